@@ -1,0 +1,1 @@
+//! Benchmarks against the programs that agents would run instead.

@@ -1,0 +1,1 @@
+//! Finds, starts and reconnects to a daemon.

@@ -1,0 +1,1 @@
+//! Socket, lifetime, dispatch and metrics.

@@ -1,0 +1,1 @@
+//! Status, diff, log and blame.

@@ -1,0 +1,1 @@
+//! Registers the bridge in agents' configuration files.

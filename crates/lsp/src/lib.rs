@@ -1,0 +1,1 @@
+//! Resident language servers.

@@ -1,0 +1,1 @@
+//! MCP on stdio, forwarded to a daemon.

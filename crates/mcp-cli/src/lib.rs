@@ -1,0 +1,1 @@
+//! A hot daemon that reads, searches, edits and runs for coding agents.

@@ -1,0 +1,1 @@
+//! The tool registry as a FUSE filesystem.

@@ -1,0 +1,1 @@
+//! Frames, errors, and each method and tool declared once.

@@ -1,0 +1,1 @@
+//! Symbols, folding and imports, from tree-sitter.

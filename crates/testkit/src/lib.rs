@@ -1,0 +1,1 @@
+//! A throwaway project with real programs, for tests and benchmarks.

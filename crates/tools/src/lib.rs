@@ -1,0 +1,1 @@
+//! The six MCP tools: targets in, text within a budget out.

@@ -1,0 +1,1 @@
+//! The root, the file set, mapped contents, the watcher and the change log.
