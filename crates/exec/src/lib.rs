@@ -1,1 +1,61 @@
 //! Child processes, their sandbox and their logs.
+//!
+//! ```text
+//! caller ── spawns once ──▶ launcher ── forks per command ──▶ supervisor ──▶ command
+//! ```
+//!
+//! Invariants:
+//! - The caller never forks. The launcher is the caller's own program, started afresh, so
+//!   `main` must begin with [`run_launcher_if_asked`].
+//! - No process outlives its [`Child`]. The supervisor ends the whole tree when the command
+//!   exits, when its time is up, and when the caller hangs up or dies.
+//! - A command runs under its whole [`Policy`], less what [`Isolation::lost`] lists, or not at all.
+
+mod child;
+mod command;
+mod error;
+mod isolation;
+mod launcher;
+mod plan;
+mod policy;
+mod sandbox;
+mod wire;
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+use linux as os;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(any(target_os = "macos", test))]
+mod seatbelt;
+#[cfg(target_os = "macos")]
+use macos as os;
+
+pub use child::{Child, Ending, Exit, Killer, Output};
+pub use command::{Command, Stdio};
+pub use error::{Error, Result};
+pub use isolation::{Isolation, Level};
+pub use launcher::run_launcher_if_asked;
+pub use os::is_confined;
+pub use policy::{Limits, Network, Policy};
+pub use sandbox::{Mode, Options, Sandbox};
+
+/// Lets a test program serve as its own launcher, though the harness owns its `main`.
+///
+/// Write `exec::launcher_in_tests!();` once, at the top level of each test crate.
+#[macro_export]
+macro_rules! launcher_in_tests {
+    () => {
+        #[allow(unsafe_code)]
+        #[used]
+        #[cfg_attr(target_os = "linux", unsafe(link_section = ".init_array"))]
+        #[cfg_attr(target_os = "macos", unsafe(link_section = "__DATA,__mod_init_func"))]
+        static RUN_LAUNCHER_BEFORE_MAIN: extern "C" fn() = {
+            extern "C" fn run() {
+                $crate::run_launcher_if_asked();
+            }
+            run
+        };
+    };
+}

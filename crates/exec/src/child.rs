@@ -1,0 +1,251 @@
+//! A running command, as its caller holds it.
+
+use std::fmt;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::net::Shutdown;
+use std::os::fd::AsFd;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::{ioctl_fionbio, retry_on_intr};
+use serde::{Deserialize, Serialize};
+
+use crate::wire::{self, Report};
+use crate::{Error, Result};
+
+/// Why a command ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Finished,
+    TimedOut,
+    Killed,
+}
+
+/// Known only once every process of the tree is gone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Exit {
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+    pub ending: Ending,
+    /// The command finished with processes still in the background, and they were ended.
+    pub left_processes: bool,
+}
+
+impl Exit {
+    pub fn success(&self) -> bool {
+        self.ending == Ending::Finished && self.code == Some(0)
+    }
+
+    pub fn timed_out(&self) -> bool {
+        self.ending == Ending::TimedOut
+    }
+}
+
+impl fmt::Display for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.ending {
+            Ending::Finished => {}
+            Ending::TimedOut => f.write_str("timed out, ")?,
+            Ending::Killed => f.write_str("killed, ")?,
+        }
+        match (self.code, self.signal) {
+            (Some(code), _) => write!(f, "exit {code}"),
+            (None, Some(signal)) => write!(f, "signal {signal}{}", signal_name(signal)),
+            (None, None) => f.write_str("status unknown"),
+        }
+    }
+}
+
+fn signal_name(signal: i32) -> &'static str {
+    match signal {
+        libc::SIGABRT => " (SIGABRT)",
+        libc::SIGBUS => " (SIGBUS)",
+        libc::SIGFPE => " (SIGFPE)",
+        libc::SIGILL => " (SIGILL)",
+        libc::SIGINT => " (SIGINT)",
+        libc::SIGKILL => " (SIGKILL)",
+        libc::SIGPIPE => " (SIGPIPE)",
+        libc::SIGSEGV => " (SIGSEGV)",
+        libc::SIGSYS => " (SIGSYS)",
+        libc::SIGTERM => " (SIGTERM)",
+        _ => "",
+    }
+}
+
+/// Ends a command's tree from any thread. Harmless once it has ended.
+#[derive(Clone, Debug)]
+pub struct Killer(Arc<UnixStream>);
+
+impl Killer {
+    /// SIGTERM to every process now, SIGKILL a second later. Does not wait.
+    pub fn kill(&self) {
+        // To the supervisor, this looks the same as the death of its caller.
+        let _ = self.0.shutdown(Shutdown::Write);
+    }
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub exit: Exit,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+/// Dropping it ends the whole tree, without waiting.
+#[derive(Debug)]
+pub struct Child {
+    pub stdin: Option<PipeWriter>,
+    pub stdout: Option<PipeReader>,
+    pub stderr: Option<PipeReader>,
+    supervisor: Arc<UnixStream>,
+    supervisor_pid: Option<i32>,
+    exit: Option<Exit>,
+}
+
+impl Child {
+    pub(crate) fn new(supervisor: UnixStream, supervisor_pid: Option<i32>) -> Self {
+        Self {
+            stdin: None,
+            stdout: None,
+            stderr: None,
+            supervisor: Arc::new(supervisor),
+            supervisor_pid,
+            exit: None,
+        }
+    }
+
+    pub fn killer(&self) -> Killer {
+        Killer(Arc::clone(&self.supervisor))
+    }
+
+    /// See [`Killer::kill`].
+    pub fn kill(&self) {
+        self.killer().kill();
+    }
+
+    /// The resident memory of the whole tree, in bytes. `None` once it has ended, and on macOS.
+    pub fn memory(&self) -> Option<u64> {
+        let ended = self.exit.is_some() || is_readable(&self.supervisor, Duration::ZERO);
+        crate::os::memory_beneath(self.supervisor_pid.filter(|_| !ended)?)
+    }
+
+    /// Returns once the whole tree is gone.
+    pub fn wait(&mut self) -> Result<Exit> {
+        if let Some(exit) = self.exit {
+            return Ok(exit);
+        }
+        match wire::receive(&self.supervisor).map_err(Error::Lost)? {
+            Report::Ended(exit) => Ok(*self.exit.insert(exit)),
+            other => Err(Error::Lost(io::Error::other(format!("got {other:?}")))),
+        }
+    }
+
+    /// The exit, if the tree is gone by now.
+    pub fn try_wait(&mut self) -> Result<Option<Exit>> {
+        if self.exit.is_none() && !is_readable(&self.supervisor, Duration::ZERO) {
+            return Ok(None);
+        }
+        self.wait().map(Some)
+    }
+
+    /// Feeds `input` to a piped stdin while collecting the piped outputs, until the tree is gone.
+    ///
+    /// A command that ignores its input is no error. One that writes more than `limit` bytes
+    /// in all is killed.
+    pub fn communicate(mut self, input: &[u8], limit: usize) -> Result<Output> {
+        let mut collected = [Vec::new(), Vec::new()];
+        let mut total = 0;
+        let killer = self.killer();
+        let exit = self.pump(input, |stream, bytes| {
+            total += bytes.len();
+            if total > limit {
+                killer.kill();
+            } else {
+                collected[stream].extend_from_slice(bytes);
+            }
+        })?;
+        if total > limit {
+            return Err(Error::TooMuchOutput { limit });
+        }
+        let [stdout, stderr] = collected;
+        Ok(Output {
+            exit,
+            stdout,
+            stderr,
+        })
+    }
+
+    /// Passes output to `sink` (0 is stdout, 1 is stderr) until the tree is gone.
+    pub(crate) fn pump(&mut self, input: &[u8], sink: impl FnMut(usize, &[u8])) -> Result<Exit> {
+        self.move_bytes(input, sink).map_err(Error::Lost)?;
+        self.wait()
+    }
+
+    fn move_bytes(
+        &mut self,
+        mut input: &[u8],
+        mut sink: impl FnMut(usize, &[u8]),
+    ) -> io::Result<()> {
+        let mut stdin = self.stdin.take();
+        let mut outputs = [self.stdout.take(), self.stderr.take()];
+        let pipes = outputs.iter().flatten().map(AsFd::as_fd);
+        for pipe in pipes.chain(stdin.iter().map(AsFd::as_fd)) {
+            ioctl_fionbio(pipe, true)?;
+        }
+        let mut buffer = vec![0; 64 << 10];
+        let mut ended = self.exit.is_some();
+        loop {
+            if let Some(pipe) = &mut stdin {
+                match pipe.write(input) {
+                    Ok(written) => input = &input[written..],
+                    Err(error) if is_transient(&error) => {}
+                    Err(_) => input = &[],
+                }
+                stdin.take_if(|_| input.is_empty());
+            }
+            let mut progressed = false;
+            for (stream, slot) in outputs.iter_mut().enumerate() {
+                match slot.as_mut().map(|pipe| pipe.read(&mut buffer)) {
+                    Some(Ok(0)) => *slot = None,
+                    Some(Ok(read)) => {
+                        sink(stream, &buffer[..read]);
+                        progressed = true;
+                    }
+                    Some(Err(error)) if !is_transient(&error) => return Err(error),
+                    _ => {}
+                }
+            }
+            if progressed {
+                continue;
+            }
+            // End of file is not awaited: the pipe may have been handed out of the tree.
+            if ended {
+                return Ok(());
+            }
+            let mut watched = vec![PollFd::new(&self.supervisor, PollFlags::IN)];
+            watched.extend(stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT)));
+            let readers = outputs.iter().flatten();
+            watched.extend(readers.map(|pipe| PollFd::new(pipe, PollFlags::IN)));
+            retry_on_intr(|| poll(&mut watched, None))?;
+            ended = !watched[0].revents().is_empty();
+        }
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+fn is_transient(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted)
+}
+
+pub(crate) fn is_readable(fd: &impl AsFd, within: Duration) -> bool {
+    let timeout = Timespec::try_from(within).ok();
+    let mut watched = [PollFd::new(fd, PollFlags::IN)];
+    retry_on_intr(|| poll(&mut watched, timeout.as_ref())).is_ok_and(|ready| ready > 0)
+}

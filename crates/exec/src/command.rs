@@ -1,0 +1,104 @@
+//! The description of one command.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+use std::os::fd::OwnedFd;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use crate::Policy;
+
+/// Where a standard stream leads.
+#[derive(Debug, Default)]
+pub enum Stdio {
+    #[default]
+    Null,
+    /// A pipe whose other end is in the [`Child`](crate::Child).
+    Piped,
+    Fd(OwnedFd),
+}
+
+/// Nothing is inherited: the environment starts empty, the folder at `/`, the streams at null.
+#[derive(Debug)]
+pub struct Command {
+    pub(crate) program: OsString,
+    pub(crate) args: Vec<OsString>,
+    pub(crate) env: BTreeMap<OsString, OsString>,
+    pub(crate) cwd: PathBuf,
+    pub(crate) policy: Policy,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) streams: [Stdio; 3],
+    pub(crate) passed: Vec<OwnedFd>,
+}
+
+impl Command {
+    /// A `program` without a slash is looked up on the `PATH` given by [`env`](Self::env).
+    pub fn new(program: impl Into<OsString>, policy: Policy) -> Self {
+        Self {
+            program: program.into(),
+            args: Vec::new(),
+            env: BTreeMap::new(),
+            cwd: "/".into(),
+            policy,
+            timeout: None,
+            streams: Default::default(),
+            passed: Vec::new(),
+        }
+    }
+
+    /// `/bin/sh -c script`.
+    pub fn shell(script: impl AsRef<OsStr>, policy: Policy) -> Self {
+        Self::new("/bin/sh", policy).args([OsStr::new("-c"), script.as_ref()])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.args.extend(args.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn env(mut self, name: impl Into<OsString>, value: impl Into<OsString>) -> Self {
+        self.env.insert(name.into(), value.into());
+        self
+    }
+
+    pub fn envs(
+        self,
+        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    ) -> Self {
+        variables
+            .into_iter()
+            .fold(self, |command, (name, value)| command.env(name, value))
+    }
+
+    pub fn cwd(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.cwd = folder.into();
+        self
+    }
+
+    /// Ends the whole tree this long after the start.
+    pub fn timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self {
+        self.timeout = timeout.into();
+        self
+    }
+
+    pub fn stdin(mut self, stream: Stdio) -> Self {
+        self.streams[0] = stream;
+        self
+    }
+
+    pub fn stdout(mut self, stream: Stdio) -> Self {
+        self.streams[1] = stream;
+        self
+    }
+
+    pub fn stderr(mut self, stream: Stdio) -> Self {
+        self.streams[2] = stream;
+        self
+    }
+
+    /// Hands the command a descriptor: the first becomes 3, the next 4, and so on.
+    pub fn pass_fd(mut self, fd: impl Into<OwnedFd>) -> Self {
+        self.passed.push(fd.into());
+        self
+    }
+}

@@ -1,0 +1,35 @@
+use std::io;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(
+        "cannot confine the command: {reason}. Nothing was run. To run it unconfined, \
+         set `mode = \"warn\"` under [sandbox] in config.toml"
+    )]
+    Unavailable { reason: String },
+
+    #[error("cannot run {program}: {source}")]
+    Spawn { program: String, source: io::Error },
+
+    #[error("cannot set up the sandbox: {0}. Nothing was run; `mcp-cli doctor` checks the sandbox")]
+    Setup(String),
+
+    #[error("lost contact with the command, so its outcome is unknown: {0}")]
+    Lost(io::Error),
+
+    #[error("the command wrote more than {limit} bytes, and was ended")]
+    TooMuchOutput { limit: usize },
+}
+
+/// Names the step that failed, for errors that cross from the launcher as text.
+pub(crate) trait Context<T> {
+    fn during(self, step: impl std::fmt::Display) -> std::result::Result<T, String>;
+}
+
+impl<T, E: std::fmt::Display> Context<T> for std::result::Result<T, E> {
+    fn during(self, step: impl std::fmt::Display) -> std::result::Result<T, String> {
+        self.map_err(|error| format!("{step}: {error}"))
+    }
+}

@@ -1,0 +1,127 @@
+//! The launcher: a small, single-threaded copy of the caller's program that forks for it.
+//!
+//! There is one for each [`Kind`] in use. It pays once for what its commands can share: the
+//! user and network namespaces, and the seccomp filter. It exits when its caller hangs up.
+
+mod supervisor;
+pub(crate) mod sys;
+
+use std::io;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use crate::child::is_readable;
+use crate::error::Context;
+use crate::os;
+use crate::wire::{self, Kind, Report, Step};
+
+const MARKER: &str = "MCP_CLI_INTERNAL_LAUNCHER";
+const START_LIMIT: Duration = Duration::from_secs(30);
+
+/// The caller's handle on a launcher.
+#[derive(Debug)]
+pub(crate) struct Launcher {
+    socket: UnixStream,
+    process: Child,
+}
+
+impl Launcher {
+    pub fn start(kind: Kind) -> Result<Self, String> {
+        if std::env::var_os(MARKER).is_some() {
+            return Err("this program does not call exec::run_launcher_if_asked".into());
+        }
+        let (socket, theirs) = UnixStream::pair().during("start the launcher")?;
+        let process = Command::new(os::own_program().during("find this program")?)
+            .arg0("mcp-cli-launcher")
+            // A program that fails to become a launcher refuses this, and does not carry on.
+            .arg("--internal-launcher")
+            .env_clear()
+            .env(MARKER, "1")
+            .current_dir("/")
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .during("start the launcher")?;
+        let launcher = Self { socket, process };
+        launcher.step(&kind)?;
+        os::map_ids(kind, launcher.process.id())?;
+        launcher.step(&())?;
+        Ok(launcher)
+    }
+
+    fn step(&self, message: &impl serde::Serialize) -> Step {
+        wire::send(&self.socket, message, &[]).during("reach the launcher")?;
+        if !is_readable(&self.socket, START_LIMIT) {
+            return Err("the launcher does not answer".into());
+        }
+        wire::receive(&self.socket).during("reach the launcher")?
+    }
+
+    /// Orders a supervisor, and returns the socket that it will serve.
+    pub fn fork(&self) -> io::Result<UnixStream> {
+        let (ours, theirs) = UnixStream::pair()?;
+        wire::send(&self.socket, &(), &[theirs.as_fd()])?;
+        Ok(ours)
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        // Its supervisors go on until their own callers hang up.
+        let _ = self.socket.shutdown(Shutdown::Both);
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// Becomes a launcher, never to return, if this process was started as one.
+///
+/// Call it first in `main`, before any thread is started.
+pub fn run_launcher_if_asked() {
+    if std::env::var_os(MARKER).is_some() {
+        let _ = serve();
+        sys::exit(0);
+    }
+}
+
+fn serve() -> io::Result<()> {
+    os::forget_inheritance();
+    sys::set_up_signals();
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(io::stdout())?;
+    let report = |step: Step| {
+        wire::send(&socket, &step, &[])?;
+        step.map_err(io::Error::other)
+    };
+
+    let kind: Kind = wire::receive(&socket)?;
+    report(os::unshare_user(kind))?;
+    // By now the caller has written the id maps, which only it has the right to.
+    wire::receive::<()>(&socket)?;
+    report(os::prepare_launcher(kind))?;
+
+    loop {
+        let ((), mut fds) = wire::receive_with_fds(&socket)?;
+        let Some(caller) = fds.pop().map(UnixStream::from) else {
+            continue;
+        };
+        match os::fork(kind) {
+            Ok(sys::Forked::Parent) => {}
+            Ok(sys::Forked::Child) => {
+                drop(socket);
+                let _ = supervisor::run(kind, &caller);
+                sys::exit(0);
+            }
+            Err(error) => {
+                let failure = Report::SetupFailed(format!("fork a supervisor: {error}"));
+                let _ = wire::send(&caller, &failure, &[]);
+            }
+        }
+    }
+}

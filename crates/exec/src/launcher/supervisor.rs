@@ -1,0 +1,162 @@
+//! The supervisor: starts one command, and sees its whole tree to the end.
+//!
+//! Invariant: `Report::Ended` is sent only when no process of the tree is left. The supervisor
+//! stays outside the command's restrictions, so the command cannot signal or trace it.
+
+use std::io::{self, PipeReader, Read};
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::Errno;
+use rustix::process::{
+    Pid, Resource, Rlimit, Signal, WaitOptions, WaitStatus, getrlimit, setrlimit, setsid, wait,
+};
+
+use super::sys;
+use crate::child::is_readable;
+use crate::error::Context;
+use crate::wire::{self, Kind, Report, Request};
+use crate::{Ending, Exit, Limits, os};
+
+/// From SIGTERM to SIGKILL.
+const GRACE: Duration = Duration::from_secs(1);
+/// How often SIGKILL is repeated, for processes that were forked meanwhile.
+const KILL_INTERVAL: Duration = Duration::from_millis(20);
+
+pub(super) fn run(kind: Kind, caller: &UnixStream) -> io::Result<()> {
+    let events = sys::child_events()?;
+    let supervisor_pid = os::outer_pid();
+    let (request, fds): (Request, _) = wire::receive_with_fds(caller)?;
+    let command = match start(kind, &request, fds) {
+        Ok(pid) => pid,
+        Err(failure) => return wire::send(caller, &failure, &[]),
+    };
+    // Should the caller be gone, the tree must still be ended.
+    let _ = wire::send(caller, &Report::Started { supervisor_pid }, &[]);
+
+    let mut tree = Tree {
+        kind,
+        command,
+        status: None,
+        events,
+    };
+    let deadline = request.timeout.and_then(|t| Instant::now().checked_add(t));
+    let ending = tree.watch(caller, deadline);
+    let survivors = tree.reap();
+    if survivors {
+        tree.end();
+    }
+    let exit = Exit {
+        code: tree.status.and_then(WaitStatus::exit_status),
+        signal: tree.status.and_then(WaitStatus::terminating_signal),
+        ending,
+        left_processes: survivors && ending == Ending::Finished,
+    };
+    wire::send(caller, &Report::Ended(exit), &[])
+}
+
+fn start(kind: Kind, request: &Request, fds: Vec<OwnedFd>) -> Result<Pid, Report> {
+    let confinement = os::Confinement::prepare(kind, &request.plan).map_err(Report::SetupFailed)?;
+    std::env::set_current_dir(&request.cwd)
+        .during(format_args!("enter {}", request.cwd.display()))
+        .map_err(Report::SetupFailed)?;
+    let argv = confinement.command_line(&request.argv);
+    let mut command = argv.split_first().map(|(program, args)| {
+        let mut command = Command::new(program);
+        command.args(args).env_clear();
+        command.envs(request.env.iter().map(|(name, value)| (name, value)));
+        command
+    });
+
+    os::spawn(&mut || {
+        let entered = setsid()
+            .during("start a session")
+            .and_then(|_| confinement.enter())
+            .and_then(|()| sys::install_descriptors(&fds).during("pass descriptors"))
+            .and_then(|()| apply(request.limits).during("set resource limits"));
+        if let Err(reason) = entered {
+            return Report::SetupFailed(reason);
+        }
+        let Some(command) = &mut command else {
+            sys::exit(0);
+        };
+        let errno = command.exec().raw_os_error().unwrap_or(libc::EINVAL);
+        Report::ExecFailed { errno }
+    })
+}
+
+fn apply(limits: Limits) -> rustix::io::Result<()> {
+    for (resource, wanted) in [
+        (Resource::Nproc, limits.processes),
+        (Resource::As, limits.memory_bytes),
+    ] {
+        if let Some(wanted) = wanted {
+            let limit = Some(wanted.min(getrlimit(resource).maximum.unwrap_or(u64::MAX)));
+            let (current, maximum) = (limit, limit);
+            setrlimit(resource, Rlimit { current, maximum })?;
+        }
+    }
+    Ok(())
+}
+
+struct Tree {
+    kind: Kind,
+    command: Pid,
+    status: Option<WaitStatus>,
+    events: PipeReader,
+}
+
+impl Tree {
+    /// Waits for a reason to end the tree.
+    fn watch(&mut self, caller: &UnixStream, deadline: Option<Instant>) -> Ending {
+        let mut hung_up = false;
+        loop {
+            self.reap();
+            let left = deadline.map(|at| at.saturating_duration_since(Instant::now()));
+            if self.status.is_some() {
+                return Ending::Finished;
+            } else if hung_up {
+                return Ending::Killed;
+            } else if left == Some(Duration::ZERO) {
+                return Ending::TimedOut;
+            }
+            let timeout = left.and_then(|left| Timespec::try_from(left).ok());
+            let mut watched = [
+                PollFd::new(caller, PollFlags::IN),
+                PollFd::new(&self.events, PollFlags::IN),
+            ];
+            hung_up =
+                poll(&mut watched, timeout.as_ref()).is_ok() && !watched[0].revents().is_empty();
+        }
+    }
+
+    /// Collects the children that have ended, and tells whether any process is left.
+    fn reap(&mut self) -> bool {
+        while self.events.read(&mut [0; 64]).is_ok_and(|read| read == 64) {}
+        loop {
+            match wait(WaitOptions::NOHANG) {
+                Ok(Some((pid, status))) if pid == self.command => self.status = Some(status),
+                Ok(Some(_)) | Err(Errno::INTR) => {}
+                Ok(None) => return true,
+                Err(_) => return os::has_orphans(self.command),
+            }
+        }
+    }
+
+    fn end(&mut self) {
+        os::signal_tree(self.kind, self.command, Signal::TERM);
+        // A stopped process could not act on it.
+        os::signal_tree(self.kind, self.command, Signal::CONT);
+        let asked = Instant::now();
+        while self.reap() {
+            if asked.elapsed() >= GRACE {
+                os::signal_tree(self.kind, self.command, Signal::KILL);
+            }
+            is_readable(&self.events, KILL_INTERVAL);
+        }
+    }
+}

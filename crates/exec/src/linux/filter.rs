@@ -1,0 +1,74 @@
+//! The seccomp filter: refuses the calls that would go round namespaces and Landlock.
+//!
+//! A program built for another architecture, such as 32-bit x86, is killed with SIGSYS.
+
+use std::collections::BTreeMap;
+
+use seccompiler::SeccompCmpOp::{Eq, Ne};
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition,
+    SeccompFilter, SeccompRule,
+};
+
+use super::{ruleset, sys};
+use crate::wire::Kind;
+use crate::{Level, Network};
+
+const REFUSED: &[i64] = &[
+    // A ring can open sockets without the `socket` call.
+    libc::SYS_io_uring_setup,
+    // Keyrings hold the user's credentials, and belong to no namespace.
+    libc::SYS_add_key,
+    libc::SYS_keyctl,
+    libc::SYS_request_key,
+    libc::SYS_bpf,
+    libc::SYS_mount_setattr,
+    libc::SYS_open_by_handle_at,
+];
+
+pub(super) fn install(kind: Kind) -> Result<(), seccompiler::Error> {
+    seccompiler::apply_filter(&compile(kind)?)
+}
+
+fn compile(kind: Kind) -> Result<BpfProgram, BackendError> {
+    let mut rules: BTreeMap<_, _> = REFUSED.iter().map(|&call| (call, Vec::new())).collect();
+    let other_family = socket_families(kind)
+        .into_iter()
+        .map(|f| argument(0, Ne, f as u64));
+    let other_family = SeccompRule::new(other_family.collect::<Result<_, _>>()?)?;
+    rules.insert(libc::SYS_socket, vec![other_family]);
+    // These two type into a terminal.
+    let typing = [libc::TIOCSTI, libc::TIOCLINUX]
+        .map(|request| SeccompRule::new(vec![argument(1, Eq, request as _)?]));
+    rules.insert(
+        libc::SYS_ioctl,
+        typing.into_iter().collect::<Result<_, _>>()?,
+    );
+    if cfg!(target_arch = "x86_64") {
+        // x32 has the same architecture tag, and its own numbers for the same calls.
+        const X32: i64 = 0x4000_0000;
+        const X32_IOCTL: i64 = 514;
+        let twins: Vec<i64> = rules.keys().copied().chain([X32_IOCTL]).collect();
+        rules.extend(twins.into_iter().map(|call| (call | X32, Vec::new())));
+    }
+    let refuse = SeccompAction::Errno(libc::EPERM as u32);
+    let arch = std::env::consts::ARCH.try_into()?;
+    SeccompFilter::new(rules, SeccompAction::Allow, refuse, arch)?.try_into()
+}
+
+/// The families whose reach something else bounds. Never vsock, which ignores namespaces.
+fn socket_families(kind: Kind) -> Vec<i32> {
+    let has_namespaces = kind.level == Level::Full;
+    let mut families = vec![libc::AF_NETLINK];
+    if has_namespaces || sys::landlock_abi() >= ruleset::SOCKETS {
+        families.push(libc::AF_UNIX);
+    }
+    if kind.network == Network::Host || (kind.network == Network::Loopback && has_namespaces) {
+        families.extend([libc::AF_INET, libc::AF_INET6]);
+    }
+    families
+}
+
+fn argument(index: u8, op: SeccompCmpOp, value: u64) -> Result<SeccompCondition, BackendError> {
+    SeccompCondition::new(index, SeccompCmpArgLen::Dword, op, value)
+}

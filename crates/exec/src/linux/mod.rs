@@ -1,0 +1,130 @@
+//! Confinement on Linux, in three layers.
+//!
+//! Namespaces decide what a command sees, Landlock what it may open, and seccomp closes the
+//! system calls that would go round those two.
+
+mod filter;
+mod marker;
+mod mounts;
+mod namespaces;
+mod ruleset;
+mod sockets;
+mod sys;
+mod tree;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use rustix::net::SendFlags;
+use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
+
+pub use marker::is_confined;
+pub(crate) use namespaces::{map_ids, unshare_user};
+pub(crate) use sockets::hide_sockets;
+pub(crate) use sys::{forget_inheritance, fork, spawn};
+pub(crate) use tree::{has_orphans, memory_beneath, outer_pid, signal_tree};
+
+use crate::Level;
+use crate::error::Context;
+use crate::plan::Plan;
+use crate::wire::{Kind, Step};
+
+pub(crate) const MECHANISM: &str = "namespaces, Landlock and seccomp";
+pub(crate) const LEVELS: &[Level] = &[Level::Full, Level::Partial];
+pub(crate) const SEND_FLAGS: SendFlags = SendFlags::NOSIGNAL;
+
+/// Names the running program even after an upgrade has replaced its file.
+pub(crate) fn own_program() -> io::Result<PathBuf> {
+    Ok("/proc/self/exe".into())
+}
+
+pub(crate) fn lost_at(level: Level) -> Vec<&'static str> {
+    let abi = sys::landlock_abi();
+    let partial = level == Level::Partial;
+    let losses = [
+        (
+            partial,
+            "git's config and hooks and agents' settings in the project can be written",
+        ),
+        (
+            partial,
+            "modes and times of your other files can be changed",
+        ),
+        (partial, "there is no loopback, /dev/shm or terminal"),
+        (
+            partial && abi < ruleset::SOCKETS,
+            "there are no named Unix sockets",
+        ),
+        (
+            partial && abi < ruleset::SCOPES,
+            "your other processes can be signalled",
+        ),
+        (
+            partial && abi < ruleset::TRUNCATE,
+            "your other files can be truncated",
+        ),
+        (
+            abi < ruleset::REFER,
+            "files cannot be moved between folders before Linux 5.19",
+        ),
+    ];
+    let lost = losses.into_iter().filter(|(applies, _)| *applies);
+    lost.map(|(_, loss)| loss).collect()
+}
+
+/// Sets up what all of a launcher's commands inherit.
+pub(crate) fn prepare_launcher(kind: Kind) -> Step {
+    if kind.level == Level::Unconfined {
+        return Ok(());
+    }
+    if sys::landlock_abi() == 0 {
+        return Err(
+            "this kernel has no Landlock (it needs Linux 5.13, with landlock in lsm=)".into(),
+        );
+    }
+    if kind.level == Level::Full {
+        namespaces::unshare_shared(kind.network)?;
+    }
+    marker::mark().during("mark commands as confined")?;
+    filter::install(kind).during("install the seccomp filter")
+}
+
+/// The restrictions of one command: prepared by its supervisor, entered just before exec.
+pub(crate) struct Confinement(Option<landlock::RulesetCreated>);
+
+impl Confinement {
+    pub fn prepare(kind: Kind, plan: &Plan) -> Result<Self, String> {
+        match kind.level {
+            Level::Full => mounts::arrange(plan)?,
+            _ => tree::adopt_orphans().during("become a subreaper")?,
+        }
+        if kind.level == Level::Unconfined {
+            return Ok(Self(None));
+        }
+        let ruleset = ruleset::build(kind.level, plan).during("build the Landlock rules")?;
+        Ok(Self(Some(ruleset)))
+    }
+
+    pub fn command_line(&self, argv: &[OsString]) -> Vec<OsString> {
+        argv.to_vec()
+    }
+
+    pub fn enter(&self) -> Step {
+        let Some(ruleset) = &self.0 else {
+            return Ok(());
+        };
+        ruleset::enforce(ruleset)?;
+        drop_capabilities().during("drop capabilities")
+    }
+}
+
+/// Root keeps only its power over file ownership, so that it can work on another user's
+/// checkout, as in a container. Anyone else loses the rest too, at exec.
+fn drop_capabilities() -> rustix::io::Result<()> {
+    let mut sets = capabilities(None)?;
+    sets.permitted &= CapabilitySet::CHOWN | CapabilitySet::DAC_OVERRIDE | CapabilitySet::FOWNER;
+    sets.effective &= sets.permitted;
+    sets.inheritable = CapabilitySet::empty();
+    set_capabilities(None, sets)
+}

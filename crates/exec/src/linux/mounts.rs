@@ -1,0 +1,109 @@
+//! Arranges a command's own view of the file system.
+//!
+//! Landlock can only grant. Mounts take away again inside a grant, and being read-only they
+//! also guard what Landlock does not: modes, owners and times.
+
+use std::ffi::CStr;
+use std::fs::{self, File};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::path::Path;
+
+use rustix::fs::{CWD, FileType, Mode, OFlags, fstat, open};
+use rustix::mount::{
+    MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_change,
+    move_mount, open_tree,
+};
+
+use super::sys;
+use crate::error::Context;
+use crate::plan::{Access, Plan, Rule};
+use crate::wire::Step;
+
+pub(super) fn arrange(plan: &Plan) -> Step {
+    let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
+    mount_change("/", private).during("mount in a user namespace")?;
+
+    // Copied first, while they are still writable and nothing covers them.
+    let mut copies = Vec::new();
+    for rule in &plan.rules {
+        let copy = needs_copy(rule).then(|| copy_tree(rule.path())).transpose();
+        copies.push(copy.during(format_args!("bind {}", rule.path().display()))?);
+    }
+    let all_writable = |rule: &Rule| rule.access == Access::Write && is_top(rule.path());
+    if !plan.rules.iter().any(all_writable) {
+        let top = open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).during("open /")?;
+        sys::make_read_only(top).during("make / read-only")?;
+    }
+    let inert = MountFlags::NOSUID | MountFlags::NOEXEC;
+    let proc = inert | MountFlags::NODEV | MountFlags::RDONLY;
+    mount("proc", "/proc", "proc", proc, None).during("mount /proc")?;
+    if plan.terminals {
+        let options = c"newinstance,ptmxmode=0666,mode=0620";
+        mount("devpts", "/dev/pts", "devpts", inert, options).during("mount /dev/pts")?;
+    }
+    for (rule, copy) in plan.rules.iter().zip(copies) {
+        apply(rule, copy).during(format_args!("mount {}", rule.path().display()))?;
+    }
+    Ok(())
+}
+
+fn is_top(path: &Path) -> bool {
+    path.parent().is_none()
+}
+
+fn is_covered(rule: &Rule) -> bool {
+    matches!(rule.within, Some(Access::Hide | Access::Scratch))
+}
+
+fn needs_copy(rule: &Rule) -> bool {
+    match rule.access {
+        Access::Read => is_covered(rule),
+        Access::Write | Access::Pin | Access::Protect => !is_top(rule.path()),
+        Access::Hide | Access::Scratch => false,
+    }
+}
+
+fn apply(rule: &Rule, copy: Option<OwnedFd>) -> io::Result<()> {
+    let path = rule.path();
+    match (rule.access, copy) {
+        (access, Some(copy)) => {
+            if matches!(access, Access::Read | Access::Protect) {
+                sys::make_read_only(&copy)?;
+            }
+            if is_covered(rule) {
+                make_mount_point(path, FileType::from_raw_mode(fstat(&copy)?.st_mode))?;
+            }
+            attach(copy, path)
+        }
+        (Access::Hide | Access::Scratch, None) if path.is_dir() => empty_folder(path, c"mode=0700"),
+        (Access::Hide, None) if path.exists() => attach(copy_tree(Path::new("/dev/null"))?, path),
+        _ => Ok(()),
+    }
+}
+
+fn empty_folder(path: &Path, options: &CStr) -> io::Result<()> {
+    let flags = MountFlags::NOSUID | MountFlags::NODEV;
+    Ok(mount("tmpfs", path, "tmpfs", flags, options)?)
+}
+
+fn make_mount_point(path: &Path, kind: FileType) -> io::Result<()> {
+    if kind == FileType::Directory {
+        return fs::create_dir_all(path);
+    }
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    File::create(path).map(drop)
+}
+
+fn copy_tree(path: &Path) -> io::Result<OwnedFd> {
+    let flags = OpenTreeFlags::OPEN_TREE_CLONE
+        | OpenTreeFlags::OPEN_TREE_CLOEXEC
+        | OpenTreeFlags::AT_RECURSIVE
+        | OpenTreeFlags::AT_SYMLINK_NOFOLLOW;
+    Ok(open_tree(CWD, path, flags)?)
+}
+
+fn attach(tree: OwnedFd, path: &Path) -> io::Result<()> {
+    let flags = MoveMountFlags::MOVE_MOUNT_F_EMPTY_PATH;
+    Ok(move_mount(tree, "", CWD, path, flags)?)
+}

@@ -1,0 +1,58 @@
+//! The namespaces that a launcher's commands share.
+
+use std::fs;
+
+use rustix::process::{getegid, geteuid};
+
+use super::sys;
+use crate::error::Context;
+use crate::wire::{Kind, Step};
+use crate::{Level, Network};
+
+/// Run by the launcher.
+pub(crate) fn unshare_user(kind: Kind) -> Step {
+    if kind.level != Level::Full {
+        return Ok(());
+    }
+    sys::unshare(libc::CLONE_NEWUSER).during("create a user namespace")
+}
+
+/// Run by the launcher's parent. Ids mean the same inside as outside.
+pub(crate) fn map_ids(kind: Kind, launcher: u32) -> Step {
+    if kind.level != Level::Full {
+        return Ok(());
+    }
+    let write = |file: &str, text: &str| fs::write(format!("/proc/{launcher}/{file}"), text);
+    write("setgroups", "deny").during("set up a user namespace")?;
+    for (file, own) in [
+        ("uid_map", geteuid().as_raw()),
+        ("gid_map", getegid().as_raw()),
+    ] {
+        // Root may map every id; anyone else, only their own.
+        fs::read_to_string(format!("/proc/self/{file}"))
+            .and_then(|ours| write(file, &identity_map(&ours)))
+            .or_else(|_| write(file, &format!("{own} {own} 1")))
+            .during("map ids into a user namespace")?;
+    }
+    Ok(())
+}
+
+fn identity_map(ours: &str) -> String {
+    let ranges = ours.lines().filter_map(|line| {
+        let mut fields = line.split_whitespace();
+        let (first, count) = (fields.next()?, fields.nth(1)?);
+        Some(format!("{first} {first} {count}\n"))
+    });
+    ranges.collect()
+}
+
+pub(super) fn unshare_shared(network: Network) -> Step {
+    sys::unshare(libc::CLONE_NEWIPC).during("create an IPC namespace")?;
+    if network != Network::Host {
+        sys::unshare(libc::CLONE_NEWNET).during("create a network namespace")?;
+    }
+    if network == Network::Loopback {
+        sys::bring_up_loopback().during("bring up loopback")?;
+    }
+    Ok(())
+}

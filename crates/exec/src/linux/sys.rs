@@ -1,0 +1,137 @@
+//! The Linux calls that have no safe wrapper.
+//!
+//! All but [`landlock_abi`] and [`lock_limit_of`] are for a launcher and its forks, which have
+//! a single thread.
+#![allow(unsafe_code)]
+
+use std::ffi::{c_int, c_void};
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+use std::ptr;
+
+use rustix::net::{AddressFamily, SocketType, socket};
+use rustix::process::Pid;
+
+use crate::Level;
+use crate::launcher::sys::{Forked, exit};
+use crate::wire::{Kind, Report};
+
+fn check(result: impl Into<i64>) -> io::Result<()> {
+    match result.into() {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(()),
+    }
+}
+
+/// 0 where there is no Landlock.
+pub(super) fn landlock_abi() -> u32 {
+    const ASK_VERSION: u32 = 1;
+    let call = libc::SYS_landlock_create_ruleset;
+    // SAFETY: with this flag the kernel takes a null pointer, and only returns a number.
+    let abi = unsafe { libc::syscall(call, ptr::null::<c_void>(), 0usize, ASK_VERSION) };
+    u32::try_from(abi).unwrap_or(0)
+}
+
+/// The hard `RLIMIT_LOCKS` of a process.
+pub(super) fn lock_limit_of(pid: i32) -> io::Result<u64> {
+    let mut limit = libc::rlimit64 {
+        rlim_cur: 0,
+        rlim_max: 0,
+    };
+    // SAFETY: a null new limit changes nothing, and `limit` is valid for the write.
+    check(unsafe { libc::prlimit64(pid, libc::RLIMIT_LOCKS, ptr::null(), &mut limit) })?;
+    Ok(limit.rlim_max)
+}
+
+/// Closes the descriptors that the caller leaked, and takes a name of its own for `ps`.
+pub(crate) fn forget_inheritance() {
+    // SAFETY: this runs first in the process, when no value owns a descriptor above 2.
+    unsafe { libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, 0u32) };
+    let _ = rustix::thread::set_name(c"mcp-cli-launch");
+}
+
+pub(super) fn unshare(namespaces: c_int) -> io::Result<()> {
+    // SAFETY: unsharing is a hazard only to other threads, and there are none.
+    check(unsafe { libc::unshare(namespaces) })
+}
+
+/// Forks a supervisor: at the full level, as process 1 of its own process and mount namespaces.
+pub(crate) fn fork(kind: Kind) -> io::Result<Forked> {
+    let namespaces = match kind.level {
+        Level::Full => libc::CLONE_NEWPID | libc::CLONE_NEWNS,
+        _ => 0,
+    };
+    let flags = libc::c_long::from(namespaces | libc::SIGCHLD);
+    // SAFETY: with no stack given this is `fork`. The one thread holds no lock here, so the
+    // child's copy of memory is consistent without any fork handler.
+    let pid = unsafe { libc::syscall(libc::SYS_clone, flags, 0usize, 0usize, 0usize, 0usize) };
+    Forked::from_return_value(pid)
+}
+
+/// Runs `exec` in a new process. It returns only to say why it failed.
+///
+/// The child borrows this process's memory, as in `posix_spawn`, so none is copied.
+pub(crate) fn spawn(exec: &mut dyn FnMut() -> Report) -> Result<Pid, Report> {
+    const STACK_WORDS: usize = 8 << 10;
+    struct Shared<'a> {
+        exec: &'a mut dyn FnMut() -> Report,
+        failure: Option<Report>,
+    }
+    extern "C" fn enter(shared: *mut c_void) -> c_int {
+        // SAFETY: it points to the `Shared` below, whose owner is suspended until this
+        // process has exited or replaced itself.
+        let shared = unsafe { &mut *shared.cast::<Shared<'_>>() };
+        shared.failure = Some((shared.exec)());
+        exit(127)
+    }
+    let mut shared = Shared {
+        exec,
+        failure: None,
+    };
+    let mut stack = Box::<[u128]>::new_uninit_slice(STACK_WORDS);
+    let top = stack.as_mut_ptr_range().end.cast();
+    let flags = libc::CLONE_VM | libc::CLONE_VFORK | libc::SIGCHLD;
+    // SAFETY: the child has its own aligned stack, and CLONE_VFORK suspends the only other
+    // user of this memory. A successful exec leaves `environ` pointing at the command's
+    // environment, which stays allocated, and which a supervisor never reads.
+    let pid = unsafe { libc::clone(enter, top, flags, (&raw mut shared).cast()) };
+    match (shared.failure, Pid::from_raw(pid.max(0))) {
+        (Some(failure), _) => Err(failure),
+        (None, Some(pid)) => Ok(pid),
+        (None, None) => Err(Report::SetupFailed(format!(
+            "fork the command: {}",
+            io::Error::last_os_error()
+        ))),
+    }
+}
+
+/// Makes a mount, and all beneath it, read-only.
+pub(super) fn make_read_only(mount: impl AsFd) -> io::Result<()> {
+    let attributes = libc::mount_attr {
+        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_clr: 0,
+        propagation: 0,
+        userns_fd: 0,
+    };
+    // SAFETY: both pointers outlive the call, and the size is that of the structure.
+    check(unsafe {
+        libc::syscall(
+            libc::SYS_mount_setattr,
+            mount.as_fd().as_raw_fd(),
+            c"".as_ptr(),
+            libc::AT_EMPTY_PATH | libc::AT_RECURSIVE,
+            &raw const attributes,
+            size_of_val(&attributes),
+        )
+    })
+}
+
+pub(super) fn bring_up_loopback() -> io::Result<()> {
+    let socket = socket(AddressFamily::INET, SocketType::DGRAM, None)?;
+    // SAFETY: all zeroes is a valid `ifreq`.
+    let mut request: libc::ifreq = unsafe { std::mem::zeroed() };
+    request.ifr_name[..2].copy_from_slice(&[b'l' as _, b'o' as _]);
+    request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
+    // SAFETY: SIOCSIFFLAGS reads one `ifreq`.
+    check(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) })
+}

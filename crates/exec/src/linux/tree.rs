@@ -1,0 +1,78 @@
+//! Finds every process of a command, wherever it has moved its group or session.
+
+use std::collections::HashMap;
+use std::fs;
+
+use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group, set_child_subreaper};
+
+use crate::Level;
+use crate::wire::Kind;
+
+/// Keeps orphans in the tree where there is no process namespace to do so.
+pub(super) fn adopt_orphans() -> rustix::io::Result<()> {
+    set_child_subreaper(Some(getpid()))
+}
+
+/// Never: orphans become the supervisor's children.
+pub(crate) fn has_orphans(_command: Pid) -> bool {
+    false
+}
+
+pub(crate) fn signal_tree(kind: Kind, _command: Pid, signal: Signal) {
+    if kind.level == Level::Full && getpid().is_init() {
+        // `kill(-1)`: all that process 1 can see, which is this command's namespace.
+        let _ = kill_process_group(Pid::INIT, signal);
+        return;
+    }
+    for pid in descendants(getpid()) {
+        let _ = kill_process(pid, signal);
+    }
+}
+
+/// This process as its caller numbers it. Right only until `/proc` is mounted afresh.
+pub(crate) fn outer_pid() -> Option<i32> {
+    fs::read_link("/proc/self").ok()?.to_str()?.parse().ok()
+}
+
+pub(crate) fn memory_beneath(supervisor: i32) -> Option<u64> {
+    let resident = |pid: Pid| {
+        let status = fs::read_to_string(format!("/proc/{}/status", pid.as_raw_pid())).ok()?;
+        let (_, rest) = status.split_once("\nVmRSS:")?;
+        rest.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let tree = descendants(Pid::from_raw(supervisor)?);
+    Some(tree.into_iter().filter_map(resident).sum::<u64>() << 10)
+}
+
+fn descendants(ancestor: Pid) -> Vec<Pid> {
+    let mut children = children_by_parent();
+    let mut found = Vec::new();
+    let mut pending = children.remove(&ancestor).unwrap_or_default();
+    while let Some(pid) = pending.pop() {
+        found.push(pid);
+        pending.extend(children.remove(&pid).unwrap_or_default());
+    }
+    found
+}
+
+fn children_by_parent() -> HashMap<Pid, Vec<Pid>> {
+    let mut children = HashMap::<Pid, Vec<Pid>>::new();
+    for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
+        let pid = entry.file_name().to_str().and_then(parse_pid);
+        if let Some((pid, parent)) = pid.and_then(|pid| Some((pid, parent_of(pid)?))) {
+            children.entry(parent).or_default().push(pid);
+        }
+    }
+    children
+}
+
+fn parent_of(pid: Pid) -> Option<Pid> {
+    let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
+    // The name, in brackets, may hold any bytes. The state and the parent follow it.
+    let after_name = &stat[memchr::memrchr(b')', &stat)? + 1..];
+    parse_pid(str::from_utf8(after_name).ok()?.split_whitespace().nth(1)?)
+}
+
+fn parse_pid(text: &str) -> Option<Pid> {
+    Pid::from_raw(text.parse().ok()?)
+}

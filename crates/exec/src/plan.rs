@@ -1,0 +1,121 @@
+//! Turns a [`Policy`] into rules on real paths, which each mechanism then enforces.
+//!
+//! Invariant: a rule comes after every rule on an ancestor of its path, and overrides those.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Network, Policy};
+
+/// Of two rules on one path, the later in this order wins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Access {
+    Read,
+    /// Writable, but not to be renamed: that would carry off a protected path beneath it.
+    Pin,
+    Write,
+    Protect,
+    Hide,
+    Scratch,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    // serde refuses a `PathBuf` that is not UTF-8.
+    path: OsString,
+    pub access: Access,
+    /// The access of the nearest rule above this one.
+    pub within: Option<Access>,
+}
+
+impl Rule {
+    pub fn path(&self) -> &Path {
+        Path::new(&self.path)
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Plan {
+    pub rules: Vec<Rule>,
+    pub terminals: bool,
+}
+
+impl Plan {
+    pub fn new(policy: &Policy) -> Self {
+        let mut wanted = BTreeMap::<PathBuf, Access>::new();
+        let mut want = |paths: &[PathBuf], access: Access| {
+            for path in paths {
+                // A protected link must not be replaced, nor its target changed.
+                let link = (access == Access::Protect).then(|| link_itself(path));
+                for real in path.canonicalize().into_iter().chain(link.flatten()) {
+                    let slot = wanted.entry(real).or_insert(access);
+                    *slot = access.max(*slot);
+                }
+            }
+        };
+        want(&policy.read, Access::Read);
+        want(&policy.write, Access::Write);
+        want(&policy.protect, Access::Protect);
+        want(&policy.hide, Access::Hide);
+        want(&policy.scratch, Access::Scratch);
+        if policy.network == Network::Host {
+            want(&["/etc/resolv.conf".into()], Access::Read);
+        }
+        pin_ancestors(&mut wanted);
+
+        let mut rules: Vec<Rule> = Vec::new();
+        for (path, access) in wanted {
+            let above = rules.iter().rfind(|rule| path.starts_with(rule.path()));
+            let within = above.map(|rule| rule.access);
+            if changes_anything(access, within) {
+                let path = path.into_os_string();
+                rules.push(Rule {
+                    path,
+                    access,
+                    within,
+                });
+            }
+        }
+        Self {
+            rules,
+            terminals: policy.terminals,
+        }
+    }
+}
+
+fn link_itself(path: &Path) -> Option<PathBuf> {
+    if !path.is_symlink() {
+        return None;
+    }
+    Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+}
+
+/// Pins the folders between each guarded path and the outermost writable one that holds it.
+fn pin_ancestors(wanted: &mut BTreeMap<PathBuf, Access>) {
+    let mut pins = Vec::new();
+    for (path, _) in wanted.iter().filter(|(_, kind)| **kind >= Access::Protect) {
+        let above: Vec<&Path> = path.ancestors().skip(1).collect();
+        let is_writable = |folder: &&Path| wanted.get(*folder) == Some(&Access::Write);
+        if let Some(outermost) = above.iter().rposition(is_writable) {
+            pins.extend(above[..outermost].iter().map(PathBuf::from));
+        }
+    }
+    for pin in pins {
+        let slot = wanted.entry(pin).or_insert(Access::Pin);
+        *slot = Access::Pin.max(*slot);
+    }
+}
+
+/// Each rule costs a mount, so those that repeat what holds already are dropped.
+fn changes_anything(access: Access, within: Option<Access>) -> bool {
+    let writable = matches!(within, Some(Access::Write | Access::Pin));
+    match access {
+        Access::Read => matches!(within, None | Some(Access::Hide | Access::Scratch)),
+        Access::Pin | Access::Protect => writable,
+        Access::Hide => within != Some(Access::Hide),
+        Access::Write | Access::Scratch => true,
+    }
+}

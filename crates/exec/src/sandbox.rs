@@ -1,0 +1,199 @@
+//! The way in: finds what this machine can enforce, and starts commands under it.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::OnceLock;
+
+use parking_lot::Mutex;
+
+use crate::error::Context;
+use crate::launcher::Launcher;
+use crate::plan::Plan;
+use crate::wire::{self, Kind, Report, Request};
+use crate::{Child, Command, Error, Isolation, Level, Network, Output, Policy, Result, Stdio, os};
+
+/// What to do on a machine that cannot confine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// Refuse.
+    #[default]
+    Strict,
+    /// Run unconfined.
+    Warn,
+    /// Run unconfined on every machine.
+    Disabled,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub mode: Mode,
+    /// False acts as on a system that forbids user namespaces.
+    pub namespaces: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            mode: Mode::Strict,
+            namespaces: true,
+        }
+    }
+}
+
+/// Starts commands. Share one among threads; it costs nothing until first used.
+#[derive(Debug, Default)]
+pub struct Sandbox {
+    options: Options,
+    isolation: OnceLock<Isolation>,
+    launchers: Mutex<HashMap<Kind, Launcher>>,
+}
+
+impl Sandbox {
+    pub fn new(options: Options) -> Self {
+        Self {
+            options,
+            ..Self::default()
+        }
+    }
+
+    /// What commands get here. The first call finds out by trying.
+    pub fn isolation(&self) -> &Isolation {
+        self.isolation.get_or_init(|| probe(self.options))
+    }
+
+    /// Fails exactly when [`spawn`](Self::spawn) would refuse for want of a sandbox.
+    pub fn check(&self) -> Result<&Isolation> {
+        let isolation = self.isolation();
+        if isolation.level == Level::Unconfined && self.options.mode == Mode::Strict {
+            let reason = isolation.reason.clone().unwrap_or_default();
+            return Err(Error::Unavailable { reason });
+        }
+        Ok(isolation)
+    }
+
+    /// Returns once the program is running.
+    pub fn spawn(&self, mut command: Command) -> Result<Child> {
+        let level = self.check()?.level;
+        let program = command.program.to_string_lossy().into_owned();
+        let cannot_run = |source| Error::Spawn {
+            program: program.clone(),
+            source,
+        };
+        let network = match level {
+            Level::Unconfined => Network::Host,
+            _ => command.policy.network,
+        };
+        // Asked for first, so that it is forked while the request is prepared.
+        let supervisor = self.supervisor(Kind { level, network })?;
+
+        let [stdin, stdout, stderr] = command.streams;
+        let (stdin, our_stdin) = connect(stdin, io::pipe).map_err(cannot_run)?;
+        let outward = || io::pipe().map(|(reader, writer)| (writer, reader));
+        let (stdout, our_stdout) = connect(stdout, outward).map_err(cannot_run)?;
+        let (stderr, our_stderr) = connect(stderr, outward).map_err(cannot_run)?;
+        let mut fds = vec![stdin, stdout, stderr];
+        fds.extend(command.passed);
+
+        os::hide_sockets(level, &mut command.policy);
+        let request = Request {
+            argv: [command.program].into_iter().chain(command.args).collect(),
+            env: command.env.into_iter().collect(),
+            cwd: command.cwd.into_os_string(),
+            plan: Plan::new(&command.policy),
+            limits: command.policy.limits,
+            timeout: command.timeout,
+        };
+        match ask(&supervisor, &request, fds).map_err(Error::Lost)? {
+            Report::SetupFailed(reason) => Err(Error::Setup(reason)),
+            Report::ExecFailed { errno } => Err(cannot_run(io::Error::from_raw_os_error(errno))),
+            Report::Ended(_) => Err(Error::Lost(io::ErrorKind::InvalidData.into())),
+            Report::Started { supervisor_pid } => {
+                let mut child = Child::new(supervisor, supervisor_pid);
+                (child.stdin, child.stdout, child.stderr) = (our_stdin, our_stdout, our_stderr);
+                Ok(child)
+            }
+        }
+    }
+
+    /// Runs a command to its end with all three streams piped. See [`Child::communicate`].
+    pub fn output(&self, command: Command, input: &[u8], limit: usize) -> Result<Output> {
+        let command = command.stdin(Stdio::Piped).stdout(Stdio::Piped);
+        self.spawn(command.stderr(Stdio::Piped))?
+            .communicate(input, limit)
+    }
+
+    fn supervisor(&self, kind: Kind) -> Result<UnixStream> {
+        let mut launchers = self.launchers.lock();
+        if let Some(Ok(supervisor)) = launchers.get(&kind).map(Launcher::fork) {
+            return Ok(supervisor);
+        }
+        // There is none yet, or someone has killed it.
+        let launcher = Launcher::start(kind).map_err(Error::Setup)?;
+        let supervisor = launcher.fork().during("start a supervisor");
+        launchers.insert(kind, launcher);
+        supervisor.map_err(Error::Setup)
+    }
+}
+
+/// The command's end of a stream, and ours if it is piped.
+fn connect<Theirs: Into<OwnedFd>, Ours>(
+    stream: Stdio,
+    pipe: impl Fn() -> io::Result<(Theirs, Ours)>,
+) -> io::Result<(OwnedFd, Option<Ours>)> {
+    match stream {
+        Stdio::Null => {
+            let null = File::options().read(true).write(true).open("/dev/null")?;
+            Ok((null.into(), None))
+        }
+        Stdio::Piped => pipe().map(|(theirs, ours)| (theirs.into(), Some(ours))),
+        Stdio::Fd(fd) => Ok((fd, None)),
+    }
+}
+
+fn ask(supervisor: &UnixStream, request: &Request, fds: Vec<OwnedFd>) -> io::Result<Report> {
+    let borrowed: Vec<_> = fds.iter().map(AsFd::as_fd).collect();
+    let sent = wire::send(supervisor, request, &borrowed);
+    drop(fds);
+    match sent {
+        // A launcher that cannot fork hangs up without reading, and leaves its reason.
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
+        _ => wire::receive(supervisor),
+    }
+}
+
+fn probe(options: Options) -> Isolation {
+    if options.mode == Mode::Disabled {
+        let reason = "[sandbox] mode is \"disabled\"".to_owned();
+        return Isolation::new(Level::Unconfined, Some(reason));
+    }
+    let mut reason = None;
+    for &level in os::LEVELS {
+        if level == Level::Full && !options.namespaces && cfg!(target_os = "linux") {
+            reason = Some("[sandbox] namespaces is false".to_owned());
+            continue;
+        }
+        match try_out(level) {
+            Ok(()) => return Isolation::new(level, reason),
+            Err(failure) => reason = Some(failure),
+        }
+    }
+    Isolation::new(Level::Unconfined, reason)
+}
+
+fn try_out(level: Level) -> std::result::Result<(), String> {
+    let network = Network::Loopback;
+    let launcher = Launcher::start(Kind { level, network })?;
+    let request = Request {
+        plan: Plan::new(&Policy::read_anywhere()),
+        cwd: "/".into(),
+        ..Request::default()
+    };
+    let supervisor = launcher.fork().during("start a supervisor")?;
+    match ask(&supervisor, &request, Vec::new()).during("reach the supervisor")? {
+        Report::SetupFailed(reason) => Err(reason),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,99 @@
+//! Real commands in the real sandbox, against files and listeners made here.
+
+mod guards;
+mod processes;
+
+use std::fs;
+use std::path::PathBuf;
+
+use mcp_cli_exec::{Command, Level, Mode, Options, Policy, Sandbox};
+
+mcp_cli_exec::launcher_in_tests!();
+
+/// A writable `project` and a readable `outside`.
+struct Site {
+    top: tempfile::TempDir,
+    sandbox: Sandbox,
+    policy: Policy,
+}
+
+impl Site {
+    /// `None` where this machine cannot give the level, as inside another sandbox.
+    fn at(level: Level) -> Option<Self> {
+        let sandbox = Sandbox::new(Options {
+            mode: if level == Level::Unconfined {
+                Mode::Disabled
+            } else {
+                Mode::Strict
+            },
+            namespaces: level == Level::Full,
+        });
+        if sandbox.isolation().level != level {
+            assert!(
+                level == Level::Full && std::env::var_os("CI").is_none(),
+                "wanted {level:?}, got {}",
+                sandbox.isolation()
+            );
+            eprintln!("skipped at the full level: {}", sandbox.isolation());
+            return None;
+        }
+        let mut site = Self {
+            top: tempfile::tempdir().unwrap(),
+            sandbox,
+            policy: Policy::read_anywhere(),
+        };
+        fs::create_dir(site.path("project")).unwrap();
+        site.write("outside/file", "outside\n");
+        site.policy.write.push(site.path("project"));
+        Some(site)
+    }
+
+    fn confined() -> impl Iterator<Item = Self> {
+        [Level::Full, Level::Partial]
+            .into_iter()
+            .filter_map(Self::at)
+    }
+
+    fn every() -> impl Iterator<Item = Self> {
+        Self::confined().chain(Self::at(Level::Unconfined))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.top.path().join(name)
+    }
+
+    fn write(&self, name: &str, text: &str) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn shell(&self, script: &str) -> Command {
+        Command::shell(script, self.policy.clone())
+            .env("PATH", "/usr/bin:/bin")
+            .cwd(self.path("project"))
+    }
+
+    /// The script's stdout, or its stderr if it failed.
+    fn run(&self, script: &str) -> Result<String, String> {
+        let output = self
+            .sandbox
+            .output(self.shell(script), b"", 1 << 20)
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        match output.exit.success() {
+            true => Ok(text(output.stdout)),
+            false => Err(text(output.stderr)),
+        }
+    }
+
+    fn python(&self, program: &str) -> Result<String, String> {
+        self.write("project/program.py", program);
+        self.run("python3 -S program.py")
+    }
+}
