@@ -1,0 +1,5 @@
+(import_statement source: (_) @path)
+(export_statement source: (_) @path)
+(call_expression function: (import) arguments: (arguments . (_) @path))
+((call_expression function: (identifier) @_callee arguments: (arguments . (_) @path))
+ (#eq? @_callee "require"))

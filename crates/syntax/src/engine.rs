@@ -1,0 +1,53 @@
+//! The entry point: analyses of texts, cached by content.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::cache::{Analysis, Cache, CacheStats};
+use crate::prose::Prose;
+use crate::store::Store;
+use crate::{Error, Language, Outline, Symbol};
+
+/// Parses each distinct text once. Safe to share between threads.
+pub struct Syntax {
+    outlines: Cache<Outline>,
+    pub(crate) prose: Cache<Prose>,
+}
+
+impl Syntax {
+    /// Results outlive the process in `cache_folder`, which several processes may share.
+    pub fn new(cache_folder: Option<PathBuf>) -> Self {
+        let store = cache_folder.map(Store::new);
+        Self {
+            outlines: Cache::new(store.clone()),
+            prose: Cache::new(store),
+        }
+    }
+
+    /// The outline of `text`, whose language `path` gives. The file itself is not read.
+    pub fn outline(&self, path: &Path, text: &str) -> Result<Arc<Outline>, Error> {
+        self.outlines
+            .get(Language::of(path).ok_or(Error::NoGrammar)?, text)
+    }
+
+    /// Where outlines have come from.
+    pub fn stats(&self) -> CacheStats {
+        self.outlines.stats()
+    }
+}
+
+impl Analysis for Outline {
+    const NAME: &'static str = "outline";
+    const MEMORY: u64 = 64 << 20;
+
+    fn analyse(language: &Language, text: &str) -> Result<Self, Error> {
+        Self::parse(language, text)
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.symbols()
+            .iter()
+            .map(|symbol| size_of::<Symbol>() + symbol.name.len())
+            .sum()
+    }
+}

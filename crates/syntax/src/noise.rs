@@ -1,0 +1,188 @@
+//! Finds the lines that tell a reader nothing: licences, data, generated and minified code.
+
+use crate::Lines;
+use crate::excerpt::{Cut, Piece, pieces};
+
+const LICENCE_PHRASES: &[&str] = &[
+    "permission is hereby granted",
+    "licensed under",
+    "licensed to the",
+    "general public license",
+    "redistribution and use",
+    "all rights reserved",
+    "without warranty",
+    "spdx-license-identifier",
+    "mozilla public",
+    "governed by a",
+];
+const LEGAL_WORDS: &[&str] = &[
+    "licen",
+    "copyright",
+    "warrant",
+    "redistribut",
+    "permission",
+    "liab",
+    "(c)",
+    "rights",
+];
+const MIN_LICENCE_LINES: usize = 3;
+/// How far down a file may say that it was generated.
+const BANNER_LINES: usize = 12;
+const MIN_GENERATED_LINES: usize = 20;
+const MIN_DATA_LINES: usize = 8;
+const MIN_DATA_BYTES: usize = 400;
+const MINIFIED_LINE_BYTES: usize = 1000;
+
+/// Divides a text into the lines to show and the noise to cut.
+pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
+    let all = 1..=lines.count();
+    let mut cuts: Vec<_> = all.map(|line| line_noise(lines.get(line))).collect();
+    for run in pieces(&cuts)
+        .iter()
+        .filter(|run| run.cut == Some(Cut::Data))
+    {
+        let bytes = lines.slice(run.first, run.last).len();
+        let is_long = run.last - run.first + 1 >= MIN_DATA_LINES || bytes >= 2 * MIN_DATA_BYTES;
+        if !is_long || bytes < MIN_DATA_BYTES {
+            cuts[run.first - 1..run.last].fill(None);
+        }
+    }
+    if let Some((first, last)) = licence(lines) {
+        cuts[first - 1..last].fill(Some(Cut::Licence));
+    }
+    if let Some(banner) = generated_banner(lines)
+        && lines.count() >= banner + MIN_GENERATED_LINES
+    {
+        cuts[banner - 1] = None;
+        cuts[banner..].fill(Some(Cut::Generated));
+    }
+    pieces(&cuts)
+}
+
+/// Whether the text says that a program wrote it, or is minified.
+pub fn is_generated(text: &str) -> bool {
+    let head = &text[..text.floor_char_boundary(4 * MINIFIED_LINE_BYTES)];
+    generated_banner(&Lines::new(head)).is_some()
+        || head
+            .lines()
+            .any(|line| line_noise(line) == Some(Cut::Minified))
+}
+
+/// The first line of the comment that stands directly above `line`.
+pub fn comment_above(lines: &Lines, line: usize) -> Option<usize> {
+    let above = (1..line).rev().map(|line| (line, lines.get(line).trim()));
+    let mut in_block = false;
+    let mut first = None;
+    for (line, text) in above {
+        in_block |= text.ends_with("*/");
+        if in_block && text.contains("/*") {
+            return if text.starts_with("/*") {
+                Some(line)
+            } else {
+                first
+            };
+        }
+        if !in_block {
+            if !is_line_comment(text) || text.starts_with("//!") {
+                break;
+            }
+            first = Some(line);
+        }
+    }
+    first
+}
+
+fn is_line_comment(text: &str) -> bool {
+    matches!(text, "#" | "--")
+        || ["//", "# ", "##", "-- ", ";;"]
+            .iter()
+            .any(|m| text.starts_with(m))
+}
+
+fn generated_banner(lines: &Lines) -> Option<usize> {
+    (1..=lines.count().min(BANNER_LINES)).find(|&line| {
+        let text = lines.get(line).trim_start();
+        if !is_line_comment(text) && !["/*", "*", "<!--"].iter().any(|m| text.starts_with(m)) {
+            return false;
+        }
+        let text = text.to_lowercase();
+        let words = text.trim_start_matches(|c: char| !c.is_alphabetic());
+        text.contains("@generated")
+            || text.contains("generated") && text.contains("do not edit")
+            || words.starts_with("automatically generated")
+            || words.starts_with("this file") && words.contains("automatically generated")
+    })
+}
+
+/// The legal paragraphs of the comment that opens a file. Those after them may describe it.
+fn licence(lines: &Lines) -> Option<(usize, usize)> {
+    let mut legal: Option<(usize, usize)> = None;
+    let (mut in_block, mut is_certain) = (false, false);
+    let (mut paragraph_start, mut paragraph) = (1, String::new());
+    for line in 1..=lines.count() + 1 {
+        let text = lines.get(line).trim();
+        let opens = text.starts_with("/*") || text.starts_with("<!--");
+        let is_comment = line <= lines.count() && (in_block || opens || is_line_comment(text));
+        in_block = (in_block || opens) && !text.contains("*/") && !text.contains("-->");
+        let has_words = text.contains(char::is_alphanumeric);
+        if is_comment && has_words {
+            paragraph.push_str(
+                &text
+                    .trim_start_matches(['/', '*', '#', '-', ';'])
+                    .to_lowercase(),
+            );
+            continue;
+        }
+        if LEGAL_WORDS.iter().any(|word| paragraph.contains(word)) {
+            is_certain |= LICENCE_PHRASES
+                .iter()
+                .any(|phrase| paragraph.contains(phrase));
+            legal = Some((legal.map_or(paragraph_start, |(first, _)| first), line - 1));
+        } else if legal.is_some() && paragraph.split_whitespace().count() > 3 {
+            break;
+        }
+        if !is_comment && !text.is_empty() && !text.starts_with("#!") {
+            break;
+        }
+        paragraph.clear();
+        paragraph_start = line + 1;
+    }
+    legal.filter(|(first, last)| is_certain && last - first + 1 >= MIN_LICENCE_LINES)
+}
+
+fn line_noise(line: &str) -> Option<Cut> {
+    let line = line.trim();
+    if is_encoded(line) || is_numbers(line) {
+        return Some(Cut::Data);
+    }
+    let count = |wanted: &[u8]| line.bytes().filter(|byte| wanted.contains(byte)).count();
+    let is_minified = line.len() >= MINIFIED_LINE_BYTES
+        && count(b" ") * 12 < line.len()
+        && count(b";,{}():") * 30 > line.len();
+    is_minified.then_some(Cut::Minified)
+}
+
+/// Whether nearly all of the line is one run of base64 or hexadecimal.
+fn is_encoded(line: &str) -> bool {
+    let runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=\\".contains(c));
+    runs.max_by_key(|run| run.len()).is_some_and(|run| {
+        run.len() >= 40
+            && run.len() * 4 >= line.len() * 3
+            && (run.len() >= MIN_DATA_BYTES || !run.contains("//"))
+            && run.contains(|c: char| c.is_ascii_alphanumeric())
+    })
+}
+
+fn is_numbers(line: &str) -> bool {
+    let mut items = line
+        .split(|c: char| " \t,{}[]()".contains(c))
+        .filter(|it| !it.is_empty());
+    let is_number = |item: &str| {
+        item.trim_start_matches('-')
+            .starts_with(|c: char| c.is_ascii_digit())
+            && item
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c))
+    };
+    line.contains(',') && items.clone().next().is_some() && items.all(is_number)
+}

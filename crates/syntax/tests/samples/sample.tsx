@@ -1,0 +1,5 @@
+export const Button = ({ label }: Props) => <button>{label}</button>;
+
+export default function Page() {
+  return <Button label="a" />;
+}

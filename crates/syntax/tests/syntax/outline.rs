@@ -1,0 +1,270 @@
+//! Outlines, and finding symbols in them.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mcp_cli_syntax::{Error, Language, MAX_PARSE_BYTES, Outline, Syntax, syntax_errors};
+
+pub fn samples() -> Vec<(PathBuf, String)> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
+    let mut paths: Vec<_> = fs::read_dir(folder)
+        .unwrap()
+        .map(|it| it.unwrap().path())
+        .collect();
+    paths.sort();
+    paths
+        .into_iter()
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+pub fn outline(path: impl AsRef<Path>, text: &str) -> Outline {
+    Outline::parse(Language::of(path.as_ref()).unwrap(), text).unwrap()
+}
+
+fn listing(outline: &Outline) -> String {
+    outline
+        .symbols()
+        .iter()
+        .fold(String::new(), |mut listing, symbol| {
+            let (kind, name) = (symbol.kind.as_str(), outline.qualified_name(symbol));
+            writeln!(
+                listing,
+                "{}-{} {kind} {name}",
+                symbol.start_line, symbol.end_line
+            )
+            .unwrap();
+            listing
+        })
+}
+
+/// The text of each symbol that `name` selects in a sample.
+fn selected(file: &str, name: &str) -> Vec<String> {
+    let (path, text) = samples()
+        .into_iter()
+        .find(|(path, _)| path.ends_with(file))
+        .unwrap();
+    outline(path, &text)
+        .select(name)
+        .iter()
+        .map(|it| text[it.bytes.clone()].to_owned())
+        .collect()
+}
+
+#[test]
+fn each_language_has_its_outline() {
+    let listings = samples().into_iter().map(|(path, text)| {
+        format!(
+            "== {}\n{}",
+            path.file_name().unwrap().display(),
+            listing(&outline(&path, &text))
+        )
+    });
+    insta::assert_snapshot!(listings.collect::<String>());
+}
+
+#[test]
+fn crlf_and_a_bom_change_nothing() {
+    for (path, text) in samples() {
+        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        assert_eq!(
+            listing(&outline(&path, &saved)),
+            listing(&outline(&path, &text)),
+            "{path:?}"
+        );
+    }
+}
+
+#[test]
+fn every_qualified_name_finds_its_symbol() {
+    for (path, text) in samples() {
+        let outline = outline(&path, &text);
+        for symbol in outline.symbols() {
+            let name = outline.qualified_name(symbol);
+            let found = outline.find(&name);
+            let gave_way = !symbol.kind.is_definition() && !found.is_empty();
+            assert!(found.contains(&symbol) || gave_way, "{name} in {path:?}");
+        }
+    }
+}
+
+#[test]
+fn one_of_several_declared_together_is_only_its_own_part() {
+    assert_eq!(selected("sample.ts", "other"), ["other = () => 4"]);
+    assert_eq!(selected("sample.c", "second"), ["*second"]);
+    assert_eq!(selected("sample.go", "Name"), ["Name = string"]);
+    assert_eq!(selected("Sample.java", "b"), ["b"]);
+}
+
+#[test]
+fn a_lone_definition_takes_its_keywords_and_decorators() {
+    assert_eq!(
+        selected("sample.ts", "VERSION"),
+        ["declare const VERSION: string;"]
+    );
+    assert_eq!(
+        selected("sample.ts", "render"),
+        ["@Input()\n  @Other()\n  render(): void {}"]
+    );
+    assert_eq!(
+        selected("sample.c", "point"),
+        ["struct point {\n\tint x;\n} __packed;"]
+    );
+    assert_eq!(
+        selected("sample.js", "Walker.next"),
+        ["Walker.prototype.next = function () {};"]
+    );
+}
+
+#[test]
+fn names_prefer_definitions_and_full_matches() {
+    assert_eq!(selected("sample.rs", "next"), ["fn next() {}"]);
+    assert_eq!(selected("sample.rs", "Display::fmt"), ["fn fmt(&self) {}"]);
+    assert_eq!(selected("sample.md", "install-v12").len(), 1);
+    for (file, name) in [
+        ("sample.rs", "Parser"),
+        ("sample.c", "start"),
+        ("sample.c", "node"),
+    ] {
+        assert_eq!(selected(file, name).len(), 1, "{name}");
+    }
+    assert_eq!(selected("sample.c", "choice").len(), 2);
+    assert_eq!(selected("sample.rs", "Token.next").len(), 0);
+}
+
+#[test]
+fn an_unknown_name_has_neighbours() {
+    let outline = outline(
+        "a.py",
+        "class A:\n  def parse_all(s): pass\n  def other(s): pass\n",
+    );
+    assert_eq!(outline.nearest("parseAl", 3), ["A.parse_all"]);
+}
+
+#[test]
+fn a_header_is_read_as_the_language_it_holds() {
+    assert_eq!(
+        listing(&outline("a.h", "class A { void f() {} };")),
+        "1-1 class A\n1-1 method A.f\n"
+    );
+    assert_eq!(
+        listing(&outline("a.h", "int new(struct class *class);")),
+        "1-1 declaration new\n"
+    );
+}
+
+#[test]
+fn a_broken_file_gives_what_can_be_found() {
+    for (path, text) in [
+        (
+            "a.rs",
+            "fn before() {}\nfn broken() { let = ; }\nfn after() {}\n",
+        ),
+        (
+            "a.py",
+            "def before(): pass\ndef broken():\n    x = = 1\ndef after(): pass\n",
+        ),
+        (
+            "a.c",
+            "void before(void) {}\nvoid broken(void) {\n\tif (a) {\n}\nvoid after(void) {}\n",
+        ),
+    ] {
+        let outline = outline(path, text);
+        assert_eq!(
+            (outline.find("before").len(), outline.find("after").len()),
+            (1, 1),
+            "{path}"
+        );
+        assert!(
+            !syntax_errors(Path::new(path), text).unwrap().is_empty(),
+            "{path}"
+        );
+    }
+    let errors = syntax_errors(Path::new("a.rs"), "fn a() {}\nfn b() { let a = 1 }\n").unwrap();
+    assert_eq!(
+        (errors[0].line, errors[0].message.as_str()),
+        (2, "missing `;`")
+    );
+    assert_eq!(syntax_errors(Path::new("a.rs"), "fn a() {}"), Ok(vec![]));
+}
+
+#[test]
+fn mangled_samples_give_ranges_inside_the_text() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for (path, text) in samples() {
+        for _ in 0..60 {
+            let mut text: Vec<char> = text.chars().collect();
+            for _ in 0..4 {
+                let at = random.usize(..text.len() - 20);
+                let inserted = random.choice(Vec::from_iter("{}()\"'\\#/*é\n".chars()));
+                text.splice(at..at + random.usize(..20), inserted);
+            }
+            let text: String = text[..random.usize(..text.len())].iter().collect();
+            for symbol in outline(&path, &text).symbols() {
+                assert!(
+                    text.get(symbol.bytes.clone()).is_some(),
+                    "{symbol:?} in {text}"
+                );
+                assert!(symbol.start_line <= symbol.end_line, "{symbol:?} in {text}");
+            }
+        }
+    }
+}
+
+#[test]
+fn deep_nesting_gives_an_outline_or_an_error() {
+    for (path, _) in samples() {
+        let text = format!("x = {}{}", "[{(".repeat(10_000), ")}]".repeat(10_000));
+        let parsed = Outline::parse(Language::of(&path).unwrap(), &text);
+        assert!(matches!(parsed, Ok(_) | Err(Error::Stalled)), "{path:?}");
+    }
+}
+
+#[test]
+fn what_cannot_be_parsed_is_refused() {
+    let syntax = Syntax::new(None);
+    assert_eq!(
+        syntax.outline(Path::new("a.rb"), "def a; end"),
+        Err(Error::NoGrammar)
+    );
+    let large = " ".repeat(MAX_PARSE_BYTES + 1);
+    assert_eq!(
+        syntax.outline(Path::new("a.js"), &large),
+        Err(Error::TooLarge)
+    );
+    assert_eq!(
+        syntax.outline(Path::new("a.c"), &large.repeat(8)),
+        Err(Error::TooLarge)
+    );
+}
+
+#[test]
+fn outlines_outlive_the_process_and_a_damaged_entry_is_rebuilt() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "fn repeated() {}\n".repeat(200);
+    let sources = |text: &str| {
+        let syntax = Syntax::new(Some(folder.path().to_owned()));
+        for path in ["a.rs", "copy.rs"] {
+            assert_eq!(
+                *syntax.outline(Path::new(path), text).unwrap(),
+                outline(path, text)
+            );
+        }
+        let stats = syntax.stats();
+        (stats.parsed, stats.from_disk, stats.from_memory)
+    };
+    assert_eq!(sources(&text), (1, 0, 1));
+    assert_eq!(sources(&text), (0, 1, 1));
+
+    let only_entry = |path: &Path| fs::read_dir(path).unwrap().next().unwrap().unwrap().path();
+    let entry = only_entry(&only_entry(folder.path()));
+    let mut bytes = fs::read(&entry).unwrap();
+    bytes[5] ^= 1;
+    fs::write(entry, bytes).unwrap();
+    assert_eq!(sources(&text), (1, 0, 1));
+    assert_eq!(
+        sources(&text.replacen("repeated", "repeatex", 1)),
+        (1, 0, 1)
+    );
+}
