@@ -1,1 +1,188 @@
 //! The root, the file set, mapped contents, the watcher and the change log.
+//!
+//! Invariant: what [`Vfs::sync`] and [`Vfs::read`] return reflects every write
+//! that finished before they were called.
+
+mod boundary;
+mod cancel;
+mod changes;
+mod contents;
+mod deny;
+mod error;
+mod mapping;
+mod nearest;
+mod path;
+mod scope;
+mod sentinel;
+mod stamp;
+pub mod text;
+mod tree;
+mod view;
+mod walk;
+pub mod watch;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+
+pub use boundary::{Location, Rules};
+pub use cancel::Cancel;
+pub use changes::{ChangeKind, Changes, Cursor};
+pub use contents::{Content, Contents, MAX_READ_BYTES, Retain, Version};
+pub use deny::DenyList;
+pub use error::{Error, Result};
+pub use mapping::Mapping;
+pub use path::RelPath;
+pub use scope::{Globs, Scope, Source};
+pub use stamp::Stamp;
+pub use tree::WatchStatus;
+pub use view::{FileEntry, View};
+
+use boundary::Boundary;
+use tree::Tree;
+
+const CRAWL_PATIENCE: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Our own state folder: never listed, read or watched.
+    pub state_dir: Option<PathBuf>,
+    pub rules: Rules,
+    pub backend: watch::Backend,
+}
+
+/// One project's files. Cheap to open: the first [`Vfs::sync`] crawls.
+pub struct Vfs {
+    boundary: Boundary,
+    contents: Arc<Contents>,
+    /// Absent where the root is too broad to crawl.
+    tree: Option<Arc<Mutex<Tree>>>,
+    latest: Mutex<Cursor>,
+}
+
+impl Vfs {
+    pub fn open(root: impl AsRef<Path>, options: Options) -> Result<Self> {
+        let named = root.as_ref();
+        let root = named
+            .canonicalize()
+            .map_err(|source| Error::io(named.display(), source))?;
+        if !root.is_dir() {
+            return Err(Error::NotAFolder(root.display().to_string()));
+        }
+        let contents = Arc::new(Contents::new(root.clone()));
+        let tree = (!is_too_broad(&root)).then(|| {
+            Arc::new(Mutex::new(Tree::new(
+                root.clone(),
+                options.backend,
+                contents.clone(),
+            )))
+        });
+        let boundary = Boundary::new(root, options.state_dir, options.rules)?;
+        let latest = Mutex::new(
+            tree.as_ref()
+                .map(|tree| tree.lock().cursor())
+                .unwrap_or_default(),
+        );
+        Ok(Self {
+            boundary,
+            contents,
+            tree,
+            latest,
+        })
+    }
+
+    /// The root, with links resolved.
+    pub fn root(&self) -> &Path {
+        self.boundary.root()
+    }
+
+    /// Whether the root is `/` or a home folder, which is never crawled or changed.
+    pub fn is_too_broad(&self) -> bool {
+        self.tree.is_none()
+    }
+
+    /// Replaces the user's rules. The file set follows at the next sync.
+    pub fn set_rules(&self, rules: Rules) -> Result<()> {
+        self.boundary.set_rules(rules)
+    }
+
+    /// The current deny list, for checking many paths at once.
+    pub fn deny_list(&self) -> Arc<DenyList> {
+        self.boundary.deny_list()
+    }
+
+    /// Judges the name alone; [`Vfs::resolve`] also follows links.
+    pub fn is_denied(&self, path: &RelPath) -> bool {
+        self.deny_list().denies(path)
+    }
+
+    /// Checks a caller's path against the root and the deny list. It need not exist.
+    pub fn resolve(&self, path: &str) -> Result<Location> {
+        self.resolve_path(RelPath::parse(path).as_path())
+    }
+
+    /// [`Vfs::resolve`] for a path that is not in quoted form.
+    pub fn resolve_path(&self, path: &Path) -> Result<Location> {
+        self.boundary.resolve(path)
+    }
+
+    /// A copy of a regular file's current bytes.
+    pub fn read(&self, location: &Location) -> Result<Content> {
+        self.contents.read(location)
+    }
+
+    pub fn contents(&self) -> &Contents {
+        &self.contents
+    }
+
+    /// The freshness barrier: the file set as of now.
+    pub fn sync(&self) -> Result<View> {
+        let shared = self
+            .tree
+            .as_ref()
+            .ok_or_else(|| Error::TooBroad(self.root().display().to_string()))?;
+        let deny = self.deny_list();
+        let mut tree = shared.lock();
+        let view = tree.sync(deny);
+        *self.latest.lock() = view.cursor();
+        if tree.take_sweep_turn() {
+            tree::sweep_in_background(Arc::downgrade(shared), view.clone());
+        }
+        Ok(view)
+    }
+
+    /// Where the log stands now, without waiting long for a crawl: what that finds counts as earlier.
+    pub fn cursor(&self) -> Cursor {
+        let is_free = self
+            .tree
+            .as_ref()
+            .is_some_and(|tree| tree.try_lock_for(CRAWL_PATIENCE).is_some());
+        is_free
+            .then(|| self.sync().ok())
+            .flatten()
+            .map_or_else(|| *self.latest.lock(), |view| view.cursor())
+    }
+
+    /// `None` while a crawl is under way, or where there will be none.
+    pub fn watch_status(&self) -> Option<WatchStatus> {
+        Some(self.tree.as_ref()?.try_lock_for(CRAWL_PATIENCE)?.status())
+    }
+
+    /// The listed files whose names are closest to one that does not exist.
+    pub fn nearest_paths(&self, missing: &RelPath) -> Vec<RelPath> {
+        self.sync()
+            .map(|view| nearest::paths(&view, missing))
+            .unwrap_or_default()
+    }
+}
+
+fn is_too_broad(root: &Path) -> bool {
+    let own_home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let is_homes = |path: &Path| path == Path::new("/home") || path == Path::new("/Users");
+    root.parent().is_none_or(is_homes)
+        || is_homes(root)
+        || root == Path::new("/root")
+        || own_home.as_deref() == Some(root)
+}

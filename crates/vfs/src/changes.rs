@@ -1,0 +1,151 @@
+//! The change log: which paths changed, in order, and whether each existed before.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+use std::str::FromStr;
+
+use crate::RelPath;
+
+const MAX_RECORDS: usize = 1 << 17;
+
+/// A point in one daemon's change log.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Cursor {
+    /// Random, so that an earlier daemon's cursor is recognised. Never zero in a real one.
+    epoch: u64,
+    position: u64,
+}
+
+impl Cursor {
+    /// The number of changes before this point; see [`crate::FileEntry::changed_at`].
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+}
+
+impl fmt::Display for Cursor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:x}:{}", self.epoch, self.position)
+    }
+}
+
+impl FromStr for Cursor {
+    type Err = ();
+
+    fn from_str(text: &str) -> Result<Self, ()> {
+        let (epoch, position) = text.split_once(':').ok_or(())?;
+        Ok(Self {
+            epoch: u64::from_str_radix(epoch, 16).map_err(drop)?,
+            position: position.parse().map_err(drop)?,
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChangeKind {
+    Created,
+    Modified,
+    Removed,
+}
+
+impl ChangeKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Created => "created",
+            Self::Modified => "modified",
+            Self::Removed => "removed",
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// One for each file, by path. A file that came and went has none.
+    pub changes: Vec<(RelPath, ChangeKind)>,
+    /// The log does not reach back to the cursor, and `changes` is empty.
+    pub overflowed: bool,
+}
+
+#[derive(Clone)]
+pub(crate) struct ChangeLog {
+    end: Cursor,
+    records: VecDeque<(RelPath, bool)>,
+}
+
+impl ChangeLog {
+    pub(crate) fn new() -> Self {
+        Self {
+            end: Cursor {
+                epoch: fastrand::u64(1..),
+                position: 0,
+            },
+            records: VecDeque::new(),
+        }
+    }
+
+    pub(crate) fn cursor(&self) -> Cursor {
+        self.end
+    }
+
+    /// Returns the position just after this change.
+    pub(crate) fn record(&mut self, path: RelPath, existed: bool) -> u64 {
+        if self.records.len() == MAX_RECORDS {
+            self.records.pop_front();
+        }
+        self.records.push_back((path, existed));
+        self.end.position += 1;
+        self.end.position
+    }
+
+    pub(crate) fn since(&self, cursor: Cursor, exists: impl Fn(&RelPath) -> bool) -> Changes {
+        let behind = self
+            .end
+            .position
+            .checked_sub(cursor.position)
+            .filter(|_| cursor.epoch == self.end.epoch);
+        let Some(first) = behind.and_then(|behind| self.records.len().checked_sub(behind as usize))
+        else {
+            return Changes {
+                changes: Vec::new(),
+                overflowed: true,
+            };
+        };
+        let mut existed_then = BTreeMap::new();
+        for (path, existed) in self.records.range(first..) {
+            existed_then.entry(path).or_insert(*existed);
+        }
+        let changes = existed_then.into_iter().filter_map(|(path, existed)| {
+            let kind = match (existed, exists(path)) {
+                (true, true) => ChangeKind::Modified,
+                (true, false) => ChangeKind::Removed,
+                (false, true) => ChangeKind::Created,
+                (false, false) => return None,
+            };
+            Some((path.clone(), kind))
+        });
+        Changes {
+            changes: changes.collect(),
+            overflowed: false,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cursor_that_the_log_no_longer_reaches_is_overflowed() {
+        let mut log = ChangeLog::new();
+        let start = log.cursor();
+        for _ in 0..MAX_RECORDS {
+            log.record("a".into(), true);
+        }
+        assert_eq!(
+            log.since(start, |_| true).changes,
+            [("a".into(), ChangeKind::Modified)]
+        );
+        log.record("a".into(), true);
+        assert!(log.since(start, |_| true).overflowed);
+    }
+}

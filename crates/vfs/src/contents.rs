@@ -1,0 +1,310 @@
+//! Files' bytes, from a bounded cache of mappings.
+//!
+//! A mapping shows its inode's current bytes, so it can only be wrong about
+//! which inode a path names and how long it is. The stamp settles both.
+
+use std::fmt;
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::{FileExt, FileTypeExt};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+
+use quick_cache::Weighter;
+use quick_cache::sync::{Cache, DefaultLifecycle};
+use rustix::fs::{Mode, OFlags};
+
+use crate::mapping::Mapping;
+use crate::{Error, Location, RelPath, Result, Stamp};
+
+pub const MAX_READ_BYTES: u64 = 256 << 20;
+/// Well under Linux's default limit of 65,530 for a process.
+const MAX_MAPPINGS: u64 = 48 << 10;
+const MAX_MAPPED_BYTES: u64 = MAX_MAPPINGS * MIN_WEIGHT;
+const MIN_WEIGHT: u64 = 256 << 10;
+/// From here on, mapping for a single use beats copying.
+const MAX_COPIED_BYTES: usize = 1 << 20;
+
+/// A hash of a whole file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Version(pub u128);
+
+impl Version {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_128(bytes))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", self.0)
+    }
+}
+
+impl FromStr for Version {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        u128::from_str_radix(text, 16).map(Self)
+    }
+}
+
+#[derive(Debug)]
+pub struct Content {
+    pub bytes: Vec<u8>,
+    pub version: Version,
+}
+
+/// Whether a file that is not mapped yet should be, for next time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Retain {
+    Yes,
+    No,
+}
+
+struct Mapped {
+    stamp: Stamp,
+    mapping: Mapping,
+}
+
+/// The floor on each weight bounds the number of mappings too.
+#[derive(Clone)]
+struct BySize;
+
+impl Weighter<(u64, u64), Arc<Mapped>> for BySize {
+    fn weight(&self, _: &(u64, u64), mapped: &Arc<Mapped>) -> u64 {
+        mapped.stamp.size.max(MIN_WEIGHT)
+    }
+}
+
+pub struct Contents {
+    root: PathBuf,
+    mapped: Cache<(u64, u64), Arc<Mapped>, BySize, foldhash::fast::RandomState>,
+}
+
+impl Contents {
+    pub(crate) fn new(root: PathBuf) -> Self {
+        let mapped = Cache::with(
+            1024,
+            MAX_MAPPED_BYTES,
+            BySize,
+            Default::default(),
+            DefaultLifecycle::default(),
+        );
+        Self { root, mapped }
+    }
+
+    pub fn mappings(&self) -> usize {
+        self.mapped.len()
+    }
+
+    pub(crate) fn forget(&self, stamp: &Stamp) {
+        self.mapped.remove(&stamp.identity());
+    }
+
+    pub(crate) fn read(&self, location: &Location) -> Result<Content> {
+        let Location { path, real } = location;
+        let failed = |source| Error::io(path, source);
+        let mut metadata = real.symlink_metadata().map_err(failed)?;
+        for _ in 0..3 {
+            check_readable(path, &metadata)?;
+            let stamp = Stamp::of(&metadata);
+            let Some(mapped) = self
+                .cached(&stamp)
+                .or_else(|| self.map(real, Retain::Yes).ok())
+            else {
+                break;
+            };
+            let copy = mapped.mapping.with(<[u8]>::to_vec);
+            metadata = real.symlink_metadata().map_err(failed)?;
+            match copy {
+                Some(bytes) if mapped.stamp == Stamp::of(&metadata) => {
+                    return Ok(Content {
+                        version: Version::of(&bytes),
+                        bytes,
+                    });
+                }
+                _ => self.forget(&stamp),
+            }
+        }
+        // Empty, not mappable, or changing all the time: take what `cat` would.
+        let mut bytes = Vec::new();
+        open_regular(real)
+            .and_then(|(file, _)| file.take(MAX_READ_BYTES).read_to_end(&mut bytes))
+            .map_err(failed)?;
+        Ok(Content {
+            version: Version::of(&bytes),
+            bytes,
+        })
+    }
+
+    /// Lends a listed file's bytes to `read`, without checking that `stamp` is current:
+    /// the caller passed the barrier. `path` must be free of links.
+    ///
+    /// `read` may run twice, and only the last result counts. It must not assume that the bytes hold still.
+    pub fn with_file<T>(
+        &self,
+        path: &RelPath,
+        stamp: &Stamp,
+        retain: Retain,
+        buffer: &mut Vec<u8>,
+        mut read: impl FnMut(&[u8]) -> T,
+    ) -> io::Result<T> {
+        let whole = 0..stamp.size as usize;
+        self.with_ranges(
+            path,
+            stamp,
+            std::slice::from_ref(&whole),
+            retain,
+            buffer,
+            |pieces| read(pieces(0)),
+        )
+    }
+
+    /// Like [`Contents::with_file`], for parts of a file: `read` gets a way to fetch each of `ranges` by its index.
+    /// A range comes back short if the file has shrunk.
+    pub fn with_ranges<T>(
+        &self,
+        path: &RelPath,
+        stamp: &Stamp,
+        ranges: &[std::ops::Range<usize>],
+        retain: Retain,
+        buffer: &mut Vec<u8>,
+        mut read: impl for<'a> FnMut(&'a dyn Fn(usize) -> &'a [u8]) -> T,
+    ) -> io::Result<T> {
+        let absolute = || self.root.join(path.as_path());
+        let wanted: usize = ranges.iter().map(ExactSizeIterator::len).sum();
+        let should_map = stamp.size > 0 && (retain == Retain::Yes || wanted > MAX_COPIED_BYTES);
+        if let Some(mapped) = self
+            .cached(stamp)
+            .or_else(|| should_map.then(|| self.map(&absolute(), retain).ok())?)
+        {
+            let result = mapped.mapping.with(|bytes| {
+                read(&|index| {
+                    &bytes[ranges[index].start.min(bytes.len())..ranges[index].end.min(bytes.len())]
+                })
+            });
+            match result {
+                Some(result) => return Ok(result),
+                None => self.forget(stamp),
+            }
+        }
+        if wanted as u64 > MAX_READ_BYTES {
+            return Err(io::Error::other(
+                "it is too large to copy, and cannot be mapped",
+            ));
+        }
+        // `pread` fails on a FIFO, so a file swapped for one since the barrier needs no `fstat` here.
+        let file = open_without_links(&absolute())?;
+        if buffer.len() < wanted {
+            buffer.resize(wanted, 0);
+        }
+        let mut ends = Vec::with_capacity(ranges.len() + 1);
+        ends.push(0);
+        for range in ranges {
+            let start = ends[ends.len() - 1];
+            ends.push(
+                start
+                    + read_up_to(
+                        &file,
+                        &mut buffer[start..start + range.len()],
+                        range.start as u64,
+                    )?,
+            );
+        }
+        Ok(read(&|index| &buffer[ends[index]..ends[index + 1]]))
+    }
+
+    fn cached(&self, stamp: &Stamp) -> Option<Arc<Mapped>> {
+        self.mapped
+            .get(&stamp.identity())
+            .filter(|mapped| mapped.stamp == *stamp)
+    }
+
+    fn map(&self, absolute: &Path, retain: Retain) -> io::Result<Arc<Mapped>> {
+        let (file, stamp) = open_regular(absolute)?;
+        if stamp.size == 0 {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        let mapped = Arc::new(Mapped {
+            stamp,
+            mapping: Mapping::new(&file, stamp.size as usize)?,
+        });
+        if retain == Retain::Yes {
+            self.mapped.insert(stamp.identity(), mapped.clone());
+        }
+        Ok(mapped)
+    }
+}
+
+fn read_up_to(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    let mut filled = 0;
+    while filled < buffer.len() {
+        match file.read_at(&mut buffer[filled..], offset + filled as u64) {
+            Ok(0) => break,
+            Ok(count) => filled += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(filled)
+}
+
+fn check_readable(path: &RelPath, metadata: &Metadata) -> Result<()> {
+    let what = match metadata.file_type() {
+        kind if kind.is_file() && metadata.len() <= MAX_READ_BYTES => return Ok(()),
+        kind if kind.is_file() => {
+            return Err(Error::TooLarge {
+                path: path.to_string(),
+                size: metadata.len(),
+                limit: MAX_READ_BYTES,
+            });
+        }
+        kind if kind.is_dir() => "a folder",
+        kind if kind.is_fifo() => "a FIFO",
+        kind if kind.is_socket() => "a socket",
+        kind if kind.is_symlink() => "a symbolic link",
+        _ => "a device",
+    };
+    Err(Error::NotAFile {
+        path: path.to_string(),
+        what,
+    })
+}
+
+/// A settings file or the like, if it is a regular file.
+pub(crate) fn read_small(path: &Path) -> Option<Vec<u8>> {
+    let (file, _) = open_regular(&path.canonicalize().ok()?).ok()?;
+    let mut bytes = Vec::new();
+    file.take(16 << 20).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
+}
+
+pub(crate) fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
+    let file = open_without_links(real)?;
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    Ok((file, Stamp::of(&metadata)))
+}
+
+/// Never blocks, and fails if a link was swapped in after the path was checked.
+fn open_without_links(real: &Path) -> io::Result<File> {
+    let flags =
+        OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY;
+    #[cfg(target_os = "linux")]
+    match rustix::fs::openat2(
+        rustix::fs::CWD,
+        real,
+        flags,
+        Mode::empty(),
+        rustix::fs::ResolveFlags::NO_SYMLINKS,
+    ) {
+        // Old kernels and some container filters lack `openat2`.
+        Err(rustix::io::Errno::NOSYS | rustix::io::Errno::PERM) => {}
+        result => return Ok(result?.into()),
+    }
+    Ok(rustix::fs::open(real, flags, Mode::empty())?.into())
+}

@@ -1,0 +1,130 @@
+//! File mappings that survive the file shrinking under them.
+//!
+//! Touching a page past a file's new end raises SIGBUS. While a thread is
+//! inside [`Mapping::with`], the handler replaces that mapping with zeroes and
+//! marks it, so the reader runs to its end and its result is thrown away.
+
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::{c_int, c_void};
+use std::fs::File;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering, compiler_fence};
+use std::{io, mem, ptr};
+
+use memmap2::{MmapOptions, MmapRaw};
+
+pub struct Mapping {
+    map: MmapRaw,
+    broken: AtomicBool,
+}
+
+/// One entry in a thread's stack of mappings that it is reading.
+struct Reading<'a> {
+    mapping: &'a Mapping,
+    outer: *const Reading<'static>,
+}
+
+thread_local! {
+    // Const and without a destructor, so the signal handler may read it.
+    static READING: Cell<*const Reading<'static>> = const { Cell::new(ptr::null()) };
+}
+
+static PREVIOUS_HANDLER: OnceLock<libc::sigaction> = OnceLock::new();
+
+impl Mapping {
+    /// Maps the first `len` bytes, which must not be zero.
+    pub fn new(file: &File, len: usize) -> io::Result<Self> {
+        PREVIOUS_HANDLER.get_or_init(install_handler);
+        Ok(Self {
+            map: MmapOptions::new().len(len).map_raw_read_only(file)?,
+            broken: AtomicBool::new(false),
+        })
+    }
+
+    /// Runs `read` on the bytes, on this thread only. `None` if the file shrank; the mapping is then useless.
+    ///
+    /// Another process may change the bytes meanwhile, so `read` must copy before it validates.
+    pub fn with<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
+        if self.broken.load(Ordering::SeqCst) {
+            return None;
+        }
+        let reading = Reading {
+            mapping: self,
+            outer: READING.get(),
+        };
+        READING.set(ptr::from_ref(&reading).cast());
+        compiler_fence(Ordering::SeqCst);
+        // SAFETY: the range stays mapped while `self` lives, and the handler keeps it readable.
+        // Concurrent writers can change the values, as with any file mapping, but not the length.
+        let result = read(unsafe { std::slice::from_raw_parts(self.map.as_ptr(), self.map.len()) });
+        compiler_fence(Ordering::SeqCst);
+        (!self.broken.load(Ordering::SeqCst)).then_some(result)
+    }
+}
+
+impl Drop for Reading<'_> {
+    fn drop(&mut self) {
+        READING.set(self.outer);
+    }
+}
+
+fn install_handler() -> libc::sigaction {
+    // SAFETY: zeroes are a valid `sigaction`, and the handler has the signature that SA_SIGINFO asks for.
+    unsafe {
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = on_bus_error as *const () as usize;
+        action.sa_flags = libc::SA_SIGINFO | libc::SA_ONSTACK;
+        let mut previous = mem::zeroed();
+        libc::sigaction(libc::SIGBUS, &action, &mut previous);
+        previous
+    }
+}
+
+extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void) {
+    // SAFETY: the kernel passes a valid `info`. Each `Reading` is on this thread's stack and is
+    // unlinked before it dies. MAP_FIXED replaces exactly the range that its mapping owns.
+    // `mmap` and `sigaction` are plain system calls.
+    unsafe {
+        let address = (*info).si_addr() as usize;
+        let mut next = READING.get();
+        while let Some(Reading { mapping, outer }) = next.as_ref() {
+            let (start, len) = (mapping.map.as_mut_ptr(), mapping.map.len());
+            if address.wrapping_sub(start as usize) < len {
+                mapping.broken.store(true, Ordering::SeqCst);
+                let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_FIXED;
+                if libc::mmap(start.cast(), len, libc::PROT_READ, flags, -1, 0) != libc::MAP_FAILED
+                {
+                    return;
+                }
+            }
+            next = *outer;
+        }
+        // Not ours: the access faults again, under the earlier handler.
+        let default = mem::zeroed();
+        libc::sigaction(
+            libc::SIGBUS,
+            PREVIOUS_HANDLER.get().unwrap_or(&default),
+            ptr::null_mut(),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_shrinks_under_a_reader_gives_no_result() {
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(1 << 20).unwrap();
+        let mapping = Mapping::new(&file, 1 << 20).unwrap();
+        assert_eq!(mapping.with(|bytes| bytes.len()), Some(1 << 20));
+        let last_byte = mapping.with(|bytes| {
+            file.set_len(0).unwrap();
+            std::hint::black_box(bytes[bytes.len() - 1])
+        });
+        assert_eq!(last_byte, None);
+    }
+}

@@ -1,0 +1,140 @@
+//! Linux queues an event before the write that caused it returns, so reading
+//! the queue to its end is a barrier.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::mem::MaybeUninit;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::io::Errno;
+
+use super::{Error, Event, Source};
+
+/// More than a default queue holds. Stopping here keeps a busy writer from holding up the barrier.
+const MAX_EVENTS_PER_DRAIN: usize = 1 << 17;
+
+/// `statfs` types that other machines can write to unseen: NFS, SMB, CIFS, SMB2, 9P, FUSE, Ceph, AFS, Lustre,
+/// VirtualBox and WSL's drives.
+const SILENT_FILESYSTEMS: [u32; 11] = [
+    0x6969,
+    0x517B,
+    0xFF53_4D42,
+    0xFE53_4D42,
+    0x0102_1997,
+    0x6573_5546,
+    0x00C3_6400,
+    0x5346_414F,
+    0x0BD0_0BD0,
+    0x786F_4256,
+    0x5346_4846,
+];
+
+pub(super) struct Inotify {
+    queue: OwnedFd,
+    buffer: Vec<MaybeUninit<u8>>,
+    watches: HashMap<PathBuf, i32>,
+    /// A watch belongs to an inode, which a rename or a bind mount gives several names.
+    names: HashMap<i32, Vec<PathBuf>>,
+}
+
+impl Inotify {
+    pub(super) fn new() -> Result<Self, Error> {
+        let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).map_err(
+            |errno| match errno {
+                Errno::MFILE => Error::NoInstances,
+                other => Error::Io(other.into()),
+            },
+        )?;
+        Ok(Self {
+            queue,
+            buffer: vec![MaybeUninit::uninit(); 64 << 10],
+            watches: HashMap::new(),
+            names: HashMap::new(),
+        })
+    }
+}
+
+impl Source for Inotify {
+    fn add(&mut self, folder: &Path) -> Result<(), Error> {
+        if rustix::fs::statfs(folder)
+            .is_ok_and(|filesystem| SILENT_FILESYSTEMS.contains(&(filesystem.f_type as u32)))
+        {
+            return Err(Error::NoEvents(folder.to_owned()));
+        }
+        let flags = WatchFlags::MODIFY
+            | WatchFlags::ATTRIB
+            | WatchFlags::CLOSE_WRITE
+            | WatchFlags::CREATE
+            | WatchFlags::DELETE
+            | WatchFlags::MOVE
+            | WatchFlags::DELETE_SELF
+            | WatchFlags::MOVE_SELF
+            | WatchFlags::ONLYDIR
+            | WatchFlags::DONT_FOLLOW;
+        match inotify::add_watch(&self.queue, folder, flags) {
+            Ok(watch) if self.watches.get(folder) == Some(&watch) => {}
+            Ok(watch) => {
+                self.remove(folder);
+                self.watches.insert(folder.to_owned(), watch);
+                self.names.entry(watch).or_default().push(folder.to_owned());
+            }
+            Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG) => {
+                self.remove(folder)
+            }
+            Err(Errno::NOSPC) => return Err(Error::NoWatches),
+            Err(other) => return Err(Error::Io(other.into())),
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, folder: &Path) {
+        let Some(watch) = self.watches.remove(folder) else {
+            return;
+        };
+        let names = self.names.entry(watch).or_default();
+        names.retain(|name| name != folder);
+        if names.is_empty() {
+            self.names.remove(&watch);
+            // Fails when the folder's deletion has removed the watch already.
+            inotify::remove_watch(&self.queue, watch).ok();
+        }
+    }
+
+    fn drain(&mut self, on_event: &mut dyn FnMut(Event)) {
+        let mut reader = inotify::Reader::new(&self.queue, &mut self.buffer);
+        for _ in 0..MAX_EVENTS_PER_DRAIN {
+            let event = match reader.next() {
+                Ok(event) => event,
+                Err(Errno::AGAIN) => return,
+                Err(Errno::INTR) => continue,
+                Err(_) => break,
+            };
+            let flags = event.events();
+            if flags.contains(ReadFlags::QUEUE_OVERFLOW) {
+                on_event(Event::Overflow);
+            }
+            for folder in self.names.get(&event.wd()).into_iter().flatten() {
+                let Some(name) = event.file_name() else {
+                    on_event(Event::Entry(folder.clone()));
+                    continue;
+                };
+                let path = folder.join(OsStr::from_bytes(name.to_bytes()));
+                on_event(if flags == ReadFlags::MODIFY {
+                    Event::Written(path)
+                } else if flags == ReadFlags::ATTRIB || flags == ReadFlags::CLOSE_WRITE {
+                    Event::Touched(path)
+                } else {
+                    Event::Entry(path)
+                });
+            }
+        }
+        on_event(Event::Overflow);
+    }
+
+    fn folders(&self) -> usize {
+        self.watches.len()
+    }
+}
