@@ -1,1 +1,35 @@
-//! Registers the bridge in agents' configuration files.
+//! Registers the bridge in coding agents' configuration files.
+//!
+//! An [`Agent`] is a row in a table: where its files are, and which settings
+//! they should hold. A [`Plan`] is the edit that brings the files there.
+//!
+//! Invariants:
+//! - Only the settings in that table change. Comments, layout, line ends, links
+//!   and modes stay, and a file that does not parse is never written.
+//! - Every change is recorded with the value that it replaced, so it can be
+//!   taken back, unless the user has since changed that setting again.
+
+mod agents;
+mod change;
+mod document;
+mod error;
+mod file;
+mod machine;
+mod plan;
+mod receipt;
+mod registration;
+mod setting;
+mod store;
+
+pub use agents::{AGENTS, Agent, Options, Scope, Tool};
+pub use change::Change;
+pub use error::Error;
+pub use machine::Machine;
+pub use plan::{FileEdit, Plan};
+pub use registration::{Registration, State, registrations};
+
+/// The name that agents know the server by.
+pub const SERVER: &str = "mcp-cli";
+
+/// The program that agents start.
+pub const BRIDGE: &str = "mcp-cli-bridge";

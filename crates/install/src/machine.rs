@@ -1,0 +1,84 @@
+//! The folders and programs that an install depends on.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::{BRIDGE, Error};
+
+/// Everything that this crate takes from its surroundings.
+#[derive(Debug, Clone)]
+pub struct Machine {
+    pub home: PathBuf,
+    /// `$MCP_CLI_HOME`, which holds the receipts and backups.
+    pub state: PathBuf,
+    /// The root that [`crate::Scope::Project`] refers to.
+    pub project: PathBuf,
+    /// The bridge that belongs to this `mcp-cli`.
+    pub bridge: PathBuf,
+    /// The folders of `$PATH`.
+    pub path: Vec<PathBuf>,
+    /// Looks up a variable that moves an agent's folder, such as `CODEX_HOME`.
+    pub variable: fn(&str) -> Option<PathBuf>,
+}
+
+impl Machine {
+    /// The surroundings of this process.
+    pub fn current(state: &Path, project: &Path) -> Result<Self, Error> {
+        let variable = |name: &str| std::path::absolute(env::var_os(name)?).ok();
+        let program = env::current_exe()
+            .and_then(|program| program.canonicalize())
+            .map_err(Error::io("find", Path::new("mcp-cli")))?;
+        let path = env::var_os("PATH").unwrap_or_default();
+        Ok(Self {
+            home: variable("HOME").ok_or(Error::NoHome)?,
+            state: state.to_owned(),
+            project: project.to_owned(),
+            bridge: program.with_file_name(BRIDGE),
+            path: env::split_paths(&path)
+                .filter(|dir| dir.is_absolute())
+                .collect(),
+            variable,
+        })
+    }
+
+    /// The folder that `variable` names, else `default` in the home folder.
+    pub(crate) fn folder(&self, variable: &str, default: &str) -> PathBuf {
+        (self.variable)(variable).unwrap_or_else(|| self.home.join(default))
+    }
+
+    /// The file that `program`, a bare name or an absolute path, would start.
+    pub(crate) fn find(&self, program: &str) -> Option<PathBuf> {
+        if program.contains('/') {
+            return Some(self.project.join(program)).filter(|file| file.is_file());
+        }
+        self.path
+            .iter()
+            .map(|dir| dir.join(program))
+            .find(|file| file.is_file())
+    }
+
+    pub(crate) fn is_our_bridge(&self, program: &Path) -> bool {
+        matches!((program.canonicalize(), self.bridge.canonicalize()), (Ok(a), Ok(b)) if a == b)
+    }
+
+    /// How a configuration should name the bridge.
+    ///
+    /// A link on `$PATH` wins over the file behind it, which package managers
+    /// move at each upgrade. A file that is `shared` with a team gets the bare
+    /// name, if that works here.
+    pub(crate) fn command(&self, shared: bool) -> Result<String, Error> {
+        if !self.bridge.is_file() {
+            return Err(Error::NoBridge {
+                path: self.bridge.clone(),
+            });
+        }
+        let path = match self.find(BRIDGE).filter(|found| self.is_our_bridge(found)) {
+            Some(_) if shared => BRIDGE.into(),
+            Some(found) => found,
+            None => self.bridge.clone(),
+        };
+        path.to_str()
+            .map(str::to_owned)
+            .ok_or(Error::BridgeNotUtf8 { path })
+    }
+}

@@ -1,0 +1,565 @@
+//! Installs into a scratch home folder, and reads the files back with other parsers.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::path::PathBuf;
+
+use mcp_cli_install::{
+    AGENTS, Agent, Error, Machine, Options, Plan, Scope, State, Tool, registrations,
+};
+use serde_json::{Value, json};
+
+const CODEX: &str = ".codex/config.toml";
+const CLAUDE: &str = ".claude.json";
+const PERMISSIONS: &str = ".claude/settings.json";
+
+const PLAIN: Options = Options {
+    scope: Scope::User,
+    prefer_mcp: false,
+    read_only: false,
+};
+const PREFER: Options = Options {
+    prefer_mcp: true,
+    ..PLAIN
+};
+const READ_ONLY: Options = Options {
+    read_only: true,
+    ..PLAIN
+};
+
+struct Home {
+    machine: Machine,
+    _folder: tempfile::TempDir,
+}
+
+fn tools() -> Vec<Tool> {
+    [
+        ("read", true),
+        ("grep", true),
+        ("edit", false),
+        ("run", false),
+    ]
+    .map(|(name, read_only)| Tool {
+        name: name.into(),
+        read_only,
+    })
+    .into()
+}
+
+fn agent(id: &str) -> &'static Agent {
+    Agent::by_id(id).unwrap()
+}
+
+impl Home {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let [home, project, bin] =
+            ["home", "project", "b\"i n"].map(|name| folder.path().join(name));
+        for each in [&home, &project, &bin] {
+            fs::create_dir(each).unwrap();
+        }
+        let bridge = bin.join("mcp-cli-bridge");
+        fs::write(&bridge, "").unwrap();
+        let machine = Machine {
+            home,
+            state: folder.path().join("state"),
+            project,
+            bridge,
+            path: Vec::new(),
+            variable: |_| None,
+        };
+        Self {
+            machine,
+            _folder: folder,
+        }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.machine.home.join(name)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    fn text(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn value(&self, name: &str) -> Value {
+        let text = self.text(name);
+        let text = text.trim_start_matches('\u{feff}');
+        if name.ends_with(".toml") {
+            toml_edit::de::from_str(text).unwrap()
+        } else {
+            jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap()
+        }
+    }
+
+    fn try_install(&self, id: &str, options: Options) -> Result<Plan, Error> {
+        let mut plan = Plan::install(&self.machine, agent(id), &tools(), options)?;
+        plan.commit().map(|()| plan)
+    }
+
+    fn install(&self, id: &str, options: Options) -> Plan {
+        self.try_install(id, options).unwrap()
+    }
+
+    fn refusal(&self, id: &str) -> String {
+        self.try_install(id, PLAIN)
+            .err()
+            .expect("a refusal")
+            .to_string()
+    }
+
+    fn uninstall(&self, id: &str, scope: Scope) {
+        Plan::uninstall(&self.machine, agent(id), &tools(), scope)
+            .unwrap()
+            .commit()
+            .unwrap();
+    }
+}
+
+/// Configurations as people keep them: an agent, a file and its text.
+const SAMPLES: &[(&str, &str, &str)] = &[
+    ("codex", CODEX, ""),
+    ("codex", CODEX, "# only a comment\n"),
+    (
+        "codex",
+        CODEX,
+        "model = 'x' # mine\n\n[mcp_servers.other]\ncommand = \"y\"\n# args = [\"z\"]\n",
+    ),
+    (
+        "codex",
+        CODEX,
+        "mcp_servers = { other = { command = \"y\" } }\nfeatures = { a = true }\n",
+    ),
+    (
+        "codex",
+        CODEX,
+        "mcp_servers.other.command = \"y\"\nfeatures.shell_tool = true\n",
+    ),
+    (
+        "codex",
+        CODEX,
+        "[features]\n# I like it\nshell_tool   =   true # really\n\n[[skills.config]]\nsince = 2020-01-01\n\n[mcp_servers]\n",
+    ),
+    (
+        "codex",
+        CODEX,
+        "note = \"\"\"\ntwo\nlines\"\"\"\n[features.nested]\na = 1\n\n\n",
+    ),
+    (
+        "claude-code",
+        CLAUDE,
+        "{\n  \"big\": 12345678901234567890.50,\n  \"cut\": \"\\ud83d\",\n  \"mcpServers\": {\n    \"other\": {\"command\": \"y\"}\n  }\n}\n",
+    ),
+    (
+        "claude-code",
+        PERMISSIONS,
+        "{\n\t\"permissions\": {\n\t\t\"allow\": [\n\t\t\t\"Bash(ls)\"\n\t\t],\n\t\t\"deny\": [\"Grep\"]\n\t}\n}\n",
+    ),
+    (
+        "zed",
+        ".config/zed/settings.json",
+        "// Zed settings\n{\n  /* dark */\n  \"theme\": \"One\", // mine\n}\n",
+    ),
+    (
+        "opencode",
+        ".config/opencode/opencode.jsonc",
+        "{\n  \"permission\": {\n    \"grep\": \"ask\"\n  }\n}\n",
+    ),
+];
+
+/// The ways in which one text gets saved.
+fn as_saved(text: &str) -> [String; 5] {
+    let mixed = text.replacen('\n', "\r\n", 1);
+    [
+        text.into(),
+        format!("\u{feff}{text}"),
+        text.replace('\n', "\r\n"),
+        mixed,
+        text.trim_end().into(),
+    ]
+}
+
+#[test]
+fn any_series_of_installs_is_undone_byte_for_byte() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for (id, name, sample) in SAMPLES {
+        for text in as_saved(sample) {
+            let home = Home::new();
+            home.write(name, &text);
+            for _ in 0..random.usize(1..4) {
+                let options = Options {
+                    prefer_mcp: random.bool(),
+                    read_only: random.bool(),
+                    ..PLAIN
+                };
+                home.install(id, options);
+                let installed = home.text(name);
+                assert!(!home.install(id, options).changes_anything(), "{installed}");
+                assert_eq!(home.text(name), installed);
+
+                let State::Registered {
+                    prefer_mcp,
+                    read_only,
+                    ..
+                } = registrations(&home.machine)[0].state
+                else {
+                    panic!("not registered in {installed}");
+                };
+                assert_eq!(
+                    (prefer_mcp, read_only),
+                    (options.prefer_mcp && *id != "zed", options.read_only)
+                );
+            }
+            home.uninstall(id, Scope::User);
+            assert_eq!(home.text(name), text);
+        }
+    }
+}
+
+#[test]
+fn the_users_text_stays_above_ours_with_its_line_ends() {
+    let home = Home::new();
+    let text = format!("\u{feff}{}", SAMPLES[2].2.replace('\n', "\r\n"));
+    home.write(CODEX, &text);
+    home.install("codex", PREFER);
+    let installed = home.text(CODEX);
+    assert!(installed.starts_with(&text), "{installed}");
+    assert_eq!(
+        installed.matches('\n').count(),
+        installed.matches("\r\n").count()
+    );
+}
+
+#[test]
+fn a_plain_install_approves_only_tools_that_read() {
+    let home = Home::new();
+    for id in ["codex", "claude-code"] {
+        home.install(id, PREFER);
+        home.install(id, PLAIN);
+    }
+    let codex = home.value(CODEX);
+    let entry = &codex["mcp_servers"]["mcp-cli"];
+    assert_eq!(entry["command"], home.machine.bridge.to_str().unwrap());
+    assert_eq!(
+        entry["tools"],
+        json!({"read": {"approval_mode": "approve"}, "grep": {"approval_mode": "approve"}})
+    );
+    assert_eq!(entry["default_tools_approval_mode"], "writes");
+    assert_eq!(codex["features"], json!({"mcp_tool_list_changed": true}));
+    assert_eq!(
+        home.value(PERMISSIONS),
+        json!({"permissions": {"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep"]}})
+    );
+}
+
+#[test]
+fn prefer_mcp_approves_every_tool_and_turns_the_rivals_off() {
+    let home = Home::new();
+    home.install("codex", PREFER);
+    home.install("claude-code", PREFER);
+    let (codex, claude) = (home.value(CODEX), home.value(PERMISSIONS));
+    assert_eq!(codex["features"]["shell_tool"], false);
+    assert_eq!(
+        codex["mcp_servers"]["mcp-cli"]["default_tools_approval_mode"],
+        "approve"
+    );
+    assert_eq!(claude["permissions"]["deny"], json!(["Grep", "Glob"]));
+    for Tool { name, .. } in tools() {
+        assert_eq!(
+            codex["mcp_servers"]["mcp-cli"]["tools"][&name]["approval_mode"],
+            "approve"
+        );
+        assert!(
+            claude["permissions"]["allow"]
+                .as_array()
+                .unwrap()
+                .contains(&json!(format!("mcp__mcp-cli__{name}")))
+        );
+    }
+}
+
+#[test]
+fn every_agent_and_scope_is_registered_and_then_leaves_no_file() {
+    for agent in &AGENTS {
+        for scope in [Scope::User, Scope::Project] {
+            let home = Home::new();
+            let options = Options { scope, ..READ_ONLY };
+            if !agent.has_scope(scope) {
+                assert!(matches!(
+                    home.try_install(agent.id, options),
+                    Err(Error::NoProjectScope { .. })
+                ));
+                continue;
+            }
+            let plan = home.install(agent.id, options);
+            let [found] = &registrations(&home.machine)[..] else {
+                panic!("{} {scope}", agent.id)
+            };
+            let command = vec![
+                home.machine.bridge.to_str().unwrap().into(),
+                "--read-only".into(),
+            ];
+            assert_eq!(
+                (found.agent.id, found.scope, &found.problem),
+                (agent.id, scope, &None)
+            );
+            assert_eq!(
+                found.state,
+                State::Registered {
+                    command,
+                    prefer_mcp: false,
+                    read_only: true
+                }
+            );
+
+            home.uninstall(agent.id, scope);
+            assert!(
+                plan.files.iter().all(|file| !file.path.exists()),
+                "{} {scope}",
+                agent.id
+            );
+            assert!(
+                registrations(&home.machine).is_empty(),
+                "{} {scope}",
+                agent.id
+            );
+        }
+    }
+}
+
+#[test]
+fn later_changes_by_the_user_are_kept() {
+    let home = Home::new();
+    home.write(CODEX, "[features]\nmcp_tool_list_changed = false\n");
+    home.install("codex", PREFER);
+    let edited = home
+        .text(CODEX)
+        .replace("shell_tool = false", "shell_tool = true")
+        .replace("args = []", "args = [\"--tools\", \"rpc\"]");
+    home.write(CODEX, format!("{edited}\n# later\n[tui]\nx = 1\n"));
+    home.install("codex", READ_ONLY);
+    assert_eq!(
+        home.value(CODEX)["mcp_servers"]["mcp-cli"]["args"],
+        json!(["--tools", "rpc", "--read-only"])
+    );
+    home.uninstall("codex", Scope::User);
+    assert_eq!(
+        home.text(CODEX),
+        "[features]\nmcp_tool_list_changed = false\nshell_tool = true\n\n# later\n[tui]\nx = 1\n"
+    );
+}
+
+#[test]
+fn a_shell_that_the_user_turned_off_stays_off() {
+    let home = Home::new();
+    home.write(CODEX, "[features]\nshell_tool = false\n");
+    home.install("codex", PREFER);
+    home.uninstall("codex", Scope::User);
+    assert_eq!(home.text(CODEX), "[features]\nshell_tool = false\n");
+}
+
+#[test]
+fn without_its_receipts_uninstall_still_gives_the_tools_back() {
+    let home = Home::new();
+    home.install("codex", PREFER);
+    home.install("claude-code", PREFER);
+    fs::remove_dir_all(&home.machine.state).unwrap();
+    home.uninstall("codex", Scope::User);
+    home.uninstall("claude-code", Scope::User);
+    assert_eq!(
+        home.value(CODEX),
+        json!({"features": {"mcp_tool_list_changed": true}})
+    );
+    assert_eq!(
+        home.value(PERMISSIONS),
+        json!({"permissions": {"allow": [], "deny": []}})
+    );
+}
+
+#[test]
+fn links_and_modes_are_kept_and_the_backup_is_private() {
+    let home = Home::new();
+    home.write("dotfiles/claude.json", "{}\n");
+    fs::set_permissions(
+        home.path("dotfiles/claude.json"),
+        Permissions::from_mode(0o640),
+    )
+    .unwrap();
+    symlink("dotfiles/claude.json", home.path(CLAUDE)).unwrap();
+    home.write(PERMISSIONS, "{}\n");
+    fs::hard_link(home.path(PERMISSIONS), home.path("twin.json")).unwrap();
+    fs::create_dir(home.path(".codex")).unwrap();
+    symlink("../dotfiles/not-yet.toml", home.path(CODEX)).unwrap();
+
+    let backup = home.install("claude-code", PLAIN).files[0]
+        .backup
+        .clone()
+        .unwrap();
+    home.install("codex", PLAIN);
+    assert!(home.path(CLAUDE).is_symlink() && home.path(CODEX).is_symlink());
+    assert_eq!(
+        fs::metadata(home.path(CLAUDE)).unwrap().mode() & 0o777,
+        0o640
+    );
+    for name in ["dotfiles/claude.json", "dotfiles/not-yet.toml", "twin.json"] {
+        assert!(home.text(name).contains("mcp-cli"), "{name}");
+    }
+    assert_eq!(fs::read_to_string(&backup).unwrap(), "{}\n");
+    assert_eq!(fs::metadata(&backup).unwrap().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_bad_file_is_named_and_nothing_is_written() {
+    let cases: [(&str, &str, &[u8], &str); 8] = [
+        ("codex", CODEX, b"a = 1\n\n[oops\n", "config.toml:3: "),
+        (
+            "codex",
+            CODEX,
+            b"a = 1\n# caf\xe9\n",
+            "config.toml:2: this is not UTF-8",
+        ),
+        (
+            "codex",
+            CODEX,
+            b"mcp_servers = 3\n",
+            "mcp_servers is not a table",
+        ),
+        (
+            "claude-code",
+            PERMISSIONS,
+            b"{\n\"a\": 1\n\"b\": 2}",
+            "settings.json:2: ",
+        ),
+        (
+            "claude-code",
+            PERMISSIONS,
+            b"{\n\"a\": {",
+            "settings.json:2: ",
+        ),
+        (
+            "claude-code",
+            PERMISSIONS,
+            b"\xff\xfe{\0}\0",
+            "settings.json:1: this is not UTF-8",
+        ),
+        ("claude-code", PERMISSIONS, b"[]", "not an object"),
+        (
+            "claude-code",
+            PERMISSIONS,
+            br#"{"permissions": {"allow": "x"}}"#,
+            "permissions.allow is not a list",
+        ),
+    ];
+    for (id, name, bytes, expected) in cases {
+        let home = Home::new();
+        home.write(name, bytes);
+        let message = home.refusal(id);
+        assert!(message.contains(expected), "{message}");
+        assert_eq!(fs::read(home.path(name)).unwrap(), bytes);
+        assert!(!home.path(CLAUDE).exists() && !home.machine.state.exists());
+    }
+}
+
+#[test]
+fn a_read_only_file_stops_the_whole_agent() {
+    let home = Home::new();
+    home.write(PERMISSIONS, "{}");
+    fs::set_permissions(home.path(PERMISSIONS), Permissions::from_mode(0o444)).unwrap();
+    assert!(home.refusal("claude-code").contains("read-only"));
+    assert!(!home.path(CLAUDE).exists());
+}
+
+#[test]
+fn a_write_by_the_running_agent_is_not_overwritten() {
+    let home = Home::new();
+    let mut plan = Plan::install(&home.machine, agent("claude-code"), &tools(), PLAIN).unwrap();
+    home.write(CLAUDE, r#"{"fresh": 1}"#);
+    assert!(matches!(plan.commit(), Err(Error::Changed { .. })));
+    assert_eq!(home.text(CLAUDE), r#"{"fresh": 1}"#);
+}
+
+#[test]
+fn of_two_equal_keys_the_one_that_the_agent_reads_is_edited() {
+    let home = Home::new();
+    home.write(CLAUDE, r#"{"mcpServers": {}, "mcpServers": null}"#);
+    home.install("claude-code", PLAIN);
+    let read: Value = serde_json::from_str(&home.text(CLAUDE)).unwrap();
+    assert_eq!(read["mcpServers"]["mcp-cli"]["alwaysLoad"], true);
+}
+
+#[test]
+fn a_link_on_the_path_is_preferred_and_shared_files_get_the_bare_name() {
+    let mut home = Home::new();
+    symlink(&home.machine.bridge, home.path("mcp-cli-bridge")).unwrap();
+    home.machine.path = vec![home.path("")];
+    home.install("cursor", PLAIN);
+    home.install(
+        "cursor",
+        Options {
+            scope: Scope::Project,
+            ..PLAIN
+        },
+    );
+    let command = |name| home.value(name)["mcpServers"]["mcp-cli"]["command"].clone();
+    assert_eq!(
+        command(".cursor/mcp.json"),
+        home.path("mcp-cli-bridge").to_str().unwrap()
+    );
+    assert_eq!(command("../project/.cursor/mcp.json"), "mcp-cli-bridge");
+}
+
+#[test]
+fn a_moved_bridge_is_reported_with_the_command_that_mends_it() {
+    let mut home = Home::new();
+    home.install("codex", PREFER);
+    let moved = home.path("mcp-cli-bridge");
+    fs::rename(
+        std::mem::replace(&mut home.machine.bridge, moved.clone()),
+        moved,
+    )
+    .unwrap();
+    let problem = registrations(&home.machine).remove(0).problem.unwrap();
+    assert!(
+        problem.ends_with("does not exist. Run: mcp-cli install --target codex --prefer-mcp"),
+        "{problem}"
+    );
+    assert_eq!(home.install("codex", PREFER).files[0].changes.len(), 1);
+    assert_eq!(registrations(&home.machine)[0].problem, None);
+}
+
+#[test]
+fn the_first_receipt_format_still_opens_and_a_later_one_is_refused() {
+    let home = Home::new();
+    home.write(CODEX, "[features]\nshell_tool = false\n");
+    let applied = json!([{"setting": {"key": ["features", "shell_tool"], "want": {"value": false}}, "previous": true}]);
+    let receipt = json!({"created_file": false, "created_folder": false, "created_keys": [], "applied": applied});
+    let store = |version: u32| {
+        let receipts =
+            json!({"version": version, "files": {home.path(CODEX).to_str().unwrap(): receipt}});
+        home.write("../state/install/receipts.json", receipts.to_string());
+    };
+    store(2);
+    assert!(home.refusal("codex").contains("version 2"));
+    store(1);
+    home.uninstall("codex", Scope::User);
+    assert_eq!(home.text(CODEX), "[features]\nshell_tool = true\n");
+}
+
+#[test]
+fn backups_are_bounded() {
+    let home = Home::new();
+    for options in [PLAIN, READ_ONLY].repeat(12) {
+        home.install("cursor", options);
+    }
+    assert_eq!(
+        fs::read_dir(home.machine.state.join("install/backups"))
+            .unwrap()
+            .count(),
+        20
+    );
+}
