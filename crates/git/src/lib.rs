@@ -1,1 +1,233 @@
-//! Status, diff, log and blame.
+//! Status, diff, log and blame, with the answers that `git` gives.
+//!
+//! Invariants: an answer reflects every write that finished before the call; nothing is written
+//! to the repository, and none of its locks is taken; nothing that the repository configures runs
+//! without trust; and no answer holds a denied file's content.
+//!
+//! Each call goes to one of two backends: `native`, which reads objects through libgit2 and keeps
+//! the status warm, or `program`, for a repository with a feature that `native` lacks.
+
+mod backend;
+mod blame;
+mod error;
+mod files;
+mod history;
+mod layout;
+mod lines;
+mod model;
+mod native;
+mod paths;
+mod probe;
+mod program;
+mod repository;
+mod revision;
+
+use std::sync::Arc;
+
+use vfs::{Cancel, RelPath, Vfs, watch};
+
+pub use error::{Error, Result};
+pub use layout::worktrees;
+pub use model::*;
+
+use backend::{Answers, Caller, Comparison, Stored};
+use layout::Layout;
+use repository::{Session, Slot};
+use revision::Range;
+
+/// A larger file is listed in a diff without a patch, and cannot be read at a revision.
+pub const MAX_FILE_BYTES: usize = 32 << 20;
+/// One diff keeps this much patch text. Later files have only their counts.
+pub const MAX_PATCH_BYTES: usize = 64 << 20;
+
+pub struct Options {
+    pub watch: watch::Backend,
+    /// Whether the repository's own filters may run. Asked on every call.
+    pub trusted: Box<dyn Fn() -> bool + Send + Sync>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            watch: watch::Backend::default(),
+            trusted: Box::new(|| false),
+        }
+    }
+}
+
+/// The repository that holds a root. It is looked for on every call, so it may come and go.
+pub struct Git {
+    vfs: Arc<Vfs>,
+    options: Options,
+    repository: Slot,
+    memory: history::Memory,
+}
+
+impl Git {
+    /// Reads nothing yet.
+    pub fn new(vfs: Arc<Vfs>, options: Options) -> Self {
+        Self {
+            vfs,
+            options,
+            repository: Slot::default(),
+            memory: history::Memory::default(),
+        }
+    }
+
+    /// Probes the repository, and runs nothing.
+    pub fn backend(&self) -> Result<Backend> {
+        self.session(&Cancel::new(), |session| Ok(session.backend.clone()))
+    }
+
+    /// The status of `path`, or of the whole root.
+    pub fn status(&self, path: Option<&RelPath>, cancel: &Cancel) -> Result<Status> {
+        self.session(cancel, |session| {
+            let mut status = session.answers.status(&session.layout.scope(path)?)?;
+            status.operation = session.layout.operation();
+            Ok(status)
+        })
+    }
+
+    /// Untracked files count as added wherever the worktree is compared.
+    pub fn diff(&self, query: &DiffQuery, cancel: &Cancel) -> Result<Diff> {
+        self.session(cancel, |session| {
+            let answers = session.answers;
+            let range = query
+                .rev
+                .as_deref()
+                .map(|rev| Range::parse(answers, rev))
+                .transpose()?;
+            let against = |base| {
+                if query.staged {
+                    Comparison::Index(base)
+                } else {
+                    Comparison::Worktree(base)
+                }
+            };
+            let comparison = match range {
+                None => against(answers.commit_id("HEAD")?),
+                Some(Range::One(base)) => against(Some(base)),
+                Some(_) if query.staged => {
+                    return Err(Error::BadRequest(
+                        "a range compares two commits, so drop `staged`".to_owned(),
+                    ));
+                }
+                Some(Range::Between(old, new)) => Comparison::Commits(Some(old), new),
+                Some(Range::Diverged(_, new, bases)) => {
+                    let none = || {
+                        Error::NotFound(
+                            "the two commits have no common ancestor; compare them with A..B"
+                                .to_owned(),
+                        )
+                    };
+                    Comparison::Commits(Some(bases.into_iter().next().ok_or_else(none)?), new)
+                }
+            };
+            answers.diff(&comparison, &session.layout.scope(query.path.as_ref())?)
+        })
+    }
+
+    /// A commit, and what it changed in its first parent.
+    pub fn show(
+        &self,
+        rev: &str,
+        path: Option<&RelPath>,
+        cancel: &Cancel,
+    ) -> Result<(Commit, Diff)> {
+        self.session(cancel, |session| {
+            let commit = session.answers.commit(&single(session.answers, rev)?)?;
+            let comparison =
+                Comparison::Commits(commit.parents.first().cloned(), commit.id.clone());
+            Ok((
+                commit,
+                session
+                    .answers
+                    .diff(&comparison, &session.layout.scope(path)?)?,
+            ))
+        })
+    }
+
+    pub fn log(&self, query: &LogQuery, cancel: &Cancel) -> Result<Log> {
+        self.session(cancel, |session| history::log(session, &self.memory, query))
+    }
+
+    /// Hunks in line order. A range that runs past the end of the file stops there.
+    pub fn blame(
+        &self,
+        path: &RelPath,
+        query: &BlameQuery,
+        cancel: &Cancel,
+    ) -> Result<Vec<BlameHunk>> {
+        self.session(cancel, |session| {
+            blame::blame(session, &self.memory, &session.readable(path)?, query)
+        })
+    }
+
+    /// A file's bytes as stored at a revision. For a symbolic link that is its target's name.
+    pub fn read_at(&self, rev: &str, path: &RelPath, cancel: &Cancel) -> Result<Vec<u8>> {
+        self.session(cancel, |session| {
+            session.file_at(
+                &single(session.answers, rev)?,
+                rev,
+                &session.readable(path)?,
+            )
+        })
+    }
+
+    fn session<T>(
+        &self,
+        cancel: &Cancel,
+        work: impl FnOnce(&Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let repository = self
+            .repository
+            .current(Layout::discover(self.vfs.root())?, self.options.watch);
+        let caller = Caller {
+            vfs: Some(&self.vfs),
+            trusted: &*self.options.trusted,
+            cancel,
+        };
+        repository.session(&caller, work)
+    }
+}
+
+impl Session<'_> {
+    /// Git's name for a path whose content may be shown.
+    fn readable(&self, path: &RelPath) -> Result<Vec<u8>> {
+        let scope = self.layout.scope(Some(path))?;
+        if self.caller.denies(self.layout, &scope) {
+            Err(Error::Denied(path.to_string()))
+        } else {
+            Ok(scope)
+        }
+    }
+
+    /// `rev` is the caller's name for `commit`.
+    fn file_at(&self, commit: &str, rev: &str, path: &[u8]) -> Result<Vec<u8>> {
+        let name = self.layout.relative(path);
+        match self.answers.stored(commit, path)? {
+            Stored::File(bytes) => Ok(bytes),
+            Stored::Folder => Err(Error::BadRequest(format!(
+                "{name} is a folder or a submodule at {rev}; name a file"
+            ))),
+            Stored::Nothing => Err(Error::NotFound(format!(
+                "{name} does not exist at {rev}; its log shows when it did"
+            ))),
+            Stored::TooLarge => Err(Error::TooLarge {
+                what: format!("{name} at {rev}"),
+                limit: MAX_FILE_BYTES,
+                remedy: "use `git show` in a command",
+            }),
+        }
+    }
+}
+
+/// The commit that `rev` names, where a range makes no sense.
+fn single(answers: &dyn Answers, rev: &str) -> Result<String> {
+    match Range::parse(answers, rev)? {
+        Range::One(id) => Ok(id),
+        _ => Err(Error::BadRequest(format!(
+            "`{rev}` is a range, which only diff and log take; give one commit"
+        ))),
+    }
+}

@@ -1,0 +1,75 @@
+//! What can go wrong, with the remedy in each message.
+
+use std::path::PathBuf;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} is not in a git repository; `git init` makes one", .0.display())]
+    NotARepository(PathBuf),
+
+    #[error("unknown revision `{rev}`{}", suggest(nearest))]
+    UnknownRevision { rev: String, nearest: Vec<String> },
+
+    #[error("{0}")]
+    BadRequest(String),
+
+    #[error("{0}")]
+    NotFound(String),
+
+    #[error("{0} is on the deny list, at every revision; config.toml can change the list")]
+    Denied(String),
+
+    #[error("{0} is outside the root; start mcp-cli in the folder that holds it")]
+    OutsideRoot(String),
+
+    #[error("{what} is over the limit of {} MiB; {remedy}", limit >> 20)]
+    TooLarge {
+        what: String,
+        limit: usize,
+        remedy: &'static str,
+    },
+
+    #[error("cancelled")]
+    Cancelled,
+
+    #[error(
+        "this needs the git program, which is not on the daemon's PATH; install git, then run `mcp-cli stop`"
+    )]
+    NoProgram,
+
+    #[error("git {command} failed: {message}")]
+    Program { command: String, message: String },
+
+    #[error("cannot read the repository: {0}; `git fsck` checks it")]
+    Corrupt(String),
+
+    #[error("cannot read {}: {source}", path.display())]
+    Io {
+        path: PathBuf,
+        source: std::io::Error,
+    },
+}
+
+impl From<git2::Error> for Error {
+    fn from(error: git2::Error) -> Self {
+        Self::Corrupt(error.message().to_owned())
+    }
+}
+
+fn suggest(nearest: &[String]) -> String {
+    if nearest.is_empty() {
+        "; give a branch, a tag, a commit id, HEAD~N or a range A..B".to_owned()
+    } else {
+        format!("; nearest: {}", nearest.join(", "))
+    }
+}
+
+pub(crate) fn check(cancel: &vfs::Cancel) -> Result<()> {
+    if cancel.is_cancelled() {
+        Err(Error::Cancelled)
+    } else {
+        Ok(())
+    }
+}

@@ -1,0 +1,71 @@
+//! Turns off the filters that an untrusted repository defines. The user's own stay on.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use bstr::ByteSlice;
+
+use super::Program;
+use crate::layout::Layout;
+use crate::{Result, probe};
+
+#[derive(Default)]
+pub struct Filters {
+    /// Keys and values that override the repository's.
+    pub overrides: BTreeMap<Vec<u8>, Vec<u8>>,
+    pub skipped: Vec<String>,
+}
+
+impl Program<'_> {
+    /// Pass `submodules` for a command that looks into them, since each has its own configuration.
+    pub(super) fn filters(&self, submodules: bool) -> Result<Filters> {
+        let mut filters = Filters::default();
+        if (self.caller.trusted)() {
+            return Ok(filters);
+        }
+        let mut skipped = BTreeSet::new();
+        let mut seen = BTreeSet::new();
+        let mut pending = vec![self.layout.clone()];
+        while let Some(layout) = pending.pop() {
+            let program = Program {
+                layout: &layout,
+                caller: self.caller,
+            };
+            let listing = program
+                .git(["config", "-z", "--show-scope", "--get-regexp", r"^filter\."])
+                .may_find_nothing()
+                .run()?;
+            let fields: Vec<_> = listing.split_str("\0").collect();
+            // The user's scopes come before the repository's.
+            let mut users = BTreeMap::new();
+            for [scope, setting] in fields.as_chunks().0 {
+                let (key, value) = setting.split_once_str("\n").unwrap_or((setting, b""));
+                let Some(name) = probe::filter_name(key) else {
+                    continue;
+                };
+                if matches!(*scope, b"system" | b"global" | b"command") {
+                    users.insert(key, value);
+                } else if users.get(key) != Some(&value) {
+                    filters.overrides.insert(
+                        key.to_vec(),
+                        users.get(key).map_or(Vec::new(), |value| value.to_vec()),
+                    );
+                    filters
+                        .overrides
+                        .insert([b"filter.", name, b".required"].concat(), b"false".to_vec());
+                    skipped.insert(name.to_str_lossy().into_owned());
+                }
+            }
+            if submodules && seen.insert(layout.top.canonicalize().ok()) {
+                let entries = program.git(["ls-files", "--stage", "-z"]).run()?;
+                let links = entries
+                    .split_str("\0")
+                    .filter(|entry| entry.starts_with(b"160000 "));
+                pending.extend(links.filter_map(|entry| {
+                    Layout::at(&layout.on_disk(entry.split_once_str("\t")?.1))
+                }));
+            }
+        }
+        filters.skipped = skipped.into_iter().collect();
+        Ok(filters)
+    }
+}

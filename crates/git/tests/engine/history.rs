@@ -1,0 +1,259 @@
+//! Log, show and blame, on both backends.
+
+use mcp_cli_git::{BlameQuery, Error, LogQuery};
+use vfs::Cancel;
+
+use crate::sandbox::{Sandbox, patch};
+
+/// The same history for libgit2 and for the program: edits, a rename and a merge.
+fn histories() -> [Sandbox; 2] {
+    ["", "git config diff.renameLimit 99"].map(|setup| {
+        let repo = Sandbox::new(setup);
+        for step in [
+            "seq 20 > old; save create",
+            "git branch feature; echo needle >> old; save 'add the needle'",
+            "git mv old new; save rename; git tag -am release v1.0",
+            "git checkout feature; echo side > side; save side; git checkout main",
+            "git merge feature -m merge",
+            r#"{ echo 0; seq 20; } > new; save "$(printf 'drop the\nneedle\n\nIt was sharp.')""#,
+        ] {
+            repo.sh(step);
+        }
+        repo
+    })
+}
+
+fn subjects(repo: &Sandbox, query: LogQuery) -> Vec<String> {
+    let query = LogQuery {
+        limit: if query.limit == 0 { 99 } else { query.limit },
+        ..query
+    };
+    repo.engine
+        .log(&query, &Cancel::new())
+        .unwrap()
+        .commits
+        .into_iter()
+        .map(|commit| commit.subject)
+        .collect()
+}
+
+#[test]
+fn the_log_shows_merges_follows_renames_and_finds_strings() {
+    for repo in histories() {
+        let all = LogQuery::default;
+        assert_eq!(
+            subjects(
+                &repo,
+                LogQuery {
+                    skip: 1,
+                    limit: 2,
+                    ..all()
+                }
+            ),
+            ["merge", "side"]
+        );
+        assert_eq!(
+            subjects(
+                &repo,
+                LogQuery {
+                    path: Some("new".into()),
+                    ..all()
+                }
+            ),
+            ["drop the needle", "rename", "add the needle", "create"]
+        );
+        for path in [None, Some("new".into())] {
+            assert_eq!(
+                subjects(
+                    &repo,
+                    LogQuery {
+                        find: Some("needle".into()),
+                        path,
+                        ..all()
+                    }
+                ),
+                ["drop the needle", "add the needle"]
+            );
+        }
+        assert_eq!(
+            subjects(
+                &repo,
+                LogQuery {
+                    rev: Some("v1.0..".into()),
+                    ..all()
+                }
+            ),
+            ["drop the needle", "merge", "side"]
+        );
+        assert_eq!(
+            subjects(
+                &repo,
+                LogQuery {
+                    rev: Some(":/^side".into()),
+                    ..all()
+                }
+            ),
+            ["side", "create"]
+        );
+        let more = |limit| {
+            repo.engine
+                .log(&LogQuery { limit, ..all() }, &Cancel::new())
+                .unwrap()
+                .more
+        };
+        assert!(more(5) && !more(6));
+    }
+}
+
+#[test]
+fn the_log_of_lines_counts_them_in_the_worktree() {
+    for repo in histories() {
+        repo.sh("{ echo top; git show HEAD:new; } > new");
+        let of = |lines| {
+            subjects(
+                &repo,
+                LogQuery {
+                    path: Some("new".into()),
+                    lines: Some(lines),
+                    ..LogQuery::default()
+                },
+            )
+        };
+        assert!(of(1..=1).is_empty());
+        assert_eq!(of(2..=2), ["drop the needle"]);
+        assert_eq!(of(3..=5), ["create"]);
+    }
+}
+
+#[test]
+fn show_and_ranges_give_gits_patches() {
+    for repo in histories() {
+        let show = |rev| repo.engine.show(rev, None, &Cancel::new()).unwrap();
+        assert_eq!(show("HEAD").0.body, "It was sharp.");
+        for rev in ["HEAD", "HEAD~", "v1.0^{}", "HEAD~4"] {
+            assert_eq!(
+                patch(&show(rev).1),
+                repo.sh(&format!("git show --format= --first-parent '{rev}'")),
+                "{rev}"
+            );
+        }
+        for rev in [
+            "v1.0",
+            "v1.0..feature",
+            "v1.0...feature",
+            "HEAD^!",
+            "main@{1}",
+        ] {
+            assert_eq!(
+                patch(&repo.diff(Some(rev), false)),
+                repo.sh(&format!("git diff '{rev}'")),
+                "{rev}"
+            );
+        }
+    }
+}
+
+#[test]
+fn blame_follows_edits_commits_and_the_mailmap() {
+    for repo in histories() {
+        for step in [
+            "true",
+            "sed -e 3d -e 's/^7$/seven/' new > t; echo end >> t; mv t new",
+            "save edit",
+        ] {
+            repo.sh(step);
+            for lines in [Some(5..=9), None, Some(7..=7), Some(2..=99)] {
+                repo.assert_blame("new", BlameQuery { rev: None, lines });
+            }
+        }
+        repo.assert_blame(
+            "old",
+            BlameQuery {
+                rev: Some("feature".into()),
+                lines: None,
+            },
+        );
+        repo.log(LogQuery::default());
+        repo.sh("echo 'Mapped <tester@example.com>' > .mailmap");
+        let hunks = repo
+            .engine
+            .blame(&"new".into(), &BlameQuery::default(), &Cancel::new())
+            .unwrap();
+        assert_eq!(hunks[0].commit.as_ref().unwrap().author, "Mapped");
+        assert_eq!(
+            repo.engine
+                .log(
+                    &LogQuery {
+                        limit: 1000,
+                        ..LogQuery::default()
+                    },
+                    &Cancel::new()
+                )
+                .unwrap()
+                .commits[0]
+                .author,
+            "Mapped"
+        );
+        repo.sh("git mv new newer");
+        repo.assert_blame("newer", BlameQuery::default());
+        assert!(matches!(
+            repo.engine
+                .blame(&".mailmap".into(), &BlameQuery::default(), &Cancel::new()),
+            Err(Error::NotFound(_))
+        ));
+    }
+}
+
+#[test]
+fn a_message_in_another_encoding_is_decoded() {
+    for repo in histories() {
+        repo.sh(r#"git -c i18n.commitEncoding=ISO-8859-1 commit --allow-empty -m "$(printf 'caf\351')""#);
+        assert_eq!(
+            subjects(
+                &repo,
+                LogQuery {
+                    limit: 1,
+                    ..LogQuery::default()
+                }
+            ),
+            ["café"]
+        );
+    }
+}
+
+#[test]
+fn a_bad_revision_gets_the_nearest_names() {
+    for repo in histories() {
+        let error = |rev| {
+            repo.engine
+                .show(rev, None, &Cancel::new())
+                .unwrap_err()
+                .to_string()
+        };
+        assert_eq!(
+            error("featrue~1"),
+            "unknown revision `featrue~1`; nearest: feature~1"
+        );
+        assert!(error("main~99").starts_with("`main` exists"));
+        assert!(error("main@{u}").starts_with("`main` exists"));
+        assert!(error("main..feature").contains("is a range"));
+    }
+}
+
+#[test]
+fn a_cancelled_call_stops_and_the_next_is_right() {
+    for repo in histories() {
+        let cancel = Cancel::new();
+        cancel.cancel();
+        repo.sh("touch untracked");
+        assert!(matches!(
+            repo.engine.status(None, &cancel),
+            Err(Error::Cancelled)
+        ));
+        assert!(matches!(
+            repo.engine.log(&LogQuery::default(), &cancel),
+            Err(Error::Cancelled)
+        ));
+        repo.assert_status("after a cancelled scan");
+    }
+}

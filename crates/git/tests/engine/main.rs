@@ -1,0 +1,8 @@
+//! The engine against the real `git`.
+
+mod history;
+mod random;
+mod repositories;
+mod safety;
+mod sandbox;
+mod status;
