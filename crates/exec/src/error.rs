@@ -1,4 +1,5 @@
 use std::io;
+use std::path::{Path, PathBuf};
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -21,6 +22,27 @@ pub enum Error {
 
     #[error("the command wrote more than {limit} bytes, and was ended")]
     TooMuchOutput { limit: usize },
+
+    #[error("cannot prepare {}: {source}. Nothing was run", path.display())]
+    Prepare { path: PathBuf, source: io::Error },
+
+    #[error("{limit} jobs are running already. Nothing was run; wait for one, or kill one")]
+    TooManyJobs { limit: usize },
+
+    #[error("there is no job {id}{hint}")]
+    NoSuchJob { id: String, hint: String },
+
+    #[error("cannot read the job's log: {0}")]
+    Log(io::Error),
+}
+
+impl Error {
+    pub(crate) fn preparing(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |source| Self::Prepare {
+            path: path.into(),
+            source,
+        }
+    }
 }
 
 /// Names the step that failed, for errors that cross from the launcher as text.

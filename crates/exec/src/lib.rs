@@ -13,13 +13,16 @@
 
 mod child;
 mod command;
+mod digest;
 mod error;
 mod isolation;
+mod jobs;
 mod launcher;
 mod plan;
 mod policy;
 mod sandbox;
 mod wire;
+mod workspace;
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -34,12 +37,15 @@ use macos as os;
 
 pub use child::{Child, Ending, Exit, Killer, Output};
 pub use command::{Command, Stdio};
+pub use digest::Digest;
 pub use error::{Error, Result};
 pub use isolation::{Isolation, Level};
+pub use jobs::{Job, Jobs, Outcome};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
 pub use policy::{Limits, Network, Policy};
 pub use sandbox::{Mode, Options, Sandbox};
+pub use workspace::{Grants, Guarded, Places, Workspace};
 
 /// Lets a test program serve as its own launcher, though the harness owns its `main`.
 ///

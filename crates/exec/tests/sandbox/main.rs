@@ -1,7 +1,9 @@
 //! Real commands in the real sandbox, against files and listeners made here.
 
 mod guards;
+mod jobs;
 mod processes;
+mod workspace;
 
 use std::fs;
 use std::path::PathBuf;

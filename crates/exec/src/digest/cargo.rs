@@ -1,0 +1,170 @@
+//! cargo's progress lines, and the output of Rust's test harness.
+
+use super::Reader;
+use super::findings::Findings;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    None,
+    /// After `failures:`, which heads both the captured outputs and the list of names.
+    Failures,
+    Captured,
+    /// A panic's message, with whether it lies in a captured output.
+    Panic {
+        captured: bool,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Cargo {
+    section: Section,
+    testing: bool,
+    in_backtrace: bool,
+    /// Where the last panic was, without its column.
+    panic_place: String,
+}
+
+impl Reader for Cargo {
+    fn read(&mut self, line: &str, found: &mut Findings) -> bool {
+        self.read_harness(line, found)
+            || self.read_failure(line, found)
+            || read_progress(line, found)
+    }
+}
+
+impl Cargo {
+    fn is_captured(&self) -> bool {
+        matches!(
+            self.section,
+            Section::Captured | Section::Panic { captured: true }
+        )
+    }
+
+    fn read_harness(&mut self, line: &str, found: &mut Findings) -> bool {
+        let captured = self.is_captured();
+        if !captured
+            && line.starts_with("running ")
+            && pattern!(r"^running [0-9]+ tests?$").is_match(line)
+        {
+            (self.testing, self.section) = (true, Section::None);
+            found.routine();
+        } else if line == "failures:" && self.testing {
+            self.section = Section::Failures;
+        } else if let Some(counts) = line.strip_prefix("test result: ").filter(|_| !captured) {
+            (self.testing, self.section) = (false, Section::None);
+            let tells = |part: &&str| !part.starts_with("0 ") && !part.starts_with("finished");
+            let told: Vec<_> = counts.split("; ").filter(tells).collect();
+            if told != ["ok. 0 passed"] {
+                found.total(&format!("test result: {}", told.join("; ")));
+            }
+        } else if !self.testing || captured {
+            return false;
+        } else if let Some((name, result)) = line
+            .strip_prefix("test ")
+            .and_then(|l| l.split_once(" ... "))
+        {
+            self.section = Section::None;
+            match result {
+                "FAILED" => found.mention(name.trim_end_matches(" - should panic"), line),
+                _ if result == "ok" || result.starts_with("ignored") => found.routine(),
+                _ => return false,
+            }
+        } else if let Some(name) = line.strip_suffix(" --- FAILED") {
+            found.mention(name, line);
+        } else {
+            return pattern!(r"^[.i]+( [0-9]+/[0-9]+)?$").is_match(line);
+        }
+        true
+    }
+
+    fn read_failure(&mut self, line: &str, found: &mut Findings) -> bool {
+        let captured = self.is_captured();
+        let header = line
+            .strip_prefix("---- ")
+            .and_then(|l| l.strip_suffix(" stdout ----"));
+        if let Some(name) = header.filter(|_| captured || self.section == Section::Failures) {
+            self.section = Section::Captured;
+            found.begin_test(name, &format!("FAILED {name}"));
+        } else if line.starts_with("thread '")
+            && let Some(panic) = pattern!(r"^thread '(.*?)'.* (panicked at .*?):?$").captures(line)
+        {
+            match captured {
+                true => found.essential(&panic[2]),
+                false => found.begin_test(&panic[1], &format!("{} {}", &panic[1], &panic[2])),
+            }
+            let place = panic[2].trim_start_matches("panicked at ");
+            self.panic_place = without_column(place).to_owned();
+            (self.section, self.in_backtrace) = (Section::Panic { captured }, false);
+        } else {
+            match self.section {
+                Section::None => return false,
+                Section::Failures => return line.is_empty() || line.starts_with("    "),
+                Section::Captured if line.starts_with("Error: ") || line.starts_with("note: ") => {
+                    found.essential(line)
+                }
+                Section::Captured => found.detail(line),
+                Section::Panic { .. } => self.read_panic(line, captured, found),
+            }
+        }
+        true
+    }
+
+    fn read_panic(&mut self, line: &str, captured: bool, found: &mut Findings) {
+        let last = line.starts_with("note: ") && line.contains("RUST_BACKTRACE");
+        if last || (line.is_empty() && !captured) {
+            self.section = if captured {
+                Section::Captured
+            } else {
+                Section::None
+            };
+        } else if line == "stack backtrace:" {
+            self.in_backtrace = true;
+        } else if !self.in_backtrace {
+            found.essential(line);
+        } else if let Some(place) = line.trim_start().strip_prefix("at ./") {
+            // Only frames in the project have a relative path.
+            if without_column(place) != self.panic_place {
+                found.detail(&format!("at {place}"));
+            }
+        } else if !line.starts_with(' ') {
+            found.detail(line);
+        }
+    }
+}
+
+fn without_column(place: &str) -> &str {
+    place.rsplit_once(':').map_or(place, |(line, _)| line)
+}
+
+fn read_progress(line: &str, found: &mut Findings) -> bool {
+    const VERBS: &[&str] = &[
+        "    Blocking ",
+        "    Checking ",
+        "   Compiling ",
+        "   Doc-tests ",
+        " Documenting ",
+        "  Downloaded ",
+        " Downloading ",
+        "       Fresh ",
+        "     Running ",
+        "        PASS [",
+    ];
+    if VERBS.iter().any(|verb| line.starts_with(verb)) {
+        found.routine();
+        return true;
+    }
+    let closing = [
+        "error: test failed",
+        "error: doctest failed",
+        "error: could not compile",
+    ];
+    if closing.iter().any(|start| line.starts_with(start)) {
+        found.total(line);
+        return true;
+    }
+    line.starts_with("    Finished `")
+        || line.starts_with("For more information about")
+        || line.starts_with("Some errors have detailed explanations")
+        || (line.starts_with("warning: `") && line.contains(") generated "))
+}

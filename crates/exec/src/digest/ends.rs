@@ -1,0 +1,138 @@
+//! Keeps the first and last lines of any amount of text, and counts repeats.
+
+use std::collections::VecDeque;
+use std::fmt::Write;
+
+use super::clip;
+
+/// Room for the line that marks the gap.
+const GAP_BYTES: usize = 48;
+
+struct Line {
+    number: usize,
+    text: String,
+    length: usize,
+    repeats: usize,
+}
+
+impl Line {
+    fn render(&self, limit: usize) -> String {
+        let line = clip(&self.text, self.length, limit) + "\n";
+        let note = format!("[the line above, {} more times]\n", self.repeats);
+        if self.repeats.saturating_mul(line.len()) <= note.len() || self.repeats == 1 {
+            return line.repeat(self.repeats + 1);
+        }
+        line + &note
+    }
+}
+
+pub(super) struct Ends {
+    /// Each end holds at least this many bytes.
+    capacity: usize,
+    head: Vec<Line>,
+    head_bytes: usize,
+    tail: VecDeque<Line>,
+    tail_bytes: usize,
+    has_gap: bool,
+}
+
+impl Ends {
+    pub fn new(capacity: usize) -> Self {
+        Self {
+            capacity,
+            head: Vec::new(),
+            head_bytes: 0,
+            tail: VecDeque::new(),
+            tail_bytes: 0,
+            has_gap: false,
+        }
+    }
+
+    /// Returns whether the line repeats the one before.
+    pub fn push(&mut self, number: usize, text: &str, length: usize) -> bool {
+        let last = self.tail.back_mut().or(self.head.last_mut());
+        let same =
+            |last: &&mut Line| last.text == text && length == text.len() && last.length == length;
+        if let Some(last) = last.filter(same) {
+            last.repeats += 1;
+            return true;
+        }
+        let line = Line {
+            number,
+            text: text.to_owned(),
+            length,
+            repeats: 0,
+        };
+        if self.head_bytes <= self.capacity {
+            self.head_bytes += weight(&line);
+            self.head.push(line);
+            return false;
+        }
+        self.tail_bytes += weight(&line);
+        self.tail.push_back(line);
+        while let Some(old) = self
+            .tail
+            .pop_front_if(|old| self.tail_bytes - weight(old) > self.capacity)
+        {
+            self.tail_bytes -= weight(&old);
+            self.has_gap = true;
+        }
+        false
+    }
+
+    /// The text within `budget`, and whether that is all of it.
+    pub fn render(&self, budget: usize) -> (String, bool) {
+        let lines: Vec<&Line> = self.head.iter().chain(&self.tail).collect();
+        let everything: String = lines.iter().map(|line| line.render(usize::MAX)).collect();
+        if !self.has_gap && everything.len() <= budget {
+            return (
+                everything,
+                lines.iter().all(|line| line.length == line.text.len()),
+            );
+        }
+        let Some(mut room) = budget.checked_sub(GAP_BYTES) else {
+            return (String::new(), false);
+        };
+        // Errors and totals come last, so the tail gets the larger part.
+        let limit = if lines.len() <= 2 {
+            room / 4
+        } else {
+            LONG_LINE.min(room / 4)
+        };
+        let head = fitting(lines.iter().copied(), limit, room / 3);
+        let (mut text, taken) = (head.concat(), head.len());
+        room -= text.len();
+        let tail = fitting(lines[taken..].iter().rev().copied(), limit, room);
+        let gap = &lines[taken..lines.len() - tail.len()];
+        if let Some((first, last)) = gap.first().zip(gap.last()) {
+            let (from, to) = (first.number, last.number + last.repeats);
+            let _ = writeln!(text, "[… lines {from}-{to} …]");
+        }
+        text.extend(tail.into_iter().rev());
+        (text, false)
+    }
+}
+
+/// Where lines are cut once not everything fits.
+const LONG_LINE: usize = 500;
+
+/// The least that a line can take up in a rendering that is short of room.
+fn weight(line: &Line) -> usize {
+    line.text.len().min(LONG_LINE) + 1
+}
+
+fn fitting<'a>(
+    lines: impl Iterator<Item = &'a Line>,
+    limit: usize,
+    mut room: usize,
+) -> Vec<String> {
+    let fits = |text: &String| {
+        room.checked_sub(text.len())
+            .map(|left| room = left)
+            .is_some()
+    };
+    lines
+        .map(|line| line.render(limit))
+        .take_while(fits)
+        .collect()
+}

@@ -1,0 +1,199 @@
+//! pytest, with any `--tb` style and verbosity.
+
+use super::Reader;
+use super::findings::Findings;
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Section {
+    #[default]
+    None,
+    Progress,
+    Failures,
+    /// In pytest's own style, which quotes the source of each frame.
+    Traceback,
+    /// Captured output, a doctest or a native traceback.
+    Verbatim,
+    Summary,
+}
+
+#[derive(Default)]
+pub(super) struct Pytest {
+    section: Section,
+    /// The source of the failed assertion, needed only if the message does not restate it.
+    assertion: Option<String>,
+}
+
+impl Reader for Pytest {
+    fn read(&mut self, line: &str, found: &mut Findings) -> bool {
+        if let Some(title) = banner(line, '=') {
+            return self.read_title(title, found);
+        }
+        match self.section {
+            Section::Failures | Section::Traceback | Section::Verbatim => {
+                self.read_failure(line, found)
+            }
+            Section::Summary => read_summary(line, found) || self.read_totals(line, found),
+            Section::Progress if is_preamble(line) => {
+                found.routine();
+                true
+            }
+            Section::Progress | Section::None => read_progress(line, found),
+        }
+    }
+}
+
+impl Pytest {
+    fn read_title(&mut self, title: &str, found: &mut Findings) -> bool {
+        self.section = match title {
+            "test session starts" => Section::Progress,
+            "FAILURES" | "ERRORS" => Section::Failures,
+            "short test summary info" => Section::Summary,
+            _ => {
+                self.section = Section::None;
+                return self.read_totals(title, found);
+            }
+        };
+        found.routine();
+        true
+    }
+
+    fn read_totals(&mut self, text: &str, found: &mut Findings) -> bool {
+        let totals = pattern!(r"^((?:[0-9]+ [a-z ]+(?:, )?)+|no tests ran) in [0-9.]+s");
+        let Some(parts) = totals.captures(text) else {
+            return false;
+        };
+        self.section = Section::None;
+        found.total(&parts[1]);
+        true
+    }
+
+    fn read_failure(&mut self, line: &str, found: &mut Findings) -> bool {
+        if line.starts_with("_ _ _ ") {
+            // It separates two frames.
+        } else if let Some(title) = banner(line, '_') {
+            let is_doctest = title.starts_with("[doctest]");
+            self.section = if is_doctest {
+                Section::Verbatim
+            } else {
+                Section::Traceback
+            };
+            match title.strip_prefix("ERROR ") {
+                Some(during) => {
+                    let name = during.split_once(" of ").or(during.split_once(' '));
+                    found.begin_test(name.map_or(during, |(_, name)| name), title);
+                }
+                None => found.begin_test(title, &format!("FAILED {title}")),
+            }
+        } else if self.section == Section::Failures {
+            return false;
+        } else if let Some(title) = banner(line, '-').filter(|title| title.starts_with("Captured "))
+        {
+            self.section = Section::Verbatim;
+            found.detail(&format!("{title}:"));
+        } else if line.starts_with("Traceback (most recent call last)") {
+            self.section = Section::Verbatim;
+        } else if self.section == Section::Traceback {
+            read_traceback(line, &mut self.assertion, found);
+        } else if pattern!(r"^[A-Za-z.]+(Error|Exception)(: |$)|: DocTestFailure$").is_match(line) {
+            found.essential(line);
+        } else if !line.contains("site-packages/") {
+            found.detail(line);
+        }
+        true
+    }
+}
+
+fn read_traceback(line: &str, assertion: &mut Option<String>, found: &mut Findings) {
+    if let Some(message) = line.strip_prefix("E ") {
+        let advice = [
+            "Use -v",
+            "Omitting ",
+            "Differing items:",
+            "...Full output truncated",
+        ];
+        let text = message.trim_start();
+        if let Some(source) = assertion.take().filter(|_| text == "AssertionError") {
+            found.essential(&source);
+        }
+        if !advice.iter().any(|start| text.starts_with(start)) {
+            // The indentation beyond pytest's own aligns the markers of a diff.
+            let aligned = message.strip_prefix("      ").unwrap_or(text);
+            let repeats_itself = aligned.starts_with("AssertionError: assert ");
+            found.essential(if repeats_itself {
+                &aligned["AssertionError: ".len()..]
+            } else {
+                aligned
+            });
+        }
+    } else if let Some(source) = line.strip_prefix("> ").map(str::trim_start) {
+        if source.starts_with("assert ") {
+            *assertion = Some(format!("> {source}"));
+        } else if !source.starts_with("raise ") {
+            found.detail(&format!("> {source}"));
+        }
+    } else if let Some(frame) =
+        pattern!(r"^([^ ]+:[0-9]+):( in [^ ]+| [A-Za-z.]+| ?)$").captures(line)
+    {
+        let raised_here = !frame[2].trim().is_empty() && !frame[2].starts_with(" in ");
+        if raised_here || !pattern!(r"/lib/python|site-packages/|^<").is_match(&frame[1]) {
+            found.essential(&frame[1]);
+        }
+    } else if !line.starts_with("    ") && !pattern!(r"^[A-Za-z0-9_]+ = ").is_match(line) {
+        found.essential(line);
+    }
+}
+
+fn read_summary(line: &str, found: &mut Findings) -> bool {
+    let Some(rest) = line.strip_prefix("FAILED ").or(line.strip_prefix("ERROR ")) else {
+        return false;
+    };
+    found.mention(&test_name(rest.split(" - ").next().unwrap_or(rest)), line);
+    true
+}
+
+fn read_progress(line: &str, found: &mut Findings) -> bool {
+    if !line.ends_with("%]") {
+        return false;
+    }
+    if let Some(failed) = pattern!(r"^(.*::.*) (FAILED|ERROR) +\[").captures(line) {
+        found.mention(
+            &test_name(&failed[1]),
+            &format!("{} {}", &failed[2], &failed[1]),
+        );
+        return true;
+    }
+    let passing = pattern!(r"^([^ ]+ )?[.FEsxX]+ +\[ *[0-9]+%\]$|::.* (PASSED|SKIPPED|XFAIL)");
+    passing.is_match(line) && {
+        found.routine();
+        true
+    }
+}
+
+fn is_preamble(line: &str) -> bool {
+    let starts = [
+        "platform ",
+        "rootdir: ",
+        "configfile: ",
+        "plugins: ",
+        "cachedir: ",
+        "testpaths: ",
+        "collect",
+    ];
+    starts.iter().any(|start| line.starts_with(start))
+}
+
+/// A node id as the header of its failure gives it: `a.py::Class::test` is `Class.test`.
+fn test_name(id: &str) -> String {
+    id.split_once("::")
+        .map_or(id, |(_, name)| name)
+        .replace("::", ".")
+}
+
+/// The title of a line such as `==== title ====`.
+fn banner(line: &str, rule: char) -> Option<&str> {
+    let inner = line
+        .strip_prefix(rule)?
+        .strip_suffix(rule)?
+        .trim_matches(rule);
+    inner.strip_prefix(' ')?.strip_suffix(' ')
+}

@@ -1,0 +1,61 @@
+//! Names the setting behind a failure that looks like the sandbox's doing.
+
+use std::sync::LazyLock;
+
+use regex::RegexSet;
+
+use super::Workspace;
+use crate::Level;
+
+const READ_ONLY: usize = 0;
+const BUSY: usize = 1;
+const DENIED: usize = 2;
+const NOT_PERMITTED: usize = 3;
+const OFFLINE: usize = 4;
+
+static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
+    let signs = [
+        "read-only file system|erofs",
+        "device or resource busy|ebusy",
+        "permission denied|eacces",
+        "operation not permitted|eperm",
+        "network is unreachable|enetunreach|eai_again|enotfound|name resolution|\
+         could(n't| not) (resolve|connect)|failed to (connect|lookup)|unable to resolve|\
+         name or service not known|connection refused|econnrefused|dial (tcp|udp)",
+    ];
+    RegexSet::new(signs).expect("the patterns are valid")
+});
+
+impl Workspace {
+    /// Advice for a failed command's `output`. It is a guess, and is worded as one.
+    pub fn hints(&self, output: &str, level: Level) -> Vec<String> {
+        if level == Level::Unconfined {
+            return Vec::new();
+        }
+        let signs = SIGNS.matches(&output.to_ascii_lowercase());
+        let any = |wanted: &[usize]| wanted.iter().any(|&sign| signs.matched(sign));
+        let config = self.places.home.join("config.toml");
+        let setting = |text| {
+            format!(
+                "the user can set {text} under [sandbox] in {}",
+                config.display()
+            )
+        };
+        let mut hints = Vec::new();
+        if any(&[READ_ONLY, BUSY, DENIED, NOT_PERMITTED]) {
+            hints.push(format!(
+                "commands can write only the project and $TMPDIR, and not git's config or hooks \
+                 or agents' settings. If that is the cause, {}",
+                setting("write = [\"PATH\"]")
+            ));
+        }
+        let sockets_refused = level == Level::Partial && any(&[NOT_PERMITTED]);
+        if !self.grants.network && (any(&[OFFLINE]) || sockets_refused) {
+            hints.push(format!(
+                "commands cannot reach the network or this machine's servers. If that is the cause, {}",
+                setting("network = true")
+            ));
+        }
+        hints
+    }
+}
