@@ -1,1 +1,36 @@
-//! Tools described by a folder.yaml.
+//! Tools described by a `folder.yaml`.
+//!
+//! A [`Registry`] finds the user's tools and a trusted project's, and runs
+//! their handlers in the sandbox. It promises that:
+//!
+//! - every answer reflects the manifests, secrets and trust on disk now;
+//! - one broken tool harms no other;
+//! - a handler gets its input as data, and reaches only what its tool was granted.
+
+mod call;
+mod catalog;
+mod disk;
+pub mod doctor;
+mod error;
+mod files;
+mod grants;
+pub mod install;
+pub mod manifest;
+mod places;
+mod registry;
+mod secrets;
+pub mod tree;
+pub mod trust;
+pub mod views;
+mod watch;
+mod wrapped;
+
+pub use call::{Caller, Code, Failure, MAX_INPUT_VARIABLE_BYTES, MAX_OUTPUT_BYTES, Outcome};
+pub use catalog::{Catalog, Origin, Tool};
+pub use error::{Error, Fault, Result};
+pub use files::{Change, MAX_FILE_BYTES};
+pub use grants::{Grants, printable};
+pub use places::Places;
+pub use registry::{Options, Registry};
+pub use secrets::{Environment, Secrets};
+pub use wrapped::shim;

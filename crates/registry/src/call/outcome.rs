@@ -1,0 +1,46 @@
+//! How a call ends.
+
+use std::fmt;
+
+/// The handler's output, or why there is none.
+pub type Outcome = Result<Vec<u8>, Failure>;
+
+#[derive(Clone, Copy, Debug, Eq, PartialEq)]
+pub enum Code {
+    InvalidInput,
+    /// It exited with an error or was killed by a signal.
+    Handler,
+    Timeout,
+    /// It could not be started.
+    Spawn,
+    /// It started, and could not be followed to its end.
+    Process,
+}
+
+#[derive(Debug)]
+pub struct Failure {
+    pub code: Code,
+    pub message: String,
+}
+
+impl Failure {
+    pub(crate) fn new(code: Code, message: impl ToString) -> Self {
+        Self {
+            code,
+            message: message.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let code = match self.code {
+            Code::InvalidInput => "INVALID_INPUT",
+            Code::Handler => "HANDLER",
+            Code::Timeout => "TIMEOUT",
+            Code::Spawn => "SPAWN",
+            Code::Process => "PROCESS",
+        };
+        write!(f, "[ERROR:{code}] {}", self.message)
+    }
+}

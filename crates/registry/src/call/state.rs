@@ -1,0 +1,83 @@
+//! Gives one handler at a time the use of a state file.
+//!
+//! The file itself is under `flock`, for other programs to honour. That is
+//! not enough among our own calls, because a handler may replace the file by
+//! rename, so they first queue on a lock that no handler can reach.
+
+use std::fs::{File, TryLockError};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustix::fs::OFlags;
+use vfs::Cancel;
+
+use crate::catalog::Tool;
+use crate::error::{Context, Error, Result};
+use crate::places::Places;
+use crate::{disk, files};
+
+/// How often to try again while another program holds the file.
+const RETRY: Duration = Duration::from_millis(10);
+
+pub(super) struct StateLock {
+    pub(super) path: PathBuf,
+    _file: Locked,
+    _queue: Locked,
+}
+
+/// Unlocks by name: a child that is being spawned may hold a copy of the descriptor.
+struct Locked(File);
+
+impl Drop for Locked {
+    fn drop(&mut self) {
+        let _ = self.0.unlock();
+    }
+}
+
+impl StateLock {
+    /// Creates the file if it is missing.
+    pub(super) fn take(
+        places: &Places,
+        tool: &Tool,
+        declared: &Path,
+        cancel: &Cancel,
+    ) -> Result<Self> {
+        let outside = tool.grants.outside_state_file(declared);
+        let path: PathBuf = match &outside {
+            Some((folder, rest)) => folder.join(rest),
+            None => tool.state.join(declared).components().collect(),
+        };
+        disk::private_folder(&places.locks())?;
+        let queue_path = places
+            .locks()
+            .join(disk::digest(path.as_os_str().as_bytes()));
+        let queue = File::options()
+            .append(true)
+            .create(true)
+            .open(&queue_path)
+            .cannot("open", &queue_path)?;
+        queue.lock().cannot("lock", &queue_path)?;
+        let queue = Locked(queue);
+
+        let file = match &outside {
+            Some((folder, rest)) => disk::open_beneath(folder, rest, OFlags::RDWR | OFlags::CREATE)
+                .cannot("open", &path)?,
+            None => files::open_in_state(tool, declared)?,
+        };
+        while !cancel.is_cancelled() {
+            match file.try_lock() {
+                Ok(()) => {
+                    return Ok(Self {
+                        path,
+                        _file: Locked(file),
+                        _queue: queue,
+                    });
+                }
+                Err(TryLockError::WouldBlock) => std::thread::sleep(RETRY),
+                Err(TryLockError::Error(error)) => return Err(error).cannot("lock", &path),
+            }
+        }
+        Err(Error::Cancelled)
+    }
+}

@@ -1,0 +1,88 @@
+//! What can go wrong around a call. A handler's own failure is a [`crate::Failure`].
+
+use std::fmt;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::manifest::ManifestError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    Denied(String),
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    TooLarge(String),
+    #[error("{0}")]
+    Manifest(Fault),
+    #[error("cannot fetch {origin}: {reason}")]
+    Fetch { origin: String, reason: String },
+    #[error("the call was cancelled")]
+    Cancelled,
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io {
+        action: &'static str,
+        path: PathBuf,
+        cause: io::Error,
+    },
+}
+
+/// Names the action and the file in an I/O error.
+pub(crate) trait Context<T> {
+    fn cannot(self, action: &'static str, path: &Path) -> Result<T>;
+}
+
+impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
+    fn cannot(self, action: &'static str, path: &Path) -> Result<T> {
+        self.map_err(|cause| Error::Io {
+            action,
+            path: path.to_owned(),
+            cause: cause.into(),
+        })
+    }
+}
+
+/// Why a manifest did not load.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub tool: String,
+    pub path: PathBuf,
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl Fault {
+    pub(crate) fn new(tool: &str, path: PathBuf, error: ManifestError) -> Self {
+        Self {
+            tool: tool.to_owned(),
+            path,
+            line: error.line,
+            message: error.message,
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path.display())?;
+        if let Some(line) = self.line {
+            write!(f, ":{line}")?;
+        }
+        write!(f, ": {}", self.message)
+    }
+}
+
+/// Ends a "no such thing" message with what does exist.
+pub(crate) fn choices<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let names: Vec<_> = names.into_iter().collect();
+    if names.is_empty() {
+        "there are none".into()
+    } else {
+        format!("choose from: {}", names.join(", "))
+    }
+}

@@ -1,0 +1,127 @@
+//! A tool's plain files.
+//!
+//! The tool's folder is never written. A passthrough file lives in the state
+//! folder from its first write on, and starts as a copy of what the tool ships.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+
+use rustix::fs::OFlags;
+
+use crate::catalog::Tool;
+use crate::disk;
+use crate::error::{Context, Error, Result};
+use crate::manifest::EndpointKind;
+
+pub const MAX_FILE_BYTES: u64 = 64 << 20;
+
+/// One change to a passthrough file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Change<'a> {
+    /// The length to give the file first.
+    pub truncate: Option<u64>,
+    /// Where `data` goes; at the end if none.
+    pub offset: Option<u64>,
+    pub data: &'a [u8],
+}
+
+fn open_if_present(base: &Path, path: &Path) -> Result<Option<File>> {
+    match disk::open_beneath(base, path, OFlags::RDONLY) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        opened => opened.map(Some).cannot("read", &base.join(path)),
+    }
+}
+
+/// The file on disk that holds `path` now, if any does.
+pub(crate) fn open(tool: &Tool, path: &str) -> Result<Option<File>> {
+    let readonly = tool
+        .manifest
+        .endpoint(path)
+        .is_some_and(|endpoint| endpoint.kind == EndpointKind::Readonly);
+    let written = if readonly {
+        None
+    } else {
+        open_if_present(&tool.state, path.as_ref())?
+    };
+    written.map_or_else(
+        || open_if_present(&tool.dir, path.as_ref()),
+        |file| Ok(Some(file)),
+    )
+}
+
+/// The text that the manifest gives for a file.
+pub(crate) fn inline<'a>(tool: &'a Tool, path: &str) -> Option<&'a [u8]> {
+    tool.manifest
+        .endpoint(path)?
+        .content
+        .as_deref()
+        .map(str::as_bytes)
+}
+
+pub(crate) fn read(tool: &Tool, path: &str) -> Result<Option<Vec<u8>>> {
+    let Some(mut file) = open(tool, path)? else {
+        return Ok(inline(tool, path).map(Vec::from));
+    };
+    check_size(path, file.metadata().cannot("read", path.as_ref())?.len())?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).cannot("read", path.as_ref())?;
+    Ok(Some(bytes))
+}
+
+/// Opens `path` in the state folder for writing. The caller keeps other writers out.
+pub(crate) fn open_in_state(tool: &Tool, path: &Path) -> Result<File> {
+    let full = tool.state.join(path);
+    match disk::open_beneath(&tool.state, path, OFlags::RDWR) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+        opened => return opened.cannot("open", &full),
+    }
+    let shipped = open_if_present(&tool.dir, path)?;
+    disk::private_folder(&tool.state)?;
+    let mut file = disk::open_beneath(&tool.state, path, OFlags::RDWR | OFlags::CREATE)
+        .cannot("create", &full)?;
+    match shipped {
+        Some(mut shipped) => io::copy(&mut shipped, &mut file).map(drop),
+        None => file.write_all(
+            path.to_str()
+                .and_then(|name| inline(tool, name))
+                .unwrap_or_default(),
+        ),
+    }
+    .cannot("write", &full)?;
+    Ok(file)
+}
+
+/// Applies `change` and gives the new length. The caller keeps other writers out.
+pub(crate) fn write(tool: &Tool, path: &str, change: Change) -> Result<u64> {
+    let end = |start: u64| start.saturating_add(change.data.len() as u64);
+    check_size(
+        path,
+        end(change.offset.unwrap_or(0)).max(change.truncate.unwrap_or(0)),
+    )?;
+    let full = tool.state.join(path);
+    let mut file = open_in_state(tool, path.as_ref())?;
+    let length = match change.truncate {
+        Some(length) => length,
+        None => file.seek(io::SeekFrom::End(0)).cannot("write", &full)?,
+    };
+    let offset = change.offset.unwrap_or(length);
+    check_size(path, end(offset))?;
+    if change.truncate.is_some() {
+        file.set_len(length).cannot("write", &full)?;
+    }
+    file.write_all_at(change.data, offset)
+        .cannot("write", &full)?;
+    Ok(file.metadata().cannot("write", &full)?.len())
+}
+
+fn check_size(path: &str, size: u64) -> Result<()> {
+    if size > MAX_FILE_BYTES {
+        return Err(Error::TooLarge(format!(
+            "`{path}` is limited to {} MiB",
+            MAX_FILE_BYTES >> 20
+        )));
+    }
+    Ok(())
+}

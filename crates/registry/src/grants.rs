@@ -1,0 +1,216 @@
+//! What a tool may reach beyond its own folder, its state and the project.
+//!
+//! Invariant: the paths here have their links followed, and they are the ones
+//! shown to the user, stored at `trust` and given to the sandbox. So a link
+//! that is pointed elsewhere later counts as a new request.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::disk::resolve;
+use crate::manifest::{Manifest, ManifestError};
+use crate::places::Places;
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Grants {
+    pub network: bool,
+    pub read: BTreeSet<PathBuf>,
+    pub write: BTreeSet<PathBuf>,
+    /// Absolute state files, to read and write.
+    pub state_files: BTreeSet<PathBuf>,
+    /// The names of declared variables.
+    pub secrets: BTreeSet<String>,
+    /// The command line of a wrapped MCP server, which gets the network.
+    pub server: Option<Vec<String>>,
+}
+
+impl Grants {
+    /// What the manifest in the folder `dir` asks for.
+    pub(crate) fn asked_by(
+        manifest: &Manifest,
+        dir: &Path,
+        places: &Places,
+    ) -> Result<Self, ManifestError> {
+        let mut grants = Self {
+            network: manifest.sandbox.network,
+            secrets: manifest
+                .env
+                .iter()
+                .map(|variable| variable.name.clone())
+                .collect(),
+            server: (manifest.mcp.as_ref()).map(|server| {
+                [&server.command]
+                    .into_iter()
+                    .chain(&server.args)
+                    .cloned()
+                    .collect()
+            }),
+            ..Self::default()
+        };
+        let mut writes: Vec<_> = manifest.sandbox.fs.write.iter().collect();
+        writes.sort_by_key(|path| absolute(path, dir).components().count());
+        for declared in writes {
+            let path = grants.subtree(declared, dir, places)?;
+            grants.write.extend(path);
+        }
+        for declared in &manifest.sandbox.fs.read {
+            let path = grants.subtree(declared, dir, places)?;
+            grants.read.extend(path);
+        }
+        for declared in manifest
+            .endpoints
+            .iter()
+            .filter_map(|endpoint| endpoint.state_file.as_ref())
+        {
+            if let Some((folder, name)) = grants.outside_state_file(declared) {
+                let path = folder.join(name);
+                if path.starts_with(&places.home) || path.starts_with(dir) {
+                    return Err(refused(
+                        declared,
+                        "is out of a handler's reach; use a relative state_file",
+                    ));
+                }
+                grants.state_files.insert(path);
+            }
+        }
+        Ok(grants)
+    }
+
+    /// The subtree that `declared` stands for, or none for the tool's own folder, which is always read-only.
+    fn subtree(
+        &self,
+        declared: &Path,
+        dir: &Path,
+        places: &Places,
+    ) -> Result<Option<PathBuf>, ManifestError> {
+        let named = absolute(declared, dir);
+        let path = self
+            .writable_ancestor(&named)
+            .map_or_else(|| resolve(&named), |(folder, _)| folder);
+        let in_project = dir.starts_with(&places.root) && !dir.starts_with(&places.home);
+        if path.starts_with(dir) {
+            Ok(None)
+        } else if path.starts_with(&places.home) {
+            Err(refused(
+                declared,
+                "lies in $MCP_CLI_HOME, which no tool may be granted",
+            ))
+        } else if expand_home(declared).is_relative() && !in_project {
+            Err(refused(
+                declared,
+                "leaves the tool's folder; write it as an absolute path",
+            ))
+        } else {
+            Ok(Some(path))
+        }
+    }
+
+    /// Splits `path` at a folder that handlers may write. They could plant links below it, so none is followed there.
+    fn writable_ancestor(&self, path: &Path) -> Option<(PathBuf, PathBuf)> {
+        if self.write.is_empty() {
+            return None;
+        }
+        let ancestors: Vec<_> = path.ancestors().skip(1).collect();
+        ancestors.into_iter().rev().find_map(|ancestor| {
+            let rest = path
+                .strip_prefix(ancestor)
+                .ok()
+                .filter(|rest| !rest.starts_with(".."))?;
+            let folder = resolve(ancestor);
+            self.write
+                .contains(&folder)
+                .then(|| (folder, rest.to_owned()))
+        })
+    }
+
+    /// An absolute state file, as a safe folder and a path below it.
+    pub(crate) fn outside_state_file(&self, declared: &Path) -> Option<(PathBuf, PathBuf)> {
+        let path = Some(expand_home(declared)).filter(|path| path.is_absolute())?;
+        self.writable_ancestor(&path)
+            .or_else(|| Some((resolve(path.parent()?), path.file_name()?.into())))
+    }
+
+    /// The part of these grants that `granted` does not cover.
+    pub fn beyond(&self, granted: &Self) -> Self {
+        let uncovered = |asked: &BTreeSet<PathBuf>, held: &BTreeSet<PathBuf>| {
+            let covered = |path: &&PathBuf| held.iter().any(|folder| path.starts_with(folder));
+            asked
+                .iter()
+                .filter(|path| !covered(path))
+                .cloned()
+                .collect()
+        };
+        Self {
+            network: self.network && !granted.network,
+            read: uncovered(&self.read, &granted.read),
+            write: uncovered(&self.write, &granted.write),
+            state_files: &self.state_files - &granted.state_files,
+            secrets: &self.secrets - &granted.secrets,
+            server: self
+                .server
+                .clone()
+                .filter(|_| self.server != granted.server),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// One phrase a grant, each following "it may", safe to print on a terminal.
+    pub fn describe(&self) -> Vec<String> {
+        let paths = |verb: &str, paths: &BTreeSet<PathBuf>| -> Vec<String> {
+            paths
+                .iter()
+                .map(|path| format!("{verb} {}", path.display()))
+                .collect()
+        };
+        let mut phrases = Vec::from_iter(self.network.then(|| "use the network".to_owned()));
+        phrases.extend(paths("read", &self.read));
+        phrases.extend(paths("write", &self.write));
+        phrases.extend(paths("read and write the state file", &self.state_files));
+        phrases.extend(
+            self.secrets
+                .iter()
+                .map(|name| format!("see the secret {name}")),
+        );
+        phrases.extend(self.server.iter().map(|command| {
+            format!(
+                "keep the MCP server `{}` running, with the network and a private cache",
+                command.join(" ")
+            )
+        }));
+        phrases.iter().map(|phrase| printable(phrase)).collect()
+    }
+}
+
+/// Escapes control characters, with which a manifest could redraw a prompt.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        if character.is_control() {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+fn refused(declared: &Path, reason: &str) -> ManifestError {
+    ManifestError::new(format!("the path `{}` {reason}", declared.display()))
+}
+
+fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+fn absolute(declared: &Path, dir: &Path) -> PathBuf {
+    dir.join(expand_home(declared))
+}

@@ -1,0 +1,146 @@
+//! The rules that an endpoint sets for its input, and their enforcement.
+
+use std::sync::OnceLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Input {
+    #[serde(rename = "type")]
+    pub kind: InputKind,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_length: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_length: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<Map<String, Value>>,
+    #[serde(skip)]
+    compiled: OnceLock<Result<Regex, String>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum InputKind {
+    String,
+    Json,
+    None,
+}
+
+/// Drops the one line end that `echo` adds.
+pub(crate) fn without_line_end(input: &[u8]) -> &[u8] {
+    input
+        .strip_suffix(b"\r\n")
+        .or_else(|| input.strip_suffix(b"\n"))
+        .unwrap_or(input)
+}
+
+impl Input {
+    /// Says why `input` is refused, if it is.
+    pub fn check(&self, input: &[u8]) -> Result<(), String> {
+        match self.kind {
+            InputKind::String => self.check_text(input),
+            InputKind::Json => self.check_json(input),
+            InputKind::None if input.is_empty() => Ok(()),
+            InputKind::None => Err("this endpoint takes no input".into()),
+        }
+    }
+
+    pub(super) fn regex(&self) -> Option<&Result<Regex, String>> {
+        let pattern = self.pattern.as_ref()?;
+        Some(self.compiled.get_or_init(|| {
+            Regex::new(pattern).map_err(|error| {
+                let error = error.to_string();
+                let cause = error.rsplit("error: ").next().unwrap_or_default();
+                format!("the pattern `{pattern}` does not compile ({cause})")
+            })
+        }))
+    }
+
+    fn check_text(&self, input: &[u8]) -> Result<(), String> {
+        let text = str::from_utf8(without_line_end(input)).map_err(|_| "the input is not UTF-8")?;
+        let length = text.chars().count();
+        if let Some(min) = self.min_length.filter(|min| length < *min) {
+            return Err(format!(
+                "the input has {length} characters; min_length is {min}"
+            ));
+        }
+        if let Some(max) = self.max_length.filter(|max| length > *max) {
+            return Err(format!(
+                "the input has {length} characters; max_length is {max}"
+            ));
+        }
+        match self.regex() {
+            Some(Err(fault)) => Err(fault.clone()),
+            Some(Ok(regex)) if !regex.is_match(text.trim_end_matches('\n')) => {
+                Err(format!("the input does not match the pattern `{regex}`"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_json(&self, input: &[u8]) -> Result<(), String> {
+        let value: Value = serde_json::from_slice(input)
+            .map_err(|error| format!("the input is not JSON: {error}"))?;
+        let Some(schema) = &self.schema else {
+            return Ok(());
+        };
+        let Value::Object(fields) = &value else {
+            return Err(format!(
+                "the input must be a JSON object, not {}",
+                type_of(&value)
+            ));
+        };
+        check_type(&value, schema.get("type")).map_err(|fault| format!("the input {fault}"))?;
+        let required = schema.get("required").and_then(Value::as_array);
+        let mut required = required.into_iter().flatten().filter_map(Value::as_str);
+        if let Some(name) = required.find(|name| !fields.contains_key(*name)) {
+            return Err(format!("the required field `{name}` is missing"));
+        }
+        for (name, property) in schema
+            .get("properties")
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+        {
+            if let Some(field) = fields.get(name) {
+                check_type(field, property.get("type"))
+                    .map_err(|fault| format!("the field `{name}` {fault}"))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Types outside the supported subset pass.
+fn check_type(value: &Value, wanted: Option<&Value>) -> Result<(), String> {
+    let Some(wanted) = wanted.and_then(Value::as_str) else {
+        return Ok(());
+    };
+    let fits = match wanted {
+        "integer" => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+        "string" | "number" | "boolean" | "array" | "object" | "null" => type_of(value) == wanted,
+        _ => true,
+    };
+    if fits {
+        Ok(())
+    } else {
+        Err(format!("must be of type {wanted}, not {}", type_of(value)))
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

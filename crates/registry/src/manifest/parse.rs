@@ -1,0 +1,242 @@
+//! Turns a manifest's bytes into a checked [`Manifest`], or says where it is wrong.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Component;
+use std::time::Duration;
+
+use serde::{Deserialize, Deserializer};
+use serde_saphyr::{Spanned, UserMessageFormatter};
+
+use super::{Endpoint, Manifest, Sandbox, Server, Variable};
+
+pub const MAX_MANIFEST_BYTES: u64 = 1 << 20;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct ManifestError {
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl ManifestError {
+    pub(crate) fn new(message: impl ToString) -> Self {
+        Self {
+            line: None,
+            message: message.to_string(),
+        }
+    }
+
+    fn at<T>(item: &Spanned<T>, message: String) -> Self {
+        Self {
+            line: Some(item.referenced.line()),
+            message,
+        }
+    }
+}
+
+impl From<serde_saphyr::Error> for ManifestError {
+    fn from(error: serde_saphyr::Error) -> Self {
+        let text = error
+            .without_snippet()
+            .render_with_formatter(&UserMessageFormatter);
+        // The line travels apart from the message.
+        let message = text
+            .rsplit_once(" at line ")
+            .map_or(&*text, |(message, _)| message);
+        Self {
+            line: error.location().map(|place| place.line()),
+            message: message.to_owned(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+struct Document {
+    name: Option<String>,
+    description: Option<String>,
+    version: Option<String>,
+    files: Option<Vec<Spanned<Endpoint>>>,
+    env: Option<Vec<Spanned<Variable>>>,
+    sandbox: Option<Sandbox>,
+    network: Option<bool>,
+    mcp: Option<Server>,
+}
+
+/// Reads one byte past the limit at most, so that `parse` can refuse the file.
+pub(crate) fn read_bytes(file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::with_capacity(4096);
+    file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+impl Manifest {
+    pub fn parse(bytes: &[u8]) -> Result<Self, ManifestError> {
+        if bytes.len() as u64 > MAX_MANIFEST_BYTES {
+            return Err(ManifestError::new(
+                "the manifest is over 1 MiB; move long text into files beside it",
+            ));
+        }
+        let text = vfs::text::decode(bytes).text;
+        let mut warnings = Vec::new();
+        let document: Option<Document> = serde_saphyr::with_deserializer_from_str(&text, |yaml| {
+            serde_ignored::deserialize(yaml, |key| warnings.extend(unknown_key(&key)))
+        })?;
+        // An editor that is saving leaves the file empty for a moment.
+        let document = document.ok_or_else(|| ManifestError {
+            line: Some(1),
+            message: "the manifest is empty; declare endpoints under `files`".into(),
+        })?;
+
+        let files = document.files.unwrap_or_default();
+        for file in &files {
+            check_endpoint(&file.value, &files).map_err(|fault| {
+                ManifestError::at(file, format!("endpoint `{}` {fault}", file.value.name))
+            })?;
+        }
+        let env = document.env.unwrap_or_default();
+        if let Some(bad) = env
+            .iter()
+            .find(|variable| !is_variable_name(&variable.value.name))
+        {
+            let message = format!(
+                "`{}` cannot name a variable; use letters, digits and `_`",
+                bad.value.name
+            );
+            return Err(ManifestError::at(bad, message));
+        }
+
+        let mut sandbox = document.sandbox.unwrap_or_default();
+        sandbox.network |= document.network.unwrap_or(false);
+        Ok(Self {
+            name: document.name,
+            description: document.description,
+            version: document.version,
+            endpoints: first_of_each_name(files, &mut warnings),
+            env: env.into_iter().map(|variable| variable.value).collect(),
+            sandbox,
+            mcp: document.mcp,
+            warnings,
+        })
+    }
+}
+
+fn unknown_key(key: &serde_ignored::Path) -> Option<String> {
+    use serde_ignored::Path;
+    fn spell(key: &Path) -> String {
+        match key {
+            Path::Root => String::new(),
+            Path::Seq { parent, index } => format!("{}[{index}]", spell(parent)),
+            // `Spanned` wraps each list item in a field of this name.
+            Path::Map {
+                parent: item @ Path::NewtypeStruct { .. },
+                key,
+            } if key == "value" => spell(item),
+            Path::Map { parent, key } => format!("{}.{key}", spell(parent)),
+            Path::Some { parent }
+            | Path::NewtypeStruct { parent }
+            | Path::NewtypeVariant { parent } => spell(parent),
+        }
+    }
+    let key = spell(key);
+    let key = key.trim_start_matches('.');
+    // Every declared variable is handled as a secret, so this flag loses nothing.
+    let harmless = key.starts_with("env[") && key.ends_with(".secret");
+    let parsers_own = key.contains("__serde_saphyr");
+    (!harmless && !parsers_own).then(|| format!("unknown key `{key}` is ignored"))
+}
+
+fn is_variable_name(name: &str) -> bool {
+    !name.is_empty()
+        && name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+}
+
+fn check_endpoint(endpoint: &Endpoint, all: &[Spanned<Endpoint>]) -> Result<(), String> {
+    if endpoint.name.is_empty() {
+        return Err("needs a name".into());
+    }
+    let handler = endpoint
+        .handler
+        .as_deref()
+        .filter(|handler| !handler.trim().is_empty());
+    match (endpoint.kind.is_invokable(), handler, &endpoint.pipe) {
+        (true, Some(_), Some(_)) => return Err("has both `handler` and `pipe`; keep one".into()),
+        (true, None, None) => return Err("needs a `handler` or a `pipe`".into()),
+        (false, Some(_), _) => {
+            return Err(format!(
+                "is {} and cannot have a `handler`; make it write_invoke or read_invoke",
+                endpoint.kind.as_str()
+            ));
+        }
+        (_, _, Some(stages)) if stages.is_empty() => return Err("has an empty `pipe`".into()),
+        _ => {}
+    }
+    let declared = |stage: &&String| all.iter().any(|other| other.value.name == **stage);
+    if let Some(stage) = endpoint
+        .pipe
+        .iter()
+        .flatten()
+        .find(|stage| !declared(stage))
+    {
+        return Err(format!(
+            "pipes through `{stage}`, which is not declared under `files`"
+        ));
+    }
+    if let Some(path) = &endpoint.state_file
+        && (path.file_name().is_none()
+            || path.components().any(|part| part == Component::ParentDir))
+    {
+        return Err("needs a `state_file` that names a file, without `..`".into());
+    }
+    Ok(())
+}
+
+fn first_of_each_name(files: Vec<Spanned<Endpoint>>, warnings: &mut Vec<String>) -> Vec<Endpoint> {
+    let mut endpoints: Vec<Endpoint> = Vec::new();
+    for Spanned {
+        value: endpoint,
+        referenced,
+        ..
+    } in files
+    {
+        let mut warn = |problem: &str| {
+            warnings.push(format!(
+                "line {}: endpoint `{}` {problem}",
+                referenced.line(),
+                endpoint.name
+            ));
+        };
+        if endpoints
+            .iter()
+            .any(|earlier| earlier.name == endpoint.name)
+        {
+            warn("is declared again; the first one counts");
+            continue;
+        }
+        if endpoint.pipe.is_some() && (endpoint.input.is_some() || endpoint.state_file.is_some()) {
+            warn(
+                "is a pipe, so its own `input` and `state_file` are not applied; put them on a stage",
+            );
+        }
+        if let Some(Err(fault)) = endpoint.input.as_ref().and_then(|input| input.regex()) {
+            warn(&format!("refuses all input: {fault}"));
+        }
+        endpoints.push(endpoint);
+    }
+    endpoints
+}
+
+pub(super) fn seconds<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Duration>, D::Error> {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    match Option::<f64>::deserialize(yaml)? {
+        None => Ok(None),
+        Some(seconds) if seconds > 0.0 && seconds <= YEAR => {
+            Ok(Some(Duration::from_secs_f64(seconds)))
+        }
+        Some(_) => Err(serde::de::Error::custom(
+            "`timeout` must be a number of seconds, above 0 and within a year",
+        )),
+    }
+}

@@ -1,0 +1,62 @@
+//! Where the registry keeps things.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::disk;
+
+/// The folders of one user and one project.
+#[derive(Clone, Debug)]
+pub struct Places {
+    /// `$MCP_CLI_HOME`.
+    pub(crate) home: PathBuf,
+    pub(crate) root: PathBuf,
+    /// Exists when the root is trusted.
+    pub(crate) trust_file: PathBuf,
+}
+
+impl Places {
+    pub fn new(home: &Path, root: &Path, trust_file: &Path) -> Self {
+        Self {
+            home: disk::resolve(home),
+            root: disk::resolve(root),
+            trust_file: disk::resolve(trust_file),
+        }
+    }
+
+    pub fn user_tools(&self) -> PathBuf {
+        self.home.join("tools")
+    }
+
+    /// None when the root is the home folder, where these are the user's own tools.
+    pub fn project_tools(&self) -> Option<PathBuf> {
+        Some(self.root.join(".mcp-cli/tools")).filter(|tools| *tools != self.user_tools())
+    }
+
+    pub fn secrets_file(&self) -> PathBuf {
+        self.home.join("secrets.env")
+    }
+
+    /// A user tool's id is its name; a project tool has one id for each root.
+    pub(crate) fn project_id(&self, name: &str) -> String {
+        format!("{name}@{}", disk::digest(self.root.as_os_str().as_bytes()))
+    }
+
+    /// User data: state files and passthrough files.
+    pub(crate) fn state(&self, id: &str) -> PathBuf {
+        self.home.join("state").join(id)
+    }
+
+    /// Disposable: a tool's private home and temporary folders.
+    pub(crate) fn cache(&self, id: &str) -> PathBuf {
+        self.home.join("cache/tools").join(id)
+    }
+
+    pub(crate) fn locks(&self) -> PathBuf {
+        self.cache(".locks")
+    }
+
+    pub(crate) fn shims(&self) -> PathBuf {
+        self.cache(".shims")
+    }
+}

@@ -1,0 +1,144 @@
+//! `secrets.env`: `KEY=value` lines for any tool that was granted `KEY`, and
+//! `TOOL.KEY=value` lines for one tool.
+//!
+//! Lines are trimmed and split at the first `=`; quotes stay; the earliest line wins.
+
+use std::fs::File;
+
+use crate::catalog::Tool;
+use crate::disk;
+use crate::error::{Context, Error, Result};
+use crate::manifest::Variable;
+use crate::places::Places;
+
+const HEADER: &str = "# mcp-cli secrets, format 1: KEY=value, or TOOL.KEY=value for one tool\n";
+
+/// The variables of whoever is calling.
+pub type Environment = std::collections::BTreeMap<String, String>;
+
+pub struct Secrets {
+    text: String,
+}
+
+impl Secrets {
+    pub fn load(places: &Places) -> Result<Self> {
+        let bytes = disk::read_if_present(&places.secrets_file())?.unwrap_or_default();
+        Ok(Self {
+            text: vfs::text::decode(&bytes).text.into_owned(),
+        })
+    }
+
+    /// The value stored for this tool alone.
+    pub fn scoped(&self, tool: &str, key: &str) -> Option<&str> {
+        self.bare(&format!("{tool}.{key}"))
+    }
+
+    pub fn bare(&self, key: &str) -> Option<&str> {
+        self.text
+            .lines()
+            .filter_map(entry)
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value)
+    }
+
+    pub(crate) fn has_any_for(&self, tool: &str) -> bool {
+        self.text.lines().any(|line| key_for(tool, line).is_some())
+    }
+
+    /// The value that `tool` sees for one of its variables.
+    pub(crate) fn value<'a>(
+        &'a self,
+        tool: &Tool,
+        variable: &'a Variable,
+        caller: &'a Environment,
+    ) -> Option<&'a str> {
+        let key = &variable.name;
+        let shared = || {
+            caller
+                .get(key)
+                .map(String::as_str)
+                .or_else(|| self.bare(key))
+        };
+        self.scoped(&tool.name, key)
+            .or_else(|| shared().filter(|_| tool.may_see_shared(key)))
+            .or(variable.default.as_deref())
+    }
+
+    /// The numbers of lines that are neither blank, comments nor entries.
+    pub(crate) fn malformed_lines(&self) -> impl Iterator<Item = usize> {
+        let meant_as_entry = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
+        let usable = |line| {
+            entry(line).is_some_and(|(key, _)| !key.is_empty() && !key.starts_with("export "))
+        };
+        (1..)
+            .zip(self.text.lines())
+            .filter(move |(_, line)| meant_as_entry(line) && !usable(line))
+            .map(|(number, _)| number)
+    }
+}
+
+fn entry(line: &str) -> Option<(&str, &str)> {
+    let (key, value) = line
+        .split_once('=')
+        .filter(|_| !line.trim_start().starts_with('#'))?;
+    Some((key.trim(), value.trim()))
+}
+
+/// The key of a line that belongs to `tool`.
+fn key_for<'a>(tool: &str, line: &'a str) -> Option<&'a str> {
+    let (owner, key) = entry(line)?.0.rsplit_once('.')?;
+    (owner == tool).then_some(key)
+}
+
+/// Stores values for one tool, in place of earlier ones.
+pub(crate) fn store(places: &Places, tool: &str, values: &[(String, String)]) -> Result<()> {
+    let mut added = String::new();
+    for (key, value) in values {
+        if value.contains(['\n', '\r', '\0']) {
+            return Err(Error::Invalid(format!(
+                "the value of {key} must be one line"
+            )));
+        }
+        added += &format!("{tool}.{key}={value}\n");
+    }
+    rewrite(
+        places,
+        tool,
+        |key| values.iter().any(|(name, _)| name == key),
+        &added,
+    )
+}
+
+/// Deletes all of one tool's values.
+pub(crate) fn forget(places: &Places, tool: &str) -> Result<()> {
+    rewrite(places, tool, |_| true, "")
+}
+
+/// Every line but the dropped ones is kept as it is.
+fn rewrite(places: &Places, tool: &str, drops: impl Fn(&str) -> bool, added: &str) -> Result<()> {
+    disk::private_folder(&places.home)?;
+    let lock = File::open(&places.home).cannot("open", &places.home)?;
+    lock.lock().cannot("lock", &places.home)?;
+
+    let path = places.secrets_file();
+    let bytes = disk::read_if_present(&path)?.unwrap_or_default();
+    let old = vfs::text::decode(&bytes).text;
+    let dropped = |line: &str| key_for(tool, line).is_some_and(&drops);
+    let mut text: String = old
+        .split_inclusive('\n')
+        .filter(|line| !dropped(line))
+        .collect();
+    if !added.is_empty() {
+        if text.is_empty() {
+            text += HEADER;
+        } else if !text.ends_with('\n') {
+            text.push('\n');
+        }
+        text += added;
+    }
+    if text == old {
+        Ok(())
+    } else {
+        disk::replace(&path, text.as_bytes())
+    }
+}

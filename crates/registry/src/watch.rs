@@ -1,0 +1,172 @@
+//! Tells when the set of tools may have changed, without polling.
+//!
+//! Answers never depend on this: they reread the manifests. It exists so that
+//! clients can be told to ask again.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::Mutex;
+
+use crate::catalog::subfolders;
+use crate::places::Places;
+use crate::{disk, manifest};
+
+/// Lets an editor finish saving before the manifest is read.
+const SETTLE: Duration = Duration::from_millis(40);
+
+enum Wake {
+    Changed,
+    Stop,
+}
+
+/// Watches until dropped.
+pub(crate) struct Watch(mpsc::Sender<Wake>);
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        let _ = self.0.send(Wake::Stop);
+    }
+}
+
+impl Watch {
+    /// Calls `on_change` once soon, for whatever came before the watches, and then after every change.
+    pub(crate) fn start(
+        places: Places,
+        mut on_change: impl FnMut() + Send + 'static,
+    ) -> io::Result<Self> {
+        let (wake, woken) = mpsc::channel();
+        let mut watches = Watches::new(places, wake.clone()).map_err(io::Error::other)?;
+        let _ = wake.send(Wake::Changed);
+        thread::Builder::new()
+            .name("registry-watch".into())
+            .spawn(move || {
+                while let Ok(Wake::Changed) = woken.recv() {
+                    thread::sleep(SETTLE);
+                    if woken.try_iter().any(|wake| matches!(wake, Wake::Stop)) {
+                        break;
+                    }
+                    watches.renew();
+                    on_change();
+                }
+            })?;
+        Ok(Self(wake))
+    }
+}
+
+/// The paths that matter. Most of them need not exist.
+#[derive(Clone, Default, PartialEq)]
+struct Interest {
+    /// Manifests, the trust file and the two folders of tools.
+    paths: BTreeSet<PathBuf>,
+    /// Folders in which every entry matters.
+    listings: BTreeSet<PathBuf>,
+}
+
+impl Interest {
+    fn of(places: &Places) -> Self {
+        let project = places
+            .project_tools()
+            .filter(|_| places.trust_file.exists());
+        let mut interest = Self::default();
+        interest.paths.insert(places.trust_file.clone());
+        for tools in [places.user_tools()].into_iter().chain(project) {
+            let real = disk::resolve(&tools);
+            for folder in subfolders(&real).iter().filter(|folder| folder.is_dir()) {
+                let manifest = disk::resolve(folder).join(manifest::FILE_NAME);
+                interest.paths.extend([disk::resolve(&manifest), manifest]);
+            }
+            interest.paths.insert(tools);
+            interest.listings.insert(real);
+        }
+        interest
+    }
+
+    fn covers(&self, changed: &Path) -> bool {
+        self.paths.iter().any(|path| path.starts_with(changed))
+            || changed
+                .parent()
+                .is_some_and(|folder| self.listings.contains(folder))
+    }
+
+    /// The folders to watch: for a missing path, the nearest one that exists.
+    fn folders(&self) -> BTreeSet<&Path> {
+        let holders = self
+            .paths
+            .iter()
+            .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()));
+        holders
+            .chain(
+                self.listings
+                    .iter()
+                    .map(PathBuf::as_path)
+                    .filter(|folder| folder.is_dir()),
+            )
+            .collect()
+    }
+}
+
+struct Watches {
+    places: Places,
+    watcher: RecommendedWatcher,
+    interest: Arc<Mutex<Interest>>,
+    watched: BTreeSet<PathBuf>,
+}
+
+impl Watches {
+    fn new(places: Places, wake: mpsc::Sender<Wake>) -> notify::Result<Self> {
+        let interest = Arc::new(Mutex::new(Interest::default()));
+        let filter = Arc::clone(&interest);
+        let on_event = move |event: notify::Result<Event>| {
+            let unrelated = event.is_ok_and(|event| {
+                !event.need_rescan() && !event.paths.iter().any(|path| filter.lock().covers(path))
+            });
+            if !unrelated {
+                let _ = wake.send(Wake::Changed);
+            }
+        };
+        let watcher = RecommendedWatcher::new(
+            on_event,
+            Config::default().with_event_kinds(EventKindMask::CORE),
+        )?;
+        Ok(Self {
+            places,
+            watcher,
+            interest,
+            watched: BTreeSet::new(),
+        })
+    }
+
+    /// Repeats until no folder appeared while the watches were being set.
+    fn renew(&mut self) {
+        let mut previous = None;
+        loop {
+            let interest = Interest::of(&self.places);
+            let folders: BTreeSet<PathBuf> =
+                interest.folders().into_iter().map(Path::to_owned).collect();
+            if previous.as_ref() == Some(&interest) && folders == self.watched {
+                return;
+            }
+            *self.interest.lock() = interest.clone();
+            // A folder may have been replaced under its name, so every watch is set anew.
+            for folder in &self.watched {
+                let _ = self.watcher.unwatch(folder);
+            }
+            for folder in &folders {
+                if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive) {
+                    tracing::warn!(
+                        "tool changes in {} will not be announced: {error}",
+                        folder.display()
+                    );
+                }
+            }
+            self.watched = folders;
+            previous = Some(interest);
+        }
+    }
+}

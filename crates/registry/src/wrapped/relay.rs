@@ -1,0 +1,93 @@
+//! Answers the `livefolders` programs of one running handler.
+
+use std::io::{self, IoSlice, Read, Write};
+use std::mem::MaybeUninit;
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+
+use super::{Reply, Request};
+
+/// More calls than this from one handler wait their turn.
+const MAX_CALLS_AT_ONCE: usize = 32;
+/// More than a command line can hold.
+const MAX_REQUEST_BYTES: u64 = 16 << 20;
+
+/// Accepts calls until dropped.
+pub(crate) struct Relay(Arc<UnixStream>);
+
+impl Drop for Relay {
+    fn drop(&mut self) {
+        let _ = self.0.shutdown(Shutdown::Both);
+    }
+}
+
+impl Relay {
+    /// Also gives the socket that the handler is to inherit. No read or write outlasts `patience`.
+    pub(crate) fn start(
+        patience: Duration,
+        answer: impl Fn(Request) -> Reply + Send + Sync + 'static,
+    ) -> io::Result<(Self, OwnedFd)> {
+        let (ours, handlers) = UnixStream::pair()?;
+        let ours = Arc::new(ours);
+        let listener = Arc::clone(&ours);
+        thread::Builder::new()
+            .name("registry-relay".into())
+            .spawn(move || {
+                if let Err(error) = accept(&listener, patience, Arc::new(answer)) {
+                    tracing::debug!("a handler lost the way to its MCP server: {error}");
+                }
+                let _ = listener.shutdown(Shutdown::Both);
+            })?;
+        Ok((Self(ours), handlers.into()))
+    }
+}
+
+fn accept(
+    mut listener: &UnixStream,
+    patience: Duration,
+    answer: Arc<impl Fn(Request) -> Reply + Send + Sync + 'static>,
+) -> io::Result<()> {
+    let mut calls: Vec<JoinHandle<io::Result<()>>> = Vec::new();
+    while listener.read(&mut [0])? == 1 {
+        calls.retain(|call| !call.is_finished());
+        if calls.len() == MAX_CALLS_AT_ONCE {
+            let _ = calls.remove(0).join();
+        }
+        let mut socket = hand_out_socket(listener)?;
+        socket.set_read_timeout(Some(patience))?;
+        socket.set_write_timeout(Some(patience))?;
+        let answer = Arc::clone(&answer);
+        calls.push(
+            thread::Builder::new()
+                .name("registry-relay".into())
+                .spawn(move || {
+                    let request = serde_json::from_reader(io::BufReader::new(
+                        (&socket).take(MAX_REQUEST_BYTES),
+                    ))?;
+                    socket.write_all(&serde_json::to_vec(&answer(request))?)
+                })?,
+        );
+    }
+    Ok(())
+}
+
+fn hand_out_socket(listener: &UnixStream) -> io::Result<UnixStream> {
+    let (ours, theirs) = UnixStream::pair()?;
+    let sockets = [theirs.as_fd()];
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = SendAncillaryBuffer::new(&mut space);
+    control.push(SendAncillaryMessage::ScmRights(&sockets));
+    rustix::net::sendmsg(
+        listener,
+        &[IoSlice::new(&[0])],
+        &mut control,
+        SendFlags::empty(),
+    )?;
+    Ok(ours)
+}

@@ -1,0 +1,123 @@
+//! The `livefolders` program that handlers find on their PATH.
+#![allow(unsafe_code)]
+
+use std::io::{self, IoSliceMut, Write};
+use std::mem::MaybeUninit;
+use std::net::Shutdown;
+use std::os::fd::{BorrowedFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+
+use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
+
+use super::{Reply, Request, SOCKET_VARIABLE};
+use crate::disk;
+use crate::error::{Context, Result};
+use crate::places::Places;
+
+const NAME: &str = "livefolders";
+const USAGE: &str = "usage: livefolders mcp call SERVER TOOL [--arg KEY=VALUE]...";
+
+/// If this program was started as `livefolders`, does that job and exits.
+pub fn run_if_invoked() {
+    let mut arguments = std::env::args_os();
+    if !arguments
+        .next()
+        .is_some_and(|program| Path::new(&program).ends_with(NAME))
+    {
+        return;
+    }
+    let arguments: Vec<_> = arguments
+        .map(|argument| argument.to_string_lossy().into_owned())
+        .collect();
+    let printed = parse(&arguments)
+        .and_then(|request| send(&request))
+        .and_then(|text| {
+            let end = if text.ends_with('\n') { "" } else { "\n" };
+            write!(io::stdout(), "{text}{end}").map_err(|error| error.to_string())
+        });
+    if let Err(message) = &printed {
+        eprintln!("[ERROR:HANDLER] {message}");
+    }
+    std::process::exit(printed.is_err().into());
+}
+
+/// A folder for a handler's PATH, in which `livefolders` leads to `program`.
+pub(crate) fn folder_for(places: &Places, program: &Path) -> Result<PathBuf> {
+    let folder = places
+        .shims()
+        .join(disk::digest(program.as_os_str().as_bytes()));
+    let link = folder.join(NAME);
+    if link.symlink_metadata().is_err() {
+        disk::private_folder(&folder)?;
+        match std::os::unix::fs::symlink(program, &link) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
+            linked => linked.cannot("create", &link)?,
+        }
+    }
+    Ok(folder)
+}
+
+fn parse(arguments: &[String]) -> Result<Request, String> {
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let ["mcp", "call", server, tool, ref rest @ ..] = arguments[..] else {
+        return Err(USAGE.into());
+    };
+    let mut request = Request {
+        server: server.into(),
+        tool: tool.into(),
+        args: Default::default(),
+    };
+    let mut rest = rest.iter().copied();
+    while let Some(flag) = rest.next() {
+        let pair = if flag == "--arg" {
+            rest.next()
+        } else {
+            flag.strip_prefix("--arg=")
+        };
+        let (key, value) = pair.and_then(|pair| pair.split_once('=')).ok_or(USAGE)?;
+        request.args.insert(key.into(), value.into());
+    }
+    Ok(request)
+}
+
+fn send(request: &Request) -> Reply {
+    let exchange = || -> io::Result<Reply> {
+        let mut socket = connect()?;
+        socket.write_all(&serde_json::to_vec(request)?)?;
+        socket.shutdown(Shutdown::Write)?;
+        Ok(serde_json::from_reader(io::BufReader::new(socket))?)
+    };
+    exchange().map_err(|error| format!("cannot reach the tool's MCP server: {error}"))?
+}
+
+fn connect() -> io::Result<UnixStream> {
+    let number = std::env::var(SOCKET_VARIABLE)
+        .ok()
+        .and_then(|number| number.parse::<u16>().ok());
+    let number = number.ok_or_else(|| io::Error::other("the manifest has no `mcp` block"))?;
+    // SAFETY: the number is not -1, and this process has one thread, which opens and closes
+    // nothing during the borrow. If the handler closed the descriptor, the calls fail with EBADF.
+    let inherited = unsafe { BorrowedFd::borrow_raw(RawFd::from(number)) };
+    rustix::io::write(inherited, &[0]).map_err(|error| {
+        io::Error::other(format!(
+            "{error}; keep descriptor {number} open for `{NAME}`"
+        ))
+    })?;
+    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+    let mut control = RecvAncillaryBuffer::new(&mut space);
+    rustix::net::recvmsg(
+        inherited,
+        &mut [IoSliceMut::new(&mut [0])],
+        &mut control,
+        RecvFlags::empty(),
+    )?;
+    let socket = control.drain().find_map(|message| match message {
+        RecvAncillaryMessage::ScmRights(mut sockets) => sockets.next(),
+        _ => None,
+    });
+    socket
+        .map(UnixStream::from)
+        .ok_or_else(|| io::Error::other("the handler's call has ended"))
+}

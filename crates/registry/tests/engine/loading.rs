@@ -1,0 +1,194 @@
+use std::fs;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::registry::doctor::{self, Verdict};
+use crate::registry::trust;
+use crate::{World, assert_has, running};
+
+#[test]
+fn a_broken_manifest_keeps_its_last_good_version_and_harms_no_other() {
+    let world = World::with(&running("echo 1", ""));
+    world.tool("other", &running("echo other", ""));
+    assert_eq!(world.call("t/run", ""), "1\n");
+
+    let path = world.tool("t", &running("echo 2", "  - name: typeless"));
+    assert_eq!(world.call("t/run", ""), "1\n");
+    assert_eq!(world.call("other/run", ""), "other\n");
+    assert_has(world.faults(), &format!("{}:5: ", path.display()));
+    assert_has(world.faults(), "the last good version stays in use");
+
+    world.tool("t", &running("echo 3", ""));
+    assert_eq!(world.call("t/run", ""), "3\n");
+    assert_eq!(world.faults(), "");
+    fs::remove_file(path).unwrap();
+    assert_eq!(
+        world.call("t/run", ""),
+        "error: no tool is named `t`; choose from: other"
+    );
+}
+
+#[test]
+fn a_manifest_that_is_a_fifo_is_a_fault_and_no_hang() {
+    let world = World::new();
+    let folder = world.dir.join("home/tools/t");
+    fs::create_dir_all(&folder).unwrap();
+    assert!(
+        std::process::Command::new("mkfifo")
+            .arg(folder.join("folder.yaml"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_has(world.faults(), "not a plain file");
+}
+
+#[test]
+fn every_change_to_the_tools_is_announced() {
+    let world = World::new();
+    let (announce, announced) = mpsc::channel();
+    let registry = std::sync::Arc::downgrade(&world.registry);
+    let on_change = move || {
+        let tools = registry
+            .upgrade()
+            .map(|registry| registry.catalog().tools)
+            .unwrap_or_default();
+        let descriptions = tools
+            .iter()
+            .filter_map(|tool| tool.manifest.description.clone());
+        let _ = announce.send(descriptions.collect::<Vec<_>>().join(" "));
+    };
+    world.registry.watch(on_change).unwrap();
+    let expect = |wanted: &str| {
+        while announced
+            .recv_timeout(Duration::from_secs(30))
+            .expect(wanted)
+            != wanted
+        {}
+    };
+
+    let manifest = world.tool("a", "description: first");
+    expect("first");
+    fs::rename(world.write("saved", "description: renamed"), &manifest).unwrap();
+    expect("renamed");
+    fs::remove_dir_all(world.dir.join("home/tools")).unwrap();
+    world.tool("a", "description: again");
+    expect("again");
+    world.tool("a", "description: user");
+    expect("user");
+    world.project_tool("b", "description: project");
+    world.trust();
+    expect("user project");
+    world.project_tool("b", "description: edited");
+    expect("user edited");
+    assert!(trust::revoke(&world.places).unwrap());
+    expect("user");
+}
+
+#[test]
+fn a_project_tool_needs_trust_and_needs_it_again_to_get_more() {
+    let world = World::new();
+    world.write("home/secrets.env", "KEY=value");
+    world.project_tool("p", &running("echo \"1$KEY\"", ""));
+    assert_has(world.call("p/run", ""), "not trusted; run `mcp-cli trust`");
+    world.trust();
+    assert_eq!(world.call("p/run", ""), "1\n");
+
+    for (more, asks) in [
+        ("network: true", "use the network"),
+        (
+            "sandbox: {fs: {write: [../../../build]}}",
+            "write @/project/build",
+        ),
+        ("sandbox: {fs: {read: [\"@/data\"]}}", "read @/data"),
+        (
+            "    state_file: @/count",
+            "read and write the state file @/count",
+        ),
+        (
+            "mcp: {server: s, command: cat}",
+            "keep the MCP server `cat` running",
+        ),
+        ("env: [{name: KEY}]", "see the secret KEY"),
+    ] {
+        world.project_tool("p", &running("echo \"2$KEY\"", more));
+        assert_has(
+            world.call("p/run", ""),
+            &world.expand(&format!("it now asks to {asks}")),
+        );
+        assert!(world.registry.catalog().tools.is_empty());
+        assert!(!trust::Request::new(&world.places).is_granted());
+    }
+    world.trust();
+    assert_eq!(world.call("p/run", ""), "2value\n");
+}
+
+#[test]
+fn a_granted_link_that_is_pointed_elsewhere_needs_trust_again() {
+    let world = World::new();
+    let link = world.dir.join("project/data");
+    world.project_tool(
+        "p",
+        &running("true", "sandbox: {fs: {read: [../../../data]}}"),
+    );
+    world.trust();
+    assert_eq!(world.faults(), "");
+    std::os::unix::fs::symlink(world.write("private/file", ""), link).unwrap();
+    assert_has(
+        world.faults(),
+        &world.expand("it now asks to read @/private/file"),
+    );
+}
+
+#[test]
+fn a_project_tool_cannot_take_the_name_or_the_state_of_a_users() {
+    let world = World::with(&running("echo user", ""));
+    world.project_tool("t", &running(r#"echo "$MCP_CLI_STATE""#, ""));
+    world.trust();
+    assert_eq!(world.call("t/run", ""), "user\n");
+    assert_has(world.faults(), "one of your own tools has this name");
+    fs::remove_dir_all(world.dir.join("home/tools/t")).unwrap();
+    assert_has(world.call("t/run", ""), "/home/state/t@");
+}
+
+#[test]
+fn trust_stored_in_format_one_still_opens() {
+    let world = World::new();
+    world.project_tool("p", "network: true");
+    world.write(
+        "home/trust/project",
+        r#"{"version": 1, "root": "", "tools": {"p": {"network": true}}}"#,
+    );
+    assert_eq!(world.faults(), "");
+    world.write("home/trust/project", "");
+    assert_has(world.faults(), "it now asks to use the network");
+}
+
+#[test]
+fn doctor_names_each_problem() {
+    let world = World::with("colour: red\nenv: [{name: KEY, required: true}]");
+    world.tool("broken", "files: 3");
+    let secrets = world.write("home/secrets.env", "export KEY=1");
+    let report = |verdict| -> String {
+        let findings = doctor::check(&world.places, &world.env)
+            .into_iter()
+            .filter(|it| it.verdict == verdict);
+        findings
+            .map(|it| format!("{}: {}\n", it.subject, it.detail))
+            .collect()
+    };
+    let chmod = |mode| {
+        fs::set_permissions(&secrets, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap()
+    };
+    chmod(0o644);
+    for problem in [
+        "chmod 600",
+        "broken/folder.yaml:1: ",
+        "tool t: the required secret KEY is not set",
+    ] {
+        assert_has(report(Verdict::Fail), problem);
+    }
+    chmod(0o600);
+    assert_has(report(Verdict::Warn), "secrets.env:1 is not KEY=value");
+    assert_has(report(Verdict::Warn), "tool t: unknown key `colour`");
+}

@@ -1,0 +1,183 @@
+//! The registry on real folders, with real processes in the real sandbox.
+
+mod calls;
+mod confinement;
+mod installing;
+mod loading;
+mod manifests;
+mod tree;
+mod views;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use mcp_cli_registry as registry;
+use registry::{Caller, Environment, Options, Places, Registry};
+use tempfile::TempDir;
+
+exec::launcher_in_tests!();
+
+static SANDBOX: LazyLock<Arc<exec::Sandbox>> = LazyLock::new(Arc::default);
+
+/// A user with an empty home and an empty project.
+struct World {
+    dir: PathBuf,
+    places: Places,
+    registry: Arc<Registry>,
+    env: Environment,
+    _temporary: TempDir,
+}
+
+impl World {
+    fn new() -> Self {
+        Self::with_sandbox(Arc::clone(&SANDBOX))
+    }
+
+    fn with_sandbox(sandbox: Arc<exec::Sandbox>) -> Self {
+        let temporary = tempfile::tempdir().unwrap();
+        let dir = temporary.path().canonicalize().unwrap();
+        fs::create_dir(dir.join("project")).unwrap();
+        let places = Places::new(
+            &dir.join("home"),
+            &dir.join("project"),
+            &dir.join("home/trust/project"),
+        );
+        let options = Options {
+            timeout: Duration::from_secs(60),
+            sandbox,
+            shim: "/bin/false".into(),
+        };
+        let registry = Arc::new(Registry::new(places.clone(), options));
+        Self {
+            dir,
+            places,
+            registry,
+            env: Environment::new(),
+            _temporary: temporary,
+        }
+    }
+
+    /// A world with one user tool, `t`.
+    fn with(manifest: &str) -> Self {
+        let world = Self::new();
+        world.tool("t", manifest);
+        world
+    }
+
+    fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.dir.join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        path
+    }
+
+    fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.dir.join(path)).unwrap()
+    }
+
+    /// `@` in the manifest stands for the world's folder.
+    fn tool(&self, name: &str, manifest: &str) -> PathBuf {
+        self.write(
+            &format!("home/tools/{name}/folder.yaml"),
+            self.expand(manifest),
+        )
+    }
+
+    fn project_tool(&self, name: &str, manifest: &str) {
+        self.write(
+            &format!("project/.mcp-cli/tools/{name}/folder.yaml"),
+            self.expand(manifest),
+        );
+    }
+
+    fn expand(&self, text: &str) -> String {
+        text.replace('@', self.dir.to_str().unwrap())
+    }
+
+    fn trust(&self) {
+        registry::trust::Request::new(&self.places)
+            .accept()
+            .unwrap();
+    }
+
+    fn try_call(
+        &self,
+        target: &str,
+        input: Option<&[u8]>,
+        cancel: &vfs::Cancel,
+    ) -> registry::Result<registry::Outcome> {
+        let (tool, endpoint) = target.split_once('/').unwrap();
+        self.registry.call(
+            &*self.registry.tool(tool)?,
+            endpoint,
+            input,
+            Caller {
+                env: &self.env,
+                cancel,
+            },
+        )
+    }
+
+    /// Calls `tool/endpoint`, and gives its output, failure or error as text.
+    fn call(&self, target: &str, input: impl AsRef<[u8]>) -> String {
+        let input = Some(input.as_ref()).filter(|input| !input.is_empty());
+        match self.try_call(target, input, &vfs::Cancel::new()) {
+            Ok(Ok(output)) => String::from_utf8_lossy(&output).into_owned(),
+            Ok(Err(failure)) => failure.to_string(),
+            Err(error) => format!("error: {error}"),
+        }
+    }
+
+    fn tree(&self) -> registry::tree::Tree<'_> {
+        registry::tree::Tree {
+            registry: &self.registry,
+            mount: "/mnt",
+            reserved: &[],
+        }
+    }
+
+    fn page(&self, path: &str) -> String {
+        String::from_utf8(self.tree().read(path, 0, usize::MAX).unwrap()).unwrap()
+    }
+
+    fn faults(&self) -> String {
+        self.registry
+            .catalog()
+            .faults
+            .iter()
+            .map(|fault| format!("{fault}\n"))
+            .collect()
+    }
+}
+
+/// A manifest with one endpoint, `run`, and then `rest`.
+fn running(handler: &str, rest: &str) -> String {
+    let handler = serde_json::Value::from(handler);
+    format!("files:\n  - name: run\n    type: write_invoke\n    handler: {handler}\n{rest}\n")
+}
+
+fn make_executable(path: &Path) {
+    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    let deadline = std::time::Instant::now() + Duration::from_secs(60);
+    while !holds() {
+        assert!(
+            std::time::Instant::now() < deadline,
+            "never happened: {what}"
+        );
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+fn assert_has(text: impl AsRef<str>, part: &str) {
+    assert!(
+        text.as_ref().contains(part),
+        "expected {part:?} in:\n{}",
+        text.as_ref()
+    );
+}
