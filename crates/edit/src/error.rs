@@ -1,0 +1,102 @@
+//! Why a call failed. Each message names the cause and the remedy.
+
+use std::io;
+
+use vfs::RelPath;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Vfs(#[from] vfs::Error),
+
+    #[error("{0}")]
+    BadRequest(String),
+
+    #[error("cannot read the patch at its line {line}: {problem}")]
+    BadPatch { line: usize, problem: String },
+
+    #[error("{path} does not exist")]
+    Missing { path: RelPath },
+
+    #[error("{path} already exists; delete it first, or choose another name")]
+    Exists { path: RelPath },
+
+    #[error("{path} is not a regular file; name each file, or move and delete folders with a command")]
+    NotAFile { path: RelPath },
+
+    #[error("cannot edit {path}: {reason}")]
+    Protected { path: RelPath, reason: &'static str },
+
+    #[error("cannot edit {path}: it lies outside the project")]
+    OutsideRoot { path: RelPath },
+
+    #[error("cannot edit {path}: {problem}")]
+    NotText { path: RelPath, problem: String },
+
+    #[error("{0}")]
+    TooLarge(String),
+
+    #[error("{what} was not found in {path}{hint}")]
+    NoMatch { path: RelPath, what: String, hint: String },
+
+    #[error("{what} fits {count} places in {path}, at lines {lines}; {remedy}")]
+    Ambiguous { path: RelPath, what: String, count: usize, lines: String, remedy: &'static str },
+
+    #[error("{0}")]
+    Conflict(String),
+
+    #[error("{0}")]
+    NotFound(String),
+
+    #[error("cannot {action} {path}: {source}")]
+    Io { action: &'static str, path: String, source: io::Error },
+
+    /// The one failure after which something may have been written.
+    #[error(
+        "{cause}. Putting the files back failed too: {rollback}. Their earlier contents are safe, \
+         and are put back at the next edit or restart once the cause is fixed"
+    )]
+    Stranded { cause: Box<Error>, rollback: Box<Error> },
+
+    #[error("edit {number} of {total}: {source}")]
+    InItem { number: usize, total: usize, source: Box<Error> },
+}
+
+impl Error {
+    /// The error without the note of which item raised it.
+    pub fn cause(&self) -> &Error {
+        match self {
+            Error::InItem { source, .. } => source.cause(),
+            other => other,
+        }
+    }
+
+    pub fn nothing_was_written(&self) -> bool {
+        !matches!(self, Error::Stranded { .. })
+    }
+
+    pub(crate) fn io<E: Into<io::Error>>(
+        action: &'static str,
+        path: impl std::fmt::Display,
+    ) -> impl FnOnce(E) -> Error {
+        move |source| Error::Io { action, path: path.to_string(), source: source.into() }
+    }
+
+    /// `lines` are where each candidate starts, counted from 1.
+    pub(crate) fn ambiguous(path: &RelPath, what: &str, lines: &[usize], remedy: &'static str) -> Error {
+        const LISTED: usize = 10;
+        let mut listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
+        if lines.len() > LISTED {
+            listed.push("…".into());
+        }
+        Error::Ambiguous {
+            path: path.clone(),
+            what: what.into(),
+            count: lines.len(),
+            lines: listed.join(", "),
+            remedy,
+        }
+    }
+}

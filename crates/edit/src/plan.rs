@@ -1,0 +1,158 @@
+//! The files that a call touches, held in memory until all of the call is known to apply.
+//!
+//! Every path comes in through here, so this is where paths are permitted.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use vfs::{Location, RelPath, Vfs};
+
+use crate::draft::{Draft, check_size};
+use crate::store::{Change, Tree};
+use crate::{Error, MAX_CALL_BYTES, MAX_FILES, Result, protected};
+
+/// An index into the plan's drafts.
+pub(crate) type FileId = usize;
+
+pub(crate) struct Plan<'a> {
+    vfs: &'a Vfs,
+    tree: &'a Tree,
+    drafts: Vec<Draft>,
+    by_path: HashMap<RelPath, FileId>,
+    loaded_bytes: u64,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(vfs: &'a Vfs, tree: &'a Tree) -> Self {
+        Plan { vfs, tree, drafts: Vec::new(), by_path: HashMap::new(), loaded_bytes: 0 }
+    }
+
+    pub fn draft(&mut self, file: FileId) -> &mut Draft {
+        &mut self.drafts[file]
+    }
+
+    /// The file whose content `path` names: links are followed, and all the
+    /// hard links of one file share a draft.
+    pub fn content(&mut self, path: &str) -> Result<FileId> {
+        let location = self.vfs.resolve(path)?;
+        // A link that this call has deleted or replaced no longer leads anywhere.
+        let entry = self.relative(&self.entry_of(&location)?)?;
+        let file = match self.by_path.get(&entry) {
+            Some(&file) if self.drafts[file].change.before != self.drafts[file].change.after => file,
+            _ => self.load(location)?,
+        };
+        let in_place = |draft: &Draft| draft.shared_inode.filter(|_| draft.exists() && draft.change.moved_from.is_none());
+        let Some(inode) = in_place(&self.drafts[file]) else { return Ok(file) };
+        let edited_twin = self.drafts.iter().position(|draft| in_place(draft) == Some(inode) && draft.text.is_some());
+        Ok(edited_twin.unwrap_or(file))
+    }
+
+    /// The folder entry that `path` names: a link is itself.
+    pub fn entry(&mut self, path: &str) -> Result<FileId> {
+        let location = self.entry_of(&self.vfs.resolve(path)?)?;
+        self.load(location)
+    }
+
+    fn entry_of(&self, location: &Location) -> Result<Location> {
+        let named = self.vfs.root().join(location.path.as_path());
+        let real = match (named.is_symlink(), named.parent(), named.file_name()) {
+            (true, Some(parent), Some(name)) => parent.canonicalize().map_err(Error::io("read", &location.path))?.join(name),
+            _ => location.real.clone(),
+        };
+        Ok(Location { path: location.path.clone(), real })
+    }
+
+    fn relative(&self, location: &Location) -> Result<RelPath> {
+        let outside = |_| Error::OutsideRoot { path: location.path.clone() };
+        let relative: &Path = location.real.strip_prefix(self.vfs.root()).map_err(outside)?;
+        Ok(RelPath::from_path(relative))
+    }
+
+    pub fn load(&mut self, location: Location) -> Result<FileId> {
+        let real = self.relative(&location)?;
+        if self.vfs.is_too_broad() {
+            let reason = "the root is `/` or a home folder; start in a project";
+            return Err(Error::Protected { path: location.path, reason });
+        }
+        for path in [&location.path, &real] {
+            let denied = self.vfs.is_denied(path).then_some("it is on the deny list");
+            if let Some(reason) = protected::reason(path.as_bytes()).or(denied) {
+                return Err(Error::Protected { path: location.path.clone(), reason });
+            }
+        }
+        if let Some(&file) = self.by_path.get(&real) {
+            return Ok(file);
+        }
+        if self.drafts.len() == MAX_FILES {
+            return Err(Error::TooLarge(format!("one call may touch {MAX_FILES} files; split it")));
+        }
+        let found = self.tree.read(&real)?;
+        self.loaded_bytes += found.node.as_ref().map_or(0, |node| node.bytes().len() as u64);
+        check_call_size(self.loaded_bytes)?;
+        self.by_path.insert(real.clone(), self.drafts.len());
+        let change = Change { path: real, after: found.node.clone(), before: found.node, moved_from: None, in_place: false };
+        self.drafts.push(Draft { location, change, text: None, shared_inode: found.shared_inode });
+        Ok(self.drafts.len() - 1)
+    }
+
+    pub fn existing_entry(&mut self, path: &str) -> Result<FileId> {
+        let file = self.entry(path)?;
+        match &self.drafts[file] {
+            draft if draft.exists() => Ok(file),
+            draft => Err(Error::Missing { path: draft.path().clone() }),
+        }
+    }
+
+    pub fn vacant_entry(&mut self, path: &str) -> Result<FileId> {
+        let file = self.entry(path)?;
+        match &self.drafts[file] {
+            draft if draft.exists() => Err(Error::Exists { path: draft.path().clone() }),
+            _ => Ok(file),
+        }
+    }
+
+    pub fn delete(&mut self, path: &str) -> Result<()> {
+        let file = self.existing_entry(path)?;
+        self.drafts[file].put(None);
+        Ok(())
+    }
+
+    pub fn rename(&mut self, from: &str, to: &str) -> Result<()> {
+        let source = self.existing_entry(from)?;
+        if self.entry(to)? == source {
+            return Ok(());
+        }
+        let target = self.vacant_entry(to)?;
+        let source = &mut self.drafts[source];
+        let original = source.change.before.as_ref().map(|_| source.change.path.clone());
+        let origin = source.change.moved_from.take().or(original);
+        let (node, text) = (source.change.after.take(), source.text.take());
+        let target = &mut self.drafts[target];
+        target.put(node);
+        target.text = text;
+        target.change.moved_from = origin.filter(|origin| *origin != target.change.path);
+        Ok(())
+    }
+
+    /// Encodes every text, and decides how each file will be written.
+    pub fn finish(mut self) -> Result<Vec<Draft>> {
+        let mut total = 0;
+        for draft in &mut self.drafts {
+            draft.flush()?;
+            let size = draft.change.after.as_ref().map_or(0, |node| node.bytes().len() as u64);
+            check_size(draft.path(), size)?;
+            total += size;
+            check_call_size(total)?;
+            let stays_a_file = draft.change.after.as_ref().is_some_and(|node| node.is_file());
+            draft.change.in_place = draft.shared_inode.is_some() && stays_a_file && draft.change.moved_from.is_none();
+        }
+        Ok(self.drafts)
+    }
+}
+
+fn check_call_size(bytes: u64) -> Result<()> {
+    if bytes <= MAX_CALL_BYTES {
+        return Ok(());
+    }
+    Err(Error::TooLarge(format!("the files of one call may hold {} MiB; split it", MAX_CALL_BYTES >> 20)))
+}

@@ -1,0 +1,46 @@
+//! Gives new text the line ends of the text that it replaces.
+
+use std::ops::Range;
+
+use similar::DiffTag;
+
+use super::lines::{diff, split_end};
+
+/// The line end of the line that holds `offset`, or else of the line before it.
+pub(crate) fn near(text: &str, offset: usize) -> &'static str {
+    let bytes = text.as_bytes();
+    let newline = memchr::memchr(b'\n', &bytes[offset..])
+        .map(|at| offset + at)
+        .or_else(|| memchr::memrchr(b'\n', &bytes[..offset]));
+    match newline {
+        Some(at) if bytes[..at].ends_with(b"\r") => "\r\n",
+        _ => "\n",
+    }
+}
+
+/// `new`, ready to replace `range` of `text`. A line that stays keeps its own end, and any
+/// other gets that of the line it replaces. Text that spells out a CRLF is taken as it is.
+pub(crate) fn adapt(text: &str, range: &Range<usize>, new: &str) -> String {
+    if !new.contains('\n') || new.contains("\r\n") {
+        return new.into();
+    }
+    let replaced = &text[range.clone()];
+    let last_end = near(text, range.end.saturating_sub(1).max(range.start));
+    if last_end == "\n" && !replaced.contains("\r\n") {
+        return new.into();
+    }
+    let (old_bodies, old_ends): (Vec<_>, Vec<_>) = replaced.split_inclusive('\n').map(split_end).unzip();
+    let (new_bodies, new_ends): (Vec<_>, Vec<_>) = new.split_inclusive('\n').map(split_end).unzip();
+    let mut out = String::with_capacity(new.len() + new_bodies.len());
+    for op in diff(&old_bodies, &new_bodies).iter().filter(|op| op.tag() != DiffTag::Delete) {
+        let old = op.old_range();
+        for (step, index) in op.new_range().enumerate() {
+            out.push_str(new_bodies[index]);
+            if !new_ends[index].is_empty() {
+                let model = (old.start + step).min(old.end.saturating_sub(1));
+                out.push_str(old_ends.get(model).filter(|end| !end.is_empty()).unwrap_or(&last_end));
+            }
+        }
+    }
+    out
+}

@@ -1,0 +1,59 @@
+//! Fits new text into the place of whole lines, or of a symbol.
+
+use std::ops::Range;
+
+use super::Splice;
+use super::indent::{self, is_blank};
+use super::lines::{Lines, split_end};
+
+/// `range` covers whole lines. The line after them stays a line of its own.
+pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splice {
+    let mut new = new.to_string();
+    if !new.is_empty() && !new.ends_with('\n') && text[range.clone()].ends_with('\n') {
+        new.push_str(if new.contains("\r\n") { "\r\n" } else { "\n" });
+    }
+    Splice { range, new }
+}
+
+/// Replaces exactly the symbol at `range`. `new` may come with the symbol's indentation or
+/// without, and may repeat whatever shares the symbol's first and last lines.
+pub(crate) fn replace_symbol(text: &str, range: Range<usize>, new: &str) -> Splice {
+    let range = range.start..range.start + text[range].trim_end().len();
+    let lines = Lines::new(text);
+    let covered = lines.covering(&range);
+    let whole = lines.start(covered.start)..lines.start(covered.end);
+    let before = &text[whole.start..range.start];
+    let after = split_end(&text[range.end..whole.end]).0;
+    if is_blank(new) && is_blank(before) && is_blank(after) {
+        return Splice { range: whole, new: String::new() };
+    }
+    let new = new.trim_end();
+    if is_blank(before) {
+        let new = new.strip_suffix(after.trim_end()).unwrap_or(new);
+        return Splice { range: whole.start..range.end, new: indented(new, before) };
+    }
+    let new = new.trim_start();
+    let new = new.strip_prefix(before.trim_start()).unwrap_or(new);
+    Splice { range, new: new.strip_suffix(after.trim_end()).unwrap_or(new).into() }
+}
+
+/// `new` at the depth `indent`, if it was written from the left margin.
+fn indented(new: &str, indent: &str) -> String {
+    let mut lines = new.lines().filter(|line| !is_blank(line));
+    let Some(first) = lines.next().filter(|first| indent::of(first).is_empty()) else {
+        return new.into();
+    };
+    let depths: Vec<usize> = lines.map(|line| indent::of(line).len()).collect();
+    let opens_block = first.trim_end().ends_with(':');
+    let all_from_margin = depths.iter().any(|&depth| depth < indent.len())
+        || (opens_block && depths.first() == Some(&indent.len()));
+    let mut out = String::new();
+    let mut is_first = true;
+    for line in new.split_inclusive('\n') {
+        if !is_blank(line) && (std::mem::take(&mut is_first) || all_from_margin) {
+            out.push_str(indent);
+        }
+        out.push_str(line);
+    }
+    out
+}

@@ -1,0 +1,234 @@
+//! The lines that one agent has been shown, so that it replaces none blind.
+//!
+//! Invariant: a line counts as seen only while the file still has the text that
+//! was shown. Forgetting is always safe: it costs the agent one more read.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::{Range, RangeInclusive};
+use std::path::PathBuf;
+
+use edit::{Lines, excerpt_of_changes};
+use parking_lot::Mutex;
+use vfs::Location;
+
+/// Past this, the files shown longest ago are forgotten.
+const MAX_BYTES: usize = 16 << 20;
+/// What a line costs beyond its text.
+const LINE_OVERHEAD: usize = 48;
+
+#[derive(Default)]
+pub struct Seen(Mutex<Files>);
+
+#[derive(Default)]
+struct Files {
+    /// By real path, so that a link and its target are one file.
+    shown: HashMap<PathBuf, Shown>,
+    bytes: usize,
+    clock: u64,
+}
+
+/// The text last shown at each line of a file, indexed from 0.
+#[derive(Default)]
+struct Shown {
+    lines: BTreeMap<usize, Line>,
+    bytes: usize,
+    last_used: u64,
+}
+
+struct Line {
+    text: Box<str>,
+    /// The agent's own edit has moved it since it was shown.
+    renumbered: bool,
+}
+
+/// How the agent named the lines that it replaces.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Named {
+    WholeFile,
+    ByNumber,
+    /// As a symbol, which may have moved since it was shown.
+    ByContent,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Seen,
+    /// Seen, but under other numbers, before the agent's own edit moved them.
+    Renumbered,
+    /// From the first to the last line never shown, counted from 1.
+    Unseen(RangeInclusive<usize>),
+    /// With an excerpt of what changed.
+    Changed(String),
+}
+
+impl Seen {
+    /// Notes that `lines` (counted from 1) of `text`, the file's whole text, were shown.
+    /// The cost is a scan for line ends up to the last of them, and a copy of those alone.
+    pub fn record(&self, file: &Location, text: &str, lines: impl IntoIterator<Item = RangeInclusive<usize>>) {
+        let mut ranges: Vec<_> = lines.into_iter().collect();
+        ranges.sort_by_key(|range| *range.start());
+        let mut rest = text;
+        let mut next = 0;
+        self.0.lock().update(file, |shown| {
+            for range in ranges {
+                while next < *range.end() && !rest.is_empty() {
+                    let end = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
+                    if next + 1 >= *range.start() {
+                        shown.insert(next, rest[..end].lines().next().unwrap_or_default().into(), false);
+                    }
+                    (rest, next) = (&rest[end..], next + 1);
+                }
+            }
+            if rest.is_empty() {
+                shown.truncate(next);
+            }
+        });
+    }
+
+    /// Whether the agent knows what `range` (indexed from 0) of `text` holds now.
+    pub fn check(&self, file: &Location, text: &str, range: Range<usize>, named: Named) -> Verdict {
+        let files = self.0.lock();
+        let nothing = BTreeMap::new();
+        let shown = files.shown.get(&file.real).map_or(&nothing, |shown| &shown.lines);
+        let lines = Lines::new(text);
+        let current: Vec<&str> = range.clone().map(|index| lines.body(index)).collect();
+        let shown_at = |start: usize| {
+            current.iter().zip(start..).all(|(text, index)| shown.get(&index).is_some_and(|line| *line.text == **text))
+        };
+        let compared = range.start..if named == Named::WholeFile { usize::MAX } else { range.end };
+        if named == Named::ByContent && shown.keys().any(|&start| shown_at(start)) {
+            return Verdict::Seen;
+        }
+        if shown_at(range.start) && shown.range(range.end..compared.end).next().is_none() {
+            let renumbered = named == Named::ByNumber && shown.range(range).any(|(_, line)| line.renumbered);
+            return if renumbered { Verdict::Renumbered } else { Verdict::Seen };
+        }
+        if shown.range(compared.clone()).any(|(&index, line)| index >= lines.count() || *line.text != *lines.body(index)) {
+            // Only lines that were shown can be said to have changed: take the run round the range.
+            let start = shown.range(compared.clone()).next().map_or(range.start, |(&index, _)| index);
+            let start = (0..start).rev().take_while(|index| shown.contains_key(index)).last().unwrap_or(start);
+            let then: Vec<&str> = (start..).map_while(|index| Some(&*shown.get(&index)?.text)).collect();
+            let end = if named == Named::WholeFile { lines.count() } else { (start + then.len()).min(lines.count()) };
+            let now: Vec<&str> = (start..end).map(|index| lines.body(index)).collect();
+            return Verdict::Changed(excerpt_of_changes(&then, &now, start + 1));
+        }
+        let mut unseen = range.clone().filter(|index| !shown.contains_key(index));
+        let first = unseen.next().unwrap_or(range.start);
+        Verdict::Unseen(first + 1..=unseen.next_back().unwrap_or(first) + 1)
+    }
+
+    /// Follows the agent's own edit of `source` into `file`. A new line counts as seen if the
+    /// lines that it replaces were, or if the agent `wrote` all of it.
+    pub fn follow_edit(&self, source: &Location, file: &Location, before: &str, after: &str, wrote: impl Fn(&str) -> bool) {
+        let (before, after) = (Lines::new(before), Lines::new(after));
+        let runs = before.align(&after);
+        let mut files = self.0.lock();
+        let mut earlier = files.remove(source).lines;
+        files.remove(file);
+        files.update(file, |shown| {
+            for (old, new, same) in runs {
+                let knew = |index| earlier.get(&index).is_some_and(|line| *line.text == *before.body(index));
+                if same {
+                    for (old, new) in old.zip(new) {
+                        if let Some(line) = earlier.remove(&old) {
+                            shown.insert(new, line.text, line.renumbered || old != new);
+                        }
+                    }
+                } else {
+                    let knew_all = old.clone().all(knew);
+                    let moved = old != new;
+                    for index in new.filter(|&index| knew_all || wrote(after.body(index))) {
+                        shown.insert(index, after.body(index).into(), moved && before.count() > 0);
+                    }
+                }
+            }
+        });
+    }
+}
+
+impl Files {
+    fn remove(&mut self, file: &Location) -> Shown {
+        let shown = self.shown.remove(&file.real).unwrap_or_default();
+        self.bytes -= shown.bytes;
+        shown
+    }
+
+    fn update(&mut self, file: &Location, change: impl FnOnce(&mut Shown)) {
+        let mut shown = self.remove(file);
+        change(&mut shown);
+        self.clock += 1;
+        shown.last_used = self.clock;
+        if self.bytes + shown.bytes > MAX_BYTES {
+            self.forget_older_half();
+        }
+        self.bytes += shown.bytes;
+        self.shown.insert(file.real.clone(), shown);
+    }
+
+    fn forget_older_half(&mut self) {
+        let mut ages: Vec<u64> = self.shown.values().map(|shown| shown.last_used).collect();
+        ages.sort_unstable();
+        let median = ages.get(ages.len() / 2).copied().unwrap_or_default();
+        self.shown.retain(|_, shown| shown.last_used > median);
+        self.bytes = self.shown.values().map(|shown| shown.bytes).sum();
+    }
+}
+
+impl Shown {
+    fn insert(&mut self, index: usize, text: Box<str>, renumbered: bool) {
+        self.bytes += text.len() + LINE_OVERHEAD;
+        if let Some(replaced) = self.lines.insert(index, Line { text, renumbered }) {
+            self.bytes -= replaced.text.len() + LINE_OVERHEAD;
+        }
+    }
+
+    fn truncate(&mut self, count: usize) {
+        let dropped = self.lines.split_off(&count);
+        self.bytes -= dropped.values().map(|line| line.text.len() + LINE_OVERHEAD).sum::<usize>();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn file(name: &str) -> Location {
+        Location { path: name.into(), real: name.into() }
+    }
+
+    #[test]
+    fn only_lines_shown_with_their_present_text_are_seen() {
+        let (seen, f) = (Seen::default(), file("f"));
+        seen.record(&f, "a\r\nb\r\nc\r\nd", [4..=4, 1..=2]);
+        assert_eq!(seen.check(&f, "a\nb\nc\nd", 0..2, Named::ByNumber), Verdict::Seen);
+        assert_eq!(seen.check(&f, "a\nb\nc\nd", 0..4, Named::WholeFile), Verdict::Unseen(3..=3));
+        assert_eq!(seen.check(&f, "a\nB\nc\nd", 1..2, Named::ByNumber), Verdict::Changed("\n@@ line 2\n-b\n+B".into()));
+        assert!(matches!(seen.check(&f, "a\nb\n", 0..2, Named::WholeFile), Verdict::Changed(_)));
+    }
+
+    #[test]
+    fn a_symbol_may_move_but_a_range_may_not() {
+        let (seen, f) = (Seen::default(), file("f"));
+        seen.record(&f, "a\nb\nc\n", [1..=usize::MAX]);
+        assert_eq!(seen.check(&f, "new\na\nb\nc\n", 2..4, Named::ByContent), Verdict::Seen);
+        assert!(matches!(seen.check(&f, "new\na\nb\nc\n", 1..3, Named::ByNumber), Verdict::Changed(_)));
+    }
+
+    #[test]
+    fn the_agents_own_edits_are_followed() {
+        let (seen, f) = (Seen::default(), file("f"));
+        seen.record(&f, "a\nb\nc\n", [1..=2]);
+        seen.follow_edit(&f, &f, "a\nb\nc\n", "x\na\nb\nC\n", |_| false);
+        assert_eq!(seen.check(&f, "x\na\nb\nC\n", 0..3, Named::ByNumber), Verdict::Renumbered);
+        assert_eq!(seen.check(&f, "x\na\nb\nC\n", 0..4, Named::WholeFile), Verdict::Unseen(4..=4));
+    }
+
+    #[test]
+    fn the_oldest_files_are_forgotten_past_the_bound() {
+        let (seen, text) = (Seen::default(), "x".repeat(1 << 20));
+        (0..40).for_each(|n| seen.record(&file(&n.to_string()), &text, [1..=1]));
+        assert!(seen.0.lock().bytes <= MAX_BYTES);
+        assert_eq!(seen.check(&file("0"), &text, 0..1, Named::WholeFile), Verdict::Unseen(1..=1));
+        assert_eq!(seen.check(&file("39"), &text, 0..1, Named::WholeFile), Verdict::Seen);
+    }
+}
