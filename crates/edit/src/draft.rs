@@ -50,7 +50,10 @@ impl Draft {
     }
 
     pub fn create(&mut self, content: &str) {
-        self.put(Some(Node::File { bytes: content.into(), mode: None }));
+        self.put(Some(Node::File {
+            bytes: content.into(),
+            mode: None,
+        }));
     }
 
     /// Sets or clears the execute bits, as git would.
@@ -66,10 +69,17 @@ impl Draft {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        let (Some(text), Some(Node::File { bytes, .. })) = (&self.text, &mut self.change.after) else {
+        let (Some(text), Some(Node::File { bytes, .. })) = (&self.text, &mut self.change.after)
+        else {
             return Ok(());
         };
-        *bytes = text.encoding.encode(&text.string).map_err(|error| Error::NotText { path: self.location.path.clone(), problem: format!("{error}; write it as an escape, or convert the file first") })?;
+        *bytes = text
+            .encoding
+            .encode(&text.string)
+            .map_err(|error| Error::NotText {
+                path: self.location.path.clone(),
+                problem: format!("{error}; write it as an escape, or convert the file first"),
+            })?;
         Ok(())
     }
 }
@@ -98,7 +108,10 @@ impl Text {
 
     /// Whether the file starts with a BOM that `string` leaves out.
     pub fn hides_bom(&self) -> bool {
-        matches!(self.encoding, Encoding::Utf8Bom | Encoding::Utf16Le | Encoding::Utf16Be)
+        matches!(
+            self.encoding,
+            Encoding::Utf8Bom | Encoding::Utf16Le | Encoding::Utf16Be
+        )
     }
 
     /// Makes a UTF-8 BOM part of the text, as it is to `git diff`.
@@ -107,7 +120,9 @@ impl Text {
             self.encoding = Encoding::Utf8;
             self.string.insert(0, '\u{feff}');
             let shift = UTF8_BOM.len();
-            self.landed.iter_mut().for_each(|mark| *mark = mark.start + shift..mark.end + shift);
+            self.landed
+                .iter_mut()
+                .for_each(|mark| *mark = mark.start + shift..mark.end + shift);
         }
     }
 
@@ -126,22 +141,30 @@ impl Text {
         out.push_str(&self.string[copied..]);
 
         // An offset inside a splice moves to the edge of the new text that keeps the mark widest.
-        let follow = |offset: usize, edge: fn(&Range<usize>) -> usize| {
-            match splices.partition_point(|splice| splice.range.start < offset).checked_sub(1) {
-                None => offset,
-                Some(at) if offset < splices[at].range.end => edge(&placed[at]),
-                Some(at) => placed[at].end + (offset - splices[at].range.end),
-            }
+        let follow = |offset: usize, edge: fn(&Range<usize>) -> usize| match splices
+            .partition_point(|splice| splice.range.start < offset)
+            .checked_sub(1)
+        {
+            None => offset,
+            Some(at) if offset < splices[at].range.end => edge(&placed[at]),
+            Some(at) => placed[at].end + (offset - splices[at].range.end),
         };
         for mark in self.landed.iter_mut().chain(&mut self.scopes) {
             *mark = follow(mark.start, |new| new.start)..follow(mark.end, |new| new.end);
         }
         for (splice, placed) in splices.iter().zip(placed) {
-            let (head, tail) = shared_edges(self.string[splice.range.clone()].as_bytes(), splice.new.as_bytes());
+            let (head, tail) = shared_edges(
+                self.string[splice.range.clone()].as_bytes(),
+                splice.new.as_bytes(),
+            );
             // Lines added after a line's last character start on the next line.
             let added = &splice.new.as_bytes()[head..splice.new.len() - tail];
-            let skip = [&b"\n"[..], b"\r\n"].iter().find(|end| added.starts_with(end)).map_or(0, |end| end.len());
-            self.landed.push(placed.start + head + skip..placed.end - tail);
+            let skip = [&b"\n"[..], b"\r\n"]
+                .iter()
+                .find(|end| added.starts_with(end))
+                .map_or(0, |end| end.len());
+            self.landed
+                .push(placed.start + head + skip..placed.end - tail);
         }
         self.string = out;
         Ok(())
@@ -150,7 +173,11 @@ impl Text {
     /// The lines that splices changed, counted from 1, with neighbours merged.
     pub fn landed_lines(&self) -> Vec<RangeInclusive<usize>> {
         let lines = Lines::new(&self.string);
-        let mut covered: Vec<_> = self.landed.iter().map(|mark| lines.covering(mark)).collect();
+        let mut covered: Vec<_> = self
+            .landed
+            .iter()
+            .map(|mark| lines.covering(mark))
+            .collect();
         covered.sort_by_key(|range| range.start);
         let mut merged: Vec<Range<usize>> = Vec::new();
         for range in covered {
@@ -159,14 +186,22 @@ impl Text {
                 _ => merged.push(range),
             }
         }
-        merged.into_iter().map(|range| range.start + 1..=range.end).collect()
+        merged
+            .into_iter()
+            .map(|range| range.start + 1..=range.end)
+            .collect()
     }
 }
 
 /// How many bytes `a` and `b` share at the start, and then at the end.
 pub(crate) fn shared_edges(a: &[u8], b: &[u8]) -> (usize, usize) {
     let head = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    let tail = a[head..].iter().rev().zip(b[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let tail = a[head..]
+        .iter()
+        .rev()
+        .zip(b[head..].iter().rev())
+        .take_while(|(a, b)| a == b)
+        .count();
     (head, tail)
 }
 
@@ -175,5 +210,7 @@ pub(crate) fn check_size(path: &RelPath, bytes: u64) -> Result<()> {
         return Ok(());
     }
     let limit = MAX_FILE_BYTES >> 20;
-    Err(Error::TooLarge(format!("{path} is or would be over {limit} MiB, the most that an edit takes; change it with a command")))
+    Err(Error::TooLarge(format!(
+        "{path} is or would be over {limit} MiB, the most that an edit takes; change it with a command"
+    )))
 }

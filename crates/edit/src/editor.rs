@@ -10,7 +10,10 @@ use vfs::{Location, RelPath, Version, Vfs};
 use crate::draft::Draft;
 use crate::plan::Plan;
 use crate::store::{self, Change, History, Node, Record, Tree, same_content};
-use crate::{Action, Context, EditedFile, Error, Item, Lines, Outcome, Result, excerpt_of_changes, items, patch};
+use crate::{
+    Action, Context, EditedFile, Error, Item, Lines, Outcome, Result, excerpt_of_changes, items,
+    patch,
+};
 
 /// The one writer of a root. Calls from many threads take turns.
 pub struct Editor {
@@ -32,7 +35,10 @@ impl Editor {
     /// Keeps its undo data in `store`, and takes back any transaction that a crash interrupted.
     /// Should that fail, each edit tries again and is refused until it works.
     pub fn open(root: &Path, store: &Path) -> Result<Editor> {
-        let editor = Editor { tree: Tree::new(root), history: Mutex::new(History::open(store)?) };
+        let editor = Editor {
+            tree: Tree::new(root),
+            history: Mutex::new(History::open(store)?),
+        };
         if let Err(error) = editor.recover(&mut editor.history.lock()) {
             tracing::error!("an interrupted edit could not be taken back: {error}");
         }
@@ -62,14 +68,23 @@ impl Editor {
         let record = history.load(transaction)?;
         let mut plan = Plan::new(vfs, &self.tree);
         for change in &record.changes {
-            let file = plan.load(Location { path: change.path.clone(), real: vfs.root().join(change.path.as_path()) })?;
+            let file = plan.load(Location {
+                path: change.path.clone(),
+                real: vfs.root().join(change.path.as_path()),
+            })?;
             let draft = plan.draft(file);
             if !same_content(&draft.change.before, &change.after) {
                 let how = describe_change(&change.after, &draft.change.before);
-                return Err(Error::Conflict(format!("cannot undo transaction {transaction}: {} has changed since{how}", change.path)));
+                return Err(Error::Conflict(format!(
+                    "cannot undo transaction {transaction}: {} has changed since{how}",
+                    change.path
+                )));
             }
             draft.put(restored(change, &draft.change.before));
-            let moved_to = record.changes.iter().find(|other| other.moved_from.as_ref() == Some(&change.path));
+            let moved_to = record
+                .changes
+                .iter()
+                .find(|other| other.moved_from.as_ref() == Some(&change.path));
             draft.change.moved_from = moved_to.map(|other| other.path.clone());
         }
         let outcome = self.write(&mut history, plan.finish()?, caller, Some(transaction))?;
@@ -89,38 +104,80 @@ impl Editor {
         self.write(&mut history, plan.finish()?, call.caller, None)
     }
 
-    fn write(&self, history: &mut History, drafts: Vec<Draft>, caller: &str, undoes: Option<u64>) -> Result<Outcome> {
-        let files = drafts.iter().filter_map(|draft| report(draft, &drafts)).collect();
-        let changes: Vec<Change> = drafts.into_iter().map(|draft| draft.change).filter(|change| change.before != change.after).collect();
+    fn write(
+        &self,
+        history: &mut History,
+        drafts: Vec<Draft>,
+        caller: &str,
+        undoes: Option<u64>,
+    ) -> Result<Outcome> {
+        let files = drafts
+            .iter()
+            .filter_map(|draft| report(draft, &drafts))
+            .collect();
+        let changes: Vec<Change> = drafts
+            .into_iter()
+            .map(|draft| draft.change)
+            .filter(|change| change.before != change.after)
+            .collect();
         if changes.is_empty() && undoes.is_none() {
-            return Ok(Outcome { transaction: None, undid: None, files });
+            return Ok(Outcome {
+                transaction: None,
+                undid: None,
+                files,
+            });
         }
         let created = changes.iter().filter(|change| change.before.is_none());
-        let mut new_folders: Vec<RelPath> = created.flat_map(|change| self.tree.missing_folders(&change.path)).collect();
+        let mut new_folders: Vec<RelPath> = created
+            .flat_map(|change| self.tree.missing_folders(&change.path))
+            .collect();
         let mut listed = HashSet::new();
         new_folders.retain(|folder| listed.insert(folder.clone()));
         if let Some(clash) = changes.iter().find(|change| listed.contains(&change.path)) {
-            return Err(Error::BadRequest(format!("this call makes {} both a file and a folder", clash.path)));
+            return Err(Error::BadRequest(format!(
+                "this call makes {} both a file and a folder",
+                clash.path
+            )));
         }
-        let record = Record { id: history.next_id(), caller: caller.into(), undoes, changes, new_folders };
+        let record = Record {
+            id: history.next_id(),
+            caller: caller.into(),
+            undoes,
+            changes,
+            new_folders,
+        };
         store::commit(&self.tree, history, &record)?;
-        Ok(Outcome { transaction: Some(record.id), undid: undoes, files })
+        Ok(Outcome {
+            transaction: Some(record.id),
+            undid: undoes,
+            files,
+        })
     }
 
     fn recover(&self, history: &mut History) -> Result<()> {
         while let Some((id, record)) = history.interrupted()? {
-            match record.map(|record| store::roll_back(&self.tree, &record)).transpose()?.as_deref() {
+            match record
+                .map(|record| store::roll_back(&self.tree, &record))
+                .transpose()?
+                .as_deref()
+            {
                 Some([]) => {
                     history.abandon(id)?;
                     tracing::warn!("took back transaction {id}, which was interrupted");
                 }
                 Some([path, ..]) => {
                     let kept = history.keep(id)?;
-                    tracing::warn!("took back interrupted transaction {id}, but left {path}, which changed since; see {}", kept.display());
+                    tracing::warn!(
+                        "took back interrupted transaction {id}, but left {path}, which changed since; see {}",
+                        kept.display()
+                    );
                 }
                 None => {
                     let kept = history.keep(id)?;
-                    tracing::error!("cannot take back interrupted transaction {id}: {} is damaged", kept.display());
+                    tracing::error!(
+                        "cannot take back interrupted transaction {id}: {} is damaged",
+                        kept.display()
+                    );
                 }
             }
         }
@@ -131,7 +188,8 @@ impl Editor {
 /// What undoing `change` leaves. A mode that the change did not touch stays as it is now.
 fn restored(change: &Change, current: &Option<Node>) -> Option<Node> {
     let mut node = change.before.clone();
-    if let (Some(Node::File { mode, .. }), Some(after), Some(current)) = (&mut node, &change.after, current)
+    if let (Some(Node::File { mode, .. }), Some(after), Some(current)) =
+        (&mut node, &change.after, current)
         && after.mode() == *mode
     {
         *mode = current.mode();
@@ -146,7 +204,8 @@ fn file_bytes(node: &Option<Node>) -> Option<&[u8]> {
 fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()> {
     /// How many transactions are searched for the expected content, to show what changed.
     const SEARCHED: usize = 32;
-    let version = |node: &Option<Node>| file_bytes(node).map(|bytes| Version::of(bytes).to_string());
+    let version =
+        |node: &Option<Node>| file_bytes(node).map(|bytes| Version::of(bytes).to_string());
     let now = match version(&draft.change.before) {
         Some(current) if current == expected => return Ok(()),
         Some(current) => format!("is at version {current}"),
@@ -160,13 +219,20 @@ fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()>
         .find(|node| version(node).as_deref() == Some(expected))
         .map(|then| describe_change(&then, &draft.change.before))
         .unwrap_or_default();
-    Err(Error::Conflict(format!("{} was expected at version {expected} but {now}; read it again{how}", draft.path())))
+    Err(Error::Conflict(format!(
+        "{} was expected at version {expected} but {now}; read it again{how}",
+        draft.path()
+    )))
 }
 
 /// The end of a message: how `then` became `now`.
 fn describe_change(then: &Option<Node>, now: &Option<Node>) -> String {
     match (file_bytes(then).map(decode), file_bytes(now).map(decode)) {
-        (Some(then), Some(now)) => match excerpt_of_changes(&Lines::new(&then.text).bodies(), &Lines::new(&now.text).bodies(), 1) {
+        (Some(then), Some(now)) => match excerpt_of_changes(
+            &Lines::new(&then.text).bodies(),
+            &Lines::new(&now.text).bodies(),
+            1,
+        ) {
             excerpt if excerpt.is_empty() => ", in its line ends or encoding".into(),
             excerpt => format!(":{excerpt}"),
         },
@@ -178,8 +244,15 @@ fn describe_change(then: &Option<Node>, now: &Option<Node>) -> String {
 
 /// `None` for a path that the call only looked at.
 fn report(draft: &Draft, all: &[Draft]) -> Option<EditedFile> {
-    let Change { before, after, moved_from, .. } = &draft.change;
-    let source = moved_from.as_ref().and_then(|from| all.iter().find(|source| source.change.path == *from));
+    let Change {
+        before,
+        after,
+        moved_from,
+        ..
+    } = &draft.change;
+    let source = moved_from
+        .as_ref()
+        .and_then(|from| all.iter().find(|source| source.change.path == *from));
     let action = match (before, after, source) {
         _ if before == after => draft.text.as_ref().map(|_| Action::Unchanged)?,
         (_, None, _) => Action::Deleted,
@@ -194,7 +267,11 @@ fn report(draft: &Draft, all: &[Draft]) -> Option<EditedFile> {
         version: file_bytes(after).map(Version::of),
         before: text(source.map_or(before, |source| &source.change.before)),
         after: text(after),
-        landed: draft.text.as_ref().map(|text| text.landed_lines()).unwrap_or_default(),
+        landed: draft
+            .text
+            .as_ref()
+            .map(|text| text.landed_lines())
+            .unwrap_or_default(),
         inexact: draft.text.as_ref().is_some_and(|text| text.inexact),
     })
 }

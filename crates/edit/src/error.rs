@@ -23,7 +23,9 @@ pub enum Error {
     #[error("{path} already exists; delete it first, or choose another name")]
     Exists { path: RelPath },
 
-    #[error("{path} is not a regular file; name each file, or move and delete folders with a command")]
+    #[error(
+        "{path} is not a regular file; name each file, or move and delete folders with a command"
+    )]
     NotAFile { path: RelPath },
 
     #[error("cannot edit {path}: {reason}")]
@@ -39,10 +41,20 @@ pub enum Error {
     TooLarge(String),
 
     #[error("{what} was not found in {path}{hint}")]
-    NoMatch { path: RelPath, what: String, hint: String },
+    NoMatch {
+        path: RelPath,
+        what: String,
+        hint: String,
+    },
 
     #[error("{what} fits {count} places in {path}, at lines {lines}; {remedy}")]
-    Ambiguous { path: RelPath, what: String, count: usize, lines: String, remedy: &'static str },
+    Ambiguous {
+        path: RelPath,
+        what: String,
+        count: usize,
+        lines: String,
+        remedy: &'static str,
+    },
 
     #[error("{0}")]
     Conflict(String),
@@ -51,17 +63,28 @@ pub enum Error {
     NotFound(String),
 
     #[error("cannot {action} {path}: {source}")]
-    Io { action: &'static str, path: String, source: io::Error },
+    Io {
+        action: &'static str,
+        path: String,
+        source: io::Error,
+    },
 
     /// The one failure after which something may have been written.
     #[error(
         "{cause}. Putting the files back failed too: {rollback}. Their earlier contents are safe, \
          and are put back at the next edit or restart once the cause is fixed"
     )]
-    Stranded { cause: Box<Error>, rollback: Box<Error> },
+    Stranded {
+        cause: Box<Error>,
+        rollback: Box<Error>,
+    },
 
     #[error("edit {number} of {total}: {source}")]
-    InItem { number: usize, total: usize, source: Box<Error> },
+    InItem {
+        number: usize,
+        total: usize,
+        source: Box<Error>,
+    },
 }
 
 impl Error {
@@ -81,11 +104,20 @@ impl Error {
         action: &'static str,
         path: impl std::fmt::Display,
     ) -> impl FnOnce(E) -> Error {
-        move |source| Error::Io { action, path: path.to_string(), source: source.into() }
+        move |source| Error::Io {
+            action,
+            path: path.to_string(),
+            source: source.into(),
+        }
     }
 
     /// `lines` are where each candidate starts, counted from 1.
-    pub(crate) fn ambiguous(path: &RelPath, what: &str, lines: &[usize], remedy: &'static str) -> Error {
+    pub(crate) fn ambiguous(
+        path: &RelPath,
+        what: &str,
+        lines: &[usize],
+        remedy: &'static str,
+    ) -> Error {
         const LISTED: usize = 10;
         let mut listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
         if lines.len() > LISTED {

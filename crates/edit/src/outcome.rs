@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use vfs::{Location, RelPath, Version};
+use vfs::{Location, Version};
 
 #[derive(Debug)]
 pub struct Outcome {

@@ -24,7 +24,13 @@ pub(crate) struct Plan<'a> {
 
 impl<'a> Plan<'a> {
     pub fn new(vfs: &'a Vfs, tree: &'a Tree) -> Self {
-        Plan { vfs, tree, drafts: Vec::new(), by_path: HashMap::new(), loaded_bytes: 0 }
+        Plan {
+            vfs,
+            tree,
+            drafts: Vec::new(),
+            by_path: HashMap::new(),
+            loaded_bytes: 0,
+        }
     }
 
     pub fn draft(&mut self, file: FileId) -> &mut Draft {
@@ -38,12 +44,23 @@ impl<'a> Plan<'a> {
         // A link that this call has deleted or replaced no longer leads anywhere.
         let entry = self.relative(&self.entry_of(&location)?)?;
         let file = match self.by_path.get(&entry) {
-            Some(&file) if self.drafts[file].change.before != self.drafts[file].change.after => file,
+            Some(&file) if self.drafts[file].change.before != self.drafts[file].change.after => {
+                file
+            }
             _ => self.load(location)?,
         };
-        let in_place = |draft: &Draft| draft.shared_inode.filter(|_| draft.exists() && draft.change.moved_from.is_none());
-        let Some(inode) = in_place(&self.drafts[file]) else { return Ok(file) };
-        let edited_twin = self.drafts.iter().position(|draft| in_place(draft) == Some(inode) && draft.text.is_some());
+        let in_place = |draft: &Draft| {
+            draft
+                .shared_inode
+                .filter(|_| draft.exists() && draft.change.moved_from.is_none())
+        };
+        let Some(inode) = in_place(&self.drafts[file]) else {
+            return Ok(file);
+        };
+        let edited_twin = self
+            .drafts
+            .iter()
+            .position(|draft| in_place(draft) == Some(inode) && draft.text.is_some());
         Ok(edited_twin.unwrap_or(file))
     }
 
@@ -56,15 +73,26 @@ impl<'a> Plan<'a> {
     fn entry_of(&self, location: &Location) -> Result<Location> {
         let named = self.vfs.root().join(location.path.as_path());
         let real = match (named.is_symlink(), named.parent(), named.file_name()) {
-            (true, Some(parent), Some(name)) => parent.canonicalize().map_err(Error::io("read", &location.path))?.join(name),
+            (true, Some(parent), Some(name)) => parent
+                .canonicalize()
+                .map_err(Error::io("read", &location.path))?
+                .join(name),
             _ => location.real.clone(),
         };
-        Ok(Location { path: location.path.clone(), real })
+        Ok(Location {
+            path: location.path.clone(),
+            real,
+        })
     }
 
     fn relative(&self, location: &Location) -> Result<RelPath> {
-        let outside = |_| Error::OutsideRoot { path: location.path.clone() };
-        let relative: &Path = location.real.strip_prefix(self.vfs.root()).map_err(outside)?;
+        let outside = |_| Error::OutsideRoot {
+            path: location.path.clone(),
+        };
+        let relative: &Path = location
+            .real
+            .strip_prefix(self.vfs.root())
+            .map_err(outside)?;
         Ok(RelPath::from_path(relative))
     }
 
@@ -72,26 +100,48 @@ impl<'a> Plan<'a> {
         let real = self.relative(&location)?;
         if self.vfs.is_too_broad() {
             let reason = "the root is `/` or a home folder; start in a project";
-            return Err(Error::Protected { path: location.path, reason });
+            return Err(Error::Protected {
+                path: location.path,
+                reason,
+            });
         }
         for path in [&location.path, &real] {
             let denied = self.vfs.is_denied(path).then_some("it is on the deny list");
             if let Some(reason) = protected::reason(path.as_bytes()).or(denied) {
-                return Err(Error::Protected { path: location.path.clone(), reason });
+                return Err(Error::Protected {
+                    path: location.path.clone(),
+                    reason,
+                });
             }
         }
         if let Some(&file) = self.by_path.get(&real) {
             return Ok(file);
         }
         if self.drafts.len() == MAX_FILES {
-            return Err(Error::TooLarge(format!("one call may touch {MAX_FILES} files; split it")));
+            return Err(Error::TooLarge(format!(
+                "one call may touch {MAX_FILES} files; split it"
+            )));
         }
         let found = self.tree.read(&real)?;
-        self.loaded_bytes += found.node.as_ref().map_or(0, |node| node.bytes().len() as u64);
+        self.loaded_bytes += found
+            .node
+            .as_ref()
+            .map_or(0, |node| node.bytes().len() as u64);
         check_call_size(self.loaded_bytes)?;
         self.by_path.insert(real.clone(), self.drafts.len());
-        let change = Change { path: real, after: found.node.clone(), before: found.node, moved_from: None, in_place: false };
-        self.drafts.push(Draft { location, change, text: None, shared_inode: found.shared_inode });
+        let change = Change {
+            path: real,
+            after: found.node.clone(),
+            before: found.node,
+            moved_from: None,
+            in_place: false,
+        };
+        self.drafts.push(Draft {
+            location,
+            change,
+            text: None,
+            shared_inode: found.shared_inode,
+        });
         Ok(self.drafts.len() - 1)
     }
 
@@ -99,14 +149,18 @@ impl<'a> Plan<'a> {
         let file = self.entry(path)?;
         match &self.drafts[file] {
             draft if draft.exists() => Ok(file),
-            draft => Err(Error::Missing { path: draft.path().clone() }),
+            draft => Err(Error::Missing {
+                path: draft.path().clone(),
+            }),
         }
     }
 
     pub fn vacant_entry(&mut self, path: &str) -> Result<FileId> {
         let file = self.entry(path)?;
         match &self.drafts[file] {
-            draft if draft.exists() => Err(Error::Exists { path: draft.path().clone() }),
+            draft if draft.exists() => Err(Error::Exists {
+                path: draft.path().clone(),
+            }),
             _ => Ok(file),
         }
     }
@@ -124,7 +178,11 @@ impl<'a> Plan<'a> {
         }
         let target = self.vacant_entry(to)?;
         let source = &mut self.drafts[source];
-        let original = source.change.before.as_ref().map(|_| source.change.path.clone());
+        let original = source
+            .change
+            .before
+            .as_ref()
+            .map(|_| source.change.path.clone());
         let origin = source.change.moved_from.take().or(original);
         let (node, text) = (source.change.after.take(), source.text.take());
         let target = &mut self.drafts[target];
@@ -139,12 +197,21 @@ impl<'a> Plan<'a> {
         let mut total = 0;
         for draft in &mut self.drafts {
             draft.flush()?;
-            let size = draft.change.after.as_ref().map_or(0, |node| node.bytes().len() as u64);
+            let size = draft
+                .change
+                .after
+                .as_ref()
+                .map_or(0, |node| node.bytes().len() as u64);
             check_size(draft.path(), size)?;
             total += size;
             check_call_size(total)?;
-            let stays_a_file = draft.change.after.as_ref().is_some_and(|node| node.is_file());
-            draft.change.in_place = draft.shared_inode.is_some() && stays_a_file && draft.change.moved_from.is_none();
+            let stays_a_file = draft
+                .change
+                .after
+                .as_ref()
+                .is_some_and(|node| node.is_file());
+            draft.change.in_place =
+                draft.shared_inode.is_some() && stays_a_file && draft.change.moved_from.is_none();
         }
         Ok(self.drafts)
     }
@@ -154,5 +221,8 @@ fn check_call_size(bytes: u64) -> Result<()> {
     if bytes <= MAX_CALL_BYTES {
         return Ok(());
     }
-    Err(Error::TooLarge(format!("the files of one call may hold {} MiB; split it", MAX_CALL_BYTES >> 20)))
+    Err(Error::TooLarge(format!(
+        "the files of one call may hold {} MiB; split it",
+        MAX_CALL_BYTES >> 20
+    )))
 }

@@ -11,7 +11,10 @@ pub(crate) fn reason(path: &[u8]) -> Option<&'static str> {
             b".git" => return Some("it is git's own data; use a git command"),
             b".mcp-cli" => return Some("it configures mcp-cli; ask the user to change it"),
             b".codex" | b".mcp.json" => return Some(SETTINGS),
-            _ if parent == b".claude" && name.starts_with(b"settings") && name.ends_with(b".json") => {
+            _ if parent == b".claude"
+                && name.starts_with(b"settings")
+                && name.ends_with(b".json") =>
+            {
                 return Some(SETTINGS);
             }
             _ => parent = name,

@@ -10,7 +10,11 @@ const HEADERS: [&str; 3] = ["*** Add File:", "*** Delete File:", "*** Update Fil
 /// Whether the format opens before any unified diff does. What wraps it, such as a heredoc, is ignored.
 pub(super) fn recognises(reader: &Reader) -> bool {
     let opens_diff = |line: &str| line.starts_with("diff ") || line.starts_with("--- ");
-    reader.lines.iter().take_while(|line| !opens_diff(line)).any(|line| opens(line))
+    reader
+        .lines
+        .iter()
+        .take_while(|line| !opens_diff(line))
+        .any(|line| opens(line))
 }
 
 fn opens(line: &str) -> bool {
@@ -36,7 +40,9 @@ pub(super) fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<FilePatch<'a>>> {
         reader.next += 1;
     }
     if awaits_end {
-        return Err(reader.error(format!("it stops before `{END}`, so it may have been cut short")));
+        return Err(reader.error(format!(
+            "it stops before `{END}`, so it may have been cut short"
+        )));
     }
     Ok(files)
 }
@@ -45,7 +51,11 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
     let [add, delete, update] = HEADERS;
     let (path, operation, hunks) = if let Some(path) = reader.take(add) {
         let mut hunk = body(reader, Hunk::default());
-        if hunk.lines.iter().any(|line| line.sign != Sign::Add && !line.text.is_empty()) {
+        if hunk
+            .lines
+            .iter()
+            .any(|line| line.sign != Sign::Add && !line.text.is_empty())
+        {
             return Err(reader.error("every line of an added file must start with `+`"));
         }
         hunk.lines.iter_mut().for_each(|line| line.sign = Sign::Add);
@@ -56,13 +66,23 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
         let to = reader.take("*** Move to:");
         let hunks = hunks(reader);
         if hunks.is_empty() && to.is_none() {
-            return Err(reader.error("expected a hunk: `@@`, then lines that start with a space, `-` or `+`"));
+            return Err(reader
+                .error("expected a hunk: `@@`, then lines that start with a space, `-` or `+`"));
         }
-        (path, to.map_or(Operation::Update, |to| Operation::MoveTo(to.trim().into())), hunks)
+        (
+            path,
+            to.map_or(Operation::Update, |to| Operation::MoveTo(to.trim().into())),
+            hunks,
+        )
     } else {
         return Ok(None);
     };
-    Ok(Some(FilePatch { operation, path: path.trim().into(), hunks, executable: None }))
+    Ok(Some(FilePatch {
+        operation,
+        path: path.trim().into(),
+        hunks,
+        executable: None,
+    }))
 }
 
 fn hunks<'a>(reader: &mut Reader<'a>) -> Vec<Hunk<'a>> {
@@ -73,7 +93,10 @@ fn hunks<'a>(reader: &mut Reader<'a>) -> Vec<Hunk<'a>> {
         while let Some(header) = reader.take("@@") {
             match super::unified::Range::parse(header) {
                 Some(range) => hunk.position = Some(range.position()),
-                None => hunk.anchors.extend(Some(header.trim().trim_end_matches("@@").trim_end()).filter(|anchor| !anchor.is_empty())),
+                None => hunk.anchors.extend(
+                    Some(header.trim().trim_end_matches("@@").trim_end())
+                        .filter(|anchor| !anchor.is_empty()),
+                ),
             }
         }
         let mut hunk = body(reader, hunk);
@@ -89,7 +112,10 @@ fn hunks<'a>(reader: &mut Reader<'a>) -> Vec<Hunk<'a>> {
 
 fn body<'a>(reader: &mut Reader<'a>, mut hunk: Hunk<'a>) -> Hunk<'a> {
     let mut trailing_gaps = 0;
-    while let Some((raw, line)) = reader.peek(0).and_then(|raw| Some((raw, HunkLine::parse(raw)?))) {
+    while let Some((raw, line)) = reader
+        .peek(0)
+        .and_then(|raw| Some((raw, HunkLine::parse(raw)?)))
+    {
         trailing_gaps = if raw.is_empty() { trailing_gaps + 1 } else { 0 };
         hunk.lines.push(line);
         reader.next += 1;

@@ -66,7 +66,11 @@ impl<'a> HunkLine<'a> {
             _ if line.is_empty() || line == "\r" => (Sign::Keep, line),
             _ => return None,
         };
-        Some(HunkLine { sign, text, has_newline: true })
+        Some(HunkLine {
+            sign,
+            text,
+            has_newline: true,
+        })
     }
 }
 
@@ -80,9 +84,20 @@ impl<'a> Reader<'a> {
     fn new(patch: &'a str) -> Self {
         let patch = patch.strip_prefix('\u{feff}').unwrap_or(patch);
         // Where the patch's own first line ends in CRLF, a CR is the patch's and not a file's.
-        let saved_with_crlf = patch.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-        let body = |line: &'a str| if saved_with_crlf { split_end(line).0 } else { line.strip_suffix('\n').unwrap_or(line) };
-        Reader { lines: patch.split_inclusive('\n').map(body).collect(), next: 0 }
+        let saved_with_crlf = patch
+            .split_once('\n')
+            .is_some_and(|(first, _)| first.ends_with('\r'));
+        let body = |line: &'a str| {
+            if saved_with_crlf {
+                split_end(line).0
+            } else {
+                line.strip_suffix('\n').unwrap_or(line)
+            }
+        };
+        Reader {
+            lines: patch.split_inclusive('\n').map(body).collect(),
+            next: 0,
+        }
     }
 
     fn peek(&self, ahead: usize) -> Option<&'a str> {
@@ -97,19 +112,28 @@ impl<'a> Reader<'a> {
     }
 
     fn error(&self, problem: impl Into<String>) -> Error {
-        Error::BadPatch { line: (self.next + 1).min(self.lines.len()), problem: problem.into() }
+        Error::BadPatch {
+            line: (self.next + 1).min(self.lines.len()),
+            problem: problem.into(),
+        }
     }
 }
 
 pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &dyn Context) -> Result<()> {
     let mut reader = Reader::new(patch);
-    let files = if codex::recognises(&reader) { codex::parse(&mut reader) } else { unified::parse(&mut reader) }?;
+    let files = if codex::recognises(&reader) {
+        codex::parse(&mut reader)
+    } else {
+        unified::parse(&mut reader)
+    }?;
     if files.is_empty() {
         return Err(Error::BadRequest(
             "the patch names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`".into(),
         ));
     }
-    files.iter().try_for_each(|file| plan_file(plan, file, context))
+    files
+        .iter()
+        .try_for_each(|file| plan_file(plan, file, context))
 }
 
 fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &dyn Context) -> Result<()> {
@@ -120,7 +144,9 @@ fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &dyn Context) -> Resul
                 plan.vacant_entry(path)?;
             }
             let file = write_whole(plan, path, &hunks::new_text(&patch.hunks), context)?;
-            patch.executable.inspect(|&executable| plan.draft(file).set_executable(executable));
+            patch
+                .executable
+                .inspect(|&executable| plan.draft(file).set_executable(executable));
             return Ok(());
         }
         Operation::Delete => {
@@ -129,7 +155,10 @@ fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &dyn Context) -> Resul
             if !patch.hunks.is_empty() {
                 hunks::apply(draft, &patch.hunks)?;
                 if !draft.text()?.string.is_empty() {
-                    let problem = format!("the patch deletes {}, which holds more than the patch removes; read it again", draft.path());
+                    let problem = format!(
+                        "the patch deletes {}, which holds more than the patch removes; read it again",
+                        draft.path()
+                    );
                     return Err(Error::Conflict(problem));
                 }
             }
@@ -150,12 +179,16 @@ fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &dyn Context) -> Resul
     };
     let draft = plan.draft(file);
     if !draft.exists() {
-        return Err(Error::Missing { path: draft.path().clone() });
+        return Err(Error::Missing {
+            path: draft.path().clone(),
+        });
     }
     if !patch.hunks.is_empty() {
         hunks::apply(draft, &patch.hunks)?;
     }
-    patch.executable.inspect(|&executable| draft.set_executable(executable));
+    patch
+        .executable
+        .inspect(|&executable| draft.set_executable(executable));
     match &patch.operation {
         Operation::MoveTo(to) => plan.rename(path, to),
         _ => Ok(()),

@@ -21,7 +21,10 @@ impl Range {
         let mut side = |sign| {
             let numbers: &str = words.next()?.strip_prefix(sign)?;
             let (start, count) = numbers.split_once(',').unwrap_or((numbers, "1"));
-            Some((start.parse::<u32>().ok()? as usize, count.parse::<u32>().ok()? as usize))
+            Some((
+                start.parse::<u32>().ok()? as usize,
+                count.parse::<u32>().ok()? as usize,
+            ))
         };
         let ((start, old), (_, new)) = (side('-')?, side('+')?);
         Some(Range { start, old, new })
@@ -29,7 +32,11 @@ impl Range {
 
     /// An empty range is named by the line before it.
     pub fn position(&self) -> usize {
-        if self.old == 0 { self.start } else { self.start.saturating_sub(1) }
+        if self.old == 0 {
+            self.start
+        } else {
+            self.start.saturating_sub(1)
+        }
     }
 }
 
@@ -52,7 +59,11 @@ pub(super) fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<FilePatch<'a>>> {
 const BINARY: &str = "binary patches are not supported; apply it with `git apply`";
 
 fn at_file_names(reader: &Reader) -> bool {
-    let starts = |ahead, prefix| reader.peek(ahead).is_some_and(|line| line.starts_with(prefix));
+    let starts = |ahead, prefix| {
+        reader
+            .peek(ahead)
+            .is_some_and(|line| line.starts_with(prefix))
+    };
     starts(0, "--- ") && starts(1, "+++ ") && starts(2, "@@")
 }
 
@@ -84,7 +95,12 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<FilePatch<'a>> {
     if hunks.is_empty() && header.executable.is_none() && matches!(operation, Operation::Update) {
         return Err(reader.error("expected `---` and `+++` lines, then a hunk"));
     }
-    Ok(FilePatch { operation, path, hunks, executable: header.executable })
+    Ok(FilePatch {
+        operation,
+        path,
+        hunks,
+        executable: header.executable,
+    })
 }
 
 #[derive(Default)]
@@ -101,10 +117,15 @@ impl<'a> GitHeader<'a> {
     /// Reads one more line of the header, if there is one.
     fn read_line(&mut self, reader: &mut Reader<'a>) -> Result<bool> {
         let line = reader.peek(0).unwrap_or_default();
-        let after = |prefixes: [&str; 2]| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix));
-        let is_mode_line = after(["index ", "old mode "]).or(after(["new ", "deleted file mode "])).is_some();
+        let after =
+            |prefixes: [&str; 2]| prefixes.iter().find_map(|prefix| line.strip_prefix(prefix));
+        let is_mode_line = after(["index ", "old mode "])
+            .or(after(["new ", "deleted file mode "]))
+            .is_some();
         if is_mode_line && (line.ends_with(" 120000") || line.ends_with(" 160000")) {
-            return Err(reader.error("patches to links and submodules are not supported; apply it with `git apply`"));
+            return Err(reader.error(
+                "patches to links and submodules are not supported; apply it with `git apply`",
+            ));
         }
         if after(["GIT binary patch", "Binary files "]).is_some() {
             return Err(reader.error(BINARY));
@@ -129,7 +150,9 @@ impl<'a> GitHeader<'a> {
 
 /// A name without the tab and the time that may follow it. Quotes stay: paths are accepted quoted.
 fn file_name(field: &str) -> &str {
-    field.split_once('\t').map_or(field.trim_end(), |(name, _)| name)
+    field
+        .split_once('\t')
+        .map_or(field.trim_end(), |(name, _)| name)
 }
 
 /// The two names of a `diff --git` line that renames nothing. They may hold spaces.
@@ -146,7 +169,9 @@ fn without_prefixes(old: &str, new: &str) -> (String, String) {
         (!first.is_empty()).then(|| (first, format!("{quote}{rest}")))
     }
     match (split(old), split(new)) {
-        (Some((a, old)), Some((b, new))) if (a != b && old == new) || (a, b) == ("a", "b") => (old, new),
+        (Some((a, old)), Some((b, new))) if (a != b && old == new) || (a, b) == ("a", "b") => {
+            (old, new)
+        }
         (None, Some(("b" | "i" | "w", new))) if old == ABSENT => (old.into(), new),
         (Some(("a" | "c" | "i", old)), None) if new == ABSENT => (old, new.into()),
         _ => (old.into(), new.into()),
@@ -156,7 +181,9 @@ fn without_prefixes(old: &str, new: &str) -> (String, String) {
 fn hunk<'a>(reader: &mut Reader<'a>, header: &str) -> Result<Hunk<'a>> {
     let range = Range::parse(header);
     let start = reader.next;
-    let counted = range.as_ref().and_then(|range| counted_lines(reader, range));
+    let counted = range
+        .as_ref()
+        .and_then(|range| counted_lines(reader, range));
     let lines = match counted {
         Some(lines) => lines,
         None => {
@@ -167,7 +194,11 @@ fn hunk<'a>(reader: &mut Reader<'a>, header: &str) -> Result<Hunk<'a>> {
     while reader.peek(0) == Some("") {
         reader.next += 1;
     }
-    Ok(Hunk { position: range.map(|range| range.position()), lines, ..Hunk::default() })
+    Ok(Hunk {
+        position: range.map(|range| range.position()),
+        lines,
+        ..Hunk::default()
+    })
 }
 
 /// Takes one line of a hunk, with the `\ No newline at end of file` that may follow it.
@@ -192,7 +223,9 @@ fn counted_lines<'a>(reader: &mut Reader<'a>, range: &Range) -> Option<Vec<HunkL
         reader.next += 1;
     }
     const MAIL_SIGNATURE: &str = "-- ";
-    let ended = reader.peek(0).is_none_or(|next| next == MAIL_SIGNATURE || HunkLine::parse(next).is_none());
+    let ended = reader
+        .peek(0)
+        .is_none_or(|next| next == MAIL_SIGNATURE || HunkLine::parse(next).is_none());
     (ended || at_file_names(reader)).then_some(lines)
 }
 
@@ -204,11 +237,19 @@ fn uncounted_lines<'a>(reader: &mut Reader<'a>) -> Result<Vec<HunkLine<'a>>> {
         lines.push(line);
     }
     // Stopping at a stray line would silently drop the changes below it.
-    let ends_hunk = |line: &str| ["@@", "diff ", "--- ", "Index: ", "```"].iter().any(|start| line.starts_with(start));
+    let ends_hunk = |line: &str| {
+        ["@@", "diff ", "--- ", "Index: ", "```"]
+            .iter()
+            .any(|start| line.starts_with(start))
+    };
     if lines.is_empty() || !reader.peek(0).is_none_or(ends_hunk) {
         return Err(reader.error("each line of a hunk must start with a space, `-` or `+`"));
     }
-    let gaps = reader.lines[..reader.next].iter().rev().take_while(|line| line.is_empty()).count();
+    let gaps = reader.lines[..reader.next]
+        .iter()
+        .rev()
+        .take_while(|line| line.is_empty())
+        .count();
     lines.truncate(lines.len() - gaps);
     Ok(lines)
 }

@@ -27,18 +27,29 @@ pub(crate) struct History {
 impl History {
     /// The folder is created by the first transaction.
     pub fn open(folder: &Path) -> Result<History> {
-        let mut history = History { folder: folder.into(), done: BTreeMap::new(), pending: BTreeSet::new(), last_id: 0 };
+        let mut history = History {
+            folder: folder.into(),
+            done: BTreeMap::new(),
+            pending: BTreeSet::new(),
+            last_id: 0,
+        };
         let entries = match fs::read_dir(folder) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(history),
             other => other.map_err(Error::io("read the undo store", folder.display()))?,
         };
         for entry in entries.flatten() {
             let name = entry.file_name();
-            let Some((id, state)) = name.to_str().and_then(|name| name.split_once('.')) else { continue };
+            let Some((id, state)) = name.to_str().and_then(|name| name.split_once('.')) else {
+                continue;
+            };
             let Ok(id) = id.parse() else { continue };
             history.last_id = history.last_id.max(id);
             match state {
-                "done" => drop(history.done.insert(id, entry.metadata().map_or(0, |metadata| metadata.len()))),
+                "done" => drop(
+                    history
+                        .done
+                        .insert(id, entry.metadata().map_or(0, |metadata| metadata.len())),
+                ),
                 "pending" => drop(history.pending.insert(id)),
                 "writing" => drop(fs::remove_file(entry.path())),
                 _ => {}
@@ -70,21 +81,34 @@ impl History {
     pub fn begin(&mut self, record: &Record) -> Result<()> {
         let path = self.path(record.id, "writing");
         let write = || {
-            DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
-            let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path)?;
+            DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(&self.folder)?;
+            let mut file = OpenOptions::new()
+                .write(true)
+                .create_new(true)
+                .mode(0o600)
+                .open(&path)?;
             file.write_all(&record.encode()?)?;
             file.sync_all()?;
             self.rename(record.id, "writing", "pending")
         };
-        write().inspect_err(|_| drop(fs::remove_file(&path))).map_err(self.failed())?;
+        write()
+            .inspect_err(|_| drop(fs::remove_file(&path)))
+            .map_err(self.failed())?;
         self.pending.insert(record.id);
         Ok(())
     }
 
     pub fn finish(&mut self, record: &Record) -> Result<()> {
-        self.rename(record.id, "pending", "done").map_err(self.failed())?;
+        self.rename(record.id, "pending", "done")
+            .map_err(self.failed())?;
         self.pending.remove(&record.id);
-        self.done.insert(record.id, fs::metadata(self.path(record.id, "done")).map_or(0, |metadata| metadata.len()));
+        self.done.insert(
+            record.id,
+            fs::metadata(self.path(record.id, "done")).map_or(0, |metadata| metadata.len()),
+        );
         self.prune(MAX_HISTORY, MAX_HISTORY_BYTES);
         Ok(())
     }
@@ -93,7 +117,9 @@ impl History {
     fn prune(&mut self, max_count: usize, max_bytes: u64) {
         let mut bytes: u64 = self.done.values().sum();
         while self.done.len() > 1 && (self.done.len() > max_count || bytes > max_bytes) {
-            let Some((id, size)) = self.done.pop_first() else { break };
+            let Some((id, size)) = self.done.pop_first() else {
+                break;
+            };
             let _ = fs::remove_file(self.path(id, "done"));
             bytes -= size;
         }
@@ -115,19 +141,32 @@ impl History {
 
     /// The newest interrupted transaction, with its record if that is intact.
     pub fn interrupted(&self) -> Result<Option<(u64, Option<Record>)>> {
-        self.pending.last().map(|&id| Ok((id, self.read(id, "pending")?))).transpose()
+        self.pending
+            .last()
+            .map(|&id| Ok((id, self.read(id, "pending")?)))
+            .transpose()
     }
 
     fn read(&self, id: u64, state: &str) -> Result<Option<Record>> {
         let path = self.path(id, state);
-        Ok(Record::decode(id, &fs::read(&path).map_err(Error::io("read", path.display()))?))
+        Ok(Record::decode(
+            id,
+            &fs::read(&path).map_err(Error::io("read", path.display()))?,
+        ))
     }
 
     pub fn load(&self, id: u64) -> Result<Record> {
         if !self.done.contains_key(&id) {
-            return Err(Error::NotFound(format!("there is no transaction {id}; the last {MAX_HISTORY} are kept, within {} MiB", MAX_HISTORY_BYTES >> 20)));
+            return Err(Error::NotFound(format!(
+                "there is no transaction {id}; the last {MAX_HISTORY} are kept, within {} MiB",
+                MAX_HISTORY_BYTES >> 20
+            )));
         }
-        let damaged = || Error::NotFound(format!("the undo data of transaction {id} is damaged, or from a later release"));
+        let damaged = || {
+            Error::NotFound(format!(
+                "the undo data of transaction {id} is damaged, or from a later release"
+            ))
+        };
         self.read(id, "done")?.ok_or_else(damaged)
     }
 
@@ -141,7 +180,9 @@ impl History {
     pub fn last_edit(&self, caller: Option<&str>) -> Option<u64> {
         let mut undone = HashSet::new();
         for id in self.ids() {
-            let Some(summary) = self.summary(id).filter(|_| !undone.contains(&id)) else { continue };
+            let Some(summary) = self.summary(id).filter(|_| !undone.contains(&id)) else {
+                continue;
+            };
             match summary.undoes {
                 Some(other) => drop(undone.insert(other)),
                 None if caller.is_none_or(|caller| caller == summary.caller) => return Some(id),
@@ -153,7 +194,9 @@ impl History {
 
     fn summary(&self, id: u64) -> Option<Summary> {
         let mut line = Vec::new();
-        BufReader::new(File::open(self.path(id, "done")).ok()?).read_until(b'\n', &mut line).ok()?;
+        BufReader::new(File::open(self.path(id, "done")).ok()?)
+            .read_until(b'\n', &mut line)
+            .ok()?;
         Summary::decode(&line)
     }
 }
@@ -167,11 +210,22 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut history = History::open(folder.path()).unwrap();
         for _ in 0..6 {
-            let record = Record { id: history.next_id(), caller: "a".into(), undoes: None, changes: vec![], new_folders: vec![] };
+            let record = Record {
+                id: history.next_id(),
+                caller: "a".into(),
+                undoes: None,
+                changes: vec![],
+                new_folders: vec![],
+            };
             history.begin(&record).unwrap();
             history.finish(&record).unwrap();
         }
-        let on_disk = || History::open(folder.path()).unwrap().ids().collect::<Vec<_>>();
+        let on_disk = || {
+            History::open(folder.path())
+                .unwrap()
+                .ids()
+                .collect::<Vec<_>>()
+        };
         history.prune(4, u64::MAX);
         assert_eq!(on_disk(), [6, 5, 4, 3]);
         history.prune(4, history.done[&6] + history.done[&5]);

@@ -16,8 +16,13 @@ use vfs::RelPath;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Node {
     /// `mode` is `None` for a new file, which gets the usual one.
-    File { bytes: Vec<u8>, mode: Option<u32> },
-    Link { target: Vec<u8> },
+    File {
+        bytes: Vec<u8>,
+        mode: Option<u32>,
+    },
+    Link {
+        target: Vec<u8>,
+    },
 }
 
 impl Node {
@@ -41,7 +46,8 @@ impl Node {
 
 /// Whether two entries hold the same, whatever their modes.
 pub(crate) fn same_content(a: &Option<Node>, b: &Option<Node>) -> bool {
-    a.as_ref().map(|node| (node.is_file(), node.bytes())) == b.as_ref().map(|node| (node.is_file(), node.bytes()))
+    a.as_ref().map(|node| (node.is_file(), node.bytes()))
+        == b.as_ref().map(|node| (node.is_file(), node.bytes()))
 }
 
 /// One path's part in a transaction. `None` is an absent entry.

@@ -42,7 +42,9 @@ pub(super) struct Summary {
 
 impl Summary {
     pub fn decode(line: &[u8]) -> Option<Summary> {
-        serde_json::from_slice(line).ok().filter(|summary: &Summary| summary.format == FORMAT)
+        serde_json::from_slice(line)
+            .ok()
+            .filter(|summary: &Summary| summary.format == FORMAT)
     }
 }
 
@@ -74,13 +76,31 @@ impl StoredNode {
     fn encode(node: &Node, base: &[u8], payload: &mut Vec<u8>) -> StoredNode {
         let bytes = node.bytes();
         let (head, tail) = shared_edges(base, bytes);
-        StoredNode { link: !node.is_file(), mode: node.mode(), head, middle: append(payload, &bytes[head..bytes.len() - tail]), tail }
+        StoredNode {
+            link: !node.is_file(),
+            mode: node.mode(),
+            head,
+            middle: append(payload, &bytes[head..bytes.len() - tail]),
+            tail,
+        }
     }
 
     fn decode(&self, base: &[u8], payload: &[u8]) -> Option<Node> {
         let tail = &base[base.len().checked_sub(self.tail)?..];
-        let bytes = [base.get(..self.head)?, payload.get(self.middle.clone())?, tail].concat();
-        Some(if self.link { Node::Link { target: bytes } } else { Node::File { bytes, mode: self.mode } })
+        let bytes = [
+            base.get(..self.head)?,
+            payload.get(self.middle.clone())?,
+            tail,
+        ]
+        .concat();
+        Some(if self.link {
+            Node::Link { target: bytes }
+        } else {
+            Node::File {
+                bytes,
+                mode: self.mode,
+            }
+        })
     }
 }
 
@@ -95,7 +115,9 @@ fn bytes_of(node: &Option<Node>) -> &[u8] {
 
 /// Decodes an optional part; `None` means that it was there and is damaged.
 fn optional<T, U>(stored: &Option<T>, decode: impl FnOnce(&T) -> Option<U>) -> Option<Option<U>> {
-    stored.as_ref().map_or(Some(None), |stored| decode(stored).map(Some))
+    stored
+        .as_ref()
+        .map_or(Some(None), |stored| decode(stored).map(Some))
 }
 
 impl Record {
@@ -103,15 +125,40 @@ impl Record {
         let mut payload = Vec::new();
         let store = |change: &Change| StoredChange {
             path: append(&mut payload, change.path.as_bytes()),
-            before: change.before.as_ref().map(|node| StoredNode::encode(node, &[], &mut payload)),
-            after: change.after.as_ref().map(|node| StoredNode::encode(node, bytes_of(&change.before), &mut payload)),
-            moved_from: change.moved_from.as_ref().map(|from| append(&mut payload, from.as_bytes())),
+            before: change
+                .before
+                .as_ref()
+                .map(|node| StoredNode::encode(node, &[], &mut payload)),
+            after: change
+                .after
+                .as_ref()
+                .map(|node| StoredNode::encode(node, bytes_of(&change.before), &mut payload)),
+            moved_from: change
+                .moved_from
+                .as_ref()
+                .map(|from| append(&mut payload, from.as_bytes())),
             in_place: change.in_place,
         };
         let changes = self.changes.iter().map(store).collect();
-        let new_folders = self.new_folders.iter().map(|folder| append(&mut payload, folder.as_bytes())).collect();
-        let body = [serde_json::to_vec(&Manifest { changes, new_folders })?, payload].join(&b'\n');
-        let summary = Summary { format: FORMAT, checksum: xxh3_64(&body), caller: self.caller.clone(), undoes: self.undoes };
+        let new_folders = self
+            .new_folders
+            .iter()
+            .map(|folder| append(&mut payload, folder.as_bytes()))
+            .collect();
+        let body = [
+            serde_json::to_vec(&Manifest {
+                changes,
+                new_folders,
+            })?,
+            payload,
+        ]
+        .join(&b'\n');
+        let summary = Summary {
+            format: FORMAT,
+            checksum: xxh3_64(&body),
+            caller: self.caller.clone(),
+            undoes: self.undoes,
+        };
         Ok([serde_json::to_vec(&summary)?, body].join(&b'\n'))
     }
 
@@ -121,21 +168,34 @@ impl Record {
             memchr::memchr(b'\n', bytes).map(|end| (&bytes[..end], &bytes[end + 1..]))
         }
         let (summary, body) = first_line(bytes)?;
-        let summary = Summary::decode(summary).filter(|summary| summary.checksum == xxh3_64(body))?;
+        let summary =
+            Summary::decode(summary).filter(|summary| summary.checksum == xxh3_64(body))?;
         let (manifest, payload) = first_line(body)?;
         let manifest: Manifest = serde_json::from_slice(manifest).ok()?;
         let path = |range: &Range<usize>| payload.get(range.clone()).map(RelPath::from_bytes);
         let change = |stored: &StoredChange| {
             let before = optional(&stored.before, |node| node.decode(&[], payload))?;
-            let after = optional(&stored.after, |node| node.decode(bytes_of(&before), payload))?;
-            Some(Change { path: path(&stored.path)?, before, after, moved_from: optional(&stored.moved_from, path)?, in_place: stored.in_place })
+            let after = optional(&stored.after, |node| {
+                node.decode(bytes_of(&before), payload)
+            })?;
+            Some(Change {
+                path: path(&stored.path)?,
+                before,
+                after,
+                moved_from: optional(&stored.moved_from, path)?,
+                in_place: stored.in_place,
+            })
         };
         Some(Record {
             id,
             caller: summary.caller,
             undoes: summary.undoes,
             changes: manifest.changes.iter().map(change).collect::<Option<_>>()?,
-            new_folders: manifest.new_folders.iter().map(path).collect::<Option<_>>()?,
+            new_folders: manifest
+                .new_folders
+                .iter()
+                .map(path)
+                .collect::<Option<_>>()?,
         })
     }
 }
@@ -155,10 +215,15 @@ mod tests {
             "\nfabcXY"
         );
         let checksum = xxh3_64(body.as_bytes());
-        let stored = format!("{{\"format\":1,\"checksum\":{checksum},\"caller\":\"me\",\"undoes\":null}}\n{body}");
+        let stored = format!(
+            "{{\"format\":1,\"checksum\":{checksum},\"caller\":\"me\",\"undoes\":null}}\n{body}"
+        );
         let record = Record::decode(7, stored.as_bytes()).unwrap();
         assert_eq!(bytes_of(&record.changes[0].before), b"abc");
         assert_eq!(bytes_of(&record.changes[0].after), b"aXYc");
-        assert_eq!(Record::decode(7, stored.replace("abc", "abd").as_bytes()), None);
+        assert_eq!(
+            Record::decode(7, stored.replace("abc", "abd").as_bytes()),
+            None
+        );
     }
 }

@@ -18,8 +18,12 @@ use super::Node;
 use crate::draft::check_size;
 use crate::{Error, MAX_FILE_BYTES, Result};
 
-const FOLDER: OFlags = OFlags::DIRECTORY.union(OFlags::CLOEXEC).union(OFlags::NOFOLLOW);
-const FILE: OFlags = OFlags::CLOEXEC.union(OFlags::NOFOLLOW).union(OFlags::NONBLOCK);
+const FOLDER: OFlags = OFlags::DIRECTORY
+    .union(OFlags::CLOEXEC)
+    .union(OFlags::NOFOLLOW);
+const FILE: OFlags = OFlags::CLOEXEC
+    .union(OFlags::NOFOLLOW)
+    .union(OFlags::NONBLOCK);
 
 pub(crate) struct Tree {
     root: PathBuf,
@@ -51,25 +55,47 @@ impl Tree {
     pub fn entry<'a>(&self, path: &'a RelPath) -> io::Result<Entry<'a>> {
         let path = path.as_path();
         let name = path.file_name().ok_or(io::ErrorKind::IsADirectory)?;
-        Ok(Entry { folder: self.folder(path.parent().unwrap_or(Path::new("")))?, name })
+        Ok(Entry {
+            folder: self.folder(path.parent().unwrap_or(Path::new("")))?,
+            name,
+        })
     }
 
     pub fn read(&self, path: &RelPath) -> Result<Found> {
-        let stat = self.entry(path).and_then(|entry| Ok((fs::statat(&entry.folder, entry.name, AtFlags::SYMLINK_NOFOLLOW)?, entry)));
+        let stat = self.entry(path).and_then(|entry| {
+            Ok((
+                fs::statat(&entry.folder, entry.name, AtFlags::SYMLINK_NOFOLLOW)?,
+                entry,
+            ))
+        });
         let (stat, entry) = match stat {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Found::default()),
-            Err(error) if error.kind() == io::ErrorKind::IsADirectory => return Err(Error::NotAFile { path: path.clone() }),
+            Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
+                return Err(Error::NotAFile { path: path.clone() });
+            }
             other => other.map_err(Error::io("read", path))?,
         };
         match FileType::from_raw_mode(stat.st_mode) {
             FileType::Symlink => {
-                let target = fs::readlinkat(&entry.folder, entry.name, Vec::new()).map_err(Error::io("read", path))?;
-                Ok(Found { node: Some(Node::Link { target: target.into_bytes() }), shared_inode: None })
+                let target = fs::readlinkat(&entry.folder, entry.name, Vec::new())
+                    .map_err(Error::io("read", path))?;
+                Ok(Found {
+                    node: Some(Node::Link {
+                        target: target.into_bytes(),
+                    }),
+                    shared_inode: None,
+                })
             }
             FileType::RegularFile => {
                 check_size(path, stat.st_size as u64)?;
                 let found = entry.read_file().map_err(Error::io("read", path))?;
-                check_size(path, found.node.as_ref().map_or(0, |node| node.bytes().len() as u64))?;
+                check_size(
+                    path,
+                    found
+                        .node
+                        .as_ref()
+                        .map_or(0, |node| node.bytes().len() as u64),
+                )?;
                 Ok(found)
             }
             _ => Err(Error::NotAFile { path: path.clone() }),
@@ -78,29 +104,50 @@ impl Tree {
 
     /// The folders above `path` that do not exist, outermost first.
     pub fn missing_folders(&self, path: &RelPath) -> Vec<RelPath> {
-        let missing = |folder: &&Path| self.folder(folder).is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-        let folders = path.as_path().ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
-        let mut found: Vec<_> = folders.take_while(missing).map(RelPath::from_path).collect();
+        let missing = |folder: &&Path| {
+            self.folder(folder)
+                .is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        };
+        let folders = path
+            .as_path()
+            .ancestors()
+            .skip(1)
+            .filter(|folder| !folder.as_os_str().is_empty());
+        let mut found: Vec<_> = folders
+            .take_while(missing)
+            .map(RelPath::from_path)
+            .collect();
         found.reverse();
         found
     }
 
     pub fn make_folder(&self, path: &RelPath) -> io::Result<()> {
         let entry = self.entry(path)?;
-        ignoring(Errno::EXIST, fs::mkdirat(&entry.folder, entry.name, Mode::from_raw_mode(0o777)))
+        ignoring(
+            Errno::EXIST,
+            fs::mkdirat(&entry.folder, entry.name, Mode::from_raw_mode(0o777)),
+        )
     }
 
     /// Removes those of `folders`, given outermost first, that are empty.
     pub fn remove_empty_folders(&self, folders: &[RelPath]) {
-        for entry in folders.iter().rev().filter_map(|folder| self.entry(folder).ok()) {
+        for entry in folders
+            .iter()
+            .rev()
+            .filter_map(|folder| self.entry(folder).ok())
+        {
             let _ = fs::unlinkat(&entry.folder, entry.name, AtFlags::REMOVEDIR);
         }
     }
 
     /// Makes the renames and removals in the folders that hold `paths` survive a loss of power.
     pub fn sync_folders_of<'a>(&self, paths: impl Iterator<Item = &'a RelPath>) {
-        let folders: std::collections::BTreeSet<_> = paths.filter_map(|path| path.as_path().parent()).collect();
-        for folder in folders.into_iter().filter_map(|folder| self.folder(folder).ok()) {
+        let folders: std::collections::BTreeSet<_> =
+            paths.filter_map(|path| path.as_path().parent()).collect();
+        for folder in folders
+            .into_iter()
+            .filter_map(|folder| self.folder(folder).ok())
+        {
             // Some filesystems cannot sync a folder.
             let _ = fs::fsync(folder);
         }
@@ -115,8 +162,17 @@ pub(crate) struct Entry<'a> {
 
 impl Entry<'_> {
     fn open(&self, access: OFlags) -> io::Result<File> {
-        let file = File::from(fs::openat(&self.folder, self.name, FILE | access, Mode::empty())?);
-        if file.metadata()?.is_file() { Ok(file) } else { Err(io::Error::other("not a regular file")) }
+        let file = File::from(fs::openat(
+            &self.folder,
+            self.name,
+            FILE | access,
+            Mode::empty(),
+        )?);
+        if file.metadata()?.is_file() {
+            Ok(file)
+        } else {
+            Err(io::Error::other("not a regular file"))
+        }
     }
 
     fn read_file(&self) -> io::Result<Found> {
@@ -125,7 +181,10 @@ impl Entry<'_> {
         let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize);
         file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
         Ok(Found {
-            node: Some(Node::File { bytes, mode: Some(metadata.mode() & 0o7777) }),
+            node: Some(Node::File {
+                bytes,
+                mode: Some(metadata.mode() & 0o7777),
+            }),
             shared_inode: (metadata.nlink() > 1).then_some((metadata.dev(), metadata.ino())),
         })
     }
@@ -137,7 +196,12 @@ impl Entry<'_> {
             Node::File { bytes, mode } => (bytes, mode),
         };
         let first_mode = Mode::from_raw_mode(if mode.is_some() { 0o600 } else { 0o666 });
-        let mut file = File::from(fs::openat(&self.folder, temp, FILE | OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, first_mode)?);
+        let mut file = File::from(fs::openat(
+            &self.folder,
+            temp,
+            FILE | OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL,
+            first_mode,
+        )?);
         file.write_all(bytes)?;
         if let Ok(model) = like.open(OFlags::RDONLY) {
             copy_attributes(&model, &file);
@@ -150,7 +214,13 @@ impl Entry<'_> {
 
     /// Makes `temp` another name for `source`, so that a moved file stays the same file.
     pub fn stage_link(&self, temp: &str, source: &Entry) -> io::Result<()> {
-        Ok(fs::linkat(&source.folder, source.name, &self.folder, temp, AtFlags::empty())?)
+        Ok(fs::linkat(
+            &source.folder,
+            source.name,
+            &self.folder,
+            temp,
+            AtFlags::empty(),
+        )?)
     }
 
     pub fn replace_with(&self, temp: &str) -> io::Result<()> {
@@ -158,11 +228,17 @@ impl Entry<'_> {
     }
 
     pub fn discard(&self, temp: &str) -> io::Result<()> {
-        ignoring(Errno::NOENT, fs::unlinkat(&self.folder, temp, AtFlags::empty()))
+        ignoring(
+            Errno::NOENT,
+            fs::unlinkat(&self.folder, temp, AtFlags::empty()),
+        )
     }
 
     pub fn remove(&self) -> io::Result<()> {
-        ignoring(Errno::NOENT, fs::unlinkat(&self.folder, self.name, AtFlags::empty()))
+        ignoring(
+            Errno::NOENT,
+            fs::unlinkat(&self.folder, self.name, AtFlags::empty()),
+        )
     }
 
     /// Overwrites the file where it lies. It is cut only afterwards, so each
@@ -180,7 +256,11 @@ impl Entry<'_> {
 
 /// Asks only when the mode differs, since not every filesystem has modes to set.
 fn set_mode(file: &File, mode: u32) -> io::Result<()> {
-    if file.metadata()?.mode() & 0o7777 == mode { Ok(()) } else { file.set_permissions(Permissions::from_mode(mode)) }
+    if file.metadata()?.mode() & 0o7777 == mode {
+        Ok(())
+    } else {
+        file.set_permissions(Permissions::from_mode(mode))
+    }
 }
 
 /// Copies what this user may set: owner, group, and extended attributes such as ACLs.
@@ -191,7 +271,10 @@ fn copy_attributes(from: &File, to: &File) {
     }
     let mut names = [0u8; 4096];
     let length = fs::flistxattr(from, &mut names[..]).unwrap_or(0);
-    for name in names[..length].split(|&byte| byte == 0).filter(|name| !name.is_empty()) {
+    for name in names[..length]
+        .split(|&byte| byte == 0)
+        .filter(|name| !name.is_empty())
+    {
         let mut value = vec![0u8; 64 << 10];
         if let Ok(length) = fs::fgetxattr(from, name, &mut value[..]) {
             let _ = fs::fsetxattr(to, name, &value[..length], XattrFlags::empty());
@@ -200,5 +283,11 @@ fn copy_attributes(from: &File, to: &File) {
 }
 
 fn ignoring(harmless: Errno, result: rustix::io::Result<()>) -> io::Result<()> {
-    result.or_else(|errno| if errno == harmless { Ok(()) } else { Err(errno.into()) })
+    result.or_else(|errno| {
+        if errno == harmless {
+            Ok(())
+        } else {
+            Err(errno.into())
+        }
+    })
 }

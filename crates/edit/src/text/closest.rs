@@ -15,14 +15,24 @@ const LIKE_ENOUGH: f64 = 0.4;
 /// The end of a message about a miss: the closest lines verbatim, or else what to do.
 pub(crate) fn hint(path: &RelPath, text: &str, wanted: &str) -> String {
     let file = Lines::new(text).bodies();
-    let wanted: Vec<&str> = wanted.trim_matches(['\r', '\n']).lines().map(str::trim).collect();
+    let wanted: Vec<&str> = wanted
+        .trim_matches(['\r', '\n'])
+        .lines()
+        .map(str::trim)
+        .collect();
     let Some(start) = best_start(&file, &wanted) else {
         return ", and nothing there is close to it; read the file again".into();
     };
     let end = (start + wanted.len()).min(file.len());
-    let differs = (start..end).find(|&at| !file[at].contains(wanted[at - start])).unwrap_or(start);
+    let differs = (start..end)
+        .find(|&at| !file[at].contains(wanted[at - start]))
+        .unwrap_or(start);
     // Of a long stretch, the part round the first difference is what matters.
-    let first = if end - start > WINDOW { differs.saturating_sub(3).max(start) } else { start };
+    let first = if end - start > WINDOW {
+        differs.saturating_sub(3).max(start)
+    } else {
+        start
+    };
     let last = end.min(first + WINDOW);
     let mut out = format!(". The closest text is {path}:{}", first + 1);
     if last > first + 1 {
@@ -39,11 +49,17 @@ pub(crate) fn hint(path: &RelPath, text: &str, wanted: &str) -> String {
 /// leading candidates are then compared line by line.
 fn best_start(file: &[&str], wanted: &[&str]) -> Option<usize> {
     let wanted = &wanted[..wanted.len().min(WINDOW)];
-    let mut holders: HashMap<&str, Vec<usize>> =
-        wanted.iter().flat_map(|line| words(line)).map(|word| (word, Vec::new())).collect();
+    let mut holders: HashMap<&str, Vec<usize>> = wanted
+        .iter()
+        .flat_map(|line| words(line))
+        .map(|word| (word, Vec::new()))
+        .collect();
     for (index, line) in file.iter().enumerate() {
         for word in words(line) {
-            if let Some(lines) = holders.get_mut(word).filter(|lines| lines.last() != Some(&index)) {
+            if let Some(lines) = holders
+                .get_mut(word)
+                .filter(|lines| lines.last() != Some(&index))
+            {
                 lines.push(index);
             }
         }
@@ -52,7 +68,9 @@ fn best_start(file: &[&str], wanted: &[&str]) -> Option<usize> {
     for (offset, line) in wanted.iter().enumerate() {
         for word in words(line).collect::<HashSet<_>>() {
             let lines = &holders[word];
-            lines.iter().for_each(|index| votes[index.saturating_sub(offset)] += 1.0 / lines.len() as f64);
+            lines
+                .iter()
+                .for_each(|index| votes[index.saturating_sub(offset)] += 1.0 / lines.len() as f64);
         }
     }
     let mut starts: Vec<usize> = (0..file.len()).collect();
@@ -67,13 +85,18 @@ fn best_start(file: &[&str], wanted: &[&str]) -> Option<usize> {
 }
 
 fn words(line: &str) -> impl Iterator<Item = &str> {
-    line.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+    line.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .filter(|word| !word.is_empty())
 }
 
 /// From 0 to 1, weighted by the length of each wanted line.
 fn likeness(file: &[&str], wanted: &[&str]) -> f64 {
     let alike = |(line, wanted): (&&str, &&str)| {
-        let share = if line.contains(wanted) { 1.0 } else { strsim::sorensen_dice(&clip(line), &clip(wanted)) };
+        let share = if line.contains(wanted) {
+            1.0
+        } else {
+            strsim::sorensen_dice(&clip(line), &clip(wanted))
+        };
         share * wanted.len() as f64
     };
     let total: usize = wanted.iter().map(|line| line.len()).sum();

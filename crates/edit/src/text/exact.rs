@@ -10,13 +10,19 @@ pub(crate) fn find(text: &str, old: &str, overlapping: bool) -> Vec<Range<usize>
         return occurrences(text, old, overlapping);
     }
     // Where each CRLF's newline is, once the CRs are gone.
-    let folded: Vec<usize> =
-        memmem::find_iter(text.as_bytes(), b"\r\n").enumerate().map(|(before, at)| at - before).collect();
+    let folded: Vec<usize> = memmem::find_iter(text.as_bytes(), b"\r\n")
+        .enumerate()
+        .map(|(before, at)| at - before)
+        .collect();
     let original = |offset: usize| offset + folded.partition_point(|&at| at < offset);
-    occurrences(&text.replace("\r\n", "\n"), &old.replace("\r\n", "\n"), overlapping)
-        .into_iter()
-        .map(|range| original(range.start)..original(range.end))
-        .collect()
+    occurrences(
+        &text.replace("\r\n", "\n"),
+        &old.replace("\r\n", "\n"),
+        overlapping,
+    )
+    .into_iter()
+    .map(|range| original(range.start)..original(range.end))
+    .collect()
 }
 
 fn occurrences(text: &str, old: &str, overlapping: bool) -> Vec<Range<usize>> {
@@ -27,7 +33,12 @@ fn occurrences(text: &str, old: &str, overlapping: bool) -> Vec<Range<usize>> {
         let start = from + at;
         found.push(start..start + old.len());
         // One overlap proves the text ambiguous; looking for them all would be quadratic.
-        from = start + if overlapping && found.len() == 1 { 1 } else { old.len() };
+        from = start
+            + if overlapping && found.len() == 1 {
+                1
+            } else {
+                old.len()
+            };
     }
     found
 }

@@ -15,8 +15,12 @@ pub(crate) struct Reindent<'a> {
 
 impl<'a> Reindent<'a> {
     pub fn new(given: &[&'a str], actual: &[&'a str]) -> Self {
-        let pair = |(given, actual): (&&'a str, &&'a str)| (!is_blank(given)).then(|| (of(given), of(actual)));
-        Reindent { pairs: given.iter().zip(actual).map(pair).collect() }
+        let pair = |(given, actual): (&&'a str, &&'a str)| {
+            (!is_blank(given)).then(|| (of(given), of(actual)))
+        };
+        Reindent {
+            pairs: given.iter().zip(actual).map(pair).collect(),
+        }
     }
 
     /// `line` as the file would indent it, judged by the matched line of the most
@@ -28,7 +32,9 @@ impl<'a> Reindent<'a> {
             .iter()
             .enumerate()
             .filter_map(|(index, pair)| Some((index, (*pair)?)))
-            .min_by_key(|(index, (given, _))| (given.len().abs_diff(indent.len()), index.abs_diff(near)));
+            .min_by_key(|(index, (given, _))| {
+                (given.len().abs_diff(indent.len()), index.abs_diff(near))
+            });
         let Some((_, (given, actual))) = model.filter(|_| !is_blank(line)) else {
             return line.into();
         };
@@ -47,9 +53,20 @@ impl<'a> Reindent<'a> {
         const TAB_WIDTH: usize = 4;
         let pairs = || self.pairs.iter().flatten();
         let gave_tabs = indent.contains('\t') || pairs().any(|(given, _)| given.contains('\t'));
-        let has_tabs = pairs().find(|(_, actual)| !actual.is_empty()).map_or(gave_tabs, |(_, actual)| actual.contains('\t'));
+        let has_tabs = pairs()
+            .find(|(_, actual)| !actual.is_empty())
+            .map_or(gave_tabs, |(_, actual)| actual.contains('\t'));
         let unit = if has_tabs { "\t" } else { " " };
-        let measured = pairs().zip(pairs().skip(1)).map(|(a, b)| (a.0.len().abs_diff(b.0.len()), a.1.len().abs_diff(b.1.len()))).rfind(|&(given, actual)| given > 0 && actual > 0);
+        let measured = pairs()
+            .zip(pairs().skip(1))
+            .map(|(a, b)| (a.0.len().abs_diff(b.0.len()), a.1.len().abs_diff(b.1.len())))
+            .filter(|&(given, actual)| given > 0 && actual > 0)
+            .last();
+        // A first line quoted without its indentation must not pass for another indent width.
+        let proportional = |&(step, actual_step): &(usize, usize)| {
+            pairs().all(|(given, actual)| given.len() * actual_step == actual.len() * step)
+        };
+        let measured = measured.filter(|steps| gave_tabs != has_tabs || proportional(steps));
         let (given, actual) = measured.unwrap_or(match (gave_tabs, has_tabs) {
             (false, true) => (TAB_WIDTH, 1),
             (true, false) => (1, TAB_WIDTH),

@@ -29,16 +29,25 @@ pub(crate) fn adapt(text: &str, range: &Range<usize>, new: &str) -> String {
     if last_end == "\n" && !replaced.contains("\r\n") {
         return new.into();
     }
-    let (old_bodies, old_ends): (Vec<_>, Vec<_>) = replaced.split_inclusive('\n').map(split_end).unzip();
+    let (old_bodies, old_ends): (Vec<_>, Vec<_>) =
+        replaced.split_inclusive('\n').map(split_end).unzip();
     let (new_bodies, new_ends): (Vec<_>, Vec<_>) = new.split_inclusive('\n').map(split_end).unzip();
     let mut out = String::with_capacity(new.len() + new_bodies.len());
-    for op in diff(&old_bodies, &new_bodies).iter().filter(|op| op.tag() != DiffTag::Delete) {
+    for op in diff(&old_bodies, &new_bodies)
+        .iter()
+        .filter(|op| op.tag() != DiffTag::Delete)
+    {
         let old = op.old_range();
         for (step, index) in op.new_range().enumerate() {
             out.push_str(new_bodies[index]);
             if !new_ends[index].is_empty() {
                 let model = (old.start + step).min(old.end.saturating_sub(1));
-                out.push_str(old_ends.get(model).filter(|end| !end.is_empty()).unwrap_or(&last_end));
+                out.push_str(
+                    old_ends
+                        .get(model)
+                        .filter(|end| !end.is_empty())
+                        .unwrap_or(&last_end),
+                );
             }
         }
     }

@@ -70,7 +70,10 @@ impl<'a> Lines<'a> {
 
 /// A line's body, and its `\n`, `\r\n` or nothing.
 pub(crate) fn split_end(line: &str) -> (&str, &str) {
-    let body = line.strip_suffix("\r\n").or_else(|| line.strip_suffix('\n')).unwrap_or(line);
+    let body = line
+        .strip_suffix("\r\n")
+        .or_else(|| line.strip_suffix('\n'))
+        .unwrap_or(line);
     line.split_at(body.len())
 }
 
@@ -95,7 +98,10 @@ pub fn excerpt_of_changes(old: &[&str], new: &[&str], first_line: usize) -> Stri
     const SHOWN: usize = 30;
     let mut out = String::new();
     let mut total = 0;
-    for op in diff(old, new).iter().filter(|op| op.tag() != DiffTag::Equal) {
+    for op in diff(old, new)
+        .iter()
+        .filter(|op| op.tag() != DiffTag::Equal)
+    {
         if total < SHOWN {
             let _ = write!(out, "\n@@ line {}", first_line + op.new_range().start);
         }
@@ -109,7 +115,10 @@ pub fn excerpt_of_changes(old: &[&str], new: &[&str], first_line: usize) -> Stri
         }
     }
     if total > SHOWN {
-        let _ = write!(out, "\n({SHOWN} of {total} changed lines; read the file for the rest)");
+        let _ = write!(
+            out,
+            "\n({SHOWN} of {total} changed lines; read the file for the rest)"
+        );
     }
     out
 }

@@ -42,12 +42,17 @@ pub(crate) fn fit(text: &str, old: &str, new: &str) -> Fit {
 
 /// What lies between the line ends, so a final line end leaves an empty last piece.
 fn pieces(text: &str) -> Vec<&str> {
-    text.split('\n').map(|piece| piece.strip_suffix('\r').unwrap_or(piece)).collect()
+    text.split('\n')
+        .map(|piece| piece.strip_suffix('\r').unwrap_or(piece))
+        .collect()
 }
 
 fn blank_edges(pieces: &[&str]) -> (usize, usize) {
     let blank = |piece: &&&str| is_blank(piece);
-    (pieces.iter().take_while(blank).count(), pieces.iter().rev().take_while(blank).count())
+    (
+        pieces.iter().take_while(blank).count(),
+        pieces.iter().rev().take_while(blank).count(),
+    )
 }
 
 struct File<'a> {
@@ -59,21 +64,39 @@ impl File<'_> {
     fn fit(&self, old: &[&str], new: &[&str], open_ends: bool) -> Fit {
         let starts = 0..(self.bodies.len() + 1).saturating_sub(old.len());
         let places: Vec<usize> = starts
-            .filter(|start| (0..old.len()).all(|at| self.span(*start, old, at, open_ends).is_some()))
+            .filter(|start| {
+                (0..old.len()).all(|at| self.span(*start, old, at, open_ends).is_some())
+            })
             .collect();
         let start = match places[..] {
             [] => return Fit::Nowhere,
             [start] => start,
-            _ => return Fit::Several(places.iter().map(|&start| self.lines.start(start)).collect()),
+            _ => {
+                return Fit::Several(
+                    places
+                        .iter()
+                        .map(|&start| self.lines.start(start))
+                        .collect(),
+                );
+            }
         };
-        let spans: Vec<_> = (0..old.len()).filter_map(|at| self.span(start, old, at, open_ends)).collect();
-        let actual: Vec<&str> = spans.iter().zip(&self.bodies[start..]).map(|(span, body)| &body[span.clone()]).collect();
+        let spans: Vec<_> = (0..old.len())
+            .filter_map(|at| self.span(start, old, at, open_ends))
+            .collect();
+        let actual: Vec<&str> = spans
+            .iter()
+            .zip(&self.bodies[start..])
+            .map(|(span, body)| &body[span.clone()])
+            .collect();
         let last = old.len() - 1;
         let end = match new {
             [] => self.lines.start(start + old.len()),
             _ => self.lines.start(start + last) + spans[last].end,
         };
-        Fit::Once(Splice { range: self.lines.start(start) + spans[0].start..end, new: rewrite(old, &actual, new) })
+        Fit::Once(Splice {
+            range: self.lines.start(start) + spans[0].start..end,
+            new: rewrite(old, &actual, new),
+        })
     }
 
     /// The bytes of its line that piece `at` stands for, if `old` is laid at line `start`.
@@ -115,7 +138,12 @@ fn rewrite(old: &[&str], actual: &[&str], new: &[&str]) -> String {
             out.extend(actual[op.old_range()].iter().map(|line| line.to_string()));
         } else {
             let near = op.old_range().start;
-            out.extend(new[op.new_range()].iter().enumerate().map(|(step, line)| reindent.apply(line, near + step)));
+            out.extend(
+                new[op.new_range()]
+                    .iter()
+                    .enumerate()
+                    .map(|(step, line)| reindent.apply(line, near + step)),
+            );
         }
     }
     out.join("\n")

@@ -25,16 +25,25 @@ pub(crate) fn replace_symbol(text: &str, range: Range<usize>, new: &str) -> Spli
     let before = &text[whole.start..range.start];
     let after = split_end(&text[range.end..whole.end]).0;
     if is_blank(new) && is_blank(before) && is_blank(after) {
-        return Splice { range: whole, new: String::new() };
+        return Splice {
+            range: whole,
+            new: String::new(),
+        };
     }
     let new = new.trim_end();
     if is_blank(before) {
         let new = new.strip_suffix(after.trim_end()).unwrap_or(new);
-        return Splice { range: whole.start..range.end, new: indented(new, before) };
+        return Splice {
+            range: whole.start..range.end,
+            new: indented(new, before),
+        };
     }
     let new = new.trim_start();
     let new = new.strip_prefix(before.trim_start()).unwrap_or(new);
-    Splice { range, new: new.strip_suffix(after.trim_end()).unwrap_or(new).into() }
+    Splice {
+        range,
+        new: new.strip_suffix(after.trim_end()).unwrap_or(new).into(),
+    }
 }
 
 /// `new` at the depth `indent`, if it was written from the left margin.

@@ -26,7 +26,9 @@ struct Literal;
 
 impl Context for Literal {
     fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>> {
-        text.find(name).map(|at| Ok(at..at + name.len())).unwrap_or_else(|| Unchecked.symbol(file, text, name))
+        text.find(name)
+            .map(|at| Ok(at..at + name.len()))
+            .unwrap_or_else(|| Unchecked.symbol(file, text, name))
     }
 
     fn may_replace(&self, _: &Location, _: &str, _: &Part, _: Range<usize>) -> Result<()> {
@@ -40,8 +42,14 @@ impl Project {
         fs::create_dir(folder.path().join("root")).unwrap();
         let vfs = Vfs::open(folder.path().join("root"), vfs::Options::default()).unwrap();
         let editor = Editor::open(vfs.root(), &folder.path().join("undo")).unwrap();
-        let project = Project { vfs, editor, folder };
-        files.iter().for_each(|(path, text)| project.write(path, text));
+        let project = Project {
+            vfs,
+            editor,
+            folder,
+        };
+        files
+            .iter()
+            .for_each(|(path, text)| project.write(path, text));
         project
     }
 
@@ -63,7 +71,12 @@ impl Project {
     }
 
     fn call(&self) -> Call<'_> {
-        Call { vfs: &self.vfs, caller: "test", expected: &[], context: &Literal }
+        Call {
+            vfs: &self.vfs,
+            caller: "test",
+            expected: &[],
+            context: &Literal,
+        }
     }
 
     fn edit(&self, items: &[Item]) -> Result<Outcome> {
@@ -75,7 +88,13 @@ impl Project {
     }
 
     fn undo(&self) -> Result<Outcome> {
-        self.editor.undo(&self.vfs, "test", self.editor.last_edit(Some("test")).expect("an edit to undo"))
+        self.editor.undo(
+            &self.vfs,
+            "test",
+            self.editor
+                .last_edit(Some("test"))
+                .expect("an edit to undo"),
+        )
     }
 
     /// Every file outside `.git`, with its bytes and whether it is executable.
@@ -83,9 +102,18 @@ impl Project {
         let mut files = BTreeMap::new();
         let mut folders = vec![self.vfs.root().to_path_buf()];
         while let Some(folder) = folders.pop() {
-            for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+            for path in fs::read_dir(folder)
+                .unwrap()
+                .map(|entry| entry.unwrap().path())
+            {
                 if path.is_file() {
-                    files.insert(path.clone(), (fs::read(&path).unwrap().escape_ascii().to_string(), mode(&path) & 0o100 != 0));
+                    files.insert(
+                        path.clone(),
+                        (
+                            fs::read(&path).unwrap().escape_ascii().to_string(),
+                            mode(&path) & 0o100 != 0,
+                        ),
+                    );
                 } else if path.is_dir() && !path.ends_with(".git") {
                     folders.push(path);
                 }
@@ -112,15 +140,28 @@ fn set_mode(path: &Path, mode: u32) {
 }
 
 fn replace(path: &str, old: &str, new: &str) -> Item {
-    Item::Replace { path: path.into(), part: Part::Whole, old: old.into(), new: new.into(), all: false }
+    Item::Replace {
+        path: path.into(),
+        part: Part::Whole,
+        old: old.into(),
+        new: new.into(),
+        all: false,
+    }
 }
 
 fn write(path: &str, part: Part, new: &str) -> Item {
-    Item::Write { path: path.into(), part, new: new.into() }
+    Item::Write {
+        path: path.into(),
+        part,
+        new: new.into(),
+    }
 }
 
 fn rename(path: &str, to: &str) -> Item {
-    Item::Move { path: path.into(), to: to.into() }
+    Item::Move {
+        path: path.into(),
+        to: to.into(),
+    }
 }
 
 fn delete(path: &str) -> Item {
