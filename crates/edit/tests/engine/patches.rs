@@ -111,7 +111,7 @@ fn mutate(rng: &mut fastrand::Rng, project: &Project) {
                 fs::rename(path, other).unwrap()
             }
             4 if !other.exists() && other.parent().unwrap().exists() => {
-                drop(fs::copy(path, other).unwrap())
+                fs::copy(path, other).unwrap();
             }
             _ => {}
         }
