@@ -4,13 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::cache::{Analysis, Cache, CacheStats};
+use crate::imports::Imports;
 use crate::prose::Prose;
 use crate::store::Store;
 use crate::{Error, Language, Outline, Symbol};
 
 /// Parses each distinct text once. Safe to share between threads.
 pub struct Syntax {
-    outlines: Cache<Outline>,
+    pub(crate) outlines: Cache<Outline>,
+    pub(crate) imports: Cache<Imports>,
     pub(crate) prose: Cache<Prose>,
 }
 
@@ -20,6 +22,7 @@ impl Syntax {
         let store = cache_folder.map(Store::new);
         Self {
             outlines: Cache::new(store.clone()),
+            imports: Cache::new(store.clone()),
             prose: Cache::new(store),
         }
     }

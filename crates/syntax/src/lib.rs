@@ -10,12 +10,17 @@ mod engine;
 mod error;
 mod excerpt;
 mod fold;
+mod imports;
 mod language;
 mod lines;
 mod noise;
+mod origin;
 mod outline;
 mod parse;
+mod project;
 mod prose;
+mod resolve;
+mod screen;
 mod store;
 mod symbol;
 
@@ -28,6 +33,12 @@ pub use fold::{Detail, fold};
 pub use language::Language;
 pub use lines::Lines;
 pub use noise::{comment_above, is_generated, strip_noise};
+pub use origin::Origin;
 pub use outline::{Name, Outline, nearest};
 pub use parse::{MAX_PARSE_BYTES, PARSE_DEADLINE};
+pub use project::{
+    Definition, Definitions, Dependencies, Direction, Edge, Matches, Project, ProjectError,
+    Reference, References, TextSearch, Unresolved, parallel,
+};
+pub use screen::may_define;
 pub use symbol::{Kind, Symbol};

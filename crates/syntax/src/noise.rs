@@ -114,40 +114,64 @@ fn generated_banner(lines: &Lines) -> Option<usize> {
     })
 }
 
-/// The legal paragraphs of the comment that opens a file. Those after them may describe it.
+/// The legal paragraphs of the comments that open a file. Those after them may describe it.
 fn licence(lines: &Lines) -> Option<(usize, usize)> {
-    let mut legal: Option<(usize, usize)> = None;
-    let (mut in_block, mut is_certain) = (false, false);
-    let (mut paragraph_start, mut paragraph) = (1, String::new());
-    for line in 1..=lines.count() + 1 {
+    let is_legal = |it: &Paragraph| LEGAL_WORDS.iter().any(|word| it.text.contains(word));
+    let is_short = |it: &Paragraph| it.text.split_whitespace().count() <= 3;
+    let paragraphs = opening_paragraphs(lines);
+    let rest = &paragraphs[paragraphs.iter().position(is_legal)?..];
+    let run = || rest.iter().take_while(|it| is_legal(it) || is_short(it));
+    let (mut first, mut last) = (rest[0].first, run().filter(|it| is_legal(it)).last()?.last);
+    if lines.get(first - 1).trim().starts_with("/*") && lines.get(last + 1).trim() == "*/" {
+        (first, last) = ((first - 1).max(1), last + 1);
+    }
+    let is_certain = run().any(|it| {
+        LICENCE_PHRASES
+            .iter()
+            .any(|phrase| it.text.contains(phrase))
+    });
+    (is_certain && last - first + 1 >= MIN_LICENCE_LINES).then_some((first, last))
+}
+
+struct Paragraph {
+    first: usize,
+    last: usize,
+    /// In lower case, on one line, without comment marks.
+    text: String,
+}
+
+fn opening_paragraphs(lines: &Lines) -> Vec<Paragraph> {
+    let mut paragraphs: Vec<Paragraph> = Vec::new();
+    let mut in_block = false;
+    for line in 1..=lines.count() {
         let text = lines.get(line).trim();
-        let opens = text.starts_with("/*") || text.starts_with("<!--");
-        let is_comment = line <= lines.count() && (in_block || opens || is_line_comment(text));
-        in_block = (in_block || opens) && !text.contains("*/") && !text.contains("-->");
-        let has_words = text.contains(char::is_alphanumeric);
-        if is_comment && has_words {
-            paragraph.push_str(
-                &text
-                    .trim_start_matches(['/', '*', '#', '-', ';'])
-                    .to_lowercase(),
-            );
+        if text.is_empty() || text.starts_with("#!") && line == 1 {
             continue;
         }
-        if LEGAL_WORDS.iter().any(|word| paragraph.contains(word)) {
-            is_certain |= LICENCE_PHRASES
-                .iter()
-                .any(|phrase| paragraph.contains(phrase));
-            legal = Some((legal.map_or(paragraph_start, |(first, _)| first), line - 1));
-        } else if legal.is_some() && paragraph.split_whitespace().count() > 3 {
+        in_block |= text.starts_with("/*") || text.starts_with("<!--");
+        let closes = text.contains("*/") || text.contains("-->");
+        let has_code = closes && !text.ends_with("*/") && !text.ends_with("-->");
+        if has_code || !in_block && !is_line_comment(text) {
             break;
         }
-        if !is_comment && !text.is_empty() && !text.starts_with("#!") {
-            break;
+        in_block &= !closes;
+        let words = text
+            .trim_start_matches(['/', '*', '#', '-', ';'])
+            .to_lowercase();
+        match paragraphs.last_mut() {
+            _ if !words.contains(char::is_alphanumeric) => {}
+            Some(paragraph) if paragraph.last + 1 == line => {
+                paragraph.last = line;
+                paragraph.text.push_str(&words);
+            }
+            _ => paragraphs.push(Paragraph {
+                first: line,
+                last: line,
+                text: words,
+            }),
         }
-        paragraph.clear();
-        paragraph_start = line + 1;
     }
-    legal.filter(|(first, last)| is_certain && last - first + 1 >= MIN_LICENCE_LINES)
+    paragraphs
 }
 
 fn line_noise(line: &str) -> Option<Cut> {
@@ -168,8 +192,8 @@ fn is_encoded(line: &str) -> bool {
     runs.max_by_key(|run| run.len()).is_some_and(|run| {
         run.len() >= 40
             && run.len() * 4 >= line.len() * 3
-            && (run.len() >= MIN_DATA_BYTES || !run.contains("//"))
-            && run.contains(|c: char| c.is_ascii_alphanumeric())
+            && run.contains(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase())
+            && (run.len() >= MIN_DATA_BYTES || run.matches('/').count() * 12 < run.len())
     })
 }
 

@@ -61,12 +61,11 @@ pub fn preprocess(text: &str) -> (Vec<Token>, Vec<Found>) {
 }
 
 /// What follows each `#include`, with its quotes or angle brackets.
-pub(crate) fn includes(text: &str) -> Result<Vec<&str>, Error> {
+pub(crate) fn includes(text: &str) -> Result<Vec<Range<usize>>, Error> {
     super::check_size(text)?;
     let directives = Lexer::new(text).filter(|token| token.class == Class::Directive);
     Ok(directives
         .filter_map(|token| included(text, token))
-        .map(|range| &text[range])
         .collect())
 }
 

@@ -1,1 +1,5 @@
+mod dependencies;
+mod excerpts;
+mod fixture;
 mod outline;
+mod project;

@@ -84,7 +84,11 @@ fn every_qualified_name_finds_its_symbol() {
             let name = outline.qualified_name(symbol);
             let found = outline.find(&name);
             let gave_way = !symbol.kind.is_definition() && !found.is_empty();
-            assert!(found.contains(&symbol) || gave_way, "{name} in {path:?}");
+            let is_in_its_typedef = outline.parent(symbol).is_some_and(|it| found.contains(&it));
+            assert!(
+                found.contains(&symbol) || gave_way || is_in_its_typedef,
+                "{name} in {path:?}"
+            );
         }
     }
 }

@@ -1,0 +1,94 @@
+//! Ranks files by how likely a reader is to want them, from their paths alone.
+
+use std::path::Path;
+
+use crate::Language;
+
+const VENDORED_FOLDERS: &[&str] = &[
+    "vendor",
+    "vendored",
+    "_vendor",
+    "third_party",
+    "third-party",
+    "thirdparty",
+    "node_modules",
+    "site-packages",
+    "deps",
+];
+const GENERATED_FOLDERS: &[&str] = &["generated", "__generated__", "dist"];
+const GENERATED_ENDINGS: &[&str] = &[
+    ".lock",
+    "-lock.json",
+    "-lock.yaml",
+    "go.sum",
+    ".min.js",
+    ".min.css",
+    ".map",
+    ".pb.go",
+    ".pb.cc",
+    ".pb.h",
+    "_pb2.py",
+    "_pb2_grpc.py",
+    ".snap",
+];
+const TEST_FOLDERS: &[&str] = &[
+    "test",
+    "tests",
+    "testing",
+    "__tests__",
+    "testdata",
+    "fixtures",
+    "spec",
+    "selftests",
+    "e2e",
+    "benches",
+    "examples",
+];
+const TEST_STEM_ENDINGS: &[&str] = &[
+    "_test",
+    "_tests",
+    "-test",
+    ".test",
+    ".spec",
+    "_spec",
+    "Test",
+    "Tests",
+    "_unittest",
+];
+const DOCUMENT_ENDINGS: &[&str] = &[".rst", ".txt", ".adoc"];
+
+/// What a file is to its project. The most wanted comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Origin {
+    Source,
+    Test,
+    Document,
+    Vendored,
+    Generated,
+}
+
+impl Origin {
+    pub fn of(path: &Path) -> Self {
+        let text = path.to_string_lossy();
+        let (folders, name) = text.rsplit_once('/').unwrap_or(("", &text));
+        let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+        let is_in = |names: &[&str]| folders.split('/').any(|folder| names.contains(&folder));
+        let ends = |text: &str, endings: &[&str]| endings.iter().any(|it| text.ends_with(it));
+        if is_in(GENERATED_FOLDERS) || ends(name, GENERATED_ENDINGS) || ends(stem, &["generated"]) {
+            Self::Generated
+        } else if is_in(VENDORED_FOLDERS) {
+            Self::Vendored
+        } else if is_in(TEST_FOLDERS)
+            || ends(stem, TEST_STEM_ENDINGS)
+            || stem.starts_with("test_")
+            || matches!(stem, "test" | "tests" | "conftest")
+        {
+            Self::Test
+        } else if ends(name, DOCUMENT_ENDINGS) || Language::of(path).is_some_and(|it| !it.is_code())
+        {
+            Self::Document
+        } else {
+            Self::Source
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Each language's way from an import to a file.
+
+use mcp_cli_syntax::Direction::{self, Forward, Reverse};
+
+use crate::fixture::Fixture;
+
+fn graph(fixture: &Fixture, path: &str, direction: Direction, depth: usize) -> String {
+    let found = fixture
+        .project()
+        .dependencies(&path.into(), direction, depth)
+        .unwrap();
+    let edges = found
+        .edges
+        .iter()
+        .map(|edge| format!("{} > {}", edge.from, edge.to));
+    let external = found.external.iter().map(|name| format!("external {name}"));
+    let unresolved = found
+        .unresolved
+        .iter()
+        .map(|it| format!("unresolved {}", it.import));
+    let cycles = found.cycles.iter().map(|cycle| format!("cycle {cycle:?}"));
+    edges
+        .chain(external)
+        .chain(unresolved)
+        .chain(cycles)
+        .map(|line| format!("\n{line}"))
+        .collect()
+}
+
+/// Checks what `path` imports, and that each of those files finds `path` in reverse.
+#[track_caller]
+fn check(fixture: &Fixture, path: &str, expected: &str) {
+    assert_eq!(
+        graph(fixture, path, Forward, 1).replace(&format!("{path} > "), ""),
+        expected
+    );
+    for file in expected
+        .lines()
+        .filter(|line| !line.is_empty() && !line.contains(' '))
+    {
+        assert!(
+            graph(fixture, file, Reverse, 1).contains(&format!("\n{path} > {file}")),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn rust_follows_mod_use_and_reexports_across_a_workspace() {
+    let fixture = Fixture::new(
+        r#"
+== Cargo.toml
+[workspace.dependencies]
+base = { package = "my-base", path = "base" }
+== base/Cargo.toml
+[package]
+name = "my-base"
+== base/src/lib.rs
+mod error;
+pub mod text;
+pub use error::Error;
+== base/src/error.rs
+== base/src/text.rs
+== base/tests/t.rs
+use my_base::text;
+== app/Cargo.toml
+[package]
+name = "app"
+[dependencies]
+base.workspace = true
+serde-json = "1"
+== app/src/main.rs
+mod net;
+#[path = "odd/place.rs"]
+mod moved;
+mod inline { mod deep; }
+mod missing;
+== app/src/odd/place.rs
+== app/src/inline/deep.rs
+== app/src/net.rs
+mod http;
+mod tcp;
+== app/src/net/tcp/mod.rs
+== app/src/net/http.rs
+use std::{fmt, io::Read};
+use base::Error;
+use super::tcp::{self, Stream as S};
+use serde_json::Value;
+use nowhere::Thing;
+use Kind::*;
+fn f() { base::text::decode(); crate::moved::g(); fmt::format(); u8::MAX; }
+mod tests { use super::*; }"#,
+    );
+    check(
+        &fixture,
+        "app/src/main.rs",
+        "
+app/src/inline/deep.rs
+app/src/net.rs
+app/src/odd/place.rs
+unresolved missing",
+    );
+    check(
+        &fixture,
+        "app/src/net/http.rs",
+        "
+app/src/net/tcp/mod.rs
+app/src/odd/place.rs
+base/src/error.rs
+base/src/lib.rs
+base/src/text.rs
+external serde_json
+external std
+unresolved nowhere::Thing",
+    );
+    check(&fixture, "base/tests/t.rs", "\nbase/src/text.rs");
+}
+
+#[test]
+fn python_follows_packages_and_relative_imports() {
+    let fixture = Fixture::new(
+        "
+== src/app/__init__.py
+== src/app/json.py
+== src/app/util.py
+== src/app/db/__init__.py
+== src/app/db/models.py
+== src/app/db/query.py
+import json, os.path as p
+from . import models, NAME
+from ..util import (a, b)
+import app.gone
+def f():
+    from .lost import *
+== src/space/part.py
+== tests/test_a.py
+from app.db import query
+import space.part",
+    );
+    check(
+        &fixture,
+        "src/app/db/query.py",
+        "
+src/app/db/__init__.py
+src/app/db/models.py
+src/app/util.py
+external json
+external os
+unresolved app.gone
+unresolved .lost",
+    );
+    check(
+        &fixture,
+        "tests/test_a.py",
+        "\nsrc/app/db/query.py\nsrc/space/part.py",
+    );
+}
+
+#[test]
+fn typescript_follows_tsconfig_paths_and_workspace_packages() {
+    let fixture = Fixture::new(
+        r#"
+== base.json
+{ // A comment.
+  "compilerOptions": { "baseUrl": "web", "paths": { "@/*": ["src/*"], }, } }
+== web/tsconfig.json
+{ "extends": "../base" }
+== ui/package.json
+{ "name": "@acme/ui", "exports": { ".": { "import": "./dist/i.js", "default": "./src/i.ts" } } }
+== ui/src/i.ts
+== web/src/lib/index.tsx
+== web/src/emitted.ts
+== web/src/lazy.js
+== web/src/style.css
+== web/src/main.ts
+import a from "@/lib";
+import type { B } from './emitted.js';
+import "./style.css";
+export * from "@acme/ui";
+import React from "react/jsx-runtime";
+import gone from "@/gone";
+const lazy = () => import("./lazy"), fs = require("node:fs"), any = require(name);"#,
+    );
+    check(
+        &fixture,
+        "web/src/main.ts",
+        "
+ui/src/i.ts
+web/src/emitted.ts
+web/src/lazy.js
+web/src/lib/index.tsx
+web/src/style.css
+external node:fs
+external react
+unresolved @/gone
+unresolved name",
+    );
+}
+
+#[test]
+fn go_follows_go_mod() {
+    let fixture = Fixture::new(
+        r#"
+== app/go.mod
+module example.com/app
+replace (
+    example.com/lib v1.0.0 => ../shared
+)
+== shared/go.mod
+module example.com/lib
+== shared/lib.go
+== app/store/a.go
+== app/store/b.go
+== app/store/a_test.go
+== app/store/inner/c.go
+== app/main.go
+package main
+import (
+    "fmt"
+    s "example.com/app/store"
+    "example.com/app/gone"
+    "example.com/application"
+    "example.com/lib"
+)"#,
+    );
+    check(
+        &fixture,
+        "app/main.go",
+        "
+app/store/a.go
+app/store/b.go
+shared/lib.go
+external example.com/application
+external fmt
+unresolved example.com/app/gone",
+    );
+}
+
+#[test]
+fn java_follows_imports_and_its_own_package() {
+    let fixture = Fixture::new(
+        "
+== main/org/app/Sibling.java
+== main/org/util/Text.java
+== main/org/model/Used.java
+== main/org/model/Unused.java
+== test/org/app/AppTest.java
+package org.app;
+import java.util.List;
+import static org.util.Text.trim;
+import org.util.Gone;
+import org.model.*;
+class AppTest { Sibling a; String b = Used.NAME; }",
+    );
+    check(
+        &fixture,
+        "test/org/app/AppTest.java",
+        "
+main/org/app/Sibling.java
+main/org/model/Used.java
+main/org/util/Text.java
+external java.util
+unresolved org.util.Gone",
+    );
+}
+
+#[test]
+fn c_follows_include_folders_and_does_not_guess() {
+    let fixture = Fixture::new(
+        r#"
+== include/lib/api.h
+== arch/arm/include/asm/page.h
+== arch/x86/include/asm/page.h
+== compat/stdio.h
+== src/local.h
+== src/main.c
+#include "local.h"
+#  include <lib/api.h>
+#include <stdio.h>
+#include <asm/page.h>
+#include CONFIG
+// #include "commented.h""#,
+    );
+    check(
+        &fixture,
+        "src/main.c",
+        "
+include/lib/api.h
+src/local.h
+external stdio.h
+unresolved asm/page.h
+unresolved CONFIG",
+    );
+    let page = "arch/x86/include/asm/page.h";
+    assert_eq!(graph(&fixture, page, Reverse, 1), "\nunresolved asm/page.h");
+
+    let commands =
+        r#"[{"directory": "src", "file": "main.c", "command": "cc -I ../arch/x86/include"}]"#;
+    fixture.write("compile_commands.json", commands);
+    assert_eq!(
+        graph(&fixture, page, Reverse, 1),
+        format!("\nsrc/main.c > {page}")
+    );
+}
+
+#[test]
+fn depth_widens_the_graph_and_cycles_are_shown() {
+    let fixture = Fixture::new(
+        "\n== a.py\nimport b\n== b.py\nimport c\n== c.py\nimport a\n== d.py\nimport a",
+    );
+    assert_eq!(
+        graph(&fixture, "a.py", Forward, 2),
+        "\na.py > b.py\nb.py > c.py"
+    );
+    assert_eq!(
+        graph(&fixture, "b.py", Reverse, 2),
+        "\na.py > b.py\nc.py > a.py\nd.py > a.py"
+    );
+    assert!(graph(&fixture, "d.py", Forward, usize::MAX).ends_with("\ncycle [a.py, b.py, c.py]"));
+    assert_eq!(
+        graph(&fixture, "", Forward, 1).lines().count(),
+        6,
+        "a folder is all its files"
+    );
+}

@@ -1,0 +1,69 @@
+//! A project on disk, searched the slow way.
+
+use std::fs;
+
+use mcp_cli_syntax::{Matches, Project, ProjectError, Syntax, TextSearch};
+use tempfile::TempDir;
+use vfs::{Cancel, RelPath, Vfs};
+
+pub struct Fixture {
+    folder: TempDir,
+    syntax: Syntax,
+    vfs: Vfs,
+    cancel: Cancel,
+}
+
+impl Fixture {
+    /// Each file starts with a line `== path`.
+    pub fn new(files: &str) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let vfs = Vfs::open(folder.path(), Default::default()).unwrap();
+        let fixture = Self {
+            folder,
+            syntax: Syntax::new(None),
+            vfs,
+            cancel: Cancel::new(),
+        };
+        for file in files.split("\n== ").skip(1) {
+            let (path, text) = file.split_once('\n').unwrap_or((file, ""));
+            fixture.write(path, &format!("{text}\n"));
+        }
+        fixture
+    }
+
+    pub fn write(&self, path: &str, text: &str) {
+        let path = self.folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+
+    pub fn project(&self) -> Project<'_> {
+        Project::new(&self.syntax, &self.vfs, self, &self.cancel).unwrap()
+    }
+
+    pub fn files_parsed(&self) -> u64 {
+        self.syntax.stats().parsed
+    }
+}
+
+impl TextSearch for &Fixture {
+    fn files(&self, pattern: &str) -> Result<Vec<RelPath>, ProjectError> {
+        Ok(self
+            .lines(pattern, usize::MAX)?
+            .into_iter()
+            .map(|(path, _)| path)
+            .collect())
+    }
+
+    fn lines(&self, pattern: &str, _limit: usize) -> Result<Matches, ProjectError> {
+        let pattern = regex::Regex::new(pattern).unwrap();
+        let mut matches = Matches::new();
+        for (path, _) in self.vfs.sync()?.files() {
+            let text = fs::read_to_string(self.folder.path().join(path.as_path())).unwrap();
+            let lines = text.lines().filter(|line| pattern.is_match(line));
+            matches.push((path.clone(), lines.map(str::to_owned).collect()));
+        }
+        matches.retain(|(_, lines)| !lines.is_empty());
+        Ok(matches)
+    }
+}
