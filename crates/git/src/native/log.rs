@@ -186,7 +186,7 @@ impl Walker<'_> {
         }
         let mut change = Change::new(self.path.clone(), old, new);
         if let (None, Some(new), Some(parent)) = (old, new, parent)
-            && let Some(source) = self.origin(&change, new, parent)?
+            && let Some(source) = self.origin(&change, new, parent, node.tree)?
         {
             (change.old, change.from) = (source.old, Some((source.path.clone(), 0)));
             self.path = source.path;
@@ -199,26 +199,25 @@ impl Walker<'_> {
         }
     }
 
-    fn origin(&self, added: &Change, item: Item, parent: Oid) -> Result<Option<Change>> {
+    fn origin(&self, added: &Change, item: Item, parent: Oid, tree: Oid) -> Result<Option<Change>> {
         let Request { objects, .. } = self.request;
-        let everything = objects.diff_trees(Some(parent), None, b"")?;
-        let is_copy = |change: &Change| change.old.is_some_and(|old| old.id == item.id);
-        let mut sources: Vec<_> = everything
-            .iter()
-            .filter(|change| is_copy(change))
-            .cloned()
-            .collect();
-        if sources.is_empty() && item.is_file() {
-            let size = objects.size(item.id)?;
-            for change in everything {
-                if let Some(old) = change.old.filter(|old| old.is_file())
-                    && rename::sizes_allow(size, objects.size(old.id)?)
-                {
-                    sources.push(change);
-                }
-            }
+        let size = if item.is_file() {
+            objects.size(item.id)?
+        } else {
+            0
+        };
+        let changed = objects.diff_trees(Some(parent), Some(tree), b"")?;
+        // Every file takes part, since git breaks ties by position; few need to be inflated.
+        let mut sources = objects.diff_trees(Some(parent), None, b"")?;
+        for source in &mut sources {
+            source.new = changed
+                .binary_search_by(|change| change.path.cmp(&source.path))
+                .map_or(source.old, |at| changed[at].new);
         }
-        rename::origin(added, sources, &|change| self.request.stored_side(change))
+        rename::origin(added, sources, &|change| match change.old {
+            Some(old) if !rename::sizes_allow(size, objects.size(old.id)?) => Ok(None),
+            _ => self.request.stored_side(change),
+        })
     }
 
     /// Whether the commit changes how often the string occurs in some file.

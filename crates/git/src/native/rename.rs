@@ -52,7 +52,7 @@ pub fn detect(changes: &mut Vec<Change>, load: Load<'_>) -> Result<()> {
     Ok(())
 }
 
-/// Which of `sources`, all given as deletions, `added` was most likely renamed or copied from.
+/// Which of `sources` `added` was most likely renamed or copied from. A deleted one is preferred.
 pub fn origin(added: &Change, sources: Vec<Change>, load: Load<'_>) -> Result<Option<Change>> {
     let mut changes = sources;
     changes.push(added.clone());
@@ -97,6 +97,10 @@ impl<'a> Matcher<'a> {
         paths::split(&self.changes[at].path).1
     }
 
+    fn is_kept(&self, source: usize) -> bool {
+        self.changes[source].new.is_some()
+    }
+
     /// Does nothing if either already has a partner.
     fn pair(&mut self, source: usize, target: usize, score: u64) {
         if let (Ok(s), Ok(t)) = (
@@ -128,10 +132,10 @@ impl<'a> Matcher<'a> {
             else {
                 continue;
             };
-            let best = same
-                .iter()
-                .take(100)
-                .position(|&source| self.name(source) == self.name(target));
+            let merit = |source| {
+                u8::from(!self.is_kept(source)) + u8::from(self.name(source) == self.name(target))
+            };
+            let best = (0..same.len().min(100)).min_by_key(|&at| Reverse(merit(same[at])));
             self.pair(same.remove(best.unwrap_or(0)), target, IDENTICAL);
         }
     }
@@ -187,7 +191,7 @@ impl<'a> Matcher<'a> {
             );
             self.signatures.remove(&target);
         }
-        candidates.sort_by_key(|&(rank, ..)| Reverse(rank));
+        candidates.sort_by_key(|&(rank, source, _)| (self.is_kept(source), Reverse(rank)));
         for ((score, _), source, target) in candidates {
             self.pair(source, target, score);
         }

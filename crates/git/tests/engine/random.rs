@@ -208,7 +208,8 @@ fn history_is_gits_on_a_tangle_of_branches() {
                 assert_eq!(
                     git(&format!("{follow} -- '{path}'")),
                     ours,
-                    "seed {seed}, {rev}, {path}"
+                    "seed {seed}, {rev}, {path}\n{}",
+                    git("--raw --graph")
                 );
                 if rev == "HEAD" && !follow.is_empty() {
                     repo.assert_blame(

@@ -138,17 +138,16 @@ impl Tracker {
             .filter(|(folder, was)| walk::is_repository(request, folder) != **was);
         suspects.extend(turned.map(|(folder, _)| folder.clone()));
 
-        for path in suspects {
-            match paths::split(&path) {
-                (b"", b".git") => {}
-                (folder, b".git" | b".gitignore" | b".gitattributes") => {
-                    drop(self.suspects.insert(folder.to_vec()))
-                }
-                _ => drop(self.suspects.insert(path)),
-            }
-        }
-        self.suspects
-            .retain(|path| paths::touches(path, &layout.prefix));
+        let places = suspects.iter().filter_map(|path| match paths::split(path) {
+            (b"", b".git") => None,
+            (folder, b".git" | b".gitignore" | b".gitattributes") => Some(folder),
+            _ => Some(path.as_slice()),
+        });
+        self.suspects.extend(
+            places
+                .filter(|path| paths::touches(path, &layout.prefix))
+                .map(<[u8]>::to_vec),
+        );
     }
 
     /// Lifts each suspect until its parent is a known folder, and drops those below another.
