@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::Policy;
@@ -72,6 +72,12 @@ impl Command {
 
     pub fn cwd(mut self, folder: impl Into<PathBuf>) -> Self {
         self.cwd = folder.into();
+        self
+    }
+
+    /// Takes back the grant to write `folder`.
+    pub fn without_writes_to(mut self, folder: &Path) -> Self {
+        self.policy.write.retain(|granted| granted != folder);
         self
     }
 

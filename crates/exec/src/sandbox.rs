@@ -44,30 +44,52 @@ impl Default for Options {
 }
 
 /// Starts commands. Share one among threads; it costs nothing until first used.
-#[derive(Debug, Default)]
 pub struct Sandbox {
-    options: Options,
-    isolation: OnceLock<Isolation>,
+    options: Box<dyn Fn() -> Options + Send + Sync>,
+    /// For each level that options can ask for, what is to be had.
+    isolations: [OnceLock<Isolation>; 3],
     launchers: Mutex<HashMap<Kind, Launcher>>,
+}
+
+impl Default for Sandbox {
+    fn default() -> Self {
+        Self::new(Options::default())
+    }
 }
 
 impl Sandbox {
     pub fn new(options: Options) -> Self {
+        Self::following(move || options)
+    }
+
+    /// Asks for the options anew at each use.
+    pub fn following(options: impl Fn() -> Options + Send + Sync + 'static) -> Self {
         Self {
-            options,
-            ..Self::default()
+            options: Box::new(options),
+            isolations: Default::default(),
+            launchers: Mutex::default(),
         }
     }
 
     /// What commands get here. The first call finds out by trying.
     pub fn isolation(&self) -> &Isolation {
-        self.isolation.get_or_init(|| probe(self.options))
+        self.isolation_under((self.options)())
+    }
+
+    fn isolation_under(&self, options: Options) -> &Isolation {
+        let wanted = match options.mode {
+            Mode::Disabled => Level::Unconfined,
+            _ if !options.namespaces && os::LEVELS.contains(&Level::Partial) => Level::Partial,
+            _ => Level::Full,
+        };
+        self.isolations[wanted as usize].get_or_init(|| probe(wanted))
     }
 
     /// Fails exactly when [`spawn`](Self::spawn) would refuse for want of a sandbox.
     pub fn check(&self) -> Result<&Isolation> {
-        let isolation = self.isolation();
-        if isolation.level == Level::Unconfined && self.options.mode == Mode::Strict {
+        let options = (self.options)();
+        let isolation = self.isolation_under(options);
+        if isolation.level == Level::Unconfined && options.mode == Mode::Strict {
             let reason = isolation.reason.clone().unwrap_or_default();
             return Err(Error::Unavailable { reason });
         }
@@ -164,14 +186,14 @@ fn ask(supervisor: &UnixStream, request: &Request, fds: Vec<OwnedFd>) -> io::Res
     }
 }
 
-fn probe(options: Options) -> Isolation {
-    if options.mode == Mode::Disabled {
+fn probe(wanted: Level) -> Isolation {
+    if wanted == Level::Unconfined {
         let reason = "[sandbox] mode is \"disabled\"".to_owned();
         return Isolation::new(Level::Unconfined, Some(reason));
     }
     let mut reason = None;
     for &level in os::LEVELS {
-        if level == Level::Full && !options.namespaces && cfg!(target_os = "linux") {
+        if level == Level::Full && wanted == Level::Partial {
             reason = Some("[sandbox] namespaces is false".to_owned());
             continue;
         }

@@ -50,7 +50,7 @@ impl Workspace {
             ));
         }
         let sockets_refused = level == Level::Partial && any(&[NOT_PERMITTED]);
-        if !self.grants.network && (any(&[OFFLINE]) || sockets_refused) {
+        if !(self.grants)().network && (any(&[OFFLINE]) || sockets_refused) {
             hints.push(format!(
                 "commands cannot reach the network or this machine's servers. If that is the cause, {}",
                 setting("network = true")

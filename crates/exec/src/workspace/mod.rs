@@ -101,19 +101,23 @@ pub struct Grants {
     pub network: bool,
 }
 
-#[derive(Debug)]
 pub struct Workspace {
     places: Places,
-    grants: Grants,
+    grants: Box<dyn Fn() -> Grants + Send + Sync>,
     temp: Mutex<Option<TempDir>>,
 }
 
 impl Workspace {
     /// Touches nothing on disk until the first command.
     pub fn new(places: Places, grants: Grants) -> Self {
+        Self::following(places, move || grants.clone())
+    }
+
+    /// Asks for the grants anew at each command.
+    pub fn following(places: Places, grants: impl Fn() -> Grants + Send + Sync + 'static) -> Self {
         Self {
             places,
-            grants,
+            grants: Box::new(grants),
             temp: Mutex::new(None),
         }
     }
@@ -179,16 +183,17 @@ impl Workspace {
             cache,
             sockets,
         } = &self.places;
+        let grants = (self.grants)();
         let mut policy = Policy::read_anywhere();
-        policy.network = if self.grants.network {
+        policy.network = if grants.network {
             Network::Host
         } else {
             Network::Loopback
         };
         policy.write = vec![root.clone(), cache.clone(), temp.into()];
-        policy.write.extend(self.grants.write.iter().cloned());
+        policy.write.extend(grants.write.iter().cloned());
         policy.hide = vec![home.clone()];
-        policy.hide.extend(self.grants.hide.iter().cloned());
+        policy.hide.extend(grants.hide.iter().cloned());
         policy.scratch.push(sockets.clone());
 
         policy
@@ -197,9 +202,7 @@ impl Workspace {
         git::add_rules(root, &mut policy);
         if let Some(user) = std::env::home_dir() {
             policy.hide.push(user.join(".mcp-cli"));
-            if self
-                .grants
-                .write
+            if grants.write
                 .iter()
                 .any(|grant| user.starts_with(grant))
             {
@@ -210,7 +213,7 @@ impl Workspace {
         }
         policy
             .protect
-            .retain(|path| !self.grants.write.contains(path));
+            .retain(|path| !grants.write.contains(path));
         policy
     }
 }
