@@ -202,18 +202,13 @@ impl Workspace {
         git::add_rules(root, &mut policy);
         if let Some(user) = std::env::home_dir() {
             policy.hide.push(user.join(".mcp-cli"));
-            if grants.write
-                .iter()
-                .any(|grant| user.starts_with(grant))
-            {
+            if grants.write.iter().any(|grant| user.starts_with(grant)) {
                 policy
                     .protect
                     .extend(USER_SETTINGS.iter().map(|name| user.join(name)));
             }
         }
-        policy
-            .protect
-            .retain(|path| !grants.write.contains(path));
+        policy.protect.retain(|path| !grants.write.contains(path));
         policy
     }
 }
