@@ -93,7 +93,7 @@ impl Place<'_> {
         const KEYWORDS: [&str; 9] = [
             "fn", "struct", "enum", "union", "trait", "type", "mod", "const", "static",
         ];
-        let may_be_variant = (self.before.is_empty()
+        let may_be_variant = (matches!(self.before, "" | "pub")
             || self.before.ends_with(['{', ',', ']', '/']))
             && !self.after.starts_with([':', '.', '!'])
             && !self.line.starts_with("use ")
@@ -112,13 +112,21 @@ impl Place<'_> {
             || starts_statement && (self.is_assigned() || self.after.starts_with(':'))
     }
 
-    /// Only in C++ are functions defined at an indentation.
+    /// Whether the brackets that follow open with a type and a name.
+    fn has_parameters(&self) -> bool {
+        let inside = self.after.trim_start_matches('(');
+        let rest = inside.trim_start_matches(is_identifier).strip_prefix(' ');
+        inside.starts_with("void)")
+            || rest.is_some_and(|it| it.starts_with(|c| c == '*' || is_identifier(c)))
+    }
+
+    /// In C++, functions are often defined at an indentation; in C, hardly ever.
     fn is_use_in_c(&self, is_plain_c: bool) -> bool {
         let is_argument = self.is_in_brackets() && !self.before.ends_with(['*', '&', '{']);
         let is_statement = self.before.is_empty()
             && self.after.starts_with('(')
             && !self.line.ends_with('{')
-            && (is_plain_c || self.line.ends_with(';'));
+            && (is_plain_c && !self.has_parameters() || self.line.ends_with(';'));
         let names_variable = self.after.starts_with(|c: char| c.is_lowercase())
             && !self.after.starts_with("final")
             && !self.after.starts_with("asm");

@@ -34,6 +34,7 @@ pub fn skeleton(tokens: &Tokens) -> Skeleton {
             index = end;
             continue;
         }
+        let ends_parameters = matches!(previous, ")" | "noexcept");
         previous = text;
         match text {
             "{" if !opens_scope => {
@@ -46,6 +47,10 @@ pub fn skeleton(tokens: &Tokens) -> Skeleton {
                 let end = tokens.after(index);
                 (index..end).for_each(|inner| skeleton.push(tokens, inner));
                 (index, previous) = (end, ")");
+                continue;
+            }
+            ":" if ends_parameters && !opens_scope && tokens.is_word(index + 1) => {
+                index = after_initializers(tokens, index);
                 continue;
             }
             "namespace" | "class" | "struct" | "union" | "enum" => opens_scope = true,
@@ -66,6 +71,18 @@ pub fn skeleton(tokens: &Tokens) -> Skeleton {
         index += 1;
     }
     skeleton
+}
+
+/// The index of the body that follows a constructor's `: a(1), b{2}`.
+fn after_initializers(tokens: &Tokens, colon: usize) -> usize {
+    let ends_list = |&index: &usize| match tokens.text(index) {
+        "{" => matches!(tokens.text_before(index), ")" | "}" | "."),
+        text => matches!(text, ";" | "}"),
+    };
+    tokens
+        .outer(colon..tokens.len())
+        .find(ends_list)
+        .unwrap_or(tokens.len())
 }
 
 /// Tells `struct A : B<decltype(x)> {` from `template <class T> void f(T) {`.
@@ -96,7 +113,12 @@ fn macro_end(tokens: &Tokens, index: usize, previous: &str, in_header: bool) -> 
             if tokens.is_word(end) || matches!(next, "}" | "~" | "[" | "") =>
         {
             let names_next = matches!(tokens.text(end + 1), "(" | ";" | "=" | "[" | ",");
-            !names_next || tokens.breaks_before(end) > 1 || end > index + 1
+            let may_precede_constructor =
+                tokens.text(end + 1) == "(" && tokens.text(index).contains('_');
+            !names_next
+                || may_precede_constructor
+                || tokens.breaks_before(end) > 1
+                || end > index + 1
         }
         // `namespace std VISIBILITY(default) {`
         _ => in_header && next == "{" && tokens.text(index.wrapping_sub(2)) == "namespace",

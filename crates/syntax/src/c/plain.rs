@@ -97,9 +97,11 @@ impl Reader<'_> {
         }
         let end = tokens.after_call(start);
         let is_call = end > start + 1;
+        let is_list = tokens.text(end + 1) == "("
+            && (tokens.is_capitals(end) || tokens.text(end) == tokens.text(start));
         let is_alone = match tokens.breaks_before(end) {
             0 => false,
-            1 => is_call && !tokens.text(start).starts_with("__") && tokens.text(end) == "static",
+            1 => is_call && (is_list || tokens.is_capitals(start) && tokens.text(end) == "static"),
             _ => is_call || tokens.is_capitals(start),
         };
         (is_alone && tokens.is_word(end)).then_some(end)

@@ -107,7 +107,7 @@ impl Outline {
     /// The name with all its owners, such as `Parser.next`. [`find`](Self::find) accepts it.
     pub fn qualified_name(&self, symbol: &Symbol) -> String {
         match (symbol.kind, &symbol.scope) {
-            (Kind::Heading | Kind::Test, _) => symbol.name.clone(),
+            (Kind::Heading | Kind::Test | Kind::Macro, _) => symbol.name.clone(),
             (Kind::Impl, Some(implemented)) => format!("impl {implemented} for {}", symbol.name),
             (Kind::Impl, None) => format!("impl {}", symbol.name),
             _ => {

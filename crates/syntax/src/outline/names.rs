@@ -21,6 +21,17 @@ pub fn declared_by(mut node: Node) -> Option<(Node, bool)> {
     Some((node, is_function || node.kind() == "operator_cast"))
 }
 
+/// In `bitflags!`, `const A = b::C;` has no type, and the grammar takes `b` for the name.
+pub fn of_constant(name: Node) -> Node {
+    let skipped = name
+        .prev_sibling()
+        .filter(Node::is_error)
+        .and_then(|error| error.child(0));
+    skipped
+        .filter(|node| node.kind() == "identifier")
+        .unwrap_or(name)
+}
+
 /// Splits `a::B<T>::c` into its qualifiers and the node of its last part.
 pub fn split<'tree>(mut node: Node<'tree>, text: &str) -> (Vec<String>, Node<'tree>) {
     let mut qualifiers = Vec::new();

@@ -95,11 +95,12 @@ impl<'tree> Captures<'tree> {
                 }
                 name
             }
+            None if kind == Kind::Constant => names::of_constant(self.name?),
             None => self.name?,
         };
         let (qualifiers, name) = names::split(name, text);
         let spelling = names::spelling(name, text);
-        if spelling.is_empty() || spelling == "_" {
+        if spelling.is_empty() || spelling == "_" && !kind.is_callable() {
             return None;
         }
         let scope = match self.scope {

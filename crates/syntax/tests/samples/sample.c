@@ -28,6 +28,7 @@ static int __init start(void)
 EXPORT_SYMBOL(start);
 
 NO_SEMICOLON(start)
+NO_SEMICOLON(end)
 
 __printf(1, 2)
 struct point *__locked(const char *format, ...)

@@ -4,7 +4,7 @@ template <typename T>
 class EXPORT_API Stack : public Base<T> {
     Q_OBJECT
 public:
-    Stack() : size_{0}, top_(nullptr) {}
+    MY_CONSTEXPR Stack() : size_{0}, top_(nullptr) {}
     ~Stack();
     void push(const T &item);
     const T &top() const NOEXCEPT { return *top_; }

@@ -25,3 +25,5 @@ if LIMIT:
                     b): pass
 
 type Alias[T] = list[T]
+type(mock).attribute = 1
+def _(): pass

@@ -47,3 +47,7 @@ static COUNT: u8 = 0;
 mod tests {
     fn works() {}
 }
+
+bitflags! {
+    const FIRST = sys::FIRST;
+}
