@@ -1,0 +1,1 @@
+"""Runs real coding agents on checked tasks, with their own tools and with mcp-cli."""
