@@ -8,8 +8,9 @@ use std::path::Path;
 use vfs::{Location, RelPath, Vfs};
 
 use crate::draft::{Draft, check_size};
+use crate::protected::Protected;
 use crate::store::{Change, Tree};
-use crate::{Error, MAX_CALL_BYTES, MAX_FILES, Result, protected};
+use crate::{Error, MAX_CALL_BYTES, MAX_FILES, Result};
 
 /// An index into the plan's drafts.
 pub(crate) type FileId = usize;
@@ -17,6 +18,7 @@ pub(crate) type FileId = usize;
 pub(crate) struct Plan<'a> {
     vfs: &'a Vfs,
     tree: &'a Tree,
+    protected: Protected,
     drafts: Vec<Draft>,
     by_path: HashMap<RelPath, FileId>,
     loaded_bytes: u64,
@@ -27,6 +29,7 @@ impl<'a> Plan<'a> {
         Plan {
             vfs,
             tree,
+            protected: Protected::new(vfs.root()),
             drafts: Vec::new(),
             by_path: HashMap::new(),
             loaded_bytes: 0,
@@ -107,7 +110,7 @@ impl<'a> Plan<'a> {
         }
         for path in [&location.path, &real] {
             let denied = self.vfs.is_denied(path).then_some("it is on the deny list");
-            if let Some(reason) = protected::reason(path.as_bytes()).or(denied) {
+            if let Some(reason) = self.protected.reason(path).or(denied) {
                 return Err(Error::Protected {
                     path: location.path.clone(),
                     reason,

@@ -192,6 +192,17 @@ fn protected_paths_are_refused_by_any_route() {
 }
 
 #[test]
+fn settings_kept_behind_a_link_are_protected_too() {
+    let project = Project::new(&[("dotfiles/settings.json", "{}"), ("dotfiles/notes.md", "a")]);
+    symlink("dotfiles", project.path(".claude")).unwrap();
+    assert!(matches!(
+        project.refused(|p| p.edit(&[delete("dotfiles/settings.json")])),
+        Error::Protected { .. }
+    ));
+    project.edit(&[delete("dotfiles/notes.md")]).unwrap();
+}
+
+#[test]
 fn folders_and_fifos_are_refused() {
     let project = Project::new(&[("folder/f", "")]);
     assert!(
