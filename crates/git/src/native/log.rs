@@ -8,17 +8,11 @@ use foldhash::{HashMap, HashSet};
 use git2::Oid;
 use memchr::memmem;
 
+use super::graph::{Graph, Node};
 use super::objects::{Change, FOLDER, Item, SUBMODULE};
 use super::{Request, rename};
 use crate::backend::Walk;
 use crate::{Error, Result, paths};
-
-#[derive(Clone)]
-struct Node {
-    tree: Oid,
-    parents: Vec<Oid>,
-    time: i64,
-}
 
 pub fn walk(request: &Request<'_>, walk: &Walk) -> Result<Vec<Oid>> {
     let parse = |ids: &[String]| {
@@ -41,6 +35,7 @@ pub fn walk(request: &Request<'_>, walk: &Walk) -> Result<Vec<Oid>> {
             .then(|| range(request, &tips, &hidden))
             .transpose()?,
         hidden,
+        graph: Graph::open(&request.layout.common_dir),
         nodes: HashMap::default(),
         children: HashMap::default(),
         occurrences: HashMap::default(),
@@ -89,6 +84,7 @@ struct Walker<'a> {
     shallow: HashSet<Oid>,
     hidden: Vec<Oid>,
     in_range: Option<HashSet<Oid>>,
+    graph: Graph,
     nodes: HashMap<Oid, Node>,
     /// For a tree and a depth, its entry on the way to `path`. So no tree is inflated twice.
     children: HashMap<(Oid, usize), Option<Item>>,
@@ -105,7 +101,10 @@ impl Walker<'_> {
 
     fn node(&mut self, id: Oid) -> Result<&Node> {
         if !self.nodes.contains_key(&id) {
-            let parsed = parse_commit(self.request.objects.read(id)?.data());
+            let parsed = match self.graph.node(id) {
+                None => parse_commit(self.request.objects.read(id)?.data()),
+                node => node,
+            };
             let mut node =
                 parsed.ok_or_else(|| Error::Corrupt(format!("commit {id} is malformed")))?;
             if self.shallow.contains(&id) {

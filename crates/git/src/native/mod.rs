@@ -7,6 +7,7 @@ mod attributes;
 mod commits;
 pub mod content;
 mod diff;
+mod graph;
 mod index;
 mod log;
 mod objects;
@@ -70,7 +71,11 @@ impl Native {
     pub fn new(watch: watch::Backend) -> Self {
         // Git does not hash each object that it reads either; zlib's checksum still applies.
         static TUNED: Once = Once::new();
-        TUNED.call_once(|| git2::opts::strict_hash_verification(false));
+        TUNED.call_once(|| {
+            git2::opts::strict_hash_verification(false);
+            // Walks here read no object twice, and this cache would grow to 256 MB.
+            git2::opts::enable_caching(false);
+        });
         Self {
             tracker: Arc::new(Mutex::new(worktree::Tracker::new(watch))),
             ..Self::default()

@@ -93,11 +93,19 @@ pub(super) fn write(
     let mut options = git2::DiffOptions::new();
     options.indent_heuristic(true).force_text(true);
     let text = git2::Patch::from_buffers(old, None, new, None, Some(&mut options))?.to_buf()?;
-    Ok([
-        header.as_bytes(),
-        text.find("\n@@ ").map_or(&[], |end| &text[end + 1..]),
-    ]
-    .concat())
+    let mut patch = header.into_bytes();
+    for line in text
+        .lines_with_terminator()
+        .skip_while(|line| !line.starts_with(b"@@ "))
+    {
+        // libgit2 can leave a space where it cut a long function name.
+        if line.starts_with(b"@@ ") {
+            patch.extend([line.trim_ascii_end(), b"\n"].concat());
+        } else {
+            patch.extend_from_slice(line);
+        }
+    }
+    Ok(patch)
 }
 
 /// The patch that creates an untracked file.

@@ -154,6 +154,12 @@ fn tangle(rng: &mut Rng) -> Sandbox {
         let edits: String = (0..rng.u8(1..4))
             .map(|_| format!("({}) || true\n", file_operation(rng)))
             .collect();
+        if rng.u8(..8) == 0 {
+            repo.sh(&format!(
+                "git commit-graph write --reachable {}",
+                pick(rng, &["", "--split=no-merge"])
+            ));
+        }
         let branch = pick(rng, &["main", "x", "y"]);
         let last = [
             format!("git checkout -f {branch}"),

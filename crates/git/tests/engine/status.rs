@@ -102,6 +102,14 @@ fn odd_names_and_contents_give_gits_patch() {
 }
 
 #[test]
+fn a_long_function_name_is_cut_as_git_cuts_it() {
+    let repo = Sandbox::new(
+        "printf 'f%078d (int a)\\n' 0 > a.c; seq 9 >> a.c; save first; echo 10 >> a.c",
+    );
+    assert_eq!(patch(&repo.diff(None, false)), repo.sh("git diff"));
+}
+
+#[test]
 fn modes_are_ignored_when_the_configuration_says_so() {
     Sandbox::new("echo 1 > a; save first").follow(&[
         "chmod +x a",
