@@ -64,12 +64,20 @@ impl Plan {
         if policy.network == Network::Host {
             want(&["/etc/resolv.conf".into()], Access::Read);
         }
-        pin_ancestors(&mut wanted);
+        let pins = pins(&wanted);
+        for pin in &pins {
+            let slot = wanted.entry(pin.clone()).or_insert(Access::Pin);
+            *slot = Access::Pin.max(*slot);
+        }
 
         let mut rules: Vec<Rule> = Vec::new();
         for (path, access) in wanted {
             let above = rules.iter().rfind(|rule| path.starts_with(rule.path()));
             let within = above.map(|rule| rule.access);
+            let access = match access {
+                Access::Write if is_writable(within) && pins.contains(&path) => Access::Pin,
+                other => other,
+            };
             if changes_anything(access, within) {
                 let path = path.into_os_string();
                 rules.push(Rule {
@@ -93,29 +101,30 @@ fn link_itself(path: &Path) -> Option<PathBuf> {
     Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
-/// Pins the folders between each guarded path and the outermost writable one that holds it.
-fn pin_ancestors(wanted: &mut BTreeMap<PathBuf, Access>) {
+/// The folders between each guarded path and the outermost writable one that holds it.
+fn pins(wanted: &BTreeMap<PathBuf, Access>) -> Vec<PathBuf> {
     let mut pins = Vec::new();
     for (path, _) in wanted.iter().filter(|(_, kind)| **kind >= Access::Protect) {
         let above: Vec<&Path> = path.ancestors().skip(1).collect();
-        let is_writable = |folder: &&Path| wanted.get(*folder) == Some(&Access::Write);
-        if let Some(outermost) = above.iter().rposition(is_writable) {
+        let is_granted = |folder: &&Path| wanted.get(*folder) == Some(&Access::Write);
+        if let Some(outermost) = above.iter().rposition(is_granted) {
             pins.extend(above[..outermost].iter().map(PathBuf::from));
         }
     }
-    for pin in pins {
-        let slot = wanted.entry(pin).or_insert(Access::Pin);
-        *slot = Access::Pin.max(*slot);
-    }
+    pins
 }
 
-/// Each rule costs a mount, so those that repeat what holds already are dropped.
+fn is_writable(within: Option<Access>) -> bool {
+    matches!(within, Some(Access::Write | Access::Pin))
+}
+
+/// Each rule costs a mount, and a mounted file cannot be replaced, so those that repeat what holds already are dropped.
 fn changes_anything(access: Access, within: Option<Access>) -> bool {
-    let writable = matches!(within, Some(Access::Write | Access::Pin));
     match access {
         Access::Read => matches!(within, None | Some(Access::Hide | Access::Scratch)),
-        Access::Pin | Access::Protect => writable,
+        Access::Pin | Access::Protect => is_writable(within),
         Access::Hide => within != Some(Access::Hide),
-        Access::Write | Access::Scratch => true,
+        Access::Write => !is_writable(within),
+        Access::Scratch => true,
     }
 }

@@ -22,7 +22,6 @@ const REFUSED: &[i64] = &[
     libc::SYS_keyctl,
     libc::SYS_request_key,
     libc::SYS_bpf,
-    libc::SYS_mount_setattr,
     libc::SYS_open_by_handle_at,
 ];
 

@@ -12,6 +12,20 @@ use mcp_cli_exec::{Command, Level, Mode, Options, Policy, Sandbox};
 
 mcp_cli_exec::launcher_in_tests!();
 
+/// Asks another program, so that a fault in our own probe cannot skip the tests.
+fn has_namespaces() -> bool {
+    let trial = [
+        "--map-root-user",
+        "--net",
+        "--pid",
+        "--fork",
+        "--mount-proc",
+        "true",
+    ];
+    let output = std::process::Command::new("unshare").args(trial).output();
+    output.expect("unshare, from util-linux").status.success()
+}
+
 /// A writable `project` and a readable `outside`.
 struct Site {
     top: tempfile::TempDir,
@@ -32,7 +46,7 @@ impl Site {
         });
         if sandbox.isolation().level != level {
             assert!(
-                level == Level::Full && std::env::var_os("CI").is_none(),
+                level == Level::Full && !has_namespaces(),
                 "wanted {level:?}, got {}",
                 sandbox.isolation()
             );
