@@ -1,1 +1,10 @@
-//! Where state lives, and what config.toml says.
+//! Where state lives, and what `config.toml` says.
+
+mod file;
+mod home;
+mod root;
+pub mod sections;
+
+pub use file::{Config, ConfigFile, Error, WatchMode};
+pub use home::{Home, built_at, socket_dir};
+pub use root::{find_root, main_git_dir, worktree_top};

@@ -1,1 +1,74 @@
 //! Socket, lifetime, dispatch and metrics.
+//!
+//! Data flows one way: frame, typed request, engine, typed result, frame.
+
+mod activity;
+mod buffers;
+mod connection;
+mod detach;
+mod dispatch;
+mod housekeeping;
+mod lock;
+mod log;
+mod methods;
+mod metrics;
+mod server;
+mod sessions;
+mod socket;
+mod state;
+mod unlinking;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Context as _;
+use config::Home;
+
+pub use lock::AlreadyRunning;
+
+/// Deep syntax trees and regular expressions recurse.
+const STACK_BYTES: usize = 16 << 20;
+
+pub struct Options {
+    pub root: Option<PathBuf>,
+    pub socket: Option<PathBuf>,
+    /// `None` is never.
+    pub idle_timeout: Option<Duration>,
+    /// Leave the starter's session and descriptors behind.
+    pub detach: bool,
+}
+
+/// Serves one root until it is idle or told to stop.
+pub fn run(options: Options) -> anyhow::Result<()> {
+    if options.detach {
+        detach::leave_session();
+    }
+    let home = Home::from_env()?;
+    let root = config::find_root(options.root.as_deref())?;
+    let socket = std::path::absolute(options.socket.unwrap_or_else(|| home.socket(&root)))?;
+    let _lock = lock::acquire(&home, &root, &socket)?;
+    log::start(home.log_file(&root));
+    // A working directory would keep a deleted root alive, and its filesystem busy.
+    std::env::set_current_dir("/")?;
+
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(2)
+        .thread_stack_size(STACK_BYTES)
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(async {
+        let stop = server::stop_signal()?;
+        let listener = socket::Listener::bind(socket.clone())
+            .with_context(|| format!("cannot listen on {}", socket.display()))?;
+        let daemon = state::Daemon::open(home.clone(), &root, socket)?;
+        tracing::info!("version {} serves {}", protocol::VERSION, root.display());
+        if options.detach {
+            detach::silence_stderr();
+        }
+        housekeeping::start(home, root);
+        // On a worker, a new connection's first request needs no other thread to wake.
+        Ok(tokio::spawn(server::serve(daemon, listener, options.idle_timeout, stop)).await?)
+    });
+    runtime.shutdown_background();
+    result
+}

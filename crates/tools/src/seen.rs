@@ -64,7 +64,12 @@ pub enum Verdict {
 impl Seen {
     /// Notes that `lines` (counted from 1) of `text`, the file's whole text, were shown.
     /// The cost is a scan for line ends up to the last of them, and a copy of those alone.
-    pub fn record(&self, file: &Location, text: &str, lines: impl IntoIterator<Item = RangeInclusive<usize>>) {
+    pub fn record(
+        &self,
+        file: &Location,
+        text: &str,
+        lines: impl IntoIterator<Item = RangeInclusive<usize>>,
+    ) {
         let mut ranges: Vec<_> = lines.into_iter().collect();
         ranges.sort_by_key(|range| *range.start());
         let mut rest = text;
@@ -72,9 +77,14 @@ impl Seen {
         self.0.lock().update(file, |shown| {
             for range in ranges {
                 while next < *range.end() && !rest.is_empty() {
-                    let end = memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
+                    let end =
+                        memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
                     if next + 1 >= *range.start() {
-                        shown.insert(next, rest[..end].lines().next().unwrap_or_default().into(), false);
+                        shown.insert(
+                            next,
+                            rest[..end].lines().next().unwrap_or_default().into(),
+                            false,
+                        );
                     }
                     (rest, next) = (&rest[end..], next + 1);
                 }
@@ -89,26 +99,57 @@ impl Seen {
     pub fn check(&self, file: &Location, text: &str, range: Range<usize>, named: Named) -> Verdict {
         let files = self.0.lock();
         let nothing = BTreeMap::new();
-        let shown = files.shown.get(&file.real).map_or(&nothing, |shown| &shown.lines);
+        let shown = files
+            .shown
+            .get(&file.real)
+            .map_or(&nothing, |shown| &shown.lines);
         let lines = Lines::new(text);
         let current: Vec<&str> = range.clone().map(|index| lines.body(index)).collect();
         let shown_at = |start: usize| {
-            current.iter().zip(start..).all(|(text, index)| shown.get(&index).is_some_and(|line| *line.text == **text))
+            current
+                .iter()
+                .zip(start..)
+                .all(|(text, index)| shown.get(&index).is_some_and(|line| *line.text == **text))
         };
-        let compared = range.start..if named == Named::WholeFile { usize::MAX } else { range.end };
+        let compared = range.start..if named == Named::WholeFile {
+            usize::MAX
+        } else {
+            range.end
+        };
         if named == Named::ByContent && shown.keys().any(|&start| shown_at(start)) {
             return Verdict::Seen;
         }
         if shown_at(range.start) && shown.range(range.end..compared.end).next().is_none() {
-            let renumbered = named == Named::ByNumber && shown.range(range).any(|(_, line)| line.renumbered);
-            return if renumbered { Verdict::Renumbered } else { Verdict::Seen };
+            let renumbered =
+                named == Named::ByNumber && shown.range(range).any(|(_, line)| line.renumbered);
+            return if renumbered {
+                Verdict::Renumbered
+            } else {
+                Verdict::Seen
+            };
         }
-        if shown.range(compared.clone()).any(|(&index, line)| index >= lines.count() || *line.text != *lines.body(index)) {
+        if shown
+            .range(compared.clone())
+            .any(|(&index, line)| index >= lines.count() || *line.text != *lines.body(index))
+        {
             // Only lines that were shown can be said to have changed: take the run round the range.
-            let start = shown.range(compared.clone()).next().map_or(range.start, |(&index, _)| index);
-            let start = (0..start).rev().take_while(|index| shown.contains_key(index)).last().unwrap_or(start);
-            let then: Vec<&str> = (start..).map_while(|index| Some(&*shown.get(&index)?.text)).collect();
-            let end = if named == Named::WholeFile { lines.count() } else { (start + then.len()).min(lines.count()) };
+            let start = shown
+                .range(compared.clone())
+                .next()
+                .map_or(range.start, |(&index, _)| index);
+            let start = (0..start)
+                .rev()
+                .take_while(|index| shown.contains_key(index))
+                .last()
+                .unwrap_or(start);
+            let then: Vec<&str> = (start..)
+                .map_while(|index| Some(&*shown.get(&index)?.text))
+                .collect();
+            let end = if named == Named::WholeFile {
+                lines.count()
+            } else {
+                (start + then.len()).min(lines.count())
+            };
             let now: Vec<&str> = (start..end).map(|index| lines.body(index)).collect();
             return Verdict::Changed(excerpt_of_changes(&then, &now, start + 1));
         }
@@ -119,7 +160,14 @@ impl Seen {
 
     /// Follows the agent's own edit of `source` into `file`. A new line counts as seen if the
     /// lines that it replaces were, or if the agent `wrote` all of it.
-    pub fn follow_edit(&self, source: &Location, file: &Location, before: &str, after: &str, wrote: impl Fn(&str) -> bool) {
+    pub fn follow_edit(
+        &self,
+        source: &Location,
+        file: &Location,
+        before: &str,
+        after: &str,
+        wrote: impl Fn(&str) -> bool,
+    ) {
         let (before, after) = (Lines::new(before), Lines::new(after));
         let runs = before.align(&after);
         let mut files = self.0.lock();
@@ -127,7 +175,11 @@ impl Seen {
         files.remove(file);
         files.update(file, |shown| {
             for (old, new, same) in runs {
-                let knew = |index| earlier.get(&index).is_some_and(|line| *line.text == *before.body(index));
+                let knew = |index| {
+                    earlier
+                        .get(&index)
+                        .is_some_and(|line| *line.text == *before.body(index))
+                };
                 if same {
                     for (old, new) in old.zip(new) {
                         if let Some(line) = earlier.remove(&old) {
@@ -184,7 +236,10 @@ impl Shown {
 
     fn truncate(&mut self, count: usize) {
         let dropped = self.lines.split_off(&count);
-        self.bytes -= dropped.values().map(|line| line.text.len() + LINE_OVERHEAD).sum::<usize>();
+        self.bytes -= dropped
+            .values()
+            .map(|line| line.text.len() + LINE_OVERHEAD)
+            .sum::<usize>();
     }
 }
 
@@ -193,25 +248,46 @@ mod tests {
     use super::*;
 
     fn file(name: &str) -> Location {
-        Location { path: name.into(), real: name.into() }
+        Location {
+            path: name.into(),
+            real: name.into(),
+        }
     }
 
     #[test]
     fn only_lines_shown_with_their_present_text_are_seen() {
         let (seen, f) = (Seen::default(), file("f"));
         seen.record(&f, "a\r\nb\r\nc\r\nd", [4..=4, 1..=2]);
-        assert_eq!(seen.check(&f, "a\nb\nc\nd", 0..2, Named::ByNumber), Verdict::Seen);
-        assert_eq!(seen.check(&f, "a\nb\nc\nd", 0..4, Named::WholeFile), Verdict::Unseen(3..=3));
-        assert_eq!(seen.check(&f, "a\nB\nc\nd", 1..2, Named::ByNumber), Verdict::Changed("\n@@ line 2\n-b\n+B".into()));
-        assert!(matches!(seen.check(&f, "a\nb\n", 0..2, Named::WholeFile), Verdict::Changed(_)));
+        assert_eq!(
+            seen.check(&f, "a\nb\nc\nd", 0..2, Named::ByNumber),
+            Verdict::Seen
+        );
+        assert_eq!(
+            seen.check(&f, "a\nb\nc\nd", 0..4, Named::WholeFile),
+            Verdict::Unseen(3..=3)
+        );
+        assert_eq!(
+            seen.check(&f, "a\nB\nc\nd", 1..2, Named::ByNumber),
+            Verdict::Changed("\n@@ line 2\n-b\n+B".into())
+        );
+        assert!(matches!(
+            seen.check(&f, "a\nb\n", 0..2, Named::WholeFile),
+            Verdict::Changed(_)
+        ));
     }
 
     #[test]
     fn a_symbol_may_move_but_a_range_may_not() {
         let (seen, f) = (Seen::default(), file("f"));
         seen.record(&f, "a\nb\nc\n", [1..=usize::MAX]);
-        assert_eq!(seen.check(&f, "new\na\nb\nc\n", 2..4, Named::ByContent), Verdict::Seen);
-        assert!(matches!(seen.check(&f, "new\na\nb\nc\n", 1..3, Named::ByNumber), Verdict::Changed(_)));
+        assert_eq!(
+            seen.check(&f, "new\na\nb\nc\n", 2..4, Named::ByContent),
+            Verdict::Seen
+        );
+        assert!(matches!(
+            seen.check(&f, "new\na\nb\nc\n", 1..3, Named::ByNumber),
+            Verdict::Changed(_)
+        ));
     }
 
     #[test]
@@ -219,8 +295,14 @@ mod tests {
         let (seen, f) = (Seen::default(), file("f"));
         seen.record(&f, "a\nb\nc\n", [1..=2]);
         seen.follow_edit(&f, &f, "a\nb\nc\n", "x\na\nb\nC\n", |_| false);
-        assert_eq!(seen.check(&f, "x\na\nb\nC\n", 0..3, Named::ByNumber), Verdict::Renumbered);
-        assert_eq!(seen.check(&f, "x\na\nb\nC\n", 0..4, Named::WholeFile), Verdict::Unseen(4..=4));
+        assert_eq!(
+            seen.check(&f, "x\na\nb\nC\n", 0..3, Named::ByNumber),
+            Verdict::Renumbered
+        );
+        assert_eq!(
+            seen.check(&f, "x\na\nb\nC\n", 0..4, Named::WholeFile),
+            Verdict::Unseen(4..=4)
+        );
     }
 
     #[test]
@@ -228,7 +310,13 @@ mod tests {
         let (seen, text) = (Seen::default(), "x".repeat(1 << 20));
         (0..40).for_each(|n| seen.record(&file(&n.to_string()), &text, [1..=1]));
         assert!(seen.0.lock().bytes <= MAX_BYTES);
-        assert_eq!(seen.check(&file("0"), &text, 0..1, Named::WholeFile), Verdict::Unseen(1..=1));
-        assert_eq!(seen.check(&file("39"), &text, 0..1, Named::WholeFile), Verdict::Seen);
+        assert_eq!(
+            seen.check(&file("0"), &text, 0..1, Named::WholeFile),
+            Verdict::Unseen(1..=1)
+        );
+        assert_eq!(
+            seen.check(&file("39"), &text, 0..1, Named::WholeFile),
+            Verdict::Seen
+        );
     }
 }

@@ -1,0 +1,160 @@
+//! One root's daemon: reaching it, replacing it and stopping it.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use config::Home;
+use protocol::methods::Empty;
+use protocol::methods::daemon::{Identity, Ping, SessionOpen, SessionParams};
+use protocol::{Error, Kind};
+use rustix::process::{Pid, Signal};
+
+use crate::{Connection, launch, unavailable};
+
+const GREETING_PATIENCE: Duration = Duration::from_secs(20);
+const STOP_PATIENCE: Duration = Duration::from_secs(5);
+const ATTEMPTS: usize = 4;
+
+#[derive(Clone, Debug)]
+pub struct Endpoint {
+    pub home: Home,
+    pub root: PathBuf,
+    pub socket: PathBuf,
+    /// Passed to a daemon that we start.
+    pub daemon_args: Vec<OsString>,
+}
+
+impl Endpoint {
+    /// For the named root, or the one that holds the current directory.
+    pub fn find(root: Option<&Path>) -> Result<Self, Error> {
+        let root = config::find_root(root).map_err(|error| Error::new(Kind::NotFound, error))?;
+        Ok(Self::new(Home::from_env().map_err(unavailable)?, root))
+    }
+
+    pub fn new(home: Home, root: PathBuf) -> Self {
+        Self {
+            socket: home.socket(&root),
+            home,
+            root,
+            daemon_args: Vec::new(),
+        }
+    }
+
+    /// Opens a session, starting a daemon if none answers and replacing one that is older than ours.
+    pub fn open(&self, session: &SessionParams) -> Result<Connection, Error> {
+        let mut failure = unavailable(
+            "the daemon keeps being replaced by an older one. Remove the older installation",
+        );
+        for _ in 0..ATTEMPTS {
+            let mut connection = self
+                .connect_running()
+                .map_or_else(|| launch::start(self), Ok)?;
+            connection.set_patience(Some(GREETING_PATIENCE));
+            let greeting = connection.call::<SessionOpen>(session);
+            // An older daemon may refuse a parameter that it does not know.
+            let identity = match &greeting {
+                Err(error) if error.kind == Kind::BadParams => connection.call::<Ping>(&Empty {}),
+                other => other.clone(),
+            };
+            match identity {
+                Ok(identity) if launch::supersedes(&identity) => {
+                    terminate(self, &connection, Some(identity))?
+                }
+                Ok(_) => {
+                    connection.set_patience(None);
+                    return greeting.map(|_| connection);
+                }
+                Err(error) if error.kind == Kind::Unavailable => failure = error,
+                Err(error) => return Err(error),
+            }
+        }
+        Err(failure)
+    }
+
+    /// Connects without starting anything, also to a daemon that was given another socket.
+    pub fn connect_running(&self) -> Option<Connection> {
+        connect_to_own(&self.socket).or_else(|| {
+            let advertised = std::fs::read(self.home.lock_file(&self.root))
+                .ok()
+                .filter(|_| self.is_locked())?;
+            connect_to_own(Path::new(&OsString::from_vec(advertised)))
+        })
+    }
+
+    /// Returns once the daemon is gone, with whether there was one.
+    pub fn stop(&self) -> Result<bool, Error> {
+        let Some(mut connection) = self.connect_running() else {
+            return Ok(false);
+        };
+        connection.set_patience(Some(Duration::from_secs(2)));
+        let identity = connection.call::<Ping>(&Empty {}).ok();
+        terminate(self, &connection, identity).map(|()| true)
+    }
+
+    fn is_locked(&self) -> bool {
+        File::open(self.home.lock_file(&self.root))
+            .is_ok_and(|lock| lock.try_lock_shared().is_err())
+    }
+}
+
+/// Another user's socket at our path must not be sent our environment.
+fn connect_to_own(socket: &Path) -> Option<Connection> {
+    let is_own = socket.metadata().ok()?.uid() == rustix::process::geteuid().as_raw();
+    UnixStream::connect(is_own.then_some(socket)?)
+        .ok()
+        .map(Connection::new)
+}
+
+fn terminate(
+    endpoint: &Endpoint,
+    connection: &Connection,
+    identity: Option<Identity>,
+) -> Result<(), Error> {
+    let no_process = || {
+        unavailable(format!(
+            "cannot tell which process serves {}. End it by hand",
+            endpoint.socket.display()
+        ))
+    };
+    let pid = peer_pid(connection.stream(), identity).ok_or_else(no_process)?;
+    for signal in [Signal::TERM, Signal::KILL] {
+        rustix::process::kill_process(pid, signal).ok();
+        let deadline = Instant::now() + STOP_PATIENCE;
+        while Instant::now() < deadline {
+            if has_exited(pid) {
+                return Ok(());
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+    Err(unavailable(format!(
+        "the daemon (pid {}) does not end, even when killed",
+        pid.as_raw_nonzero()
+    )))
+}
+
+/// The kernel's word, which also holds for a daemon that hangs or lives in another pid namespace.
+#[cfg(target_os = "linux")]
+fn peer_pid(stream: &UnixStream, _: Option<Identity>) -> Option<Pid> {
+    rustix::net::sockopt::socket_peercred(stream)
+        .ok()
+        .map(|peer| peer.pid)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn peer_pid(_: &UnixStream, identity: Option<Identity>) -> Option<Pid> {
+    Pid::from_raw(identity?.pid.try_into().ok()?)
+}
+
+/// A zombie whose threads have all ended counts: its parent may never reap it.
+fn has_exited(pid: Pid) -> bool {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero()))
+        .unwrap_or_default();
+    rustix::process::test_kill_process(pid).is_err()
+        || status.contains("State:\tZ") && status.contains("Threads:\t1\n")
+}

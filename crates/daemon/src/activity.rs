@@ -1,0 +1,45 @@
+//! Whether requests are running, and when the last one ended.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+struct State {
+    running: usize,
+    last_end: Instant,
+}
+
+#[derive(Clone)]
+pub(crate) struct Activity(Arc<Mutex<State>>);
+
+/// One running request.
+pub(crate) struct Running(Activity);
+
+impl Activity {
+    pub(crate) fn new() -> Self {
+        Self(Arc::new(Mutex::new(State {
+            running: 0,
+            last_end: Instant::now(),
+        })))
+    }
+
+    pub(crate) fn begin(&self) -> Running {
+        self.0.lock().running += 1;
+        Running(self.clone())
+    }
+
+    /// `None` while a request runs.
+    pub(crate) fn idle_for(&self) -> Option<Duration> {
+        let state = self.0.lock();
+        (state.running == 0).then(|| state.last_end.elapsed())
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let mut state = self.0.0.lock();
+        state.running -= 1;
+        state.last_end = Instant::now();
+    }
+}

@@ -1,0 +1,41 @@
+//! Removes the caches of projects that are gone or long unused. User data stays.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use config::Home;
+
+const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+
+pub(crate) fn start(home: Home, own_root: PathBuf) {
+    let work = move || {
+        for root in home.known_roots().iter().filter(|root| **root != own_root) {
+            remove_cache_if_stale(&home, root);
+        }
+    };
+    std::thread::Builder::new()
+        .name("housekeeping".into())
+        .spawn(work)
+        .ok();
+}
+
+fn remove_cache_if_stale(home: &Home, root: &Path) {
+    let cache = home.cache_dir(root);
+    // Every start rewrites the lock file.
+    let Ok(lock) = File::open(home.lock_file(root)) else {
+        return;
+    };
+    let idle = lock
+        .metadata()
+        .and_then(|metadata| metadata.modified())
+        .ok()
+        .and_then(|started| started.elapsed().ok());
+    let is_stale = !root.exists() || idle.is_some_and(|idle| idle > UNUSED_FOR);
+    if is_stale && cache.exists() && lock.try_lock_shared().is_ok() {
+        match fs::remove_dir_all(&cache) {
+            Ok(()) => tracing::info!("removed the index of {}", root.display()),
+            Err(error) => tracing::warn!("cannot remove {}: {error}", cache.display()),
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! The `search` methods.
+
+use crate::dispatch::Methods;
+
+pub(super) fn register(_methods: &mut Methods) {}

@@ -1,0 +1,109 @@
+//! The listening socket, for its owner alone.
+
+use std::fs::{self, Permissions};
+use std::io;
+use std::os::unix::fs::{FileTypeExt, MetadataExt, PermissionsExt};
+use std::path::PathBuf;
+
+use config::Home;
+use protocol::{Error, Kind};
+use tokio::net::{UnixListener, UnixStream};
+
+use crate::unlinking::Unlinking;
+
+pub(crate) struct Listener {
+    path: PathBuf,
+    inner: UnixListener,
+    inode: u64,
+    unlinking: Unlinking,
+}
+
+impl Listener {
+    /// The caller holds the root's lock.
+    pub(crate) fn bind(path: PathBuf) -> io::Result<Self> {
+        match path.parent() {
+            Some(folder) if folder == config::socket_dir() => prepare_default_folder()?,
+            Some(folder) => Home::create_private(folder)?,
+            None => {}
+        }
+        if let Ok(existing) = path.symlink_metadata() {
+            if !existing.file_type().is_socket() {
+                return Err(io::Error::other(
+                    "a file that is not a socket has that name. Choose another --socket",
+                ));
+            }
+            if std::os::unix::net::UnixStream::connect(&path).is_ok() {
+                return Err(io::Error::other(
+                    "another program listens there. Choose another --socket",
+                ));
+            }
+            fs::remove_file(&path)?;
+        }
+        let inner = UnixListener::bind(&path)?;
+        fs::set_permissions(&path, Permissions::from_mode(0o600))?;
+        Ok(Self {
+            inode: path.metadata()?.ino(),
+            unlinking: Unlinking::watch(&path),
+            path,
+            inner,
+        })
+    }
+
+    /// Binds again if the socket's file is deleted, as cleaners of `/tmp` do: we hold the lock, so nobody else can.
+    pub(crate) async fn accept(&mut self) -> io::Result<UnixStream> {
+        loop {
+            tokio::select! {
+                accepted = self.inner.accept() => return Ok(accepted?.0),
+                () = self.unlinking.noticed() => {}
+            }
+            if !self.is_in_place() {
+                *self = Self::bind(self.path.clone())?;
+            }
+        }
+    }
+
+    fn is_in_place(&self) -> bool {
+        self.path
+            .metadata()
+            .is_ok_and(|metadata| metadata.ino() == self.inode)
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        if self.is_in_place() {
+            fs::remove_file(&self.path).ok();
+        }
+    }
+}
+
+/// `/tmp` is shared, so someone else may have made the folder first.
+pub(crate) fn prepare_default_folder() -> io::Result<()> {
+    let folder = config::socket_dir();
+    Home::create_private(&folder)?;
+    let metadata = folder.symlink_metadata()?;
+    if !metadata.is_dir()
+        || metadata.uid() != rustix::process::geteuid().as_raw()
+        || metadata.mode() & 0o022 != 0
+    {
+        return Err(io::Error::other(format!(
+            "{} is not a folder of yours alone. Remove it, or pass --socket",
+            folder.display()
+        )));
+    }
+    Ok(())
+}
+
+pub(crate) fn check_peer(stream: &UnixStream) -> Result<(), Error> {
+    let refuse = |reason| Err(Error::new(Kind::Denied, reason));
+    match stream.peer_cred() {
+        Ok(peer) if peer.uid() != rustix::process::geteuid().as_raw() => {
+            refuse("this daemon serves only the user who started it")
+        }
+        Ok(peer) if peer.pid().is_some_and(|pid| exec::is_confined(pid as u32)) => {
+            refuse("a sandboxed command may not call the daemon")
+        }
+        Ok(_) => Ok(()),
+        Err(_) => refuse("cannot tell who is calling"),
+    }
+}

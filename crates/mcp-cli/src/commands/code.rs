@@ -1,0 +1,8 @@
+//! `mcp-cli code`
+
+#[derive(clap::Args)]
+pub(crate) struct Args {}
+
+pub(crate) fn run(project: &crate::Project, _args: Args) -> anyhow::Result<std::process::ExitCode> {
+    project.print_tool("code", serde_json::json!({}))
+}

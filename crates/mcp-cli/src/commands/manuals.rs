@@ -1,0 +1,29 @@
+//! Completions and man pages, from the flags' own declarations.
+
+use std::io::Write;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+
+use crate::Cli;
+use crate::programs::{BridgeArgs, DaemonArgs};
+
+pub(crate) fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "mcp-cli", &mut script);
+    std::io::stdout().write_all(&script)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(crate) fn manpages(folder: &Path) -> Result<ExitCode> {
+    let write = || {
+        std::fs::create_dir_all(folder)?;
+        [Cli::command(), DaemonArgs::command(), BridgeArgs::command()]
+            .into_iter()
+            .try_for_each(|command| clap_mangen::generate_to(command, folder))
+    };
+    write().with_context(|| format!("cannot write man pages to {}", folder.display()))?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,19 @@
+//! `mcp-cli mount`
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {}
+
+pub(crate) fn run(
+    _project: &crate::Project,
+    command: Command,
+) -> anyhow::Result<std::process::ExitCode> {
+    match command {}
+}
+
+/// Lines for `doctor`. `status` is absent if the daemon does not answer.
+pub(crate) fn checks(
+    _project: &crate::Project,
+    _status: Option<&protocol::methods::daemon::Status>,
+) -> Vec<crate::check::Check> {
+    Vec::new()
+}

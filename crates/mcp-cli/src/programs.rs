@@ -1,0 +1,64 @@
+//! The flags of the daemon and the bridge. They live here so that man pages can be made from them.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+
+/// Serves one project to mcp-cli's clients. They start it themselves.
+#[derive(Parser)]
+#[command(name = "mcp-cli-daemon", version, args_override_self = true)]
+pub struct DaemonArgs {
+    /// The project [default: the top of this git worktree, else this folder]
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Listen here instead of at the root's usual socket
+    #[arg(long, value_name = "PATH")]
+    pub socket: Option<PathBuf>,
+    /// Exit after this long without a request or a job; 0 is never
+    #[arg(long, value_name = "SECS", default_value_t = 1800)]
+    pub idle_timeout: u64,
+    #[arg(long, hide = true)]
+    pub detach: bool,
+}
+
+/// An MCP server on stdio that forwards to the project's daemon, and starts it when needed.
+#[derive(Parser)]
+#[command(name = "mcp-cli-bridge", version)]
+pub struct BridgeArgs {
+    /// The project [default: the top of this git worktree, else this folder]
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    /// Use this socket instead of the root's usual one
+    #[arg(long, value_name = "PATH")]
+    pub socket: Option<PathBuf>,
+    /// Pass this to a daemon that the bridge starts; repeatable
+    #[arg(long, value_name = "ARG", allow_hyphen_values = true)]
+    pub daemon_arg: Vec<OsString>,
+    /// No edit, no run and no registry tools
+    #[arg(long)]
+    pub read_only: bool,
+    /// Which tools to list
+    #[arg(long, value_enum, default_value = "agent")]
+    pub tools: Tools,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Tools {
+    /// The six tools, and one for each registry endpoint
+    Agent,
+    /// The six tools, and one for each registry folder
+    Unified,
+    /// One tool for each RPC method, answering in JSON
+    Rpc,
+}
+
+impl From<Tools> for protocol::tools::ToolSet {
+    fn from(tools: Tools) -> Self {
+        match tools {
+            Tools::Agent => Self::Agent,
+            Tools::Unified => Self::Unified,
+            Tools::Rpc => Self::Rpc,
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! What a subcommand needs of its project: the daemon, and its tools' text.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use client::{Connection, Endpoint};
+use protocol::Kind;
+use protocol::methods::daemon::SessionParams;
+use protocol::methods::mcp::{CallParams, Content, McpCall, ToolReply};
+use serde_json::Value;
+
+use crate::{paint, progress};
+
+pub(crate) struct Project {
+    named_root: Option<PathBuf>,
+}
+
+impl Project {
+    pub(crate) fn new(named_root: Option<PathBuf>) -> Self {
+        Self { named_root }
+    }
+
+    /// The root, the state folder and the socket.
+    pub(crate) fn endpoint(&self) -> Result<Endpoint> {
+        Ok(Endpoint::find(self.named_root.as_deref())?)
+    }
+
+    /// The command line's session, with our environment. Starts the daemon if needed.
+    pub(crate) fn connect(&self) -> Result<Connection> {
+        self.open(SessionParams {
+            env: Some(client::environment()),
+            ..Self::session()
+        })
+    }
+
+    pub(crate) fn open(&self, session: SessionParams) -> Result<Connection> {
+        Ok(self.endpoint()?.open(&session)?)
+    }
+
+    pub(crate) fn session() -> SessionParams {
+        SessionParams {
+            id: "command-line".to_owned(),
+            command_line: true,
+            ..SessionParams::default()
+        }
+    }
+
+    /// Calls an MCP tool. Null arguments are left out.
+    pub(crate) fn tool(&self, name: &str, arguments: Value) -> Result<ToolReply> {
+        let params = CallParams {
+            name: name.to_owned(),
+            arguments: serde_json::from_value(arguments)?,
+            meta: None,
+        };
+        let only_reads = protocol::tools::only_reads(name);
+        let _bar = only_reads.then(|| progress::while_indexing(self.endpoint().ok()));
+        let mut connection = self.connect()?;
+        Ok(match connection.call::<McpCall>(&params) {
+            Err(error) if error.kind == Kind::Unavailable && only_reads => {
+                self.connect()?.call::<McpCall>(&params)?
+            }
+            Err(error) if error.kind == Kind::Unavailable => {
+                return Err(client::outcome_unknown().into());
+            }
+            reply => reply?,
+        })
+    }
+
+    /// Prints what an agent would get, coloured on a terminal. A failure goes to stderr.
+    pub(crate) fn print_tool(&self, name: &str, arguments: Value) -> Result<ExitCode> {
+        print_reply(name, &self.tool(name, arguments)?)
+    }
+}
+
+pub(crate) fn print_reply(tool: &str, reply: &ToolReply) -> Result<ExitCode> {
+    for content in &reply.content {
+        let Content::Text { text } = content else {
+            continue;
+        };
+        let text = text.strip_suffix('\n').unwrap_or(text);
+        if reply.is_error {
+            anstream::eprintln!("{}", paint::error(text));
+        } else {
+            // File text is passed on as it is, escape codes included, so `anstream` only decides on colour.
+            let is_coloured =
+                anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+            let text = if is_coloured {
+                paint::reply(tool, text)
+            } else {
+                text.to_owned()
+            } + "\n";
+            std::io::stdout().write_all(text.as_bytes())?;
+        }
+    }
+    Ok(if reply.is_error {
+        ExitCode::FAILURE
+    } else {
+        ExitCode::SUCCESS
+    })
+}

@@ -1,0 +1,126 @@
+//! JSON-RPC 2.0 envelopes. Parameters and results stay unparsed until their type is known.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::{Error, Kind, frame};
+
+/// The one notification that a daemon sends, to sessions that asked for it.
+pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
+
+#[derive(Debug, Deserialize)]
+pub struct Request {
+    /// Absent in a notification.
+    pub id: Option<Box<RawValue>>,
+    pub method: String,
+    pub params: Option<Box<RawValue>>,
+}
+
+impl Request {
+    pub fn parse(body: &[u8]) -> Result<Self, Error> {
+        let request = serde_json::from_slice(body).map_err(|error| {
+            let kind = if error.is_data() {
+                Kind::BadRequest
+            } else {
+                Kind::BadJson
+            };
+            Error::new(
+                kind,
+                format!("the frame is not a JSON-RPC request: {error}"),
+            )
+        })?;
+        if body.trim_ascii_start().starts_with(b"[") {
+            return Err(Error::new(
+                Kind::BadRequest,
+                "batches are not supported. Send one request in each frame",
+            ));
+        }
+        Ok(request)
+    }
+
+    pub fn params(&self) -> &str {
+        self.params.as_deref().map_or("{}", RawValue::get)
+    }
+}
+
+/// What a client receives: a response, or a notification.
+#[derive(Debug, Deserialize)]
+pub struct Incoming<'a> {
+    pub id: Option<u64>,
+    #[serde(borrow)]
+    pub method: Option<Cow<'a, str>>,
+    #[serde(borrow)]
+    result: Option<&'a RawValue>,
+    error: Option<Error>,
+}
+
+impl<'a> Incoming<'a> {
+    pub fn into_result(self) -> Result<&'a RawValue, Error> {
+        self.error
+            .map_or(Ok(self.result.unwrap_or(RawValue::NULL)), Err)
+    }
+}
+
+/// Makes `buffer` a request's frame, or without an `id` a notification's.
+pub fn encode_request(
+    buffer: &mut Vec<u8>,
+    id: Option<u64>,
+    method: &str,
+    params: &impl Serialize,
+) -> Result<(), Error> {
+    #[derive(Serialize)]
+    struct Outgoing<'a, P> {
+        jsonrpc: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<u64>,
+        method: &'a str,
+        params: P,
+    }
+    frame::encode(
+        buffer,
+        &Outgoing {
+            jsonrpc: "2.0",
+            id,
+            method,
+            params,
+        },
+    )
+}
+
+/// Makes `buffer` a response's frame: the JSON that `write_result` appends, or its error.
+pub fn encode_response(
+    buffer: &mut Vec<u8>,
+    id: &RawValue,
+    write_result: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>,
+) {
+    let Err(mut error) = encode_member(buffer, id, "result", write_result) else {
+        return;
+    };
+    // A message may quote the caller's input, and an id is the caller's too.
+    error
+        .message
+        .truncate(error.message.floor_char_boundary(64 << 10));
+    for id in [id, RawValue::NULL] {
+        if encode_member(buffer, id, "error", |body| frame::append_json(body, &error)).is_ok() {
+            break;
+        }
+    }
+}
+
+fn encode_member(
+    buffer: &mut Vec<u8>,
+    id: &RawValue,
+    name: &str,
+    write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    frame::encode_with(buffer, |body| {
+        for part in [r#"{"jsonrpc":"2.0","id":"#, id.get(), ",\"", name, "\":"] {
+            body.extend_from_slice(part.as_bytes());
+        }
+        write(body)?;
+        body.push(b'}');
+        Ok(())
+    })
+}

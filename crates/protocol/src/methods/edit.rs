@@ -1,0 +1,3 @@
+//! The `edit` methods.
+
+methods! {}

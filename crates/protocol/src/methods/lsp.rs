@@ -1,0 +1,3 @@
+//! The `lsp` methods.
+
+methods! {}

@@ -1,0 +1,3 @@
+//! The `run` methods.
+
+methods! {}

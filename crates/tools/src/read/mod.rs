@@ -1,0 +1,8 @@
+//! The `read` tool.
+
+pub(crate) fn tool(_call: &crate::Call, _arguments: serde_json::Value) -> crate::Result<String> {
+    Err(crate::Error::new(
+        crate::Kind::Unsupported,
+        "read is not built yet",
+    ))
+}

@@ -1,0 +1,157 @@
+//! The grammar of targets. A path that exists wins over it.
+
+use vfs::{Location, Vfs};
+
+use crate::text::LineRange;
+use crate::{Error, Kind, Result};
+
+/// The longest path that the kernel takes, with room for a suffix.
+const MAX_TARGET_BYTES: usize = 8192;
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Target {
+    /// `a.rs`, `src/`, `a.rs@REV`, each with a part or without. It need not exist.
+    Path {
+        location: Location,
+        rev: Option<String>,
+        part: Option<Part>,
+    },
+    /// `#name`
+    Definitions(String),
+    /// `**/*.toml`
+    Glob(String),
+    /// `changes:`
+    Changes,
+    /// `log:JOB`, `log:JOB:10-40`
+    Log {
+        job: String,
+        lines: Option<LineRange>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Part {
+    Lines(LineRange),
+    Symbol(String),
+}
+
+pub fn parse(vfs: &Vfs, text: &str) -> Result<Target> {
+    if text.len() > MAX_TARGET_BYTES {
+        return Err(Error::new(
+            Kind::TooLarge,
+            format!(
+                "a target of {} bytes is over the limit of {MAX_TARGET_BYTES}",
+                text.len()
+            ),
+        ));
+    }
+    let whole = vfs.resolve(text);
+    let exists = |location: &Location| location.real.symlink_metadata().is_ok();
+    let plain = |location| Target::Path {
+        location,
+        rev: None,
+        part: None,
+    };
+    if !text.contains(['@', '#', ':', '*', '?', '[', '{']) || whole.as_ref().is_ok_and(exists) {
+        return Ok(plain(whole?));
+    }
+    let splits: Vec<_> = text
+        .match_indices(['@', '#', ':'])
+        .filter(|(at, _)| *at > 0)
+        .map(|(at, _)| text.split_at(at))
+        .collect();
+    for (path, suffix) in splits.iter().rev() {
+        match (vfs.resolve(path), parse_suffix(suffix)) {
+            (Ok(location), Some(Ok((rev, part))))
+                if location.real.is_file()
+                    || rev.is_some() && location.real.is_dir() && !path.ends_with('/') =>
+            {
+                return Ok(Target::Path {
+                    location,
+                    rev,
+                    part,
+                });
+            }
+            (Ok(location), Some(Err(error))) if exists(&location) => return Err(error),
+            (Err(error @ vfs::Error::Denied(_)), Some(_)) => return Err(error.into()),
+            _ => {}
+        }
+    }
+    if text == "changes:" {
+        return Ok(Target::Changes);
+    }
+    if let Some(rest) = text.strip_prefix("log:") {
+        let (job, lines) = rest
+            .split_once(':')
+            .map_or((rest, None), |(job, lines)| (job, Some(lines)));
+        let bad_range = || {
+            Error::new(
+                Kind::BadParams,
+                format!("{text} is not log:JOB or log:JOB:FIRST-LAST"),
+            )
+        };
+        let lines = lines
+            .map(|lines| parse_lines(lines).ok_or_else(bad_range)?)
+            .transpose()?;
+        return Ok(Target::Log {
+            job: job.to_owned(),
+            lines,
+        });
+    }
+    if let Some(name) = text.strip_prefix('#').filter(|name| !name.is_empty()) {
+        return Ok(Target::Definitions(name.to_owned()));
+    }
+    // A file that is gone may still have a history, and a missing one is best reported without its suffix.
+    let named_file = splits
+        .iter()
+        .filter(|(path, _)| !path.ends_with('/') && !path.contains('*'));
+    match named_file
+        .filter_map(|(path, suffix)| Some((path, parse_suffix(suffix)?)))
+        .next()
+    {
+        Some((path, suffix)) => suffix.and_then(|(rev, part)| {
+            Ok(Target::Path {
+                location: vfs.resolve(path)?,
+                rev,
+                part,
+            })
+        }),
+        None if text.contains(['*', '?', '[', '{']) => Ok(Target::Glob(text.to_owned())),
+        None => Ok(plain(whole?)),
+    }
+}
+
+/// `@REV`, then `:LINES` or `#SYMBOL`, each optional. `None` if it is not of that form.
+fn parse_suffix(suffix: &str) -> Option<Result<(Option<String>, Option<Part>)>> {
+    let (rev, part) = match suffix.strip_prefix('@') {
+        Some(rest) => {
+            let (rev, part) = rest.split_at(rest.find([':', '#']).unwrap_or(rest.len()));
+            (
+                Some(Some(rev).filter(|rev| !rev.is_empty())?.to_owned()),
+                part,
+            )
+        }
+        None => (None, suffix),
+    };
+    let part = match part.split_at_checked(1) {
+        None => None,
+        Some((":", lines)) => Some(parse_lines(lines)?.map(Part::Lines)),
+        Some((_, "")) => return None,
+        Some((_, symbol)) => Some(Ok(Part::Symbol(symbol.to_owned()))),
+    };
+    Some(part.transpose().map(|part| (rev, part)))
+}
+
+/// `10`, `10-40`, `10-`; also `10,40`, and a compiler's `10:5`.
+fn parse_lines(text: &str) -> Option<Result<LineRange>> {
+    let number = |digits: &str| digits.parse::<usize>().ok();
+    let (first, last) = match (text.split_once(['-', ',']), text.split_once(':')) {
+        (Some((first, "")), _) => (number(first)?, None),
+        (Some((first, last)), _) => (number(first)?, Some(number(last)?)),
+        (None, Some((line, column))) => number(column)
+            .and(number(line))
+            .map(|line| (line, Some(line)))?,
+        (None, None) => (number(text)?, number(text)),
+    };
+    Some(LineRange::new(first, last))
+}
