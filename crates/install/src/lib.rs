@@ -21,7 +21,7 @@ mod registration;
 mod setting;
 mod store;
 
-pub use agents::{AGENTS, Agent, Options, Scope, Tool};
+pub use agents::{AGENTS, Agent, Options, Scope};
 pub use change::Change;
 pub use error::Error;
 pub use machine::Machine;

@@ -9,7 +9,7 @@ use crate::document::{self, Document};
 use crate::receipt::Receipt;
 use crate::setting::Setting;
 use crate::store::Store;
-use crate::{Agent, Change, Error, Machine, Options, Scope, Tool, change, file};
+use crate::{Agent, Change, Error, Machine, Options, Scope, change, file};
 
 /// All the edits for one agent. Making a plan writes nothing.
 pub struct Plan {
@@ -42,14 +42,12 @@ impl Plan {
     pub fn install(
         machine: &Machine,
         agent: &'static Agent,
-        tools: &[Tool],
         options: Options,
     ) -> Result<Self, Error> {
         let command = &machine.command(options.scope == Scope::Project)?;
         let request = Request {
             agent,
             command,
-            tools,
             options,
         };
         Ok(Self {
@@ -61,13 +59,11 @@ impl Plan {
     pub fn uninstall(
         machine: &Machine,
         agent: &'static Agent,
-        tools: &[Tool],
         scope: Scope,
     ) -> Result<Self, Error> {
         let request = Request {
             agent,
             command: "",
-            tools,
             options: Options {
                 scope,
                 ..Options::default()

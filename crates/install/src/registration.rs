@@ -54,6 +54,13 @@ pub fn registrations(machine: &Machine) -> Vec<Registration> {
             }
         }
     }
+    // An agent that the project's file registers is not lacking.
+    let in_project: Vec<_> = found
+        .iter()
+        .filter(|each| each.scope == Scope::Project && each.problem.is_none())
+        .map(|each| each.agent.id)
+        .collect();
+    found.retain(|each| each.state != State::Absent || !in_project.contains(&each.agent.id));
     found
 }
 
@@ -65,7 +72,6 @@ fn inspect(
     let request = Request {
         agent,
         command: "",
-        tools: &[],
         options: Options {
             scope,
             ..Options::default()

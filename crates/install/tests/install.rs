@@ -4,9 +4,7 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 
-use mcp_cli_install::{
-    AGENTS, Agent, Error, Machine, Options, Plan, Scope, State, Tool, registrations,
-};
+use mcp_cli_install::{AGENTS, Agent, Error, Machine, Options, Plan, Scope, State, registrations};
 use serde_json::{Value, json};
 
 const CODEX: &str = ".codex/config.toml";
@@ -30,20 +28,6 @@ const READ_ONLY: Options = Options {
 struct Home {
     machine: Machine,
     _folder: tempfile::TempDir,
-}
-
-fn tools() -> Vec<Tool> {
-    [
-        ("read", true),
-        ("grep", true),
-        ("edit", false),
-        ("run", false),
-    ]
-    .map(|(name, read_only)| Tool {
-        name: name.into(),
-        read_only,
-    })
-    .into()
 }
 
 fn agent(id: &str) -> &'static Agent {
@@ -98,7 +82,7 @@ impl Home {
     }
 
     fn try_install(&self, id: &str, options: Options) -> Result<Plan, Error> {
-        let mut plan = Plan::install(&self.machine, agent(id), &tools(), options)?;
+        let mut plan = Plan::install(&self.machine, agent(id), options)?;
         plan.commit().map(|()| plan)
     }
 
@@ -114,7 +98,7 @@ impl Home {
     }
 
     fn uninstall(&self, id: &str, scope: Scope) {
-        Plan::uninstall(&self.machine, agent(id), &tools(), scope)
+        Plan::uninstall(&self.machine, agent(id), scope)
             .unwrap()
             .commit()
             .unwrap();
@@ -245,15 +229,13 @@ fn a_plain_install_approves_only_tools_that_read() {
     let codex = home.value(CODEX);
     let entry = &codex["mcp_servers"]["mcp-cli"];
     assert_eq!(entry["command"], home.machine.bridge.to_str().unwrap());
-    assert_eq!(
-        entry["tools"],
-        json!({"read": {"approval_mode": "approve"}, "grep": {"approval_mode": "approve"}})
-    );
+    let approved: Vec<_> = entry["tools"].as_object().unwrap().keys().collect();
+    assert_eq!(approved, ["read", "grep", "git", "code"]);
     assert_eq!(entry["default_tools_approval_mode"], "writes");
     assert_eq!(codex["features"], json!({"mcp_tool_list_changed": true}));
     assert_eq!(
         home.value(PERMISSIONS),
-        json!({"permissions": {"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep"]}})
+        json!({"permissions": {"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep", "mcp__mcp-cli__git", "mcp__mcp-cli__code"]}})
     );
 }
 
@@ -269,9 +251,9 @@ fn prefer_mcp_approves_every_tool_and_turns_the_rivals_off() {
         "approve"
     );
     assert_eq!(claude["permissions"]["deny"], json!(["Grep", "Glob"]));
-    for Tool { name, .. } in tools() {
+    for name in ["read", "grep", "git", "code", "edit", "run"] {
         assert_eq!(
-            codex["mcp_servers"]["mcp-cli"]["tools"][&name]["approval_mode"],
+            codex["mcp_servers"]["mcp-cli"]["tools"][name]["approval_mode"],
             "approve"
         );
         assert!(
@@ -477,7 +459,7 @@ fn a_read_only_file_stops_the_whole_agent() {
 #[test]
 fn a_write_by_the_running_agent_is_not_overwritten() {
     let home = Home::new();
-    let mut plan = Plan::install(&home.machine, agent("claude-code"), &tools(), PLAIN).unwrap();
+    let mut plan = Plan::install(&home.machine, agent("claude-code"), PLAIN).unwrap();
     home.write(CLAUDE, r#"{"fresh": 1}"#);
     assert!(matches!(plan.commit(), Err(Error::Changed { .. })));
     assert_eq!(home.text(CLAUDE), r#"{"fresh": 1}"#);

@@ -9,7 +9,7 @@ mod table;
 use std::path::PathBuf;
 
 pub(crate) use request::Request;
-pub use request::{Options, Scope, Tool};
+pub use request::{Options, Scope};
 pub use table::AGENTS;
 
 use crate::document::Document;

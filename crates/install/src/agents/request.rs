@@ -2,15 +2,10 @@
 
 use std::fmt;
 
+use protocol::tools::Tool;
+
 use super::Agent;
 use crate::SERVER;
-
-/// One of the bridge's built-in tools.
-#[derive(Debug, Clone)]
-pub struct Tool {
-    pub name: String,
-    pub read_only: bool,
-}
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Scope {
@@ -44,7 +39,6 @@ pub struct Options {
 pub(crate) struct Request<'a> {
     pub agent: &'a Agent,
     pub command: &'a str,
-    pub tools: &'a [Tool],
     pub options: Options,
 }
 
@@ -59,7 +53,7 @@ impl<'a> Request<'a> {
     }
 
     pub fn offered(&self) -> impl Iterator<Item = &'a Tool> {
-        self.tools
+        protocol::tools::all()
             .iter()
             .filter(|tool| tool.read_only || !self.options.read_only)
     }
@@ -67,7 +61,7 @@ impl<'a> Request<'a> {
     pub fn approved(&self) -> impl Iterator<Item = &'a str> {
         self.offered()
             .filter(|tool| tool.read_only || self.options.prefer_mcp)
-            .map(|tool| tool.name.as_str())
+            .map(|tool| tool.name)
     }
 
     /// What these settings permit, in sentences for the user.

@@ -117,7 +117,7 @@ pub fn opencode(request: &Request) -> Vec<Setting> {
     } else {
         // opencode runs any tool unasked, unless a rule says otherwise.
         let writers = request.offered().filter(|tool| !tool.read_only);
-        settings.extend(writers.map(|tool| Setting::default(&rule(&tool.name), "ask")));
+        settings.extend(writers.map(|tool| Setting::default(&rule(tool.name), "ask")));
     }
     settings
 }
