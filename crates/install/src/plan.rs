@@ -170,8 +170,16 @@ impl FileEdit {
             .reconcile(&mut *document, &wanted)
             .map_err(misshapen)?;
 
+        let mut text = document::render(&*document, original);
+        // Adding a key can unfold a one-line table, which only the original text folds again.
+        if goal == Goal::Uninstall
+            && let Some(Ok(Some(first))) = receipt.original_of(original).map(file::read)
+            && changes(&path, &first, &text, &every_setting)?.is_empty()
+        {
+            text = first;
+        }
+
         // Parsing the result proves that it is still a file that the agent can read.
-        let text = document::render(&*document, original);
         let changes = changes(&path, original, &text, &every_setting)?;
         let is_blank = text.chars().all(|c| c.is_whitespace() || "{}".contains(c));
         let new_text = match () {
@@ -190,13 +198,18 @@ impl FileEdit {
     }
 
     fn commit(&mut self, agent: &Agent, store: &Store) -> Result<(), Error> {
-        let ((old_text, old_receipt), (new_text, new_receipt)) = (&self.old, &self.new);
+        let ((old_text, old_receipt), (new_text, new_receipt)) = (&self.old, &mut self.new);
         if old_text != new_text {
             if let Some(text) = old_text {
                 self.backup = Some(store.back_up(agent.id, &self.path, text)?);
             }
             // The way back is on disk before the file changes.
-            if let Some(receipt) = new_receipt {
+            if let (Some(receipt), Some(written)) = (&mut *new_receipt, &*new_text) {
+                let first = match (old_receipt, old_text) {
+                    (Some(earlier), Some(text)) => earlier.original_of(text),
+                    _ => self.backup.as_deref(),
+                };
+                receipt.set_original(first, written);
                 store.save_receipt(
                     &self.path,
                     Some(receipt.merged(&old_receipt.clone().unwrap_or_default())),
@@ -211,27 +224,20 @@ impl FileEdit {
             }
             match new_text {
                 Some(text) => file::write(&self.path, text)?,
-                None => self.delete()?,
+                None => delete(&self.path, old_receipt.as_ref())?,
             }
         }
         store.save_receipt(&self.path, new_receipt.clone())
     }
+}
 
-    fn delete(&self) -> Result<(), Error> {
-        fs::remove_file(&self.path).map_err(Error::io("remove", &self.path))?;
-        if let (
-            Some(Receipt {
-                created_folder: true,
-                ..
-            }),
-            Some(folder),
-        ) = (&self.old.1, self.path.parent())
-        {
-            // This fails, as it should, if the folder now holds anything else.
-            let _ = fs::remove_dir(folder);
-        }
-        Ok(())
+fn delete(path: &Path, receipt: Option<&Receipt>) -> Result<(), Error> {
+    fs::remove_file(path).map_err(Error::io("remove", path))?;
+    if receipt.is_some_and(|receipt| receipt.created_folder) {
+        // This fails, as it should, if the folder now holds anything else.
+        let _ = path.parent().map(fs::remove_dir);
     }
+    Ok(())
 }
 
 /// What an install with any flags would write to this file.

@@ -1,7 +1,11 @@
 //! What an install changed in one file, and how to take it back.
 
+use std::path::{Path, PathBuf};
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::document::{self, Document};
 use crate::setting::{Setting, Want};
@@ -13,6 +17,8 @@ pub(crate) struct Receipt {
     /// Tables and lists that were made to hold the settings. They go once empty.
     created_keys: Vec<Vec<String>>,
     applied: Vec<Applied>,
+    /// The backup from before the first install, and the hash of the text that the last one wrote.
+    original: Option<(PathBuf, u64)>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -26,6 +32,16 @@ struct Applied {
 pub(crate) type Misshapen = (String, &'static str);
 
 impl Receipt {
+    /// The backup from before the first install, if only installs have made `text` of it.
+    pub fn original_of(&self, text: &str) -> Option<&Path> {
+        let (backup, written) = self.original.as_ref()?;
+        (*written == xxh3_64(text.as_bytes())).then_some(backup)
+    }
+
+    pub fn set_original(&mut self, backup: Option<&Path>, written: &str) {
+        self.original = backup.map(|backup| (backup.to_owned(), xxh3_64(written.as_bytes())));
+    }
+
     /// Takes `setting`, which the file already holds, as one that an install wrote.
     pub fn adopt(&mut self, setting: Setting) {
         if self

@@ -199,10 +199,32 @@ fn any_series_of_installs_is_undone_byte_for_byte() {
                     (options.prefer_mcp && *id != "zed", options.read_only)
                 );
             }
+            // Undo key by key, as must happen once the file has had other edits.
+            fs::remove_dir_all(home.machine.state.join("install/backups")).unwrap();
             home.uninstall(id, Scope::User);
             assert_eq!(home.text(name), text);
         }
     }
+}
+
+#[test]
+fn a_one_line_file_gets_its_layout_back_but_never_loses_a_later_edit() {
+    let home = Home::new();
+    for text in ["", r#"{"a":1,"permissions":{"allow":["x"]}}"#] {
+        home.write(PERMISSIONS, text);
+        home.install("claude-code", PLAIN);
+        home.install("claude-code", PREFER);
+        home.uninstall("claude-code", Scope::User);
+        assert_eq!(home.text(PERMISSIONS), text);
+    }
+    home.install("claude-code", PLAIN);
+    home.write(PERMISSIONS, home.text(PERMISSIONS).replace(":1", ":2"));
+    home.install("claude-code", PREFER);
+    home.uninstall("claude-code", Scope::User);
+    assert_eq!(
+        home.value(PERMISSIONS),
+        json!({"a": 2, "permissions": {"allow": ["x"]}})
+    );
 }
 
 #[test]
