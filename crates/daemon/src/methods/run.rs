@@ -1,5 +1,116 @@
-//! The `run` methods.
+//! `tool.run`, `tool.logs` and `tool.kill`.
 
-use crate::dispatch::Methods;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 
-pub(super) fn register(_methods: &mut Methods) {}
+use protocol::frame::MAX_PAYLOAD_BYTES;
+use protocol::methods::run::{
+    JobReply, KillParams, LogsParams, RunParams, ToolKill, ToolLogs, ToolRun,
+};
+use tools::run::{self, Job, Report};
+use tools::{Error, Kind, Result};
+
+use crate::dispatch::{Context, Methods};
+
+const DEFAULT_LOG_LINES: usize = 2000;
+/// A log holds no control codes, so JSON at most doubles it. The rest is for `changed`.
+const MAX_LOG_BYTES: usize = MAX_PAYLOAD_BYTES / 4;
+const MAX_CHANGED: usize = 10_000;
+
+pub(super) fn register(methods: &mut Methods) {
+    methods
+        .add::<ToolRun>(start)
+        .add::<ToolLogs>(logs)
+        .add::<ToolKill>(kill);
+}
+
+fn start(context: &Context, params: RunParams) -> Result<JobReply> {
+    let max = params.max;
+    reply(context, &*run::run(context, params)?, max)
+}
+
+fn kill(context: &Context, params: KillParams) -> Result<JobReply> {
+    let job = context.run.job(&params.job)?;
+    run::kill(&job);
+    reply(context, &job, None)
+}
+
+fn logs(context: &Context, params: LogsParams) -> Result<JobReply> {
+    let (skip, limit) = (
+        params.skip.unwrap_or(0),
+        params.limit.unwrap_or(DEFAULT_LOG_LINES),
+    );
+    let paged = match context.run.job(&params.job) {
+        Ok(job) => {
+            run::wait(context, &job, params.wait.or(Some(0.0)))?;
+            let state = reply(context, &job, None)?;
+            with_lines(state, job.output()?, skip, limit)
+        }
+        // An earlier daemon's job has only its log left.
+        Err(_) => {
+            let log = File::open(context.run.log_path(&params.job)?);
+            let state = JobReply {
+                job: params.job,
+                ..JobReply::default()
+            };
+            log.and_then(|log| with_lines(state, log, skip, limit))
+        }
+    };
+    paged.map_err(|error| Error::new(Kind::Io, format!("cannot read the job's log: {error}")))
+}
+
+fn reply(context: &Context, job: &Job, max: Option<usize>) -> Result<JobReply> {
+    let mut report = Report::of(context, job, max)?;
+    let (exit, changed) = (report.exit(), report.changed());
+    if changed.len() > MAX_CHANGED {
+        report.notes.push(format!(
+            "note: `changed` holds {MAX_CHANGED} of {} files",
+            changed.len()
+        ));
+    }
+    Ok(JobReply {
+        job: job.id(),
+        running: report.outcome.is_none(),
+        exit_code: exit.and_then(|exit| exit.code),
+        signal: exit.and_then(|exit| exit.signal),
+        timed_out: exit.is_some_and(|exit| exit.timed_out()),
+        output: report.digest.text,
+        truncated: !report.digest.whole,
+        total_lines: report.digest.lines,
+        changed: changed
+            .iter()
+            .take(MAX_CHANGED)
+            .map(ToString::to_string)
+            .collect(),
+        notes: report.notes,
+    })
+}
+
+fn with_lines(state: JobReply, log: impl Read, skip: usize, limit: usize) -> io::Result<JobReply> {
+    let mut log = BufReader::new(log);
+    let (mut output, mut total_lines, mut truncated) = (Vec::new(), 0, false);
+    while !log.fill_buf()?.is_empty() {
+        let room = MAX_LOG_BYTES - output.len();
+        let selected = total_lines >= skip && total_lines - skip < limit && room > 0;
+        if selected {
+            log.by_ref()
+                .take(room as u64)
+                .read_until(b'\n', &mut output)?;
+        }
+        if !selected || !output.ends_with(b"\n") {
+            truncated |= log.skip_until(b'\n')? > 0 && total_lines >= skip;
+        }
+        total_lines += 1;
+    }
+    let output = output
+        .utf8_chunks()
+        .next()
+        .map_or("", |chunk| chunk.valid())
+        .to_owned();
+    Ok(JobReply {
+        output,
+        truncated,
+        total_lines,
+        ..state
+    })
+}

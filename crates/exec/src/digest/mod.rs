@@ -47,6 +47,7 @@ pub struct Digest {
     pub text: String,
     /// In the whole output.
     pub lines: usize,
+    pub bytes: usize,
     /// Nothing was left out or rearranged, though repeated lines may have been counted.
     pub whole: bool,
 }
@@ -77,16 +78,16 @@ impl Digest {
             },
         )?;
         let found = scan.finish();
-        let (text, whole) = all.render(budget);
+        let (mut text, mut whole) = all.render(budget);
         if found.has_routine() || (found.has_problems() && (failed || !whole)) {
-            let text = found.render(budget);
-            return Ok(Self {
-                text,
-                lines,
-                whole: false,
-            });
+            (text, whole) = (found.render(budget), false);
         }
-        Ok(Self { text, lines, whole })
+        Ok(Self {
+            text,
+            lines,
+            bytes,
+            whole,
+        })
     }
 }
 

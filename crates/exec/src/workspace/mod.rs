@@ -18,7 +18,7 @@ pub use guarded::Guarded;
 use crate::{Command, Error, Network, Policy, Result};
 
 /// The agent's own credentials, which it hands to every MCP server.
-const AGENT_KEYS: &[&str] = &[
+pub const AGENT_KEYS: &[&str] = &[
     "ANTHROPIC_API_KEY",
     "ANTHROPIC_AUTH_TOKEN",
     "ANTHROPIC_FOUNDRY_API_KEY",

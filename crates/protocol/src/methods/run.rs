@@ -1,3 +1,73 @@
-//! The `run` methods.
+//! Commands and their jobs.
 
-methods! {}
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+methods! {
+    /// Runs a command in the sandbox. One that outlasts `wait` goes on as a job.
+    ToolRun: "tool.run", Writes, RunParams => JobReply;
+    /// A job's state, and lines of its whole output.
+    ToolLogs: "tool.logs", Reads, LogsParams => JobReply;
+    /// Ends a job's whole process tree, and returns once it is gone.
+    ToolKill: "tool.kill", Writes, KillParams => JobReply;
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunParams {
+    /// A script for the shell. Give this or `argv`.
+    pub cmd: Option<String>,
+    /// A program and its arguments, run with no shell.
+    pub argv: Option<Vec<String>>,
+    /// A folder in the project. Default: the root.
+    pub cwd: Option<String>,
+    /// Added to the session's environment; without a session, to PATH, HOME and LANG.
+    pub env: Option<BTreeMap<String, String>>,
+    /// Seconds until the call returns. Default 120.
+    pub wait: Option<f64>,
+    /// Seconds until the command is ended. Default: never.
+    pub timeout: Option<f64>,
+    /// The budget of `output`, in tokens. Default 2500.
+    pub max: Option<usize>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogsParams {
+    pub job: String,
+    /// Seconds to wait for the job's end first. Default 0.
+    pub wait: Option<f64>,
+    /// In lines. Default 2000.
+    pub limit: Option<usize>,
+    pub skip: Option<usize>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KillParams {
+    pub job: String,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct JobReply {
+    pub job: String,
+    pub running: bool,
+    /// Absent while it runs, after a signal, and for a job of an earlier daemon.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exit_code: Option<i32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub signal: Option<i32>,
+    pub timed_out: bool,
+    /// Both streams, as plain text. Except from `tool.logs`, long output is cut to its failures, head and tail.
+    pub output: String,
+    pub truncated: bool,
+    /// In the whole output so far.
+    pub total_lines: usize,
+    /// The files that changed while it ran, by path. Empty until it ends.
+    pub changed: Vec<String>,
+    /// Warnings, and advice on the sandbox.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}

@@ -1,0 +1,139 @@
+use std::fs::File;
+use std::time::Duration;
+
+use testkit::{Project, json, wait_until};
+
+/// A tree with a background, a detached and a stubborn process, which all hold the lock on `lock`.
+const TREE: &str =
+    "exec 9>lock; flock 9; sleep 999 & setsid sh -c 'trap \"\" TERM; touch up; sleep 999' & wait";
+
+fn wait_for_tree(project: &Project) {
+    wait_until("the tree is up", || project.path("up").exists());
+    assert!(!tree_is_gone(project));
+}
+
+fn tree_is_gone(project: &Project) -> bool {
+    File::open(project.path("lock")).unwrap().try_lock().is_ok()
+}
+
+#[test]
+fn a_command_that_outlasts_its_wait_can_be_followed() {
+    let project = Project::new();
+    let mut agent = project.agent("agent");
+    let script = "echo started; until [ -e go ]; do sleep 0.02; done; echo done";
+    let reply = agent.tool("run", json!({"cmd": script, "wait": 0})).ok();
+    assert!(reply.starts_with("running as job 1 "), "{reply}");
+    project.write("go", "");
+    assert!(
+        agent
+            .tool("run", json!({"job": 1}))
+            .ok()
+            .starts_with("exit 0\nstarted\ndone")
+    );
+    assert_eq!(
+        agent.tool("run", json!({"job": 2})).err(),
+        "error: there is no job 2; the latest is 1"
+    );
+}
+
+#[test]
+fn a_kill_ends_the_whole_tree() {
+    let project = Project::new();
+    let mut rpc = project.rpc();
+    let job = rpc.call("tool.run", json!({"cmd": TREE, "wait": 0}))["job"].clone();
+    wait_for_tree(&project);
+    let reply = rpc.call("tool.kill", json!({"job": job}));
+    assert_eq!(
+        (&reply["running"], &reply["signal"]),
+        (&json!(false), &json!(15))
+    );
+    assert!(tree_is_gone(&project));
+}
+
+#[test]
+fn a_timeout_ends_the_whole_tree() {
+    let project = Project::with_files(&[("lock", "")]);
+    let reply = project
+        .rpc()
+        .call("tool.run", json!({"cmd": TREE, "timeout": 0.5}));
+    assert_eq!(
+        (&reply["timed_out"], &reply["running"]),
+        (&json!(true), &json!(false))
+    );
+    assert!(tree_is_gone(&project));
+}
+
+#[test]
+fn cancelling_the_call_ends_the_whole_tree() {
+    let project = Project::new();
+    let mut rpc = project.rpc();
+    let id = rpc.send("tool.run", json!({"cmd": TREE})).unwrap();
+    wait_for_tree(&project);
+    rpc.notify("cancel", json!({"id": id}));
+    assert_eq!(rpc.receive().unwrap()["error"]["data"]["kind"], "cancelled");
+    wait_until("the tree is gone", || tree_is_gone(&project));
+}
+
+#[test]
+fn jobs_end_with_the_daemon_even_if_it_is_killed() {
+    for end in [Project::stop, Project::kill_daemon] {
+        let project = Project::new();
+        project
+            .rpc()
+            .call("tool.run", json!({"cmd": TREE, "wait": 0}));
+        wait_for_tree(&project);
+        end(&project);
+        wait_until("the tree is gone", || tree_is_gone(&project));
+    }
+}
+
+#[test]
+fn a_background_child_holding_the_pipe_does_not_hold_the_reply() {
+    let reply = crate::run(&Project::new(), "sleep 999 & echo bye");
+    assert!(
+        reply.starts_with("exit 0\nbye\nnote: processes left in the background were ended"),
+        "{reply}"
+    );
+}
+
+#[test]
+fn a_running_job_holds_off_the_idle_exit() {
+    let project = Project::new();
+    let mut daemon = project.command(testkit::program("mcp-cli-daemon"));
+    let mut daemon = daemon.args(["--idle-timeout", "2"]).spawn().unwrap();
+    wait_until("the daemon listens", || {
+        testkit::Rpc::connect(&project.socket()).is_ok()
+    });
+    project.rpc().call(
+        "tool.run",
+        json!({"cmd": "until [ -e go ]; do sleep 0.05; done", "wait": 0}),
+    );
+    std::thread::sleep(Duration::from_secs(4));
+    assert!(daemon.try_wait().unwrap().is_none());
+    project.write("go", "");
+    assert!(daemon.wait().unwrap().success());
+}
+
+#[test]
+fn commands_still_start_after_an_upgrade_has_replaced_the_daemons_file() {
+    let project = Project::new();
+    let copy = project.scratch.join("mcp-cli-daemon");
+    // By another process: a file that this one had open for writing could not be run at once.
+    project
+        .command("cp")
+        .arg(testkit::program("mcp-cli-daemon"))
+        .arg(&copy)
+        .status()
+        .unwrap();
+    let mut daemon = project.command(&copy).spawn().unwrap();
+    wait_until("the daemon listens", || {
+        testkit::Rpc::connect(&project.socket()).is_ok()
+    });
+    std::fs::remove_file(&copy).unwrap();
+    assert_eq!(
+        project.rpc().call("tool.run", json!({"cmd": "true"}))["exit_code"],
+        0
+    );
+    project.stop();
+    daemon.wait().unwrap();
+}

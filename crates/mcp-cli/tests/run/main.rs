@@ -1,0 +1,20 @@
+//! Commands, through the real daemon and the command line.
+
+mod jobs;
+mod output;
+mod sandbox;
+mod toolchains;
+
+use testkit::{Project, json};
+
+/// The `run` tool's reply to an agent, less the first reply's word on what this machine lacks.
+fn run(project: &Project, script: &str) -> String {
+    let reply = project
+        .agent("agent")
+        .tool("run", json!({"cmd": script}))
+        .ok();
+    let lines = reply
+        .lines()
+        .filter(|line| !line.starts_with("warning: this machine gives"));
+    lines.collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,119 @@
+//! The `run` tool.
+
+use std::fmt::Write;
+
+use protocol::methods::run::RunParams;
+use serde::Deserialize;
+
+use super::{Job, Report};
+use crate::{Call, Error, Kind, Result, text};
+
+/// Clients give up on a tool after 300 seconds.
+const MAX_AGENT_WAIT: f64 = 280.0;
+/// Leaves room for the lines that follow the output.
+const MAX_TOKENS: usize = 9000;
+const CHANGED_BYTES: usize = 600;
+
+#[derive(Deserialize)]
+pub(crate) struct Arguments {
+    cmd: Option<String>,
+    cwd: Option<String>,
+    wait: Option<f64>,
+    timeout: Option<f64>,
+    job: Option<String>,
+    #[serde(default)]
+    kill: bool,
+    max: Option<usize>,
+}
+
+pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
+    let Arguments {
+        cmd,
+        cwd,
+        wait,
+        timeout,
+        job,
+        kill,
+        max,
+    } = arguments;
+    let wait = wait.map(|wait| {
+        if call.session.command_line {
+            wait
+        } else {
+            wait.min(MAX_AGENT_WAIT)
+        }
+    });
+    // Some models fill in every parameter, with empty strings for those that they do not mean.
+    let [cmd, job] = [cmd, job].map(|text| text.filter(|text| !text.is_empty()));
+    let job = match (cmd, job) {
+        (cmd @ Some(_), None) if !kill => super::run(
+            call,
+            RunParams {
+                cmd,
+                cwd,
+                wait,
+                timeout,
+                ..RunParams::default()
+            },
+        )?,
+        (None, Some(id)) => {
+            let job = call.run.job(id.trim_start_matches("log:"))?;
+            if kill {
+                super::kill(&job)
+            } else {
+                super::wait(call, &job, wait)?
+            }
+            job
+        }
+        _ => {
+            let message = "give cmd to start a command, job to follow one, or job and kill to end one. Nothing was run";
+            return Err(Error::new(Kind::BadParams, message));
+        }
+    };
+    let report = Report::of(call, &job, max.map(|max| max.min(MAX_TOKENS)))?;
+    Ok(render(call, &job, &report))
+}
+
+fn render(call: &Call, job: &Job, report: &Report) -> String {
+    let (id, digest) = (job.id(), &report.digest);
+    let mut reply = match (report.outcome, report.exit()) {
+        (None, _) => format!(
+            "running as job {id} for {} s; pass job to wait for it, or job and kill\n",
+            job.elapsed().as_secs()
+        ),
+        (_, Some(exit)) => format!("{exit}\n"),
+        (_, None) => "exit unknown\n".to_owned(),
+    };
+    reply += &digest.text;
+    if !digest.whole {
+        let _ = writeln!(
+            reply,
+            "[{} of {}; all in log:{id}]",
+            text::line_count(&digest.text),
+            text::count(digest.lines, "line")
+        );
+    }
+    reply += &changed(call, report);
+    for note in &report.notes {
+        let _ = writeln!(reply, "{note}");
+    }
+    reply.pop();
+    reply
+}
+
+fn changed(call: &Call, report: &Report) -> String {
+    let mut line = String::new();
+    for (shown, path) in report.changed().iter().enumerate() {
+        if line.len() > CHANGED_BYTES {
+            let _ = write!(
+                line,
+                " and {} more; read changes: for all",
+                report.changed().len() - shown
+            );
+            break;
+        }
+        line += if shown == 0 { "changed: " } else { ", " };
+        line += &call.show(path);
+    }
+    if line.is_empty() { line } else { line + "\n" }
+}
