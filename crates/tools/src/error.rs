@@ -67,3 +67,15 @@ impl From<vfs::Error> for Error {
         Self::new(kind, error)
     }
 }
+
+impl From<search::Error> for Error {
+    fn from(error: search::Error) -> Self {
+        use search::Error as E;
+        match error {
+            E::Vfs(error) => error.into(),
+            E::Cancelled => Self::cancelled(),
+            E::PatternTooLong(_) => Self::new(Kind::TooLarge, error),
+            E::BadPattern(_) | E::NeedsMultiline => Self::new(Kind::BadPattern, error),
+        }
+    }
+}

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use config::{Config, ConfigFile, Home, WatchMode};
+use search::Search;
 use serde_json::Value;
 use vfs::Vfs;
 use vfs::watch::Backend;
@@ -16,6 +17,7 @@ pub struct Project {
     pub home: Home,
     pub socket: PathBuf,
     pub vfs: Arc<Vfs>,
+    pub search: Arc<Search>,
     config: ConfigFile,
 }
 
@@ -26,25 +28,29 @@ impl Project {
 
     /// `config.toml` as it is now, with its rules applied to the boundary.
     pub fn load_config(&self) -> Result<Arc<Config>> {
-        let config = self.config.load()?;
-        let rules = vfs::Rules {
-            read_roots: config.read_roots.clone(),
-            deny: config.deny.clone(),
-            allow: config.allow.clone(),
-        };
-        self.vfs.set_rules(rules).map_err(|error| {
-            Error::new(
-                Kind::BadConfig,
-                format!("{}: {error}", self.home.config_path().display()),
-            )
-        })?;
-        Ok(config)
+        load_config(&self.config, &self.home, &self.vfs)
     }
 
     /// Whether the user has run `mcp-cli trust` here, so that the project's own code may run.
     pub fn is_trusted(&self) -> bool {
         self.home.trust_file(self.root()).is_file()
     }
+}
+
+fn load_config(file: &ConfigFile, home: &Home, vfs: &Vfs) -> Result<Arc<Config>> {
+    let config = file.load()?;
+    let rules = vfs::Rules {
+        read_roots: config.read_roots.clone(),
+        deny: config.deny.clone(),
+        allow: config.allow.clone(),
+    };
+    vfs.set_rules(rules).map_err(|error| {
+        Error::new(
+            Kind::BadConfig,
+            format!("{}: {error}", home.config_path().display()),
+        )
+    })?;
+    Ok(config)
 }
 
 /// An engine's part in the daemon's life.
@@ -89,15 +95,21 @@ impl Workspace {
                 ..Default::default()
             },
         )?);
+        // Before the crawl starts, since the rules decide what it lists.
+        if let Err(error) = load_config(&config, &home, &vfs) {
+            tracing::warn!("{error}");
+        }
+        let search = Arc::new(Search::start(
+            vfs.clone(),
+            Some(home.cache_dir(root).join("index")),
+        ));
         let project = Project {
             home,
             socket,
             vfs,
+            search,
             config,
         };
-        if let Err(error) = project.load_config() {
-            tracing::warn!("{error}");
-        }
         let run = run::Engine::open(&project);
         Ok(Self {
             git: git::Engine::open(&project),

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::sync::Arc;
 
+use parking_lot::RwLock;
 use quick_cache::Weighter;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use rustix::fs::{Mode, OFlags};
@@ -81,6 +82,7 @@ impl Weighter<(u64, u64), Arc<Mapped>> for BySize {
 pub struct Contents {
     root: PathBuf,
     mapped: Cache<(u64, u64), Arc<Mapped>, BySize, foldhash::fast::RandomState>,
+    rewrites: RwLock<()>,
 }
 
 impl Contents {
@@ -92,11 +94,20 @@ impl Contents {
             Default::default(),
             DefaultLifecycle::default(),
         );
-        Self { root, mapped }
+        Self {
+            root,
+            mapped,
+            rewrites: RwLock::default(),
+        }
     }
 
     pub fn mappings(&self) -> usize {
         self.mapped.len()
+    }
+
+    /// Holds off our own readers of whole files while one is rewritten in place. Do not read through us meanwhile.
+    pub fn exclude_readers(&self) -> impl Sized + '_ {
+        self.rewrites.write()
     }
 
     pub(crate) fn forget(&self, stamp: &Stamp) {
@@ -105,6 +116,7 @@ impl Contents {
 
     pub(crate) fn read(&self, location: &Location) -> Result<Content> {
         let Location { path, real } = location;
+        let _whole = self.rewrites.read_recursive();
         let failed = |source| Error::io(path, source);
         let mut metadata = real.symlink_metadata().map_err(failed)?;
         for _ in 0..3 {
@@ -151,6 +163,7 @@ impl Contents {
         buffer: &mut Vec<u8>,
         mut read: impl FnMut(&[u8]) -> T,
     ) -> io::Result<T> {
+        let _whole = self.rewrites.read_recursive();
         let whole = 0..stamp.size as usize;
         self.with_ranges(
             path,

@@ -59,7 +59,7 @@ pub struct Vfs {
     contents: Arc<Contents>,
     /// Absent where the root is too broad to crawl.
     tree: Option<Arc<Mutex<Tree>>>,
-    latest: Mutex<Cursor>,
+    last_cursor: Mutex<Cursor>,
 }
 
 impl Vfs {
@@ -80,7 +80,7 @@ impl Vfs {
             )))
         });
         let boundary = Boundary::new(root, options.state_dir, options.rules)?;
-        let latest = Mutex::new(
+        let last_cursor = Mutex::new(
             tree.as_ref()
                 .map(|tree| tree.lock().cursor())
                 .unwrap_or_default(),
@@ -89,7 +89,7 @@ impl Vfs {
             boundary,
             contents,
             tree,
-            latest,
+            last_cursor,
         })
     }
 
@@ -139,18 +139,28 @@ impl Vfs {
 
     /// The freshness barrier: the file set as of now.
     pub fn sync(&self) -> Result<View> {
-        let shared = self
-            .tree
-            .as_ref()
-            .ok_or_else(|| Error::TooBroad(self.root().display().to_string()))?;
+        let shared = self.tree()?;
         let deny = self.deny_list();
         let mut tree = shared.lock();
         let view = tree.sync(deny);
-        *self.latest.lock() = view.cursor();
+        *self.last_cursor.lock() = view.cursor();
         if tree.take_sweep_turn() {
             tree::sweep_in_background(Arc::downgrade(shared), view.clone());
         }
         Ok(view)
+    }
+
+    /// The file set as of the events so far, without the barrier's other checks. For a caller that
+    /// passed the barrier, and wants to know what changed while it worked.
+    pub fn latest(&self) -> Result<View> {
+        let view = self.tree()?.lock().follow_events();
+        view.map_or_else(|| self.sync(), Ok)
+    }
+
+    fn tree(&self) -> Result<&Arc<Mutex<Tree>>> {
+        self.tree
+            .as_ref()
+            .ok_or_else(|| Error::TooBroad(self.root().display().to_string()))
     }
 
     /// Where the log stands now, without waiting long for a crawl: what that finds counts as earlier.
@@ -162,7 +172,7 @@ impl Vfs {
         is_free
             .then(|| self.sync().ok())
             .flatten()
-            .map_or_else(|| *self.latest.lock(), |view| view.cursor())
+            .map_or_else(|| *self.last_cursor.lock(), |view| view.cursor())
     }
 
     /// `None` while a crawl is under way, or where there will be none.

@@ -105,13 +105,23 @@ impl Tree {
             .deny
             .take()
             .is_some_and(|known| Arc::ptr_eq(&known, &deny));
-        let mut suspects = self.collect_suspects();
         let root_identity = Stamp::at(&self.root).ok().map(|stamp| stamp.identity());
-        if !same_deny_list || root_identity != self.root_identity {
-            suspects.walk.insert(RelPath::default());
-        }
-        self.root_identity = root_identity;
+        let same_root = std::mem::replace(&mut self.root_identity, root_identity) == root_identity;
+        let in_doubt = {
+            let mut coverage = self.coverage.lock();
+            coverage.watcher.is_err() || coverage.rule_files.values_mut().any(Sentinel::changed)
+        };
+        self.refresh(deny, in_doubt || !same_deny_list || !same_root)
+    }
 
+    /// `None` before the first sync.
+    pub(crate) fn follow_events(&mut self) -> Option<View> {
+        let deny = self.deny.take()?;
+        Some(self.refresh(deny, false))
+    }
+
+    fn refresh(&mut self, deny: Arc<DenyList>, in_doubt: bool) -> View {
+        let suspects = self.collect_suspects(in_doubt);
         // Inodes with several names that changed, each with whether it surely was written.
         let mut linked = BTreeMap::new();
         if !suspects.walk.is_empty() {
@@ -130,16 +140,13 @@ impl Tree {
         View(self.set.clone())
     }
 
-    fn collect_suspects(&mut self) -> Suspects {
+    fn collect_suspects(&mut self, mut in_doubt: bool) -> Suspects {
         let mut suspects = Suspects::default();
         suspects
             .restat
             .extend(self.swept.drain(..).map(|path| (path, false)));
-        let mut coverage = self.coverage.lock();
-        let mut in_doubt = coverage.rule_files.values_mut().any(Sentinel::changed);
-        match &mut coverage.watcher {
-            Err(_) => in_doubt = true,
-            Ok(watcher) => watcher.drain(|event| {
+        if let Ok(watcher) = &mut self.coverage.lock().watcher {
+            watcher.drain(|event| {
                 let (Event::Written(path) | Event::Touched(path) | Event::Entry(path)) = &event
                 else {
                     in_doubt = true;
@@ -159,7 +166,7 @@ impl Tree {
                             matches!(event, Event::Written(_))
                     }
                 }
-            }),
+            });
         }
         if in_doubt {
             suspects.walk.insert(RelPath::default());

@@ -4,6 +4,7 @@ use protocol::methods::Empty;
 use protocol::methods::daemon::{
     DaemonStatus, IndexState, Metrics, MetricsReply, Ping, Status, WatcherStatus,
 };
+use search::Phase;
 use tools::Result;
 
 use crate::dispatch::{Context, Methods};
@@ -17,13 +18,18 @@ pub(super) fn register(methods: &mut Methods) {
 
 fn status(context: &Context, _: Empty) -> Result<Status> {
     let daemon = context.daemon;
+    let index = context.search.status();
     let watcher = context.vfs.watch_status();
     Ok(Status {
-        index: IndexState::Off,
-        files: 0,
-        index_bytes: 0,
-        unindexed_files: 0,
-        index_problem: None,
+        index: match index.phase {
+            Phase::Building => IndexState::Building,
+            Phase::Ready => IndexState::Ready,
+            Phase::Off => IndexState::Off,
+        },
+        files: index.files,
+        index_bytes: index.bytes,
+        unindexed_files: index.pending_files,
+        index_problem: index.problem,
         watcher: watcher.map(|watcher| WatcherStatus {
             folders: watcher.folders,
             degraded: watcher.degraded,

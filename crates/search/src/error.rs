@@ -1,0 +1,21 @@
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the pattern is not valid: {0}")]
+    BadPattern(String),
+
+    #[error(
+        "the pattern holds a line end, which never matches within a line. Set multiline to match across lines"
+    )]
+    NeedsMultiline,
+
+    #[error("a pattern of {0} bytes is over the limit of {limit}", limit = crate::MAX_PATTERN_BYTES)]
+    PatternTooLong(usize),
+
+    #[error("the search was cancelled")]
+    Cancelled,
+
+    #[error(transparent)]
+    Vfs(#[from] vfs::Error),
+}

@@ -1,0 +1,39 @@
+//! How text maps to index keys. Building and querying must agree on this, so
+//! any change here needs a new segment format version.
+
+/// Long grams set one of `ROWS` bits in their block's signature.
+pub(crate) const LONG: usize = 4;
+/// Short grams have exact lists of the chunks that hold them.
+pub(crate) const SHORT: usize = 3;
+
+const ROW_BITS: u32 = 12;
+pub(crate) const ROWS: usize = 1 << ROW_BITS;
+pub(crate) const BUCKET_BITS: u32 = 16;
+pub(crate) const BUCKETS: usize = 1 << BUCKET_BITS;
+
+/// Folds ASCII case. It also merges some punctuation, which only adds a few candidates.
+const FOLD: u32 = 0x2020_2020;
+const SCATTER: u32 = 0x9E37_79B1;
+
+#[inline]
+pub(crate) fn row(gram: [u8; LONG]) -> usize {
+    ((u32::from_le_bytes(gram) | FOLD).wrapping_mul(SCATTER) >> (32 - ROW_BITS)) as usize
+}
+
+#[inline]
+pub(crate) fn bucket([a, b, c]: [u8; SHORT]) -> usize {
+    bucket_of_key(u32::from_le_bytes([a, b, c, 0]) | FOLD)
+}
+
+/// The buckets for the first two bytes of each non-ASCII character, which may be too short for a gram.
+pub(crate) fn leading_pair_buckets(text: &[u8]) -> impl Iterator<Item = usize> {
+    let pairs = text
+        .array_windows()
+        .filter(|[lead, next]| *lead >= 0xC2 && (0x80..0xC0).contains(next));
+    pairs.map(|pair| bucket_of_key(u16::from_le_bytes(*pair).into()))
+}
+
+#[inline]
+fn bucket_of_key(key: u32) -> usize {
+    (key.wrapping_mul(SCATTER) >> (32 - BUCKET_BITS)) as usize
+}

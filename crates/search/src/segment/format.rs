@@ -1,0 +1,241 @@
+//! A segment's bytes. Numbers are little-endian.
+//!
+//! | Part | Content |
+//! | --- | --- |
+//! | header, 64 bytes | `MAGIC`; u64 XXH3 of all that follows; u32 each: documents, blocks, bucket bits, bytes of lists |
+//! | rows | `ROWS + 1` bitmaps over the blocks, each padded to 64 bytes; the last marks non-ASCII blocks |
+//! | list offsets | u32 for each bucket, and one more |
+//! | lists | a bitmap over the chunks if it has exactly that length; else gaps of one byte, where 255 adds to the next |
+//! | blocks | u32 each: document, start, end, first line |
+//! | documents | u64 each: device, inode, size, mtime, ctime; u32 first block; u8 kind; u32 length and bytes of the path |
+
+use std::ops::Range;
+
+use vfs::{RelPath, Stamp};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{CHUNK_BLOCKS, Document, Kind};
+use crate::grams::{BUCKET_BITS, ROWS};
+
+/// The last byte is the format's version.
+const MAGIC: &[u8; 8] = b"mcpcidx\x01";
+const CHECKSUM: Range<usize> = 8..16;
+const HEADER_BYTES: usize = 64;
+const BLOCK_BYTES: usize = 16;
+const KINDS: [Kind; 5] = [
+    Kind::Text,
+    Kind::NotUtf8,
+    Kind::Utf16,
+    Kind::Binary,
+    Kind::Unindexed,
+];
+pub(super) const NON_ASCII_ROW: usize = ROWS;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Block {
+    pub(crate) document: u32,
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+    pub(crate) first_line: u32,
+}
+
+/// Where the parts lie. Accessors take the bytes that it was decoded from.
+pub(super) struct Layout {
+    pub(super) size: usize,
+    pub(super) blocks: usize,
+    pub(super) bucket_bits: u32,
+    pub(super) row_bytes: usize,
+    offsets_at: usize,
+    lists_at: usize,
+    blocks_at: usize,
+}
+
+pub(super) fn row_bytes(blocks: usize) -> usize {
+    // A small project's index would be mostly padding.
+    blocks
+        .div_ceil(8)
+        .next_multiple_of(if blocks > 2048 { 64 } else { 8 })
+}
+
+pub(super) fn chunk_bitmap_bytes(blocks: usize) -> usize {
+    blocks.div_ceil(CHUNK_BLOCKS).div_ceil(8)
+}
+
+impl Layout {
+    fn new(size: usize, blocks: usize, bucket_bits: u32, list_bytes: usize) -> Self {
+        let row_bytes = row_bytes(blocks);
+        let offsets_at = HEADER_BYTES + (ROWS + 1) * row_bytes;
+        let lists_at = offsets_at + 4 * ((1 << bucket_bits) + 1);
+        Self {
+            size,
+            blocks,
+            bucket_bits,
+            row_bytes,
+            offsets_at,
+            lists_at,
+            blocks_at: lists_at + list_bytes,
+        }
+    }
+
+    pub(super) fn row<'a>(&self, bytes: &'a [u8], row: usize) -> &'a [[u8; 8]] {
+        bytes[HEADER_BYTES + row * self.row_bytes..][..self.row_bytes]
+            .as_chunks()
+            .0
+    }
+
+    pub(super) fn list<'a>(&self, bytes: &'a [u8], bucket: usize) -> &'a [u8] {
+        let at = self.offsets_at + 4 * (bucket >> (BUCKET_BITS - self.bucket_bits));
+        let (start, end) = (u32_at(bytes, at) as usize, u32_at(bytes, at + 4) as usize);
+        bytes[self.lists_at..self.blocks_at]
+            .get(start..end)
+            .unwrap_or_default()
+    }
+
+    pub(super) fn block(&self, bytes: &[u8], index: usize) -> Block {
+        let [document, start, end, first_line] = std::array::from_fn(|field| {
+            u32_at(bytes, self.blocks_at + index * BLOCK_BYTES + 4 * field)
+        });
+        Block {
+            document,
+            start,
+            end,
+            first_line,
+        }
+    }
+}
+
+fn u32_at(bytes: &[u8], at: usize) -> u32 {
+    bytes[at..]
+        .first_chunk()
+        .map_or(0, |word| u32::from_le_bytes(*word))
+}
+
+pub(super) struct Parts<'a> {
+    pub(super) rows: &'a [u8],
+    pub(super) bucket_bits: u32,
+    pub(super) list_offsets: &'a [u32],
+    pub(super) lists: &'a [u8],
+    pub(super) blocks: &'a [Block],
+    pub(super) documents: &'a [Document],
+}
+
+pub(super) fn encode(parts: &Parts) -> Vec<u8> {
+    let push_words = |bytes: &mut Vec<u8>, words: &[u32]| {
+        bytes.extend(words.iter().flat_map(|word| word.to_le_bytes()))
+    };
+    let mut bytes = Vec::with_capacity(parts.rows.len() + parts.lists.len() + (2 << 20));
+    bytes.resize(CHECKSUM.end, 0);
+    push_words(
+        &mut bytes,
+        &[
+            parts.documents.len() as u32,
+            parts.blocks.len() as u32,
+            parts.bucket_bits,
+            parts.lists.len() as u32,
+        ],
+    );
+    bytes.resize(HEADER_BYTES, 0);
+    bytes.extend(parts.rows);
+    push_words(&mut bytes, parts.list_offsets);
+    bytes.extend(parts.lists);
+    for block in parts.blocks {
+        push_words(
+            &mut bytes,
+            &[block.document, block.start, block.end, block.first_line],
+        );
+    }
+    for Document {
+        path,
+        stamp,
+        kind,
+        first_block,
+        ..
+    } in parts.documents
+    {
+        bytes.extend(
+            [
+                stamp.device,
+                stamp.inode,
+                stamp.size,
+                stamp.mtime_ns as u64,
+                stamp.ctime_ns as u64,
+            ]
+            .map(u64::to_le_bytes)
+            .as_flattened(),
+        );
+        push_words(&mut bytes, &[*first_block]);
+        bytes.push(*kind as u8);
+        push_words(&mut bytes, &[path.as_bytes().len() as u32]);
+        bytes.extend(path.as_bytes());
+    }
+    seal(&mut bytes);
+    bytes
+}
+
+/// Writes the magic and the checksum.
+pub(super) fn seal(bytes: &mut [u8]) {
+    if let Some((head, rest)) = bytes.split_at_mut_checked(CHECKSUM.end) {
+        head.copy_from_slice([*MAGIC, xxh3_64(rest).to_le_bytes()].as_flattened());
+    }
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Option<(Layout, Vec<Document>)> {
+    let mut header = Reader(bytes.strip_prefix(MAGIC)?);
+    if header.u64()? != xxh3_64(header.0) {
+        return None;
+    }
+    let (documents, blocks, bucket_bits, list_bytes) =
+        (header.u32()?, header.u32()?, header.u32()?, header.u32()?);
+    let layout = (bucket_bits <= BUCKET_BITS).then(|| {
+        Layout::new(
+            bytes.len(),
+            blocks as usize,
+            bucket_bits,
+            list_bytes as usize,
+        )
+    })?;
+    let mut table = Reader(bytes.get(layout.blocks_at + layout.blocks * BLOCK_BYTES..)?);
+    let documents: Vec<_> = (0..documents)
+        .map(|_| table.document())
+        .collect::<Option<_>>()?;
+    let is_ordered =
+        documents.is_sorted_by(|a, b| a.path < b.path && a.first_block <= b.first_block);
+    (is_ordered
+        && documents
+            .last()
+            .is_none_or(|last| last.first_block <= blocks))
+    .then_some((layout, documents))
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn u32(&mut self) -> Option<u32> {
+        Some(u32::from_le_bytes(*self.0.split_off(..4)?.first_chunk()?))
+    }
+
+    fn u64(&mut self) -> Option<u64> {
+        Some(u64::from_le_bytes(*self.0.split_off(..8)?.first_chunk()?))
+    }
+
+    fn document(&mut self) -> Option<Document> {
+        let (device, inode, size) = (self.u64()?, self.u64()?, self.u64()?);
+        let stamp = Stamp {
+            device,
+            inode,
+            size,
+            mtime_ns: self.u64()? as i64,
+            ctime_ns: self.u64()? as i64,
+        };
+        let first_block = self.u32()?;
+        let kind = *KINDS.get(usize::from(*self.0.split_off_first()?))?;
+        let path_length = self.u32()? as usize;
+        Some(Document {
+            path: RelPath::from_bytes(self.0.split_off(..path_length)?),
+            stamp,
+            kind,
+            first_block,
+            was_read: false.into(),
+        })
+    }
+}
