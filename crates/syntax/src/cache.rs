@@ -3,6 +3,7 @@
 //! Invariant: a key covers the text, the language, its queries and this code's version, so an
 //! entry can never be stale, and projects and branches share entries.
 
+use std::convert::Infallible;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -71,28 +72,31 @@ impl<T: Analysis> Cache<T> {
 
     /// Callers that ask for one text at once share one parse. Failures are remembered in memory,
     /// so a file stalls the parser only once.
-    pub fn get(&self, language: &Language, text: &str) -> Entry<T> {
+    ///
+    /// The flag is true when this call parsed nothing.
+    pub fn get(&self, language: &Language, text: &str) -> (Entry<T>, bool) {
         self.requests.fetch_add(1, Relaxed);
         let key = xxh3_128_with_seed(text.as_bytes(), seed::<T>(language));
-        let load = || Ok::<_, Error>(self.load(key, language, text).map(Arc::new));
-        self.memory.get_or_insert_with(&key, load)?
-    }
-
-    fn load(&self, key: u128, language: &Language, text: &str) -> Result<T, Error> {
         let store = self
             .store
             .as_ref()
             .filter(|_| text.len() >= MIN_STORED_BYTES);
-        if let Some(value) = store.and_then(|store| store.read(key)) {
-            self.from_disk.fetch_add(1, Relaxed);
-            return Ok(value);
-        }
-        self.parsed.fetch_add(1, Relaxed);
-        let value = T::analyse(language, text)?;
-        if let Some(store) = store {
-            store.write(key, &value);
-        }
-        Ok(value)
+        let mut was_cached = true;
+        let load = || {
+            if let Some(value) = store.and_then(|store| store.read(key)) {
+                self.from_disk.fetch_add(1, Relaxed);
+                return Ok::<_, Infallible>(Ok(Arc::new(value)));
+            }
+            was_cached = false;
+            self.parsed.fetch_add(1, Relaxed);
+            let value = T::analyse(language, text);
+            if let (Some(store), Ok(value)) = (store, &value) {
+                store.write(key, value);
+            }
+            Ok(value.map(Arc::new))
+        };
+        let Ok(entry) = self.memory.get_or_insert_with(&key, load);
+        (entry, was_cached)
     }
 
     pub fn stats(&self) -> CacheStats {

@@ -29,8 +29,14 @@ impl Syntax {
 
     /// The outline of `text`, whose language `path` gives. The file itself is not read.
     pub fn outline(&self, path: &Path, text: &str) -> Result<Arc<Outline>, Error> {
-        self.outlines
-            .get(Language::of(path).ok_or(Error::NoGrammar)?, text)
+        self.outline_and_hit(path, text).0
+    }
+
+    /// [`Syntax::outline`], and whether it came from the cache.
+    pub fn outline_and_hit(&self, path: &Path, text: &str) -> (Result<Arc<Outline>, Error>, bool) {
+        Language::of(path).map_or((Err(Error::NoGrammar), false), |it| {
+            self.outlines.get(it, text)
+        })
     }
 
     /// Where outlines have come from.

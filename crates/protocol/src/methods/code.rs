@@ -1,3 +1,156 @@
-//! The `code` methods.
+//! Symbols, folding and imports.
 
-methods! {}
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Strings;
+
+methods! {
+    /// Lists a file's symbols in order of position, nested ones included.
+    CodeOutline: "code.outline", Reads, OutlineParams => OutlineReply;
+    /// Gives a file's signatures. Each run of lines left out becomes a line such as `… 12-40`.
+    CodeFold: "code.fold", Reads, FoldParams => FoldReply;
+    /// Finds every definition of a name: source first, then tests, vendored and generated files; then by path and line.
+    CodeDefinitions: "code.definitions", Reads, DefinitionsParams => DefinitionsReply;
+    /// Finds the lines that use a symbol, in the order of `code.definitions`.
+    CodeReferences: "code.references", Reads, ReferencesParams => ReferencesReply;
+    /// Resolves imports to files, nearest first and then by path.
+    CodeDependencies: "code.dependencies", Reads, DependenciesParams => DependenciesReply;
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OutlineParams {
+    pub path: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OutlineReply {
+    pub symbols: Vec<Symbol>,
+    pub truncated: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Symbol {
+    /// Unqualified.
+    pub name: String,
+    pub kind: String,
+    /// Includes decorators and attributes, but not the comment above.
+    pub start_line: usize,
+    pub end_line: usize,
+    /// The name of what it belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FoldParams {
+    pub path: String,
+    /// Symbols to leave unfolded.
+    pub open: Option<Strings>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FoldReply {
+    pub content: String,
+    pub truncated: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DefinitionsParams {
+    /// `next`, `Parser.next` or `parser::Parser::next`.
+    pub name: String,
+    /// Default 50.
+    pub limit: Option<usize>,
+    pub skip: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DefinitionsReply {
+    pub definitions: Vec<Definition>,
+    pub total: usize,
+    pub truncated: bool,
+    /// When there is no definition: names that are spelt alike.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub nearest: Vec<String>,
+    /// Files that hold the name but could not be parsed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unparsed: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Definition {
+    pub path: String,
+    #[serde(flatten)]
+    pub symbol: Symbol,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReferencesParams {
+    /// `#name`, `a.rs#Parser.next`, or `a.rs:12` for the symbol at that line.
+    pub target: String,
+    /// Default 100.
+    pub limit: Option<usize>,
+    pub skip: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ReferencesReply {
+    pub references: Vec<Reference>,
+    /// True when a language server answered. Otherwise every identifier of that name counts, whatever its type.
+    pub precise: bool,
+    pub truncated: bool,
+    /// Why the answer is not precise.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// Files that hold the name but could not be parsed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unparsed: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Reference {
+    pub path: String,
+    pub line: usize,
+    pub text: String,
+    /// The symbol that holds the line, such as `Parser.next`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DependenciesParams {
+    /// A file, or a folder for all its files.
+    pub path: String,
+    /// Find what imports it instead.
+    #[serde(default)]
+    pub reverse: bool,
+    /// How many imports away to go. Default 1.
+    pub depth: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct DependenciesReply {
+    pub edges: Vec<Edge>,
+    /// Packages and system headers, by name.
+    pub external: Vec<String>,
+    /// Imports that lead to no file, or to several, as written.
+    pub unresolved: Vec<String>,
+    /// One loop for each group of files that import each other. The last file imports the first.
+    pub cycles: Vec<Vec<String>>,
+    pub truncated: bool,
+    /// Files whose imports could not be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unparsed: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Edge {
+    /// The file that imports, also under `reverse`.
+    pub from: String,
+    pub to: String,
+}

@@ -71,7 +71,8 @@ impl Project<'_> {
         let under = self.view.files_under(start).map(|(path, _)| path);
         let mut frontier: BTreeSet<_> = under.filter(|it| family(it).is_some()).cloned().collect();
         if frontier.is_empty() {
-            if direction == Direction::Forward {
+            let is_folder = self.vfs.root().join(start.as_path()).is_dir();
+            if direction == Direction::Forward && !is_folder {
                 self.imports(start)?;
             }
             frontier.insert(start.clone());

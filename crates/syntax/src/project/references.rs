@@ -40,6 +40,9 @@ impl Project<'_> {
         like: Option<&RelPath>,
         wanted: usize,
     ) -> Result<References, ProjectError> {
+        if name.is_empty() || name.contains('\n') {
+            return Ok(References::default());
+        }
         let family = like
             .and_then(|path| Language::of(path.as_path()))
             .map(|it| it.family);
