@@ -31,6 +31,6 @@ pub use error::{Error, Fault, Result};
 pub use files::{Change, MAX_FILE_BYTES};
 pub use grants::{Grants, printable};
 pub use places::Places;
-pub use registry::{Options, Registry};
+pub use registry::Registry;
 pub use secrets::{Environment, Secrets};
 pub use wrapped::shim;

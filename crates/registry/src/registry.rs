@@ -4,7 +4,6 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use parking_lot::Mutex;
 
@@ -15,15 +14,6 @@ use crate::files::{self, Change};
 use crate::manifest::{EndpointKind, Manifest};
 use crate::places::Places;
 use crate::watch::Watch;
-
-#[derive(Clone)]
-pub struct Options {
-    /// For each handler that sets none of its own.
-    pub timeout: Duration,
-    pub sandbox: Arc<exec::Sandbox>,
-    /// A program that calls [`crate::shim::run_if_invoked`] first of all.
-    pub shim: PathBuf,
-}
 
 pub struct Registry {
     places: Places,
@@ -37,15 +27,16 @@ pub struct Registry {
 }
 
 impl Registry {
-    /// Reads nothing and starts nothing yet.
-    pub fn new(places: Places, options: Options) -> Self {
+    /// Reads nothing and starts nothing yet. `shim` is a program that calls
+    /// [`crate::shim::run_if_invoked`] first of all.
+    pub fn new(places: Places, shim: PathBuf) -> Self {
         Self {
             loader: Mutex::new(Loader::new(places.clone())),
             listed: Mutex::default(),
             generation: AtomicU64::new(0),
             watch: Mutex::default(),
             writing: Mutex::default(),
-            runner: Runner::new(places.clone(), options),
+            runner: Runner::new(places.clone(), shim),
             places,
         }
     }

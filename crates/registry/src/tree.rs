@@ -43,8 +43,6 @@ pub struct Tree<'a> {
     pub registry: &'a Registry,
     /// Where the tree is mounted, for `system_prompt.md`.
     pub mount: &'a str,
-    /// Names that tool definitions must avoid.
-    pub reserved: &'a [&'a str],
 }
 
 impl Tree<'_> {
@@ -197,7 +195,7 @@ impl Tree<'_> {
             "schema.json" => Some(views::schema_json(tool)),
             "anthropic_tools.json" => {
                 let definitions =
-                    views::definitions(std::slice::from_ref(tool), Style::Native, self.reserved);
+                    views::definitions(std::slice::from_ref(tool), Style::Native, &[]);
                 Some(views::definitions_json(&definitions, "input_schema"))
             }
             _ => {

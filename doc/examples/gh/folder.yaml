@@ -21,6 +21,6 @@ files:
       description: OWNER/REPO
       pattern: '^[\w.-]+/[\w.-]+$'
     handler: |
-      gh api "$GH_API/repos/$INPUT/issues" --paginate \
+      GH_NO_UPDATE_NOTIFIER=1 gh api "$GH_API/repos/$INPUT/issues" --paginate \
         --header "Authorization: Bearer $GH_TOKEN" \
         --jq '.[] | select(.pull_request | not) | "#\(.number) \(.title)"'

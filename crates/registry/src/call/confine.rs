@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use exec::{Command, Limits, Network, Policy};
 use tempfile::TempDir;
 
+use super::Caller;
 use crate::catalog::Tool;
 use crate::disk;
 use crate::error::{Context, Result};
@@ -30,7 +31,7 @@ pub(super) struct Confinement {
 }
 
 impl Confinement {
-    pub(super) fn of_handler(places: &Places, tool: &Tool, caller: &Environment) -> Result<Self> {
+    pub(super) fn of_handler(places: &Places, tool: &Tool, caller: Caller) -> Result<Self> {
         Self::new(places, tool, caller, "home", Vec::new())
     }
 
@@ -39,7 +40,7 @@ impl Confinement {
         places: &Places,
         tool: &Tool,
         program: &str,
-        caller: &Environment,
+        caller: Caller,
     ) -> Result<Self> {
         // A tool could plant links in what it can write, and so choose what it reads.
         let planted = |path: &Path| {
@@ -50,7 +51,7 @@ impl Confinement {
                 .any(|folder| path.starts_with(folder))
                 || project_to_read(places).is_some_and(|root| path.starts_with(root))
         };
-        let programs = installation(program, callers_path(caller), planted);
+        let programs = installation(program, callers_path(caller.env), planted);
         let mut confinement = Self::new(places, tool, caller, "server", programs)?;
         confinement.policy.network = Network::Host;
         Ok(confinement)
@@ -59,7 +60,7 @@ impl Confinement {
     fn new(
         places: &Places,
         tool: &Tool,
-        caller: &Environment,
+        caller: Caller,
         home: &str,
         programs: Vec<PathBuf>,
     ) -> Result<Self> {
@@ -79,7 +80,7 @@ impl Confinement {
                 .iter()
                 .any(|readable| folder.starts_with(readable))
         };
-        let mut path: Vec<_> = callers_path(caller).filter(runnable).collect();
+        let mut path: Vec<_> = callers_path(caller.env).filter(runnable).collect();
         path.retain(|folder| !project_to_read(places).is_some_and(|root| folder.starts_with(root)));
         for folder in SYSTEM_PATH.map(PathBuf::from) {
             if !path.contains(&folder) {
@@ -113,7 +114,9 @@ impl Confinement {
         {
             policy.protect.push(tool.dir.clone());
         }
-        policy.hide.push(places.home.clone());
+        policy
+            .hide
+            .extend(caller.hide.iter().chain([&places.home]).cloned());
         policy.network = if grants.network {
             Network::Host
         } else {
@@ -129,13 +132,17 @@ impl Confinement {
         let ours = vec![
             (
                 "LANG",
-                caller.get("LANG").map_or("C.UTF-8", String::as_str).into(),
+                caller
+                    .env
+                    .get("LANG")
+                    .map_or("C.UTF-8", String::as_str)
+                    .into(),
             ),
             ("LIVEFOLDERS_TOOL", tool.name.clone().into()),
             ("MCP_CLI_ROOT", places.root.clone().into()),
             ("MCP_CLI_STATE", tool.state.clone().into()),
         ];
-        let declared = declared_values(places, tool, caller)?;
+        let declared = declared_values(places, tool, caller.env)?;
         Ok(Self {
             policy,
             cwd: tool.dir.clone(),

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use exec::{Command, Output, Stdio};
+use exec::{Command, Output, Sandbox, Stdio};
 use parking_lot::Mutex;
 use vfs::Cancel;
 
@@ -23,7 +23,6 @@ use crate::catalog::Tool;
 use crate::error::{Context, Error, Result};
 use crate::manifest::Endpoint;
 use crate::places::Places;
-use crate::registry::Options;
 use crate::secrets::Environment;
 use crate::wrapped::relay::Relay;
 use crate::wrapped::{SOCKET_VARIABLE, shim};
@@ -42,6 +41,11 @@ pub struct Caller<'a> {
     /// Supplies PATH, LANG and values for the variables that a tool was granted.
     pub env: &'a Environment,
     pub cancel: &'a Cancel,
+    /// For each handler that sets none of its own.
+    pub timeout: Duration,
+    pub sandbox: &'a Arc<Sandbox>,
+    /// What the user keeps from every command.
+    pub hide: &'a [PathBuf],
 }
 
 #[derive(Default)]
@@ -59,19 +63,18 @@ struct Stage<'a> {
 
 pub(crate) struct Runner {
     places: Places,
-    options: Options,
+    shim: PathBuf,
     residents: Arc<Residents>,
     /// The last run of each endpoint, by the tool's folder and the endpoint's name.
     logs: Mutex<HashMap<(PathBuf, String), String>>,
 }
 
 impl Runner {
-    pub(crate) fn new(places: Places, options: Options) -> Self {
-        let residents = Arc::new(Residents::new(Arc::clone(&options.sandbox)));
+    pub(crate) fn new(places: Places, shim: PathBuf) -> Self {
         Self {
             places,
-            options,
-            residents,
+            shim,
+            residents: Arc::default(),
             logs: Mutex::default(),
         }
     }
@@ -140,7 +143,7 @@ impl Runner {
             let stage = Stage {
                 name,
                 declared,
-                timeout: timeout.unwrap_or(self.options.timeout),
+                timeout: timeout.unwrap_or(caller.timeout),
             };
             output = Some(self.run_stage(
                 tool,
@@ -183,7 +186,7 @@ impl Runner {
         }
 
         let mut confinement =
-            Confinement::of_handler(&self.places, tool, caller.env).map_err(cannot_start)?;
+            Confinement::of_handler(&self.places, tool, caller).map_err(cannot_start)?;
         let temporary = confinement.temporary_folder().map_err(cannot_start)?;
         let relay = self
             .open_way_to_server(tool, stage, caller, &mut confinement)
@@ -210,7 +213,7 @@ impl Runner {
         };
 
         let started = Instant::now();
-        let output = self.run_to_end(command, input, caller.cancel);
+        let output = run_to_end(command, input, caller);
         log.duration += started.elapsed();
         let output = output?;
         log.stderr = end_of(&output.stderr);
@@ -228,48 +231,39 @@ impl Runner {
         let Some(server) = &tool.manifest.mcp else {
             return Ok(None);
         };
-        confinement.add_programs(
-            shim::folder_for(&self.places, &self.options.shim)?,
-            &self.options.shim,
-        );
-        let launch = residents::Launch::new(&self.places, tool, server, caller.env)?;
+        confinement.add_programs(shim::folder_for(&self.places, &self.shim)?, &self.shim);
+        let launch = residents::Launch::new(&self.places, tool, server, caller)?;
         // Longer than the handler has, so that a slow server is reported as a timeout.
         let patience = stage.timeout + Duration::from_secs(1);
         let relay = self.residents.relay(launch, patience);
         relay.map(Some).cannot("make a socket for", &tool.dir)
     }
+}
 
-    fn run_to_end(
-        &self,
-        command: Command,
-        input: &[u8],
-        cancel: &Cancel,
-    ) -> Result<Output, Failure> {
-        let command = command
-            .stdin(Stdio::Piped)
-            .stdout(Stdio::Piped)
-            .stderr(Stdio::Piped);
-        let child = self
-            .options
-            .sandbox
-            .spawn(command)
-            .map_err(|error| Failure::new(Code::Spawn, error))?;
-        let (killer, cancel) = (child.killer(), cancel.clone());
-        let (_running, ended) = mpsc::channel::<()>();
-        // Without this thread, the call still ends at its timeout.
-        let _ = std::thread::Builder::new()
-            .name("registry-cancel".into())
-            .spawn(move || {
-                while ended.recv_timeout(CANCEL_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
-                    if cancel.is_cancelled() {
-                        return killer.kill();
-                    }
+fn run_to_end(command: Command, input: &[u8], caller: Caller) -> Result<Output, Failure> {
+    let command = command
+        .stdin(Stdio::Piped)
+        .stdout(Stdio::Piped)
+        .stderr(Stdio::Piped);
+    let child = caller
+        .sandbox
+        .spawn(command)
+        .map_err(|error| Failure::new(Code::Spawn, error))?;
+    let (killer, cancel) = (child.killer(), caller.cancel.clone());
+    let (_running, ended) = mpsc::channel::<()>();
+    // Without this thread, the call still ends at its timeout.
+    let _ = std::thread::Builder::new()
+        .name("registry-cancel".into())
+        .spawn(move || {
+            while ended.recv_timeout(CANCEL_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
+                if cancel.is_cancelled() {
+                    return killer.kill();
                 }
-            });
-        child
-            .communicate(input, MAX_OUTPUT_BYTES)
-            .map_err(|error| Failure::new(Code::Process, error))
-    }
+            }
+        });
+    child
+        .communicate(input, MAX_OUTPUT_BYTES)
+        .map_err(|error| Failure::new(Code::Process, error))
 }
 
 fn verdict(stage: &Stage, output: Output, stderr: &str) -> Outcome {

@@ -11,17 +11,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use exec::{Child, Sandbox, Stdio};
+use exec::{Child, Level, Sandbox, Stdio};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
+use super::Caller;
 use super::confine::Confinement;
 use crate::catalog::Tool;
 use crate::error::Result;
 use crate::grants::Grants;
 use crate::manifest::{Resources, Server};
 use crate::places::Places;
-use crate::secrets::Environment;
 use crate::wrapped::command::expand;
 use crate::wrapped::relay::Relay;
 use crate::wrapped::server::Connection;
@@ -33,6 +33,7 @@ pub(super) struct Launch {
     program: String,
     args: Vec<String>,
     confinement: Confinement,
+    sandbox: Arc<Sandbox>,
     identity: Identity,
 }
 
@@ -41,6 +42,7 @@ pub(super) struct Launch {
 struct Identity {
     grants: Grants,
     resources: Resources,
+    isolation: Level,
     variables: BTreeMap<String, String>,
     /// Changes when the tool is updated.
     folder_inode: Option<u64>,
@@ -51,7 +53,7 @@ impl Launch {
         places: &Places,
         tool: &Tool,
         server: &Server,
-        caller: &Environment,
+        caller: Caller,
     ) -> Result<Self> {
         let confinement = Confinement::of_server(places, tool, &server.command, caller)?;
         let variables = confinement.declared.clone();
@@ -65,12 +67,46 @@ impl Launch {
             program: server.command.clone(),
             args: args.collect(),
             confinement,
+            sandbox: Arc::clone(caller.sandbox),
             identity: Identity {
                 grants: tool.grants.clone(),
                 resources: tool.manifest.sandbox.resources,
+                isolation: caller.sandbox.isolation().level,
                 variables,
                 folder_inode: tool.dir.metadata().ok().map(|metadata| metadata.ino()),
             },
+        })
+    }
+
+    fn start(&self) -> io::Result<Resident> {
+        let temporary = self
+            .confinement
+            .temporary_folder()
+            .map_err(io::Error::other)?;
+        let command = self
+            .confinement
+            .clone()
+            .command(&self.program)
+            .args(&self.args)
+            .env("TMPDIR", temporary.path());
+        let command = command
+            .stdin(Stdio::Piped)
+            .stdout(Stdio::Piped)
+            .stderr(Stdio::Piped);
+        let mut process = self.sandbox.spawn(command).map_err(io::Error::other)?;
+        let (Some(stdin), Some(stdout), Some(stderr)) = (
+            process.stdin.take(),
+            process.stdout.take(),
+            process.stderr.take(),
+        ) else {
+            return Err(io::ErrorKind::BrokenPipe.into());
+        };
+        let connection = Connection::open(stdin, stdout, stderr)?;
+        Ok(Resident {
+            identity: self.identity.clone(),
+            connection,
+            _process: process,
+            _temporary: temporary,
         })
     }
 }
@@ -83,20 +119,13 @@ struct Resident {
     _temporary: TempDir,
 }
 
+#[derive(Default)]
 pub(super) struct Residents {
-    sandbox: Arc<Sandbox>,
     /// By the tool's folder.
     running: Mutex<HashMap<PathBuf, Arc<Resident>>>,
 }
 
 impl Residents {
-    pub(super) fn new(sandbox: Arc<Sandbox>) -> Self {
-        Self {
-            sandbox,
-            running: Mutex::default(),
-        }
-    }
-
     /// Serves one handler's calls to this server, and to no other.
     pub(super) fn relay(
         self: &Arc<Self>,
@@ -135,41 +164,9 @@ impl Residents {
             .filter(|it| it.identity == launch.identity && !it.connection.has_ended())
         {
             Some(resident) => resident,
-            None => Arc::new(self.start(launch)?),
+            None => Arc::new(launch.start()?),
         };
         running.insert(launch.dir.clone(), Arc::clone(&resident));
         Ok(resident)
-    }
-
-    fn start(&self, launch: &Launch) -> io::Result<Resident> {
-        let temporary = launch
-            .confinement
-            .temporary_folder()
-            .map_err(io::Error::other)?;
-        let command = launch
-            .confinement
-            .clone()
-            .command(&launch.program)
-            .args(&launch.args)
-            .env("TMPDIR", temporary.path());
-        let command = command
-            .stdin(Stdio::Piped)
-            .stdout(Stdio::Piped)
-            .stderr(Stdio::Piped);
-        let mut process = self.sandbox.spawn(command).map_err(io::Error::other)?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (
-            process.stdin.take(),
-            process.stdout.take(),
-            process.stderr.take(),
-        ) else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let connection = Connection::open(stdin, stdout, stderr)?;
-        Ok(Resident {
-            identity: launch.identity.clone(),
-            connection,
-            _process: process,
-            _temporary: temporary,
-        })
     }
 }

@@ -37,6 +37,11 @@ pub struct Record {
 }
 
 impl Record {
+    /// The source, less any credentials in its URL.
+    pub fn shown_source(&self) -> String {
+        source::without_credentials(&self.source)
+    }
+
     /// None for a tool made by hand. A record that cannot be understood grants nothing.
     pub(crate) fn read(dir: &Path) -> Option<Self> {
         let bytes = disk::read_if_present(&dir.join(RECORD_FILE)).unwrap_or(Some(Vec::new()))?;

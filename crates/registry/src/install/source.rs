@@ -136,7 +136,7 @@ impl Source {
             } => (url, reference, subfolder),
         };
         let failed = |reason| Error::Fetch {
-            origin: url.clone(),
+            origin: without_credentials(url),
             reason,
         };
         let commit = check_out(scratch, url, reference).map_err(failed)?;
@@ -156,6 +156,17 @@ impl Source {
             commit: Some(commit),
         })
     }
+}
+
+pub(super) fn without_credentials(url: &str) -> String {
+    let Some((scheme @ ("http" | "https"), rest)) = url.split_once("://") else {
+        return url.to_owned();
+    };
+    let authority = rest.split('/').next().unwrap_or(rest);
+    format!(
+        "{scheme}://{}",
+        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
+    )
 }
 
 fn check_out(folder: &Path, url: &str, reference: &str) -> Result<String, String> {
@@ -247,6 +258,14 @@ pub(super) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_token_in_a_url_is_never_shown() {
+        assert_eq!(
+            without_credentials("https://me:t@ken@example.com/a@b"),
+            "https://example.com/a@b"
+        );
+    }
 
     #[test]
     fn sources_are_told_apart() {

@@ -27,7 +27,7 @@ pub struct Definition {
 }
 
 /// In the order of the tools' names, then as declared. None takes a name in `reserved`.
-pub fn definitions(tools: &[Arc<Tool>], style: Style, reserved: &[&str]) -> Vec<Definition> {
+pub fn definitions(tools: &[Arc<Tool>], style: Style, reserved: &[String]) -> Vec<Definition> {
     let mut targets: Vec<(&Arc<Tool>, Option<&Endpoint>)> = Vec::new();
     for tool in tools {
         let mut actions = tool.manifest.actions();

@@ -15,7 +15,7 @@ fn is_allowed(character: char) -> bool {
 }
 
 /// Names for `(tool, endpoint)` pairs, in their order, avoiding `reserved`.
-pub(super) fn assign(wanted: &[(&str, Option<&str>)], reserved: &[&str]) -> Vec<String> {
+pub(super) fn assign(wanted: &[(&str, Option<&str>)], reserved: &[String]) -> Vec<String> {
     let joined = |&(tool, endpoint): &(&str, Option<&str>)| match endpoint {
         Some(endpoint) => format!("{tool}__{endpoint}"),
         None => tool.to_owned(),
@@ -25,7 +25,7 @@ pub(super) fn assign(wanted: &[(&str, Option<&str>)], reserved: &[&str]) -> Vec<
         // `a__b` + `c` and `a` + `b__c` read alike; the name goes to the split at the first `__`.
         let splits_back = pair.1.is_none() || name.find("__") == Some(pair.0.len());
         let fits = name.len() <= MAX_NAME_LENGTH && name.chars().all(is_allowed);
-        (splits_back && fits && !reserved.contains(&&*name)).then_some(name)
+        (splits_back && fits && !reserved.contains(&name)).then_some(name)
     };
     let mut taken: HashSet<String> = wanted.iter().filter_map(plain).collect();
     let mut mapped = |pair: &(&str, Option<&str>)| {
@@ -79,10 +79,10 @@ mod tests {
     #[test]
     fn ordinary_names_are_kept_and_reserved_ones_are_not() {
         assert_eq!(
-            assign(&[("users", Some("get")), ("users", None)], &["git"]),
+            assign(&[("users", Some("get")), ("users", None)], &["git".into()]),
             ["users__get", "users"]
         );
-        assert!(assign(&[("git", None)], &["git"])[0].starts_with("git_"));
+        assert!(assign(&[("git", None)], &["git".into()])[0].starts_with("git_"));
     }
 
     #[test]

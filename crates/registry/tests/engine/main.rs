@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use mcp_cli_registry as registry;
-use registry::{Caller, Environment, Options, Places, Registry};
+use registry::{Caller, Environment, Places, Registry};
 use tempfile::TempDir;
 
 exec::launcher_in_tests!();
@@ -27,6 +27,7 @@ struct World {
     places: Places,
     registry: Arc<Registry>,
     env: Environment,
+    sandbox: Arc<exec::Sandbox>,
     _temporary: TempDir,
 }
 
@@ -44,17 +45,13 @@ impl World {
             &dir.join("project"),
             &dir.join("home/trust/project"),
         );
-        let options = Options {
-            timeout: Duration::from_secs(60),
-            sandbox,
-            shim: "/bin/false".into(),
-        };
-        let registry = Arc::new(Registry::new(places.clone(), options));
+        let registry = Arc::new(Registry::new(places.clone(), "/bin/false".into()));
         Self {
             dir,
             places,
             registry,
             env: Environment::new(),
+            sandbox,
             _temporary: temporary,
         }
     }
@@ -115,6 +112,9 @@ impl World {
             input,
             Caller {
                 env: &self.env,
+                timeout: Duration::from_secs(60),
+                sandbox: &self.sandbox,
+                hide: &[],
                 cancel,
             },
         )
@@ -134,7 +134,6 @@ impl World {
         registry::tree::Tree {
             registry: &self.registry,
             mount: "/mnt",
-            reserved: &[],
         }
     }
 

@@ -1,0 +1,174 @@
+//! `mcp-cli tool install`, `update` and `remove`
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use registry::install::{self, Record, Staged};
+use registry::{Places, Secrets, printable};
+
+use super::ask;
+
+#[derive(clap::Args)]
+pub(crate) struct InstallArgs {
+    /// github.com/OWNER/REPO[/tree/REF/FOLDER], a git URL or a folder
+    source: String,
+    /// Install it under this name [default: the manifest's]
+    #[arg(long)]
+    name: Option<String>,
+    /// Ask nothing: agree to the grants, and take secrets from the environment
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct UpdateArgs {
+    /// [default: every installed tool]
+    names: Vec<String>,
+    /// Ask nothing: agree to new grants, and take new secrets from the environment
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct RemoveArgs {
+    name: String,
+    /// Delete its state and its secrets too
+    #[arg(long)]
+    purge: bool,
+    /// Accepted for scripts; nothing is asked
+    #[arg(long, short, hide = true)]
+    yes: bool,
+}
+
+pub(super) fn install(places: &Places, args: InstallArgs) -> Result<ExitCode> {
+    let staged = Staged::fetch(places, &args.source, args.name.as_deref())?;
+    let name = staged.name.clone();
+    println!("{name}, from {}", origin(&staged.record));
+    if let Some(description) = &staged.manifest.description {
+        println!("{}", printable(description.trim()));
+    }
+    println!("It runs in a sandbox, where it can read the project and keep state of its own.");
+    if !staged.record.grants.is_empty() {
+        println!("It may also:");
+        ask::show_grants(&staged.record.grants);
+    }
+    if staged.destination().exists() {
+        println!("It replaces {}.", staged.destination().display());
+    }
+    if install::has_data(places, &name) {
+        println!("It takes over the state and secrets that are stored for the name {name}.");
+    }
+    if !args.yes {
+        ask::confirm(&format!("Install {name}?"), "nothing was installed")?;
+    }
+    commit(places, staged, args.yes)?;
+    println!("Installed {name}. `mcp-cli tool list` shows its endpoints.");
+    Ok(ExitCode::SUCCESS)
+}
+
+pub(super) fn update(places: &Places, args: UpdateArgs) -> Result<ExitCode> {
+    let mut tools = install::installed(places);
+    if let Some(name) = args
+        .names
+        .iter()
+        .find(|name| !tools.iter().any(|(installed, _)| installed == *name))
+    {
+        bail!("{name} was not installed from a source; `mcp-cli tool list` shows which tools were");
+    }
+    tools.retain(|(name, _)| args.names.is_empty() || args.names.contains(name));
+    if tools.is_empty() {
+        println!("No tool was installed from a source.");
+    }
+    let mut code = ExitCode::SUCCESS;
+    for (name, record) in tools {
+        if let Err(error) = update_one(places, &name, &record, args.yes) {
+            eprintln!("error: {name} stays as it was: {error:#}");
+            code = ExitCode::FAILURE;
+        }
+    }
+    Ok(code)
+}
+
+fn update_one(places: &Places, name: &str, old: &Record, yes: bool) -> Result<()> {
+    let staged = Staged::fetch(places, &old.source, Some(name))?;
+    let more = staged.record.grants.beyond(&old.grants);
+    if !more.is_empty() {
+        println!("{name} now also asks to:");
+        ask::show_grants(&more);
+        if !yes {
+            ask::confirm(&format!("Update {name}?"), "it was not updated")?;
+        }
+    }
+    let origin = origin(&staged.record);
+    commit(places, staged, yes)?;
+    println!("Updated {name} from {origin}.");
+    Ok(())
+}
+
+pub(super) fn remove(
+    places: &Places,
+    RemoveArgs { name, purge, .. }: RemoveArgs,
+) -> Result<ExitCode> {
+    install::remove(places, &name, purge)?;
+    println!("Removed {name}.");
+    if install::has_data(places, &name) {
+        println!(
+            "Its state and secrets are kept; `mcp-cli tool remove {name} --purge` deletes them."
+        );
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn origin(record: &Record) -> String {
+    let commit = record
+        .commit
+        .as_ref()
+        .map(|commit| format!(" at commit {commit}"));
+    printable(&(record.shown_source() + &commit.unwrap_or_default()))
+}
+
+/// Gathers the required secrets that are not stored yet, and installs.
+fn commit(places: &Places, staged: Staged, unattended: bool) -> Result<()> {
+    let (name, stored) = (&staged.name, Secrets::load(places)?);
+    for warning in &staged.manifest.warnings {
+        eprintln!("warning: {}", printable(warning));
+    }
+    let mut secrets = Vec::new();
+    for variable in staged
+        .manifest
+        .env
+        .iter()
+        .filter(|variable| variable.needs_value())
+    {
+        let key = &variable.name;
+        if stored
+            .scoped(name, key)
+            .or_else(|| stored.bare(key))
+            .is_some()
+        {
+            continue;
+        }
+        let value = if unattended {
+            std::env::var(key).unwrap_or_default()
+        } else {
+            let about = variable
+                .description
+                .as_ref()
+                .map(|text| format!(" ({})", printable(text.trim())));
+            ask::secret(&format!("{key}{}: ", about.unwrap_or_default()))?
+        };
+        if value.is_empty() {
+            eprintln!(
+                "warning: {name} needs {key}. Add `{name}.{key}=VALUE` to {}",
+                places.secrets_file().display()
+            );
+        } else {
+            secrets.push((key.clone(), value));
+        }
+    }
+    staged.commit(&secrets)?;
+    for (key, _) in &secrets {
+        println!("Stored {key} in {}.", places.secrets_file().display());
+    }
+    Ok(())
+}

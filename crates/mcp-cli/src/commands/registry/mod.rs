@@ -1,0 +1,86 @@
+//! `mcp-cli tool` and `mcp-cli trust`
+//!
+//! What grants power (installing, trusting) is done here, by the user's own
+//! process. The daemon has no method for it.
+
+mod ask;
+mod manage;
+mod trust;
+mod using;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use protocol::methods::daemon::Status;
+use registry::Places;
+use registry::doctor::{Finding, Verdict};
+
+use crate::Project;
+use crate::check::Check;
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Command {
+    /// Install, list and call tools described by a folder.yaml
+    #[command(subcommand)]
+    Tool(ToolCommand),
+    /// Let this project's own tools, git filters and language servers run
+    Trust(trust::Args),
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum ToolCommand {
+    /// Install a tool from GitHub, a git URL or a folder
+    Install(manage::InstallArgs),
+    /// Fetch installed tools again, keeping their state and secrets
+    Update(manage::UpdateArgs),
+    /// Remove a tool
+    Remove(manage::RemoveArgs),
+    /// List the tools, and the manifests that do not load
+    List,
+    /// Run an endpoint, and print its output
+    Call(using::CallArgs),
+    /// Print the duration, outcome and stderr of an endpoint's last run
+    Log(using::Target),
+    /// Print tool definitions or guides
+    Schema(using::SchemaArgs),
+}
+
+pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Trust(args) => trust::run(project, args),
+        Command::Tool(ToolCommand::Install(args)) => manage::install(&places(project)?, args),
+        Command::Tool(ToolCommand::Update(args)) => manage::update(&places(project)?, args),
+        Command::Tool(ToolCommand::Remove(args)) => manage::remove(&places(project)?, args),
+        Command::Tool(ToolCommand::List) => using::list(project),
+        Command::Tool(ToolCommand::Call(args)) => using::call(project, args),
+        Command::Tool(ToolCommand::Log(target)) => using::log(project, target),
+        Command::Tool(ToolCommand::Schema(args)) => using::schema(project, args),
+    }
+}
+
+fn places(project: &Project) -> Result<Places> {
+    let client::Endpoint { home, root, .. } = project.endpoint()?;
+    Ok(Places::new(home.path(), &root, &home.trust_file(&root)))
+}
+
+/// Lines for `doctor`. They need no daemon.
+pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
+    let as_check = |finding: Finding| {
+        let (name, detail) = (
+            registry::printable(&finding.subject),
+            registry::printable(&finding.detail),
+        );
+        match finding.verdict {
+            Verdict::Ok => Check::ok(name, detail),
+            Verdict::Warn => Check::warn(name, detail),
+            Verdict::Fail => Check::fail(name, detail),
+        }
+    };
+    let findings =
+        places(project).map(|places| registry::doctor::check(&places, &client::environment()));
+    findings
+        .unwrap_or_default()
+        .into_iter()
+        .map(as_check)
+        .collect()
+}
