@@ -1,0 +1,157 @@
+//! The compact status: conflicts first, and counts for crowded folders.
+
+use std::collections::BTreeMap;
+
+use git::{Entry, Status};
+use vfs::RelPath;
+
+use super::place::Place;
+use super::{Arguments, filter_notice, push_page, short};
+use crate::{Call, Result, budget, text};
+
+const DEFAULT_TOKENS: usize = 1500;
+/// A longer list is folded, unless the caller raises `max`.
+pub const DEFAULT_ROWS: usize = 40;
+const BYTES_PER_ROW: usize = 40;
+
+pub enum Row<'a> {
+    File(&'a Entry),
+    /// Several entries below a folder, all with the same two letters.
+    Folder(RelPath, Vec<&'a Entry>),
+}
+
+impl Row<'_> {
+    fn order(&self) -> (bool, bool, &RelPath) {
+        let (entry, path) = match self {
+            Self::File(entry) => (entry, &entry.path),
+            Self::Folder(path, entries) => (&entries[0], path),
+        };
+        (!entry.is_conflict(), entry.is_untracked(), path)
+    }
+}
+
+/// Lists what lies directly in `scope`, then opens folders, the smallest first, while `limit` rows allow.
+pub fn compact<'a>(entries: &'a [Entry], scope: &RelPath, limit: usize) -> Vec<Row<'a>> {
+    let mut rows = open(scope, entries.iter());
+    let mut too_crowded = Vec::new();
+    loop {
+        let folders = rows.iter().enumerate().filter_map(|(at, row)| match row {
+            Row::Folder(path, entries) => Some((at, path, entries)),
+            Row::File(_) => None,
+        });
+        let Some((at, path, entries)) = folders.min_by_key(|(.., entries)| entries.len()) else {
+            break;
+        };
+        let inside = open(path, entries.iter().copied());
+        let folder = rows.swap_remove(at);
+        if inside.len() == 1 || rows.len() + too_crowded.len() + inside.len() <= limit {
+            rows.extend(inside);
+        } else {
+            too_crowded.push(folder);
+        }
+    }
+    rows.extend(too_crowded);
+    rows.sort_by(|a, b| a.order().cmp(&b.order()));
+    rows
+}
+
+/// One level of `folder`. A conflict always has a row of its own.
+fn open<'a>(folder: &RelPath, entries: impl Iterator<Item = &'a Entry>) -> Vec<Row<'a>> {
+    let start = folder.as_bytes().len() + 1;
+    let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for entry in entries {
+        let path = entry.path.as_bytes();
+        let slash = path
+            .get(start..)
+            .and_then(|rest| memchr::memchr(b'/', rest))
+            .filter(|_| !entry.is_conflict());
+        groups
+            .entry((slash.map_or(path, |slash| &path[..start + slash]), entry.xy))
+            .or_default()
+            .push(entry);
+    }
+    let row = |((path, _), entries): ((&[u8], _), Vec<&'a Entry>)| match entries[..] {
+        [entry] => Row::File(entry),
+        _ => Row::Folder(RelPath::from_bytes(path), entries),
+    };
+    groups.into_iter().map(row).collect()
+}
+
+pub(super) fn tool(call: &Call, arguments: &Arguments, place: &Place) -> Result<String> {
+    let status = call.git.status(place.path.as_ref(), call.cancel)?;
+    let mut reply = heading(&status) + "\n";
+    if status.entries.is_empty() {
+        place.check_exists(call)?;
+        reply += &format!("clean{}\n", place.suffix(call));
+    }
+    let room = budget::bytes(arguments.max, DEFAULT_TOKENS);
+    let limit = arguments.limit.unwrap_or(if arguments.max.is_some() {
+        room / BYTES_PER_ROW
+    } else {
+        DEFAULT_ROWS
+    });
+    let rows = compact(
+        &status.entries,
+        &place.path.clone().unwrap_or_default(),
+        limit,
+    );
+    let lines: Vec<_> = rows
+        .iter()
+        .map(|row| match row {
+            Row::File(
+                entry @ Entry {
+                    from: Some(from), ..
+                },
+            ) => format!(
+                "{} {} -> {}",
+                entry.code(),
+                call.show(from),
+                call.show(&entry.path)
+            ),
+            Row::File(entry) => format!("{} {}", entry.code(), call.show(&entry.path)),
+            Row::Folder(path, entries) => format!(
+                "{} {} ({} files)",
+                entries[0].code(),
+                call.show(&RelPath::from_bytes([path.as_bytes(), b"/"].concat())),
+                entries.len()
+            ),
+        })
+        .collect();
+    push_page(&mut reply, room, &lines, arguments.skip, "row");
+    if rows.len() < status.entries.len() {
+        reply += &format!(
+            "{} in all; give a folder as path to list it\n",
+            text::count(status.entries.len(), "file")
+        );
+    }
+    Ok(reply + &filter_notice(&status.skipped_filters))
+}
+
+fn heading(status: &Status) -> String {
+    let mut heading = match (&status.branch, &status.head) {
+        (Some(branch), Some(head)) => format!("{branch} at {}", short(head)),
+        (Some(branch), None) => format!("{branch}, no commits yet"),
+        (None, head) => format!("detached at {}", head.as_deref().map_or("nothing", short)),
+    };
+    if let Some(git::Upstream { name, distance }) = &status.upstream {
+        heading += &match distance {
+            Some((0, 0)) => format!(", level with {name}"),
+            Some((ahead, 0)) => format!(", {ahead} ahead of {name}"),
+            Some((0, behind)) => format!(", {behind} behind {name}"),
+            Some((ahead, behind)) => format!(", {ahead} ahead of and {behind} behind {name}"),
+            None => format!(", upstream {name} is gone"),
+        };
+    }
+    if let Some(operation) = &status.operation {
+        heading += &format!("; {operation} in progress");
+    }
+    match status
+        .entries
+        .iter()
+        .filter(|entry| entry.is_conflict())
+        .count()
+    {
+        0 => heading,
+        conflicts => format!("{heading}; {}", text::count(conflicts, "conflict")),
+    }
+}
