@@ -251,3 +251,21 @@ fn doctor_fails_on_a_broken_manifest_and_warns_of_unknown_keys() {
         "[WARN] tool odd — unknown key `colour` is ignored",
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn strict_mode_runs_nothing_where_nothing_can_confine() {
+    let project = evaluating("");
+    // The sandbox marks its processes with this limit, and so cannot work under it.
+    let mut start = project.command("bash");
+    start
+        .args(["-c", "ulimit -x 0; exec \"$0\" call ping"])
+        .arg(testkit::program("mcp-cli"));
+    Output::of(&mut start, b"").ok();
+    let call = || project.cli(&["tool", "call", "sh", "run", r#"touch "$MCP_CLI_ROOT/ran""#]);
+    assert_has(call().stderr, "[ERROR:SPAWN] cannot confine");
+    assert!(!project.path("ran").exists());
+    project.configure("[sandbox]\nmode = \"warn\"");
+    call().ok();
+    assert!(project.path("ran").exists());
+}

@@ -32,6 +32,9 @@ pub struct Record {
     version: u32,
     pub source: String,
     pub commit: Option<String>,
+    /// Copied from a folder, which may have held changes since `commit`.
+    #[serde(default)]
+    working_copy: bool,
     /// What the user agreed to.
     pub grants: Grants,
 }
@@ -39,7 +42,12 @@ pub struct Record {
 impl Record {
     /// The source, less any credentials in its URL.
     pub fn shown_source(&self) -> String {
-        source::without_credentials(&self.source)
+        let note = if self.working_copy && self.commit.is_some() {
+            " (a working copy)"
+        } else {
+            ""
+        };
+        source::without_credentials(&self.source) + note
     }
 
     /// None for a tool made by hand. A record that cannot be understood grants nothing.
@@ -111,6 +119,7 @@ impl Staged {
             version: VERSION,
             source: parsed.spelled(source),
             commit: fetched.commit,
+            working_copy: matches!(parsed, Source::Folder(_)),
             grants,
         };
         Ok(Self {

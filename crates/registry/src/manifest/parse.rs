@@ -81,7 +81,8 @@ impl Manifest {
         let mut warnings = Vec::new();
         let document: Option<Document> = serde_saphyr::with_deserializer_from_str(&text, |yaml| {
             serde_ignored::deserialize(yaml, |key| warnings.extend(unknown_key(&key)))
-        })?;
+        })
+        .map_err(|error| with_hint(error.into(), &text))?;
         // An editor that is saving leaves the file empty for a moment.
         let document = document.ok_or_else(|| ManifestError {
             line: Some(1),
@@ -119,6 +120,19 @@ impl Manifest {
             warnings,
         })
     }
+}
+
+/// Names the two commonest causes, which the parser's own words hide.
+fn with_hint(mut error: ManifestError, text: &str) -> ManifestError {
+    let line = error
+        .line
+        .and_then(|number| text.lines().nth((number as usize).checked_sub(1)?));
+    if line.is_some_and(|line| line.contains('\u{a0}')) {
+        error.message += "; this line holds a no-break space, so retype its spaces";
+    } else if error.message.starts_with("mapping values are not allowed") {
+        error.message += "; put quotes round a value that holds `: `";
+    }
+    error
 }
 
 fn unknown_key(key: &serde_ignored::Path) -> Option<String> {

@@ -44,7 +44,8 @@ fn a_fault_is_reported_with_its_line() {
             "`timeout` must be",
         ),
         ("env:\n  - name: A=B", 4, "cannot name a variable"),
-        ("description: a: b", 3, "mapping"),
+        ("description: a: b", 3, "put quotes round"),
+        ("name:\u{a0}x", 3, "no-break space"),
     ] {
         let error = Manifest::parse(format!("{good}{bad}\n").as_bytes()).unwrap_err();
         assert_eq!(error.line, Some(line), "{bad}: {error}");
