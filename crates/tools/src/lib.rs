@@ -6,6 +6,7 @@
 pub mod budget;
 mod call;
 pub mod code;
+mod document;
 pub mod edit;
 mod error;
 pub mod git;

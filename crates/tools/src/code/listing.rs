@@ -10,8 +10,10 @@
 //! A label holds until the next label or path, so a file's unlabelled lines must come first.
 //! Nothing is indented: that would cost a token a line.
 
+use std::borrow::Cow;
+
 /// The most of one line that is shown.
-const MAX_LINE_BYTES: usize = 240;
+pub(crate) const MAX_LINE_BYTES: usize = 240;
 
 #[derive(Default)]
 pub(crate) struct Listing {
@@ -41,25 +43,40 @@ impl Listing {
         (self.path, self.label) = (path.to_owned(), label.map(str::to_owned));
         true
     }
+
+    /// Adds a section that has its own header, on the same terms.
+    pub fn push_apart(&mut self, room: usize, section: &str) -> bool {
+        let fits = self.text.is_empty() || self.text.len() + section.len() <= room;
+        if fits {
+            self.text.push_str(section);
+            self.path.clear();
+        }
+        fits
+    }
 }
 
-/// A line without its indentation, cut to a window round `needle` if it is long.
-pub(crate) fn numbered(line: usize, text: &str, needle: &str) -> String {
-    let text = text.trim();
+/// A line with its number and without its indentation. `column` is where the hit is.
+pub(crate) fn numbered(line: usize, text: &str, column: usize) -> String {
+    let indentation = text.len() - text.trim_start().len();
+    format!(
+        "{line}: {}\n",
+        window(text.trim(), column.saturating_sub(indentation))
+    )
+}
+
+/// A long line is cut to the part round `column`, and says which part that is.
+pub(crate) fn window(text: &str, column: usize) -> Cow<'_, str> {
     if text.len() <= MAX_LINE_BYTES {
-        return format!("{line}: {text}\n");
+        return text.into();
     }
-    let start = text.floor_char_boundary(
-        text.find(needle)
-            .unwrap_or(0)
-            .saturating_sub(MAX_LINE_BYTES / 3),
-    );
+    let start = text.floor_char_boundary(column.saturating_sub(MAX_LINE_BYTES / 3));
     let end = text.floor_char_boundary(start + MAX_LINE_BYTES);
     let mark = |is_cut| if is_cut { "…" } else { "" };
+    let (before, after) = (mark(start > 0), mark(end < text.len()));
     format!(
-        "{line}: {}{}{}\n",
-        mark(start > 0),
+        "{before}{}{after} [bytes {start}-{end} of {}]",
         &text[start..end],
-        mark(end < text.len())
+        text.len()
     )
+    .into()
 }

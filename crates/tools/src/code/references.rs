@@ -155,7 +155,7 @@ pub(super) fn text(call: &Call, target: &str, page: Page) -> Result<String> {
                 page.bytes,
                 &call.show(&it.path),
                 it.within.as_deref(),
-                &numbered(it.line, &it.text, &name),
+                &numbered(it.line, &it.text, it.text.find(&name).unwrap_or(0)),
             )
         })
         .count();

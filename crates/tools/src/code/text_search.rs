@@ -1,43 +1,58 @@
-//! Lets the syntax engine choose its files by searching them.
+//! Lets the syntax engine choose its files through the search index.
 
-use syntax::{Matches, ProjectError, TextSearch};
+use search::{Found, Query};
+use syntax::{Matches, ProjectError, TextSearch, parallel};
 use vfs::RelPath;
 
 use crate::Call;
 
 pub(super) struct IndexedSearch<'a>(pub &'a Call<'a>);
 
+impl IndexedSearch<'_> {
+    fn grep(&self, pattern: &str) -> Result<Found, ProjectError> {
+        let query = Query {
+            pattern: pattern.to_owned(),
+            ..Query::default()
+        };
+        self.0
+            .search
+            .grep(&query, self.0.cancel)
+            .map_err(|error| match error {
+                search::Error::Cancelled => ProjectError::Cancelled,
+                search::Error::Vfs(error) => error.into(),
+                error => ProjectError::Search(error.to_string()),
+            })
+    }
+}
+
 impl TextSearch for IndexedSearch<'_> {
     fn files(&self, pattern: &str) -> Result<Vec<RelPath>, ProjectError> {
         Ok(self
-            .lines(pattern, usize::MAX)?
-            .into_iter()
-            .map(|(path, _)| path)
+            .grep(pattern)?
+            .files()
+            .iter()
+            .map(|file| file.path.clone())
             .collect())
     }
 
-    fn lines(&self, pattern: &str, _limit: usize) -> Result<Matches, ProjectError> {
-        let pattern =
-            regex::Regex::new(pattern).map_err(|error| ProjectError::Search(error.to_string()))?;
-        let vfs = &self.0.vfs;
-        let mut matches = Matches::new();
-        for (path, _) in vfs.sync()?.files() {
-            let Ok(file) = vfs
-                .resolve_path(path.as_path())
-                .and_then(|it| vfs.read(&it))
-            else {
-                continue;
-            };
-            let text = vfs::text::decode(&file.bytes).text;
-            matches.push((
-                path.clone(),
-                text.lines()
-                    .filter(|line| pattern.is_match(line))
-                    .map(str::to_owned)
-                    .collect(),
-            ));
+    fn lines(&self, pattern: &str, limit: usize) -> Result<Matches, ProjectError> {
+        let found = self.grep(pattern)?;
+        let mut left = limit;
+        let mut files = Vec::new();
+        for file in found.files() {
+            let taken = left.min(file.count as usize);
+            files.extend((taken > 0).then_some((file, taken)));
+            left -= taken;
         }
-        matches.retain(|(_, lines)| !lines.is_empty());
-        Ok(matches)
+        Ok(parallel::map(&files, |(file, taken)| {
+            (
+                file.path.clone(),
+                found
+                    .lines(file, *taken)
+                    .into_iter()
+                    .map(|line| line.text)
+                    .collect(),
+            )
+        }))
     }
 }

@@ -1,0 +1,145 @@
+//! Orders files: those where a hit is a definition, then source, tests, vendored and generated files.
+//!
+//! The order depends only on the files' contents, so `skip` pages through it.
+
+use std::collections::HashMap;
+
+use search::{FileHits, Found, Line};
+use syntax::{Language, Origin, Outline, may_define, parallel};
+
+use crate::Call;
+use crate::code::Source;
+
+/// These bound the work spent on finding definitions. Past them, only the first files are looked at.
+const MAX_SCREENED_HITS: u64 = 40_000;
+const SCREENED_FILES_OTHERWISE: usize = 64;
+const MAX_SCREENED_HITS_A_FILE: usize = 2000;
+const MAX_PARSED_FILES: usize = 32;
+
+/// A pattern such as `fn parse` is about the word after these.
+const KEYWORDS: &[&str] = &[
+    "async",
+    "class",
+    "const",
+    "def",
+    "define",
+    "enum",
+    "export",
+    "fn",
+    "func",
+    "function",
+    "interface",
+    "let",
+    "mod",
+    "pub",
+    "static",
+    "struct",
+    "trait",
+    "type",
+    "union",
+    "var",
+];
+
+/// The best comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    DefinesThePattern,
+    DefinesALongerName,
+    Mentions,
+}
+
+pub(super) fn sort(call: &Call, found: &Found, files: &mut [&FileHits], pattern: &str) {
+    files.sort_by_cached_key(|file| Origin::of(file.path.as_path()));
+    if files.len() == 1 {
+        return;
+    }
+    let screened = if found.total() <= MAX_SCREENED_HITS {
+        files.len()
+    } else {
+        SCREENED_FILES_OTHERWISE
+    };
+    let is_code =
+        |file: &&FileHits| Language::of(file.path.as_path()).is_some_and(Language::is_code);
+    let code: Vec<_> = files
+        .iter()
+        .copied()
+        .filter(is_code)
+        .take(screened)
+        .collect();
+    let likely = parallel::map(&code, |file| {
+        let mut hits = found.lines(file, MAX_SCREENED_HITS_A_FILE);
+        hits.retain(|hit| {
+            subject(hit).is_some_and(|word| may_define(file.path.as_path(), &hit.text, word))
+        });
+        Some((
+            hits.iter().map(|hit| standing(hit, pattern)).min()?,
+            *file,
+            hits,
+        ))
+    });
+    let mut likely: Vec<_> = likely.into_iter().flatten().collect();
+    likely.sort_by_key(|(standing, ..)| *standing);
+    likely.truncate(MAX_PARSED_FILES);
+    let confirmed = parallel::map(&likely, |(_, file, hits)| {
+        let source = Source::read(call, &call.vfs.resolve_path(file.path.as_path()).ok()?).ok()?;
+        let definitions = hits
+            .iter()
+            .filter(|hit| is_definition(&source.outline, hit));
+        Some((
+            file.path.clone(),
+            definitions.map(|hit| standing(hit, pattern)).min()?,
+        ))
+    });
+    let standings: HashMap<_, _> = confirmed.into_iter().flatten().collect();
+    files.sort_by_cached_key(|file| match standings.get(&file.path) {
+        // A test that is named after the pattern is a use of it, not its definition.
+        Some(Standing::DefinesALongerName) if Origin::of(file.path.as_path()) != Origin::Source => {
+            Standing::Mentions
+        }
+        standing => standing.copied().unwrap_or(Standing::Mentions),
+    });
+}
+
+/// Whether the hit is on the name of a symbol, where that is defined.
+pub(super) fn is_definition(outline: &Outline, hit: &Line) -> bool {
+    let line = hit.number as usize;
+    let Some(innermost) = outline.enclosing(line) else {
+        return false;
+    };
+    let mut holders = std::iter::once(innermost).chain(outline.ancestors(innermost));
+    holders.any(|symbol| {
+        symbol.name_line == line
+            && symbol.kind.is_definition()
+            && subject(hit) == Some(&symbol.name)
+    })
+}
+
+fn standing(hit: &Line, pattern: &str) -> Standing {
+    let is_named = |word: &str| {
+        words(&pattern.replace(r"\b", " ")).any(|part| part.eq_ignore_ascii_case(word))
+    };
+    if subject(hit).is_some_and(is_named) {
+        Standing::DefinesThePattern
+    } else {
+        Standing::DefinesALongerName
+    }
+}
+
+/// The identifier that a hit is about.
+fn subject(hit: &Line) -> Option<&str> {
+    let start = hit
+        .text
+        .get(..hit.column)?
+        .trim_end_matches(is_identifier)
+        .len();
+    words(&hit.text[start..]).find(|word| !KEYWORDS.contains(word))
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c| !is_identifier(c))
+        .filter(|word| !word.is_empty())
+}
+
+fn is_identifier(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
+}

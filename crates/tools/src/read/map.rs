@@ -1,0 +1,183 @@
+//! A folder's map: as much of its tree as fits, with the main symbols of its main files.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
+
+use syntax::{Language, Origin};
+use vfs::{Location, RelPath, Scope};
+
+use super::list::push_page;
+use super::{Arguments, main_symbols};
+use crate::text::{count, size};
+use crate::{Call, Result};
+
+/// The part of the room that paths may take, in percent. Symbols get the rest.
+const PATHS_SHARE: usize = 55;
+const NOTICE_BYTES: usize = 64;
+
+pub(super) struct Map {
+    folder: RelPath,
+    /// By path, with their sizes.
+    files: Vec<(RelPath, u64)>,
+    denied: usize,
+}
+
+/// A file, or a folder that stands for everything under it.
+struct Entry<'a> {
+    /// A folder's ends with a slash.
+    path: RelPath,
+    files: &'a [(RelPath, u64)],
+}
+
+impl Map {
+    pub fn of(call: &Call, location: &Location) -> Result<Self> {
+        let scope = Scope::new(&call.vfs, Some(location), &[])?;
+        let mut files: Vec<_> = scope
+            .files()
+            .map(|(path, stamp)| (path.clone(), stamp.size))
+            .collect();
+        files.sort_unstable();
+        Ok(Self {
+            folder: RelPath::within(call.root(), &location.real),
+            files,
+            denied: scope.denied,
+        })
+    }
+
+    pub fn render(&self, call: &Call, arguments: &Arguments, room: usize) -> String {
+        let path = if self.folder.is_root() {
+            self.folder.clone()
+        } else {
+            RelPath::from_bytes([self.folder.as_bytes(), b"/"].concat())
+        };
+        let top = Entry {
+            path,
+            files: &self.files,
+        };
+        let denied = if self.denied > 0 {
+            format!("; {} denied", self.denied)
+        } else {
+            String::new()
+        };
+        let mut text = format!(
+            "==> {} ({}, {}{denied})\n",
+            call.show(&top.path),
+            count(self.files.len(), "file"),
+            size(top.bytes())
+        );
+
+        let mut entries = expand(call, &top, room * PATHS_SHARE / 100);
+        let path_bytes: usize = entries.iter().map(|entry| entry.row(call).len() + 1).sum();
+        let spare = room.checked_sub(text.len() + path_bytes + NOTICE_BYTES);
+        if spare.is_none() {
+            entries.sort_by_key(|entry| (!entry.is_folder(), entry.origin(), !entry.has_code()));
+        }
+        let files = entries
+            .iter()
+            .filter(|entry| !entry.is_folder())
+            .map(|entry| &entry.files[0]);
+        let symbols = main_symbols::choose(call, files, spare.unwrap_or(0));
+        let row = |entry: &Entry| match symbols.get(&entry.path) {
+            Some(names) => format!("{}: {}", entry.row(call), names.join(" ")),
+            None => entry.row(call),
+        };
+        push_page(
+            &mut text,
+            &Vec::from_iter(entries.iter().map(row)),
+            arguments,
+            room,
+        );
+        text
+    }
+}
+
+/// Opens folders, the most wanted first, while their rows fit `room`. The top one always opens.
+fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
+    let cost = |entry: &Entry| entry.row(call).len() + 1;
+    let mut entries = BTreeMap::new();
+    let mut closed = BinaryHeap::new();
+    let mut opened = top.children();
+    let mut spent: usize = opened.iter().map(cost).sum();
+    loop {
+        for entry in opened.drain(..) {
+            closed.extend(
+                entry
+                    .is_folder()
+                    .then(|| Reverse((entry.priority(), entry.path.clone()))),
+            );
+            entries.insert(entry.path.clone(), entry);
+        }
+        let Some(Reverse((_, path))) = closed.pop().filter(|_| spent < room) else {
+            return entries.into_values().collect();
+        };
+        let children = entries[&path].children();
+        let total = spent - cost(&entries[&path]) + children.iter().map(cost).sum::<usize>();
+        if total <= room {
+            entries.remove(&path);
+            (spent, opened) = (total, children);
+        }
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn is_folder(&self) -> bool {
+        self.path.as_bytes().ends_with(b"/")
+    }
+
+    fn bytes(&self) -> u64 {
+        self.files.iter().map(|(_, size)| size).sum()
+    }
+
+    fn origin(&self) -> Origin {
+        Origin::of(self.path.as_path())
+    }
+
+    fn has_code(&self) -> bool {
+        self.files
+            .iter()
+            .any(|(path, _)| Language::of(path.as_path()).is_some_and(Language::is_code))
+    }
+
+    /// Lowest opens first: source before tests, code before data, shallow before deep, large before small.
+    fn priority(&self) -> (Origin, bool, usize, Reverse<usize>) {
+        let depth = self.path.as_path().components().count();
+        (
+            self.origin(),
+            !self.has_code(),
+            depth,
+            Reverse(self.files.len()),
+        )
+    }
+
+    fn children(&self) -> Vec<Entry<'a>> {
+        let depth = self.path.as_bytes().len();
+        let child_end =
+            |path: &[u8]| memchr::memchr(b'/', &path[depth..]).map(|slash| depth + slash + 1);
+        let mut children = Vec::new();
+        let mut rest = self.files;
+        while let Some((first, _)) = rest.first() {
+            let folder = child_end(first.as_bytes()).map(|end| &first.as_bytes()[..end]);
+            let length = folder.map_or(1, |folder| {
+                rest.partition_point(|(path, _)| path.as_bytes().starts_with(folder))
+            });
+            let path = folder
+                .filter(|_| length > 1)
+                .map_or_else(|| first.clone(), RelPath::from_bytes);
+            children.push(Entry {
+                path,
+                files: &rest[..length],
+            });
+            rest = &rest[length..];
+        }
+        children
+    }
+
+    fn row(&self, call: &Call) -> String {
+        let files = if self.is_folder() {
+            format!(" {} files", self.files.len())
+        } else {
+            String::new()
+        };
+        format!("{}{files} {}", call.show(&self.path), size(self.bytes()))
+    }
+}
