@@ -1,1 +1,73 @@
 //! MCP on stdio, forwarded to a daemon.
+//!
+//! Invariants:
+//! - The handshake and the built-in tools' list never wait for a daemon.
+//! - The bridge outlives its daemon, and the next call starts another.
+//! - A call that may write is sent at most once.
+//!
+//! It links no engine, and keeps no state but which daemon a call belongs to.
+
+mod catalog;
+mod daemon;
+mod jobs;
+mod link;
+mod paths;
+mod roots;
+mod router;
+mod server;
+mod stdio;
+
+use std::ffi::OsString;
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::path::PathBuf;
+
+use client::Endpoint;
+use protocol::methods::daemon::SessionParams;
+use protocol::tools::ToolSet;
+use rmcp::ServiceExt;
+use rmcp::service::ServerInitializeError;
+
+pub struct Options {
+    pub root: Option<PathBuf>,
+    pub socket: Option<PathBuf>,
+    pub daemon_args: Vec<OsString>,
+    pub read_only: bool,
+    pub tools: ToolSet,
+}
+
+/// Serves until stdin closes.
+pub fn run(options: Options) -> io::Result<()> {
+    let mut endpoint = Endpoint::find(options.root.as_deref()).map_err(io::Error::other)?;
+    let asks_for_root =
+        options.root.is_none() && options.socket.is_none() && roots::is_no_project(&endpoint.root);
+    endpoint.daemon_args = options.daemon_args;
+    if let Some(socket) = options.socket {
+        endpoint.socket = std::path::absolute(socket)?;
+    }
+    let session = SessionParams {
+        id: format!(
+            "bridge-{:016x}",
+            RandomState::new().hash_one(std::process::id())
+        ),
+        read_only: options.read_only,
+        tools: options.tools,
+        env: Some(client::environment()),
+        ..SessionParams::default()
+    };
+
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let result = runtime.block_on(async {
+        let server = server::Server::start(endpoint, session, asks_for_root);
+        match server.serve((stdio::input()?, stdio::output()?)).await {
+            Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(io::Error::other(error)),
+        }
+    });
+    // A thread may still be waiting for a daemon to start.
+    runtime.shutdown_background();
+    result
+}

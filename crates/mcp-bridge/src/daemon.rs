@@ -1,0 +1,86 @@
+//! One root's daemon, started and reconnected to as needed.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use client::Endpoint;
+use protocol::methods::daemon::SessionParams;
+use protocol::{Error, Kind, Method};
+use tokio::sync::{Mutex, Notify};
+
+use crate::link::{Failure, Link};
+
+/// So a request that crashes the daemon does not do it forever.
+const ATTEMPTS: usize = 3;
+
+pub(crate) struct Daemon {
+    endpoint: Endpoint,
+    session: SessionParams,
+    link: Mutex<Option<Arc<Link>>>,
+    tools_changed: Arc<Notify>,
+}
+
+impl Daemon {
+    /// `tools_changed` is notified whenever this daemon's tools may differ from before.
+    pub(crate) fn new(
+        endpoint: Endpoint,
+        session: SessionParams,
+        tools_changed: Arc<Notify>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            endpoint,
+            session,
+            link: Mutex::default(),
+            tools_changed,
+        })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.endpoint.root
+    }
+
+    /// Only a call that is `repeatable` is sent again after it may have been carried out.
+    pub(crate) async fn call<M: Method>(
+        &self,
+        params: &M::Params,
+        repeatable: bool,
+    ) -> Result<M::Reply, Error> {
+        for _ in 0..ATTEMPTS {
+            match self.connect().await?.call::<M>(params).await {
+                Ok(reply) => return Ok(reply),
+                Err(Failure::Error(error)) => return Err(error),
+                Err(Failure::Lost) if !repeatable => return Err(client::outcome_unknown()),
+                Err(Failure::Lost | Failure::NotSent) => {}
+            }
+        }
+        let log = self.endpoint.home.log_file(self.root());
+        let message = format!(
+            "the daemon stopped {ATTEMPTS} times in a row. Nothing was written. See {}",
+            log.display()
+        );
+        Err(Error::new(Kind::Unavailable, message))
+    }
+
+    pub(crate) async fn connect(&self) -> Result<Arc<Link>, Error> {
+        let mut current = self.link.lock().await;
+        if let Some(link) = current.as_ref().filter(|link| link.is_open()) {
+            return Ok(link.clone());
+        }
+        let resumed = current.is_some();
+        let (endpoint, session) = (
+            self.endpoint.clone(),
+            SessionParams {
+                resumed,
+                ..self.session.clone()
+            },
+        );
+        let opened = tokio::task::spawn_blocking(move || endpoint.open(&session)).await;
+        let connection = opened.map_err(|error| Error::new(Kind::Internal, error))??;
+        let link = Link::new(connection, self.tools_changed.clone())
+            .map_err(|error| Error::new(Kind::Unavailable, error))?;
+        if resumed {
+            self.tools_changed.notify_one();
+        }
+        Ok(current.insert(Arc::new(link)).clone())
+    }
+}

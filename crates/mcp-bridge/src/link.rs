@@ -1,0 +1,158 @@
+//! One connection to a daemon, carrying many calls at once.
+
+use std::collections::HashMap;
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use client::Connection;
+use parking_lot::Mutex;
+use protocol::message::{self, Incoming};
+use protocol::{Error, Kind, Method, frame};
+use serde_json::json;
+use serde_json::value::RawValue;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::sync::{Notify, mpsc, oneshot};
+
+pub(crate) enum Failure {
+    /// The daemon never got the request, so it is safe to send again.
+    NotSent,
+    /// The connection broke after the request was sent.
+    Lost,
+    Error(Error),
+}
+
+type Answer = oneshot::Sender<Result<Box<RawValue>, Failure>>;
+type Awaited = Mutex<HashMap<u64, Answer>>;
+
+struct Outgoing {
+    frame: Vec<u8>,
+    /// `None` for a notification.
+    awaited: Option<(u64, Answer)>,
+}
+
+/// Dropping it closes the connection.
+pub(crate) struct Link {
+    queue: mpsc::UnboundedSender<Outgoing>,
+    next_id: AtomicU64,
+}
+
+impl Link {
+    /// `tools_changed` is notified whenever the daemon says so.
+    pub(crate) fn new(connection: Connection, tools_changed: Arc<Notify>) -> io::Result<Self> {
+        let (socket, unread) = connection.into_parts();
+        socket.set_nonblocking(true)?;
+        let (reader, writer) = UnixStream::from_std(socket)?.into_split();
+        let reader = BufReader::with_capacity(64 << 10, io::Cursor::new(unread).chain(reader));
+        let (queue, mut queued) = mpsc::unbounded_channel();
+        tokio::spawn(async move {
+            let awaited = Awaited::default();
+            tokio::select! {
+                _ = receive(reader, &awaited, &tools_changed) => {}
+                () = send(writer, &mut queued, &awaited) => {}
+            }
+            queued.close();
+            while let Some(unsent) = queued.recv().await {
+                unsent
+                    .awaited
+                    .map(|(_, answer)| answer.send(Err(Failure::NotSent)));
+            }
+        });
+        Ok(Self {
+            queue,
+            next_id: AtomicU64::new(1),
+        })
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        !self.queue.is_closed()
+    }
+
+    /// Dropping the future cancels the call in the daemon.
+    pub(crate) async fn call<M: Method>(&self, params: &M::Params) -> Result<M::Reply, Failure> {
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        let mut frame = Vec::new();
+        message::encode_request(&mut frame, Some(id), M::NAME, params).map_err(Failure::Error)?;
+        let (answer, answered) = oneshot::channel();
+        self.queue
+            .send(Outgoing {
+                frame,
+                awaited: Some((id, answer)),
+            })
+            .map_err(|_| Failure::NotSent)?;
+
+        let cancel = CancelOnDrop(self, id);
+        let result = answered.await;
+        std::mem::forget(cancel);
+        serde_json::from_str(result.map_err(|_| Failure::Lost)??.get()).map_err(|error| {
+            Failure::Error(Error::new(
+                Kind::Internal,
+                format!("cannot read the daemon's reply: {error}"),
+            ))
+        })
+    }
+}
+
+struct CancelOnDrop<'a>(&'a Link, u64);
+
+impl Drop for CancelOnDrop<'_> {
+    fn drop(&mut self) {
+        let mut frame = Vec::new();
+        if message::encode_request(&mut frame, None, "cancel", &json!({"id": self.1})).is_ok() {
+            self.0
+                .queue
+                .send(Outgoing {
+                    frame,
+                    awaited: None,
+                })
+                .ok();
+        }
+    }
+}
+
+/// Returns once the link is dropped. Noticing that the daemon is gone is `receive`'s job.
+async fn send(
+    mut writer: impl AsyncWrite + Unpin,
+    queued: &mut mpsc::UnboundedReceiver<Outgoing>,
+    awaited: &Awaited,
+) {
+    while let Some(outgoing) = queued.recv().await {
+        let id = outgoing.awaited.as_ref().map(|(id, _)| *id);
+        awaited.lock().extend(outgoing.awaited);
+        // A daemon acts only on a whole frame.
+        if writer.write_all(&outgoing.frame).await.is_err() {
+            queued.close();
+            if let Some(answer) = id.and_then(|id| awaited.lock().remove(&id)) {
+                answer.send(Err(Failure::NotSent)).ok();
+            }
+        }
+    }
+}
+
+async fn receive(
+    mut reader: impl AsyncRead + Unpin,
+    awaited: &Awaited,
+    tools_changed: &Notify,
+) -> io::Result<()> {
+    let mut body = Vec::new();
+    loop {
+        let mut header = [0; frame::HEADER_BYTES];
+        reader.read_exact(&mut header).await?;
+        body.resize(frame::body_length(header).map_err(io::Error::other)?, 0);
+        reader.read_exact(&mut body).await?;
+        let incoming: Incoming = serde_json::from_slice(&body)?;
+        if incoming.method.as_deref() == Some(message::TOOLS_CHANGED) {
+            tools_changed.notify_one();
+        } else if let Some(answer) = incoming.id.and_then(|id| awaited.lock().remove(&id)) {
+            answer
+                .send(
+                    incoming
+                        .into_result()
+                        .map(RawValue::to_owned)
+                        .map_err(Failure::Error),
+                )
+                .ok();
+        }
+    }
+}

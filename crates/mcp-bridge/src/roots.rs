@@ -1,0 +1,76 @@
+//! Asks the client for the project, when we were not started in one.
+#![expect(deprecated, reason = "editors still name their project with roots")]
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rmcp::RoleServer;
+use rmcp::model::{InputRequest, InputRequiredResult, InputResponses, ListRootsResult};
+use rmcp::service::{Peer, RequestContext};
+
+const PATIENCE: Duration = Duration::from_secs(5);
+const REQUEST_KEY: &str = "roots";
+
+/// Editors start their servers in `/` or in the home folder.
+pub(crate) fn is_no_project(folder: &Path) -> bool {
+    folder.parent().is_none()
+        || std::env::home_dir()
+            .and_then(|home| home.canonicalize().ok())
+            .is_some_and(|home| home == folder)
+}
+
+pub(crate) fn are_offered(context: &RequestContext<RoleServer>) -> bool {
+    context
+        .client_capabilities()
+        .is_some_and(|capabilities| capabilities.roots.is_some())
+}
+
+/// For a client that began with `initialize`.
+pub(crate) async fn ask(peer: &Peer<RoleServer>) -> Option<PathBuf> {
+    peer.peer_info()?.capabilities.roots.as_ref()?;
+    project_in(
+        tokio::time::timeout(PATIENCE, peer.list_roots())
+            .await
+            .ok()?
+            .ok()?,
+    )
+}
+
+/// For any other: a result that has it send the call again, with its roots.
+pub(crate) fn request() -> InputRequiredResult {
+    InputRequiredResult::from_input_requests(
+        [(
+            REQUEST_KEY.to_owned(),
+            InputRequest::ListRoots(Default::default()),
+        )]
+        .into(),
+    )
+}
+
+pub(crate) fn answered_in(responses: &InputResponses) -> Option<PathBuf> {
+    project_in(serde_json::from_value(responses.get(REQUEST_KEY)?.clone()).ok()?)
+}
+
+/// The first root that is a folder here, or the worktree that holds it.
+fn project_in(listed: ListRootsResult) -> Option<PathBuf> {
+    let folder = listed.roots.iter().find_map(|root| {
+        let encoded = root
+            .uri
+            .strip_prefix("file://")?
+            .trim_start_matches("localhost");
+        let path = PathBuf::from(OsString::from_vec(
+            percent_encoding::percent_decode_str(encoded).collect(),
+        ));
+        path.canonicalize()
+            .ok()
+            .filter(|folder| path.is_absolute() && folder.is_dir())
+    })?;
+    Some(
+        config::worktree_top(&folder)
+            .filter(|top| !is_no_project(top))
+            .unwrap_or(&folder)
+            .to_owned(),
+    )
+}

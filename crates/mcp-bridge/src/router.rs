@@ -1,0 +1,253 @@
+//! Sends each call to the daemon of the worktree that it names.
+//!
+//! An absolute path in another worktree of the same repository goes to that
+//! worktree's daemon. Everything else goes to our own, which guards its root.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use client::Endpoint;
+use parking_lot::Mutex;
+use protocol::methods::daemon::SessionParams;
+use protocol::methods::mcp::{CallParams, Content, McpCall, ToolReply};
+use protocol::tools::{self, MAX_REPLY_BYTES};
+use protocol::{Error, Kind};
+use serde_json::{Map, Value};
+use tokio::sync::Notify;
+
+use crate::daemon::Daemon;
+use crate::{jobs, paths};
+
+type Arguments = Map<String, Value>;
+
+pub(crate) struct Router {
+    pub own: Arc<Daemon>,
+    endpoint: Endpoint,
+    session: SessionParams,
+    tools_changed: Arc<Notify>,
+    others: Mutex<Vec<Arc<Daemon>>>,
+    /// Where each edit that has not been undone went, the latest last.
+    edits: Mutex<Vec<Arc<Daemon>>>,
+}
+
+impl Router {
+    pub(crate) fn new(
+        endpoint: Endpoint,
+        session: SessionParams,
+        tools_changed: Arc<Notify>,
+    ) -> Arc<Self> {
+        let own = Daemon::new(
+            endpoint.clone(),
+            SessionParams {
+                notify: true,
+                ..session.clone()
+            },
+            tools_changed.clone(),
+        );
+        Arc::new(Self {
+            own,
+            endpoint,
+            session,
+            tools_changed,
+            others: Mutex::default(),
+            edits: Mutex::default(),
+        })
+    }
+
+    /// A router for the same caller in another project.
+    pub(crate) fn moved_to(&self, root: &Path) -> Arc<Self> {
+        Self::new(
+            self.endpoint_at(root),
+            self.session.clone(),
+            self.tools_changed.clone(),
+        )
+    }
+
+    pub(crate) async fn call(&self, name: &str, arguments: Arguments) -> Result<ToolReply, Error> {
+        // The daemon is the one to refuse bad arguments.
+        let Some(mut arguments) =
+            tools::find(name).and_then(|tool| tool.normalize(arguments.clone()).ok())
+        else {
+            return self.send(&self.own, name, arguments).await;
+        };
+        let mut daemons: Vec<Arc<Daemon>> = Vec::new();
+        let job = arguments
+            .get("job")
+            .and_then(Value::as_str)
+            .filter(|job| !job.is_empty());
+        for path in job.map_or_else(|| paths::named_in(&arguments), |job| vec![job]) {
+            let daemon = self.daemon_for(path);
+            if !daemons.iter().any(|known| Arc::ptr_eq(known, &daemon)) {
+                daemons.push(daemon);
+            }
+        }
+        let is_undo = arguments.get("undo") == Some(&Value::Bool(true));
+        let daemon = match &daemons[..] {
+            [] if is_undo => self.edits.lock().last().unwrap_or(&self.own).clone(),
+            [] => self.own.clone(),
+            [only] => only.clone(),
+            _ if name == "read" => return Ok(self.read_from_each(&daemons, &mut arguments).await),
+            [first, second, ..] => {
+                let (first, second) = (first.root().display(), second.root().display());
+                let message = format!(
+                    "this call spans two worktrees, {first} and {second}. Nothing was written. Send one call for each"
+                );
+                return Err(Error::new(Kind::BadParams, message));
+            }
+        };
+        let reply = self.send(&daemon, name, arguments).await?;
+        if name == "edit" && !reply.is_error {
+            let mut edits = self.edits.lock();
+            if is_undo {
+                drop(edits.pop())
+            } else {
+                edits.push(daemon)
+            }
+        }
+        Ok(reply)
+    }
+
+    async fn send(
+        &self,
+        daemon: &Arc<Daemon>,
+        name: &str,
+        mut arguments: Arguments,
+    ) -> Result<ToolReply, Error> {
+        let is_foreign = !Arc::ptr_eq(daemon, &self.own);
+        let names_jobs = is_foreign
+            && (name == "run" || paths::named_in(&arguments).into_iter().any(jobs::is_log));
+        if names_jobs {
+            for field in ["job", "path", "targets"] {
+                let texts = match arguments.get_mut(field) {
+                    Some(Value::Array(items)) => items.as_mut_slice(),
+                    Some(item) => std::slice::from_mut(item),
+                    None => continue,
+                };
+                for text in texts {
+                    if let Some(local) = text
+                        .as_str()
+                        .and_then(|text| jobs::local_name(text, daemon.root()))
+                    {
+                        *text = local.into();
+                    }
+                }
+            }
+        }
+        let params = CallParams {
+            name: name.to_owned(),
+            arguments: Some(arguments),
+            meta: None,
+        };
+        let mut reply = daemon
+            .call::<McpCall>(&params, tools::only_reads(name))
+            .await?;
+        if names_jobs {
+            jobs::qualify(&mut reply, daemon.root());
+        }
+        Ok(reply)
+    }
+
+    /// Splits a batch by worktree, and joins the replies. It fails only if every part does.
+    async fn read_from_each(
+        &self,
+        daemons: &[Arc<Daemon>],
+        arguments: &mut Arguments,
+    ) -> ToolReply {
+        let Some(Value::Array(targets)) = arguments.remove("targets") else {
+            return ToolReply::error("read needs targets");
+        };
+        if let Some(max) = arguments.get("max").and_then(Value::as_u64) {
+            arguments["max"] = max.div_ceil(daemons.len() as u64).into();
+        }
+        let mut joined = ToolReply {
+            content: Vec::new(),
+            is_error: true,
+        };
+        let mut room = MAX_REPLY_BYTES;
+        for daemon in daemons {
+            let is_here = |target: &&Value| {
+                target
+                    .as_str()
+                    .is_some_and(|target| Arc::ptr_eq(&self.daemon_for(target), daemon))
+            };
+            arguments.insert(
+                "targets".into(),
+                targets.iter().filter(is_here).cloned().collect(),
+            );
+            let mut part = self
+                .send(daemon, "read", arguments.clone())
+                .await
+                .unwrap_or_else(ToolReply::error);
+            match room.checked_sub(text_bytes(&part)) {
+                Some(left) => room = left,
+                None => {
+                    part = ToolReply::text(format!(
+                        "[no room for the targets in {}; read them in another call]",
+                        daemon.root().display()
+                    ))
+                }
+            }
+            joined.is_error &= part.is_error;
+            joined.content.extend(part.content);
+        }
+        joined
+    }
+
+    fn daemon_for(&self, target: &str) -> Arc<Daemon> {
+        let mut others = self.others.lock();
+        if let Some(daemon) = others
+            .iter()
+            .find(|daemon| jobs::local_name(target, daemon.root()).is_some())
+        {
+            return daemon.clone();
+        }
+        let Some(root) = self.sibling_worktree(target) else {
+            return self.own.clone();
+        };
+        others
+            .iter()
+            .find(|daemon| daemon.root() == root)
+            .cloned()
+            .unwrap_or_else(|| {
+                let session = SessionParams {
+                    full_paths: true,
+                    ..self.session.clone()
+                };
+                others
+                    .push_mut(Daemon::new(
+                        self.endpoint_at(&root),
+                        session,
+                        Arc::default(),
+                    ))
+                    .clone()
+            })
+    }
+
+    /// It may lie inside our own root, where agents often make them.
+    fn sibling_worktree(&self, target: &str) -> Option<std::path::PathBuf> {
+        let path =
+            Some(Path::new(target.trim_start_matches('"'))).filter(|path| path.is_absolute())?;
+        let own = self.own.root();
+        let top = config::worktree_top(path)
+            .filter(|top| *top != own)?
+            .canonicalize()
+            .ok()?;
+        // A root that is only part of a worktree has no repository here, and so gains nothing.
+        (top != own && config::main_git_dir(&top)? == config::main_git_dir(own)?).then_some(top)
+    }
+
+    fn endpoint_at(&self, root: &Path) -> Endpoint {
+        Endpoint {
+            daemon_args: self.endpoint.daemon_args.clone(),
+            ..Endpoint::new(self.endpoint.home.clone(), root.to_owned())
+        }
+    }
+}
+
+fn text_bytes(reply: &ToolReply) -> usize {
+    let bytes = |content: &Content| match content {
+        Content::Text { text } => text.len(),
+        Content::Image { .. } => 0,
+    };
+    reply.content.iter().map(bytes).sum()
+}
