@@ -45,7 +45,7 @@ pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
 pub use policy::{Limits, Network, Policy};
 pub use sandbox::{Mode, Options, Sandbox};
-pub use workspace::{AGENT_KEYS, Grants, Guarded, Places, Workspace};
+pub use workspace::{AGENT_KEYS, Grants, Guarded, Places, Workspace, protected_paths};
 
 /// Lets a test program serve as its own launcher, though the harness owns its `main`.
 ///

@@ -80,6 +80,21 @@ const USER_SETTINGS: &[&str] = &[
     ".gitconfig",
 ];
 
+/// What must stay read-only under any grant that covers `root` or the user's home folder.
+pub fn protected_paths(root: &Path) -> Vec<PathBuf> {
+    let mut policy = Policy::default();
+    git::add_rules(root, &mut policy);
+    policy
+        .protect
+        .extend(PROJECT_SETTINGS.iter().map(|name| root.join(name)));
+    if let Some(user) = std::env::home_dir() {
+        policy
+            .protect
+            .extend(USER_SETTINGS.iter().map(|name| user.join(name)));
+    }
+    policy.protect
+}
+
 #[derive(Clone, Debug)]
 pub struct Places {
     /// The project, with links resolved.

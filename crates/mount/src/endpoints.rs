@@ -1,0 +1,176 @@
+//! What opening, writing, reading and closing an endpoint mean.
+//!
+//! Invariant: no FUSE thread ever waits for a handler. A read that must wait is answered from
+//! a thread of its own, or by an interrupt.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Weak};
+use std::time::{Duration, Instant};
+
+use fuser::{Errno, ReplyData, Request, RequestId};
+use parking_lot::Mutex;
+
+use crate::call::Call;
+use crate::lineage::Lineage;
+use crate::remote::Remote;
+use crate::slots::{Slot, Slots};
+
+const REAP_INTERVAL: Duration = Duration::from_secs(30);
+const EARLY_INTERRUPTS: usize = 64;
+
+pub(crate) struct Endpoints {
+    remote: Arc<Remote>,
+    slots: Mutex<Slots<Arc<Call>>>,
+    waiting: Mutex<Waiting>,
+}
+
+#[derive(Default)]
+struct Waiting {
+    reads: HashMap<RequestId, ReplyData>,
+    /// Interrupts may overtake their read, as several threads serve the kernel.
+    early: VecDeque<RequestId>,
+}
+
+/// An endpoint as one process has it open.
+pub(crate) struct Open {
+    inode: u64,
+    path: Arc<str>,
+    runs_on_read: bool,
+    /// The opener, if it may write: in `cmd >file`, the writer is often just its child.
+    writer: Option<Lineage>,
+    writing: Option<Arc<Call>>,
+    reading: Option<Reading>,
+}
+
+struct Reading {
+    slot: Option<Slot<Arc<Call>>>,
+    call: Arc<Call>,
+    /// Kept here, not taken from the kernel, so that one descriptor can write and then read.
+    position: Arc<Mutex<usize>>,
+}
+
+impl Endpoints {
+    pub fn new(remote: Arc<Remote>) -> std::io::Result<Arc<Self>> {
+        let endpoints = Arc::new(Self { remote, slots: Mutex::default(), waiting: Mutex::default() });
+        let weak: Weak<Self> = Arc::downgrade(&endpoints);
+        std::thread::Builder::new().spawn(move || {
+            while let Some(endpoints) = weak.upgrade() {
+                endpoints.slots.lock().reap(Instant::now());
+                drop(endpoints);
+                std::thread::sleep(REAP_INTERVAL);
+            }
+        })?;
+        Ok(endpoints)
+    }
+
+    pub fn open(&self, inode: u64, path: Arc<str>, runs_on_read: bool, writer: Option<u32>) -> Open {
+        let writer = writer.map(Lineage::of);
+        if let Some(writer) = &writer {
+            self.slots.lock().reset(inode, writer);
+        }
+        Open { inode, path, runs_on_read, writer, writing: None, reading: None }
+    }
+
+    pub fn write(&self, open: &mut Open, bytes: &[u8]) -> Result<(), Errno> {
+        let writer = open.writer.as_ref().ok_or(Errno::EBADF)?;
+        // The slot is made now: the kernel reports a close only after the writer has moved on.
+        let call = open.writing.get_or_insert_with(|| {
+            let call = Call::new(Arc::clone(&open.path));
+            let (inode, writer, written) = (open.inode, writer.clone(), Instant::now());
+            self.slots.lock().put(Slot { inode, writer, written, call: Arc::clone(&call) });
+            call
+        });
+        open.reading = None;
+        call.append(bytes)
+    }
+
+    pub fn read(self: &Arc<Self>, open: &mut Open, request: &Request, size: usize, reply: ReplyData) {
+        if open.reading.is_none() {
+            open.reading = self.find_call(open, request.pid());
+        }
+        let Some(Reading { call, position, .. }) = &open.reading else {
+            return reply.data(&[]);
+        };
+        if let Some(result) = call.result() {
+            return send_next(&result, position, size, reply);
+        }
+        let id = request.request_id();
+        {
+            let mut waiting = self.waiting.lock();
+            if waiting.early.contains(&id) {
+                return reply.error(Errno::EINTR);
+            }
+            waiting.reads.insert(id, reply);
+        }
+        let (this, call, position) = (Arc::clone(self), Arc::clone(call), Arc::clone(position));
+        let answer = move || {
+            let result = call.complete(&this.remote);
+            if let Some(reply) = this.take_read(id) {
+                send_next(&result, &position, size, reply);
+            }
+        };
+        if std::thread::Builder::new().spawn(answer).is_err()
+            && let Some(reply) = self.take_read(id)
+        {
+            reply.error(Errno::EAGAIN);
+        }
+    }
+
+    pub fn interrupt(&self, id: RequestId) {
+        let mut waiting = self.waiting.lock();
+        if let Some(reply) = waiting.reads.remove(&id) {
+            return reply.error(Errno::EINTR);
+        }
+        waiting.early.push_front(id);
+        waiting.early.truncate(EARLY_INTERRUPTS);
+    }
+
+    pub fn close(&self, open: Open) {
+        if let Some(call) = open.writing {
+            call.end_input();
+            if !open.runs_on_read {
+                // Should there be no thread to be had, the first reader runs it.
+                let remote = Arc::clone(&self.remote);
+                let _ = std::thread::Builder::new().spawn(move || call.complete(&remote));
+            }
+        }
+        // A result stays until it has been read to its end, unless reading again makes a new one.
+        if let Some(Reading { slot: Some(slot), call, position }) = open.reading
+            && !open.runs_on_read
+            && call.result().is_none_or(|result| *position.lock() < result.len())
+        {
+            self.slots.lock().put(slot);
+        }
+    }
+
+    fn take_read(&self, id: RequestId) -> Option<ReplyData> {
+        self.waiting.lock().reads.remove(&id)
+    }
+
+    fn find_call(&self, open: &mut Open, reader: u32) -> Option<Reading> {
+        let (slot, call) = if let (Some(own), Some(writer)) = (open.writing.take(), &open.writer) {
+            self.slots.lock().reset(open.inode, writer);
+            own.end_input();
+            (None, own)
+        } else {
+            let reader = Lineage::of(reader);
+            let slot = self.slots.lock().take(open.inode, &reader);
+            let without_input = || {
+                let call = Call::new(Arc::clone(&open.path));
+                call.end_input();
+                call
+            };
+            let written = slot.as_ref().map(|slot| Arc::clone(&slot.call));
+            (slot, written.or_else(|| open.runs_on_read.then(without_input))?)
+        };
+        Some(Reading { slot, call, position: Arc::default() })
+    }
+}
+
+fn send_next(result: &[u8], position: &Mutex<usize>, size: usize, reply: ReplyData) {
+    let mut position = position.lock();
+    let rest = &result[(*position).min(result.len())..];
+    let next = &rest[..rest.len().min(size)];
+    *position += next.len();
+    reply.data(next);
+}
