@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
 use vfs::text::decode;
@@ -19,6 +20,7 @@ use crate::{
 pub struct Editor {
     tree: Tree,
     history: Mutex<History>,
+    closed: AtomicBool,
 }
 
 /// Who asks, and on what condition.
@@ -37,12 +39,18 @@ impl Editor {
     pub fn open(root: &Path, store: &Path) -> Result<Editor> {
         let editor = Editor {
             tree: Tree::new(root),
-            history: Mutex::new(History::open(store)?),
+            history: Mutex::new(History::open(store)?), closed: AtomicBool::new(false),
         };
         if let Err(error) = editor.recover(&mut editor.history.lock()) {
             tracing::error!("an interrupted edit could not be taken back: {error}");
         }
         Ok(editor)
+    }
+
+    /// Waits for the transaction that is being written, and lets no other begin.
+    pub fn close(&self) {
+        self.closed.store(true, Ordering::SeqCst);
+        drop(self.history.lock());
     }
 
     pub fn edit(&self, call: &Call, items: &[Item]) -> Result<Outcome> {
@@ -126,6 +134,9 @@ impl Editor {
                 undid: None,
                 files,
             });
+        }
+        if self.closed.load(Ordering::SeqCst) {
+            return Err(Error::Closed);
         }
         let created = changes.iter().filter(|change| change.before.is_none());
         let mut new_folders: Vec<RelPath> = created

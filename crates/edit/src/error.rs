@@ -69,6 +69,9 @@ pub enum Error {
         source: io::Error,
     },
 
+    #[error("the daemon is stopping; send the edit again")]
+    Closed,
+
     /// The one failure after which something may have been written.
     #[error(
         "{cause}. Putting the files back failed too: {rollback}. Their earlier contents are safe, \
@@ -93,6 +96,14 @@ impl Error {
         match self {
             Error::InItem { source, .. } => source.cause(),
             other => other,
+        }
+    }
+
+    /// Says which item raised it, counted from 0, where there are several.
+    pub fn in_item(self, index: usize, total: usize) -> Error {
+        match total {
+            1 => self,
+            _ => Error::InItem { number: index + 1, total, source: Box::new(self) },
         }
     }
 

@@ -88,16 +88,7 @@ enum Remaining {
 }
 
 pub(crate) fn plan(plan: &mut Plan, items: &[Item], context: &dyn Context) -> Result<()> {
-    let in_item = |index: usize| {
-        move |source| match items.len() {
-            1 => source,
-            total => Error::InItem {
-                number: index + 1,
-                total,
-                source: Box::new(source),
-            },
-        }
-    };
+    let in_item = |index: usize| move |error: Error| error.in_item(index, items.len());
     let mut first_pass = FirstPass {
         plan,
         context,

@@ -61,6 +61,14 @@ pub enum Verdict {
     Changed(String),
 }
 
+/// `before` was the text of `source`, and `after` is that of `file`. They differ for a move.
+pub struct OwnEdit<'a> {
+    pub source: &'a Location,
+    pub file: &'a Location,
+    pub before: &'a str,
+    pub after: &'a str,
+}
+
 impl Seen {
     /// Notes that `lines` (counted from 1) of `text`, the file's whole text, were shown.
     /// The cost is a scan for line ends up to the last of them, and a copy of those alone.
@@ -158,43 +166,15 @@ impl Seen {
         Verdict::Unseen(first + 1..=unseen.next_back().unwrap_or(first) + 1)
     }
 
-    /// Follows the agent's own edit of `source` into `file`. A new line counts as seen if the
-    /// lines that it replaces were, or if the agent `wrote` all of it.
-    pub fn follow_edit(
-        &self,
-        source: &Location,
-        file: &Location,
-        before: &str,
-        after: &str,
-        wrote: impl Fn(&str) -> bool,
-    ) {
-        let (before, after) = (Lines::new(before), Lines::new(after));
-        let runs = before.align(&after);
+    /// Follows the agent's own edits, made all at once. A new line counts as seen
+    /// if the lines that it replaces were, or if the agent `wrote` all of it.
+    pub fn follow_edits<'a>(&self, edits: impl Iterator<Item = OwnEdit<'a>>, wrote: impl Fn(&str) -> bool) {
         let mut files = self.0.lock();
-        let mut earlier = files.remove(source).lines;
-        files.remove(file);
-        files.update(file, |shown| {
-            for (old, new, same) in runs {
-                let knew = |index| {
-                    earlier
-                        .get(&index)
-                        .is_some_and(|line| *line.text == *before.body(index))
-                };
-                if same {
-                    for (old, new) in old.zip(new) {
-                        if let Some(line) = earlier.remove(&old) {
-                            shown.insert(new, line.text, line.renumbered || old != new);
-                        }
-                    }
-                } else {
-                    let knew_all = old.clone().all(knew);
-                    let moved = old != new;
-                    for index in new.filter(|&index| knew_all || wrote(after.body(index))) {
-                        shown.insert(index, after.body(index).into(), moved && before.count() > 0);
-                    }
-                }
-            }
-        });
+        // All are taken out first, since two files may have changed places.
+        let edits: Vec<_> = edits.map(|edit| (files.remove(edit.source), edit)).collect();
+        for (earlier, edit) in edits {
+            files.update(edit.file, |shown| *shown = earlier.after(&edit, &wrote));
+        }
     }
 }
 
@@ -227,6 +207,28 @@ impl Files {
 }
 
 impl Shown {
+    fn after(mut self, edit: &OwnEdit, wrote: impl Fn(&str) -> bool) -> Shown {
+        let (before, after) = (Lines::new(edit.before), Lines::new(edit.after));
+        let runs = before.align(&after);
+        let mut shown = Shown::default();
+        for (old, new, same) in runs {
+            if same {
+                for (old, new) in old.zip(new) {
+                    if let Some(line) = self.lines.remove(&old) {
+                        shown.insert(new, line.text, line.renumbered || old != new);
+                    }
+                }
+            } else {
+                let knew = |index| self.lines.get(&index).is_some_and(|line| *line.text == *before.body(index));
+                let knew_all = old.clone().all(knew);
+                for index in new.clone().filter(|&index| knew_all || wrote(after.body(index))) {
+                    shown.insert(index, after.body(index).into(), old != new && before.count() > 0);
+                }
+            }
+        }
+        shown
+    }
+
     fn insert(&mut self, index: usize, text: Box<str>, renumbered: bool) {
         self.bytes += text.len() + LINE_OVERHEAD;
         if let Some(replaced) = self.lines.insert(index, Line { text, renumbered }) {
@@ -294,7 +296,7 @@ mod tests {
     fn the_agents_own_edits_are_followed() {
         let (seen, f) = (Seen::default(), file("f"));
         seen.record(&f, "a\nb\nc\n", [1..=2]);
-        seen.follow_edit(&f, &f, "a\nb\nc\n", "x\na\nb\nC\n", |_| false);
+        seen.follow_edits([OwnEdit { source: &f, file: &f, before: "a\nb\nc\n", after: "x\na\nb\nC\n" }].into_iter(), |_| false);
         assert_eq!(
             seen.check(&f, "x\na\nb\nC\n", 0..3, Named::ByNumber),
             Verdict::Renumbered

@@ -1,3 +1,80 @@
-//! The `edit` methods.
+//! Changing files. Each call is one transaction.
 
-methods! {}
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+methods! {
+    /// Replaces text in, creates, moves and deletes files: all of it, or none.
+    FsEdit: "fs.edit", Writes, EditParams => EditReply;
+    /// Applies a unified diff, or a patch in Codex's format: all of it, or none.
+    FsApplyPatch: "fs.apply_patch", Writes, PatchParams => EditReply;
+    /// Reverses a transaction, unless one of its files has changed since.
+    FsUndo: "fs.undo", Writes, UndoParams => EditReply;
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct EditParams {
+    /// Each is `{path, old, new, all?}`, `{path, new}`, `{path, to}` or `{path, delete: true}`.
+    pub edits: Vec<EditItem>,
+    /// The `version` that each of these paths must still have.
+    #[serde(default)]
+    pub expected: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct EditItem {
+    /// A file, `file:10-40` or `file#symbol`.
+    pub path: String,
+    pub old: Option<String>,
+    pub new: Option<String>,
+    /// Replace every place where `old` stands.
+    pub all: bool,
+    pub to: Option<String>,
+    pub delete: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PatchParams {
+    pub patch: String,
+    /// The `version` that each of these paths must still have.
+    #[serde(default)]
+    pub expected: BTreeMap<String, String>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UndoParams {
+    /// Default: this caller's last edit; for the command line, the root's last.
+    pub transaction: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct EditReply {
+    /// For `fs.undo`. Null if the call changed nothing.
+    pub transaction: Option<String>,
+    /// The transaction that an undo reversed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undid: Option<String>,
+    /// In the order that the call first named them.
+    pub files: Vec<EditedFile>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct EditedFile {
+    pub path: String,
+    /// As `fs.read` now gives it. Null for a file that is gone, and for a moved link.
+    pub version: Option<String>,
+    /// `created`, `modified`, `removed`, `moved` or `unchanged`.
+    pub kind: String,
+    /// Where a moved file was.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from: Option<String>,
+    /// Some text was placed by ignoring indentation or trailing space.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub inexact: bool,
+}

@@ -1,0 +1,86 @@
+//! Tells the engine where symbols are, and refuses to let an agent replace lines blind.
+
+use std::cell::RefCell;
+use std::ops::Range;
+
+use edit::{Context, Error, Lines, Part, Result};
+use vfs::Location;
+
+use crate::Call;
+use crate::seen::{Named, Verdict};
+
+pub(super) struct Knowledge<'a> {
+    call: &'a Call<'a>,
+    guarded: bool,
+    renumbered: RefCell<Vec<String>>,
+}
+
+impl<'a> Knowledge<'a> {
+    pub fn new(call: &'a Call<'a>, guarded: bool) -> Self {
+        Self { call, guarded, renumbered: RefCell::default() }
+    }
+
+    pub fn into_renumbered(self) -> Vec<String> {
+        self.renumbered.into_inner()
+    }
+}
+
+impl Context for Knowledge<'_> {
+    fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>> {
+        let path = self.call.show(&file.path);
+        let outline = self.call.code.syntax().outline(&file.real, text);
+        let outline = outline.map_err(|error| Error::NotFound(format!("no symbols in {path}: {error}; use a range, or `old`")))?;
+        match outline.select(name)[..] {
+            [symbol] => Ok(symbol.bytes.clone()),
+            [] => {
+                let nearest = outline.nearest(name, 5);
+                let hint = if nearest.is_empty() { String::new() } else { format!("; nearest: {}", nearest.join(", ")) };
+                Err(Error::NotFound(format!("{path} has no symbol {name}{hint}")))
+            }
+            ref several => {
+                let places = several.iter().take(10).map(|symbol| format!("{}-{} (#{})", symbol.start_line, symbol.end_line, outline.qualified_name(symbol)));
+                Err(Error::Ambiguous {
+                    path: file.path.clone(),
+                    what: format!("#{name}"),
+                    count: several.len(),
+                    lines: places.collect::<Vec<_>>().join(", "),
+                    remedy: "give the full name, or the range",
+                })
+            }
+        }
+    }
+
+    fn may_replace(&self, file: &Location, text: &str, part: &Part, lines: Range<usize>) -> Result<()> {
+        if !self.guarded {
+            return Ok(());
+        }
+        let path = self.call.show(&file.path);
+        let (named, target) = match part {
+            Part::Whole => (Named::WholeFile, path.clone()),
+            Part::Lines(_) => (Named::ByNumber, format!("{path}:{}", span(lines.start + 1, lines.end))),
+            Part::Symbol(name) => (Named::ByContent, format!("{path}#{name}")),
+        };
+        match self.call.session.seen.check(file, text, lines.clone(), named) {
+            Verdict::Seen => Ok(()),
+            Verdict::Renumbered => {
+                let all = Lines::new(text);
+                let quote = |index| all.body(index).trim().chars().take(60).collect::<String>();
+                let last = if lines.len() > 1 { format!(" to `{}`", quote(lines.end - 1)) } else { String::new() };
+                self.renumbered.borrow_mut().push(format!("{target} was `{}`{last}, as numbered after your last edit", quote(lines.start)));
+                Ok(())
+            }
+            Verdict::Unseen(unseen) => Err(Error::Conflict(format!(
+                "{target} has lines that you have not been shown; read {path}:{} first, or quote the text as `old`",
+                span(*unseen.start(), *unseen.end())
+            ))),
+            Verdict::Changed(excerpt) => Err(Error::Conflict(format!(
+                "{target} changed since you read it; read it again, or quote the text as `old`. What changed:{excerpt}"
+            ))),
+        }
+    }
+}
+
+/// `10` or `10-40`.
+pub(super) fn span(first: usize, last: usize) -> String {
+    if first == last { first.to_string() } else { format!("{first}-{last}") }
+}
