@@ -22,11 +22,21 @@ pub enum Severity {
     Hint,
 }
 
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Hint => "hint",
+        }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Diagnostic {
-    /// Both counted from 1; the column in characters.
+    /// Both counted from 1; the column in characters. A server always gives one.
     pub line: usize,
-    pub column: usize,
+    pub column: Option<usize>,
     pub severity: Severity,
     pub message: String,
     pub source: String,
@@ -244,7 +254,7 @@ impl Session<'_> {
             let spot = index.spot(raw.range.start);
             Diagnostic {
                 line: spot.line,
-                column: spot.characters + 1,
+                column: Some(spot.characters + 1),
                 severity: match raw.severity {
                     None | Some(1) => Severity::Error,
                     Some(2) => Severity::Warning,

@@ -21,5 +21,5 @@ mod state;
 pub use diagnostics::{Checked, Diagnostic, Edited, Severity};
 pub use error::{Reason, Unavailable};
 pub use references::{Place, References};
-pub use servers::{Call, Servers, Status, Timing};
+pub use servers::{Call, Servers, Setup, Status, Timing};
 pub use spec::{Dialect, Spec};

@@ -39,12 +39,13 @@ pub(crate) fn find(
     session: &mut Session,
     file: &Location,
     offset: usize,
-    mentions: &[RelPath],
+    mentions: &dyn Fn() -> Vec<RelPath>,
     indexed_by: Deadline,
     deadline: Deadline,
 ) -> Result<References, Reason> {
     let text = session.open(file)?;
-    open_mentions(session, mentions)?;
+    let mentions = if session.spec.searches_project { Vec::new() } else { mentions() };
+    open_mentions(session, &mentions)?;
     // A server that builds documents in the background indexes each as it publishes for it.
     if !session.is_asked_directly(&session.connection.state()) {
         let open: Vec<_> = session.documents.open.keys().cloned().collect();
@@ -105,9 +106,6 @@ pub(crate) fn find(
 /// Some servers look only at what is open, or at the projects of what is open.
 fn open_mentions(session: &mut Session, mentions: &[RelPath]) -> Result<(), Reason> {
     let (spec, vfs) = (session.spec, session.vfs);
-    if spec.searches_project {
-        return Ok(());
-    }
     let mentions: Vec<_> = mentions
         .iter()
         .filter(|path| spec.language_of(path.as_path()).is_some())

@@ -1,7 +1,7 @@
 //! Starts, shares, restarts and stops the servers of one project.
 
 use std::collections::BTreeMap;
-use std::ffi::OsStr;
+use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,23 +31,28 @@ pub struct Timing {
     pub idle: Duration,
 }
 
-/// What one call may use. The settings are read afresh for each.
-pub struct Call<'a> {
-    pub vfs: &'a Vfs,
+/// The user's settings and the caller's surroundings, read afresh for each call.
+pub struct Setup {
     /// The first that takes a file's extension serves it.
-    pub specs: &'a [Spec],
+    pub specs: Vec<Spec>,
     pub timing: Timing,
     pub trusted: bool,
     /// The caller's PATH.
-    pub search_path: &'a OsStr,
+    pub search_path: OsString,
+}
+
+/// What one call may use.
+pub struct Call<'a> {
+    pub vfs: &'a Vfs,
+    pub setup: &'a Setup,
     /// Runs this program with the server's arguments: confined, and with all three streams piped.
-    pub launch: &'a (dyn Fn(&Spec, &Path) -> Result<exec::Child, String> + Sync),
+    pub launch: &'a (dyn Fn(&Spec, &Path) -> exec::Result<exec::Child> + Sync),
     pub cancel: &'a Cancel,
 }
 
 impl Call<'_> {
     fn spec_for(&self, file: &Location) -> Option<&Spec> {
-        self.specs
+        self.setup.specs
             .iter()
             .find(|spec| spec.language_of(&file.real).is_some())
     }
@@ -79,6 +84,8 @@ pub struct Servers {
 #[derive(Default)]
 struct Slot {
     server: Option<Arc<Server>>,
+    /// What the rest is about. A change of settings starts afresh.
+    spec: Option<Spec>,
     /// In a row, without a healthy run between.
     crashes: u32,
     /// How the last one ended, and when the next may start.
@@ -153,18 +160,18 @@ impl Slot {
             return Err(reason);
         }
         let program = spec
-            .program(call.search_path)
+            .program(&call.setup.search_path)
             .ok_or_else(|| Reason::NotInstalled(spec.install_hint.clone()))?;
-        if !call.trusted {
+        if !call.setup.trusted {
             return Err(Reason::Untrusted);
         }
         let cursor = call.vfs.sync()?.cursor();
         let open = |child| {
-            Connection::open(child, spec, call.vfs.root().into(), call.timing.idle)
+            Connection::open(child, spec, call.vfs.root().into(), call.setup.timing.idle)
                 .map_err(|error| error.to_string())
         };
         let connection = (call.launch)(spec, &program)
-            .and_then(open)
+            .map_err(|error| error.to_string()).and_then(open)
             .map_err(|error| Reason::Failed(format!("could not start: {error}")))?;
         let server = Server {
             spec: spec.clone(),
@@ -183,12 +190,12 @@ impl Servers {
         call: &Call,
         file: &Location,
         offset: usize,
-        mentions: &[RelPath],
+        mentions: &dyn Fn() -> Vec<RelPath>,
     ) -> Result<References, Unavailable> {
         let spec = call.spec_for(file).ok_or_else(no_server)?;
         let (loaded_by, deadline) = (
-            call.deadline(call.timing.loading.min(call.timing.answer)),
-            call.deadline(call.timing.answer),
+            call.deadline(call.setup.timing.loading.min(call.setup.timing.answer)),
+            call.deadline(call.setup.timing.answer),
         );
         let server = self.running(call, spec, true)?;
         self.ask(call, &server, loaded_by, deadline, |session| {
@@ -202,7 +209,7 @@ impl Servers {
         call: &Call,
         files: &[Location],
     ) -> Vec<Result<Checked, Unavailable>> {
-        let deadline = call.deadline(call.timing.answer);
+        let deadline = call.deadline(call.setup.timing.answer);
         let results = by_server(
             call,
             files,
@@ -226,7 +233,7 @@ impl Servers {
         call: &Call,
         files: &[Edited],
     ) -> Vec<Option<Result<Checked, Unavailable>>> {
-        let deadline = call.deadline(call.timing.edit);
+        let deadline = call.deadline(call.setup.timing.edit);
         let results = by_server(
             call,
             files,
@@ -264,15 +271,15 @@ impl Servers {
             .is_none_or(|slots| slots.values().any(|slot| slot.server.is_some()))
     }
 
-    pub fn status(&self, call: &Call) -> Vec<Status> {
+    pub fn status(&self, setup: &Setup) -> Vec<Status> {
         let mut slots = self.slots.lock();
         let mut status = |spec: &Spec| {
             let slot = slots.entry(spec.name.clone()).or_default();
-            slot.reap(&call.timing);
+            slot.reap(&setup.timing);
             let (state, detail) = match (
                 &slot.server,
                 &slot.last_crash,
-                spec.program(call.search_path),
+                spec.program(&setup.search_path),
             ) {
                 (Some(server), ..) => {
                     let state = server.connection.state();
@@ -291,7 +298,7 @@ impl Servers {
                 }
                 (None, Some((how, _)), _) => ("failed", how.clone()),
                 (None, None, None) => ("missing", spec.install_hint.clone()),
-                (None, None, Some(_)) if !call.trusted => {
+                (None, None, Some(_)) if !setup.trusted => {
                     ("untrusted", "run `mcp-cli trust` to let it start".into())
                 }
                 (None, None, Some(_)) => ("stopped", "starts when a call needs it".into()),
@@ -306,7 +313,12 @@ impl Servers {
                     .and_then(|server| server.connection.memory()),
             }
         };
-        call.specs.iter().map(&mut status).collect()
+        setup.specs.iter().map(&mut status).collect()
+    }
+
+    pub fn stop_all(&self) {
+        let slots = std::mem::take(&mut *self.slots.lock());
+        slots.values().flat_map(|slot| &slot.server).for_each(|server| server.connection.stop("the daemon is stopping"));
     }
 
     fn running(
@@ -321,17 +333,19 @@ impl Servers {
         };
         let view = call.vfs.sync().map_err(|error| unavailable(error.into()))?;
         let mut slots = self.slots.lock();
-        slots.retain(|name, _| call.trusted && call.specs.iter().any(|spec| spec.name == *name));
+        slots.retain(|name, _| call.setup.trusted && call.setup.specs.iter().any(|spec| spec.name == *name));
         let slot = slots.entry(spec.name.clone()).or_default();
-        slot.reap(&call.timing);
+        slot.reap(&call.setup.timing);
         let behind = |server: &Server| {
             server
                 .documents
                 .try_lock()
                 .is_some_and(|documents| documents.too_far_behind(&view, spec))
         };
-        slot.server
-            .take_if(|server| server.spec != *spec || behind(server));
+        slot.server.take_if(|server| behind(server));
+        if slot.spec.as_ref() != Some(spec) {
+            *slot = Slot { spec: Some(spec.clone()), ..Slot::default() };
+        }
         drop(view);
         match &slot.server {
             Some(server) => Ok(server.clone()),
@@ -352,7 +366,7 @@ impl Servers {
             let state = server.connection.state();
             let since = state.silent_since.filter(|_| state.initialized)?;
             Some(Reason::Silent {
-                restart_in: call.timing.hung.saturating_sub(since.elapsed()),
+                restart_in: call.setup.timing.hung.saturating_sub(since.elapsed()),
             })
         };
         // A server that has been silent since an earlier call is not waited for again.
@@ -376,7 +390,7 @@ impl Servers {
             Reason::Ended { .. } => {
                 let mut slots = self.slots.lock();
                 let slot = slots.entry(server.spec.name.clone()).or_default();
-                slot.reap(&call.timing);
+                slot.reap(&call.setup.timing);
                 slot.ended().unwrap_or(reason)
             }
             other => other,
@@ -412,7 +426,7 @@ fn by_server<'f, F: Sync>(
                 (indexes.iter().map(|&index| &files[index]).collect(), &work);
             (!own.is_empty()).then(|| (spec, indexes, scope.spawn(move || work(spec, &own))))
         };
-        for (spec, indexes, thread) in call.specs.iter().filter_map(start).collect::<Vec<_>>() {
+        for (spec, indexes, thread) in call.setup.specs.iter().filter_map(start).collect::<Vec<_>>() {
             let answers = thread
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use exec::{Grants, Places, Sandbox, Stdio, Workspace};
-use mcp_cli_lsp::{Call, Checked, Edited, Servers, Severity, Spec, Timing, Unavailable};
+use mcp_cli_lsp::{Call, Checked, Edited, Servers, Setup, Severity, Spec, Timing, Unavailable};
 use vfs::{Cancel, RelPath, Vfs};
 
 exec::launcher_in_tests!();
@@ -89,12 +89,10 @@ fn exercise(language: &Language) {
                     .stdout(Stdio::Piped)
                     .stderr(Stdio::Piped),
             )
-            .map_err(|error| error.to_string())
     };
     let long = Duration::from_secs(120);
-    let call = Call {
-        vfs: &vfs,
-        specs: &Spec::built_in(workspace.cache()),
+    let setup = Setup {
+        specs: Spec::built_in(workspace.cache()),
         timing: Timing {
             loading: Duration::from_millis(200),
             answer: long,
@@ -103,7 +101,10 @@ fn exercise(language: &Language) {
             idle: long,
         },
         trusted: true,
-        search_path: &std::env::var_os("PATH").unwrap(),
+        search_path: std::env::var_os("PATH").unwrap(),
+    };
+    let call = Call {
+ vfs: &vfs, setup: &setup,
         launch: &launch,
         cancel: &Cancel::default(),
     };
@@ -116,7 +117,7 @@ fn exercise(language: &Language) {
                 &call,
                 &at(library),
                 library_text.find("size").unwrap(),
-                &mentions,
+                &|| mentions.clone(),
             )
         });
         assert_eq!(found.server, language.server);

@@ -28,7 +28,7 @@ impl<'a> Knowledge<'a> {
 impl Context for Knowledge<'_> {
     fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>> {
         let path = self.call.show(&file.path);
-        let outline = self.call.code.syntax().outline(&file.real, text);
+        let outline = self.call.code.syntax.outline(&file.real, text);
         let outline = outline.map_err(|error| Error::NotFound(format!("no symbols in {path}: {error}; use a range, or `old`")))?;
         match outline.select(name)[..] {
             [symbol] => Ok(symbol.bytes.clone()),

@@ -1,0 +1,157 @@
+//! Language servers through the real daemon. Each server's answers are tested in the lsp crate.
+
+use std::fs;
+
+use rustix::process::{Pid, Signal, kill_process};
+use testkit::{Project, Rpc, Value, json, wait_until};
+
+const SHAPES: &str = "class Box:\n    def size(self) -> int:\n        return 1\n\nclass Bag:\n    def size(self) -> int:\n        return 2\n";
+const MAIN: &str = "from shapes import Bag, Box\n\ndef boxes():\n    return Box().size()\n\ndef bags():\n    return Bag().size()\n";
+/// Long enough for a loaded machine.
+const PATIENT: &str = "[lsp]\nwait = 120\nloading_wait = 120\nedit_wait = 120\n";
+
+fn trusted(files: &[(&str, &str)], config: &str) -> Project {
+    let project = Project::with_files(files);
+    project.configure(config);
+    project.cli(&["trust", "--yes"]).ok();
+    project
+}
+
+fn code(agent: &mut Rpc, op: &str, target: &str) -> String {
+    agent.tool("code", json!({"op": op, "target": target})).ok()
+}
+
+fn status(agent: &mut Rpc, name: &str) -> Value {
+    let servers = agent.call("daemon.status", json!({}))["language_servers"].take();
+    servers.as_array().unwrap().iter().find(|server| server["name"] == name).unwrap().clone()
+}
+
+/// The processes that run in this test's own root and have `word` in their command line.
+fn processes(project: &Project, word: &str) -> Vec<u32> {
+    let ours = |pid: &u32| {
+        let in_root = fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == project.root);
+        in_root && fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(word))
+    };
+    fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).filter(ours).collect()
+}
+
+#[test]
+fn nothing_starts_without_trust_and_the_reply_says_so() {
+    let project = Project::with_files(&[("shapes.py", SHAPES), ("main.py", MAIN), ("bad.py", "def f(:\n"), ("a.rb", "1\n")]);
+    let mut agent = project.agent("a");
+    let found = agent.call("code.references", json!({"target": "shapes.py#Box.size"}));
+    assert_eq!((&found["precise"], found["references"].as_array().unwrap().len()), (&json!(false), 2));
+    assert!(code(&mut agent, "refs", "shapes.py#Box.size").contains("mcp-cli trust"));
+
+    let reply = code(&mut agent, "diagnostics", "main.py");
+    assert!(reply.starts_with("0 syntax errors in main.py; types were not checked") && reply.contains("mcp-cli trust"), "{reply}");
+    assert!(code(&mut agent, "diagnostics", "a.rb").contains("no language server"));
+    let bad = agent.call("code.diagnostics", json!({"path": "bad.py"}));
+    assert_eq!([&bad["diagnostics"][0]["source"], &bad["diagnostics"][0]["line"], &bad["precise"]], [&json!("tree-sitter"), &json!(1), &json!(false)]);
+    assert_eq!(agent.fail("code.diagnostics", json!({})).kind, "not_a_repository");
+    assert!(processes(&project, "pyright").is_empty() && status(&mut agent, "pyright")["state"] == "untrusted");
+}
+
+#[test]
+fn one_warm_pyright_serves_every_agent() {
+    let project = trusted(&[("shapes.py", SHAPES), ("main.py", MAIN)], PATIENT);
+    project.commit("first");
+    let (mut first, mut second) = (project.agent("a"), project.agent("b"));
+    let cold = first.tool("edit", json!({"edits": [{"path": "main.py", "old": "def bags", "new": "def sacks"}]})).ok();
+    assert_eq!(cold, "main.py:6 edited", "an edit starts no server");
+
+    let exact = "main.py\n#boxes\n4: return Box().size()\n1 reference to size in 1 file (exact, from pyright)";
+    assert_eq!(code(&mut first, "refs", "shapes.py#Box.size"), exact);
+    let started = processes(&project, "pyright");
+    assert_eq!(second.call("code.references", json!({"target": "shapes.py#Bag.size"}))["precise"], true);
+    assert_eq!(processes(&project, "pyright"), started);
+
+    project.write("main.py", format!("{MAIN}wrong: int = 'é😀' + 1\n"));
+    let found = second.call("code.diagnostics", json!({}))["diagnostics"].take();
+    assert_eq!([&found[0]["path"], &found[0]["line"], &found[0]["severity"]], [&json!("main.py"), &json!(8), &json!("error")]);
+
+    let reply = second.tool("edit", json!({"edits": [{"path": "main.py", "old": "Box().size()", "new": "Box().weight()"}]})).ok();
+    let errors: Vec<_> = reply.lines().skip(2).collect();
+    assert!(errors.len() == 1 && errors[0].starts_with("main.py:4") && errors[0].contains("weight"), "{reply}");
+    assert!(second.tool("edit", json!({"undo": true})).ok().ends_with("pyright: no new errors in the edited files"));
+    project.write("main.py", MAIN);
+    assert_eq!(code(&mut first, "diagnostics", "main.py"), "0 errors in main.py (pyright)");
+
+    assert!(status(&mut first, "pyright")["memory_bytes"].as_u64().unwrap() > 0);
+    for command in ["status", "doctor"] {
+        let shown = project.cli(&[command]).stdout;
+        assert!(shown.lines().any(|line| line.contains("pyright") && line.contains("MB")), "{shown}");
+    }
+    project.kill_daemon();
+    wait_until("the server has ended", || processes(&project, "pyright").is_empty());
+}
+
+#[test]
+fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project() {
+    let project = trusted(&[("a.c", "int f(void) { return missing; }\n")], PATIENT);
+    project.write("compile_commands.json", json!([{"directory": project.root, "file": "a.c", "command": "cc -c a.c"}]).to_string());
+    let mut agent = project.agent("a");
+    let finds_it = |agent: &mut Rpc| assert!(code(agent, "diagnostics", "a.c").starts_with("a.c:1 error: Use of undeclared"));
+    finds_it(&mut agent);
+    assert!(code(&mut agent, "refs", "a.c#f").contains("exact, from clangd"));
+    assert_eq!(project.root.read_dir().unwrap().count(), 2);
+
+    let server = processes(&project, "clangd")[0];
+    kill_process(Pid::from_raw(server as i32).unwrap(), Signal::STOP).unwrap();
+    project.configure("[lsp]\nwait = 0.3\nhang_timeout = 600\n");
+    project.write("a.c", "int f(void) { return missing + 1; }\n");
+    let reply = code(&mut agent, "diagnostics", "a.c");
+    assert!(reply.starts_with("not ready") && reply.contains("clangd is not answering"), "{reply}");
+    // Were it waited for again, these would outlast the test.
+    project.configure("[lsp]\nwait = 600\nhang_timeout = 600\n");
+    assert_eq!(agent.fail("code.diagnostics", json!({"path": "a.c"})).kind, "timeout");
+    assert!(code(&mut agent, "refs", "a.c#f").contains("clangd is not answering"));
+
+    project.configure("[lsp]\nhang_timeout = 0\n");
+    assert_eq!(status(&mut agent, "clangd")["state"], "failed");
+    project.configure(PATIENT);
+    finds_it(&mut agent);
+    wait_until("the hung server has ended", || !testkit::is_alive(server));
+
+    testkit::kill(processes(&project, "clangd")[0]);
+    wait_until("the daemon has noticed", || status(&mut agent, "clangd")["state"] == "failed");
+    let mut reply = String::new();
+    wait_until("the back-off is over", || {
+        reply = code(&mut agent, "diagnostics", "a.c");
+        !reply.contains("clangd ended (signal 9")
+    });
+    assert!(reply.starts_with("a.c:1 error"), "{reply}");
+}
+
+#[test]
+fn a_configured_server_is_confined_and_is_not_restarted_in_a_loop() {
+    let project = trusted(&[("a.toy", "")], "");
+    let script = format!("touch written {}/escaped 2>/dev/null; echo 'error: no licence' >&2; exit 3", project.scratch.display());
+    project.configure(&format!("{PATIENT}[lsp.servers.toy]\ncommand = ['sh', '-c', {script:?}]\nextensions = ['toy']\n"));
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "a.toy").ends_with("toy ended (exit 3: error: no licence); a call now restarts it"));
+    assert!(code(&mut agent, "diagnostics", "a.toy").contains("; a call in "));
+    assert!(!project.path("written").exists() && !project.scratch.join("escaped").exists());
+    assert!(project.cli(&["doctor"]).stdout.contains("[WARN] toy"));
+
+    project.configure("[lsp.servers.toy]\ncommand = ['no-such-server']\nextensions = ['toy']\n");
+    assert!(code(&mut agent, "diagnostics", "a.toy").contains("toy is not on PATH"));
+}
+
+#[test]
+fn an_idle_server_is_stopped() {
+    let project = trusted(&[("a.c", "int f;\n")], &format!("{PATIENT}idle_timeout = 0.5\n"));
+    let mut agent = project.agent("a");
+    wait_until("clangd answers", || code(&mut agent, "diagnostics", "a.c") == "0 errors in a.c (clangd)");
+    wait_until("it has ended", || processes(&project, "clangd").is_empty());
+    assert_eq!(status(&mut agent, "clangd")["state"], "stopped");
+}
+
+#[test]
+fn past_a_limit_the_reply_says_what_was_left_out() {
+    let project = trusted(&[("huge.c", &"int a;\n".repeat(700_000))], PATIENT);
+    (0..201).for_each(|n| project.write(format!("many/{n}.rb"), "1\n"));
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "many").contains("1 more files were not checked"));
+    assert!(code(&mut agent, "diagnostics", "huge.c").contains("not sent files over 4 MiB"));
+}
