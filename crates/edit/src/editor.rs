@@ -95,7 +95,7 @@ impl Editor {
                 .find(|other| other.moved_from.as_ref() == Some(&change.path));
             draft.change.moved_from = moved_to.map(|other| other.path.clone());
         }
-        let outcome = self.write(&mut history, plan.finish()?, caller, Some(transaction))?;
+        let outcome = self.write(vfs, &mut history, plan.finish()?, caller, Some(transaction))?;
         self.tree.remove_empty_folders(&record.new_folders);
         Ok(outcome)
     }
@@ -109,11 +109,10 @@ impl Editor {
             check_version(&history, plan.draft(file), version)?;
         }
         fill(&mut plan)?;
-        self.write(&mut history, plan.finish()?, call.caller, None)
+        self.write(call.vfs, &mut history, plan.finish()?, call.caller, None)
     }
 
-    fn write(
-        &self,
+    fn write(&self, vfs: &Vfs,
         history: &mut History,
         drafts: Vec<Draft>,
         caller: &str,
@@ -157,6 +156,8 @@ impl Editor {
             changes,
             new_folders,
         };
+        let in_place = record.changes.iter().any(|change| change.in_place);
+        let _no_reader_sees_half = in_place.then(|| vfs.contents().exclude_readers());
         store::commit(&self.tree, history, &record)?;
         Ok(Outcome {
             transaction: Some(record.id),

@@ -116,10 +116,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
             arguments.depth,
             page,
         ),
-        Op::Diagnostics => Err(Error::new(
-            Kind::Unsupported,
-            "diagnostics is not built yet",
-        )),
+        Op::Diagnostics => crate::lsp::diagnostics_text(call, target, page.skip, page.limit, page.bytes),
     }
 }
 

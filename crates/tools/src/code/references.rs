@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
-use syntax::{Name, References, Symbol};
+use syntax::{Name, References, Symbol, TextSearch};
 use vfs::Location;
 
 use super::listing::{Listing, numbered};
 use super::{Page, Source, unknown_in_project, unparsed_notice};
+use super::text_search::IndexedSearch;
+use crate::lsp::exact_uses;
 use crate::target::{self, Part, Target};
 use crate::text::count;
 use crate::{Call, Error, Kind, Result};
@@ -21,6 +23,8 @@ pub struct Uses {
     pub references: References,
     /// What the answer does not know. `None` when a language server gave it.
     pub caveat: Option<String>,
+    /// Which language server gave it, and anything that limits its answer.
+    pub exact: Option<String>,
 }
 
 /// The definitions that a target means, each with its file.
@@ -34,6 +38,15 @@ pub fn uses(call: &Call, target: &str, wanted: usize) -> Result<Uses> {
         .first()
         .map_or(Name::new(&asked).last, |(_, symbol)| &symbol.name)
         .to_owned();
+    let mentions = || IndexedSearch(call).files(&format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(&name))).unwrap_or_default();
+    let inexact = match (!meant.is_empty()).then(|| exact_uses(call, &meant, &mentions)).transpose()? {
+        Some(Ok(exact)) => {
+            let references = References { found: exact.found, ..References::default() };
+            return Ok(Uses { name, references, caveat: None, exact: Some(exact.note) });
+        }
+        Some(Err(why)) => format!("; {why}"),
+        None => String::new(),
+    };
     let only = if let [only] = &meant[..] {
         Some(only)
     } else {
@@ -59,7 +72,8 @@ pub fn uses(call: &Call, target: &str, wanted: usize) -> Result<Uses> {
     Ok(Uses {
         name,
         references,
-        caveat: Some(caveat),
+        caveat: Some(caveat + &inexact),
+ exact: None,
     })
 }
 
@@ -140,7 +154,7 @@ pub(super) fn text(call: &Call, target: &str, page: Page) -> Result<String> {
                 unread_files,
                 unparsed,
             },
-        caveat,
+        caveat, exact,
     } = uses(call, target, wanted)?;
     for file in found.chunk_by_mut(|a, b| a.path == b.path) {
         file.sort_by_key(|reference| reference.within.is_some());
@@ -175,7 +189,7 @@ pub(super) fn text(call: &Call, target: &str, page: Page) -> Result<String> {
             "{shown} of at least {total}, with {unread_files} more that hold the word"
         ),
     };
-    if let Some(caveat) = caveat {
+    if let Some(caveat) = caveat.or(exact) {
         let _ = write!(text, " ({caveat})");
     }
     if next < found.len() || unread_files > 0 {

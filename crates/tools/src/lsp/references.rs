@@ -17,11 +17,15 @@ pub(crate) struct Exact {
 /// The uses of all these definitions; or why syntax must answer, and what would change that.
 /// `mentions` gives the files in which their name occurs.
 pub(crate) fn exact_uses(call: &Call, definitions: &[(Location, Symbol)], mentions: &dyn Fn() -> Vec<RelPath>) -> Result<Result<Exact, String>> {
+    // An `impl` block goes by its type's name, but defines nothing of that name.
+    let defines = |symbol: &Symbol| symbol.kind != syntax::Kind::Impl;
+    let has_own = definitions.iter().any(|(_, symbol)| defines(symbol));
+    let definitions: Vec<_> = definitions.iter().filter(|(_, symbol)| defines(symbol) || !has_own).collect();
     if definitions.len() > MAX_DEFINITIONS {
         return Ok(Err("name one, as path#Type.name, for an exact answer".to_owned()));
     }
     let answers = super::with_servers(call, |servers, lsp| {
-        let ask = |(file, symbol): &(Location, Symbol)| servers.references(lsp, file, symbol.name_offset, mentions);
+        let ask = |(file, symbol): &&(Location, Symbol)| servers.references(lsp, file, symbol.name_offset, mentions);
         definitions.iter().map(ask).collect::<Result<Vec<_>, _>>()
     })?;
     call.check_cancelled()?;
@@ -49,12 +53,7 @@ fn describe(call: &Call, places: &[(&RelPath, usize)]) -> Option<Vec<Reference>>
     let path = places.first()?.0;
     let bytes = call.vfs.read(&call.vfs.resolve_path(path.as_path()).ok()?).ok()?.bytes;
     let text = vfs::text::decode(&bytes).text;
-    let (lines, outline) = (edit::Lines::new(&text), call.code.syntax.outline(path.as_path(), &text).ok());
-    let reference = |&(_, line): &(&RelPath, usize)| Reference {
-        path: path.clone(),
-        line,
-        text: lines.body(line - 1).trim().to_owned(),
-        within: outline.as_ref().and_then(|outline| Some(outline.qualified_name(outline.enclosing(line)?))),
-    };
+    let (lines, outline) = (syntax::Lines::new(&text), call.code.syntax.outline(path.as_path(), &text).ok());
+    let reference = |&(_, line): &(&RelPath, usize)| Reference::at(path, &lines, outline.as_deref(), line);
     Some(places.iter().map(reference).collect())
 }
