@@ -118,10 +118,11 @@ impl Editor {
         caller: &str,
         undoes: Option<u64>,
     ) -> Result<Outcome> {
-        let files = drafts
+        let mut files: Vec<_> = drafts
             .iter()
             .filter_map(|draft| report(draft, &drafts))
             .collect();
+        files.sort_by(|a, b| a.location.path.cmp(&b.location.path));
         let changes: Vec<Change> = drafts
             .into_iter()
             .map(|draft| draft.change)

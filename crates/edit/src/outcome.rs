@@ -10,7 +10,7 @@ pub struct Outcome {
     pub transaction: Option<u64>,
     /// For an undo, the transaction that it reversed.
     pub undid: Option<u64>,
-    /// In the order that the call first named them.
+    /// By path.
     pub files: Vec<EditedFile>,
 }
 

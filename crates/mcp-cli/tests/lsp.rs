@@ -152,6 +152,7 @@ fn past_a_limit_the_reply_says_what_was_left_out() {
     let project = trusted(&[("huge.c", &"int a;\n".repeat(700_000))], PATIENT);
     (0..201).for_each(|n| project.write(format!("many/{n}.rb"), "1\n"));
     let mut agent = project.agent("a");
-    assert!(code(&mut agent, "diagnostics", "many").contains("1 more files were not checked"));
+    let reply = code(&mut agent, "diagnostics", "many");
+    assert!(reply.contains("left out 1 file"), "{reply}");
     assert!(code(&mut agent, "diagnostics", "huge.c").contains("not sent files over 4 MiB"));
 }

@@ -23,9 +23,9 @@ fn the_reply_says_where_each_edit_landed() {
     assert_eq!(
         project.agent("a").tool("edit", json!({"edits": edits})).ok(),
         "a.txt:3, 5 edited, +1 line; matched ignoring indentation and trailing space\n\
-         pages/[id]#x@2.txt created, 2 lines\n\
+         c.txt deleted\n\
          d.txt moved from b.txt\n\
-         c.txt deleted"
+         pages/[id]#x@2.txt created, 2 lines"
     );
 }
 
@@ -44,7 +44,7 @@ fn only_new_syntax_errors_are_reported() {
     let project = Project::with_files(&[("a.rs", "fn broken( {}\n\nfn fine() {\n    let x = 1;\n    x;\n}\n")]);
     let mut agent = project.agent("a");
     assert_eq!(edit(&mut agent, json!({"path": "a.rs", "old": "fn broken", "new": "\nfn broken"})).ok(), "a.rs:2 edited, +1 line");
-    let reply = edit(&mut agent, json!({"path": "a.rs", "old": "= 1;", "new": "= 1"})).ok();
+    let reply = edit(&mut agent, json!({"path": "a.rs", "old": "= 1;", "new": "= 1 1;"})).ok();
     let errors: Vec<_> = reply.lines().skip_while(|line| !line.ends_with("new errors:")).skip(1).collect();
     assert!(errors.len() == 1 && errors[0].starts_with("a.rs:5 syntax error"), "{reply}");
 }

@@ -60,7 +60,7 @@ pub struct EditReply {
     /// The transaction that an undo reversed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub undid: Option<String>,
-    /// In the order that the call first named them.
+    /// By path.
     pub files: Vec<EditedFile>,
 }
 

@@ -70,7 +70,7 @@ pub fn survey(call: &Call, target: Option<&str>) -> Result<Survey> {
         survey.files.push(FileReport { path: file.path, parsed: diagnostics.is_some(), diagnostics: diagnostics.unwrap_or_default(), unchecked });
     }
     if left_out > 0 {
-        survey.notes.push(format!("{left_out} more files were not checked, past the first {MAX_FILES}; name a file or a smaller folder"));
+        survey.notes.push(format!("left out {} past the first {MAX_FILES}; name a file or a smaller folder", count(left_out, "file")));
     }
     Ok(survey)
 }
