@@ -29,17 +29,32 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let project = Project::at(&args.root);
     project.cli(&["trust", "--yes"]).ok();
-    table(&["Agent", "Target", "To its first exact answer", "Faster than the first", "Answer"]);
+    table(&[
+        "Agent",
+        "Target",
+        "To its first exact answer",
+        "Faster than the first",
+        "Answer",
+    ]);
     let mut first = None;
     for (index, target) in args.targets.iter().enumerate() {
         let (elapsed, answer) = time(|| first_exact_answer(&project, target));
         let ratio = show_ratio(speedup(*first.get_or_insert(elapsed), elapsed));
-        println!("| {} | `{target}` | {} | {ratio} | {} |", index + 1, show_time(elapsed), answer?);
+        println!(
+            "| {} | `{target}` | {} | {ratio} | {} |",
+            index + 1,
+            show_time(elapsed),
+            answer?
+        );
     }
     let status = project.rpc().call("daemon.status", json!({}));
     for server in status["language_servers"].as_array().into_iter().flatten() {
         if let Some(bytes) = server["memory_bytes"].as_u64() {
-            println!("\n{} holds {} MB", server["name"].as_str().unwrap_or_default(), bytes / 1_000_000);
+            println!(
+                "\n{} holds {} MB",
+                server["name"].as_str().unwrap_or_default(),
+                bytes / 1_000_000
+            );
         }
     }
     Ok(())
@@ -49,12 +64,17 @@ fn main() -> Result<()> {
 fn first_exact_answer(project: &Project, target: &str) -> Result<String> {
     let mut agent = project.bridge(&[]);
     loop {
-        let reply = agent.tool("code", json!({"op": "refs", "target": target})).ok();
+        let reply = agent
+            .tool("code", json!({"op": "refs", "target": target}))
+            .ok();
         let summary = reply.lines().last().unwrap_or_default();
         if summary.contains("(exact, from") {
             return Ok(summary.to_owned());
         }
-        ensure!(summary.contains("ask again shortly") || summary.contains("not answering"), "no exact answer will come: {summary}");
+        ensure!(
+            summary.contains("ask again shortly") || summary.contains("not answering"),
+            "no exact answer will come: {summary}"
+        );
         std::thread::sleep(Duration::from_millis(20));
     }
 }

@@ -39,7 +39,8 @@ impl Editor {
     pub fn open(root: &Path, store: &Path) -> Result<Editor> {
         let editor = Editor {
             tree: Tree::new(root),
-            history: Mutex::new(History::open(store)?), closed: AtomicBool::new(false),
+            history: Mutex::new(History::open(store)?),
+            closed: AtomicBool::new(false),
         };
         if let Err(error) = editor.recover(&mut editor.history.lock()) {
             tracing::error!("an interrupted edit could not be taken back: {error}");
@@ -112,7 +113,9 @@ impl Editor {
         self.write(call.vfs, &mut history, plan.finish()?, call.caller, None)
     }
 
-    fn write(&self, vfs: &Vfs,
+    fn write(
+        &self,
+        vfs: &Vfs,
         history: &mut History,
         drafts: Vec<Draft>,
         caller: &str,

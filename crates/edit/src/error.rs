@@ -103,7 +103,11 @@ impl Error {
     pub fn in_item(self, index: usize, total: usize) -> Error {
         match total {
             1 => self,
-            _ => Error::InItem { number: index + 1, total, source: Box::new(self) },
+            _ => Error::InItem {
+                number: index + 1,
+                total,
+                source: Box::new(self),
+            },
         }
     }
 

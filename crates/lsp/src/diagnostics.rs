@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use vfs::{Location, RelPath};
 
 use crate::connection::Deadline;
-use crate::documents::Session;
+use crate::documents::{Session, builds_what_is_open};
 use crate::error::one_line;
 use crate::position::{Index, Position, Range, uri};
 use crate::state::{Check, RawDiagnostic};
@@ -181,7 +181,7 @@ impl Session<'_> {
     /// Makes a publishing server rebuild those of these documents around which something
     /// has changed. Only reopening one is sure to be answered, even with the same diagnostics.
     pub fn refresh(&mut self, reals: &[&PathBuf], deadline: Deadline) -> Result<(), Reason> {
-        if self.is_asked_directly(&self.connection.state()) {
+        if !builds_what_is_open(self.spec, self.connection) {
             return Ok(());
         }
         let outdated = |real: &&&PathBuf| {

@@ -63,15 +63,19 @@ impl Documents {
     }
 
     /// Whether catching up would cost more than a restart, or cannot be done.
-    pub fn too_far_behind(&self, view: &vfs::View, spec: &Spec) -> bool {
+    pub fn too_far_behind(&self, view: &vfs::View, spec: &Spec, connection: &Connection) -> bool {
         let changes = view.changes_since(self.cursor);
+        let own = changes
+            .changes
+            .iter()
+            .filter(|(path, _)| spec.language_of(path.as_path()).is_some());
         changes.overflowed
-            || changes
-                .changes
-                .iter()
-                .filter(|(path, _)| spec.language_of(path.as_path()).is_some())
-                .count()
-                > MAX_CHANGED
+            || own.count()
+                > if builds_what_is_open(spec, connection) {
+                    MAX_OPEN
+                } else {
+                    MAX_CHANGED
+                }
     }
 }
 
@@ -244,24 +248,17 @@ impl Session<'_> {
             .collect();
         by_age.sort();
         let excess = by_age.len().saturating_sub(MAX_OPEN);
-        // A server that indexes a changed document only by building it must get to finish.
-        let (awaits_build, built): (bool, Vec<bool>) = {
-            let state = self.connection.state();
-            let built = by_age
-                .iter()
-                .map(|(_, real)| state.published.contains_key(real))
-                .collect();
-            (!self.is_asked_directly(&state), built)
-        };
-        for ((_, real), built) in by_age.iter().zip(built).take(excess) {
-            if built || !awaits_build {
+        // A server that indexes a changed document by building it must get to finish.
+        let builds = builds_what_is_open(self.spec, self.connection);
+        for (_, real) in by_age.iter().take(excess) {
+            if !builds || self.connection.state().published.contains_key(real) {
                 self.close(real);
             }
         }
     }
+}
 
-    /// Whether diagnostics are had by asking. Otherwise the server publishes them when it has built a document.
-    pub fn is_asked_directly(&self, state: &crate::state::State) -> bool {
-        state.offers_pull || self.spec.dialect != Dialect::Standard
-    }
+/// Whether the server builds each open document unasked, and publishes its diagnostics then.
+pub(crate) fn builds_what_is_open(spec: &Spec, connection: &Connection) -> bool {
+    spec.dialect == Dialect::Standard && !connection.state().offers_pull
 }

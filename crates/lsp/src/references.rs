@@ -8,7 +8,7 @@ use vfs::{Location, RelPath};
 
 use crate::Reason;
 use crate::connection::Deadline;
-use crate::documents::{MAX_OPEN, Session};
+use crate::documents::{MAX_OPEN, Session, builds_what_is_open};
 use crate::position::{self, Index, Position, Range};
 use crate::server::wait_until_loaded;
 
@@ -44,10 +44,14 @@ pub(crate) fn find(
     deadline: Deadline,
 ) -> Result<References, Reason> {
     let text = session.open(file)?;
-    let mentions = if session.spec.searches_project { Vec::new() } else { mentions() };
+    let mentions = if session.spec.searches_project {
+        Vec::new()
+    } else {
+        mentions()
+    };
     open_mentions(session, &mentions)?;
     // A server that builds documents in the background indexes each as it publishes for it.
-    if !session.is_asked_directly(&session.connection.state()) {
+    if builds_what_is_open(session.spec, session.connection) {
         let open: Vec<_> = session.documents.open.keys().cloned().collect();
         let root = session.vfs.root();
         let involved = open

@@ -52,7 +52,8 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     fn spec_for(&self, file: &Location) -> Option<&Spec> {
-        self.setup.specs
+        self.setup
+            .specs
             .iter()
             .find(|spec| spec.language_of(&file.real).is_some())
     }
@@ -171,7 +172,8 @@ impl Slot {
                 .map_err(|error| error.to_string())
         };
         let connection = (call.launch)(spec, &program)
-            .map_err(|error| error.to_string()).and_then(open)
+            .map_err(|error| error.to_string())
+            .and_then(open)
             .map_err(|error| Reason::Failed(format!("could not start: {error}")))?;
         let server = Server {
             spec: spec.clone(),
@@ -318,7 +320,10 @@ impl Servers {
 
     pub fn stop_all(&self) {
         let slots = std::mem::take(&mut *self.slots.lock());
-        slots.values().flat_map(|slot| &slot.server).for_each(|server| server.connection.stop("the daemon is stopping"));
+        slots
+            .values()
+            .flat_map(|slot| &slot.server)
+            .for_each(|server| server.connection.stop("the daemon is stopping"));
     }
 
     fn running(
@@ -333,18 +338,23 @@ impl Servers {
         };
         let view = call.vfs.sync().map_err(|error| unavailable(error.into()))?;
         let mut slots = self.slots.lock();
-        slots.retain(|name, _| call.setup.trusted && call.setup.specs.iter().any(|spec| spec.name == *name));
+        slots.retain(|name, _| {
+            call.setup.trusted && call.setup.specs.iter().any(|spec| spec.name == *name)
+        });
         let slot = slots.entry(spec.name.clone()).or_default();
         slot.reap(&call.setup.timing);
         let behind = |server: &Server| {
             server
                 .documents
                 .try_lock()
-                .is_some_and(|documents| documents.too_far_behind(&view, spec))
+                .is_some_and(|documents| documents.too_far_behind(&view, spec, &server.connection))
         };
         slot.server.take_if(|server| behind(server));
         if slot.spec.as_ref() != Some(spec) {
-            *slot = Slot { spec: Some(spec.clone()), ..Slot::default() };
+            *slot = Slot {
+                spec: Some(spec.clone()),
+                ..Slot::default()
+            };
         }
         drop(view);
         match &slot.server {
@@ -426,7 +436,13 @@ fn by_server<'f, F: Sync>(
                 (indexes.iter().map(|&index| &files[index]).collect(), &work);
             (!own.is_empty()).then(|| (spec, indexes, scope.spawn(move || work(spec, &own))))
         };
-        for (spec, indexes, thread) in call.setup.specs.iter().filter_map(start).collect::<Vec<_>>() {
+        for (spec, indexes, thread) in call
+            .setup
+            .specs
+            .iter()
+            .filter_map(start)
+            .collect::<Vec<_>>()
+        {
             let answers = thread
                 .join()
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic));

@@ -82,13 +82,12 @@ fn exercise(language: &Language) {
             .command(program, std::env::vars_os())
             .unwrap()
             .args(&spec.command[1..]);
-        sandbox
-            .spawn(
-                command
-                    .stdin(Stdio::Piped)
-                    .stdout(Stdio::Piped)
-                    .stderr(Stdio::Piped),
-            )
+        sandbox.spawn(
+            command
+                .stdin(Stdio::Piped)
+                .stdout(Stdio::Piped)
+                .stderr(Stdio::Piped),
+        )
     };
     let long = Duration::from_secs(120);
     let setup = Setup {
@@ -104,7 +103,8 @@ fn exercise(language: &Language) {
         search_path: std::env::var_os("PATH").unwrap(),
     };
     let call = Call {
- vfs: &vfs, setup: &setup,
+        vfs: &vfs,
+        setup: &setup,
         launch: &launch,
         cancel: &Cancel::default(),
     };

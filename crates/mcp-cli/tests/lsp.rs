@@ -23,33 +23,74 @@ fn code(agent: &mut Rpc, op: &str, target: &str) -> String {
 
 fn status(agent: &mut Rpc, name: &str) -> Value {
     let servers = agent.call("daemon.status", json!({}))["language_servers"].take();
-    servers.as_array().unwrap().iter().find(|server| server["name"] == name).unwrap().clone()
+    servers
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|server| server["name"] == name)
+        .unwrap()
+        .clone()
 }
 
 /// The processes that run in this test's own root and have `word` in their command line.
 fn processes(project: &Project, word: &str) -> Vec<u32> {
     let ours = |pid: &u32| {
-        let in_root = fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == project.root);
-        in_root && fs::read(format!("/proc/{pid}/cmdline")).is_ok_and(|line| String::from_utf8_lossy(&line).contains(word))
+        let in_root =
+            fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == project.root);
+        in_root
+            && fs::read(format!("/proc/{pid}/cmdline"))
+                .is_ok_and(|line| String::from_utf8_lossy(&line).contains(word))
     };
-    fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).filter(ours).collect()
+    fs::read_dir("/proc")
+        .unwrap()
+        .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+        .filter(ours)
+        .collect()
 }
 
 #[test]
 fn nothing_starts_without_trust_and_the_reply_says_so() {
-    let project = Project::with_files(&[("shapes.py", SHAPES), ("main.py", MAIN), ("bad.py", "def f(:\n"), ("a.rb", "1\n")]);
+    let project = Project::with_files(&[
+        ("shapes.py", SHAPES),
+        ("main.py", MAIN),
+        ("bad.py", "def f(:\n"),
+        ("a.rb", "1\n"),
+    ]);
     let mut agent = project.agent("a");
     let found = agent.call("code.references", json!({"target": "shapes.py#Box.size"}));
-    assert_eq!((&found["precise"], found["references"].as_array().unwrap().len()), (&json!(false), 2));
+    assert_eq!(
+        (
+            &found["precise"],
+            found["references"].as_array().unwrap().len()
+        ),
+        (&json!(false), 2)
+    );
     assert!(code(&mut agent, "refs", "shapes.py#Box.size").contains("mcp-cli trust"));
 
     let reply = code(&mut agent, "diagnostics", "main.py");
-    assert!(reply.starts_with("0 syntax errors in main.py; types were not checked") && reply.contains("mcp-cli trust"), "{reply}");
+    assert!(
+        reply.starts_with("0 syntax errors in main.py; types were not checked")
+            && reply.contains("mcp-cli trust"),
+        "{reply}"
+    );
     assert!(code(&mut agent, "diagnostics", "a.rb").contains("no language server"));
     let bad = agent.call("code.diagnostics", json!({"path": "bad.py"}));
-    assert_eq!([&bad["diagnostics"][0]["source"], &bad["diagnostics"][0]["line"], &bad["precise"]], [&json!("tree-sitter"), &json!(1), &json!(false)]);
-    assert_eq!(agent.fail("code.diagnostics", json!({})).kind, "not_a_repository");
-    assert!(processes(&project, "pyright").is_empty() && status(&mut agent, "pyright")["state"] == "untrusted");
+    assert_eq!(
+        [
+            &bad["diagnostics"][0]["source"],
+            &bad["diagnostics"][0]["line"],
+            &bad["precise"]
+        ],
+        [&json!("tree-sitter"), &json!(1), &json!(false)]
+    );
+    assert_eq!(
+        agent.fail("code.diagnostics", json!({})).kind,
+        "not_a_repository"
+    );
+    assert!(
+        processes(&project, "pyright").is_empty()
+            && status(&mut agent, "pyright")["state"] == "untrusted"
+    );
 }
 
 #[test]
@@ -57,41 +98,85 @@ fn one_warm_pyright_serves_every_agent() {
     let project = trusted(&[("shapes.py", SHAPES), ("main.py", MAIN)], PATIENT);
     project.commit("first");
     let (mut first, mut second) = (project.agent("a"), project.agent("b"));
-    let cold = first.tool("edit", json!({"edits": [{"path": "main.py", "old": "def bags", "new": "def sacks"}]})).ok();
+    let cold = first
+        .tool(
+            "edit",
+            json!({"edits": [{"path": "main.py", "old": "def bags", "new": "def sacks"}]}),
+        )
+        .ok();
     assert_eq!(cold, "main.py:6 edited", "an edit starts no server");
 
     let exact = "main.py\n#boxes\n4: return Box().size()\n1 reference to size in 1 file (exact, from pyright)";
     assert_eq!(code(&mut first, "refs", "shapes.py#Box.size"), exact);
     let started = processes(&project, "pyright");
-    assert_eq!(second.call("code.references", json!({"target": "shapes.py#Bag.size"}))["precise"], true);
+    assert_eq!(
+        second.call("code.references", json!({"target": "shapes.py#Bag.size"}))["precise"],
+        true
+    );
     assert_eq!(processes(&project, "pyright"), started);
 
     project.write("main.py", format!("{MAIN}wrong: int = 'é😀' + 1\n"));
     let found = second.call("code.diagnostics", json!({}))["diagnostics"].take();
-    assert_eq!([&found[0]["path"], &found[0]["line"], &found[0]["severity"]], [&json!("main.py"), &json!(8), &json!("error")]);
+    assert_eq!(
+        [&found[0]["path"], &found[0]["line"], &found[0]["severity"]],
+        [&json!("main.py"), &json!(8), &json!("error")]
+    );
 
-    let reply = second.tool("edit", json!({"edits": [{"path": "main.py", "old": "Box().size()", "new": "Box().weight()"}]})).ok();
+    let reply = second
+        .tool(
+            "edit",
+            json!({"edits": [{"path": "main.py", "old": "Box().size()", "new": "Box().weight()"}]}),
+        )
+        .ok();
     let errors: Vec<_> = reply.lines().skip(2).collect();
-    assert!(errors.len() == 1 && errors[0].starts_with("main.py:4") && errors[0].contains("weight"), "{reply}");
-    assert!(second.tool("edit", json!({"undo": true})).ok().ends_with("pyright: no new errors in the edited files"));
+    assert!(
+        errors.len() == 1 && errors[0].starts_with("main.py:4") && errors[0].contains("weight"),
+        "{reply}"
+    );
+    assert!(
+        second
+            .tool("edit", json!({"undo": true}))
+            .ok()
+            .ends_with("pyright: no new errors in the edited files")
+    );
     project.write("main.py", MAIN);
-    assert_eq!(code(&mut first, "diagnostics", "main.py"), "0 errors in main.py (pyright)");
+    assert_eq!(
+        code(&mut first, "diagnostics", "main.py"),
+        "0 errors in main.py (pyright)"
+    );
 
-    assert!(status(&mut first, "pyright")["memory_bytes"].as_u64().unwrap() > 0);
+    assert!(
+        status(&mut first, "pyright")["memory_bytes"]
+            .as_u64()
+            .unwrap()
+            > 0
+    );
     for command in ["status", "doctor"] {
         let shown = project.cli(&[command]).stdout;
-        assert!(shown.lines().any(|line| line.contains("pyright") && line.contains("MB")), "{shown}");
+        assert!(
+            shown
+                .lines()
+                .any(|line| line.contains("pyright") && line.contains("MB")),
+            "{shown}"
+        );
     }
     project.kill_daemon();
-    wait_until("the server has ended", || processes(&project, "pyright").is_empty());
+    wait_until("the server has ended", || {
+        processes(&project, "pyright").is_empty()
+    });
 }
 
 #[test]
 fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project() {
     let project = trusted(&[("a.c", "int f(void) { return missing; }\n")], PATIENT);
-    project.write("compile_commands.json", json!([{"directory": project.root, "file": "a.c", "command": "cc -c a.c"}]).to_string());
+    project.write(
+        "compile_commands.json",
+        json!([{"directory": project.root, "file": "a.c", "command": "cc -c a.c"}]).to_string(),
+    );
     let mut agent = project.agent("a");
-    let finds_it = |agent: &mut Rpc| assert!(code(agent, "diagnostics", "a.c").starts_with("a.c:1 error: Use of undeclared"));
+    let finds_it = |agent: &mut Rpc| {
+        assert!(code(agent, "diagnostics", "a.c").starts_with("a.c:1 error: Use of undeclared"))
+    };
     finds_it(&mut agent);
     assert!(code(&mut agent, "refs", "a.c#f").contains("exact, from clangd"));
     assert_eq!(project.root.read_dir().unwrap().count(), 2);
@@ -101,10 +186,16 @@ fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project()
     project.configure("[lsp]\nwait = 0.3\nhang_timeout = 600\n");
     project.write("a.c", "int f(void) { return missing + 1; }\n");
     let reply = code(&mut agent, "diagnostics", "a.c");
-    assert!(reply.starts_with("not ready") && reply.contains("clangd is not answering"), "{reply}");
+    assert!(
+        reply.starts_with("not ready") && reply.contains("clangd is not answering"),
+        "{reply}"
+    );
     // Were it waited for again, these would outlast the test.
     project.configure("[lsp]\nwait = 600\nhang_timeout = 600\n");
-    assert_eq!(agent.fail("code.diagnostics", json!({"path": "a.c"})).kind, "timeout");
+    assert_eq!(
+        agent.fail("code.diagnostics", json!({"path": "a.c"})).kind,
+        "timeout"
+    );
     assert!(code(&mut agent, "refs", "a.c#f").contains("clangd is not answering"));
 
     project.configure("[lsp]\nhang_timeout = 0\n");
@@ -114,7 +205,9 @@ fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project()
     wait_until("the hung server has ended", || !testkit::is_alive(server));
 
     testkit::kill(processes(&project, "clangd")[0]);
-    wait_until("the daemon has noticed", || status(&mut agent, "clangd")["state"] == "failed");
+    wait_until("the daemon has noticed", || {
+        status(&mut agent, "clangd")["state"] == "failed"
+    });
     let mut reply = String::new();
     wait_until("the back-off is over", || {
         reply = code(&mut agent, "diagnostics", "a.c");
@@ -126,10 +219,18 @@ fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project()
 #[test]
 fn a_configured_server_is_confined_and_is_not_restarted_in_a_loop() {
     let project = trusted(&[("a.toy", "")], "");
-    let script = format!("touch written {}/escaped 2>/dev/null; echo 'error: no licence' >&2; exit 3", project.scratch.display());
-    project.configure(&format!("{PATIENT}[lsp.servers.toy]\ncommand = ['sh', '-c', {script:?}]\nextensions = ['toy']\n"));
+    let script = format!(
+        "touch written {}/escaped 2>/dev/null; echo 'error: no licence' >&2; exit 3",
+        project.scratch.display()
+    );
+    project.configure(&format!(
+        "{PATIENT}[lsp.servers.toy]\ncommand = ['sh', '-c', {script:?}]\nextensions = ['toy']\n"
+    ));
     let mut agent = project.agent("a");
-    assert!(code(&mut agent, "diagnostics", "a.toy").ends_with("toy ended (exit 3: error: no licence); a call now restarts it"));
+    assert!(
+        code(&mut agent, "diagnostics", "a.toy")
+            .ends_with("toy ended (exit 3: error: no licence); a call now restarts it")
+    );
     assert!(code(&mut agent, "diagnostics", "a.toy").contains("; a call in "));
     assert!(!project.path("written").exists() && !project.scratch.join("escaped").exists());
     assert!(project.cli(&["doctor"]).stdout.contains("[WARN] toy"));
@@ -140,19 +241,40 @@ fn a_configured_server_is_confined_and_is_not_restarted_in_a_loop() {
 
 #[test]
 fn an_idle_server_is_stopped() {
-    let project = trusted(&[("a.c", "int f;\n")], &format!("{PATIENT}idle_timeout = 0.5\n"));
+    let project = trusted(
+        &[("a.c", "int f;\n")],
+        &format!("{PATIENT}idle_timeout = 0.5\n"),
+    );
     let mut agent = project.agent("a");
-    wait_until("clangd answers", || code(&mut agent, "diagnostics", "a.c") == "0 errors in a.c (clangd)");
+    wait_until("clangd answers", || {
+        code(&mut agent, "diagnostics", "a.c") == "0 errors in a.c (clangd)"
+    });
     wait_until("it has ended", || processes(&project, "clangd").is_empty());
     assert_eq!(status(&mut agent, "clangd")["state"], "stopped");
 }
 
 #[test]
 fn past_a_limit_the_reply_says_what_was_left_out() {
-    let project = trusted(&[("huge.c", &"int a;\n".repeat(700_000))], PATIENT);
-    (0..201).for_each(|n| project.write(format!("many/{n}.rb"), "1\n"));
+    let project = trusted(
+        &[("huge.c", &"int a;\n".repeat(700_000))],
+        &format!("{PATIENT}servers.pyright.enabled = false"),
+    );
+    (0..201).for_each(|n| project.write(format!("many/{n}.py"), "1\n"));
     let mut agent = project.agent("a");
     let reply = code(&mut agent, "diagnostics", "many");
     assert!(reply.contains("left out 1 file"), "{reply}");
     assert!(code(&mut agent, "diagnostics", "huge.c").contains("not sent files over 4 MiB"));
+}
+
+#[test]
+fn a_flood_of_changes_restarts_the_server_and_many_files_need_an_index() {
+    let project = trusted(&[("a.c", "int f(void) { return 1; }\n")], PATIENT);
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "refs", "a.c#f").contains("exact"));
+    let first = processes(&project, "clangd");
+    (0..65).for_each(|n| project.write(format!("{n}.c"), "int f(void);\nint (*g)(void) = f;\n"));
+    assert!(code(&mut agent, "refs", "a.c#f").contains("clangd needs compile_commands.json"));
+    wait_until("the first server has ended", || {
+        !testkit::is_alive(first[0])
+    });
 }

@@ -168,10 +168,16 @@ impl Seen {
 
     /// Follows the agent's own edits, made all at once. A new line counts as seen
     /// if the lines that it replaces were, or if the agent `wrote` all of it.
-    pub fn follow_edits<'a>(&self, edits: impl Iterator<Item = OwnEdit<'a>>, wrote: impl Fn(&str) -> bool) {
+    pub fn follow_edits<'a>(
+        &self,
+        edits: impl Iterator<Item = OwnEdit<'a>>,
+        wrote: impl Fn(&str) -> bool,
+    ) {
         let mut files = self.0.lock();
         // All are taken out first, since two files may have changed places.
-        let edits: Vec<_> = edits.map(|edit| (files.remove(edit.source), edit)).collect();
+        let edits: Vec<_> = edits
+            .map(|edit| (files.remove(edit.source), edit))
+            .collect();
         for (earlier, edit) in edits {
             files.update(edit.file, |shown| *shown = earlier.after(&edit, &wrote));
         }
@@ -219,10 +225,21 @@ impl Shown {
                     }
                 }
             } else {
-                let knew = |index| self.lines.get(&index).is_some_and(|line| *line.text == *before.body(index));
+                let knew = |index| {
+                    self.lines
+                        .get(&index)
+                        .is_some_and(|line| *line.text == *before.body(index))
+                };
                 let knew_all = old.clone().all(knew);
-                for index in new.clone().filter(|&index| knew_all || wrote(after.body(index))) {
-                    shown.insert(index, after.body(index).into(), old != new && before.count() > 0);
+                for index in new
+                    .clone()
+                    .filter(|&index| knew_all || wrote(after.body(index)))
+                {
+                    shown.insert(
+                        index,
+                        after.body(index).into(),
+                        old != new && before.count() > 0,
+                    );
                 }
             }
         }
@@ -296,7 +313,16 @@ mod tests {
     fn the_agents_own_edits_are_followed() {
         let (seen, f) = (Seen::default(), file("f"));
         seen.record(&f, "a\nb\nc\n", [1..=2]);
-        seen.follow_edits([OwnEdit { source: &f, file: &f, before: "a\nb\nc\n", after: "x\na\nb\nC\n" }].into_iter(), |_| false);
+        seen.follow_edits(
+            [OwnEdit {
+                source: &f,
+                file: &f,
+                before: "a\nb\nc\n",
+                after: "x\na\nb\nC\n",
+            }]
+            .into_iter(),
+            |_| false,
+        );
         assert_eq!(
             seen.check(&f, "x\na\nb\nC\n", 0..3, Named::ByNumber),
             Verdict::Renumbered

@@ -7,8 +7,22 @@ use crate::dispatch::Methods;
 
 pub(super) fn register(methods: &mut Methods) {
     methods
-        .add::<FsEdit>(|call, params| write(call, Work::Edits(&params.edits), Guard::Versions(params.expected)).map(|written| reply(written.outcome)))
-        .add::<FsApplyPatch>(|call, params| write(call, Work::Patch(&params.patch), Guard::Versions(params.expected)).map(|written| reply(written.outcome)))
+        .add::<FsEdit>(|call, params| {
+            write(
+                call,
+                Work::Edits(&params.edits),
+                Guard::Versions(params.expected),
+            )
+            .map(|written| reply(written.outcome))
+        })
+        .add::<FsApplyPatch>(|call, params| {
+            write(
+                call,
+                Work::Patch(&params.patch),
+                Guard::Versions(params.expected),
+            )
+            .map(|written| reply(written.outcome))
+        })
         .add::<FsUndo>(|call, params| undo(call, params.transaction.as_deref()).map(reply));
 }
 

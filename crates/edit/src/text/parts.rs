@@ -49,11 +49,21 @@ pub(crate) fn replace_symbol(text: &str, range: Range<usize>, new: &str) -> Spli
 
 /// `new` without its first lines, if they repeat the comment above line `first`.
 fn without_repeated_comment<'a>(lines: &Lines, first: usize, new: &'a str) -> &'a str {
-    let is_comment = |line: &&str| ["//", "/*", "*", "# "].iter().any(|mark| line.trim_start().starts_with(mark));
+    let is_comment = |line: &&str| {
+        ["//", "/*", "*", "# "]
+            .iter()
+            .any(|mark| line.trim_start().starts_with(mark))
+    };
     let comment: Vec<&str> = new.split_inclusive('\n').take_while(is_comment).collect();
     let above = first.saturating_sub(comment.len())..first;
-    let repeats = above.map(|line| lines.body(line).trim()).eq(comment.iter().map(|line| line.trim()));
-    if repeats { &new[comment.concat().len()..] } else { new }
+    let repeats = above
+        .map(|line| lines.body(line).trim())
+        .eq(comment.iter().map(|line| line.trim()));
+    if repeats {
+        &new[comment.concat().len()..]
+    } else {
+        new
+    }
 }
 
 /// `new` at the depth `indent`, if it was written from the left margin.

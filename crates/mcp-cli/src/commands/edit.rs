@@ -18,7 +18,12 @@ pub(crate) struct Args {
     #[arg(requires = "change")]
     path: Option<String>,
     /// The text to replace [default: all that PATH names]
-    #[arg(long, requires = "new", allow_hyphen_values = true, value_name = "TEXT")]
+    #[arg(
+        long,
+        requires = "new",
+        allow_hyphen_values = true,
+        value_name = "TEXT"
+    )]
     old: Option<String>,
     /// The new text; - reads standard input
     #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
@@ -54,7 +59,11 @@ pub(crate) fn run(project: &Project, args: Args) -> Result<ExitCode> {
     } else if args.undo {
         json!({"undo": true, "transaction": args.transaction})
     } else {
-        let new = if args.new.as_deref() == Some("-") { Some(read_text("-".into())?) } else { args.new };
+        let new = if args.new.as_deref() == Some("-") {
+            Some(read_text("-".into())?)
+        } else {
+            args.new
+        };
         json!({"path": args.path, "old": args.old, "new": new, "all": args.all, "to": args.to, "delete": args.delete})
     };
     project.print_tool("edit", arguments)
@@ -64,7 +73,9 @@ pub(crate) fn run(project: &Project, args: Args) -> Result<ExitCode> {
 fn read_text(file: PathBuf) -> Result<String> {
     let mut bytes = Vec::new();
     if file.as_os_str() == "-" {
-        std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+        std::io::stdin()
+            .read_to_end(&mut bytes)
+            .context("cannot read standard input")?;
     } else {
         bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?;
     }

@@ -22,17 +22,30 @@ pub(crate) fn checks(_project: &Project, status: Option<&Status>) -> Vec<Check> 
 
 /// Lines for `status`: the servers that have been started.
 pub(crate) fn summary(status: &Status) -> Vec<String> {
-    let was_started = |server: &ServerStatus| !["missing", "untrusted", "stopped"].contains(&server.state.as_str());
-    servers(status).into_iter().filter(was_started).map(|server| format!("{}: {}", server.name, describe(&server))).collect()
+    let was_started = |server: &ServerStatus| {
+        !["missing", "untrusted", "stopped"].contains(&server.state.as_str())
+    };
+    servers(status)
+        .into_iter()
+        .filter(was_started)
+        .map(|server| format!("{}: {}", server.name, describe(&server)))
+        .collect()
 }
 
 fn servers(status: &Status) -> Vec<ServerStatus> {
-    let listed = status.engines.get(STATUS_FIELD).cloned().unwrap_or_default();
+    let listed = status
+        .engines
+        .get(STATUS_FIELD)
+        .cloned()
+        .unwrap_or_default();
     serde_json::from_value(listed).unwrap_or_default()
 }
 
 fn describe(server: &ServerStatus) -> String {
-    let memory = server.memory_bytes.map(|bytes| format!(", {}", DecimalBytes(bytes))).unwrap_or_default();
+    let memory = server
+        .memory_bytes
+        .map(|bytes| format!(", {}", DecimalBytes(bytes)))
+        .unwrap_or_default();
     let separator = if server.detail.is_empty() { "" } else { "; " };
     format!("{}{memory}{separator}{}", server.state, server.detail)
 }

@@ -12,7 +12,8 @@ fn read(agent: &mut Rpc, target: &str) {
 
 #[test]
 fn the_reply_says_where_each_edit_landed() {
-    let project = Project::with_files(&[("a.txt", "1\n2\n3\n  4\n"), ("b.txt", "b\n"), ("c.txt", "")]);
+    let project =
+        Project::with_files(&[("a.txt", "1\n2\n3\n  4\n"), ("b.txt", "b\n"), ("c.txt", "")]);
     let edits = json!([
         {"path": "a.txt", "old": "2", "new": "2\n2.5"},
         {"path": "a.txt", "old": "\t4", "new": "\tfour"},
@@ -21,7 +22,10 @@ fn the_reply_says_where_each_edit_landed() {
         {"path": "c.txt", "delete": true},
     ]);
     assert_eq!(
-        project.agent("a").tool("edit", json!({"edits": edits})).ok(),
+        project
+            .agent("a")
+            .tool("edit", json!({"edits": edits}))
+            .ok(),
         "a.txt:3, 5 edited, +1 line; matched ignoring indentation and trailing space\n\
          c.txt deleted\n\
          d.txt moved from b.txt\n\
@@ -34,59 +38,125 @@ fn habits_from_other_edit_tools_are_taken() {
     let project = Project::with_files(&[("a.txt", "x x y\n")]);
     let mut agent = project.agent("a");
     agent.tool("edit", json!({"file_path": project.path("a.txt"), "old_string": "x", "new_string": "z", "replace_all": "true"})).ok();
-    agent.tool("edit", json!({"file_path": "a.txt", "edits": [{"old_string": "y", "new_string": ""}]})).ok();
+    agent
+        .tool(
+            "edit",
+            json!({"file_path": "a.txt", "edits": [{"old_string": "y", "new_string": ""}]}),
+        )
+        .ok();
     assert_eq!(project.read("a.txt"), "z z \n");
-    assert!(agent.tool("edit", json!({"patch": "x", "undo": true})).err().contains("one of"));
+    assert!(
+        agent
+            .tool("edit", json!({"patch": "x", "undo": true}))
+            .err()
+            .contains("one of")
+    );
 }
 
 #[test]
 fn only_new_syntax_errors_are_reported() {
-    let project = Project::with_files(&[("a.rs", "fn broken( {}\n\nfn fine() {\n    let x = 1;\n    x;\n}\n")]);
+    let project = Project::with_files(&[(
+        "a.rs",
+        "fn broken( {}\n\nfn fine() {\n    let x = 1;\n    x;\n}\n",
+    )]);
     let mut agent = project.agent("a");
-    assert_eq!(edit(&mut agent, json!({"path": "a.rs", "old": "fn broken", "new": "\nfn broken"})).ok(), "a.rs:2 edited, +1 line");
-    let reply = edit(&mut agent, json!({"path": "a.rs", "old": "= 1;", "new": "= 1 1;"})).ok();
-    let errors: Vec<_> = reply.lines().skip_while(|line| !line.ends_with("new errors:")).skip(1).collect();
-    assert!(errors.len() == 1 && errors[0].starts_with("a.rs:5 syntax error"), "{reply}");
+    assert_eq!(
+        edit(
+            &mut agent,
+            json!({"path": "a.rs", "old": "fn broken", "new": "\nfn broken"})
+        )
+        .ok(),
+        "a.rs:2 edited, +1 line"
+    );
+    let reply = edit(
+        &mut agent,
+        json!({"path": "a.rs", "old": "= 1;", "new": "= 1 1;"}),
+    )
+    .ok();
+    let errors: Vec<_> = reply
+        .lines()
+        .skip_while(|line| !line.ends_with("new errors:"))
+        .skip(1)
+        .collect();
+    assert!(
+        errors.len() == 1 && errors[0].starts_with("a.rs:5 syntax error"),
+        "{reply}"
+    );
 }
 
 #[test]
 fn exactly_the_named_symbol_is_replaced() {
     let python = "class A:\n    @cached\n    @other(1)\n    def f(self):\n        return 1\n\n    def g(self):\n        return 2\n";
     let rust = "/// Docs.\n#[inline]\nfn f() {}\nfn g() {}\n";
-    let project = Project::with_files(&[("a.py", python), ("a.js", "export const a = 1, b = 2, c = 3;\n"), ("a.rs", rust)]);
+    let project = Project::with_files(&[
+        ("a.py", python),
+        ("a.js", "export const a = 1, b = 2, c = 3;\n"),
+        ("a.rs", rust),
+    ]);
     let edits = json!([
         {"path": "a.py#A.f", "new": "def f(self):\n    return 9\n"},
         {"path": "a.js#b", "new": "b = 9"},
         {"path": "a.rs#f", "new": "/// Docs.\nfn f() { 9; }"},
     ]);
     project.rpc().call("fs.edit", json!({"edits": edits}));
-    assert_eq!(project.read("a.py"), "class A:\n    def f(self):\n        return 9\n\n    def g(self):\n        return 2\n");
+    assert_eq!(
+        project.read("a.py"),
+        "class A:\n    def f(self):\n        return 9\n\n    def g(self):\n        return 2\n"
+    );
     assert_eq!(project.read("a.js"), "export const a = 1, b = 9, c = 3;\n");
-    assert_eq!(project.read("a.rs"), "/// Docs.\nfn f() { 9; }\nfn g() {}\n");
+    assert_eq!(
+        project.read("a.rs"),
+        "/// Docs.\nfn f() { 9; }\nfn g() {}\n"
+    );
 }
 
 #[test]
 fn an_agent_replaces_only_what_it_has_been_shown() {
-    let project = Project::with_files(&[("a.py", "def f():\n    return 1\n\ndef g():\n    return 2\n")]);
+    let project =
+        Project::with_files(&[("a.py", "def f():\n    return 1\n\ndef g():\n    return 2\n")]);
     let (mut agent, mut other) = (project.agent("a"), project.agent("b"));
     let replace_f = json!({"path": "a.py#f", "new": "def f():\n    return 9"});
-    assert!(edit(&mut agent, replace_f.clone()).err().contains("read a.py:1-2 first"));
+    assert!(
+        edit(&mut agent, replace_f.clone())
+            .err()
+            .contains("read a.py:1-2 first")
+    );
     let overwrite = "*** Begin Patch\n*** Add File: a.py\n+x\n*** End Patch";
-    assert!(agent.tool("edit", json!({"patch": overwrite})).err().contains("not been shown"));
+    assert!(
+        agent
+            .tool("edit", json!({"patch": overwrite}))
+            .err()
+            .contains("not been shown")
+    );
 
     read(&mut agent, "a.py#f");
     edit(&mut other, replace_f.clone()).err();
-    assert!(edit(&mut agent, json!({"path": "a.py", "new": ""})).err().contains("read a.py:3-5 first"));
-    edit(&mut other, json!({"path": "a.py", "old": "def f", "new": "import os\ndef f"})).ok();
+    assert!(
+        edit(&mut agent, json!({"path": "a.py", "new": ""}))
+            .err()
+            .contains("read a.py:3-5 first")
+    );
+    edit(
+        &mut other,
+        json!({"path": "a.py", "old": "def f", "new": "import os\ndef f"}),
+    )
+    .ok();
     edit(&mut agent, replace_f).ok();
 
     agent.tool("grep", json!({"pattern": "return 2"})).ok();
     edit(&mut agent, json!({"path": "a.py:6", "new": "    return 3"})).ok();
-    assert_eq!(project.read("a.py"), "import os\ndef f():\n    return 9\n\ndef g():\n    return 3\n");
+    assert_eq!(
+        project.read("a.py"),
+        "import os\ndef f():\n    return 9\n\ndef g():\n    return 3\n"
+    );
 
     read(&mut agent, "a.py");
     project.kill_daemon();
-    assert!(edit(&mut project.agent("a"), json!({"path": "a.py", "new": ""})).err().contains("not been shown"));
+    assert!(
+        edit(&mut project.agent("a"), json!({"path": "a.py", "new": ""}))
+            .err()
+            .contains("not been shown")
+    );
 }
 
 #[test]
@@ -95,7 +165,11 @@ fn a_conflict_shows_what_changed() {
     let mut agent = project.agent("a");
     read(&mut agent, "a.txt");
     project.write("a.txt", "1\ntheirs\n3\n");
-    assert!(edit(&mut agent, json!({"path": "a.txt:1-2", "new": "x"})).err().ends_with("@@ line 2\n-2\n+theirs"));
+    assert!(
+        edit(&mut agent, json!({"path": "a.txt:1-2", "new": "x"}))
+            .err()
+            .ends_with("@@ line 2\n-2\n+theirs")
+    );
     edit(&mut agent, json!({"path": "a.txt:3", "new": "three"})).ok();
 }
 
@@ -104,8 +178,15 @@ fn an_agent_knows_what_it_wrote() {
     let project = Project::new();
     let mut agent = project.agent("a");
     edit(&mut agent, json!({"path": "a.txt", "new": "a\nb\n"})).ok();
-    assert_eq!(edit(&mut agent, json!({"path": "a.txt:1", "new": "a\na2"})).ok(), "a.txt:2 edited, +1 line");
-    assert!(edit(&mut agent, json!({"path": "a.txt:3", "new": "B"})).ok().contains("a.txt:3 was `b`"));
+    assert_eq!(
+        edit(&mut agent, json!({"path": "a.txt:1", "new": "a\na2"})).ok(),
+        "a.txt:2 edited, +1 line"
+    );
+    assert!(
+        edit(&mut agent, json!({"path": "a.txt:3", "new": "B"}))
+            .ok()
+            .contains("a.txt:3 was `b`")
+    );
     edit(&mut agent, json!({"path": "a.txt", "to": "b.txt"})).ok();
     edit(&mut agent, json!({"path": "b.txt", "new": "all\n"})).ok();
     for _ in 0..3 {

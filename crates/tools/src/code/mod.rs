@@ -116,7 +116,9 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
             arguments.depth,
             page,
         ),
-        Op::Diagnostics => crate::lsp::diagnostics_text(call, target, page.skip, page.limit, page.bytes),
+        Op::Diagnostics => {
+            crate::lsp::diagnostics_text(call, target, page.skip, page.limit, page.bytes)
+        }
     }
 }
 

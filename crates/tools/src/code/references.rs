@@ -6,8 +6,8 @@ use syntax::{Name, References, Symbol, TextSearch};
 use vfs::Location;
 
 use super::listing::{Listing, numbered};
-use super::{Page, Source, unknown_in_project, unparsed_notice};
 use super::text_search::IndexedSearch;
+use super::{Page, Source, unknown_in_project, unparsed_notice};
 use crate::lsp::exact_uses;
 use crate::target::{self, Part, Target};
 use crate::text::count;
@@ -38,11 +38,29 @@ pub fn uses(call: &Call, target: &str, wanted: usize) -> Result<Uses> {
         .first()
         .map_or(Name::new(&asked).last, |(_, symbol)| &symbol.name)
         .to_owned();
-    let mentions = || IndexedSearch(call).files(&format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(&name))).unwrap_or_default();
-    let inexact = match (!meant.is_empty()).then(|| exact_uses(call, &meant, &mentions)).transpose()? {
+    let mentions = || {
+        IndexedSearch(call)
+            .files(&format!(
+                r"\b{{start-half}}{}\b{{end-half}}",
+                regex::escape(&name)
+            ))
+            .unwrap_or_default()
+    };
+    let inexact = match (!meant.is_empty())
+        .then(|| exact_uses(call, &meant, &mentions))
+        .transpose()?
+    {
         Some(Ok(exact)) => {
-            let references = References { found: exact.found, ..References::default() };
-            return Ok(Uses { name, references, caveat: None, exact: Some(exact.note) });
+            let references = References {
+                found: exact.found,
+                ..References::default()
+            };
+            return Ok(Uses {
+                name,
+                references,
+                caveat: None,
+                exact: Some(exact.note),
+            });
         }
         Some(Err(why)) => format!("; {why}"),
         None => String::new(),
@@ -73,7 +91,7 @@ pub fn uses(call: &Call, target: &str, wanted: usize) -> Result<Uses> {
         name,
         references,
         caveat: Some(caveat + &inexact),
- exact: None,
+        exact: None,
     })
 }
 
@@ -154,7 +172,8 @@ pub(super) fn text(call: &Call, target: &str, page: Page) -> Result<String> {
                 unread_files,
                 unparsed,
             },
-        caveat, exact,
+        caveat,
+        exact,
     } = uses(call, target, wanted)?;
     for file in found.chunk_by_mut(|a, b| a.path == b.path) {
         file.sort_by_key(|reference| reference.within.is_some());

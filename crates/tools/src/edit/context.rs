@@ -17,7 +17,11 @@ pub(super) struct Knowledge<'a> {
 
 impl<'a> Knowledge<'a> {
     pub fn new(call: &'a Call<'a>, guarded: bool) -> Self {
-        Self { call, guarded, renumbered: RefCell::default() }
+        Self {
+            call,
+            guarded,
+            renumbered: RefCell::default(),
+        }
     }
 
     pub fn into_renumbered(self) -> Vec<String> {
@@ -29,16 +33,33 @@ impl Context for Knowledge<'_> {
     fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>> {
         let path = self.call.show(&file.path);
         let outline = self.call.code.syntax.outline(&file.real, text);
-        let outline = outline.map_err(|error| Error::NotFound(format!("no symbols in {path}: {error}; use a range, or `old`")))?;
+        let outline = outline.map_err(|error| {
+            Error::NotFound(format!(
+                "no symbols in {path}: {error}; use a range, or `old`"
+            ))
+        })?;
         match outline.select(name)[..] {
             [symbol] => Ok(symbol.bytes.clone()),
             [] => {
                 let nearest = outline.nearest(name, 5);
-                let hint = if nearest.is_empty() { String::new() } else { format!("; nearest: {}", nearest.join(", ")) };
-                Err(Error::NotFound(format!("{path} has no symbol {name}{hint}")))
+                let hint = if nearest.is_empty() {
+                    String::new()
+                } else {
+                    format!("; nearest: {}", nearest.join(", "))
+                };
+                Err(Error::NotFound(format!(
+                    "{path} has no symbol {name}{hint}"
+                )))
             }
             ref several => {
-                let places = several.iter().take(10).map(|symbol| format!("{}-{} (#{})", symbol.start_line, symbol.end_line, outline.qualified_name(symbol)));
+                let places = several.iter().take(10).map(|symbol| {
+                    format!(
+                        "{}-{} (#{})",
+                        symbol.start_line,
+                        symbol.end_line,
+                        outline.qualified_name(symbol)
+                    )
+                });
                 Err(Error::Ambiguous {
                     path: file.path.clone(),
                     what: format!("#{name}"),
@@ -50,23 +71,44 @@ impl Context for Knowledge<'_> {
         }
     }
 
-    fn may_replace(&self, file: &Location, text: &str, part: &Part, lines: Range<usize>) -> Result<()> {
+    fn may_replace(
+        &self,
+        file: &Location,
+        text: &str,
+        part: &Part,
+        lines: Range<usize>,
+    ) -> Result<()> {
         if !self.guarded {
             return Ok(());
         }
         let path = self.call.show(&file.path);
         let (named, target) = match part {
             Part::Whole => (Named::WholeFile, path.clone()),
-            Part::Lines(_) => (Named::ByNumber, format!("{path}:{}", span(lines.start + 1, lines.end))),
+            Part::Lines(_) => (
+                Named::ByNumber,
+                format!("{path}:{}", span(lines.start + 1, lines.end)),
+            ),
             Part::Symbol(name) => (Named::ByContent, format!("{path}#{name}")),
         };
-        match self.call.session.seen.check(file, text, lines.clone(), named) {
+        match self
+            .call
+            .session
+            .seen
+            .check(file, text, lines.clone(), named)
+        {
             Verdict::Seen => Ok(()),
             Verdict::Renumbered => {
                 let all = Lines::new(text);
                 let quote = |index| all.body(index).trim().chars().take(60).collect::<String>();
-                let last = if lines.len() > 1 { format!(" to `{}`", quote(lines.end - 1)) } else { String::new() };
-                self.renumbered.borrow_mut().push(format!("{target} was `{}`{last}, as numbered after your last edit", quote(lines.start)));
+                let last = if lines.len() > 1 {
+                    format!(" to `{}`", quote(lines.end - 1))
+                } else {
+                    String::new()
+                };
+                self.renumbered.borrow_mut().push(format!(
+                    "{target} was `{}`{last}, as numbered after your last edit",
+                    quote(lines.start)
+                ));
                 Ok(())
             }
             Verdict::Unseen(unseen) => Err(Error::Conflict(format!(
@@ -82,5 +124,9 @@ impl Context for Knowledge<'_> {
 
 /// `10` or `10-40`.
 pub(super) fn span(first: usize, last: usize) -> String {
-    if first == last { first.to_string() } else { format!("{first}-{last}") }
+    if first == last {
+        first.to_string()
+    } else {
+        format!("{first}-{last}")
+    }
 }

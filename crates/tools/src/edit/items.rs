@@ -7,7 +7,8 @@ use crate::Call;
 use crate::target::{self, Target};
 
 pub(super) fn parse(call: &Call, edits: &[EditItem]) -> Result<Vec<Item>> {
-    let numbered = |(index, edit)| item(call, edit).map_err(|error| error.in_item(index, edits.len()));
+    let numbered =
+        |(index, edit)| item(call, edit).map_err(|error| error.in_item(index, edits.len()));
     edits.iter().enumerate().map(numbered).collect()
 }
 
@@ -19,16 +20,38 @@ fn item(call: &Call, edit: &EditItem) -> Result<Item> {
     let (path, part) = split(call, &edit.path)?;
     // Some models fill in every field of a schema.
     let to = edit.to.clone().filter(|to| !to.is_empty());
-    let has_text = [&edit.old, &edit.new].iter().any(|text| text.as_ref().is_some_and(|text| !text.is_empty()));
-    Ok(match (edit.old.clone(), edit.new.clone(), to, edit.delete) {
-        (_, _, None, true) if !has_text && part == Part::Whole => Item::Delete { path },
-        (_, _, None, true) if !has_text => Item::Write { path, part, new: String::new() },
-        (_, _, Some(to), false) if !has_text && part == Part::Whole => Item::Move { path, to },
-        (Some(old), Some(new), None, false) if !old.is_empty() || part == Part::Whole => Item::Replace { path, part, old, new, all: edit.all },
-        (_, Some(new), None, false) => Item::Write { path, part, new },
-        (Some(_), None, None, false) => return bad("`old` needs `new`; an empty `new` removes the text"),
-        _ => return bad("an edit is {path, old, new}, {path, new}, {path, to} or {path, delete: true}"),
-    })
+    let has_text = [&edit.old, &edit.new]
+        .iter()
+        .any(|text| text.as_ref().is_some_and(|text| !text.is_empty()));
+    Ok(
+        match (edit.old.clone(), edit.new.clone(), to, edit.delete) {
+            (_, _, None, true) if !has_text && part == Part::Whole => Item::Delete { path },
+            (_, _, None, true) if !has_text => Item::Write {
+                path,
+                part,
+                new: String::new(),
+            },
+            (_, _, Some(to), false) if !has_text && part == Part::Whole => Item::Move { path, to },
+            (Some(old), Some(new), None, false) if !old.is_empty() || part == Part::Whole => {
+                Item::Replace {
+                    path,
+                    part,
+                    old,
+                    new,
+                    all: edit.all,
+                }
+            }
+            (_, Some(new), None, false) => Item::Write { path, part, new },
+            (Some(_), None, None, false) => {
+                return bad("`old` needs `new`; an empty `new` removes the text");
+            }
+            _ => {
+                return bad(
+                    "an edit is {path, old, new}, {path, new}, {path, to} or {path, delete: true}",
+                );
+            }
+        },
+    )
 }
 
 /// The file that `text` names, and the part of it. A name that only looks like a
@@ -36,25 +59,53 @@ fn item(call: &Call, edit: &EditItem) -> Result<Item> {
 fn split(call: &Call, text: &str) -> Result<(String, Part)> {
     let bad = |problem: String| Err(Error::BadRequest(problem));
     match target::parse(&call.vfs, text) {
-        Ok(Target::Path { location, rev: None, part: None }) if location.real.symlink_metadata().is_ok() => return Ok((text.to_owned(), Part::Whole)),
+        Ok(Target::Path {
+            location,
+            rev: None,
+            part: None,
+        }) if location.real.symlink_metadata().is_ok() => {
+            return Ok((text.to_owned(), Part::Whole));
+        }
         // A mistyped `src/a.rs:10-40` must be a missing file, not a new one.
-        Ok(Target::Path { location, rev: None, part: Some(part) }) if location.real.is_file() || location.real.extension().is_some() => {
+        Ok(Target::Path {
+            location,
+            rev: None,
+            part: Some(part),
+        }) if location.real.is_file() || location.real.extension().is_some() => {
             let part = match part {
                 target::Part::Lines(lines) => Part::Lines(lines.first..=lines.last),
                 target::Part::Symbol(name) => Part::Symbol(name),
             };
             return Ok((location.path.to_string(), part));
         }
-        Ok(Target::Path { location, rev: Some(_), .. }) if location.real.is_file() && location.real.extension().is_some() => {
+        Ok(Target::Path {
+            location,
+            rev: Some(_),
+            ..
+        }) if location.real.is_file() && location.real.extension().is_some() => {
             return bad(format!("{text} names a revision, which cannot be edited"));
         }
-        Ok(Target::Definitions(name)) => return bad(format!("name the symbol's file too, as path#{name}")),
-        Err(error) if error.kind == crate::Kind::BadParams && !text.starts_with("log:") => return bad(format!("{text}: {error}")),
+        Ok(Target::Definitions(name)) => {
+            return bad(format!("name the symbol's file too, as path#{name}"));
+        }
+        Err(error) if error.kind == crate::Kind::BadParams && !text.starts_with("log:") => {
+            return bad(format!("{text}: {error}"));
+        }
         _ => {}
     }
-    let is_file = |path: &&str| call.vfs.resolve(path).is_ok_and(|location| location.real.is_file());
-    match text.match_indices(['#', ':']).map(|(at, _)| &text[..at]).find(is_file) {
-        Some(file) => bad(format!("{text} is no part of {file}; write {file}:10-40 or {file}#symbol")),
+    let is_file = |path: &&str| {
+        call.vfs
+            .resolve(path)
+            .is_ok_and(|location| location.real.is_file())
+    };
+    match text
+        .match_indices(['#', ':'])
+        .map(|(at, _)| &text[..at])
+        .find(is_file)
+    {
+        Some(file) => bad(format!(
+            "{text} is no part of {file}; write {file}:10-40 or {file}#symbol"
+        )),
         None => Ok((text.to_owned(), Part::Whole)),
     }
 }

@@ -59,26 +59,47 @@ pub fn write(call: &Call, work: Work, guard: Guard) -> Result<Written> {
         Guard::Versions(versions) => versions.into_iter().collect(),
         Guard::WhatWasShown => Vec::new(),
     };
-    let request = edit::Call { vfs: &call.vfs, caller: &call.session.id, expected: &expected, context: &knowledge };
+    let request = edit::Call {
+        vfs: &call.vfs,
+        caller: &call.session.id,
+        expected: &expected,
+        context: &knowledge,
+    };
     let editor = call.edit.editor()?;
     let outcome = match work {
-        Work::Edits(edits) => items::parse(call, edits).and_then(|items| editor.edit(&request, &items)),
+        Work::Edits(edits) => {
+            items::parse(call, edits).and_then(|items| editor.edit(&request, &items))
+        }
         Work::Patch(patch) => editor.apply_patch(&request, patch),
     };
     let outcome = outcome.map_err(|error| explain(call, error))?;
     let written: HashSet<&str> = match work {
-        Work::Edits(edits) => edits.iter().filter_map(|item| item.new.as_deref()).flat_map(str::lines).map(str::trim).collect(),
-        Work::Patch(patch) => patch.lines().filter_map(|line| line.strip_prefix('+')).map(str::trim).collect(),
+        Work::Edits(edits) => edits
+            .iter()
+            .filter_map(|item| item.new.as_deref())
+            .flat_map(str::lines)
+            .map(str::trim)
+            .collect(),
+        Work::Patch(patch) => patch
+            .lines()
+            .filter_map(|line| line.strip_prefix('+'))
+            .map(str::trim)
+            .collect(),
     };
     follow(call, &outcome, &written);
-    Ok(Written { outcome, renumbered: knowledge.into_renumbered() })
+    Ok(Written {
+        outcome,
+        renumbered: knowledge.into_renumbered(),
+    })
 }
 
 pub fn undo(call: &Call, transaction: Option<&str>) -> Result<Outcome> {
     let editor = call.edit.editor()?;
     let not_found = |problem: String| Error::new(Kind::NotFound, format!("{problem}. {UNTOUCHED}"));
     let transaction = match transaction {
-        Some(id) => id.parse().map_err(|_| not_found(format!("there is no transaction {id:?}")))?,
+        Some(id) => id
+            .parse()
+            .map_err(|_| not_found(format!("there is no transaction {id:?}")))?,
         None => {
             let caller = (!call.session.command_line).then_some(call.session.id.as_str());
             editor.last_edit(caller).ok_or_else(|| match editor.last_edit(None) {
@@ -99,9 +120,16 @@ fn follow(call: &Call, outcome: &Outcome, written: &HashSet<&str>) {
             Action::MovedFrom(source) => source,
             _ => &file.location,
         };
-        Some(crate::seen::OwnEdit { source, file: &file.location, before: file.before.as_deref().unwrap_or_default(), after: file.after.as_deref()? })
+        Some(crate::seen::OwnEdit {
+            source,
+            file: &file.location,
+            before: file.before.as_deref().unwrap_or_default(),
+            after: file.after.as_deref()?,
+        })
     });
-    call.session.seen.follow_edits(edits, |line| written.contains(line.trim()));
+    call.session
+        .seen
+        .follow_edits(edits, |line| written.contains(line.trim()));
 }
 
 #[derive(Deserialize)]
@@ -118,18 +146,48 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
-    let Arguments { mut edits, patch, undo: wants_undo, transaction, lone } = arguments;
+    let Arguments {
+        mut edits,
+        patch,
+        undo: wants_undo,
+        transaction,
+        lone,
+    } = arguments;
     // A path beside `edits` is the path of every item that has none.
-    edits.iter_mut().filter(|item| item.path.is_empty()).for_each(|item| item.path.clone_from(&lone.path));
-    if lone != (EditItem { path: lone.path.clone(), ..EditItem::default() }) {
+    edits
+        .iter_mut()
+        .filter(|item| item.path.is_empty())
+        .for_each(|item| item.path.clone_from(&lone.path));
+    if lone
+        != (EditItem {
+            path: lone.path.clone(),
+            ..EditItem::default()
+        })
+    {
         edits.push(lone);
     }
-    let guard = if call.session.command_line { Guard::Versions(BTreeMap::new()) } else { Guard::WhatWasShown };
-    let written = match (&edits[..], patch.filter(|patch| !patch.is_empty()), wants_undo) {
+    let guard = if call.session.command_line {
+        Guard::Versions(BTreeMap::new())
+    } else {
+        Guard::WhatWasShown
+    };
+    let written = match (
+        &edits[..],
+        patch.filter(|patch| !patch.is_empty()),
+        wants_undo,
+    ) {
         ([_, ..], None, false) => write(call, Work::Edits(&edits), guard)?,
         ([], Some(patch), false) => write(call, Work::Patch(&patch), guard)?,
-        ([], None, true) => Written { outcome: undo(call, transaction.as_deref())?, renumbered: Vec::new() },
-        _ => return Err(Error::new(Kind::BadParams, format!("give one of edits, patch and undo. {UNTOUCHED}"))),
+        ([], None, true) => Written {
+            outcome: undo(call, transaction.as_deref())?,
+            renumbered: Vec::new(),
+        },
+        _ => {
+            return Err(Error::new(
+                Kind::BadParams,
+                format!("give one of edits, patch and undo. {UNTOUCHED}"),
+            ));
+        }
     };
     Ok(reply::render(call, &written))
 }
@@ -181,7 +239,9 @@ fn kind_of(error: edit::Error) -> Kind {
         E::NoMatch { .. } => Kind::NoMatch,
         E::Ambiguous { .. } => Kind::Ambiguous,
         E::Closed => Kind::Cancelled,
-        E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => Kind::Denied,
+        E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
+            Kind::Denied
+        }
         E::Io { .. } | E::Stranded { .. } => Kind::Io,
     }
 }

@@ -12,20 +12,49 @@ use crate::text::{count, line_count};
 const MAX_FILES: usize = 40;
 const MAX_PLACES: usize = 12;
 
-pub(super) fn render(call: &Call, Written { outcome, renumbered }: &Written) -> String {
-    let moved = |gone: &EditedFile| outcome.files.iter().any(|file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location));
-    let files: Vec<_> = outcome.files.iter().filter(|file| !(matches!(file.action, Action::Deleted) && moved(file))).collect();
-    let mut lines: Vec<String> = outcome.undid.iter().map(|id| format!("undid transaction {id}")).collect();
-    lines.extend(files.iter().take(MAX_FILES).map(|file| describe(call, file)));
+pub(super) fn render(
+    call: &Call,
+    Written {
+        outcome,
+        renumbered,
+    }: &Written,
+) -> String {
+    let moved = |gone: &EditedFile| {
+        outcome.files.iter().any(
+            |file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location),
+        )
+    };
+    let files: Vec<_> = outcome
+        .files
+        .iter()
+        .filter(|file| !(matches!(file.action, Action::Deleted) && moved(file)))
+        .collect();
+    let mut lines: Vec<String> = outcome
+        .undid
+        .iter()
+        .map(|id| format!("undid transaction {id}"))
+        .collect();
+    lines.extend(
+        files
+            .iter()
+            .take(MAX_FILES)
+            .map(|file| describe(call, file)),
+    );
     if files.len() > MAX_FILES {
-        lines.push(format!("{MAX_FILES} of {} files shown; read changes: for all", files.len()));
+        lines.push(format!(
+            "{MAX_FILES} of {} files shown; read changes: for all",
+            files.len()
+        ));
     }
     lines.extend(renumbered.iter().take(MAX_PLACES).cloned());
     match outcome.transaction {
         None => lines.push("nothing changed".to_owned()),
         Some(id) => {
             lines.extend(new_errors::report(call, &files));
-            lines.extend((call.session.command_line && outcome.undid.is_none()).then(|| format!("transaction {id}")));
+            lines.extend(
+                (call.session.command_line && outcome.undid.is_none())
+                    .then(|| format!("transaction {id}")),
+            );
         }
     }
     lines.join("\n")
@@ -33,14 +62,20 @@ pub(super) fn render(call: &Call, Written { outcome, renumbered }: &Written) -> 
 
 fn describe(call: &Call, file: &EditedFile) -> String {
     let path = call.show(&file.location.path);
-    let [before, after] = [&file.before, &file.after].map(|text| text.as_deref().map_or(0, line_count));
+    let [before, after] =
+        [&file.before, &file.after].map(|text| text.as_deref().map_or(0, line_count));
     let mut line = match &file.action {
         Action::Created => return format!("{path} created, {}", count(after, "line")),
         Action::Deleted => return format!("{path} deleted"),
         Action::Unchanged => return format!("{path} unchanged"),
         Action::Modified | Action::MovedFrom(_) if after == 0 || file.landed.is_empty() => path,
         Action::Modified | Action::MovedFrom(_) => {
-            let places: Vec<_> = file.landed.iter().take(MAX_PLACES).map(|lines| span(*lines.start(), *lines.end())).collect();
+            let places: Vec<_> = file
+                .landed
+                .iter()
+                .take(MAX_PLACES)
+                .map(|lines| span(*lines.start(), *lines.end()))
+                .collect();
             format!("{path}:{}", places.join(", "))
         }
     };
@@ -52,7 +87,12 @@ fn describe(call: &Call, file: &EditedFile) -> String {
         _ => write!(line, " edited"),
     };
     if after != before {
-        let _ = write!(line, ", {}{}", if after > before { '+' } else { '-' }, count(after.abs_diff(before), "line"));
+        let _ = write!(
+            line,
+            ", {}{}",
+            if after > before { '+' } else { '-' },
+            count(after.abs_diff(before), "line")
+        );
     }
     if file.inexact {
         line += "; matched ignoring indentation and trailing space";

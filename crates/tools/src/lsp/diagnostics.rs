@@ -34,14 +34,20 @@ pub struct FileReport {
 
 impl FileReport {
     pub fn why_unchecked(&self) -> Option<String> {
-        let extent = if self.parsed { "syntax only" } else { "not checked" };
+        let extent = if self.parsed {
+            "syntax only"
+        } else {
+            "not checked"
+        };
         Some(format!("{extent}: {}", self.unchecked.as_ref()?))
     }
 }
 
 impl Survey {
     pub fn diagnostics(&self) -> impl Iterator<Item = (&RelPath, &Diagnostic)> {
-        self.files.iter().flat_map(|file| file.diagnostics.iter().map(|found| (&file.path, found)))
+        self.files
+            .iter()
+            .flat_map(|file| file.diagnostics.iter().map(|found| (&file.path, found)))
     }
 }
 
@@ -50,52 +56,111 @@ pub fn survey(call: &Call, target: Option<&str>) -> Result<Survey> {
     let (files, results, left_out) = super::with_servers(call, |servers, lsp| {
         let is_source = |path: &RelPath| {
             let path = path.as_path();
-            syntax::Language::of(path).is_some_and(|language| language.is_code()) || lsp.setup.specs.iter().any(|spec| spec.language_of(path).is_some())
+            syntax::Language::of(path).is_some_and(|language| language.is_code())
+                || lsp
+                    .setup
+                    .specs
+                    .iter()
+                    .any(|spec| spec.language_of(path).is_some())
         };
         let (files, left_out) = choose(call, target, is_source)?;
         let results = servers.diagnostics(lsp, &files);
         Ok::<_, Error>((files, results, left_out))
     })??;
     call.check_cancelled()?;
-    let mut survey = Survey { files: Vec::new(), left_out, notes: Vec::new(), servers: BTreeSet::new() };
+    let mut survey = Survey {
+        files: Vec::new(),
+        left_out,
+        notes: Vec::new(),
+        servers: BTreeSet::new(),
+    };
     for (file, result) in files.into_iter().zip(results) {
         let (diagnostics, unchecked) = match result {
             Ok(checked) => {
                 survey.servers.insert(checked.server);
-                survey.notes.extend(checked.caveat.filter(|caveat| !survey.notes.contains(caveat)));
+                survey.notes.extend(
+                    checked
+                        .caveat
+                        .filter(|caveat| !survey.notes.contains(caveat)),
+                );
                 (Some(checked.diagnostics), None)
             }
             Err(why) => (syntax_errors(call, &file), Some(why)),
         };
-        survey.files.push(FileReport { path: file.path, parsed: diagnostics.is_some(), diagnostics: diagnostics.unwrap_or_default(), unchecked });
+        survey.files.push(FileReport {
+            path: file.path,
+            parsed: diagnostics.is_some(),
+            diagnostics: diagnostics.unwrap_or_default(),
+            unchecked,
+        });
     }
     if left_out > 0 {
-        survey.notes.push(format!("left out {} past the first {MAX_FILES}; name a file or a smaller folder", count(left_out, "file")));
+        survey.notes.push(format!(
+            "left out {} past the first {MAX_FILES}; name a file or a smaller folder",
+            count(left_out, "file")
+        ));
     }
     Ok(survey)
 }
 
-fn choose(call: &Call, target: Option<&str>, is_source: impl Fn(&RelPath) -> bool) -> Result<(Vec<Location>, usize)> {
-    let mut paths: Vec<RelPath> = match target.map(|target| target::parse(&call.vfs, target)).transpose()? {
+fn choose(
+    call: &Call,
+    target: Option<&str>,
+    is_source: impl Fn(&RelPath) -> bool,
+) -> Result<(Vec<Location>, usize)> {
+    let mut paths: Vec<RelPath> = match target
+        .map(|target| target::parse(&call.vfs, target))
+        .transpose()?
+    {
         None => changed_files(call)?,
-        Some(Target::Path { location, rev: None, .. }) if location.real.is_dir() => {
-            call.vfs.sync()?.files_under(&location.path).map(|(path, _)| path.clone()).collect()
+        Some(Target::Path {
+            location,
+            rev: None,
+            ..
+        }) if location.real.is_dir() => call
+            .vfs
+            .sync()?
+            .files_under(&location.path)
+            .map(|(path, _)| path.clone())
+            .collect(),
+        Some(Target::Path {
+            location,
+            rev: None,
+            ..
+        }) => return call.read_file(&location).map(|_| (vec![location], 0)),
+        Some(_) => {
+            return Err(Error::new(
+                Kind::BadParams,
+                "diagnostics takes a file, a folder, or no target for the changed files",
+            ));
         }
-        Some(Target::Path { location, rev: None, .. }) => return call.read_file(&location).map(|_| (vec![location], 0)),
-        Some(_) => return Err(Error::new(Kind::BadParams, "diagnostics takes a file, a folder, or no target for the changed files")),
     };
     paths.retain(is_source);
     paths.sort();
     paths.dedup();
     let mut paths = paths.iter();
-    let exists = |path: &RelPath| call.vfs.resolve_path(path.as_path()).ok().filter(|file| file.real.is_file());
-    Ok((paths.by_ref().filter_map(exists).take(MAX_FILES).collect(), paths.len()))
+    let exists = |path: &RelPath| {
+        call.vfs
+            .resolve_path(path.as_path())
+            .ok()
+            .filter(|file| file.real.is_file())
+    };
+    Ok((
+        paths.by_ref().filter_map(exists).take(MAX_FILES).collect(),
+        paths.len(),
+    ))
 }
 
 fn changed_files(call: &Call) -> Result<Vec<RelPath>> {
     let status = call.git.status(None, call.cancel).map_err(|error| {
         let Error { kind, message } = error.into();
-        Error::new(kind, format!("{}. Name a file or a folder to check", message.trim_end_matches('.')))
+        Error::new(
+            kind,
+            format!(
+                "{}. Name a file or a folder to check",
+                message.trim_end_matches('.')
+            ),
+        )
     })?;
     Ok(status.entries.into_iter().map(|entry| entry.path).collect())
 }
@@ -115,22 +180,53 @@ fn syntax_errors(call: &Call, file: &Location) -> Option<Vec<Diagnostic>> {
 }
 
 /// The `code` tool's reply: errors, then warnings, then what was checked by what.
-pub(crate) fn text(call: &Call, target: Option<&str>, skip: usize, limit: usize, room: usize) -> Result<String> {
+pub(crate) fn text(
+    call: &Call,
+    target: Option<&str>,
+    skip: usize,
+    limit: usize,
+    room: usize,
+) -> Result<String> {
     let survey = survey(call, target)?;
     if survey.files.is_empty() {
-        return Ok(if target.is_some() { "no source files there" } else { "no source files have changed since HEAD" }.to_owned());
+        return Ok(if target.is_some() {
+            "no source files there"
+        } else {
+            "no source files have changed since HEAD"
+        }
+        .to_owned());
     }
-    let mut listed: Vec<_> = survey.diagnostics().filter(|(_, found)| found.severity != Severity::Hint).collect();
+    let mut listed: Vec<_> = survey
+        .diagnostics()
+        .filter(|(_, found)| found.severity != Severity::Hint)
+        .collect();
     listed.sort_by_key(|(_, found)| found.severity);
     let line = |(path, found): &(&RelPath, &Diagnostic)| {
-        let label = if found.column.is_some() { format!("{}: ", found.severity.name()) } else { String::new() };
-        format!("{}:{} {label}{}", call.show(path), found.line, found.message)
+        let label = if found.column.is_some() {
+            format!("{}: ", found.severity.name())
+        } else {
+            String::new()
+        };
+        format!(
+            "{}:{} {label}{}",
+            call.show(path),
+            found.line,
+            found.message
+        )
     };
     let mut text = String::new();
-    let shown = budget::push_lines(&mut text, room, listed.iter().skip(skip).take(limit).map(line));
+    let shown = budget::push_lines(
+        &mut text,
+        room,
+        listed.iter().skip(skip).take(limit).map(line),
+    );
     if shown < listed.len() {
         let next = skip.saturating_add(shown);
-        let more = if next < listed.len() { format!("; skip={next} gets the next") } else { String::new() };
+        let more = if next < listed.len() {
+            format!("; skip={next} gets the next")
+        } else {
+            String::new()
+        };
         let _ = writeln!(text, "{shown} of {} shown{more}", listed.len());
     }
     Ok(text + &summary(call, &survey).join("\n"))
@@ -142,22 +238,53 @@ fn summary(call: &Call, survey: &Survey) -> Vec<String> {
         groups.entry(file.why_unchecked()).or_default().push(file);
     }
     let describe = |(why, files): (Option<String>, Vec<&FileReport>)| {
-        let number = |severity| files.iter().flat_map(|file| &file.diagnostics).filter(|found| found.severity == severity).count();
+        let number = |severity| {
+            files
+                .iter()
+                .flat_map(|file| &file.diagnostics)
+                .filter(|found| found.severity == severity)
+                .count()
+        };
         let names = match files.len() {
-            ..=NAMED_FILES => files.iter().map(|file| call.show(&file.path)).collect::<Vec<_>>().join(", "),
+            ..=NAMED_FILES => files
+                .iter()
+                .map(|file| call.show(&file.path))
+                .collect::<Vec<_>>()
+                .join(", "),
             many => count(many, "file"),
         };
         match (why, &files[0].unchecked) {
-            (_, Some(why)) if why.is_temporary() => format!("not ready, so {names} may have type errors: {why}"),
-            (_, Some(why)) if files[0].parsed => format!("{} in {names}; types were not checked: {why}", count(number(Severity::Error), "syntax error")),
+            (_, Some(why)) if why.is_temporary() => {
+                format!("not ready, so {names} may have type errors: {why}")
+            }
+            (_, Some(why)) if files[0].parsed => format!(
+                "{} in {names}; types were not checked: {why}",
+                count(number(Severity::Error), "syntax error")
+            ),
             (Some(why), _) => format!("{names} {why}"),
             (None, _) => {
-                let others = [(Severity::Warning, "warning"), (Severity::Hint, "unlisted hint")].map(|(severity, noun)| (number(severity), noun));
-                let others: String = others.iter().filter(|(number, _)| *number > 0).map(|(number, noun)| format!(", {}", count(*number, noun))).collect();
+                let others = [
+                    (Severity::Warning, "warning"),
+                    (Severity::Hint, "unlisted hint"),
+                ]
+                .map(|(severity, noun)| (number(severity), noun));
+                let others: String = others
+                    .iter()
+                    .filter(|(number, _)| *number > 0)
+                    .map(|(number, noun)| format!(", {}", count(*number, noun)))
+                    .collect();
                 let servers: Vec<_> = survey.servers.iter().map(String::as_str).collect();
-                format!("{}{others} in {names} ({})", count(number(Severity::Error), "error"), servers.join(", "))
+                format!(
+                    "{}{others} in {names} ({})",
+                    count(number(Severity::Error), "error"),
+                    servers.join(", ")
+                )
             }
         }
     };
-    groups.into_iter().map(describe).chain(survey.notes.iter().cloned()).collect()
+    groups
+        .into_iter()
+        .map(describe)
+        .chain(survey.notes.iter().cloned())
+        .collect()
 }

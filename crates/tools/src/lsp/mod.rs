@@ -45,13 +45,23 @@ impl Engine {
 impl Service for Engine {
     fn status(&self) -> Option<(&'static str, Value)> {
         let search_path = self.search_path.lock().clone();
-        let setup = settings::setup(&self.config.load().ok()?.lsp, &self.cache, self.trust_file.is_file(), search_path).ok()?;
-        let servers = self.servers.status(&setup).into_iter().map(|server| ServerStatus {
-            name: server.name,
-            state: server.state.to_owned(),
-            detail: server.detail,
-            memory_bytes: server.memory,
-        });
+        let setup = settings::setup(
+            &self.config.load().ok()?.lsp,
+            &self.cache,
+            self.trust_file.is_file(),
+            search_path,
+        )
+        .ok()?;
+        let servers = self
+            .servers
+            .status(&setup)
+            .into_iter()
+            .map(|server| ServerStatus {
+                name: server.name,
+                state: server.state.to_owned(),
+                detail: server.detail,
+                memory_bytes: server.memory,
+            });
         Some((STATUS_FIELD, json!(servers.collect::<Vec<_>>())))
     }
 
@@ -65,14 +75,35 @@ fn with_servers<T>(call: &Call, work: impl FnOnce(&Servers, &lsp::Call) -> T) ->
     let environment = run::environment(call.session);
     let search_path = OsString::from(environment.get("PATH").cloned().unwrap_or_default());
     call.lsp.search_path.lock().clone_from(&search_path);
-    let setup = settings::setup(&call.config.lsp, &call.lsp.cache, call.is_trusted(), search_path)?;
+    let setup = settings::setup(
+        &call.config.lsp,
+        &call.lsp.cache,
+        call.is_trusted(),
+        search_path,
+    )?;
     let (run, root) = (&call.run, call.root());
     let launch = |spec: &Spec, program: &Path| {
-        let mut command = run.workspace.command(program, &environment)?.args(&spec.command[1..]);
+        let mut command = run
+            .workspace
+            .command(program, &environment)?
+            .args(&spec.command[1..]);
         if !spec.writes_project {
             command = command.without_writes_to(root);
         }
-        run.sandbox.spawn(command.stdin(Stdio::Piped).stdout(Stdio::Piped).stderr(Stdio::Piped))
+        run.sandbox.spawn(
+            command
+                .stdin(Stdio::Piped)
+                .stdout(Stdio::Piped)
+                .stderr(Stdio::Piped),
+        )
     };
-    Ok(work(&call.lsp.servers, &lsp::Call { vfs: &call.vfs, setup: &setup, launch: &launch, cancel: call.cancel }))
+    Ok(work(
+        &call.lsp.servers,
+        &lsp::Call {
+            vfs: &call.vfs,
+            setup: &setup,
+            launch: &launch,
+            cancel: call.cancel,
+        },
+    ))
 }

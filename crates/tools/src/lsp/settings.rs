@@ -10,10 +10,18 @@ use serde_json::{Map, Value};
 
 use crate::{Error, Kind, Result};
 
-pub(super) fn setup(settings: &Lsp, cache: &Path, trusted: bool, search_path: OsString) -> Result<Setup> {
+pub(super) fn setup(
+    settings: &Lsp,
+    cache: &Path,
+    trusted: bool,
+    search_path: OsString,
+) -> Result<Setup> {
     let mut specs = Spec::built_in(cache);
     for (name, server) in &settings.servers {
-        let built_in = specs.iter().position(|spec| spec.name == *name).map(|at| specs.remove(at));
+        let built_in = specs
+            .iter()
+            .position(|spec| spec.name == *name)
+            .map(|at| specs.remove(at));
         if server.enabled != Some(false) {
             specs.insert(0, configured(name, server, built_in)?);
         }
@@ -24,25 +32,38 @@ pub(super) fn setup(settings: &Lsp, cache: &Path, trusted: bool, search_path: Os
         answer: settings.wait.0,
         edit: settings.edit_wait.0,
         hung: settings.hang_timeout.0,
-        idle: Some(settings.idle_timeout.0).filter(|idle| !idle.is_zero()).unwrap_or(Duration::MAX),
+        idle: Some(settings.idle_timeout.0)
+            .filter(|idle| !idle.is_zero())
+            .unwrap_or(Duration::MAX),
     };
-    Ok(Setup { specs, timing, trusted, search_path })
+    Ok(Setup {
+        specs,
+        timing,
+        trusted,
+        search_path,
+    })
 }
 
 fn configured(name: &str, server: &Server, built_in: Option<Spec>) -> Result<Spec> {
     let own = Spec::new(name, &server.command, &server.extensions);
     let mut spec = built_in.unwrap_or_else(|| own.clone());
     if !own.command.is_empty() {
-        (spec.command, spec.install_hint) = (own.command, "check its `command` in config.toml".to_owned());
+        (spec.command, spec.install_hint) =
+            (own.command, "check its `command` in config.toml".to_owned());
     }
     if !own.languages.is_empty() {
         spec.languages = own.languages;
     }
     if spec.command.is_empty() || spec.languages.is_empty() {
-        return Err(Error::new(Kind::BadConfig, format!("config.toml: [lsp.servers.{name}] needs `command` and `extensions`")));
+        return Err(Error::new(
+            Kind::BadConfig,
+            format!("config.toml: [lsp.servers.{name}] needs `command` and `extensions`"),
+        ));
     }
     if let Some(id) = &server.language_id {
-        spec.languages.iter_mut().for_each(|(_, language)| language.clone_from(id));
+        spec.languages
+            .iter_mut()
+            .for_each(|(_, language)| language.clone_from(id));
     }
     spec.writes_project = server.writes_project.unwrap_or(spec.writes_project);
     merge(&mut spec.options, &server.options);
