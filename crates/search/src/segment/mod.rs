@@ -103,17 +103,19 @@ impl Segment {
     }
 }
 
-/// For fuzzing: opens and queries arbitrary bytes, with their checksum put right. Must not panic.
-pub fn exercise_segment(bytes: &[u8]) {
+/// For fuzzing: opens and queries arbitrary bytes, with their checksum put right. Returns whether they opened.
+pub fn exercise_segment(bytes: &[u8]) -> bool {
     let mut bytes = bytes.to_vec();
     format::seal(&mut bytes);
-    if let Some(segment) = Segment::open(Bytes::Owned(bytes)) {
-        let plan = Plan::AnyOf(vec![
-            Plan::Text(b"the".to_vec()),
-            Plan::Text("text é".into()),
-            Plan::NonAscii,
-        ]);
-        segment.select(&plan, false);
-        segment.select(&plan, true);
-    }
+    let Some(segment) = Segment::open(Bytes::Owned(bytes)) else {
+        return false;
+    };
+    let plan = Plan::AnyOf(vec![
+        Plan::Text(b"the".to_vec()),
+        Plan::Text("text é".into()),
+        Plan::NonAscii,
+    ]);
+    segment.select(&plan, false);
+    segment.select(&plan, true);
+    true
 }

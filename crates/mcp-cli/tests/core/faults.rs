@@ -1,0 +1,123 @@
+//! A damaged index, and a state folder that cannot be written.
+
+use std::fs;
+use std::path::PathBuf;
+
+use testkit::{Project, json};
+
+use crate::{Foreground, hits, ripgrep};
+
+fn project() -> Project {
+    let (project, mut rng) = (Project::new(), fastrand::Rng::with_seed(5));
+    for index in 0..80 {
+        let noise: String = (0..20_000)
+            .map(|at| {
+                if at % 60 == 0 {
+                    '\n'
+                } else {
+                    rng.alphanumeric()
+                }
+            })
+            .collect();
+        project.write(format!("f{index}"), format!("{noise}\nneedle {index}\n"));
+    }
+    project
+}
+
+fn check_answers(project: &Project) {
+    assert_eq!(
+        hits(
+            &mut project.rpc(),
+            json!({"pattern": "needle", "cache": false})
+        ),
+        ripgrep::hits(project, &["needle"])
+    );
+}
+
+fn segments(project: &Project) -> Vec<PathBuf> {
+    let mut rpc = project.indexed();
+    testkit::wait_until("all is indexed", || {
+        rpc.call("daemon.status", json!({}))["unindexed_files"] == 0
+    });
+    fs::read_dir(project.project_state().join("cache/index"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect()
+}
+
+#[test]
+fn a_sound_index_is_reused_and_a_damaged_one_rebuilt() {
+    let project = project();
+    let identities = || {
+        segments(&project)
+            .iter()
+            .map(|path| path.metadata().unwrap().modified().unwrap())
+            .collect::<Vec<_>>()
+    };
+    let built = identities();
+    project.stop();
+    assert_eq!(identities(), built);
+
+    let damages: [fn(&mut Vec<u8>); 4] = [
+        |bytes| bytes.truncate(bytes.len() / 2),
+        Vec::clear,
+        |bytes| bytes[100..4000].fill(0),
+        |bytes| bytes[7] ^= 0x40,
+    ];
+    for damage in damages {
+        let paths = segments(&project);
+        project.stop();
+        for path in paths {
+            let mut bytes = fs::read(&path).unwrap();
+            damage(&mut bytes);
+            fs::write(path, bytes).unwrap();
+        }
+        check_answers(&project);
+        assert!(!segments(&project).is_empty());
+        check_answers(&project);
+    }
+}
+
+#[test]
+fn an_index_cut_short_under_a_running_daemon_is_rebuilt() {
+    let project = project();
+    let (cut, pid) = (segments(&project), project.daemon_pid());
+    cut.iter().for_each(|path| fs::write(path, b"").unwrap());
+    check_answers(&project);
+    assert!(segments(&project).iter().all(|path| !cut.contains(path)));
+    check_answers(&project);
+    assert_eq!(project.daemon_pid(), pid);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_or_read_only_state_folder_costs_only_persistence() {
+    for (options, reason) in [("size=64k", "No space left"), ("ro", "Read-only")] {
+        let project = project();
+        fs::create_dir(&project.state).unwrap();
+        let Some(_daemon) = Foreground::start_unshared(
+            &project,
+            &format!("mount -t tmpfs -o {options} none \"$MCP_CLI_HOME\""),
+        ) else {
+            return;
+        };
+        let status = project.indexed().call("daemon.status", json!({}));
+        assert!(
+            status["index_problem"].as_str().unwrap().contains(reason)
+                && status["index_bytes"] != 0,
+            "{status}"
+        );
+        check_answers(&project);
+
+        // An edit that cannot be journalled is refused whole.
+        let before = project.read("f0");
+        let edits = json!([{"path": "f1", "old": "needle", "new": "pin"}, {"path": "f0", "new": "x".repeat(100_000)}, {"path": "f2", "delete": true}, {"path": "f3", "delete": true}, {"path": "f4", "delete": true}]);
+        let failure = project.rpc().fail("fs.edit", json!({"edits": edits}));
+        assert!(failure.message.contains(reason), "{failure:?}");
+        assert!(
+            project.read("f0") == before
+                && project.read("f1").contains("needle")
+                && fs::read_dir(&project.root).unwrap().count() == 80
+        );
+    }
+}
