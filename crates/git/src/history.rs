@@ -76,24 +76,32 @@ pub fn log(session: &Session<'_>, memory: &Memory, query: &LogQuery) -> Result<L
             "`find` must be some text, without NUL".to_owned(),
         ));
     }
-    let follow = path != session.layout.prefix
-        && match answers.stored(tip, &path)? {
-            Stored::File(_) | Stored::TooLarge => true,
-            Stored::Folder => false,
-            Stored::Nothing => !session.layout.on_disk(&path).is_dir(),
-        };
     let end = query.skip.saturating_add(query.limit);
+    let follow = !session.layout.on_disk(&path).is_dir();
     let walk = Walk {
-        tips,
+        tips: tips.clone(),
         hidden,
         path,
         follow,
         find: query.find.clone(),
         count: end.saturating_add(1),
     };
-    let run = || match &lines {
-        Some(lines) => session.program.log_lines(&walk, lines).map(Arc::from),
-        None => answers.log(&walk).map(Arc::from),
+    let run = || {
+        if let Some(lines) = &lines {
+            return session.program.log_lines(&walk, lines).map(Arc::from);
+        }
+        // Only a file is followed. The worktree decides for a path that the commit lacks.
+        let follow = match answers.stored(tip, &walk.path)? {
+            Stored::File(_) | Stored::TooLarge => true,
+            Stored::Folder => false,
+            Stored::Nothing => walk.follow,
+        };
+        answers
+            .log(&Walk {
+                follow,
+                ..walk.clone()
+            })
+            .map(Arc::from)
     };
     // What `find` may look at depends on the deny list too.
     let commits = match walk.find {

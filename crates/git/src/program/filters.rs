@@ -1,4 +1,6 @@
 //! Turns off the filters that an untrusted repository defines. The user's own stay on.
+//!
+//! Trust never covers a submodule: a sandboxed command can make one, with any configuration.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -19,9 +21,12 @@ impl Program<'_> {
     /// Pass `submodules` for a command that looks into them, since each has its own configuration.
     pub(super) fn filters(&self, submodules: bool) -> Result<Filters> {
         let mut filters = Filters::default();
-        if (self.caller.trusted)() {
+        let trusted = (self.caller.trusted)();
+        if trusted && !submodules {
             return Ok(filters);
         }
+        // Scopes come in order: the user's, then the repository's, then each submodule's.
+        let mut allowed: BTreeMap<Vec<u8>, Vec<u8>> = BTreeMap::new();
         let mut skipped = BTreeSet::new();
         let mut seen = BTreeSet::new();
         let mut pending = vec![self.layout.clone()];
@@ -35,20 +40,19 @@ impl Program<'_> {
                 .may_find_nothing()
                 .run()?;
             let fields: Vec<_> = listing.split_str("\0").collect();
-            // The user's scopes come before the repository's.
-            let mut users = BTreeMap::new();
+
             for [scope, setting] in fields.as_chunks().0 {
                 let (key, value) = setting.split_once_str("\n").unwrap_or((setting, b""));
                 let Some(name) = probe::filter_name(key) else {
                     continue;
                 };
-                if matches!(*scope, b"system" | b"global" | b"command") {
-                    users.insert(key, value);
-                } else if users.get(key) != Some(&value) {
-                    filters.overrides.insert(
-                        key.to_vec(),
-                        users.get(key).map_or(Vec::new(), |value| value.to_vec()),
-                    );
+                let is_users = matches!(*scope, b"system" | b"global" | b"command");
+                if layout == *self.layout && (trusted || is_users) {
+                    allowed.insert(key.to_vec(), value.to_vec());
+                } else if !is_users && allowed.get(key).is_none_or(|known| known != value) {
+                    filters
+                        .overrides
+                        .insert(key.to_vec(), allowed.get(key).cloned().unwrap_or_default());
                     filters
                         .overrides
                         .insert([b"filter.", name, b".required"].concat(), b"false".to_vec());

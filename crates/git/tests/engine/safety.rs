@@ -50,7 +50,7 @@ fn a_repositorys_own_commands_wait_for_trust() {
             r#"{setup}; git init ../lib; (cd ../lib; echo 1 > a; echo 'a filter=inner' > .gitattributes; save first)
             git submodule add ../lib lib; echo 'a filter=o=wn diff=own' > .gitattributes; echo 1 > a; save first
             note="touch '$PWD/../ran'; cat"
-            git -C lib config filter.inner.clean "$note"
+            git -C lib config filter.inner.clean "touch '$PWD/../ran' '$PWD/../inner-ran'; cat"
             for key in filter.o=wn.clean diff.own.textconv diff.own.command diff.external core.fsmonitor core.pager; do
                 git config "$key" "$note"
             done
@@ -60,8 +60,8 @@ fn a_repositorys_own_commands_wait_for_trust() {
         repo.sh("test ! -e ../ran");
         assert!(repo.status().skipped_filters.contains(&"o=wn".to_owned()));
         repo.trust();
-        assert!(repo.status().skipped_filters.is_empty());
-        repo.sh("test -e ../ran");
+        assert!(!repo.status().skipped_filters.contains(&"o=wn".to_owned()));
+        repo.sh("test -e ../ran; test ! -e ../inner-ran");
     }
 }
 
@@ -196,4 +196,26 @@ fn past_the_room_for_patches_files_keep_their_counts() {
             .collect::<Vec<_>>(),
         [(1, true), (1, true), (1, false)]
     );
+}
+
+#[test]
+fn a_huge_file_at_a_revision_and_a_huge_output_are_refused() {
+    let repo = Sandbox::new("git config core.compression 1");
+    std::fs::write(repo.root.join("huge"), "x".repeat(MAX_FILE_BYTES + 1)).unwrap();
+    repo.sh("save first; for copy in $(seq 8); do git update-index --add --cacheinfo 100644,$(git rev-parse :huge),copy$copy; done");
+    for setup in BOTH_BACKENDS {
+        repo.sh(setup);
+        assert!(matches!(
+            repo.engine.read_at("HEAD", &"huge".into(), &Cancel::new()),
+            Err(Error::TooLarge { .. })
+        ));
+    }
+    let staged = repo.engine.diff(
+        &DiffQuery {
+            staged: true,
+            ..DiffQuery::default()
+        },
+        &Cancel::new(),
+    );
+    assert!(matches!(staged, Err(Error::TooLarge { .. })));
 }

@@ -38,6 +38,7 @@ impl Tracker {
 
         let caller = Caller {
             vfs: None,
+            trusted: &|| false,
             ..*request.caller
         };
         for (number, path) in index
