@@ -43,10 +43,10 @@ def mcp_hits(reply: str) -> list[Hit]:
     """From the `grep` tool."""
     hits, path, within = [], "", ""
     for line in reply.splitlines():
-        if symbol := re.match(r" #(\S+)", line):
+        if symbol := re.match(r"#(\S+)", line):
             within = symbol[1].rsplit(".", 1)[-1]
-        elif hit := re.match(r"( *)\d+: ?(.*)", line):
-            hits.append(Hit(path, hit[2], within if len(hit[1]) > 1 else ""))
+        elif hit := re.match(r"\d+: ?(.*)", line):
+            hits.append(Hit(path, hit[1], within))
         elif re.fullmatch(r"[\w./-]+", line):
             path, within = line, ""
     return hits

@@ -27,6 +27,10 @@ use protocol::methods::daemon::SessionParams;
 use protocol::tools::ToolSet;
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
+use rmcp::transport::async_rw::AsyncRwTransport;
+
+/// Well over a frame, so that a call that is too large gets our error, which says what to do.
+const MAX_LINE_BYTES: usize = 4 * protocol::frame::MAX_BYTES;
 
 pub struct Options {
     pub root: Option<PathBuf>,
@@ -61,7 +65,9 @@ pub fn run(options: Options) -> io::Result<()> {
         .build()?;
     let result = runtime.block_on(async {
         let server = server::Server::start(endpoint, session, asks_for_root);
-        match server.serve((stdio::input()?, stdio::output()?)).await {
+        let transport = AsyncRwTransport::new_server(stdio::input()?, stdio::output()?)
+            .with_max_line_length(MAX_LINE_BYTES);
+        match server.serve(transport).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),

@@ -1,0 +1,27 @@
+//! The real bridge, spoken to as an MCP client would.
+
+mod lifetime;
+mod serving;
+mod worktrees;
+
+use testkit::{Bridge, Project, json, wait_until};
+
+fn read(bridge: &mut Bridge, target: &str) -> String {
+    bridge.tool("read", json!({"targets": [target]})).ok()
+}
+
+/// Starts a command that adds a line to `started`, and ends once `release` exists.
+fn start_slow_call(project: &Project, bridge: &mut Bridge) -> u64 {
+    let cmd = "echo once >> started; until [ -e release ]; do sleep 0.02; done";
+    let id = bridge.send(
+        "tools/call",
+        json!({"name": "run", "arguments": {"cmd": cmd}, "_meta": {"progressToken": "slow"}}),
+    );
+    wait_until("the command has started", || {
+        project
+            .path("started")
+            .metadata()
+            .is_ok_and(|file| file.len() > 0)
+    });
+    id
+}
