@@ -66,8 +66,8 @@ fn quantity_is_parsed() {
     }
 }
 
-fn python_suite() -> Suite {
-    let mut source = String::from(
+fn python_suite(files: usize) -> Suite {
+    let failing = String::from(
         "def total(prices):
     return sum(prices)
 
@@ -80,15 +80,22 @@ def test_quantity_is_parsed():
     assert quantity == 2
 ",
     );
+    let mut sources = vec![String::from("from test_shop import total\n"); files];
+    sources[0] = failing;
     for n in 0..PASSING {
         writeln!(
-            source,
+            sources[n % files],
             "def test_total_of_{n}():\n    assert total([{n}]) == {n}"
         )
         .unwrap();
     }
+    let project =
+        Project::with_files(&[(".ignore", "__pycache__\n"), ("test_shop.py", &sources[0])]);
+    for (n, source) in sources.iter().enumerate().skip(1) {
+        project.write(format!("test_part_{n}.py"), source);
+    }
     Suite {
-        project: Project::with_files(&[("test_shop.py", &source), (".ignore", "__pycache__\n")]),
+        project,
         must_keep: &[
             "test_total_includes_tax",
             "test_shop.py:6",
@@ -108,10 +115,15 @@ fn compare_tokens() {
         "Share",
     ]);
     let suites = [
-        (rust_suite(), &["cargo test", "cargo test -q"][..]),
-        (python_suite(), &["pytest", "pytest -v", "pytest -q"]),
+        ("", rust_suite(), &["cargo test", "cargo test -q"][..]),
+        (
+            ", in ten files",
+            python_suite(10),
+            &["pytest", "pytest -v", "pytest -q"],
+        ),
+        (", in one file", python_suite(1), &["pytest"]),
     ];
-    for (Suite { project, must_keep }, commands) in suites {
+    for (layout, Suite { project, must_keep }, commands) in suites {
         let mut agent = project.agent("bench");
         let raw = |command: &str| {
             capture(
@@ -131,7 +143,7 @@ fn compare_tokens() {
             }
             let ours = tokens(&reply);
             println!(
-                "| `{command}` | {raw} | {ours} | {:.0}% |",
+                "| `{command}`{layout} | {raw} | {ours} | {:.0}% |",
                 100.0 * ours as f64 / raw as f64
             );
         }

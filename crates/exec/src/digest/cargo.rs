@@ -90,7 +90,7 @@ impl Cargo {
             && let Some(panic) = pattern!(r"^thread '(.*?)'.* (panicked at .*?):?$").captures(line)
         {
             match captured {
-                true => found.essential(&panic[2]),
+                true => found.place(&panic[2]),
                 false => found.begin_test(&panic[1], &format!("{} {}", &panic[1], &panic[2])),
             }
             let place = panic[2].trim_start_matches("panicked at ");

@@ -27,6 +27,7 @@ struct Problem {
     lines: Vec<(bool, String)>,
     essential: usize,
     dropped: usize,
+    has_place: bool,
 }
 
 impl Problem {
@@ -145,6 +146,17 @@ impl Findings {
         self.add(true, line);
     }
 
+    /// The first place joins the headline.
+    pub fn place(&mut self, place: &str) {
+        match self.open_problem() {
+            Some(problem) if !problem.has_place && !problem.lines.is_empty() => {
+                problem.has_place = true;
+                problem.lines[0].1 += &format!(" {}", clip(place, place.len(), MAX_LINE_BYTES));
+            }
+            _ => self.essential(place),
+        }
+    }
+
     pub fn detail(&mut self, line: &str) {
         self.add(false, line);
     }
@@ -211,10 +223,12 @@ impl Findings {
         }
     }
 
+    fn open_problem(&mut self) -> Option<&mut Problem> {
+        self.problems(self.open?).kept.last_mut()
+    }
+
     fn add(&mut self, essential: bool, line: &str) {
-        let open = self.open.filter(|_| !line.trim().is_empty());
-        let Some(problem) = open.and_then(|severity| self.problems(severity).kept.last_mut())
-        else {
+        let Some(problem) = self.open_problem().filter(|_| !line.trim().is_empty()) else {
             return;
         };
         let essential = essential && problem.essential < MAX_ESSENTIAL;

@@ -19,8 +19,8 @@ enum Section {
 #[derive(Default)]
 pub(super) struct Pytest {
     section: Section,
-    /// The source of the failed assertion, needed only if the message does not restate it.
-    assertion: Option<String>,
+    /// The line that raised, needed only if the exception has no message.
+    source_line: Option<String>,
 }
 
 impl Reader for Pytest {
@@ -93,7 +93,7 @@ impl Pytest {
         } else if line.starts_with("Traceback (most recent call last)") {
             self.section = Section::Verbatim;
         } else if self.section == Section::Traceback {
-            read_traceback(line, &mut self.assertion, found);
+            read_traceback(line, &mut self.source_line, found);
         } else if pattern!(r"^[A-Za-z.]+(Error|Exception)(: |$)|: DocTestFailure$").is_match(line) {
             found.essential(line);
         } else if !line.contains("site-packages/") {
@@ -103,7 +103,7 @@ impl Pytest {
     }
 }
 
-fn read_traceback(line: &str, assertion: &mut Option<String>, found: &mut Findings) {
+fn read_traceback(line: &str, source_line: &mut Option<String>, found: &mut Findings) {
     if let Some(message) = line.strip_prefix("E ") {
         let advice = [
             "Use -v",
@@ -112,12 +112,13 @@ fn read_traceback(line: &str, assertion: &mut Option<String>, found: &mut Findin
             "...Full output truncated",
         ];
         let text = message.trim_start();
-        if let Some(source) = assertion.take().filter(|_| text == "AssertionError") {
+        if let Some(source) = source_line.take().filter(|_| !text.contains(' ')) {
             found.essential(&source);
         }
         if !advice.iter().any(|start| text.starts_with(start)) {
             // The indentation beyond pytest's own aligns the markers of a diff.
             let aligned = message.strip_prefix("      ").unwrap_or(text);
+            let aligned = aligned.strip_prefix(" +  ").unwrap_or(aligned);
             let repeats_itself = aligned.starts_with("AssertionError: assert ");
             found.essential(if repeats_itself {
                 &aligned["AssertionError: ".len()..]
@@ -126,17 +127,13 @@ fn read_traceback(line: &str, assertion: &mut Option<String>, found: &mut Findin
             });
         }
     } else if let Some(source) = line.strip_prefix("> ").map(str::trim_start) {
-        if source.starts_with("assert ") {
-            *assertion = Some(format!("> {source}"));
-        } else if !source.starts_with("raise ") {
-            found.detail(&format!("> {source}"));
-        }
+        *source_line = Some(format!("> {source}"));
     } else if let Some(frame) =
         pattern!(r"^([^ ]+:[0-9]+):( in [^ ]+| [A-Za-z.]+| ?)$").captures(line)
     {
         let raised_here = !frame[2].trim().is_empty() && !frame[2].starts_with(" in ");
         if raised_here || !pattern!(r"/lib/python|site-packages/|^<").is_match(&frame[1]) {
-            found.essential(&frame[1]);
+            found.place(&frame[1]);
         }
     } else if !line.starts_with("    ") && !pattern!(r"^[A-Za-z0-9_]+ = ").is_match(line) {
         found.essential(line);

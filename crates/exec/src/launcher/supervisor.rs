@@ -24,6 +24,8 @@ use crate::{Ending, Exit, Limits, os};
 
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
+/// What a finished command's stragglers get to finish in, such as `>(tee)` or git's upkeep.
+const LINGER: Duration = Duration::from_millis(200);
 /// How often SIGKILL is repeated, for processes that were forked meanwhile.
 const KILL_INTERVAL: Duration = Duration::from_millis(20);
 
@@ -46,7 +48,12 @@ pub(super) fn run(kind: Kind, caller: &UnixStream) -> io::Result<()> {
     };
     let deadline = request.timeout.and_then(|t| Instant::now().checked_add(t));
     let ending = tree.watch(caller, deadline);
-    let survivors = tree.reap();
+    let linger = if ending == Ending::Finished {
+        LINGER
+    } else {
+        Duration::ZERO
+    };
+    let survivors = tree.outlasts(linger);
     if survivors {
         tree.end();
     }
@@ -147,16 +154,26 @@ impl Tree {
         }
     }
 
+    /// Waits for the tree to be gone, and tells whether it is still there after `limit`.
+    fn outlasts(&mut self, limit: Duration) -> bool {
+        let since = Instant::now();
+        while self.reap() {
+            let Some(left) = limit.checked_sub(since.elapsed()) else {
+                return true;
+            };
+            is_readable(&self.events, left.min(KILL_INTERVAL));
+        }
+        false
+    }
+
     fn end(&mut self) {
         os::signal_tree(self.kind, self.command, Signal::TERM);
         // A stopped process could not act on it.
         os::signal_tree(self.kind, self.command, Signal::CONT);
-        let asked = Instant::now();
-        while self.reap() {
-            if asked.elapsed() >= GRACE {
-                os::signal_tree(self.kind, self.command, Signal::KILL);
-            }
-            is_readable(&self.events, KILL_INTERVAL);
+        let mut patience = GRACE;
+        while self.outlasts(patience) {
+            os::signal_tree(self.kind, self.command, Signal::KILL);
+            patience = KILL_INTERVAL;
         }
     }
 }

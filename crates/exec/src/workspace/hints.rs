@@ -8,20 +8,20 @@ use super::Workspace;
 use crate::Level;
 
 const READ_ONLY: usize = 0;
-const BUSY: usize = 1;
+const SPECIAL_FILE_DENIED: usize = 1;
 const DENIED: usize = 2;
 const NOT_PERMITTED: usize = 3;
 const OFFLINE: usize = 4;
 
 static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
     let signs = [
-        "read-only file system|erofs",
-        "device or resource busy|ebusy",
-        "permission denied|eacces",
-        "operation not permitted|eperm",
-        "network is unreachable|enetunreach|eai_again|enotfound|name resolution|\
-         could(n't| not) (resolve|connect)|failed to (connect|lookup)|unable to resolve|\
-         name or service not known|connection refused|econnrefused|dial (tcp|udp)",
+        "(?i-u:read-only file system|resource busy)|EROFS|EBUSY",
+        r"(/dev/|sock|connect).*([Pp]ermission denied|EACCES)|([Pp]ermission denied|EACCES).*(/dev/|sock|connect)",
+        "[Pp]ermission denied|EACCES",
+        "[Oo]peration not permitted|EPERM",
+        "(?i-u:network is unreachable|name resolution|could(n't| not) (resolve|connect)|\
+         failed to (connect|lookup)|unable to resolve|name or service not known|\
+         connection refused|dial (tcp|udp))|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED",
     ];
     RegexSet::new(signs).expect("the patterns are valid")
 });
@@ -32,7 +32,7 @@ impl Workspace {
         if level == Level::Unconfined {
             return Vec::new();
         }
-        let signs = SIGNS.matches(&output.to_ascii_lowercase());
+        let signs = SIGNS.matches(output);
         let any = |wanted: &[usize]| wanted.iter().any(|&sign| signs.matched(sign));
         let config = self.places.home.join("config.toml");
         let setting = |text| {
@@ -42,14 +42,17 @@ impl Workspace {
             )
         };
         let mut hints = Vec::new();
-        if any(&[READ_ONLY, BUSY, DENIED, NOT_PERMITTED]) {
+        // With mounts a refused write says so, and a plain "permission denied" has another cause.
+        let has_mounts = level == Level::Full && cfg!(target_os = "linux");
+        if any(&[READ_ONLY, SPECIAL_FILE_DENIED]) || (!has_mounts && any(&[DENIED, NOT_PERMITTED]))
+        {
             hints.push(format!(
                 "commands can write only the project and $TMPDIR, and not git's config or hooks \
                  or agents' settings. If that is the cause, {}",
                 setting("write = [\"PATH\"]")
             ));
         }
-        let sockets_refused = level == Level::Partial && any(&[NOT_PERMITTED]);
+        let sockets_refused = !has_mounts && any(&[NOT_PERMITTED]);
         if !(self.grants)().network && (any(&[OFFLINE]) || sockets_refused) {
             hints.push(format!(
                 "commands cannot reach the network or this machine's servers. If that is the cause, {}",

@@ -91,8 +91,15 @@ fn long_output_is_cut_and_its_log_outlives_the_daemon() {
         reply.starts_with("exit 0\n1\n2\n") && reply.len() < 10_000,
         "{reply}"
     );
-    assert!(reply.contains("\n100000\n") && reply.ends_with(" of 100000 lines; all in log:1]"));
+    assert!(reply.contains("\n100000\n") && reply.ends_with(" of 100000 lines; read log:1"));
     for _ in 0..2 {
+        let lines = project.cli(&["read", "log:1:77776-77777"]).ok();
+        assert!(lines.contains("\n77776\n77777\n"), "{lines}");
+        let hits = project
+            .agent("agent")
+            .tool("grep", json!({"pattern": "^7{5}$", "path": "log:1"}))
+            .ok();
+        assert!(hits.contains("77777: 77777"), "{hits}");
         let page = project
             .rpc()
             .call("tool.logs", json!({"job": "1", "skip": 49_999, "limit": 2}));

@@ -62,6 +62,14 @@ fn a_refused_connection_names_the_setting_which_holds_at_once() {
 }
 
 #[test]
+fn the_sandbox_is_not_blamed_for_a_file_that_is_not_executable() {
+    let project = Project::with_files(&[("script", "")]);
+    if has_namespaces(&project) {
+        assert!(run(&project, "./script").ends_with("./script: Permission denied"));
+    }
+}
+
+#[test]
 fn a_link_in_the_project_cannot_widen_a_grant() {
     let project = Project::new();
     project.configure("[sandbox]\nwrite = [\"out\"]");

@@ -21,7 +21,7 @@ const MANIFEST: (&str, &str) = (
 #[test]
 fn cargo_test() {
     let source = "#[test] fn good() { println!(\"passed\") }\n#[test] fn sums() { assert_eq!(1 + 1, 3, \"off\") }\n";
-    let start = "exit 101\nFAILED sums\npanicked at src/lib.rs:2:";
+    let start = "exit 101\nFAILED sums panicked at src/lib.rs:2:";
     assert_reply(
         &[MANIFEST, ("src/lib.rs", source)],
         "cargo test",
@@ -44,7 +44,7 @@ fn a_build_that_dies_before_any_test() {
 #[test]
 fn pytest() {
     let source = "def test_good(tmp_path):\n    (tmp_path / 'a').touch()\ndef test_sums():\n    assert 1 + 1 == 3\n";
-    let start = "exit 1\nFAILED test_sums\nassert (1 + 1) == 3\ntest_a.py:4\n1 failed, 1 passed";
+    let start = "exit 1\nFAILED test_sums test_a.py:4\nassert (1 + 1) == 3\n1 failed, 1 passed";
     assert_reply(&[("test_a.py", source)], "pytest", start, &[]);
 }
 

@@ -88,7 +88,7 @@ fn render(call: &Call, job: &Job, report: &Report) -> String {
     if !digest.whole {
         let _ = writeln!(
             reply,
-            "[{} of {}; all in log:{id}]",
+            "{} of {}; read log:{id}",
             text::line_count(&digest.text),
             text::count(digest.lines, "line")
         );
