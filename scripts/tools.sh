@@ -30,7 +30,7 @@ need_programs() {
 # Debian's is 13, which differs in what it matches and is slower.
 need_ripgrep() {
     major=$(rg --version 2>/dev/null | sed -n '1s/^ripgrep \([0-9]*\).*/\1/p')
-    [ "${major:-0}" -ge 15 ] || cargo install --locked --root "$tools" ripgrep@15.1.0
+    [ "${major:-0}" -ge 15 ] || cargo install --locked --root "$tools" ripgrep@15.2.0
 }
 
 # Arguments are pip requirements.

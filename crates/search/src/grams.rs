@@ -9,7 +9,8 @@ pub(crate) const SHORT: usize = 3;
 const ROW_BITS: u32 = 12;
 pub(crate) const ROWS: usize = 1 << ROW_BITS;
 pub(crate) const BUCKET_BITS: u32 = 16;
-pub(crate) const BUCKETS: usize = 1 << BUCKET_BITS;
+/// Hashed trigrams, then one for each pair of a lead byte and a continuation byte.
+pub(crate) const BUCKETS: usize = (1 << BUCKET_BITS) + 64 * 64;
 
 /// Folds ASCII case. It also merges some punctuation, which only adds a few candidates.
 const FOLD: u32 = 0x2020_2020;
@@ -22,7 +23,7 @@ pub(crate) fn row(gram: [u8; LONG]) -> usize {
 
 #[inline]
 pub(crate) fn bucket([a, b, c]: [u8; SHORT]) -> usize {
-    bucket_of_key(u32::from_le_bytes([a, b, c, 0]) | FOLD)
+    ((u32::from_le_bytes([a, b, c, 0]) | FOLD).wrapping_mul(SCATTER) >> (32 - BUCKET_BITS)) as usize
 }
 
 /// The buckets for the first two bytes of each non-ASCII character, which may be too short for a gram.
@@ -30,10 +31,7 @@ pub(crate) fn leading_pair_buckets(text: &[u8]) -> impl Iterator<Item = usize> {
     let pairs = text
         .array_windows()
         .filter(|[lead, next]| *lead >= 0xC2 && (0x80..0xC0).contains(next));
-    pairs.map(|pair| bucket_of_key(u16::from_le_bytes(*pair).into()))
-}
-
-#[inline]
-fn bucket_of_key(key: u32) -> usize {
-    (key.wrapping_mul(SCATTER) >> (32 - BUCKET_BITS)) as usize
+    pairs.map(|[lead, next]| {
+        (1 << BUCKET_BITS) + usize::from(lead % 64) * 64 + usize::from(next % 64)
+    })
 }

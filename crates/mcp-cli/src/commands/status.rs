@@ -26,6 +26,7 @@ pub(crate) fn run(project: &Project) -> Result<ExitCode> {
         }
     };
     let mut lines = describe(&own);
+    lines.push(format!("socket: {}", own.socket.display()));
     if let Err(error) = own.home.config_file().load() {
         lines.push(paint::error(&format!("error: {error}")));
     }

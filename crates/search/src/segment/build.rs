@@ -9,7 +9,7 @@ use crate::grams::{self, BUCKET_BITS, BUCKETS, ROWS};
 use crate::pattern::searchable;
 
 /// A block ends at this many signature bits. Fuller signatures make the index smaller, and less selective.
-const FULL_SIGNATURE: usize = ROWS * 33 / 100;
+const FULL_SIGNATURE: usize = ROWS * 28 / 100;
 /// Bounds the index's size on dense text, such as base64.
 const MIN_BLOCK_BYTES: usize = 2 << 10;
 /// Bounds the cost of a hit in repetitive text.
@@ -171,11 +171,14 @@ impl Builder {
             self.trigrams.end_column();
         }
         // A small segment has few trigrams, and would be mostly offsets.
-        let bucket_bits = (self.trigrams.columns.max(1).ilog2() + 10).min(BUCKET_BITS);
+        let bucket_bits =
+            (self.trigrams.columns.max(1).ilog2() + format::MIN_BUCKET_BITS).min(BUCKET_BITS);
         let width = format::chunk_bitmap_bytes(self.blocks.len());
-        let bitmaps = self.trigrams.into_rows(width, BUCKETS >> bucket_bits);
+        let bitmaps = self
+            .trigrams
+            .into_rows(width, 1 << (BUCKET_BITS - bucket_bits));
         let (mut list_offsets, mut lists) = (vec![0], Vec::new());
-        for bucket in 0..1 << bucket_bits {
+        for bucket in 0..format::buckets(bucket_bits) {
             push_list(&mut lists, &bitmaps[bucket * width..][..width]);
             list_offsets.push(lists.len() as u32);
         }

@@ -15,7 +15,7 @@ use vfs::{RelPath, Stamp};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::{CHUNK_BLOCKS, Document, Kind};
-use crate::grams::{BUCKET_BITS, ROWS};
+use crate::grams::{BUCKET_BITS, BUCKETS, ROWS};
 
 /// The last byte is the format's version.
 const MAGIC: &[u8; 8] = b"mcpcidx\x01";
@@ -29,6 +29,7 @@ const KINDS: [Kind; 5] = [
     Kind::Binary,
     Kind::Unindexed,
 ];
+pub(super) const MIN_BUCKET_BITS: u32 = 10;
 pub(super) const NON_ASCII_ROW: usize = ROWS;
 
 #[derive(Clone, Copy, Debug)]
@@ -57,6 +58,11 @@ pub(super) fn row_bytes(blocks: usize) -> usize {
         .next_multiple_of(if blocks > 2048 { 64 } else { 8 })
 }
 
+/// With fewer bits, neighbouring buckets are merged.
+pub(super) fn buckets(bucket_bits: u32) -> usize {
+    BUCKETS >> (BUCKET_BITS - bucket_bits)
+}
+
 pub(super) fn chunk_bitmap_bytes(blocks: usize) -> usize {
     blocks.div_ceil(CHUNK_BLOCKS).div_ceil(8)
 }
@@ -65,7 +71,7 @@ impl Layout {
     fn new(size: usize, blocks: usize, bucket_bits: u32, list_bytes: usize) -> Self {
         let row_bytes = row_bytes(blocks);
         let offsets_at = HEADER_BYTES + (ROWS + 1) * row_bytes;
-        let lists_at = offsets_at + 4 * ((1 << bucket_bits) + 1);
+        let lists_at = offsets_at + 4 * (buckets(bucket_bits) + 1);
         Self {
             size,
             blocks,
@@ -186,14 +192,16 @@ pub(super) fn decode(bytes: &[u8]) -> Option<(Layout, Vec<Document>)> {
     }
     let (documents, blocks, bucket_bits, list_bytes) =
         (header.u32()?, header.u32()?, header.u32()?, header.u32()?);
-    let layout = (bucket_bits <= BUCKET_BITS).then(|| {
-        Layout::new(
-            bytes.len(),
-            blocks as usize,
-            bucket_bits,
-            list_bytes as usize,
-        )
-    })?;
+    let layout = (MIN_BUCKET_BITS..=BUCKET_BITS)
+        .contains(&bucket_bits)
+        .then(|| {
+            Layout::new(
+                bytes.len(),
+                blocks as usize,
+                bucket_bits,
+                list_bytes as usize,
+            )
+        })?;
     let mut table = Reader(bytes.get(layout.blocks_at + layout.blocks * BLOCK_BYTES..)?);
     let documents: Vec<_> = (0..documents)
         .map(|_| table.document())
