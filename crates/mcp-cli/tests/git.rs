@@ -343,3 +343,33 @@ fn the_command_line_tells_paths_from_revisions() {
     );
     assert_eq!(project.cli(&["git", "show", "nothing"]).code, Some(1));
 }
+
+#[test]
+fn a_hunk_names_the_symbols_that_it_changes() {
+    let class =
+        "class A:\n    def f(self):\n        return 1\n\n    def g(self):\n        return 2\n";
+    let project = Project::with_files(&[("a.py", class)]);
+    project.commit("Start");
+    let mut rpc = project.rpc();
+    let mut header = |arguments| {
+        tool(&mut rpc, arguments)
+            .lines()
+            .find(|line| line.starts_with("@@"))
+            .unwrap()
+            .to_owned()
+    };
+    project.write("a.py", class.replace('2', "3"));
+    assert_eq!(header(json!({"op": "diff"})), "@@ -3,4 +3,4 @@ #A.g");
+    project.git(&["add", "a.py"]);
+    project.write(
+        "a.py",
+        format!("import os\n{}", class.replace(['1', '2'], "4")),
+    );
+    assert_eq!(header(json!({"op": "diff"})), "@@ -1,6 +1,7 @@ #A.f #A.g");
+    assert_eq!(
+        header(json!({"op": "diff", "rev": "staged"})),
+        "@@ -3,4 +3,4 @@ class A:"
+    );
+    project.git(&["commit", "-m", "Three"]);
+    assert_eq!(header(json!({"op": "show"})), "@@ -3,4 +3,4 @@ #A.g");
+}

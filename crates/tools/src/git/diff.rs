@@ -2,11 +2,14 @@
 
 use git::{Diff, DiffQuery, FileDiff, Lines, Withheld};
 
-use super::place::Place;
+use super::hunks;
+use super::place::{self, Place};
 use super::{Arguments, filter_notice, headline, push_page, short};
-use crate::{Call, Result, budget, text};
+use crate::{Call, Result, budget, code, text};
 
 const DEFAULT_TOKENS: usize = 6000;
+/// Naming the symbols in a file's hunks costs a parse. Later files keep git's headers.
+const LABELLED_FILES: usize = 30;
 
 /// The endings of files that a program writes, and nobody reviews.
 const MACHINE_MADE: [&str; 16] = [
@@ -39,14 +42,7 @@ pub(super) fn tool(call: &Call, arguments: &Arguments, place: &Place) -> Result<
         .rev
         .as_deref()
         .filter(|rev| rev.contains("..") || rev.ends_with("^!"));
-    render(
-        call,
-        arguments,
-        place,
-        place.lines(call, range)?,
-        &diff,
-        String::new(),
-    )
+    render(call, arguments, place, range, &diff, String::new())
 }
 
 pub(super) fn show(call: &Call, arguments: &Arguments, place: &Place) -> Result<String> {
@@ -74,14 +70,7 @@ pub(super) fn show(call: &Call, arguments: &Arguments, place: &Place) -> Result<
         }
         reply.push('\n');
     }
-    render(
-        call,
-        arguments,
-        place,
-        place.lines(call, Some(&commit.id))?,
-        &diff,
-        reply,
-    )
+    render(call, arguments, place, Some(&commit.id), &diff, reply)
 }
 
 struct Shown<'a> {
@@ -140,6 +129,16 @@ impl<'a> Shown<'a> {
         }
     }
 
+    fn labelled(&self, call: &Call, newer: Option<&str>) -> Option<String> {
+        let bytes = place::content(call, &self.file.path, newer).ok()?;
+        let text = vfs::text::decode(&bytes).text;
+        hunks::label(
+            &self.hunks,
+            &text,
+            &*code::outline(call, &self.file.path, &text).ok()?,
+        )
+    }
+
     fn heading(&self) -> String {
         format!("{}{}", self.title, self.facts)
     }
@@ -180,26 +179,38 @@ fn counts(added: usize, removed: usize) -> String {
 
 /// Whether the hunk with this `@@` line overlaps `lines` of the new version.
 fn touches(header: &str, lines: &Lines) -> bool {
-    let new_side = header.split(' ').nth(2).unwrap_or_default();
-    let (start, count) = new_side.split_once(',').unwrap_or((new_side, "1"));
-    let (start, count): (u32, u32) = (start.parse().unwrap_or(0), count.parse().unwrap_or(1));
-    start <= *lines.end() && start.saturating_add(count) > *lines.start()
+    let covered = hunks::new_lines(header);
+    covered.start <= *lines.end() as usize && covered.end > *lines.start() as usize
 }
 
+/// `newer` is the diff's new side; without it, that is the worktree or the index.
 fn render(
     call: &Call,
     arguments: &Arguments,
     place: &Place,
-    lines: Option<Lines>,
+    newer: Option<&str>,
     diff: &Diff,
     mut reply: String,
 ) -> Result<String> {
     let room = budget::bytes(arguments.max, DEFAULT_TOKENS);
-    let files: Vec<_> = diff
+    let lines = place.lines(call, newer)?;
+    let mut files: Vec<_> = diff
         .files
         .iter()
         .map(|file| Shown::new(call, file, lines.as_ref()))
         .collect();
+    let is_single = files.len() == 1;
+    let may_be_shown = files
+        .iter_mut()
+        .filter(|shown| !shown.hunks.is_empty() && (is_single || shown.hunks.len() <= room));
+    for shown in may_be_shown
+        .filter(|shown| matches!(shown.file.status, 'M' | 'R'))
+        .take(LABELLED_FILES)
+    {
+        if let Some(labelled) = shown.labelled(call, newer) {
+            shown.hunks = labelled;
+        }
+    }
     let size: usize = files
         .iter()
         .map(|shown| shown.title.len() + shown.facts.len() + 1 + shown.hunks.len())

@@ -2,6 +2,7 @@
 
 mod diff;
 mod history;
+mod hunks;
 mod place;
 pub mod status;
 

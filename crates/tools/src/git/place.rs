@@ -74,13 +74,10 @@ impl Place {
             (Some(path), Some(Part::Symbol(name))) => (path, name),
             _ => return Ok(None),
         };
-        let bytes = match rev {
-            Some(rev) => call.git.read_at(newer_end(rev), path, call.cancel)?,
-            None => call
-                .read_file(&call.vfs.resolve_path(path.as_path())?)?
-                .bytes
-                .to_vec(),
-        };
+        if rev.is_none() {
+            self.check_exists(call)?;
+        }
+        let bytes = content(call, path, rev)?;
         let outline = code::outline(call, path, &vfs::text::decode(&bytes).text)?;
         let symbol = code::select_one(&outline, &call.show(path), name)?;
         Ok(Some(lines(LineRange {
@@ -115,4 +112,16 @@ fn newer_end(rev: &str) -> &str {
         Some((_, end)) => end,
         None => rev.strip_suffix("^!").unwrap_or(rev),
     }
+}
+
+/// The file at `rev`, or else in the worktree.
+pub(super) fn content(call: &Call, path: &RelPath, rev: Option<&str>) -> Result<Vec<u8>> {
+    Ok(match rev {
+        Some(rev) => call.git.read_at(newer_end(rev), path, call.cancel)?,
+        None => call
+            .vfs
+            .read(&call.vfs.resolve_path(path.as_path())?)?
+            .bytes
+            .to_vec(),
+    })
 }
