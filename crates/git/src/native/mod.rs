@@ -42,10 +42,13 @@ pub struct Native {
     idle: Mutex<Vec<Repository>>,
     index: Mutex<Arc<Index>>,
     tracker: Arc<Mutex<worktree::Tracker>>,
-    staged: Last<(Option<Oid>, index::Version, Vec<u8>), Arc<[objects::Change]>>,
+    staged: Last<StagedKey, Arc<[objects::Change]>>,
     distance: Last<(Oid, Oid), (usize, usize)>,
     has_replacements: Last<u64, bool>,
 }
+
+/// HEAD's tree, the index and the scope.
+type StagedKey = (Option<Oid>, index::Version, Vec<u8>);
 
 /// Remembers the answer for the latest key.
 struct Last<K, V>(Mutex<Option<(K, V)>>);

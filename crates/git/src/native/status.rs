@@ -29,7 +29,7 @@ pub fn status(request: &Request<'_>, scope: &[u8]) -> Result<Status> {
         .transpose()?;
     let worktree = request.worktree()?;
 
-    let mut tracked: BTreeMap<&[u8], ([u8; 2], Option<&[u8]>)> = BTreeMap::new();
+    let mut tracked: BTreeMap<&[u8], _> = BTreeMap::new();
     let staged = staged(request, commit.as_ref().map(git2::Commit::tree_id), scope)?;
     for change in staged.iter() {
         tracked.insert(
