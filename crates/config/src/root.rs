@@ -43,21 +43,41 @@ pub fn main_git_dir(top: &Path) -> Option<PathBuf> {
         )
     };
     let dot_git = top.join(".git");
-    if dot_git.is_dir() {
+    if dot_git.symlink_metadata().ok()?.is_dir() {
         return dot_git.canonicalize().ok();
     }
     let own = top
         .join(first_line(dot_git.clone())?.strip_prefix("gitdir: ")?)
         .canonicalize()
         .ok()?;
-    let Some(common) = first_line(own.join("commondir")) else {
-        return Some(own);
-    };
+    let common = first_line(own.join("commondir"))?;
     let common = own.join(common).canonicalize().ok()?;
     let points_back = own
         .join(first_line(own.join("gitdir"))?)
         .canonicalize()
         .ok()?
-        == dot_git.canonicalize().ok()?;
+        == top.canonicalize().ok()?.join(".git");
     (points_back && own.parent() == Some(&common.join("worktrees"))).then_some(common)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_cannot_declare_itself_a_worktree() {
+        let top = tempfile::tempdir().unwrap();
+        let [git_dir, by_file, by_link] =
+            [".git", "by_file", "by_link"].map(|name| top.path().join(name));
+        [&git_dir, &by_file, &by_link]
+            .iter()
+            .for_each(|folder| std::fs::create_dir(folder).unwrap());
+        std::fs::write(by_file.join(".git"), "gitdir: ../.git\n").unwrap();
+        std::os::unix::fs::symlink(&git_dir, by_link.join(".git")).unwrap();
+        assert_eq!(main_git_dir(top.path()), git_dir.canonicalize().ok());
+        assert_eq!(
+            (main_git_dir(&by_file), main_git_dir(&by_link)),
+            (None, None)
+        );
+    }
 }

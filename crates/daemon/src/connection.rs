@@ -27,12 +27,17 @@ use crate::dispatch;
 use crate::sessions::Sessions;
 use crate::state::Daemon;
 
-/// Past this many unanswered requests, a connection's frames wait.
-const MAX_IN_FLIGHT: usize = 64;
+/// Further requests wait their turn, and can be cancelled meanwhile.
+const MAX_RUNNING: usize = 64;
+/// Past this many bytes of unanswered requests, a connection's frames are left unread.
+const MAX_UNANSWERED_BYTES: usize = 2 * frame::MAX_BYTES;
+/// What keeping a request costs beside its text.
+const REQUEST_OVERHEAD_BYTES: usize = 4 << 10;
 
 struct Connection {
     daemon: Arc<Daemon>,
     writer: tokio::sync::Mutex<OwnedWriteHalf>,
+    running: Semaphore,
     /// By a serial number, since a client may reuse an id.
     in_flight: Mutex<HashMap<u64, (Box<RawValue>, Cancel)>>,
 }
@@ -43,6 +48,7 @@ pub(crate) async fn serve(daemon: Arc<Daemon>, stream: UnixStream) {
     let connection = Arc::new(Connection {
         daemon,
         writer: writer.into(),
+        running: Semaphore::new(MAX_RUNNING),
         in_flight: Mutex::default(),
     });
     if let Err(refusal) = admitted {
@@ -69,7 +75,7 @@ pub(crate) async fn serve(daemon: Arc<Daemon>, stream: UnixStream) {
 impl Connection {
     /// Returns what ended the connection.
     async fn read_requests(self: &Arc<Self>, reader: &mut BufReader<OwnedReadHalf>) -> io::Error {
-        let slots = Arc::new(Semaphore::new(MAX_IN_FLIGHT));
+        let backlog = Arc::new(Semaphore::new(MAX_UNANSWERED_BYTES));
         let mut session = Arc::new(Sessions::anonymous());
         // Dropped with the connection, which ends the task.
         let mut announcer = JoinSet::new();
@@ -91,7 +97,8 @@ impl Connection {
                     }
                 }
                 _ => {
-                    let slot = slots.clone().acquire_owned().await;
+                    let bytes = request.params().len() + REQUEST_OVERHEAD_BYTES;
+                    let room = backlog.clone().acquire_many_owned(bytes as u32).await;
                     serial += 1;
                     let cancel = Cancel::new();
                     self.in_flight.lock().insert(
@@ -102,7 +109,7 @@ impl Connection {
                     tokio::spawn(async move {
                         connection.run(&request, &session, &cancel).await;
                         connection.in_flight.lock().remove(&serial);
-                        drop(slot);
+                        drop(room);
                     });
                 }
             }
@@ -133,6 +140,7 @@ impl Connection {
 
     /// The work stays on this thread and the thread's other tasks move away, which saves two wake-ups a call.
     async fn run(&self, request: &Request, session: &Session, cancel: &Cancel) {
+        let _turn = self.running.acquire().await;
         let work = |reply: &mut Vec<u8>| {
             let _running = self.daemon.activity.begin();
             Ok(block_in_place(|| {

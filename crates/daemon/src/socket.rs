@@ -52,12 +52,12 @@ impl Listener {
     /// Binds again if the socket's file is deleted, as cleaners of `/tmp` do: we hold the lock, so nobody else can.
     pub(crate) async fn accept(&mut self) -> io::Result<UnixStream> {
         loop {
+            if !self.is_in_place() {
+                *self = Self::bind(self.path.clone())?;
+            }
             tokio::select! {
                 accepted = self.inner.accept() => return Ok(accepted?.0),
                 () = self.unlinking.noticed() => {}
-            }
-            if !self.is_in_place() {
-                *self = Self::bind(self.path.clone())?;
             }
         }
     }

@@ -59,6 +59,13 @@ impl Tally {
         self
     }
 
+    pub(crate) fn noted(&self, note: Note) -> usize {
+        self.notes
+            .iter()
+            .filter(|(_, other)| *other == note)
+            .count()
+    }
+
     pub(crate) fn heap_bytes(&self) -> usize {
         size_of_val(&self.files[..]) + size_of_val(&self.notes[..])
     }
@@ -110,15 +117,15 @@ impl Found {
 
     pub fn skipped(&self) -> Skipped {
         Skipped {
-            binary: self.noted(Note::Binary),
+            binary: self.tally.noted(Note::Binary),
             denied: self.denied,
-            unreadable: self.noted(Note::Unreadable),
+            unreadable: self.tally.noted(Note::Unreadable),
         }
     }
 
     /// For a pattern that is not ASCII: the searched files that were not UTF-8.
     pub fn not_utf8(&self) -> Option<usize> {
-        (!self.pattern.is_ascii).then(|| self.noted(Note::NotUtf8))
+        (!self.pattern.is_ascii).then(|| self.tally.noted(Note::NotUtf8))
     }
 
     pub fn pattern(&self) -> &Pattern {
@@ -128,13 +135,5 @@ impl Found {
     /// A file's first `limit` hits, from its bytes as they are now.
     pub fn lines(&self, file: &FileHits, limit: usize) -> Vec<Line> {
         confirm::lines(&self.vfs, &self.pattern, file, limit)
-    }
-
-    fn noted(&self, note: Note) -> usize {
-        self.tally
-            .notes
-            .iter()
-            .filter(|(_, other)| *other == note)
-            .count()
     }
 }

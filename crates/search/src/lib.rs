@@ -29,7 +29,7 @@ pub use pattern::{Line, MAX_PATTERN_BYTES, Pattern};
 pub use segment::exercise_segment;
 
 use confirm::Task;
-use found::Tally;
+use found::{Note, Tally};
 use index::Index;
 
 const CACHE_BYTES: u64 = 32 << 20;
@@ -149,7 +149,11 @@ impl Search {
         key: Option<CacheKey>,
         cancel: &Cancel,
     ) -> Result<(Arc<Tally>, bool)> {
-        let cached = key.as_ref().and_then(|key| self.cache.get(key));
+        // A file that could not be read may become readable with no change to it.
+        let cached = key
+            .as_ref()
+            .and_then(|key| self.cache.get(key))
+            .filter(|(tally, _)| tally.noted(Note::Unreadable) == 0);
         let mut result = cached
             .map(|cached| self.bring_up_to_date(cached, pattern, scope, cancel))
             .transpose()?

@@ -62,7 +62,7 @@ impl From<vfs::Error> for Error {
             E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
                 Kind::Denied
             }
-            E::Io { .. } => Kind::Io,
+            E::Io { .. } | E::Walk(_) => Kind::Io,
         };
         Self::new(kind, error)
     }

@@ -43,6 +43,9 @@ pub enum Error {
     #[error("the glob {glob:?} is not valid: {reason}")]
     BadGlob { glob: String, reason: String },
 
+    #[error("cannot list the files: {0}. Try again, or name that folder in .ignore")]
+    Walk(ignore::Error),
+
     #[error("cannot use {path}: {source}")]
     Io { path: String, source: io::Error },
 }

@@ -142,7 +142,7 @@ impl Vfs {
         let shared = self.tree()?;
         let deny = self.deny_list();
         let mut tree = shared.lock();
-        let view = tree.sync(deny);
+        let view = tree.sync(deny)?;
         *self.last_cursor.lock() = view.cursor();
         if tree.take_sweep_turn() {
             tree::sweep_in_background(Arc::downgrade(shared), view.clone());
@@ -154,7 +154,7 @@ impl Vfs {
     /// passed the barrier, and wants to know what changed while it worked.
     pub fn latest(&self) -> Result<View> {
         let view = self.tree()?.lock().follow_events();
-        view.map_or_else(|| self.sync(), Ok)
+        view.unwrap_or_else(|| self.sync())
     }
 
     fn tree(&self) -> Result<&Arc<Mutex<Tree>>> {

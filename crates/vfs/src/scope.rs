@@ -125,9 +125,13 @@ impl Scope {
             .run(|_| {})
         };
         // Naming a folder whose rules ignore all of it, as a virtualenv's do, asks for all of it.
-        let found = Some(walk(true))
-            .filter(|found| !found.is_empty())
-            .unwrap_or_else(|| walk(false));
+        let found = walk(true).and_then(|found| {
+            if found.is_empty() {
+                walk(false)
+            } else {
+                Ok(found)
+            }
+        })?;
         let (denied, files): (Vec<_>, Vec<_>) = found
             .into_iter()
             .filter(|(path, _)| passes(path))

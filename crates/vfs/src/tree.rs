@@ -19,7 +19,7 @@ use crate::stamp::Witness;
 use crate::view::{FileSet, below};
 use crate::walk::{self, RULE_NAMES, Walk};
 use crate::watch::{self, Backend, Event, Watcher};
-use crate::{Contents, Cursor, DenyList, FileEntry, RelPath, Stamp, View};
+use crate::{Contents, Cursor, DenyList, FileEntry, RelPath, Result, Stamp, View};
 
 /// The pause between sweeps grows with the tree, which keeps them under 1% of a core.
 const MIN_SWEEP_PAUSE: Duration = Duration::from_secs(5);
@@ -46,7 +46,7 @@ pub(crate) struct Tree {
     contents: Arc<Contents>,
     coverage: Arc<Mutex<Coverage>>,
     set: Arc<FileSet>,
-    /// The list that the set was made with. `None` forces a full walk, also after a panic halfway.
+    /// The list that the set was made with. `None` forces a full walk, also after a failure halfway.
     deny: Option<Arc<DenyList>>,
     full_walks: u64,
     last_sweep: Instant,
@@ -100,7 +100,7 @@ impl Tree {
         }
     }
 
-    pub(crate) fn sync(&mut self, deny: Arc<DenyList>) -> View {
+    pub(crate) fn sync(&mut self, deny: Arc<DenyList>) -> Result<View> {
         let same_deny_list = self
             .deny
             .take()
@@ -115,18 +115,20 @@ impl Tree {
     }
 
     /// `None` before the first sync.
-    pub(crate) fn follow_events(&mut self) -> Option<View> {
+    pub(crate) fn follow_events(&mut self) -> Option<Result<View>> {
         let deny = self.deny.take()?;
         Some(self.refresh(deny, false))
     }
 
-    fn refresh(&mut self, deny: Arc<DenyList>, in_doubt: bool) -> View {
+    fn refresh(&mut self, deny: Arc<DenyList>, in_doubt: bool) -> Result<View> {
         let suspects = self.collect_suspects(in_doubt);
         // Inodes with several names that changed, each with whether it surely was written.
         let mut linked = BTreeMap::new();
-        if !suspects.walk.is_empty() {
-            self.rewalk(&suspects.walk, &deny, &mut linked);
-        }
+        let walked = if suspects.walk.is_empty() {
+            Ok(())
+        } else {
+            self.rewalk(&suspects.walk, &deny, &mut linked)
+        };
         for (path, written) in suspects.restat {
             if let Some(metadata) = self
                 .restat(&path, written)
@@ -136,8 +138,9 @@ impl Tree {
             }
         }
         self.restat_other_names(&linked);
+        walked?;
         self.deny = Some(deny);
-        View(self.set.clone())
+        Ok(View(self.set.clone()))
     }
 
     fn collect_suspects(&mut self, mut in_doubt: bool) -> Suspects {
@@ -179,11 +182,11 @@ impl Tree {
         paths: &BTreeSet<RelPath>,
         deny: &Arc<DenyList>,
         linked: &mut BTreeMap<(u64, u64), bool>,
-    ) {
+    ) -> Result<()> {
         let everything = BTreeSet::from([RelPath::default()]);
         let is_full = paths.contains(&RelPath::default());
         let paths = if is_full { &everything } else { paths };
-        let found = self.walk_and_watch(paths, is_full, deny);
+        let found = self.walk_and_watch(paths, is_full, deny)?;
         self.full_walks += u64::from(is_full);
         let (denied, listed): (Vec<_>, Vec<_>) =
             found.iter().partition(|(path, _)| deny.denies(path));
@@ -243,6 +246,7 @@ impl Tree {
         if denied != self.set.denied {
             Arc::make_mut(&mut self.set).denied = denied;
         }
+        Ok(())
     }
 
     /// Lists the files at and under `paths`, and makes the watches there match the folders found.
@@ -251,7 +255,7 @@ impl Tree {
         paths: &BTreeSet<RelPath>,
         is_full: bool,
         deny: &Arc<DenyList>,
-    ) -> Vec<(RelPath, Metadata)> {
+    ) -> Result<Vec<(RelPath, Metadata)>> {
         let mut earlier_folders = Vec::new();
         {
             let mut coverage = self.coverage.lock();

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::fs::Metadata;
+use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use ignore::{DirEntry, WalkBuilder, WalkState};
 use parking_lot::Mutex;
 
 use crate::path::ancestors;
-use crate::{DenyList, RelPath, contents};
+use crate::{DenyList, Error, RelPath, Result, contents};
 
 /// Names whose presence or content decides what is ignored beside and below them.
 pub(crate) const RULE_NAMES: [&str; 5] = [".ignore", ".rgignore", ".gitignore", ".git", ".jj"];
@@ -33,7 +34,7 @@ impl Walk<'_> {
     pub(crate) fn run(
         self,
         on_folder: impl Fn(&Path) + Send + Sync + 'static,
-    ) -> Vec<(RelPath, Metadata)> {
+    ) -> Result<Vec<(RelPath, Metadata)>> {
         let pruning = self.only.map(Pruning::new);
         let is_partial = pruning.is_some();
         if !is_partial {
@@ -67,16 +68,8 @@ impl Walk<'_> {
             }
             true
         });
-        let file = |entry: Result<DirEntry, ignore::Error>| {
-            let entry = entry
-                .ok()
-                .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))?;
-            Some((
-                RelPath::within(self.root, entry.path()),
-                entry.metadata().ok().filter(Metadata::is_file)?,
-            ))
-        };
-        let mut files: Vec<_> = if is_partial {
+        let file = |entry| regular_file(self.root, entry).transpose();
+        let files: Vec<_> = if is_partial {
             builder.build().filter_map(file).collect()
         } else {
             let files = Mutex::new(Vec::new());
@@ -90,9 +83,40 @@ impl Walk<'_> {
             });
             files.into_inner()
         };
+        let mut files: Vec<_> = files.into_iter().collect::<Result<_>>()?;
         files.sort_by_cached_key(|(path, _)| path.clone());
-        files
+        Ok(files)
     }
+}
+
+/// What is gone or forbidden is left out, as ripgrep does. A passing failure, such as running
+/// out of descriptors, must not be taken for an empty folder.
+fn regular_file(
+    root: &Path,
+    entry: Result<DirEntry, ignore::Error>,
+) -> Result<Option<(RelPath, Metadata)>> {
+    use ErrorKind::*;
+    let file = entry.and_then(|entry| {
+        let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
+        let metadata = is_file
+            .then(|| entry.metadata())
+            .transpose()?
+            .filter(Metadata::is_file);
+        Ok(metadata.map(|metadata| (RelPath::within(root, entry.path()), metadata)))
+    });
+    file.or_else(|error| match error.io_error().map(std::io::Error::kind) {
+        None
+        | Some(
+            NotFound
+            | NotADirectory
+            | PermissionDenied
+            | InvalidFilename
+            | InvalidData
+            | NotConnected
+            | StaleNetworkFileHandle,
+        ) => Ok(None),
+        Some(_) => Err(Error::Walk(error)),
+    })
 }
 
 struct Pruning {

@@ -121,3 +121,32 @@ fn a_full_or_read_only_state_folder_costs_only_persistence() {
         );
     }
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn running_out_of_descriptors_leaves_no_wrong_answer_behind() {
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+    let project = Project::with_files(&[("old", "needle\n")]);
+    let (mut rpc, pid) = (
+        project.indexed(),
+        Pid::from_raw(project.daemon_pid() as i32),
+    );
+    project.write("folder/new", "needle\n");
+    let usual = prlimit(
+        pid,
+        Resource::Nofile,
+        Rlimit {
+            current: Some(0),
+            ..getrlimit(Resource::Nofile)
+        },
+    )
+    .unwrap();
+    // This call reads no configuration, so it gets as far as the walk.
+    rpc.call("daemon.status", json!({}));
+    rpc.fail("search.grep", json!({"pattern": "needle"}));
+    prlimit(pid, Resource::Nofile, usual).unwrap();
+    assert_eq!(
+        crate::grep(&mut rpc, "needle"),
+        ["folder/new:1:needle", "old:1:needle"]
+    );
+}
