@@ -1,6 +1,8 @@
 //! What a resident language server saves the second agent.
 //!
 //! Each agent is a new bridge that asks for references until the answer is exact.
+//! The project is loaded once beforehand, so that the first agent pays for a server's
+//! start, as it would without a daemon, but not for compiling build scripts.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -29,6 +31,10 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let project = Project::at(&args.root);
     project.cli(&["trust", "--yes"]).ok();
+    let (unbuilt, answer) = time(|| first_exact_answer(&project, &args.targets[0]));
+    answer?;
+    println!("With an empty build cache: {}", show_time(unbuilt));
+    project.stop();
     table(&[
         "Agent",
         "Target",

@@ -97,11 +97,7 @@ impl Slot {
     /// Takes note of a server that has ended, and ends one that has hung.
     fn reap(&mut self, timing: &Timing) {
         let Some(server) = &self.server else { return };
-        let hung = server
-            .connection
-            .state()
-            .silent_since
-            .is_some_and(|since| since.elapsed() >= timing.hung);
+        let hung = server.connection.state().has_hung(timing.hung);
         if hung {
             server.connection.stop("it stopped answering");
         }
@@ -374,7 +370,7 @@ impl Servers {
     ) -> Result<T, Unavailable> {
         let silence = || {
             let state = server.connection.state();
-            let since = state.silent_since.filter(|_| state.initialized)?;
+            let since = state.silent_since.filter(|_| state.is_loaded())?;
             Some(Reason::Silent {
                 restart_in: call.setup.timing.hung.saturating_sub(since.elapsed()),
             })

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use lsp_server::{RequestId, ResponseError};
 use serde::Deserialize;
@@ -120,6 +120,12 @@ impl State {
 
     pub fn is_loaded(&self) -> bool {
         self.initialized && !self.loading
+    }
+
+    /// A server that is loading a project may be deaf for long spells, and gets ten times as long.
+    pub fn has_hung(&self, patience: Duration) -> bool {
+        let patience = if self.initialized && self.loading { patience * 10 } else { patience };
+        self.silent_since.is_some_and(|since| since.elapsed() >= patience)
     }
 
     /// What it is doing, in brackets after a space; or nothing.
