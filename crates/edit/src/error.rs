@@ -56,6 +56,9 @@ pub enum Error {
         remedy: &'static str,
     },
 
+    #[error("{message}")]
+    Symbol { message: String, ambiguous: bool },
+
     #[error("{0}")]
     Conflict(String),
 

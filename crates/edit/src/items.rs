@@ -53,6 +53,11 @@ pub trait Context {
     /// The bytes of `text` that make up the one symbol called `name`.
     fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>>;
 
+    /// Further absolute paths that no edit may touch, with all beneath them.
+    fn protected(&self) -> Vec<std::path::PathBuf> {
+        Vec::new()
+    }
+
     /// May refuse to have `lines` of `text` (indexed from 0) replaced without being quoted.
     fn may_replace(
         &self,
@@ -197,7 +202,7 @@ fn locate(
             if first == 0 || first > last || last > count {
                 let path = &location.path;
                 return Err(Error::BadRequest(format!(
-                    "{path} has {count} lines, so {first}-{last} is not a range of it"
+                    "{path} ends at line {count}, so {first}-{last} is not a range of it"
                 )));
             }
             Ok(lines.start(first - 1)..lines.start(last))

@@ -3,7 +3,7 @@
 //! Every path comes in through here, so this is where paths are permitted.
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use vfs::{Location, RelPath, Vfs};
 
@@ -25,11 +25,11 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(vfs: &'a Vfs, tree: &'a Tree) -> Self {
+    pub fn new(vfs: &'a Vfs, tree: &'a Tree, protected: &[PathBuf]) -> Self {
         Plan {
             vfs,
             tree,
-            protected: Protected::new(vfs.root()),
+            protected: Protected::new(vfs, protected),
             drafts: Vec::new(),
             by_path: HashMap::new(),
             loaded_bytes: 0,

@@ -4,7 +4,7 @@
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use vfs::RelPath;
+use vfs::{RelPath, Vfs};
 
 const SETTINGS: &str = "it holds an agent's own settings; ask the user to change it";
 
@@ -29,10 +29,17 @@ const PROTECTED: &[(&str, &str)] = &[
 pub(crate) struct Protected {
     /// Protected names at the root that are links: where each leads, and the name.
     aliases: Vec<(PathBuf, PathBuf)>,
+    /// Relative to the root.
+    named_by_git: Vec<PathBuf>,
 }
 
 impl Protected {
-    pub fn new(root: &Path) -> Self {
+    pub fn new(vfs: &Vfs, further: &[PathBuf]) -> Self {
+        let root = vfs.root();
+        let inside = |path: &PathBuf| {
+            let real = RelPath::within(root, &vfs.resolve_path(path).ok()?.real);
+            (!real.is_root() && !real.is_outside_root()).then(|| real.as_path().to_owned())
+        };
         let listed = PROTECTED
             .iter()
             .flat_map(|(pattern, _)| Path::new(pattern).ancestors());
@@ -53,6 +60,7 @@ impl Protected {
         };
         Protected {
             aliases: names.filter_map(alias).collect(),
+            named_by_git: further.iter().filter_map(inside).collect(),
         }
     }
 
@@ -64,6 +72,15 @@ impl Protected {
         aliased
             .chain([path.as_path().into()])
             .find_map(|path| by_name(&path))
+            .or_else(|| {
+                let named = self
+                    .named_by_git
+                    .iter()
+                    .any(|named| path.as_path().starts_with(named));
+                named.then_some(
+                    "git runs it, or reads it as configuration; ask the user to change it",
+                )
+            })
     }
 }
 

@@ -124,8 +124,13 @@ impl State {
 
     /// A server that is loading a project may be deaf for long spells, and gets ten times as long.
     pub fn has_hung(&self, patience: Duration) -> bool {
-        let patience = if self.initialized && self.loading { patience * 10 } else { patience };
-        self.silent_since.is_some_and(|since| since.elapsed() >= patience)
+        let patience = if self.initialized && self.loading {
+            patience * 10
+        } else {
+            patience
+        };
+        self.silent_since
+            .is_some_and(|since| since.elapsed() >= patience)
     }
 
     /// What it is doing, in brackets after a space; or nothing.

@@ -127,9 +127,7 @@ pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &dyn Context) -> Resul
         unified::parse(&mut reader)
     }?;
     if files.is_empty() {
-        return Err(Error::BadRequest(
-            "the patch names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`".into(),
-        ));
+        return Err(reader.error("it names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`"));
     }
     files
         .iter()

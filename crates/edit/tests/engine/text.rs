@@ -230,7 +230,7 @@ fn overlaps_and_ranges_past_the_end_are_refused() {
         project
             .refused(|p| p.edit(&[write("f", Part::Lines(3..=4), "a")]))
             .to_string()
-            .contains("has 3 lines")
+            .contains("ends at line 3")
     );
 }
 

@@ -35,7 +35,12 @@ fn versions_guard_rpc_edits_and_undo_outlives_the_daemon() {
 #[test]
 fn each_refusal_has_its_kind_and_writes_nothing() {
     let source = "fn a() {}\nmod m { fn b() {} }\nmod n { fn b() {} }\n";
-    let project = Project::with_files(&[("a.rs", source), (".git/config", ""), (".env", "x")]);
+    let project = Project::with_files(&[
+        ("a.rs", source),
+        (".git/config", "[core]\nhooksPath = hooks\n"),
+        (".git/HEAD", "ref: refs/heads/main\n"),
+        (".env", "x"),
+    ]);
     let outside = project.scratch.join("outside");
     project.write(outside.join("f"), "x");
     project.configure(&format!("read_roots = [{outside:?}]"));
@@ -56,6 +61,11 @@ fn each_refusal_has_its_kind_and_writes_nothing() {
         (json!({"path": "a.rs:3-1", "new": ""}), "bad_params"),
         (json!({"path": "a.rs@HEAD", "new": ""}), "bad_params"),
         (json!({"path": "a.rs", "old": "fn a"}), "bad_params"),
+        (json!({"path": "folder/", "new": ""}), "bad_params"),
+        (json!({"path": "a.rs", "to": "folder/"}), "bad_params"),
+        (json!({"path": "log:1", "new": ""}), "bad_params"),
+        (json!({"path": ".env:3", "new": ""}), "denied"),
+        (json!({"path": "hooks/pre-commit", "new": ""}), "denied"),
         (json!({"path": ".git/config", "new": ""}), "denied"),
         (
             json!({"path": ".claude/settings.json", "new": ""}),

@@ -26,7 +26,7 @@ fn the_reply_says_where_each_edit_landed() {
             .agent("a")
             .tool("edit", json!({"edits": edits}))
             .ok(),
-        "a.txt:3, 5 edited, +1 line; matched ignoring indentation and trailing space\n\
+        "a.txt:3, a.txt:5 edited, +1 line; matched ignoring indentation and trailing space\n\
          c.txt deleted\n\
          d.txt moved from b.txt\n\
          pages/[id]#x@2.txt created, 2 lines"

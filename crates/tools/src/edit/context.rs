@@ -2,12 +2,13 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use edit::{Context, Error, Lines, Part, Result};
 use vfs::Location;
 
-use crate::Call;
 use crate::seen::{Named, Verdict};
+use crate::{Call, Kind, code};
 
 pub(super) struct Knowledge<'a> {
     call: &'a Call<'a>,
@@ -31,44 +32,25 @@ impl<'a> Knowledge<'a> {
 
 impl Context for Knowledge<'_> {
     fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>> {
-        let path = self.call.show(&file.path);
-        let outline = self.call.code.syntax.outline(&file.real, text);
-        let outline = outline.map_err(|error| {
-            Error::NotFound(format!(
-                "no symbols in {path}: {error}; use a range, or `old`"
-            ))
-        })?;
-        match outline.select(name)[..] {
-            [symbol] => Ok(symbol.bytes.clone()),
-            [] => {
-                let nearest = outline.nearest(name, 5);
-                let hint = if nearest.is_empty() {
-                    String::new()
-                } else {
-                    format!("; nearest: {}", nearest.join(", "))
-                };
-                Err(Error::NotFound(format!(
-                    "{path} has no symbol {name}{hint}"
-                )))
-            }
-            ref several => {
-                let places = several.iter().take(10).map(|symbol| {
-                    format!(
-                        "{}-{} (#{})",
-                        symbol.start_line,
-                        symbol.end_line,
-                        outline.qualified_name(symbol)
-                    )
-                });
-                Err(Error::Ambiguous {
-                    path: file.path.clone(),
-                    what: format!("#{name}"),
-                    count: several.len(),
-                    lines: places.collect::<Vec<_>>().join(", "),
-                    remedy: "give the full name, or the range",
-                })
-            }
-        }
+        let find = || {
+            let outline = code::outline(self.call, &file.path, text)?;
+            Ok(
+                code::select_one(&outline, &self.call.show(&file.path), name)?
+                    .bytes
+                    .clone(),
+            )
+        };
+        find().map_err(|crate::Error { kind, message }| Error::Symbol {
+            message,
+            ambiguous: kind == Kind::Ambiguous,
+        })
+    }
+
+    /// The same files as the sandbox keeps from commands. Of an agent's folder, only the settings are kept from edits.
+    fn protected(&self) -> Vec<PathBuf> {
+        let mut paths = exec::protected_paths(self.call.root());
+        paths.retain(|path| !path.ends_with(".claude") && !path.ends_with(".gemini"));
+        paths
     }
 
     fn may_replace(

@@ -17,6 +17,15 @@ fn item(call: &Call, edit: &EditItem) -> Result<Item> {
     if edit.path.is_empty() {
         return bad("`path` is missing");
     }
+    if let Some(folder) = [Some(&edit.path), edit.to.as_ref()]
+        .into_iter()
+        .flatten()
+        .find(|path| path.ends_with('/'))
+    {
+        return bad(&format!(
+            "{folder} is a folder; name a file in it, and its folders are made as needed"
+        ));
+    }
     let (path, part) = split(call, &edit.path)?;
     // Some models fill in every field of a schema.
     let to = edit.to.clone().filter(|to| !to.is_empty());
@@ -85,27 +94,25 @@ fn split(call: &Call, text: &str) -> Result<(String, Part)> {
         }) if location.real.is_file() && location.real.extension().is_some() => {
             return bad(format!("{text} names a revision, which cannot be edited"));
         }
+        Ok(Target::Log { .. } | Target::Changes) => return bad(format!("{text} is not a file")),
         Ok(Target::Definitions(name)) => {
             return bad(format!("name the symbol's file too, as path#{name}"));
         }
-        Err(error) if error.kind == crate::Kind::BadParams && !text.starts_with("log:") => {
+        Err(error) if error.kind == crate::Kind::BadParams => {
             return bad(format!("{text}: {error}"));
         }
         _ => {}
     }
-    let is_file = |path: &&str| {
-        call.vfs
-            .resolve(path)
-            .is_ok_and(|location| location.real.is_file())
-    };
-    match text
-        .match_indices(['#', ':'])
-        .map(|(at, _)| &text[..at])
-        .find(is_file)
-    {
-        Some(file) => bad(format!(
-            "{text} is no part of {file}; write {file}:10-40 or {file}#symbol"
-        )),
-        None => Ok((text.to_owned(), Part::Whole)),
+    for file in text.match_indices(['#', ':']).map(|(at, _)| &text[..at]) {
+        match call.vfs.resolve(file) {
+            Ok(location) if location.real.is_file() => {
+                return bad(format!(
+                    "{text} is no part of {file}; write {file}:10-40 or {file}#symbol"
+                ));
+            }
+            Err(denied @ vfs::Error::Denied(_)) => return Err(denied.into()),
+            _ => {}
+        }
     }
+    Ok((text.to_owned(), Part::Whole))
 }

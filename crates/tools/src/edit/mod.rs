@@ -237,7 +237,11 @@ fn kind_of(error: edit::Error) -> Kind {
         E::OutsideRoot { .. } => Kind::OutsideRoot,
         E::TooLarge(_) => Kind::TooLarge,
         E::NoMatch { .. } => Kind::NoMatch,
-        E::Ambiguous { .. } => Kind::Ambiguous,
+        E::Ambiguous { .. }
+        | E::Symbol {
+            ambiguous: true, ..
+        } => Kind::Ambiguous,
+        E::Symbol { .. } => Kind::NotFound,
         E::Closed => Kind::Cancelled,
         E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
             Kind::Denied

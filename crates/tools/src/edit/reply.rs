@@ -10,7 +10,7 @@ use crate::Call;
 use crate::text::{count, line_count};
 
 const MAX_FILES: usize = 40;
-const MAX_PLACES: usize = 12;
+const MAX_PLACES: usize = 6;
 
 pub(super) fn render(
     call: &Call,
@@ -74,9 +74,9 @@ fn describe(call: &Call, file: &EditedFile) -> String {
                 .landed
                 .iter()
                 .take(MAX_PLACES)
-                .map(|lines| span(*lines.start(), *lines.end()))
+                .map(|lines| format!("{path}:{}", span(*lines.start(), *lines.end())))
                 .collect();
-            format!("{path}:{}", places.join(", "))
+            places.join(", ")
         }
     };
     if file.landed.len() > MAX_PLACES {

@@ -117,10 +117,8 @@ fn choose(
             location,
             rev: None,
             ..
-        }) if location.real.is_dir() => call
-            .vfs
-            .sync()?
-            .files_under(&location.path)
+        }) if location.real.is_dir() => vfs::Scope::new(&call.vfs, Some(&location), &[])?
+            .files()
             .map(|(path, _)| path.clone())
             .collect(),
         Some(Target::Path {
