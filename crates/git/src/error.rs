@@ -1,6 +1,7 @@
 //! What can go wrong, with the remedy in each message.
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -71,5 +72,44 @@ pub(crate) fn check(cancel: &vfs::Cancel) -> Result<()> {
         Err(Error::Cancelled)
     } else {
         Ok(())
+    }
+}
+
+/// `None` for a failure that lasts until the path changes, which git passes over too.
+///
+/// Any other, such as a lack of descriptors, fails the call: a kept status must not rest on it.
+pub(crate) fn unless_unreachable<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>> {
+    match result {
+        Ok(value) => Ok(Some(value)),
+        Err(source) => match source.raw_os_error() {
+            None
+            | Some(
+                libc::ENOENT
+                | libc::ENOTDIR
+                | libc::EACCES
+                | libc::EPERM
+                | libc::ELOOP
+                | libc::ENAMETOOLONG
+                | libc::ENXIO,
+            ) => Ok(None),
+            Some(_) => Err(Error::Io {
+                path: path.to_owned(),
+                source,
+            }),
+        },
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_passing_fault_is_not_taken_for_a_missing_file() {
+        let after = |errno| {
+            unless_unreachable::<()>(Path::new("a"), Err(io::Error::from_raw_os_error(errno)))
+        };
+        assert!(matches!(after(libc::ENOENT), Ok(None)));
+        assert!(after(libc::EMFILE).is_err() && after(libc::EIO).is_err());
     }
 }

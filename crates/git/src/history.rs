@@ -52,7 +52,7 @@ pub fn log(session: &Session<'_>, memory: &Memory, query: &LogQuery) -> Result<L
     };
     let path = match &query.path {
         Some(path) if query.find.is_some() || query.lines.is_some() => session.readable(path)?,
-        path => session.layout.scope(path.as_ref())?,
+        path => session.scope(path.as_ref())?,
     };
     let lines = match &query.lines {
         None => None,

@@ -135,34 +135,3 @@ fn first_line(path: &Path) -> Option<Vec<u8>> {
         .next()
         .map(<[u8]>::to_vec)
 }
-
-/// The tops of all worktrees of the repository that holds `root`, its own too. Runs nothing.
-///
-/// A folder counts only if its `.git` leads back to this repository, so a planted
-/// `worktrees/*/gitdir` file cannot pass off some other folder as a worktree.
-pub fn worktrees(root: &Path) -> Vec<PathBuf> {
-    let Some(common) = Layout::discover(root)
-        .ok()
-        .and_then(|layout| layout.common_dir.canonicalize().ok())
-    else {
-        return Vec::new();
-    };
-    let linked = std::fs::read_dir(common.join("worktrees"))
-        .into_iter()
-        .flatten()
-        .filter_map(|entry| {
-            let folder = entry.ok()?.path();
-            Some(folder.join(paths::os(&first_line(&folder.join("gitdir"))?)))
-        });
-    let mut tops: Vec<_> = linked
-        .chain([common.clone()])
-        .filter_map(|dot_git| dot_git.parent()?.canonicalize().ok())
-        .filter(|top| {
-            Layout::at(top)
-                .is_some_and(|it| it.common_dir.canonicalize().is_ok_and(|dir| dir == common))
-        })
-        .collect();
-    tops.sort();
-    tops.dedup();
-    tops
-}

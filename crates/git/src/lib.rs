@@ -27,7 +27,6 @@ use std::sync::Arc;
 use vfs::{Cancel, RelPath, Vfs, watch};
 
 pub use error::{Error, Result};
-pub use layout::worktrees;
 pub use model::*;
 
 use backend::{Answers, Caller, Comparison, Stored};
@@ -82,7 +81,7 @@ impl Git {
     /// The status of `path`, or of the whole root.
     pub fn status(&self, path: Option<&RelPath>, cancel: &Cancel) -> Result<Status> {
         self.session(cancel, |session| {
-            let mut status = session.answers.status(&session.layout.scope(path)?)?;
+            let mut status = session.answers.status(&session.scope(path)?)?;
             status.operation = session.layout.operation();
             Ok(status)
         })
@@ -123,7 +122,7 @@ impl Git {
                     Comparison::Commits(Some(bases.into_iter().next().ok_or_else(none)?), new)
                 }
             };
-            answers.diff(&comparison, &session.layout.scope(query.path.as_ref())?)
+            answers.diff(&comparison, &session.scope(query.path.as_ref())?)
         })
     }
 
@@ -140,9 +139,7 @@ impl Git {
                 Comparison::Commits(commit.parents.first().cloned(), commit.id.clone());
             Ok((
                 commit,
-                session
-                    .answers
-                    .diff(&comparison, &session.layout.scope(path)?)?,
+                session.answers.diff(&comparison, &session.scope(path)?)?,
             ))
         })
     }
@@ -192,9 +189,28 @@ impl Git {
 }
 
 impl Session<'_> {
+    /// Git's name for a path. One that another repository holds is refused: here it would look unchanged.
+    fn scope(&self, path: Option<&RelPath>) -> Result<Vec<u8>> {
+        let scope = self.layout.scope(path)?;
+        let mut folders = memchr::memrchr_iter(b'/', &scope).map(|end| &scope[..end]);
+        let Some(inner) = folders.find(|folder| Layout::at(&self.layout.on_disk(folder)).is_some())
+        else {
+            return Ok(scope);
+        };
+        if let Some(head) = self.answers.commit_id("HEAD")?
+            && !matches!(self.answers.stored(&head, &scope)?, Stored::Nothing)
+        {
+            return Ok(scope);
+        }
+        let (name, inner) = (self.layout.relative(&scope), self.layout.relative(inner));
+        Err(Error::BadRequest(format!(
+            "{name} belongs to {inner}, a submodule or a repository of its own; run `git -C {inner} …` as a command"
+        )))
+    }
+
     /// Git's name for a path whose content may be shown.
     fn readable(&self, path: &RelPath) -> Result<Vec<u8>> {
-        let scope = self.layout.scope(Some(path))?;
+        let scope = self.scope(Some(path))?;
         if self.caller.denies(self.layout, &scope) {
             Err(Error::Denied(path.to_string()))
         } else {

@@ -98,12 +98,15 @@ pub fn open_regular(path: &Path, follow_links: bool) -> io::Result<File> {
 
 /// The content of a file of settings or rules; git too passes over one that it cannot read.
 pub fn read_rules(path: &Path, follow_links: bool) -> Option<Vec<u8>> {
+    try_read_rules(path, follow_links).ok()
+}
+
+pub fn try_read_rules(path: &Path, follow_links: bool) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    let file = open_regular(path, follow_links).ok()?;
-    file.take(crate::MAX_FILE_BYTES as u64)
-        .read_to_end(&mut bytes)
-        .ok()?;
-    Some(bytes)
+    open_regular(path, follow_links)?
+        .take(crate::MAX_FILE_BYTES as u64)
+        .read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// The lines of an ignore or attributes file, without a BOM or line ends.

@@ -138,6 +138,10 @@ fn errors_have_their_kinds_and_name_a_remedy() {
             "read notes.txt@HEAD",
         ),
         (json!({"op": "diff", "find": "x"}), "op=log"),
+        (
+            json!({"op": "diff", "rev": "staged", "path": "src/lib.rs#two"}),
+            "give the file",
+        ),
     ] {
         let error = rpc.tool("git", arguments).err();
         assert!(error.contains(remedy), "{error}");

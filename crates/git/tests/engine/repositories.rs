@@ -134,21 +134,6 @@ fn shallow_and_partial_clones_and_linked_worktrees() {
 }
 
 #[test]
-fn worktrees_are_listed_unless_they_do_not_lead_back() {
-    let repo = Sandbox::new("touch a; save first; git worktree add ../linked; git init ../stranger
-        mkdir .git/worktrees/planted; echo \"$PWD/../stranger/.git\" > .git/worktrees/planted/gitdir");
-    let linked = repo.root.with_file_name("linked");
-    assert_eq!(
-        mcp_cli_git::worktrees(&repo.root),
-        [linked.clone(), repo.root.clone()]
-    );
-    assert_eq!(
-        mcp_cli_git::worktrees(&linked),
-        mcp_cli_git::worktrees(&repo.root)
-    );
-}
-
-#[test]
 fn a_submodule_changes_with_its_head_and_its_files() {
     let repo = Sandbox::new(
         "git init ../lib; (cd ../lib; echo 1 > a; save first); git submodule add ../lib lib; save first",
@@ -208,4 +193,30 @@ fn git_lfs_files_are_compared_as_pointers() {
         "seq 99 | tr 1 2 > a.big",
     ]);
     assert_eq!(patch(&repo.diff(None, false)), repo.sh("git diff HEAD"));
+}
+
+#[test]
+fn a_file_in_a_submodule_is_not_called_unchanged() {
+    let repo = Sandbox::new(
+        "git init ../lib; (cd ../lib; echo 1 > a; save first); git submodule add ../lib lib; save first; echo 2 > lib/a",
+    );
+    let (path, cancel) = ("lib/a".into(), Cancel::new());
+    let errors = [
+        repo.engine.status(Some(&path), &cancel).err(),
+        repo.engine.read_at("HEAD", &path, &cancel).err(),
+    ];
+    assert!(
+        errors.iter().all(|error| error
+            .as_ref()
+            .is_some_and(|error| error.to_string().contains("git -C lib"))),
+        "{errors:?}"
+    );
+    assert_eq!(
+        repo.engine
+            .status(Some(&"lib".into()), &cancel)
+            .unwrap()
+            .entries
+            .len(),
+        1
+    );
 }

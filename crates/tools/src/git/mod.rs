@@ -120,6 +120,11 @@ pub(crate) fn tool(call: &Call, mut arguments: Arguments) -> Result<String> {
     let place = place::Place::parse(call, &mut arguments)?;
     for (given, fits, message) in [
         (
+            matches!(place.part, Some(crate::target::Part::Symbol(_))),
+            !arguments.staged,
+            "a staged diff takes no symbol, since the worktree may number its lines differently; give the file",
+        ),
+        (
             arguments.find.is_some(),
             op == Op::Log,
             "`find` goes with op=log",

@@ -6,13 +6,14 @@ use std::thread;
 use git2::{ObjectType, Oid};
 
 use super::{Found, Tracker};
+use crate::error::unless_unreachable;
 use crate::layout::Layout;
 use crate::native::attributes::Conversion;
 use crate::native::index::{Entry, Index, Stat};
 use crate::native::objects::{Item, SUBMODULE};
 use crate::native::{Request, content};
 use crate::probe::Settings;
-use crate::{Result, paths};
+use crate::{Error, Result, paths};
 
 /// Fewer entries than this are not worth a thread.
 const ENTRIES_PER_THREAD: usize = 2000;
@@ -57,7 +58,7 @@ impl Tracker {
                         } else {
                             Conversion::None
                         };
-                        if hash(request, &entry.path, conversion) != Some(entry.item.id) {
+                        if hash(request, &entry.path, conversion)? != Some(entry.item.id) {
                             self.note(entry, Some(entry.item.mode));
                         }
                     }
@@ -101,20 +102,21 @@ impl Tracker {
 }
 
 /// `None` if the file cannot be read, which git too reports as a change.
-fn hash(request: &Request<'_>, path: &[u8], conversion: Conversion) -> Option<Oid> {
-    match request.read_converted(path, conversion).ok()? {
-        Some(bytes) => content::blob_id(&bytes).ok(),
-        None if conversion == Conversion::None => {
-            Oid::hash_file(ObjectType::Blob, request.layout.on_disk(path)).ok()
-        }
-        None => request
+fn hash(request: &Request<'_>, path: &[u8], conversion: Conversion) -> Result<Option<Oid>> {
+    match request.read_converted(path, conversion) {
+        Err(Error::Io { path, source }) => unless_unreachable(&path, Err(source)),
+        Err(error) => Err(error),
+        Ok(Some(bytes)) => content::blob_id(&bytes).map(Some),
+        Ok(None) if conversion == Conversion::None => Ok(Some(Oid::hash_file(
+            ObjectType::Blob,
+            request.layout.on_disk(path),
+        )?)),
+        Ok(None) => Ok(request
             .program
-            .hash_files([path].into_iter())
-            .ok()?
+            .hash_files([path].into_iter())?
             .0
-            .first()?
-            .parse()
-            .ok(),
+            .first()
+            .and_then(|id| id.parse().ok())),
     }
 }
 
@@ -161,8 +163,11 @@ impl<'a> Inspector<'a, '_> {
         // A folder that is not known may be a link, and git never looks through one.
         let reachable = self.folders.contains_key(paths::split(&entry.path).0);
         let file = self.layout.on_disk(&entry.path);
-        let Some(meta) = reachable.then(|| file.symlink_metadata().ok()).flatten() else {
-            return Some(Verdict::Gone);
+        let meta = match reachable.then(|| unless_unreachable(&file, file.symlink_metadata())) {
+            Some(Ok(Some(meta))) => meta,
+            // Reading the file then either works, or reports the fault.
+            Some(Err(_)) => return Some(Verdict::Unsure),
+            _ => return Some(Verdict::Gone),
         };
         let mode = match content::mode_of(&meta, Some(entry.item), self.settings) {
             Some(mode) => mode,

@@ -1,10 +1,13 @@
 //! Finds the folders to watch, and the untracked files in them.
 
+use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
 
 use super::ignore::Ignores;
 use super::{Tracker, take_within};
+use crate::error::unless_unreachable;
 use crate::layout::Layout;
 use crate::native::Request;
 use crate::native::objects::SUBMODULE;
@@ -21,6 +24,20 @@ pub struct Folder {
 /// Whether git treats the folder as a repository of its own, and stays out.
 pub fn is_repository(request: &Request<'_>, folder: &[u8]) -> bool {
     request.index.below(folder).is_empty() && Layout::at(&request.layout.on_disk(folder)).is_some()
+}
+
+fn list(folder: &Path) -> Result<Vec<(OsString, FileType)>> {
+    let mut entries = Vec::new();
+    for entry in unless_unreachable(folder, fs::read_dir(folder))?
+        .into_iter()
+        .flatten()
+    {
+        entries.extend(unless_unreachable(
+            folder,
+            entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))),
+        )?);
+    }
+    Ok(entries)
 }
 
 impl Tracker {
@@ -42,7 +59,8 @@ impl Tracker {
             }
         };
         let mut pending = Vec::new();
-        if let Ok(meta) = request.layout.on_disk(start).symlink_metadata() {
+        let first = request.layout.on_disk(start);
+        if let Some(meta) = unless_unreachable(&first, first.symlink_metadata())? {
             pending.extend(self.visit(request, start.to_vec(), meta.file_type(), &parent));
         }
         while let Some((path, mut folder)) = pending.pop() {
@@ -52,10 +70,7 @@ impl Tracker {
                 tracing::warn!("git status will scan the whole worktree each time: {error}");
                 (self.watcher, self.backend) = (None, vfs::watch::Backend::None);
             }
-            let listing = fs::read_dir(&on_disk).into_iter().flatten().flatten();
-            let entries: Vec<_> = listing
-                .filter_map(|entry| Some((entry.file_name(), entry.file_type().ok()?)))
-                .collect();
+            let entries = list(&on_disk)?;
             let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
             if !path.is_empty() && has(".git") {
                 let is_repository = is_repository(request, &path);
@@ -68,10 +83,9 @@ impl Tracker {
                 }
             }
             if has(".gitignore") {
-                folder.ignores = folder.ignores.with(
-                    &path,
-                    &paths::read_rules(&on_disk.join(".gitignore"), false).unwrap_or_default(),
-                );
+                let file = on_disk.join(".gitignore");
+                let rules = unless_unreachable(&file, paths::try_read_rules(&file, false))?;
+                folder.ignores = folder.ignores.with(&path, &rules.unwrap_or_default());
             }
             for (name, kind) in entries.iter().filter(|(name, _)| name != ".git") {
                 pending.extend(self.visit(
