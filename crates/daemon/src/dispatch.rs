@@ -66,7 +66,13 @@ pub(crate) fn parse_params<P: DeserializeOwned>(method: &str, params: &str) -> R
     match params {
         "[]" => parse_params(method, "{}"),
         _ if !params.starts_with('{') => Err(bad(&"they must be an object")),
-        _ => serde_json::from_str(params).map_err(|error| bad(&error)),
+        _ => serde_json::from_str(params).map_err(|error| {
+            // A position in the parameters' JSON means nothing to the caller.
+            let reason = error.to_string();
+            bad(&reason
+                .rsplit_once(" at line ")
+                .map_or(&*reason, |(reason, _)| reason))
+        }),
     }
 }
 

@@ -56,7 +56,7 @@ impl From<vfs::Error> for Error {
             E::OutsideRoot { .. } => Kind::OutsideRoot,
             E::Denied(_) | E::OwnState(_) | E::TooBroad(_) => Kind::Denied,
             E::NotAFile { .. } => Kind::NotText,
-            E::NotAFolder(_) => Kind::BadParams,
+            E::NotAFolder(_) | E::NulInPath(_) => Kind::BadParams,
             E::TooLarge { .. } => Kind::TooLarge,
             E::BadGlob { .. } => Kind::BadPattern,
             E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {

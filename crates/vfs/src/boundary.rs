@@ -125,6 +125,9 @@ impl Boundary {
 
     pub(crate) fn resolve(&self, named: &Path) -> Result<Location> {
         let shown = || RelPath::from_path(named).to_string();
+        if named.as_os_str().as_bytes().contains(&0) {
+            return Err(Error::NulInPath(shown()));
+        }
         let relative = named.strip_prefix(&self.root).unwrap_or(named);
         let real =
             follow_links(self.root.clone(), relative).ok_or_else(|| Error::LinkLoop(shown()))?;

@@ -24,6 +24,9 @@ pub enum Error {
     #[error("{path} is {what}, not a regular file")]
     NotAFile { path: String, what: &'static str },
 
+    #[error("{0} holds a NUL, which no path can")]
+    NulInPath(String),
+
     #[error("{0} is not a folder")]
     NotAFolder(String),
 

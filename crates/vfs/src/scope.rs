@@ -38,7 +38,7 @@ impl Globs {
 
     pub fn matches(&self, path: &RelPath) -> bool {
         // To the gitignore matcher, our "include" is "ignore" and our "exclude" is "whitelist".
-        let path = path.as_path().strip_prefix("/").unwrap_or(path.as_path());
+        let path = path.as_path();
         let own = self.matcher.matched(path, false);
         let in_excluded_folder = || {
             let mut folders = path
@@ -134,7 +134,13 @@ impl Scope {
         })?;
         let (denied, files): (Vec<_>, Vec<_>) = found
             .into_iter()
-            .filter(|(path, _)| passes(path))
+            .filter(|(path, _)| {
+                if folder.is_outside_root() {
+                    passes(&RelPath::within(&top, path.as_path()))
+                } else {
+                    passes(path)
+                }
+            })
             .map(|(path, metadata)| (path, Stamp::of(&metadata)))
             .partition(|(path, _)| deny.denies(path));
         Ok(Self {

@@ -46,6 +46,18 @@ fn nothing_outside_the_root_is_served_unless_configured() {
         [format!("{absolute}:1:needle outside")]
     );
     assert_eq!(
+        hits(
+            &mut rpc,
+            json!({"pattern": "needle", "path": project.scratch, "glob": "outside/*"})
+        )
+        .len(),
+        1
+    );
+    assert_eq!(
+        rpc.fail("fs.read", json!({"path": "a\0b"})).kind,
+        "bad_params"
+    );
+    assert_eq!(
         rpc.fail(
             "fs.read",
             json!({"path": project.state.join("config.toml")})
