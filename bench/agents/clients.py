@@ -97,7 +97,8 @@ class Codex(Client):
 
     def encode(self, call: Call) -> tuple[str, Json]:
         if isinstance(call, Shell):
-            return "exec_command", {"cmd": call.command}
+            # After the default 10 s, a search on a slow machine would need another turn.
+            return "exec_command", {"cmd": call.command, "yield_time_ms": 30000}
         return call.tool, call.arguments
 
     def call_events(self, calls: list[tuple[str, Call]]) -> list[Json]:

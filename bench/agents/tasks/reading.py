@@ -61,4 +61,5 @@ def callers(name: str, hits: list[Hit]) -> list[str]:
 def changed_functions(diff: str) -> list[str]:
     """From the hunk headers of a diff."""
     headers = re.findall(r"^@@.*?@@ (.*)", diff, re.MULTILINE)
-    return [_name_in(header) or header.rsplit(".", 1)[-1].lstrip("#") for header in headers]
+    labelled = re.findall(r"#(?:\w+\.)*(\w+)", " ".join(headers))
+    return labelled or [_name_in(header) for header in headers]

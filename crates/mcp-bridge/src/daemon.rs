@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use client::Endpoint;
 use protocol::methods::daemon::SessionParams;
@@ -12,6 +13,7 @@ use crate::link::{Failure, Link};
 
 /// So a request that crashes the daemon does not do it forever.
 const ATTEMPTS: usize = 3;
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
 
 pub(crate) struct Daemon {
     endpoint: Endpoint,
@@ -46,8 +48,18 @@ impl Daemon {
         repeatable: bool,
     ) -> Result<M::Reply, Error> {
         for _ in 0..ATTEMPTS {
-            match self.connect().await?.call::<M>(params).await {
+            let link = self.connect().await?;
+            match link.call::<M>(params).await {
                 Ok(reply) => return Ok(reply),
+                // We never await a call that we cancelled, so the daemon is stopping.
+                Err(Failure::Error(error)) if error.kind == Kind::Cancelled => {
+                    if !repeatable {
+                        return Err(client::outcome_unknown());
+                    }
+                    tokio::time::timeout(STOP_PATIENCE, link.closed())
+                        .await
+                        .ok();
+                }
                 Err(Failure::Error(error)) => return Err(error),
                 Err(Failure::Lost) if !repeatable => return Err(client::outcome_unknown()),
                 Err(Failure::Lost | Failure::NotSent) => {}

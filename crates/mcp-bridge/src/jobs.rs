@@ -9,8 +9,16 @@ use protocol::methods::mcp::{Content, ToolReply};
 
 const LOG: &str = "log:";
 const RUNNING: &str = "running as job ";
-/// The starts of the lines that a tool writes itself. The others are a command's output.
-const OWN_LINES: [&str; 5] = [RUNNING, LOG, "==> ", "[", "error: "];
+/// Where a tool names a job: how such a line starts, and the words just before the number.
+/// Any other line is a command's output or a file's text, and stays as it is.
+const MENTIONS: [(&str, &str); 6] = [
+    (RUNNING, RUNNING),
+    (LOG, LOG),
+    ("==> log:", LOG),
+    ("error: log:", LOG),
+    ("error: there is no job ", " is in log:"),
+    ("", "; read log:"),
+];
 
 /// `text` without `@ROOT`, if it is a job of `root`: `7@ROOT`, or a target such as `log:7@ROOT:10-40`.
 pub(crate) fn local_name(text: &str, root: &Path) -> Option<String> {
@@ -37,20 +45,16 @@ pub(crate) fn qualify(reply: &mut ToolReply, root: &Path) {
 }
 
 fn qualify_line(line: &str, root: &Path) -> String {
-    let mut line = line.to_owned();
-    if OWN_LINES.iter().any(|start| line.starts_with(start)) {
-        for mark in [RUNNING, LOG] {
-            let starts: Vec<_> = line
-                .rmatch_indices(mark)
-                .map(|(at, _)| at + mark.len())
-                .collect();
-            for start in starts {
-                let digits = line[start..].bytes().take_while(u8::is_ascii_digit).count();
-                if digits > 0 {
-                    line.insert_str(start + digits, &format!("@{}", root.display()));
-                }
-            }
-        }
+    let number_end = |(start, before): &(&str, &str)| {
+        let number = line.starts_with(start).then(|| line.find(before))?? + before.len();
+        let digits = line[number..]
+            .bytes()
+            .take_while(u8::is_ascii_digit)
+            .count();
+        (digits > 0).then_some(number + digits)
+    };
+    match MENTIONS.iter().find_map(number_end) {
+        Some(end) => format!("{}@{}{}", &line[..end], root.display(), &line[end..]),
+        None => line.to_owned(),
     }
-    line
 }

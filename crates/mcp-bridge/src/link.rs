@@ -69,6 +69,10 @@ impl Link {
         !self.queue.is_closed()
     }
 
+    pub(crate) async fn closed(&self) {
+        self.queue.closed().await;
+    }
+
     /// Dropping the future cancels the call in the daemon.
     pub(crate) async fn call<M: Method>(&self, params: &M::Params) -> Result<M::Reply, Failure> {
         let id = self.next_id.fetch_add(1, Ordering::Relaxed);

@@ -10,7 +10,7 @@ use client::Endpoint;
 use parking_lot::Mutex;
 use protocol::methods::daemon::SessionParams;
 use protocol::methods::mcp::{CallParams, Content, McpCall, ToolReply};
-use protocol::tools::{self, MAX_REPLY_BYTES};
+use protocol::tools;
 use protocol::{Error, Kind};
 use serde_json::{Map, Value};
 use tokio::sync::Notify;
@@ -19,6 +19,11 @@ use crate::daemon::Daemon;
 use crate::{jobs, paths};
 
 type Arguments = Map<String, Value>;
+
+/// What the parts of a split read share, so that together they fit one reply.
+const SPLIT_READ_TOKENS: u64 = 8000;
+/// Ends the reply to an edit that left nothing to undo.
+const NO_CHANGE: &str = "nothing changed";
 
 pub(crate) struct Router {
     pub own: Arc<Daemon>,
@@ -95,13 +100,13 @@ impl Router {
                 return Err(Error::new(Kind::BadParams, message));
             }
         };
+        let names_transaction = arguments.contains_key("transaction");
         let reply = self.send(&daemon, name, arguments).await?;
-        if name == "edit" && !reply.is_error {
-            let mut edits = self.edits.lock();
+        if name == "edit" && !reply.is_error && !names_transaction {
             if is_undo {
-                drop(edits.pop())
-            } else {
-                edits.push(daemon)
+                self.edits.lock().pop();
+            } else if !texts(&reply).any(|text| text.trim_end().ends_with(NO_CHANGE)) {
+                self.edits.lock().push(daemon);
             }
         }
         Ok(reply)
@@ -156,14 +161,15 @@ impl Router {
         let Some(Value::Array(targets)) = arguments.remove("targets") else {
             return ToolReply::error("read needs targets");
         };
-        if let Some(max) = arguments.get("max").and_then(Value::as_u64) {
-            arguments["max"] = max.div_ceil(daemons.len() as u64).into();
-        }
+        let max = arguments
+            .get("max")
+            .and_then(Value::as_u64)
+            .map_or(SPLIT_READ_TOKENS, |max| max.min(SPLIT_READ_TOKENS));
+        arguments.insert("max".into(), max.div_ceil(daemons.len() as u64).into());
         let mut joined = ToolReply {
             content: Vec::new(),
             is_error: true,
         };
-        let mut room = MAX_REPLY_BYTES;
         for daemon in daemons {
             let is_here = |target: &&Value| {
                 target
@@ -174,19 +180,10 @@ impl Router {
                 "targets".into(),
                 targets.iter().filter(is_here).cloned().collect(),
             );
-            let mut part = self
+            let part = self
                 .send(daemon, "read", arguments.clone())
                 .await
                 .unwrap_or_else(ToolReply::error);
-            match room.checked_sub(text_bytes(&part)) {
-                Some(left) => room = left,
-                None => {
-                    part = ToolReply::text(format!(
-                        "[no room for the targets in {}; read them in another call]",
-                        daemon.root().display()
-                    ))
-                }
-            }
             joined.is_error &= part.is_error;
             joined.content.extend(part.content);
         }
@@ -244,10 +241,9 @@ impl Router {
     }
 }
 
-fn text_bytes(reply: &ToolReply) -> usize {
-    let bytes = |content: &Content| match content {
-        Content::Text { text } => text.len(),
-        Content::Image { .. } => 0,
-    };
-    reply.content.iter().map(bytes).sum()
+fn texts(reply: &ToolReply) -> impl Iterator<Item = &str> {
+    reply.content.iter().filter_map(|content| match content {
+        Content::Text { text } => Some(text.as_str()),
+        Content::Image { .. } => None,
+    })
 }

@@ -74,6 +74,17 @@ fn a_command_that_was_cut_off_is_not_repeated() {
 }
 
 #[test]
+fn a_daemon_that_is_stopped_mid_command_is_not_taken_for_a_cancellation() {
+    let project = project();
+    let mut bridge = project.bridge(&[]);
+    let id = start_slow_call(&project, &mut bridge);
+    project.stop();
+    let result = bridge.result_of(id).to_string();
+    assert!(!result.contains("cancelled"), "{result}");
+    assert_eq!(project.read("started"), "once\n");
+}
+
+#[test]
 fn a_read_that_was_cut_off_is_repeated() {
     let project = project();
     let mut bridge = project.bridge(&[]);

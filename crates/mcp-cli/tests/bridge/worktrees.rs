@@ -88,6 +88,11 @@ fn an_edit_stays_in_one_worktree_and_undo_follows_it() {
     assert_eq!(contents(), ["1\n", "2\n"]);
     bridge.tool("edit", json!({"undo": true})).ok();
     assert_eq!(contents(), ["1\n", "linked\n"]);
+    read(&mut bridge, &there);
+    let same = bridge
+        .tool("edit", json!({"path": there, "new": "linked\n"}))
+        .ok();
+    assert!(same.contains("nothing changed"), "{same}");
     bridge.tool("edit", json!({"undo": true})).ok();
     assert_eq!(contents(), ["main\n", "linked\n"]);
 }
@@ -120,4 +125,28 @@ fn jobs_with_one_number_in_two_worktrees_are_kept_apart() {
             .text
             .contains("linked")
     );
+}
+
+#[test]
+fn a_commands_own_output_is_never_taken_for_a_jobs_name() {
+    let (_project, mut bridge, other) = with_worktree("../other");
+    let lines = "error: see build.log:12\n[INFO] catalog:5\n";
+    let cmd = format!("printf '{lines}'; seq 20000");
+    let reply = bridge.tool("run", json!({"cmd": cmd, "cwd": other})).ok();
+    assert!(
+        reply.contains(lines) && reply.contains(&format!("log:1@{other}")),
+        "{reply}"
+    );
+}
+
+#[test]
+fn a_split_read_shares_one_budget() {
+    let (project, mut bridge, other) = with_worktree("../other");
+    let targets = ["a.txt".to_owned(), format!("{other}/a.txt")];
+    project.write(&targets[0], "here\n".repeat(20_000));
+    project.write(&targets[1], "there\n".repeat(20_000));
+    let both = bridge
+        .tool("read", json!({"targets": targets, "max": 50_000}))
+        .ok();
+    assert!(both.len() <= 36_000 && both.contains("\nhere\n") && both.contains("\nthere\n"));
 }
