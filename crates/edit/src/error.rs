@@ -114,6 +114,25 @@ impl Error {
         }
     }
 
+    /// Names its file in full, for a caller whose own folder is not `root`.
+    pub fn show_in_full(&mut self, root: &std::path::Path) {
+        let full = |path: &RelPath| RelPath::from_path(&root.join(path.as_path()));
+        match self {
+            Error::InItem { source, .. } => source.show_in_full(root),
+            Error::NoMatch { path, hint, .. } => {
+                *hint = hint.replacen(&format!(" {path}:"), &format!(" {}:", full(path)), 1);
+                *path = full(path);
+            }
+            Error::Missing { path }
+            | Error::Exists { path }
+            | Error::NotAFile { path }
+            | Error::Protected { path, .. }
+            | Error::NotText { path, .. }
+            | Error::Ambiguous { path, .. } => *path = full(path),
+            _ => {}
+        }
+    }
+
     pub fn nothing_was_written(&self) -> bool {
         !matches!(self, Error::Stranded { .. })
     }

@@ -120,6 +120,9 @@ impl<'a> Reader<'a> {
 }
 
 pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &dyn Context) -> Result<()> {
+    if patch.trim().is_empty() {
+        return Err(Error::BadRequest("the patch is empty".into()));
+    }
     let mut reader = Reader::new(patch);
     let files = if codex::recognises(&reader) {
         codex::parse(&mut reader)

@@ -194,3 +194,25 @@ fn an_agent_knows_what_it_wrote() {
     }
     assert_eq!(project.read("a.txt"), "a\na2\nb\n");
 }
+
+#[test]
+fn a_caller_from_another_worktree_gets_full_paths_in_a_miss() {
+    let project = Project::with_files(&[("a.txt", "return 1\n")]);
+    let mut agent = project.rpc();
+    agent.call("session.open", json!({"id": "a", "full_paths": true}));
+    let reply = edit(
+        &mut agent,
+        json!({"path": "a.txt", "old": "return 2", "new": ""}),
+    )
+    .err();
+    assert!(
+        reply.contains(&format!("is {}:1", project.path("a.txt").display())),
+        "{reply}"
+    );
+    assert!(
+        agent
+            .tool("edit", json!({"patch": ""}))
+            .err()
+            .contains("the patch is empty")
+    );
+}

@@ -173,7 +173,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
     };
     let written = match (
         &edits[..],
-        patch.filter(|patch| !patch.is_empty()),
+        patch.filter(|patch| !patch.is_empty() || (edits.is_empty() && !wants_undo)),
         wants_undo,
     ) {
         ([_, ..], None, false) => write(call, Work::Edits(&edits), guard)?,
@@ -195,11 +195,14 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
 const UNTOUCHED: &str = "Nothing was written";
 
 /// Adds the nearest paths to a missing one.
-fn explain(call: &Call, error: edit::Error) -> Error {
+fn explain(call: &Call, mut error: edit::Error) -> Error {
     let nearest = match error.cause() {
         edit::Error::Missing { path } => call.vfs.nearest_paths(path),
         _ => Vec::new(),
     };
+    if call.session.full_paths {
+        error.show_in_full(call.root());
+    }
     let mut error = Error::from(error);
     if !nearest.is_empty() {
         let nearest: Vec<_> = nearest.iter().map(|path| call.show(path)).collect();
