@@ -116,6 +116,24 @@ pub(crate) fn write(tool: &Tool, path: &str, change: Change) -> Result<u64> {
     Ok(file.metadata().cannot("write", &full)?.len())
 }
 
+/// Gives the file new content, all of it or none. The caller keeps other writers out.
+pub(crate) fn replace(tool: &Tool, path: &str, data: &[u8]) -> Result<()> {
+    const INCOMING: &str = ".mcp-cli-incoming";
+    check_size(path, data.len() as u64)?;
+    // Refuses what is not a plain file, and makes the folders.
+    open_in_state(tool, path.as_ref())?;
+    let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let swap = || -> io::Result<()> {
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::TRUNC;
+        let mut file = disk::open_beneath(&tool.state, &Path::new(folder).join(INCOMING), flags)?;
+        file.write_all(data)?;
+        file.sync_all()?;
+        let folder = disk::folder_beneath(&tool.state, folder.as_ref(), false)?;
+        Ok(rustix::fs::renameat(&folder, INCOMING, &folder, name)?)
+    };
+    swap().cannot("write", &tool.state.join(path))
+}
+
 fn check_size(path: &str, size: u64) -> Result<()> {
     if size > MAX_FILE_BYTES {
         return Err(Error::TooLarge(format!(

@@ -108,15 +108,8 @@ impl Registry {
                     .call(tool, endpoint, input.unwrap_or_default(), caller)
             }
             (EndpointKind::Passthrough, Some(data)) => {
-                self.write_file(
-                    tool,
-                    endpoint,
-                    Change {
-                        truncate: Some(0),
-                        offset: None,
-                        data,
-                    },
-                )?;
+                let _only_writer = self.writing.lock();
+                files::replace(tool, endpoint, data)?;
                 Ok(Ok(Vec::new()))
             }
             (EndpointKind::Readonly, Some([_, ..])) => Ok(Err(Failure::new(

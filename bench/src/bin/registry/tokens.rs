@@ -90,7 +90,12 @@ pub fn report(python: &str) -> Result<()> {
         );
     }
     report_definitions(&mut interfaces);
-    report_tasks(&mut interfaces)
+    report_tasks(
+        &mut interfaces,
+        "Task, with name, description and input schema",
+        as_shown,
+    )?;
+    report_tasks(&mut interfaces, "Task, with definitions as sent", as_sent)
 }
 
 fn report_definitions(interfaces: &mut [Interface]) {
@@ -99,7 +104,7 @@ fn report_definitions(interfaces: &mut [Interface]) {
         |cost: fn(&mut Interface) -> usize| interfaces.iter_mut().map(cost).collect::<Vec<_>>();
     print_row(
         "as `tools/list` sends them",
-        &each(|it| it.preamble(|_, tool| tool.clone())),
+        &each(|it| it.preamble(as_sent)),
     );
     print_row(
         "name, description and input schema",
@@ -111,13 +116,13 @@ fn report_definitions(interfaces: &mut [Interface]) {
     );
 }
 
-fn report_tasks(interfaces: &mut [Interface]) -> Result<()> {
-    table(&[&["Task"], &titles(interfaces)[..]].concat());
+fn report_tasks(interfaces: &mut [Interface], title: &str, render: Render) -> Result<()> {
+    table(&[&[title], &titles(interfaces)[..]].concat());
     let mut totals = vec![0; interfaces.len()];
     for task in &TASKS {
         let (costs, results): (Vec<_>, Vec<_>) = interfaces
             .iter_mut()
-            .map(|interface| interface.perform(task))
+            .map(|interface| interface.perform(task, render))
             .unzip();
         let agree = results
             .iter()
@@ -156,6 +161,13 @@ fn print_row(title: &str, costs: &[usize]) {
     );
 }
 
+/// Turns a server's name and one of its tools into what is counted.
+type Render = fn(&str, &Value) -> Value;
+
+fn as_sent(_server: &str, tool: &Value) -> Value {
+    tool.clone()
+}
+
 /// What a client passes on to the model: not the SDK's output schema.
 fn as_shown(_server: &str, tool: &Value) -> Value {
     json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["inputSchema"]})
@@ -173,7 +185,7 @@ fn as_prefixed(server: &str, tool: &Value) -> Value {
 
 impl Interface<'_> {
     /// The tokens that tell a model of the users tools.
-    fn preamble(&mut self, render: fn(&str, &Value) -> Value) -> usize {
+    fn preamble(&mut self, render: Render) -> usize {
         let (bridge, server, prefix) = match self {
             Self::Sdk(bridge) => (bridge, "users", ""),
             Self::Native(bridge) | Self::Unified(bridge) => (bridge, "mcp-cli", "users"),
@@ -236,8 +248,8 @@ impl Interface<'_> {
     }
 
     /// The task's cost, and its last result.
-    fn perform(&mut self, task: &Task) -> (usize, String) {
-        let mut context = self.preamble(as_shown) + tokens(task.question);
+    fn perform(&mut self, task: &Task, render: Render) -> (usize, String) {
+        let mut context = self.preamble(render) + tokens(task.question);
         let (mut billed, mut last) = (0, String::new());
         for (endpoint, input) in task.calls {
             let (said, result) = self.call(endpoint, *input);

@@ -107,12 +107,19 @@ impl Confinement {
         policy
             .write
             .extend(grants.state_files.iter().filter(uncovered).cloned());
-        if grants
-            .write
-            .iter()
-            .any(|folder| tool.dir.starts_with(folder))
-        {
-            policy.protect.push(tool.dir.clone());
+        if !grants.write.is_empty() {
+            // A grant on the project or the home must not lead to what runs unconfined.
+            policy.protect = exec::protected_paths(&places.root);
+            policy.protect.retain(|path| !grants.write.contains(path));
+            // The home is hidden, and so out of a write grant's reach already.
+            if !tool.dir.starts_with(&places.home)
+                && grants
+                    .write
+                    .iter()
+                    .any(|folder| tool.dir.starts_with(folder))
+            {
+                policy.protect.push(tool.dir.clone());
+            }
         }
         policy
             .hide

@@ -297,6 +297,9 @@ fn end_of(stderr: &[u8]) -> String {
     let text = text.trim();
     match text.ceil_char_boundary(text.len().saturating_sub(STDERR_BYTES)) {
         0 => text.to_owned(),
-        cut => format!("[{cut} bytes cut] {}", &text[cut..]),
+        cut => {
+            let cut = text[cut..].find('\n').map_or(cut, |end| cut + end + 1);
+            format!("[{cut} bytes cut]\n{}", &text[cut..])
+        }
     }
 }

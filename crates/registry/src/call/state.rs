@@ -17,8 +17,7 @@ use crate::error::{Context, Error, Result};
 use crate::places::Places;
 use crate::{disk, files};
 
-/// How often to try again while another program holds the file.
-const RETRY: Duration = Duration::from_millis(10);
+const RETRY: Duration = Duration::from_millis(5);
 
 pub(super) struct StateLock {
     pub(super) path: PathBuf,
@@ -28,6 +27,20 @@ pub(super) struct StateLock {
 
 /// Unlocks by name: a child that is being spawned may hold a copy of the descriptor.
 struct Locked(File);
+
+impl Locked {
+    /// Retries rather than blocks, so that the wait can be cancelled.
+    fn take(file: File, path: &Path, cancel: &Cancel) -> Result<Self> {
+        while !cancel.is_cancelled() {
+            match file.try_lock() {
+                Ok(()) => return Ok(Self(file)),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(RETRY),
+                Err(TryLockError::Error(error)) => return Err(error).cannot("lock", path),
+            }
+        }
+        Err(Error::Cancelled)
+    }
+}
 
 impl Drop for Locked {
     fn drop(&mut self) {
@@ -57,27 +70,17 @@ impl StateLock {
             .create(true)
             .open(&queue_path)
             .cannot("open", &queue_path)?;
-        queue.lock().cannot("lock", &queue_path)?;
-        let queue = Locked(queue);
+        let queue = Locked::take(queue, &queue_path, cancel)?;
 
         let file = match &outside {
             Some((folder, rest)) => disk::open_beneath(folder, rest, OFlags::RDWR | OFlags::CREATE)
                 .cannot("open", &path)?,
             None => files::open_in_state(tool, declared)?,
         };
-        while !cancel.is_cancelled() {
-            match file.try_lock() {
-                Ok(()) => {
-                    return Ok(Self {
-                        path,
-                        _file: Locked(file),
-                        _queue: queue,
-                    });
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(RETRY),
-                Err(TryLockError::Error(error)) => return Err(error).cannot("lock", &path),
-            }
-        }
-        Err(Error::Cancelled)
+        Ok(Self {
+            _file: Locked::take(file, &path, cancel)?,
+            _queue: queue,
+            path,
+        })
     }
 }

@@ -242,9 +242,14 @@ impl Definition {
                 ));
             }
         }
-        let input = arguments
-            .shift_remove("input")
-            .filter(|input| !input.is_null());
+        let offered = self.endpoint.is_none() || !matches!(offer, Offer::Nothing);
+        let taken = offered || arguments.get("input").is_some_and(|input| input == "");
+        let input = if taken {
+            arguments.shift_remove("input")
+        } else {
+            None
+        };
+        let input = input.filter(|input| !input.is_null());
         if let Some(unknown) = arguments.keys().next() {
             let takes = if matches!(offer, Offer::Nothing) {
                 "no input"

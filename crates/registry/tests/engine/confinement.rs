@@ -184,3 +184,23 @@ fn links_that_a_handler_plants_are_not_followed() {
     assert_eq!(world.read("private/file"), "private");
     assert!(!world.dir.join("private/state").exists());
 }
+
+#[test]
+fn a_grant_on_the_project_leaves_out_its_hooks_and_tools() {
+    let world = World::new();
+    world.project_tool("p", &evaluator("sandbox: {fs: {write: [../../..]}}"));
+    let init = std::process::Command::new("git")
+        .args(["init", "-q"])
+        .arg(world.dir.join("project"))
+        .status();
+    assert!(init.unwrap().success());
+    world.trust();
+    world.assert_can("p", true, "echo > @/project/file");
+    for path in [
+        ".git/hooks/pre-commit",
+        ".git/config",
+        ".mcp-cli/tools/p/folder.yaml",
+    ] {
+        world.assert_can("p", false, &format!("echo >> @/project/{path}"));
+    }
+}

@@ -69,6 +69,11 @@ fn arguments_become_input() {
         ),
         (&native[1], json!({}), "stock "),
         (
+            &native[1],
+            json!({"input": "x"}),
+            "unknown parameter `input`; `stock` takes no input",
+        ),
+        (
             &native[2],
             json!({"item": "a", "tags": []}),
             r#"add {"item":"a","tags":[]}"#,
