@@ -6,6 +6,7 @@ use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -14,6 +15,9 @@ use crate::launcher::Launcher;
 use crate::plan::Plan;
 use crate::wire::{self, Kind, Report, Request};
 use crate::{Child, Command, Error, Isolation, Level, Network, Output, Policy, Result, Stdio, os};
+
+/// Finding no sandbox may be a passing shortage of processes or descriptors.
+const PROBE_AGAIN_AFTER: Duration = Duration::from_secs(5);
 
 /// What to do on a machine that cannot confine.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -48,6 +52,9 @@ pub struct Sandbox {
     options: Box<dyn Fn() -> Options + Send + Sync>,
     /// For each level that options can ask for, what is to be had.
     isolations: [OnceLock<Isolation>; 3],
+    /// The first probe that found no sandbox, and when the latest did.
+    failure: OnceLock<Isolation>,
+    failed_at: Mutex<Option<Instant>>,
     launchers: Mutex<HashMap<Kind, Launcher>>,
 }
 
@@ -67,6 +74,8 @@ impl Sandbox {
         Self {
             options: Box::new(options),
             isolations: Default::default(),
+            failure: OnceLock::new(),
+            failed_at: Mutex::default(),
             launchers: Mutex::default(),
         }
     }
@@ -82,7 +91,19 @@ impl Sandbox {
             _ if !options.namespaces && os::LEVELS.contains(&Level::Partial) => Level::Partial,
             _ => Level::Full,
         };
-        self.isolations[wanted as usize].get_or_init(|| probe(wanted))
+        let known = &self.isolations[wanted as usize];
+        let mut failed_at = self.failed_at.lock();
+        let failed_lately = wanted != Level::Unconfined
+            && failed_at.is_some_and(|at| at.elapsed() < PROBE_AGAIN_AFTER);
+        if let Some(isolation) = known.get().or(self.failure.get().filter(|_| failed_lately)) {
+            return isolation;
+        }
+        let found = probe(wanted);
+        if found.level == Level::Unconfined && wanted != Level::Unconfined {
+            *failed_at = Some(Instant::now());
+            return self.failure.get_or_init(|| found);
+        }
+        known.get_or_init(|| found)
     }
 
     /// Fails exactly when [`spawn`](Self::spawn) would refuse for want of a sandbox.
@@ -197,7 +218,8 @@ fn probe(wanted: Level) -> Isolation {
             reason = Some("[sandbox] namespaces is false".to_owned());
             continue;
         }
-        match try_out(level) {
+        // A lower level is kept for good, so one failure is not enough to settle for it.
+        match try_out(level).or_else(|_| try_out(level)) {
             Ok(()) => return Isolation::new(level, reason),
             Err(failure) => reason = Some(failure),
         }

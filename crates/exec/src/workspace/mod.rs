@@ -83,16 +83,21 @@ const USER_SETTINGS: &[&str] = &[
 /// What must stay read-only under any grant that covers `root` or the user's home folder.
 pub fn protected_paths(root: &Path) -> Vec<PathBuf> {
     let mut policy = Policy::default();
-    git::add_rules(root, &mut policy);
+    protect(root, std::env::home_dir().as_deref(), &mut policy);
+    policy.protect
+}
+
+/// Also grants the git directory, where that lies outside the root.
+fn protect(root: &Path, user_home: Option<&Path>, policy: &mut Policy) {
+    git::add_rules(root, policy);
     policy
         .protect
         .extend(PROJECT_SETTINGS.iter().map(|name| root.join(name)));
-    if let Some(user) = std::env::home_dir() {
+    if let Some(user) = user_home {
         policy
             .protect
             .extend(USER_SETTINGS.iter().map(|name| user.join(name)));
     }
-    policy.protect
 }
 
 #[derive(Clone, Debug)]
@@ -211,18 +216,12 @@ impl Workspace {
         policy.hide.extend(grants.hide.iter().cloned());
         policy.scratch.push(sockets.clone());
 
+        let user = std::env::home_dir();
         policy
-            .protect
-            .extend(PROJECT_SETTINGS.iter().map(|name| root.join(name)));
-        git::add_rules(root, &mut policy);
-        if let Some(user) = std::env::home_dir() {
-            policy.hide.push(user.join(".mcp-cli"));
-            if grants.write.iter().any(|grant| user.starts_with(grant)) {
-                policy
-                    .protect
-                    .extend(USER_SETTINGS.iter().map(|name| user.join(name)));
-            }
-        }
+            .hide
+            .extend(user.iter().map(|user| user.join(".mcp-cli")));
+        let is_granted = |user: &&Path| grants.write.iter().any(|grant| user.starts_with(grant));
+        protect(root, user.as_deref().filter(is_granted), &mut policy);
         policy.protect.retain(|path| !grants.write.contains(path));
         policy
     }

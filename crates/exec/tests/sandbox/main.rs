@@ -1,4 +1,5 @@
 //! Real commands in the real sandbox, against files and listeners made here.
+#![cfg(target_os = "linux")]
 
 mod guards;
 mod jobs;

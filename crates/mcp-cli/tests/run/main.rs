@@ -1,4 +1,5 @@
 //! Commands, through the real daemon and the command line.
+#![cfg(target_os = "linux")]
 
 mod jobs;
 mod output;

@@ -47,12 +47,27 @@ fn a_command_gets_its_callers_environment_less_the_agents_keys() {
 }
 
 #[test]
+fn a_failure_in_a_subfolder_says_where_its_paths_start() {
+    let project = Project::with_files(&[("sub/file", "")]);
+    let reply = project
+        .agent("agent")
+        .tool("run", json!({"cmd": "echo file:1; false", "cwd": "sub"}))
+        .ok();
+    assert!(
+        reply.starts_with("exit 1\nfile:1\nnote: it ran in sub/,"),
+        "{reply}"
+    );
+}
+
+#[test]
 fn bad_requests_run_nothing() {
     let project = Project::with_files(&[("file", "")]);
+    project.configure("read_roots = [\"~\"]");
     let mut rpc = project.rpc();
     for (params, kind) in [
         (json!({}), "bad_params"),
         (json!({"argv": []}), "bad_params"),
+        (json!({"cmd": "true", "cwd": "../home"}), "outside_root"),
         (json!({"cmd": "touch ran", "argv": ["true"]}), "bad_params"),
         (json!({"cmd": "touch ran\0"}), "bad_params"),
         (

@@ -65,6 +65,14 @@ impl<'a> Report<'a> {
             ),
             Ok(_) => {}
         }
+        let has_failure =
+            !self.digest.text.is_empty() && !self.exit().is_some_and(|exit| exit.success());
+        if let Some(cwd) = aftermath.cwd.as_ref().filter(|_| has_failure) {
+            self.notes.push(format!(
+                "note: it ran in {}/, so paths in its output may start there",
+                call.show(cwd)
+            ));
+        }
         if aftermath.changed.is_none() {
             self.notes
                 .push("note: cannot tell which files changed; there may be many".into());

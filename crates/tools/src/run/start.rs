@@ -1,5 +1,6 @@
 //! Starts a job, waits for it and ends it.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,6 +24,8 @@ pub struct Aftermath {
     pub changed: Option<Vec<RelPath>>,
     /// Protected paths that the kernel could not keep it from.
     pub touched: Vec<PathBuf>,
+    /// Where it ran, unless that is the root.
+    pub cwd: Option<RelPath>,
 }
 
 /// Returns when the command ends, or after `wait`. Cancelling the call ends the command.
@@ -35,16 +38,25 @@ pub fn run(call: &Call, params: RunParams) -> Result<Arc<Job>> {
         return Err(Error::new(Kind::Denied, message));
     }
     let patience = seconds("wait", params.wait)?;
-    let command = command(call, params)?;
+    let folder = folder(call, params.cwd.as_deref())?;
+    let cwd = folder
+        .strip_prefix(call.root())
+        .ok()
+        .filter(|_| folder != call.root())
+        .map(RelPath::from_path);
+    let command = command(call, params, folder)?;
     let guarded = Guarded::before(&command, call.run.sandbox.check()?.level);
     let (vfs, before) = (Arc::clone(&call.vfs), call.vfs.sync()?.cursor());
     let aftermath = move || {
-        let changes = vfs.sync().ok().map(|view| view.changes_since(before));
+        // A panic here would leave the job running for ever.
+        let changes = AssertUnwindSafe(|| vfs.sync().ok().map(|view| view.changes_since(before)));
+        let changes = catch_unwind(changes).ok().flatten();
         let complete = changes.filter(|changes| !changes.overflowed);
         Aftermath {
             changed: complete
                 .map(|changes| changes.changes.into_iter().map(|(path, _)| path).collect()),
             touched: guarded.touched(),
+            cwd,
         }
     };
     call.check_cancelled()?;
@@ -74,7 +86,7 @@ fn wait_for(call: &Call, job: &Job, limit: Duration) -> Result<()> {
     Ok(())
 }
 
-fn command(call: &Call, params: RunParams) -> Result<Command> {
+fn command(call: &Call, params: RunParams, cwd: PathBuf) -> Result<Command> {
     let argv = match (params.cmd, params.argv) {
         (Some(script), None) if script.len() > MAX_SCRIPT_BYTES => {
             let message = "cmd is over 128 KiB. Nothing was run; write it to a file, and run that";
@@ -105,7 +117,6 @@ fn command(call: &Call, params: RunParams) -> Result<Command> {
         return Err(bad(format!("{name:?} cannot be the name of a variable")));
     }
     let timeout = seconds("timeout", params.timeout)?.filter(|timeout| !timeout.is_zero());
-    let cwd = folder(call, params.cwd.as_deref())?;
     let command = call
         .run
         .workspace
@@ -135,7 +146,24 @@ fn folder(call: &Call, cwd: Option<&str>) -> Result<PathBuf> {
     let Some(cwd) = cwd.filter(|cwd| !cwd.is_empty()) else {
         return Ok(call.root().to_owned());
     };
-    let location = call.locate(cwd)?;
+    let outside = || {
+        Error::new(
+            Kind::OutsideRoot,
+            format!(
+                "cwd {cwd} is outside the project. Name a folder in it, or use cd in the command"
+            ),
+        )
+    };
+    let location = call.locate(cwd).map_err(|error| {
+        if error.kind == Kind::OutsideRoot {
+            outside()
+        } else {
+            error
+        }
+    })?;
+    if !location.real.starts_with(call.root()) {
+        return Err(outside());
+    }
     if !location.real.is_dir() {
         return Err(bad(format!(
             "cwd {} is not a folder",
