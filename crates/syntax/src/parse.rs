@@ -19,6 +19,7 @@ pub const PARSE_DEADLINE: Duration = Duration::from_secs(5);
 const MAX_DEPTH: u32 = 200;
 
 pub(crate) struct Deadline {
+    allowed: Duration,
     started: Instant,
     processor_time_at_start: Duration,
 }
@@ -26,14 +27,14 @@ pub(crate) struct Deadline {
 impl Deadline {
     pub fn start() -> Self {
         Self {
-            started: Instant::now(),
+            allowed: PARSE_DEADLINE, started: Instant::now(),
             processor_time_at_start: processor_time(),
         }
     }
 
     fn has_passed(&self) -> bool {
-        self.started.elapsed() > PARSE_DEADLINE
-            && processor_time() - self.processor_time_at_start > PARSE_DEADLINE
+        self.started.elapsed() > self.allowed
+            && processor_time() - self.processor_time_at_start > self.allowed
     }
 
     fn flow(&self) -> ControlFlow<()> {
@@ -107,4 +108,17 @@ pub(crate) fn walk<'tree>(tree: &'tree Tree, mut enter: impl FnMut(Node<'tree>) 
 
 pub(crate) fn text_of<'text>(node: Node, text: &'text str) -> &'text str {
     text.get(node.byte_range()).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parse_stops_at_its_deadline() {
+        let deadline = Deadline { allowed: Duration::from_millis(1), ..Deadline::start() };
+        let text = "let a = [1, 2, 3];\n".repeat(100_000);
+        let parsed = parse(&tree_sitter_javascript::LANGUAGE.into(), &text, &deadline);
+        assert_eq!(parsed.err(), Some(Error::Stalled));
+    }
 }

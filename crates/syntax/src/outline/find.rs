@@ -149,6 +149,7 @@ impl Outline {
 /// The items whose names are spelt like `wanted`, the closest first.
 pub fn nearest<'a, T>(wanted: &str, items: impl Iterator<Item = (&'a str, T)>) -> Vec<T> {
     const LEAST_LIKENESS: f64 = 0.5;
+const MAX_GAP_TO_BEST: f64 = 0.2;
     let plain = |name: &str| name.replace('_', "").to_lowercase();
     let wanted = plain(wanted);
     let mut scored: Vec<_> = items
@@ -161,6 +162,8 @@ pub fn nearest<'a, T>(wanted: &str, items: impl Iterator<Item = (&'a str, T)>) -
         })
         .collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let best = scored.first().map_or(0.0, |(likeness, _)| *likeness);
+    scored.retain(|(likeness, _)| best - likeness <= MAX_GAP_TO_BEST);
     scored.into_iter().map(|(_, item)| item).collect()
 }
 

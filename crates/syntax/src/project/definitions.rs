@@ -132,8 +132,10 @@ impl Project<'_> {
             }
         }
         let mut names = Vec::new();
-        let ranked = nearest(wanted, words.iter().map(|word| (word.as_str(), word)));
-        for word in ranked.into_iter().take(MAX_SIMILAR_NAMES) {
+        words.remove(wanted);
+let ranked = nearest(wanted, words.iter().map(|word| (word.as_str(), word.as_str())));
+// The name itself may be right, and its qualifier wrong.
+        for word in std::iter::once(wanted).chain(ranked).take(MAX_SIMILAR_NAMES) {
             for found in self.definitions(word)?.found {
                 let name = found.outline.qualified_name(&found.symbol);
                 if !names.contains(&name) {

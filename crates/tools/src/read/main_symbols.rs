@@ -10,79 +10,75 @@ use crate::Call;
 use crate::code::Source;
 
 /// These bound the parsing that one map can cause.
-const MAX_FILES: usize = 100;
-const MAX_FILE_BYTES: u64 = 512 << 10;
+const MAX_FILES: usize = 150;
+const MAX_FILE_BYTES: u64 = 300_000;
+const MAX_TOTAL_BYTES: u64 = 3_000_000;
 /// A file is worth parsing when there is this much room for its names.
-const BYTES_PER_FILE: usize = 24;
+const BYTES_PER_FILE: usize = 20;
+/// So that no row takes all the room that the others leave.
+const MAX_NAMES_A_ROW: usize = 20;
 
-/// For each file, its chosen names in order of position. Together they take at most `room` bytes.
+/// The files that one row of a map stands for, with their sizes.
+pub(super) type Row<'a> = &'a [(RelPath, u64)];
+
+/// For each row, its names, the most telling first. Together they take at most `room` bytes.
 ///
-/// A symbol counts for more when it is a type, when it is long, and when the other files use it.
-pub(super) fn choose<'a>(
-    call: &Call,
-    files: impl Iterator<Item = &'a (RelPath, u64)>,
-    room: usize,
-) -> HashMap<RelPath, Vec<String>> {
-    let mut files: Vec<_> = files
-        .filter(|(path, size)| {
-            *size <= MAX_FILE_BYTES && Language::of(path.as_path()).is_some_and(Language::is_code)
-        })
-        .collect();
-    files.sort_by_key(|(path, size)| (Origin::of(path.as_path()), Reverse(*size)));
-    files.truncate(MAX_FILES.min(room / BYTES_PER_FILE));
-    let read = |(path, _): &&(RelPath, u64)| {
-        Some((
-            path.clone(),
-            Source::read(call, &call.vfs.resolve_path(path.as_path()).ok()?).ok()?,
-        ))
+/// A symbol counts for more when it is a type, when it is long, and when other files use it.
+pub(super) fn choose(call: &Call, rows: &[Row], room: usize) -> Vec<Vec<String>> {
+    let read = |&(row, path): &(usize, &RelPath)| {
+        Some((row, Source::read(call, &call.vfs.resolve_path(path.as_path()).ok()?).ok()?))
     };
+    let files = files_to_parse(rows, MAX_FILES.min(room / BYTES_PER_FILE));
     let sources: Vec<_> = parallel::map(&files, read).into_iter().flatten().collect();
     let users = users_by_word(sources.iter().map(|(_, source)| source.text.as_str()));
+    let mut scored = vec![Vec::new(); rows.len()];
+    for (row, Source { outline, .. }) in &sources {
+        for symbol in outline.symbols().iter().filter(|symbol| is_main(outline, symbol)) {
+            let users = users.get(symbol.name.as_str()).copied().unwrap_or(1);
+            scored[*row].push((score(symbol, users), &symbol.name));
+        }
+    }
 
     let mut candidates = Vec::new();
-    for (path, Source { outline, .. }) in &sources {
-        let weight = if Origin::of(path.as_path()) == Origin::Source {
-            1.0
-        } else {
-            0.3
-        };
-        let main = outline
-            .symbols()
-            .iter()
-            .filter(|symbol| is_main(outline, symbol));
-        let mut scored: Vec<_> = main
-            .map(|it| {
-                (
-                    score(it, users.get(it.name.as_str()).copied().unwrap_or(1)),
-                    it,
-                )
-            })
-            .collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut named = HashSet::new();
-        scored.retain(|(_, symbol)| named.insert(&symbol.name));
-        // Each further name says less about its file than the one before.
-        candidates.extend(scored.into_iter().zip(1..).map(|((score, symbol), rank)| {
-            (weight * score / f64::from(rank).sqrt(), path, symbol)
-        }));
+    for (row, mut names) in scored.into_iter().enumerate() {
+        names.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let mut seen = HashSet::new();
+        let distinct = names.into_iter().filter(|(_, name)| seen.insert(*name)).take(MAX_NAMES_A_ROW);
+        // Each further name says less about its row than the one before.
+        candidates.extend(distinct.zip(1..).map(|((score, name), rank)| (score / f64::from(rank).sqrt(), row, name)));
     }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
-
-    let mut spent = sources.len();
-    let fits = |(_, _, symbol): &&(f64, &RelPath, &Symbol)| {
-        spent += symbol.name.len() + 1;
-        spent <= room
-    };
-    candidates.truncate(candidates.iter().take_while(fits).count());
-    candidates.sort_by_key(|(_, _, symbol)| symbol.start_line);
-    let mut chosen: HashMap<_, Vec<_>> = HashMap::new();
-    for (_, path, symbol) in candidates {
-        chosen
-            .entry(path.clone())
-            .or_default()
-            .push(symbol.name.clone());
+    let (mut chosen, mut spent) = (vec![Vec::new(); rows.len()], 0);
+    for (_, row, name) in candidates {
+        spent += name.len() + if chosen[row].is_empty() { 2 } else { 1 };
+        if spent > room {
+            break;
+        }
+        chosen[row].push(name.clone());
     }
     chosen
+}
+
+/// The largest code files of the best class that there is, spread over the rows.
+fn files_to_parse<'a>(rows: &[Row<'a>], limit: usize) -> Vec<(usize, &'a RelPath)> {
+    let mut files = Vec::new();
+    for (row, members) in rows.iter().enumerate() {
+        let mut code: Vec<_> = members
+            .iter()
+            .filter(|(path, size)| *size <= MAX_FILE_BYTES && Language::of(path.as_path()).is_some_and(Language::is_code))
+            .map(|(path, size)| (Origin::of(path.as_path()), Reverse(*size), path))
+            .collect();
+        code.sort_unstable();
+        files.extend(code.into_iter().take(limit).enumerate().map(|(rank, (origin, size, path))| (origin, rank, size, row, path)));
+    }
+    files.sort_unstable();
+    let best = files.first().map(|(origin, ..)| *origin);
+    let mut bytes = 0;
+    files.retain(|&(origin, _, Reverse(size), ..)| {
+        bytes += size;
+        Some(origin) == best && bytes <= MAX_TOTAL_BYTES
+    });
+    files.into_iter().take(limit).map(|(.., row, path)| (row, path)).collect()
 }
 
 fn is_main(outline: &Outline, symbol: &Symbol) -> bool {
@@ -93,10 +89,13 @@ fn is_main(outline: &Outline, symbol: &Symbol) -> bool {
         && outline.ancestors(symbol).all(is_namespace)
 }
 
+/// A plain word such as `get` stands in many files whoever defines it, so its users do not count.
 fn score(symbol: &Symbol, users: usize) -> f64 {
     let lines = (symbol.end_line - symbol.start_line + 1) as f64;
     let type_bonus = if symbol.kind.is_type() { 2.0 } else { 0.0 };
-    1.0 + type_bonus + lines.ln() / 2.0 + 2.0 * (users as f64).ln()
+    let is_plain_word = symbol.name.bytes().all(|byte| byte.is_ascii_lowercase());
+    let fame = if is_plain_word { 0.0 } else { (users as f64).ln() };
+    1.0 + type_bonus + lines.ln() + fame
 }
 
 /// In how many of the texts each word stands.

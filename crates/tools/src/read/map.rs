@@ -22,6 +22,9 @@ pub(super) struct Map {
     denied: usize,
 }
 
+/// Lowest opens first: code before data and source before tests, then shallow before deep, then large before small.
+type Priority = ((bool, Origin), usize, Reverse<usize>);
+
 /// A file, or a folder that stands for everything under it.
 struct Entry<'a> {
     /// A folder's ends with a slash.
@@ -72,21 +75,13 @@ impl Map {
         if spare.is_none() {
             entries.sort_by_key(|entry| (!entry.is_folder(), entry.origin(), !entry.has_code()));
         }
-        let files = entries
-            .iter()
-            .filter(|entry| !entry.is_folder())
-            .map(|entry| &entry.files[0]);
-        let symbols = main_symbols::choose(call, files, spare.unwrap_or(0));
-        let row = |entry: &Entry| match symbols.get(&entry.path) {
-            Some(names) => format!("{}: {}", entry.row(call), names.join(" ")),
-            None => entry.row(call),
+        let files: Vec<_> = entries.iter().map(|entry| entry.files).collect();
+        let symbols = main_symbols::choose(call, &files, spare.unwrap_or(0));
+        let row = |(entry, names): (&Entry, Vec<String>)| match names.is_empty() {
+            true => entry.row(call),
+            false => format!("{}: {}", entry.row(call), names.join(" ")),
         };
-        push_page(
-            &mut text,
-            &Vec::from_iter(entries.iter().map(row)),
-            arguments,
-            room,
-        );
+        push_page(&mut text, &Vec::from_iter(entries.iter().zip(symbols).map(row)), arguments, room);
         text
     }
 }
@@ -96,7 +91,9 @@ fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
     let cost = |entry: &Entry| entry.row(call).len() + 1;
     let mut entries = BTreeMap::new();
     let mut closed = BinaryHeap::new();
-    let mut opened = top.children();
+    // Once a folder does not fit, no folder of a lower class opens in its place.
+let mut worst_class = (true, Origin::Generated);
+let mut opened = top.children();
     let mut spent: usize = opened.iter().map(cost).sum();
     loop {
         for entry in opened.drain(..) {
@@ -107,7 +104,8 @@ fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
             );
             entries.insert(entry.path.clone(), entry);
         }
-        let Some(Reverse((_, path))) = closed.pop().filter(|_| spent < room) else {
+        let is_worth_trying = |Reverse(((class, ..), _)): &Reverse<(Priority, _)>| spent < room && *class <= worst_class;
+        let Some(Reverse(((class, ..), path))) = closed.pop().filter(is_worth_trying) else {
             return entries.into_values().collect();
         };
         let children = entries[&path].children();
@@ -115,7 +113,9 @@ fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
         if total <= room {
             entries.remove(&path);
             (spent, opened) = (total, children);
-        }
+        } else {
+worst_class = class;
+}
     }
 }
 
@@ -138,13 +138,9 @@ impl<'a> Entry<'a> {
             .any(|(path, _)| Language::of(path.as_path()).is_some_and(Language::is_code))
     }
 
-    /// Lowest opens first: source before tests, code before data, shallow before deep, large before small.
-    fn priority(&self) -> (Origin, bool, usize, Reverse<usize>) {
+    fn priority(&self) -> Priority {
         let depth = self.path.as_path().components().count();
-        (
-            self.origin(),
-            !self.has_code(),
-            depth,
+        ((!self.has_code(), self.origin()), depth,
             Reverse(self.files.len()),
         )
     }
