@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::cache::{Analysis, Cache, CacheStats};
 use crate::imports::Imports;
+use crate::project::Shortlists;
 use crate::prose::Prose;
 use crate::store::Store;
 use crate::{Error, Language, Outline, Symbol};
@@ -14,6 +15,7 @@ pub struct Syntax {
     pub(crate) outlines: Cache<Outline>,
     pub(crate) imports: Cache<Imports>,
     pub(crate) prose: Cache<Prose>,
+    pub(crate) shortlists: Shortlists,
 }
 
 impl Syntax {
@@ -23,7 +25,7 @@ impl Syntax {
         Self {
             outlines: Cache::new(store.clone()),
             imports: Cache::new(store.clone()),
-            prose: Cache::new(store),
+            shortlists: Shortlists::default(), prose: Cache::new(store),
         }
     }
 

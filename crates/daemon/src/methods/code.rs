@@ -117,7 +117,7 @@ fn references(context: &Context, params: ReferencesParams) -> Result<ReferencesR
         references,
         precise: uses.caveat.is_none(),
         truncated,
-        note: uses.caveat,
+        note: uses.caveat.or(uses.exact),
         unparsed,
     })
 }

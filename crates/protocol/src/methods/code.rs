@@ -103,7 +103,7 @@ pub struct ReferencesReply {
     /// True when a language server answered. Otherwise every identifier of that name counts, whatever its type.
     pub precise: bool,
     pub truncated: bool,
-    /// Why the answer is not precise.
+    /// Which server answered, or why the answer is not precise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// Files that hold the name but could not be parsed.

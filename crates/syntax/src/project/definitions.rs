@@ -5,16 +5,10 @@ use std::sync::Arc;
 
 use vfs::RelPath;
 
-use super::{Project, ProjectError, parallel, word_pattern};
+use super::{Project, ProjectError, parallel};
 use crate::screen::{identifiers, may_define};
-use crate::{Language, Name, Origin, Outline, Symbol, nearest};
+use crate::{Name, Origin, Outline, Symbol, nearest};
 
-/// Bounds memory for a word such as `int`. Past it, the answer says that it is partial.
-const MAX_LINES: usize = 500_000;
-/// When this few files hold a name, each is parsed, whatever its lines look like.
-const FEW_FILES: usize = 6;
-/// How many files are parsed after all, when no line looked like a definition.
-const MAX_UNLIKELY_FILES: usize = 100;
 /// How many look-alike lines are read, and how many look-alike names are tried.
 const MAX_SIMILAR_LINES: usize = 20_000;
 const MAX_SIMILAR_NAMES: usize = 12;
@@ -48,39 +42,29 @@ impl Project<'_> {
         if word.is_empty() || word.contains('\n') {
             return Ok(Definitions::default());
         }
-        let mut files = self.search.lines(&word_pattern(word), MAX_LINES)?;
-        let is_partial = files.iter().map(|(_, lines)| lines.len()).sum::<usize>() >= MAX_LINES;
-        files.retain(|(path, _)| Language::of(path.as_path()).is_some_and(Language::is_code));
-        let is_few = files.len() <= FEW_FILES;
-        let (likely, mut unlikely): (Vec<_>, Vec<_>) =
-            files.into_iter().partition(|(path, lines)| {
-                is_few
-                    || lines
-                        .iter()
-                        .any(|line| may_define(path.as_path(), line, word))
-            });
-        let mut all = self.definitions_in(&likely, &name)?;
+        let shortlist = self.shortlist(word)?;
+        let mut all = self.definitions_in(&shortlist.likely, &name)?;
         if all.found.is_empty() {
-            unlikely.truncate(MAX_UNLIKELY_FILES);
-            all.found = self.definitions_in(&unlikely, &name)?.found;
+            all.found = self.definitions_in(&shortlist.unlikely, &name)?.found;
         }
+        all.is_partial = shortlist.is_partial;
         if all.found.iter().any(|it| it.symbol.kind.is_definition()) {
             all.found.retain(|it| it.symbol.kind.is_definition());
         }
         all.found
             .sort_by_cached_key(|it| (Origin::of(it.path.as_path()), it.path.clone()));
-        Ok(Definitions { is_partial, ..all })
+        Ok(all)
     }
 
     fn definitions_in(
         &self,
-        files: &[(RelPath, Vec<String>)],
+        files: &[RelPath],
         name: &Name,
     ) -> Result<Definitions, ProjectError> {
-        let results = parallel::map(files, |(path, _)| self.definitions_in_file(path, name));
+        let results = parallel::map(files, |path| self.definitions_in_file(path, name));
         self.check_cancelled()?;
         let mut all = Definitions::default();
-        for ((path, _), result) in files.iter().zip(results) {
+        for (path, result) in files.iter().zip(results) {
             match result {
                 Ok(found) => all.found.extend(found),
                 Err(_) => all.unparsed.push(path.clone()),

@@ -8,6 +8,7 @@ mod definitions;
 mod dependencies;
 pub mod parallel;
 mod references;
+mod shortlist;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use vfs::{Cancel, RelPath, Vfs, View};
 pub use self::definitions::{Definition, Definitions};
 pub use self::dependencies::{Dependencies, Direction, Edge, Unresolved};
 pub use self::references::{Reference, References};
+pub(crate) use self::shortlist::Shortlists;
 use crate::cache::{Analysis, Cache};
 use crate::imports::Imports;
 use crate::{Error, Language, Outline, Syntax};

@@ -98,6 +98,16 @@ fn files_that_only_call_a_function_are_not_parsed() {
 }
 
 #[test]
+fn a_repeated_lookup_follows_changes_to_any_file() {
+    let fixture = Fixture::new("\n== a.py\ndef load(): pass\n== b.py");
+    assert_eq!(definitions(&fixture, "load"), ["a.py:1"]);
+    fixture.write("b.py", "\ndef load(): pass\n");
+    assert_eq!(definitions(&fixture, "load"), ["a.py:1", "b.py:2"]);
+    fixture.write("a.py", "");
+    assert_eq!(definitions(&fixture, "load"), ["b.py:2"]);
+}
+
+#[test]
 fn a_misspelt_name_gets_the_nearest_defined_ones() {
     let fixture =
         Fixture::new("\n== a.rs\nimpl A { fn parse_header() { parse_heap() } }\nfn other() {}");
