@@ -25,7 +25,8 @@ impl Syntax {
         Self {
             outlines: Cache::new(store.clone()),
             imports: Cache::new(store.clone()),
-            shortlists: Shortlists::default(), prose: Cache::new(store),
+            shortlists: Shortlists::default(),
+            prose: Cache::new(store),
         }
     }
 

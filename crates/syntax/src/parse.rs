@@ -27,7 +27,8 @@ pub(crate) struct Deadline {
 impl Deadline {
     pub fn start() -> Self {
         Self {
-            allowed: PARSE_DEADLINE, started: Instant::now(),
+            allowed: PARSE_DEADLINE,
+            started: Instant::now(),
             processor_time_at_start: processor_time(),
         }
     }
@@ -116,7 +117,10 @@ mod tests {
 
     #[test]
     fn a_parse_stops_at_its_deadline() {
-        let deadline = Deadline { allowed: Duration::from_millis(1), ..Deadline::start() };
+        let deadline = Deadline {
+            allowed: Duration::from_millis(1),
+            ..Deadline::start()
+        };
         let text = "let a = [1, 2, 3];\n".repeat(100_000);
         let parsed = parse(&tree_sitter_javascript::LANGUAGE.into(), &text, &deadline);
         assert_eq!(parsed.err(), Some(Error::Stalled));

@@ -55,9 +55,14 @@ pub fn parse(vfs: &Vfs, text: &str) -> Result<Target> {
     if !text.contains(['@', '#', ':', '*', '?', '[', '{']) || whole.as_ref().is_ok_and(exists) {
         return Ok(plain(whole?));
     }
+    // `log:7` is a job's log even beside a file named `log`, whose line is `./log:7` or `log:7-7`.
+    let job = text
+        .strip_prefix("log:")
+        .and_then(|rest| rest.split(':').next());
+    let names_job = job.is_some_and(|job| job.parse::<u64>().is_ok());
     let splits: Vec<_> = text
         .match_indices(['@', '#', ':'])
-        .filter(|(at, _)| *at > 0)
+        .filter(|(at, _)| *at > 0 && !names_job)
         .map(|(at, _)| text.split_at(at))
         .collect();
     for (path, suffix) in splits.iter().rev() {

@@ -35,9 +35,21 @@ fn main() -> Result<()> {
     let functions = oracles::kernel_functions(&kernel)?;
     if args.only != Some(Part::Lookups) {
         let corpora = [
-            ("Python's standard library, against `ast`", &oracles::python_standard_library()?, Agreement::Range),
-            ("This workspace's dependencies, against `syn`", &oracles::rust_dependencies()?, Agreement::Range),
-            ("The kernel's `mm/`, `fs/` and `net/`, against ctags", &functions, Agreement::Name),
+            (
+                "Python's standard library, against `ast`",
+                &oracles::python_standard_library()?,
+                Agreement::Range,
+            ),
+            (
+                "This workspace's dependencies, against `syn`",
+                &oracles::rust_dependencies()?,
+                Agreement::Range,
+            ),
+            (
+                "The kernel's `mm/`, `fs/` and `net/`, against ctags",
+                &functions,
+                Agreement::Name,
+            ),
         ];
         outlines::report(&corpora, args.misses)?;
     }

@@ -23,43 +23,75 @@ pub type Corpus = BTreeMap<PathBuf, Vec<Expected>>;
 
 fn stdout_of(command: &mut Command) -> Result<String> {
     let program = command.get_program().display().to_string();
-    let output = command.output().with_context(|| format!("cannot run {program}"))?;
-    ensure!(output.status.success(), "{program}: {}", String::from_utf8_lossy(&output.stderr));
+    let output = command
+        .output()
+        .with_context(|| format!("cannot run {program}"))?;
+    ensure!(
+        output.status.success(),
+        "{program}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 fn from_table(table: &str) -> Result<Corpus> {
     let mut corpus = Corpus::new();
     for row in table.lines() {
-        let [path, name, first, last] = row.split('\t').collect::<Vec<_>>()[..] else { continue };
+        let [path, name, first, last] = row.split('\t').collect::<Vec<_>>()[..] else {
+            continue;
+        };
         let (first, last) = (first.parse()?, last.parse().unwrap_or(0));
-        corpus.entry(path.into()).or_default().push(Expected { name: name.into(), first, last });
+        corpus.entry(path.into()).or_default().push(Expected {
+            name: name.into(),
+            first,
+            last,
+        });
     }
     Ok(corpus)
 }
 
 pub fn python_standard_library() -> Result<Corpus> {
-    from_table(&stdout_of(Command::new("python3").args(["-c", include_str!("python_symbols.py")]))?)
+    from_table(&stdout_of(
+        Command::new("python3").args(["-c", include_str!("python_symbols.py")]),
+    )?)
 }
 
 /// `first` is the line of the name, which is all that ctags gives.
 pub fn kernel_functions(kernel: &Path) -> Result<Corpus> {
     let mut ctags = Command::new("ctags");
-    ctags.args(["-R", "-x", "--sort=no", "--languages=C", "--map-C=+.h", "--kinds-C=f"]);
-    ctags.arg("--_xformat=%F\t%N\t%n\t%e").args(["mm", "fs", "net"].map(|it| kernel.join(it)));
+    ctags.args([
+        "-R",
+        "-x",
+        "--sort=no",
+        "--languages=C",
+        "--map-C=+.h",
+        "--kinds-C=f",
+    ]);
+    ctags
+        .arg("--_xformat=%F\t%N\t%n\t%e")
+        .args(["mm", "fs", "net"].map(|it| kernel.join(it)));
     from_table(&stdout_of(&mut ctags)?)
 }
 
 /// The `src` folder of each package that this workspace depends on.
 pub fn rust_dependencies() -> Result<Corpus> {
     let mut cargo = Command::new("cargo");
-    cargo.args(["metadata", "--format-version=1", "--filter-platform=host-tuple"]);
-    let metadata: Value = serde_json::from_str(&stdout_of(cargo.current_dir(env!("CARGO_MANIFEST_DIR")))?)?;
-    let packages = metadata["packages"].as_array().context("cargo listed no packages")?;
+    cargo.args([
+        "metadata",
+        "--format-version=1",
+        "--filter-platform=host-tuple",
+    ]);
+    let metadata: Value =
+        serde_json::from_str(&stdout_of(cargo.current_dir(env!("CARGO_MANIFEST_DIR")))?)?;
+    let packages = metadata["packages"]
+        .as_array()
+        .context("cargo listed no packages")?;
     let mut pending: Vec<PathBuf> = packages
         .iter()
         .filter(|package| !package["source"].is_null())
-        .filter_map(|package| Some(Path::new(package["manifest_path"].as_str()?).with_file_name("src")))
+        .filter_map(|package| {
+            Some(Path::new(package["manifest_path"].as_str()?).with_file_name("src"))
+        })
         .collect();
     let mut corpus = Corpus::new();
     while let Some(path) = pending.pop() {
@@ -90,7 +122,11 @@ impl Items {
         let comments = tokens.chunks(2).take_while(is_comment).count();
         if let (Some(first), Some(last)) = (tokens.get(2 * comments), tokens.last()) {
             let (first, last) = (first.span().start().line, last.span().end().line);
-            self.0.push(Expected { name: name.unraw().to_string(), first, last });
+            self.0.push(Expected {
+                name: name.unraw().to_string(),
+                first,
+                last,
+            });
         }
     }
 }

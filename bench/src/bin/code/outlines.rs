@@ -6,8 +6,8 @@ use std::time::Instant;
 
 use anyhow::Result;
 use mcp_cli_bench::{median, median_time, show_ratio, speedup, table, time};
-use testkit::{Project, json};
 use syntax::{Detail, Kind, Lines, Symbol, Syntax, fold, may_define, parallel, render};
+use testkit::{Project, json};
 
 use crate::oracles::{Corpus, Expected};
 
@@ -41,12 +41,27 @@ struct Tally {
 }
 
 pub fn report(corpora: &[(&str, &Corpus, Agreement)], list_misses: bool) -> Result<()> {
-    table(&["Corpus", "Symbols", "Found", "Definitions that `#name` may pass over", "Folded size", "Repeated outline", "The same over RPC"]);
+    table(&[
+        "Corpus",
+        "Symbols",
+        "Found",
+        "Definitions that `#name` may pass over",
+        "Folded size",
+        "Repeated outline",
+        "The same over RPC",
+    ]);
     for &(title, corpus, agreement) in corpora {
         let tally = compare(corpus, agreement);
         let percent = |part: usize| format!("{:.3}%", 100.0 * part as f64 / tally.expected as f64);
         let found = tally.expected - tally.misses.len();
-        let renamed = if tally.renamed > 0 { format!(" ({} with those named otherwise)", percent(found + tally.renamed)) } else { String::new() };
+        let renamed = if tally.renamed > 0 {
+            format!(
+                " ({} with those named otherwise)",
+                percent(found + tally.renamed)
+            )
+        } else {
+            String::new()
+        };
         println!(
             "| {title} | {} | {}{renamed} | {} of {} | {:.0}% | {} | {} |",
             tally.expected,
@@ -58,8 +73,14 @@ pub fn report(corpora: &[(&str, &Corpus, Agreement)], list_misses: bool) -> Resu
             show_ratio(repeat_speedup_over_rpc(corpus)?),
         );
         if list_misses {
-            tally.misses.iter().for_each(|miss| eprintln!("missed {miss}"));
-            tally.screened_out.iter().for_each(|line| eprintln!("passed over {line}"));
+            tally
+                .misses
+                .iter()
+                .for_each(|miss| eprintln!("missed {miss}"));
+            tally
+                .screened_out
+                .iter()
+                .for_each(|line| eprintln!("passed over {line}"));
         }
     }
     Ok(())
@@ -73,17 +94,26 @@ fn repeat_speedup_over_rpc(corpus: &Corpus) -> Result<f64> {
     let mut names = Vec::new();
     for path in paths {
         let bytes = fs::read(path)?;
-        if names.len() < FILES_OVER_RPC && bytes.iter().filter(|&&byte| byte == b'\n').count() >= LARGE_FILE_LINES {
-            let name = Path::new(&names.len().to_string()).with_extension(path.extension().unwrap_or_default());
+        if names.len() < FILES_OVER_RPC
+            && bytes.iter().filter(|&&byte| byte == b'\n').count() >= LARGE_FILE_LINES
+        {
+            let name = Path::new(&names.len().to_string())
+                .with_extension(path.extension().unwrap_or_default());
             project.write(&name, bytes);
             names.push(name);
         }
     }
     let mut rpc = project.indexed();
     let ratios = names.iter().map(|name| {
-        let mut outline = || rpc.send("code.outline", json!({ "path": name })).and_then(|_| rpc.receive_frame());
+        let mut outline = || {
+            rpc.send("code.outline", json!({ "path": name }))
+                .and_then(|_| rpc.receive_frame())
+        };
         let (first, reply) = time(&mut outline);
-        anyhow::ensure!(String::from_utf8(reply?)?.contains("\"symbols\""), "no outline for {name:?}");
+        anyhow::ensure!(
+            String::from_utf8(reply?)?.contains("\"symbols\""),
+            "no outline for {name:?}"
+        );
         Ok(speedup(first, median_time(REPEATS as usize, outline)))
     });
     Ok(median(ratios.collect::<Result<_>>()?))
@@ -92,17 +122,21 @@ fn repeat_speedup_over_rpc(corpus: &Corpus) -> Result<f64> {
 fn compare(corpus: &Corpus, agreement: Agreement) -> Tally {
     let syntax = Syntax::new(None);
     let files: Vec<_> = corpus.iter().collect();
-    let tallies = parallel::map(&files, |(path, expected)| file(&syntax, path, expected, agreement));
-    tallies.into_iter().fold(Tally::default(), |mut total, tally| {
-        total.expected += tally.expected;
-        total.renamed += tally.renamed;
-        total.definitions += tally.definitions;
-        total.misses.extend(tally.misses);
-        total.screened_out.extend(tally.screened_out);
-        total.fold_ratios.extend(tally.fold_ratios);
-        total.repeat_speedups.extend(tally.repeat_speedups);
-        total
-    })
+    let tallies = parallel::map(&files, |(path, expected)| {
+        file(&syntax, path, expected, agreement)
+    });
+    tallies
+        .into_iter()
+        .fold(Tally::default(), |mut total, tally| {
+            total.expected += tally.expected;
+            total.renamed += tally.renamed;
+            total.definitions += tally.definitions;
+            total.misses.extend(tally.misses);
+            total.screened_out.extend(tally.screened_out);
+            total.fold_ratios.extend(tally.fold_ratios);
+            total.repeat_speedups.extend(tally.repeat_speedups);
+            total
+        })
 }
 
 fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreement) -> Tally {
@@ -112,7 +146,10 @@ fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreemen
     let outline = syntax.outline(path, &text).unwrap_or_default();
     let first_parse = started.elapsed();
 
-    let mut tally = Tally { expected: expected.len(), ..Default::default() };
+    let mut tally = Tally {
+        expected: expected.len(),
+        ..Default::default()
+    };
     for wanted in expected {
         let has_lines = |symbol: &&Symbol| match agreement {
             Agreement::Range => (symbol.start_line, symbol.end_line) == (wanted.first, wanted.last),
@@ -120,24 +157,44 @@ fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreemen
         };
         let placed: Vec<_> = outline.symbols().iter().filter(has_lines).collect();
         if !placed.iter().any(|symbol| symbol.name == wanted.name) {
-            let is_argument = |it: &&Symbol| text[..it.name_offset].ends_with(&format!("{}(", wanted.name));
+            let is_argument =
+                |it: &&Symbol| text[..it.name_offset].ends_with(&format!("{}(", wanted.name));
             tally.renamed += usize::from(placed.iter().any(is_argument));
-            tally.misses.push(format!("{}:{}-{} {}", path.display(), wanted.first, wanted.last, wanted.name));
+            tally.misses.push(format!(
+                "{}:{}-{} {}",
+                path.display(),
+                wanted.first,
+                wanted.last,
+                wanted.name
+            ));
         }
     }
-    for symbol in outline.symbols().iter().filter(|symbol| symbol.kind.is_definition()) {
+    for symbol in outline
+        .symbols()
+        .iter()
+        .filter(|symbol| symbol.kind.is_definition())
+    {
         tally.definitions += 1;
         let line = lines.get(symbol.name_line);
         if !may_define(path, line, &symbol.name) {
-            tally.screened_out.push(format!("{}:{} {}: {line}", path.display(), symbol.name_line, symbol.name));
+            tally.screened_out.push(format!(
+                "{}:{} {}: {line}",
+                path.display(),
+                symbol.name_line,
+                symbol.name
+            ));
         }
     }
     if lines.count() >= LARGE_FILE_LINES {
         let folded = render(&lines, &fold(&lines, &outline, Detail::Signatures, &[]));
-        tally.fold_ratios.push(folded.len() as f64 / text.len() as f64);
+        tally
+            .fold_ratios
+            .push(folded.len() as f64 / text.len() as f64);
         let started = Instant::now();
         (0..REPEATS).for_each(|_| drop(std::hint::black_box(syntax.outline(path, &text))));
-        tally.repeat_speedups.push(first_parse.div_duration_f64(started.elapsed() / REPEATS));
+        tally
+            .repeat_speedups
+            .push(first_parse.div_duration_f64(started.elapsed() / REPEATS));
     }
     tally
 }

@@ -47,6 +47,16 @@ fn context_keeps_indentation_and_repeats_no_line() {
 }
 
 #[test]
+fn context_that_does_not_fit_says_so() {
+    let project = Project::with_files(&[("a.txt", &format!("hit\n{}", "other\n".repeat(5000)))]);
+    let text = grep(&project, json!({ "pattern": "hit", "context": 100_000 }));
+    assert!(
+        text.contains("[context cut to fit; read a.txt:1-5001]"),
+        "{text}"
+    );
+}
+
+#[test]
 fn body_gives_each_symbol_once() {
     let text = grep(
         &project(),
@@ -167,6 +177,7 @@ fn following_skip_gives_every_hit_once() {
 #[test]
 fn a_log_is_read_and_searched_like_a_file() {
     let project = Project::new();
+    project.write("log", "a file of that name\n");
     let mut rpc = project.agent("agent");
     let ran = rpc.call("tool.run", json!({ "cmd": "seq 10 20" }));
     let log = format!("log:{}", ran["job"].as_str().unwrap());

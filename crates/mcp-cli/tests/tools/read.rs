@@ -209,10 +209,13 @@ fn each_agent_hears_of_each_change_once() {
     project.indexed();
     let (first, second) = (&mut project.agent("first"), &mut project.agent("second"));
     project.write("new.txt", "");
+    first
+        .tool("read", json!({ "targets": "changes:", "skip": 9 }))
+        .ok();
     assert!(read(first, "changes:").ends_with("\ncreated new.txt\n"));
     assert_eq!(
         read(first, "changes:"),
-        "==> changes: none since you last asked\n"
+        "==> changes: none since you last asked, or connected\n"
     );
     assert!(read(second, "changes:").ends_with("\ncreated new.txt\n"));
 

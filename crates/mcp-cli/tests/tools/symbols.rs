@@ -111,3 +111,17 @@ fn a_large_file_comes_folded_with_the_ranges_that_open_it() {
         .ok();
     assert!(cut.ends_with("-3100 with fold]"), "{cut}");
 }
+
+#[test]
+fn dotted_names_and_stacked_headings_read_as_printed() {
+    let project = Project::with_files(&[
+        ("a.js", "class A {\n [Symbol.iterator]() {}\n}\n"),
+        ("a.md", "# Title\n## Install\n"),
+    ]);
+    let rpc = &mut project.rpc();
+    assert_eq!(
+        headers(&read(rpc, "a.js#A.[Symbol.iterator]")),
+        ["a.js:2-2 #A.[Symbol.iterator]"]
+    );
+    assert_eq!(headers(&read(rpc, "a.md#Install")), ["a.md:2-2 #Install"]);
+}

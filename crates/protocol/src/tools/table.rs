@@ -55,7 +55,7 @@ pub(super) const TOOLS: &[Tool] = &[
             param("numbers", Optional, Flag),
             param("strip_noise", Optional, Flag),
             MAX.doc("token budget"),
-            param("skip", Unlisted, Count),
+            param("skip", Optional, Count),
             param("offset", Unlisted, Count).or(&["start_line"]),
             param("end_line", Unlisted, Count),
             LIMIT,

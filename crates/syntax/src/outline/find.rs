@@ -62,8 +62,13 @@ impl Outline {
             if symbol.kind.is_titled() {
                 symbol.name == name.whole || slug(&symbol.name) == slug(name.whole)
             } else {
+                // A name may hold dots itself, as `[Symbol.iterator]` does.
+                let is_as_printed = || {
+                    name.whole.ends_with(&symbol.name) && self.qualified_name(symbol) == name.whole
+                };
                 symbol.name == name.whole
                     || symbol.name == name.last && self.is_within(symbol, &name.qualifiers)
+                    || is_as_printed()
             }
         };
         let repeats_its_parent = |symbol: &Symbol| {
@@ -149,7 +154,7 @@ impl Outline {
 /// The items whose names are spelt like `wanted`, the closest first.
 pub fn nearest<'a, T>(wanted: &str, items: impl Iterator<Item = (&'a str, T)>) -> Vec<T> {
     const LEAST_LIKENESS: f64 = 0.5;
-const MAX_GAP_TO_BEST: f64 = 0.2;
+    const MAX_GAP_TO_BEST: f64 = 0.2;
     let plain = |name: &str| name.replace('_', "").to_lowercase();
     let wanted = plain(wanted);
     let mut scored: Vec<_> = items

@@ -30,6 +30,8 @@ pub struct Definitions {
     pub unparsed: Vec<RelPath>,
     /// The word is so common that only its first half million lines were considered.
     pub is_partial: bool,
+    /// When no line looked like a definition: how many files that hold the name were not parsed.
+    pub unread_files: usize,
 }
 
 impl Project<'_> {
@@ -45,7 +47,10 @@ impl Project<'_> {
         let shortlist = self.shortlist(word)?;
         let mut all = self.definitions_in(&shortlist.likely, &name)?;
         if all.found.is_empty() {
-            all.found = self.definitions_in(&shortlist.unlikely, &name)?.found;
+            let second = self.definitions_in(&shortlist.unlikely, &name)?;
+            all.found = second.found;
+            all.unparsed.extend(second.unparsed);
+            all.unread_files = shortlist.passed_over;
         }
         all.is_partial = shortlist.is_partial;
         if all.found.iter().any(|it| it.symbol.kind.is_definition()) {
@@ -56,11 +61,7 @@ impl Project<'_> {
         Ok(all)
     }
 
-    fn definitions_in(
-        &self,
-        files: &[RelPath],
-        name: &Name,
-    ) -> Result<Definitions, ProjectError> {
+    fn definitions_in(&self, files: &[RelPath], name: &Name) -> Result<Definitions, ProjectError> {
         let results = parallel::map(files, |path| self.definitions_in_file(path, name));
         self.check_cancelled()?;
         let mut all = Definitions::default();
@@ -117,9 +118,15 @@ impl Project<'_> {
         }
         let mut names = Vec::new();
         words.remove(wanted);
-let ranked = nearest(wanted, words.iter().map(|word| (word.as_str(), word.as_str())));
-// The name itself may be right, and its qualifier wrong.
-        for word in std::iter::once(wanted).chain(ranked).take(MAX_SIMILAR_NAMES) {
+        let ranked = nearest(
+            wanted,
+            words.iter().map(|word| (word.as_str(), word.as_str())),
+        );
+        // The name itself may be right, and its qualifier wrong.
+        for word in std::iter::once(wanted)
+            .chain(ranked)
+            .take(MAX_SIMILAR_NAMES)
+        {
             for found in self.definitions(word)?.found {
                 let name = found.outline.qualified_name(&found.symbol);
                 if !names.contains(&name) {

@@ -7,6 +7,9 @@ use std::thread;
 /// Each thread may hold a syntax tree, so this also bounds memory.
 const MAX_THREADS: usize = 8;
 
+/// Tree-sitter recurses on some deeply nested input.
+const STACK_BYTES: usize = 16 << 20;
+
 static THREADS: LazyLock<usize> = LazyLock::new(|| {
     thread::available_parallelism()
         .map_or(1, usize::from)
@@ -23,7 +26,12 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
             .collect::<Vec<_>>()
     };
     let mut results = thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().spawn_scoped(scope, drain).ok();
+        let spawn = |_| {
+            thread::Builder::new()
+                .stack_size(STACK_BYTES)
+                .spawn_scoped(scope, drain)
+                .ok()
+        };
         let helpers: Vec<_> = (1..THREADS.min(items.len() / 2))
             .filter_map(spawn)
             .collect();

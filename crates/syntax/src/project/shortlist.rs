@@ -22,6 +22,8 @@ pub(super) struct Shortlist {
     pub likely: Vec<RelPath>,
     /// Some of the files that only seem to use the word.
     pub unlikely: Vec<RelPath>,
+    /// How many more of those there are.
+    pub passed_over: usize,
     pub is_partial: bool,
 }
 
@@ -51,9 +53,13 @@ impl Project<'_> {
         let is_unaffected = |path: &RelPath| {
             !shortlist.likely.contains(path)
                 && !shortlist.unlikely.contains(path)
-                && (!is_code(path) || self.view.get(path).is_none() || self.text(path).is_ok_and(|text| !text.contains(word)))
+                && (!is_code(path)
+                    || self.view.get(path).is_none()
+                    || self.text(path).is_ok_and(|text| !text.contains(word)))
         };
-        !log.overflowed && log.changes.len() <= MAX_CHANGES && log.changes.iter().all(|(path, _)| is_unaffected(path))
+        !log.overflowed
+            && log.changes.len() <= MAX_CHANGES
+            && log.changes.iter().all(|(path, _)| is_unaffected(path))
     }
 
     fn screen(&self, word: &str) -> Result<Shortlist, ProjectError> {
@@ -61,12 +67,23 @@ impl Project<'_> {
         let is_partial = files.iter().map(|(_, lines)| lines.len()).sum::<usize>() >= MAX_LINES;
         files.retain(|(path, _)| is_code(path));
         let is_few = files.len() <= FEW_FILES;
-        let mut shortlist = Shortlist { likely: Vec::new(), unlikely: Vec::new(), is_partial };
+        let mut shortlist = Shortlist {
+            likely: Vec::new(),
+            unlikely: Vec::new(),
+            passed_over: 0,
+            is_partial,
+        };
         for (path, lines) in files {
-            if is_few || lines.iter().any(|line| may_define(path.as_path(), line, word)) {
+            if is_few
+                || lines
+                    .iter()
+                    .any(|line| may_define(path.as_path(), line, word))
+            {
                 shortlist.likely.push(path);
             } else if shortlist.unlikely.len() < MAX_UNLIKELY_FILES {
                 shortlist.unlikely.push(path);
+            } else {
+                shortlist.passed_over += 1;
             }
         }
         Ok(shortlist)

@@ -222,6 +222,7 @@ fn in_text(
 fn with_summary(list: String, shown: usize, skip: usize, total: usize, totals: &str) -> String {
     match skip + shown {
         _ if shown >= total => list + totals,
+        _ if skip >= total => format!("skip={skip} is past the end: there are {totals}"),
         next if next >= total => format!("{list}the last {shown} of {totals}"),
         next => format!(
             "{list}{shown} of {totals}; skip={next} gets the next, or narrow with path or glob"

@@ -222,9 +222,13 @@ impl<'a> Page<'a> {
             });
         }
         let (block, range) = match lines.filter(|_| self.arguments.surroundings() != (0, 0)) {
-            Some(lines) => {
-                self.with_context(lines, hit, printed.last_line, file.hits.get(index + 1))
-            }
+            Some(lines) => self.with_context(
+                &file.name,
+                lines,
+                hit,
+                printed.last_line,
+                file.hits.get(index + 1),
+            ),
             None => (numbered(number, &hit.text, hit.column), number..=number),
         };
         let fits = self
@@ -245,6 +249,7 @@ impl<'a> Page<'a> {
     /// A hit among its neighbours, with their indentation. They stop at what is printed, and at the next hit.
     fn with_context(
         &self,
+        name: &str,
         lines: &Lines,
         hit: &Line,
         last_printed: usize,
@@ -269,13 +274,15 @@ impl<'a> Page<'a> {
             self.arguments.room() * 4 / 5 / (usize::from(before > 0) + usize::from(after > 0));
         let end = next
             .map_or(lines.count(), |next| next.number as usize - 1)
-            .min(number + after);
-        let first = fitting(
-            &mut (number.saturating_sub(before).max(last_printed + 1)..number).rev(),
-            room,
-        )
-        .unwrap_or(number);
+            .min(number.saturating_add(after));
+        let start = number.saturating_sub(before).max(last_printed + 1);
+        let first = fitting(&mut (start..number).rev(), room).unwrap_or(number);
         let last = fitting(&mut (number + 1..=end), room).unwrap_or(number);
-        ((first..=last).map(row).collect(), first..=last)
+        let is_cut = first > start || last < end;
+        let notice = is_cut.then(|| format!("[context cut to fit; read {name}:{start}-{end}]\n"));
+        (
+            (first..=last).map(row).chain(notice).collect(),
+            first..=last,
+        )
     }
 }

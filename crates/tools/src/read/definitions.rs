@@ -22,12 +22,11 @@ impl Definitions {
         let project = code::project(call)?;
         let all = project.definitions(name)?;
         if all.found.is_empty() {
-            return Err(code::unknown_in_project(
-                call,
-                &project,
-                name,
-                &all.unparsed,
-            ));
+            let mut error = code::unknown_in_project(call, &project, name, &all.unparsed);
+            if all.is_partial || all.unread_files > 0 {
+                error.message += "\nThe name is so common that files which only seem to use it were not all parsed";
+            }
+            return Err(error);
         }
         let passage = |it: &syntax::Definition| {
             Passage::symbol(Document::holding(call, it), &it.outline, &it.symbol)

@@ -47,8 +47,8 @@ impl List {
         let summary = match changes {
             None => "unknown, since the record of what you last saw was lost. It starts again now; git status shows what is uncommitted".to_owned(),
             Some(changes) if changes.overflowed => format!("{}, but events were lost, so others may have changed too", count(rows.len(), "file")),
-            Some(_) if rows.is_empty() => "none since you last asked".to_owned(),
-            Some(_) => format!("{} since you last asked", count(rows.len(), "file")),
+            Some(_) if rows.is_empty() => "none since you last asked, or connected".to_owned(),
+            Some(_) => format!("{} since you last asked, or connected", count(rows.len(), "file")),
         };
         Ok(Self {
             header: format!("==> changes: {summary}"),
@@ -77,18 +77,22 @@ impl List {
     }
 }
 
-/// Appends the rows that `skip` and `limit` select and that fit. True if the last row was reached.
+/// Appends the rows that `skip` and `limit` select and that fit. True if the last row is among them.
 pub(super) fn push_page(
     text: &mut String,
     rows: &[String],
     arguments: &Arguments,
     room: usize,
 ) -> bool {
-    let skip = arguments.skip.max(arguments.offset.unwrap_or(0));
+    // `offset` and `limit` may be meant for a file in the same call.
+    let is_alone = arguments.targets.len() == 1;
+    let skip = arguments
+        .skip
+        .max(arguments.offset.filter(|_| is_alone).unwrap_or(0));
     let wanted = rows.iter().skip(skip).take(
         arguments
             .limit
-            .filter(|&limit| limit > 0)
+            .filter(|&limit| is_alone && limit > 0)
             .unwrap_or(usize::MAX),
     );
     let shown = budget::push_lines(text, room.saturating_sub(NOTICE_BYTES), wanted);
@@ -101,7 +105,7 @@ pub(super) fn push_page(
         };
         *text += &format!("[{shown} of {} shown{rest}]", rows.len());
     }
-    is_at_end
+    is_at_end && (shown > 0 || rows.is_empty())
 }
 
 /// The folder that a glob starts in, so that an ignored one can be named; and the glob from the root.

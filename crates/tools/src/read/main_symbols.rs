@@ -26,14 +26,21 @@ pub(super) type Row<'a> = &'a [(RelPath, u64)];
 /// A symbol counts for more when it is a type, when it is long, and when other files use it.
 pub(super) fn choose(call: &Call, rows: &[Row], room: usize) -> Vec<Vec<String>> {
     let read = |&(row, path): &(usize, &RelPath)| {
-        Some((row, Source::read(call, &call.vfs.resolve_path(path.as_path()).ok()?).ok()?))
+        Some((
+            row,
+            Source::read(call, &call.vfs.resolve_path(path.as_path()).ok()?).ok()?,
+        ))
     };
     let files = files_to_parse(rows, MAX_FILES.min(room / BYTES_PER_FILE));
     let sources: Vec<_> = parallel::map(&files, read).into_iter().flatten().collect();
     let users = users_by_word(sources.iter().map(|(_, source)| source.text.as_str()));
     let mut scored = vec![Vec::new(); rows.len()];
     for (row, Source { outline, .. }) in &sources {
-        for symbol in outline.symbols().iter().filter(|symbol| is_main(outline, symbol)) {
+        for symbol in outline
+            .symbols()
+            .iter()
+            .filter(|symbol| is_main(outline, symbol))
+        {
             let users = users.get(symbol.name.as_str()).copied().unwrap_or(1);
             scored[*row].push((score(symbol, users), &symbol.name));
         }
@@ -43,9 +50,16 @@ pub(super) fn choose(call: &Call, rows: &[Row], room: usize) -> Vec<Vec<String>>
     for (row, mut names) in scored.into_iter().enumerate() {
         names.sort_by(|a, b| b.0.total_cmp(&a.0));
         let mut seen = HashSet::new();
-        let distinct = names.into_iter().filter(|(_, name)| seen.insert(*name)).take(MAX_NAMES_A_ROW);
+        let distinct = names
+            .into_iter()
+            .filter(|(_, name)| seen.insert(*name))
+            .take(MAX_NAMES_A_ROW);
         // Each further name says less about its row than the one before.
-        candidates.extend(distinct.zip(1..).map(|((score, name), rank)| (score / f64::from(rank).sqrt(), row, name)));
+        candidates.extend(
+            distinct
+                .zip(1..)
+                .map(|((score, name), rank)| (score / f64::from(rank).sqrt(), row, name)),
+        );
     }
     candidates.sort_by(|a, b| b.0.total_cmp(&a.0));
     let (mut chosen, mut spent) = (vec![Vec::new(); rows.len()], 0);
@@ -65,11 +79,19 @@ fn files_to_parse<'a>(rows: &[Row<'a>], limit: usize) -> Vec<(usize, &'a RelPath
     for (row, members) in rows.iter().enumerate() {
         let mut code: Vec<_> = members
             .iter()
-            .filter(|(path, size)| *size <= MAX_FILE_BYTES && Language::of(path.as_path()).is_some_and(Language::is_code))
+            .filter(|(path, size)| {
+                *size <= MAX_FILE_BYTES
+                    && Language::of(path.as_path()).is_some_and(Language::is_code)
+            })
             .map(|(path, size)| (Origin::of(path.as_path()), Reverse(*size), path))
             .collect();
         code.sort_unstable();
-        files.extend(code.into_iter().take(limit).enumerate().map(|(rank, (origin, size, path))| (origin, rank, size, row, path)));
+        files.extend(
+            code.into_iter()
+                .take(limit)
+                .enumerate()
+                .map(|(rank, (origin, size, path))| (origin, rank, size, row, path)),
+        );
     }
     files.sort_unstable();
     let best = files.first().map(|(origin, ..)| *origin);
@@ -78,7 +100,11 @@ fn files_to_parse<'a>(rows: &[Row<'a>], limit: usize) -> Vec<(usize, &'a RelPath
         bytes += size;
         Some(origin) == best && bytes <= MAX_TOTAL_BYTES
     });
-    files.into_iter().take(limit).map(|(.., row, path)| (row, path)).collect()
+    files
+        .into_iter()
+        .take(limit)
+        .map(|(.., row, path)| (row, path))
+        .collect()
 }
 
 fn is_main(outline: &Outline, symbol: &Symbol) -> bool {
@@ -94,7 +120,11 @@ fn score(symbol: &Symbol, users: usize) -> f64 {
     let lines = (symbol.end_line - symbol.start_line + 1) as f64;
     let type_bonus = if symbol.kind.is_type() { 2.0 } else { 0.0 };
     let is_plain_word = symbol.name.bytes().all(|byte| byte.is_ascii_lowercase());
-    let fame = if is_plain_word { 0.0 } else { (users as f64).ln() };
+    let fame = if is_plain_word {
+        0.0
+    } else {
+        (users as f64).ln()
+    };
     1.0 + type_bonus + lines.ln() + fame
 }
 

@@ -81,7 +81,12 @@ impl Map {
             true => entry.row(call),
             false => format!("{}: {}", entry.row(call), names.join(" ")),
         };
-        push_page(&mut text, &Vec::from_iter(entries.iter().zip(symbols).map(row)), arguments, room);
+        push_page(
+            &mut text,
+            &Vec::from_iter(entries.iter().zip(symbols).map(row)),
+            arguments,
+            room,
+        );
         text
     }
 }
@@ -92,8 +97,8 @@ fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
     let mut entries = BTreeMap::new();
     let mut closed = BinaryHeap::new();
     // Once a folder does not fit, no folder of a lower class opens in its place.
-let mut worst_class = (true, Origin::Generated);
-let mut opened = top.children();
+    let mut worst_class = (true, Origin::Generated);
+    let mut opened = top.children();
     let mut spent: usize = opened.iter().map(cost).sum();
     loop {
         for entry in opened.drain(..) {
@@ -104,7 +109,9 @@ let mut opened = top.children();
             );
             entries.insert(entry.path.clone(), entry);
         }
-        let is_worth_trying = |Reverse(((class, ..), _)): &Reverse<(Priority, _)>| spent < room && *class <= worst_class;
+        let is_worth_trying = |Reverse(((class, ..), _)): &Reverse<(Priority, _)>| {
+            spent < room && *class <= worst_class
+        };
         let Some(Reverse(((class, ..), path))) = closed.pop().filter(is_worth_trying) else {
             return entries.into_values().collect();
         };
@@ -114,8 +121,8 @@ let mut opened = top.children();
             entries.remove(&path);
             (spent, opened) = (total, children);
         } else {
-worst_class = class;
-}
+            worst_class = class;
+        }
     }
 }
 
@@ -140,7 +147,9 @@ impl<'a> Entry<'a> {
 
     fn priority(&self) -> Priority {
         let depth = self.path.as_path().components().count();
-        ((!self.has_code(), self.origin()), depth,
+        (
+            (!self.has_code(), self.origin()),
+            depth,
             Reverse(self.files.len()),
         )
     }

@@ -50,7 +50,7 @@ impl Arguments {
         let last = self.end_line.or(self
             .limit
             .filter(|&limit| limit > 0)
-            .map(|limit| first + limit - 1));
+            .map(|limit| first.saturating_add(limit - 1)));
         (first > 1 || last.is_some())
             .then(|| LineRange::new(first, last))
             .transpose()

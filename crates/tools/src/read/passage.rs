@@ -68,6 +68,7 @@ impl Passage {
 
     /// The comment above this passage. It stands apart, because replacing a symbol leaves it.
     pub fn comment(&self) -> Option<Self> {
+        syntax::Language::of(self.document.path.as_ref()?.as_path()).filter(|it| it.is_code())?;
         let lines = Lines::new(&self.document.text);
         let range = LineRange {
             first: syntax::comment_above(&lines, self.range.first)?,
