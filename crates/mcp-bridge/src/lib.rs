@@ -24,10 +24,13 @@ use std::path::PathBuf;
 
 use client::Endpoint;
 use protocol::methods::daemon::SessionParams;
+use protocol::methods::mcp::ToolReply;
 use protocol::tools::ToolSet;
+use protocol::{Error, Kind};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
+use serde_json::{Map, Value};
 
 /// Well over a frame, so that a call that is too large gets our error, which says what to do.
 const MAX_LINE_BYTES: usize = 4 * protocol::frame::MAX_BYTES;
@@ -60,9 +63,7 @@ pub fn run(options: Options) -> io::Result<()> {
         ..SessionParams::default()
     };
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
+    let runtime = runtime()?;
     let result = runtime.block_on(async {
         let server = server::Server::start(endpoint, session, asks_for_root);
         let transport = AsyncRwTransport::new_server(stdio::input()?, stdio::output()?)
@@ -76,4 +77,22 @@ pub fn run(options: Options) -> io::Result<()> {
     // A thread may still be waiting for a daemon to start.
     runtime.shutdown_background();
     result
+}
+
+/// One tool call, routed and retried as an agent's would be.
+pub fn call_once(
+    endpoint: Endpoint,
+    session: SessionParams,
+    tool: &str,
+    arguments: Map<String, Value>,
+) -> Result<ToolReply, Error> {
+    let runtime = runtime().map_err(|error| Error::new(Kind::Io, error))?;
+    runtime
+        .block_on(router::Router::new(endpoint, session, Default::default()).call(tool, arguments))
+}
+
+fn runtime() -> io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
 }

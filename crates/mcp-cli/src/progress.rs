@@ -17,10 +17,10 @@ const REFRESH: Duration = Duration::from_millis(100);
 pub(crate) struct Bar(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
 
 /// On a terminal, shows the index's progress once the call has taken a while.
-pub(crate) fn while_indexing(endpoint: Option<Endpoint>) -> Bar {
-    let Some(endpoint) = endpoint.filter(|_| std::io::stderr().is_terminal()) else {
+pub(crate) fn while_indexing(endpoint: Endpoint) -> Bar {
+    if !std::io::stderr().is_terminal() {
         return Bar(None);
-    };
+    }
     let (done, waiting) = mpsc::channel();
     let draw = move || {
         let style = ProgressStyle::with_template(

@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use client::{Connection, Endpoint};
-use protocol::Kind;
+
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::mcp::{CallParams, Content, McpCall, ToolReply};
+use protocol::methods::mcp::{Content, ToolReply};
 use serde_json::Value;
 
 use crate::{paint, progress};
@@ -29,10 +29,14 @@ impl Project {
 
     /// The command line's session, with our environment. Starts the daemon if needed.
     pub(crate) fn connect(&self) -> Result<Connection> {
-        self.open(SessionParams {
+        self.open(Self::session_with_environment())
+    }
+
+    fn session_with_environment() -> SessionParams {
+        SessionParams {
             env: Some(client::environment()),
             ..Self::session()
-        })
+        }
     }
 
     pub(crate) fn open(&self, session: SessionParams) -> Result<Connection> {
@@ -47,25 +51,17 @@ impl Project {
         }
     }
 
-    /// Calls an MCP tool. Null arguments are left out.
+    /// Calls an MCP tool as the bridge would. Null arguments are left out.
     pub(crate) fn tool(&self, name: &str, arguments: Value) -> Result<ToolReply> {
-        let params = CallParams {
-            name: name.to_owned(),
-            arguments: serde_json::from_value(arguments)?,
-            meta: None,
-        };
-        let only_reads = protocol::tools::only_reads(name);
-        let _bar = only_reads.then(|| progress::while_indexing(self.endpoint().ok()));
-        let mut connection = self.connect()?;
-        Ok(match connection.call::<McpCall>(&params) {
-            Err(error) if error.kind == Kind::Unavailable && only_reads => {
-                self.connect()?.call::<McpCall>(&params)?
-            }
-            Err(error) if error.kind == Kind::Unavailable => {
-                return Err(client::outcome_unknown().into());
-            }
-            reply => reply?,
-        })
+        let endpoint = self.endpoint()?;
+        let _bar =
+            protocol::tools::only_reads(name).then(|| progress::while_indexing(endpoint.clone()));
+        Ok(mcp_bridge::call_once(
+            endpoint,
+            Self::session_with_environment(),
+            name,
+            serde_json::from_value(arguments)?,
+        )?)
     }
 
     /// Prints what an agent would get, coloured on a terminal. A failure goes to stderr.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use protocol::tools::ToolSet;
 use vfs::Cursor;
 
+use crate::read::List;
 use crate::seen::Seen;
 use crate::{Error, Kind, Result};
 
@@ -31,6 +32,8 @@ pub struct Memory {
     pub seen: Seen,
     /// Where `changes:` goes on from. `None` if an earlier daemon held that.
     pub changes: Mutex<Option<Cursor>>,
+    /// A list of changes that was cut. Its later pages come from here, so that no row shifts out of sight.
+    pub(crate) unfinished_changes: Mutex<Option<List>>,
 }
 
 impl Session {

@@ -18,6 +18,8 @@ pub struct Project {
     pub socket: PathBuf,
     pub vfs: Arc<Vfs>,
     pub search: Arc<Search>,
+    /// As `config.toml` said at the start.
+    pub watch: Backend,
     config: ConfigFile,
 }
 
@@ -108,6 +110,7 @@ impl Workspace {
             socket,
             vfs,
             search,
+            watch: backend,
             config,
         };
         let run = run::Engine::open(&project);

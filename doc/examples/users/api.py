@@ -23,10 +23,7 @@ class Handler(BaseHTTPRequestHandler):
         routes["/users"] = [
             user
             for user in USERS
-            if all(
-                parts[0].lower() in user.get(key, "").lower()
-                for key, parts in wanted.items()
-            )
+            if all(parts[0].lower() in user.get(key, "").lower() for key, parts in wanted.items())
         ]
         if url.path not in routes:
             self.send_error(404)

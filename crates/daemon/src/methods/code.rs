@@ -13,7 +13,7 @@ use syntax::{Detail, Direction, Lines, Outline};
 use tools::Result;
 use tools::code::{self, Source};
 
-use super::page;
+use super::{listed_length, page};
 use crate::dispatch::{Context, Methods};
 
 const DEFAULT_DEFINITIONS: usize = 50;
@@ -82,7 +82,7 @@ fn definitions(context: &Context, params: DefinitionsParams) -> Result<Definitio
         described,
         params.skip,
         params.limit.unwrap_or(DEFAULT_DEFINITIONS),
-        item_bytes,
+        listed_length,
     );
     Ok(DefinitionsReply {
         definitions,
@@ -111,7 +111,7 @@ fn references(context: &Context, params: ReferencesParams) -> Result<ReferencesR
         text: it.text,
         within: it.within,
     });
-    let (references, truncated) = page(described, params.skip, limit, item_bytes);
+    let (references, truncated) = page(described, params.skip, limit, listed_length);
     let unparsed = strings(&uses.references.unparsed);
     Ok(ReferencesReply {
         references,
@@ -134,7 +134,7 @@ fn dependencies(context: &Context, params: DependenciesParams) -> Result<Depende
         to: edge.to.to_string(),
     });
     // Half of the frame is left for the other lists.
-    let (edges, truncated) = page(edges, None, usize::MAX, |edge| 2 * item_bytes(edge));
+    let (edges, truncated) = page(edges, None, usize::MAX, |edge| 2 * listed_length(edge));
     Ok(DependenciesReply {
         edges,
         truncated,
@@ -159,10 +159,6 @@ fn describe(outline: &Outline, symbol: &syntax::Symbol) -> Symbol {
         end_line: symbol.end_line,
         parent: outline.owner(symbol).map(str::to_owned),
     }
-}
-
-fn item_bytes(item: &impl serde::Serialize) -> usize {
-    frame::json_length(item) + 1
 }
 
 fn strings(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! The `git` methods.
 
 use git::{BlameQuery, DiffQuery, LogQuery, Withheld};
-use protocol::frame::{MAX_PAYLOAD_BYTES, escaped_length, fitting_prefix, json_length};
+use protocol::frame::{MAX_PAYLOAD_BYTES, escaped_length, fitting_prefix};
 use protocol::methods::git::{
     BlameHunk, BlameParams, BlameReply, Commit, DiffFile, DiffParams, DiffReply, GitBlame, GitDiff,
     GitLog, GitShow, GitStatus, LogParams, LogReply, ShowParams, ShowReply, StatusEntry,
@@ -12,7 +12,7 @@ use tools::text::LineRange;
 use tools::{Error, Kind, Result};
 use vfs::RelPath;
 
-use super::page;
+use super::{listed_length, page};
 use crate::dispatch::{Context, Methods};
 
 const DEFAULT_LOG_LIMIT: usize = 20;
@@ -89,11 +89,6 @@ fn status(context: &Context, params: StatusParams) -> Result<StatusReply> {
         truncated,
         skipped_filters: status.skipped_filters,
     })
-}
-
-/// With its comma.
-fn listed_length(item: &impl serde::Serialize) -> usize {
-    json_length(item) + 1
 }
 
 fn diff(context: &Context, params: DiffParams) -> Result<DiffReply> {

@@ -51,6 +51,11 @@ fn page<T>(
     (taken, false)
 }
 
+/// The bytes that an item takes in a JSON list, with its comma.
+fn listed_length(item: &impl serde::Serialize) -> usize {
+    protocol::frame::json_length(item) + 1
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -38,6 +38,15 @@ fn its_own_daemon_serves_it_and_prints_full_paths() {
             "{both}"
         );
 
+        let target = format!("{other}/a.txt");
+        assert_eq!(
+            project.cli(&["read", &target]).ok().trim_end(),
+            bridge
+                .tool("read", json!({"targets": [target]}))
+                .ok()
+                .trim_end()
+        );
+
         let mut inside = Bridge::spawn(
             project
                 .command(testkit::program("mcp-cli-bridge"))

@@ -256,3 +256,20 @@ fn noise_is_cut_only_when_asked() {
         "==> key.pem:1-12\nBEGIN\n… 2-11 data\nEND\n"
     );
 }
+
+#[test]
+fn a_change_made_between_two_pages_of_changes_is_not_lost() {
+    let project = Project::new();
+    let mut agent = project.agent("pager");
+    ["b", "c", "d"]
+        .iter()
+        .for_each(|name| project.write(name, ""));
+    let mut changes = |mut arguments: testkit::Value| {
+        arguments["targets"] = json!(["changes:"]);
+        agent.tool("read", arguments).ok()
+    };
+    assert!(changes(json!({"limit": 2})).contains("skip=2"));
+    project.write("a", "");
+    assert!(changes(json!({"skip": 2})).contains("\ncreated d"));
+    assert!(changes(json!({})).contains("\ncreated a"));
+}

@@ -125,7 +125,7 @@ impl Selector<'_> {
             let first_chunk = index * CHUNKS_PER_WORD;
             let chunks = u64::from(bitmap[first_chunk / 8] >> (first_chunk % 8));
             let blocks_of = |nth: usize| {
-                ((chunks >> nth) & 1) * (u64::MAX >> (64 - CHUNK_BLOCKS)) << (nth * CHUNK_BLOCKS)
+                (((chunks >> nth) & 1) * (u64::MAX >> (64 - CHUNK_BLOCKS))) << (nth * CHUNK_BLOCKS)
             };
             (0..CHUNKS_PER_WORD).fold(0, |word, nth| word | blocks_of(nth))
         });

@@ -8,11 +8,9 @@ pub mod status;
 
 use std::ops::Deref;
 
-use config::WatchMode;
 use git::{Backend, Git};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use vfs::watch;
 
 pub use place::{lines, repository_path};
 
@@ -25,20 +23,11 @@ pub struct Engine(Git);
 
 impl Engine {
     pub(crate) fn open(project: &Project) -> Self {
-        let watch = match project
-            .load_config()
-            .map(|config| config.watch)
-            .unwrap_or_default()
-        {
-            WatchMode::Native => watch::Backend::Native,
-            WatchMode::Portable => watch::Backend::Portable,
-            WatchMode::Off => watch::Backend::None,
-        };
         let trust = project.home.trust_file(project.root());
         Self(Git::new(
             project.vfs.clone(),
             git::Options {
-                watch,
+                watch: project.watch,
                 trusted: Box::new(move || trust.is_file()),
             },
         ))

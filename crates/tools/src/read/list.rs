@@ -10,7 +10,8 @@ use crate::{Call, Result, budget};
 
 const NOTICE_BYTES: usize = 60;
 
-pub(super) struct List {
+#[derive(Clone)]
+pub(crate) struct List {
     header: String,
     rows: Vec<String>,
     /// Where `changes:` goes on from, once the caller has seen the last row.
@@ -36,7 +37,16 @@ impl List {
         })
     }
 
-    pub fn changes(call: &Call) -> Result<Self> {
+    pub fn changes(call: &Call, arguments: &Arguments) -> Result<Self> {
+        if let Some(list) = call
+            .session
+            .unfinished_changes
+            .lock()
+            .take()
+            .filter(|_| arguments.skip > 0 || arguments.offset.is_some())
+        {
+            return Ok(list);
+        }
         let view = call.vfs.sync()?;
         let since = *call.session.changes.lock();
         let changes = since.map(|cursor| view.changes_since(cursor));
@@ -70,8 +80,10 @@ impl List {
     pub fn render(&self, call: &Call, arguments: &Arguments, room: usize) -> String {
         let mut text = format!("{}\n", self.header);
         let is_at_end = push_page(&mut text, &self.rows, arguments, room);
-        if is_at_end && self.next_cursor.is_some() {
-            *call.session.changes.lock() = self.next_cursor;
+        match self.next_cursor {
+            Some(cursor) if is_at_end => *call.session.changes.lock() = Some(cursor),
+            Some(_) => *call.session.unfinished_changes.lock() = Some(self.clone()),
+            None => {}
         }
         text
     }

@@ -12,7 +12,7 @@ use protocol::methods::mcp::{Content, ToolReply};
 use serde::Deserialize;
 
 use self::definitions::Definitions;
-use self::list::List;
+pub(crate) use self::list::List;
 pub(crate) use self::list::split_glob;
 use self::map::Map;
 use self::passage::Passage;

@@ -18,7 +18,7 @@ pub(super) fn section(
             return Definitions::in_project(call, &name).map(Section::Definitions);
         }
         Target::Glob(glob) => return List::paths(call, &glob).map(Section::List),
-        Target::Changes => return List::changes(call).map(Section::List),
+        Target::Changes => return List::changes(call, arguments).map(Section::List),
         Target::Path { location, rev, .. } if location.real.is_dir() => {
             return folder(call, &location, rev);
         }
