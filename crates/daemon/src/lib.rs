@@ -26,9 +26,6 @@ use config::Home;
 
 pub use lock::AlreadyRunning;
 
-/// Deep syntax trees and regular expressions recurse.
-const STACK_BYTES: usize = 16 << 20;
-
 pub struct Options {
     pub root: Option<PathBuf>,
     pub socket: Option<PathBuf>,
@@ -51,9 +48,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     // A working directory would keep a deleted root alive, and its filesystem busy.
     std::env::set_current_dir("/")?;
 
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(2)
-        .thread_stack_size(STACK_BYTES)
+    let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     let result = runtime.block_on(async {
@@ -66,8 +61,8 @@ pub fn run(options: Options) -> anyhow::Result<()> {
             detach::silence_stderr();
         }
         housekeeping::start(home, root);
-        // On a worker, a new connection's first request needs no other thread to wake.
-        Ok(tokio::spawn(server::serve(daemon, listener, options.idle_timeout, stop)).await?)
+        server::serve(daemon, listener, options.idle_timeout, stop).await;
+        Ok(())
     });
     runtime.shutdown_background();
     result

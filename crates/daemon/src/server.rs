@@ -53,6 +53,8 @@ pub(crate) async fn serve(
     tracing::info!("stopping: {reason}");
     drop(listener);
     daemon.stopping.send_replace(true);
+    // Lets each connection cancel its calls before the engines wait for them.
+    sleep(Duration::from_millis(1)).await;
     daemon.services().for_each(|service| service.shut_down());
     let started = Instant::now();
     while daemon.activity.idle_for().is_none() && started.elapsed() < GRACE {

@@ -204,6 +204,21 @@ fn a_slow_call_holds_up_no_other_and_can_be_cancelled() {
 }
 
 #[test]
+fn more_requests_than_may_run_at_once_are_all_answered() {
+    let project = Project::with_files(&[("big", &"x".repeat(50_000))]);
+    let mut rpc = project.rpc();
+    let sent: Vec<_> = (0..200)
+        .map(|_| rpc.send("fs.read", json!({"path": "big"})).unwrap())
+        .collect();
+    let mut answered: Vec<_> = sent
+        .iter()
+        .map(|_| rpc.receive().unwrap()["id"].as_u64().unwrap())
+        .collect();
+    answered.sort();
+    assert_eq!(answered, sent);
+}
+
+#[test]
 fn a_read_only_session_cannot_be_reopened_for_writing() {
     let project = Project::new();
     let mut rpc = project.rpc();

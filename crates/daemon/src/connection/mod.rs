@@ -1,0 +1,294 @@
+//! One client's frames: read in order, answered side by side.
+//!
+//! A connection has threads of its own. The one that reads a frame answers it,
+//! while another stands by for the next. So whatever a client does, be it a
+//! slow call, a bad frame or never reading, stalls or ends its own connection only.
+
+mod crew;
+mod turn;
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use protocol::message::{self, Request};
+use protocol::methods::Empty;
+use protocol::methods::daemon::{CancelParams, CancelRequest, SessionOpen, SessionParams};
+use protocol::{Error, Method, frame};
+use rustix::event::{PollFd, PollFlags, Timespec};
+use serde_json::value::RawValue;
+use tokio::sync::Notify;
+use tools::Session;
+use vfs::Cancel;
+
+use crate::buffers::Buffer;
+use crate::dispatch;
+use crate::sessions::Sessions;
+use crate::state::Daemon;
+use crew::{Crew, Next};
+use turn::Turn;
+
+/// Deep syntax trees and regular expressions recurse.
+const STACK_BYTES: usize = 16 << 20;
+
+struct Connection {
+    daemon: Arc<Daemon>,
+    socket: UnixStream,
+    turn: Turn,
+    crew: Crew<Job>,
+    writing: Mutex<()>,
+    session: Mutex<Arc<Session>>,
+    wants_announcements: AtomicBool,
+    /// By a serial number, since a client may reuse an id.
+    in_flight: Mutex<HashMap<u64, (Box<RawValue>, Cancel)>>,
+    serials: AtomicU64,
+    has_ended: AtomicBool,
+    ended: Notify,
+}
+
+struct Job {
+    serial: u64,
+    request: Request,
+    session: Arc<Session>,
+    cancel: Cancel,
+}
+
+/// Starts the connection's first thread, then passes on the daemon's news until it ends.
+pub(crate) async fn serve(daemon: Arc<Daemon>, stream: tokio::net::UnixStream) {
+    let (mut stopping, mut tools_changed) = (
+        daemon.stopping.subscribe(),
+        daemon.tools_changed.subscribe(),
+    );
+    let admitted = crate::socket::check_peer(&stream);
+    let connection = match Connection::new(daemon, stream) {
+        Ok(connection) => connection,
+        Err(error) => return tracing::warn!("cannot serve a connection: {error}"),
+    };
+    if let Err(refusal) = admitted {
+        // A new socket has room for this, so it does not block.
+        return connection.answer(Some(RawValue::NULL), |_| Err(refusal));
+    }
+    if !connection.hire() {
+        return;
+    }
+    let announce = async {
+        while tools_changed.changed().await.is_ok() {
+            let connection = connection.clone();
+            tokio::task::spawn_blocking(move || connection.announce_tool_change())
+                .await
+                .ok();
+        }
+    };
+    tokio::select! {
+        () = announce => {}
+        () = connection.ended.notified() => {}
+        _ = stopping.wait_for(|stopping| *stopping) => connection.end(false),
+    }
+}
+
+impl Connection {
+    fn new(daemon: Arc<Daemon>, stream: tokio::net::UnixStream) -> io::Result<Arc<Self>> {
+        let socket = stream.into_std()?;
+        socket.set_nonblocking(false)?;
+        Ok(Arc::new(Self {
+            daemon,
+            turn: Turn::new(&socket)?,
+            socket,
+            crew: Crew::new(),
+            writing: Mutex::default(),
+            session: Mutex::new(Arc::new(Sessions::anonymous())),
+            wants_announcements: AtomicBool::new(false),
+            in_flight: Mutex::default(),
+            serials: AtomicU64::new(0),
+            has_ended: AtomicBool::new(false),
+            ended: Notify::new(),
+        }))
+    }
+
+    fn hire(self: &Arc<Self>) -> bool {
+        let connection = self.clone();
+        let thread = std::thread::Builder::new()
+            .name("connection".into())
+            .stack_size(STACK_BYTES);
+        thread
+            .spawn(move || connection.work())
+            .inspect_err(|error| tracing::warn!("cannot start a thread: {error}"))
+            .is_ok()
+    }
+
+    fn work(self: &Arc<Self>) {
+        let mut next = Next::Read;
+        loop {
+            next = match next {
+                Next::Retire => return,
+                Next::Run(job) => {
+                    self.run(job);
+                    self.crew.next()
+                }
+                Next::Read => {
+                    let job = self.turn.take().and_then(|()| self.read_job());
+                    if let Err(error) = &job {
+                        self.end(
+                            error.kind() == io::ErrorKind::UnexpectedEof
+                                && !has_hung_up(&self.socket),
+                        );
+                    }
+                    self.turn.pass(&self.socket);
+                    job.map_or(Next::Retire, |job| job.map_or(Next::Read, Next::Run))
+                }
+            }
+        }
+    }
+
+    /// Reads no more. The socket then stays readable, which wakes each free thread in turn to retire.
+    fn end(&self, client_still_listens: bool) {
+        let is_first = !self.has_ended.swap(true, Relaxed);
+        self.socket.shutdown(Shutdown::Read).ok();
+        self.ended.notify_one();
+        if is_first && !client_still_listens {
+            self.in_flight
+                .lock()
+                .values()
+                .for_each(|(_, cancel)| cancel.cancel());
+        }
+    }
+
+    /// For the thread that holds the turn. What later frames depend on is done at once, and gives no job.
+    fn read_job(self: &Arc<Self>) -> io::Result<Option<Job>> {
+        match self.read_request()? {
+            Err(error) => self.answer(Some(RawValue::NULL), |_| Err(error)),
+            Ok(request) if request.method == CancelRequest::NAME => self.cancel(&request),
+            Ok(request) if request.method == SessionOpen::NAME => self.open_session(&request),
+            Ok(request) => {
+                let (serial, cancel, bytes) = (
+                    self.serials.fetch_add(1, Relaxed),
+                    Cancel::new(),
+                    request.params().len(),
+                );
+                self.in_flight.lock().insert(
+                    serial,
+                    (request.id.clone().unwrap_or_default(), cancel.clone()),
+                );
+                let job = Job {
+                    serial,
+                    request,
+                    session: self.session.lock().clone(),
+                    cancel,
+                };
+                return Ok(self.crew.admit(job, bytes, || self.hire()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The outer error ends the connection; the inner one is a bad frame in a sound stream.
+    /// Nothing is read ahead, since the turn goes by what the socket holds.
+    fn read_request(&self) -> io::Result<Result<Request, Error>> {
+        if self.has_ended.load(Relaxed) {
+            return Err(io::ErrorKind::NotConnected.into());
+        }
+        let mut header = [0; frame::HEADER_BYTES];
+        (&self.socket).read_exact(&mut header)?;
+        let length = frame::body_length(header).map_err(|error| {
+            self.answer(Some(RawValue::NULL), |_| Err(error));
+            io::ErrorKind::InvalidData
+        })?;
+        // Grows with what arrives, not with what the header claims.
+        let mut body = Buffer::take();
+        if (&self.socket).take(length as u64).read_to_end(&mut body)? < length {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        Ok(Request::parse(&body))
+    }
+
+    fn run(
+        &self,
+        Job {
+            serial,
+            request,
+            session,
+            cancel,
+        }: Job,
+    ) {
+        self.answer(request.id.as_deref(), |reply| {
+            let _running = self.daemon.activity.begin();
+            Ok(dispatch::call(
+                &self.daemon,
+                &session,
+                &cancel,
+                &request.method,
+                request.params(),
+                reply,
+            )?)
+        });
+        self.in_flight.lock().remove(&serial);
+    }
+
+    fn open_session(&self, request: &Request) {
+        self.answer(request.id.as_deref(), |reply| {
+            let _running = self.daemon.activity.begin();
+            let params: SessionParams =
+                dispatch::parse_params(SessionOpen::NAME, request.params())?;
+            self.wants_announcements.store(params.notify, Relaxed);
+            let mut session = self.session.lock();
+            *session = Arc::new(self.daemon.sessions.open(
+                params,
+                &session,
+                &self.daemon.workspace.vfs,
+            ));
+            frame::append_json(reply, &self.daemon.identity)
+        });
+    }
+
+    fn cancel(&self, request: &Request) {
+        self.answer(request.id.as_deref(), |reply| {
+            let CancelParams { id } =
+                dispatch::parse_params(CancelRequest::NAME, request.params())?;
+            let is_meant = |other: &RawValue| {
+                serde_json::from_str::<serde_json::Value>(other.get())
+                    .is_ok_and(|other| other == id)
+            };
+            self.in_flight
+                .lock()
+                .values()
+                .filter(|(other, _)| is_meant(other))
+                .for_each(|(_, cancel)| cancel.cancel());
+            frame::append_json(reply, &Empty {})
+        });
+    }
+
+    /// Does the work, and sends its result unless it was a notification's.
+    fn answer(&self, id: Option<&RawValue>, work: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>) {
+        let mut frame = Buffer::take();
+        message::encode_response(&mut frame, id.unwrap_or(RawValue::NULL), work);
+        if id.is_some() {
+            self.send(&frame);
+        }
+    }
+
+    fn announce_tool_change(&self) {
+        let mut frame = Vec::new();
+        if self.wants_announcements.load(Relaxed)
+            && message::encode_request(&mut frame, None, message::TOOLS_CHANGED, &Empty {}).is_ok()
+        {
+            self.send(&frame);
+        }
+    }
+
+    /// A client that is gone is noticed by the reader.
+    fn send(&self, frame: &[u8]) {
+        let _whole_frame = self.writing.lock();
+        (&self.socket).write_all(frame).ok();
+    }
+}
+
+/// A client may close only its sending side, as `nc` does, and still wait for its replies.
+fn has_hung_up(socket: &UnixStream) -> bool {
+    let mut polled = [PollFd::new(socket, PollFlags::OUT)];
+    rustix::event::poll(&mut polled, Some(&Timespec::default())).is_err()
+        || polled[0].revents().contains(PollFlags::HUP)
+}
