@@ -16,6 +16,7 @@ mod roots;
 mod router;
 mod server;
 mod stdio;
+mod termination;
 
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
@@ -65,6 +66,7 @@ pub fn run(options: Options) -> io::Result<()> {
 
     let runtime = runtime()?;
     let result = runtime.block_on(async {
+        termination::exit_when_asked()?;
         let server = server::Server::start(endpoint, session, asks_for_root);
         let transport = AsyncRwTransport::new_server(stdio::input()?, stdio::output()?)
             .with_max_line_length(MAX_LINE_BYTES);

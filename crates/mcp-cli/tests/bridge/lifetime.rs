@@ -186,3 +186,23 @@ fn requests_from_a_file_are_answered_before_it_exits() {
         "{missing:?}"
     );
 }
+
+#[test]
+fn after_sigterm_its_process_group_is_empty_before_it_is_reaped() {
+    use rustix::process::{Pid, Signal, kill_process_group, test_kill_process_group};
+    use std::os::unix::process::CommandExt;
+    let project = Project::new();
+    let mut bridge = testkit::Bridge::spawn(
+        project
+            .command(testkit::program("mcp-cli-bridge"))
+            .process_group(0),
+    );
+    bridge.initialize(json!({}));
+    bridge.tool("read", json!({"targets": ["."]})).ok();
+    let group = Pid::from_child(&bridge.process);
+    kill_process_group(group, Signal::TERM).unwrap();
+    testkit::wait_until("the bridge has exited", || {
+        !testkit::is_alive(bridge.process.id())
+    });
+    assert!(test_kill_process_group(group).is_err());
+}
