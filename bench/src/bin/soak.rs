@@ -123,7 +123,11 @@ impl Soak {
             };
             let reply = bridge.tool(tool, arguments);
             self.calls.fetch_add(1, Relaxed);
-            if reply.is_error && reply.text.contains("outcome is unknown") {
+            // What the bridge rightly says when kills hit a write, or each try of a read.
+            let was_killed = ["outcome is unknown", "times in a row"]
+                .iter()
+                .any(|words| reply.text.contains(words));
+            if reply.is_error && was_killed {
                 self.interrupted.fetch_add(1, Relaxed);
                 continue;
             }
@@ -292,7 +296,7 @@ fn main() {
         "Seed {seed}, {seconds} s: {calls} calls, {edits} outside edits, {switches} branch switches, {kills} kills, {checks} quiet points."
     );
     println!(
-        "No answer was wrong. All {} acknowledged edits stand once; {interrupted} calls reported an unknown outcome.",
+        "No answer was wrong. All {} acknowledged edits stand once; {interrupted} calls said that a kill had interrupted them.",
         soak.acknowledged.lock().unwrap().len()
     );
     table(&[

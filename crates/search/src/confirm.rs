@@ -132,7 +132,10 @@ struct Counted {
 impl Counter<'_> {
     fn add(&mut self, task: &Task, tally: &mut Tally) {
         let counted = match &task.extent {
-            Extent::Blocks(ranges, first_lines) => self.count_blocks(task, ranges, first_lines),
+            Extent::Blocks(ranges, first_lines) => {
+                let counted = self.count_blocks(task, ranges, first_lines).transpose();
+                counted.unwrap_or_else(|| self.count_whole(&Task::whole(task.path, task.stamp)))
+            }
             _ => self.count_whole(task),
         };
         let Counted { count, span, note } = counted.unwrap_or_else(|error| {
@@ -156,12 +159,13 @@ impl Counter<'_> {
         }
     }
 
+    /// `None` if the file has changed since it was indexed.
     fn count_blocks(
         &mut self,
         task: &Task,
         ranges: &[Range<usize>],
         first_lines: &[u32],
-    ) -> io::Result<Counted> {
+    ) -> io::Result<Option<Counted>> {
         self.contents.with_ranges(
             task.path,
             &task.stamp,
@@ -241,27 +245,31 @@ pub(crate) fn lines(vfs: &Vfs, pattern: &Pattern, file: &FileHits, limit: usize)
         return Vec::new();
     };
     let (contents, mut buffer) = (vfs.contents(), Vec::new());
-    let lines = match &file.span {
-        Some(span) if stamp == file.stamp => contents.with_ranges(
-            path,
-            &stamp,
-            std::slice::from_ref(&span.bytes),
-            Retain::No,
-            &mut buffer,
-            |bytes_of| {
-                let mut lines = Vec::new();
-                pattern.numbering_scanner().collect(
-                    bytes_of(0),
-                    span.first_line,
-                    limit,
-                    &mut lines,
-                );
-                lines
-            },
-        ),
-        _ => contents.with_file(path, &stamp, Retain::No, &mut buffer, |bytes| {
-            pattern.lines_in(bytes, limit)
-        }),
+    let in_span = file
+        .span
+        .as_ref()
+        .filter(|_| stamp == file.stamp)
+        .and_then(|span| {
+            let ranges = std::slice::from_ref(&span.bytes);
+            let lines =
+                contents.with_ranges(path, &stamp, ranges, Retain::No, &mut buffer, |bytes_of| {
+                    let mut lines = Vec::new();
+                    pattern.numbering_scanner().collect(
+                        bytes_of(0),
+                        span.first_line,
+                        limit,
+                        &mut lines,
+                    );
+                    lines
+                });
+            lines.ok()?
+        });
+    let in_whole = || {
+        contents
+            .with_file(path, &stamp, Retain::No, &mut buffer, |bytes| {
+                pattern.lines_in(bytes, limit)
+            })
+            .ok()
     };
-    lines.unwrap_or_default()
+    in_span.or_else(in_whole).unwrap_or_default()
 }

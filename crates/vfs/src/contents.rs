@@ -6,6 +6,7 @@
 use std::fmt;
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
+use std::ops::Range;
 use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -151,8 +152,8 @@ impl Contents {
         })
     }
 
-    /// Lends a listed file's bytes to `read`, without checking that `stamp` is current:
-    /// the caller passed the barrier. `path` must be free of links.
+    /// Lends a listed file's bytes to `read`. `stamp` finds its mapping; a file that has been
+    /// replaced since is still lent whole. `path` must be free of links.
     ///
     /// `read` may run twice, and only the last result counts. It must not assume that the bytes hold still.
     pub fn with_file<T>(
@@ -164,69 +165,57 @@ impl Contents {
         mut read: impl FnMut(&[u8]) -> T,
     ) -> io::Result<T> {
         let _whole = self.rewrites.read_recursive();
-        let whole = 0..stamp.size as usize;
-        self.with_ranges(
-            path,
-            stamp,
-            std::slice::from_ref(&whole),
-            retain,
-            buffer,
-            |pieces| read(pieces(0)),
-        )
+        if let Some(mapped) = self.mapping_for(path, stamp, stamp.size as usize, retain) {
+            match mapped.mapping.with(&mut read) {
+                Some(result) => return Ok(result),
+                None => self.forget(&mapped.stamp),
+            }
+        }
+        let (file, found) = open_regular(&self.root.join(path.as_path()))?;
+        let whole = 0..found.size as usize;
+        let ends = copy(&file, std::slice::from_ref(&whole), buffer)?;
+        Ok(read(&buffer[..ends[1]]))
     }
 
     /// Like [`Contents::with_file`], for parts of a file: `read` gets a way to fetch each of `ranges` by its index.
-    /// A range comes back short if the file has shrunk.
+    /// `None` if the file is no longer the one stamped, so that the ranges mean nothing.
     pub fn with_ranges<T>(
         &self,
         path: &RelPath,
         stamp: &Stamp,
-        ranges: &[std::ops::Range<usize>],
+        ranges: &[Range<usize>],
         retain: Retain,
         buffer: &mut Vec<u8>,
         mut read: impl for<'a> FnMut(&'a dyn Fn(usize) -> &'a [u8]) -> T,
-    ) -> io::Result<T> {
-        let absolute = || self.root.join(path.as_path());
-        let wanted: usize = ranges.iter().map(ExactSizeIterator::len).sum();
+    ) -> io::Result<Option<T>> {
+        let wanted = ranges.iter().map(ExactSizeIterator::len).sum();
+        if let Some(mapped) = self.mapping_for(path, stamp, wanted, retain) {
+            let lend =
+                |bytes: &[u8]| read(&|index| bytes.get(ranges[index].clone()).unwrap_or_default());
+            return Ok((mapped.stamp == *stamp)
+                .then(|| mapped.mapping.with(lend))
+                .flatten());
+        }
+        let (file, found) = open_regular(&self.root.join(path.as_path()))?;
+        if found != *stamp {
+            return Ok(None);
+        }
+        let ends = copy(&file, ranges, buffer)?;
+        Ok(Some(read(&|index| &buffer[ends[index]..ends[index + 1]])))
+    }
+
+    /// The cached mapping, or a new one where that beats copying `wanted` bytes.
+    fn mapping_for(
+        &self,
+        path: &RelPath,
+        stamp: &Stamp,
+        wanted: usize,
+        retain: Retain,
+    ) -> Option<Arc<Mapped>> {
         let should_map = stamp.size > 0 && (retain == Retain::Yes || wanted > MAX_COPIED_BYTES);
-        if let Some(mapped) = self
-            .cached(stamp)
-            .or_else(|| should_map.then(|| self.map(&absolute(), retain).ok())?)
-        {
-            let result = mapped.mapping.with(|bytes| {
-                read(&|index| {
-                    &bytes[ranges[index].start.min(bytes.len())..ranges[index].end.min(bytes.len())]
-                })
-            });
-            match result {
-                Some(result) => return Ok(result),
-                None => self.forget(stamp),
-            }
-        }
-        if wanted as u64 > MAX_READ_BYTES {
-            return Err(io::Error::other(
-                "it is too large to copy, and cannot be mapped",
-            ));
-        }
-        // `pread` fails on a FIFO, so a file swapped for one since the barrier needs no `fstat` here.
-        let file = open_without_links(&absolute())?;
-        if buffer.len() < wanted {
-            buffer.resize(wanted, 0);
-        }
-        let mut ends = Vec::with_capacity(ranges.len() + 1);
-        ends.push(0);
-        for range in ranges {
-            let start = ends[ends.len() - 1];
-            ends.push(
-                start
-                    + read_up_to(
-                        &file,
-                        &mut buffer[start..start + range.len()],
-                        range.start as u64,
-                    )?,
-            );
-        }
-        Ok(read(&|index| &buffer[ends[index]..ends[index + 1]]))
+        self.cached(stamp).or_else(|| {
+            should_map.then(|| self.map(&self.root.join(path.as_path()), retain).ok())?
+        })
     }
 
     fn cached(&self, stamp: &Stamp) -> Option<Arc<Mapped>> {
@@ -249,6 +238,30 @@ impl Contents {
         }
         Ok(mapped)
     }
+}
+
+/// Copies the ranges one after another. Returns 0, then where each one ends in `buffer`.
+fn copy(file: &File, ranges: &[Range<usize>], buffer: &mut Vec<u8>) -> io::Result<Vec<usize>> {
+    let wanted: usize = ranges.iter().map(ExactSizeIterator::len).sum();
+    if wanted as u64 > MAX_READ_BYTES {
+        return Err(io::Error::other(
+            "it is too large to copy, and cannot be mapped",
+        ));
+    }
+    buffer.resize(wanted.max(buffer.len()), 0);
+    let mut ends = vec![0];
+    for range in ranges {
+        let start = ends[ends.len() - 1];
+        ends.push(
+            start
+                + read_up_to(
+                    file,
+                    &mut buffer[start..start + range.len()],
+                    range.start as u64,
+                )?,
+        );
+    }
+    Ok(ends)
 }
 
 fn read_up_to(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
@@ -320,4 +333,27 @@ fn open_without_links(real: &Path) -> io::Result<File> {
         result => return Ok(result?.into()),
     }
     Ok(rustix::fs::open(real, flags, Mode::empty())?.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_replaced_after_the_barrier_is_never_read_by_its_old_offsets() {
+        for retain in [Retain::No, Retain::Yes] {
+            let folder = tempfile::tempdir().unwrap();
+            let root = folder.path().canonicalize().unwrap();
+            std::fs::write(root.join("a"), "old").unwrap();
+            let stamp = Stamp::at(&root.join("a")).unwrap();
+            std::fs::write(root.join("b"), "new and longer").unwrap();
+            std::fs::rename(root.join("b"), root.join("a")).unwrap();
+            let (contents, path, mut buffer) = (Contents::new(root), "a".into(), Vec::new());
+            let whole = contents.with_file(&path, &stamp, retain, &mut buffer, <[u8]>::to_vec);
+            assert_eq!(whole.unwrap(), b"new and longer");
+            let parts =
+                contents.with_ranges(&path, &stamp, &[0..1, 2..3], retain, &mut buffer, |_| ());
+            assert_eq!(parts.unwrap(), None);
+        }
+    }
 }
