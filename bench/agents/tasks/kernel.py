@@ -16,9 +16,9 @@ def _message_with_shell() -> Script:
 
 
 def _message_with_mcp() -> Script:
-    [hit] = mcp_hits((yield from ask(mcp_search("file-max limit", "c"))))
-    reply = yield from ask(mcp_search(call_of(hit.within), "c"))
-    return f"{hit.within}, called by {listed(callers(hit.within, mcp_hits(reply)))}"
+    reply = yield from ask(mcp("grep", pattern="file-max limit", glob="*.[ch]", callers=True))
+    [hit], uses = map(mcp_hits, reply.split("\n==> "))
+    return f"{hit.within}, called by {listed(callers(hit.within, uses))}"
 
 
 def _variable_in(reply: str) -> str:

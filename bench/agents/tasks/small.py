@@ -47,10 +47,10 @@ def _trace_with_shell() -> Script:
 
 
 def _trace_with_mcp() -> Script:
-    source = yield from ask(mcp("read", targets=["#urlsplit"]))
-    path = find(r"[\w/]+\.py", source)[0]
-    targets = [f"{path}#{helper}" for helper in _helpers_in(source)]
-    return _raisers_in((yield from ask(mcp("read", targets=targets))))
+    reply = yield from ask(mcp("read", targets=["#urlsplit"], callees=True))
+    source, callees = re.split(r"#urlsplit\n", reply)[1].split("\n==> ", 1)
+    raisers = _raisers_in(callees).split(", ")
+    return listed(helper for helper in _helpers_in(source) if helper in raisers)
 
 
 def _check_trace(answer: str, root: Path) -> str | None:
@@ -135,8 +135,9 @@ def _fix_with_shell() -> Script:
 
 
 def _fix_with_mcp() -> Script:
-    path, line, typo = _fault_in((yield from ask(mcp("run", cmd=_TEST))))
-    source = yield from ask(mcp("read", targets=[f"{path}:{line - 8}-{line + 4}"]))
+    failure = yield from ask(mcp("run", cmd=_TEST, body=True))
+    path, _, typo = _fault_in(failure)
+    source = failure.split("\n==> ")[1]
     edit = {"path": path, "old": typo, "new": _meant(typo, source)}
     _, output = yield [mcp("edit", edits=[edit]), mcp("run", cmd=_TEST)]
     return _verdict(output)

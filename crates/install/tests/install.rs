@@ -232,7 +232,7 @@ fn the_users_text_stays_above_ours_with_its_line_ends() {
     let home = Home::new();
     let text = format!("\u{feff}{}", SAMPLES[2].2.replace('\n', "\r\n"));
     home.write(CODEX, &text);
-    home.install("codex", PREFER);
+    home.install("codex", PLAIN);
     let installed = home.text(CODEX);
     assert!(installed.starts_with(&text), "{installed}");
     assert_eq!(
@@ -268,6 +268,7 @@ fn prefer_mcp_approves_every_tool_and_turns_the_rivals_off() {
     home.install("claude-code", PREFER);
     let (codex, claude) = (home.value(CODEX), home.value(PERMISSIONS));
     assert_eq!(codex["features"]["shell_tool"], false);
+    assert_eq!(codex["include_permissions_instructions"], false);
     assert_eq!(
         codex["mcp_servers"]["mcp-cli"]["default_tools_approval_mode"],
         "approve"
@@ -383,6 +384,19 @@ fn without_its_receipts_uninstall_still_gives_the_tools_back() {
         home.value(PERMISSIONS),
         json!({"permissions": {"allow": [], "deny": []}})
     );
+}
+
+#[test]
+fn without_receipts_an_earlier_releases_fewer_settings_are_taken_back_too() {
+    let home = Home::new();
+    home.install("codex", PREFER);
+    let earlier = home
+        .text(CODEX)
+        .replace("include_permissions_instructions = false\n", "");
+    home.write(CODEX, &earlier);
+    fs::remove_dir_all(&home.machine.state).unwrap();
+    home.uninstall("codex", Scope::User);
+    assert!(!home.text(CODEX).contains("shell_tool"));
 }
 
 #[test]

@@ -37,8 +37,8 @@ pub use origin::Origin;
 pub use outline::{Name, Outline, nearest};
 pub use parse::{MAX_PARSE_BYTES, PARSE_DEADLINE};
 pub use project::{
-    Definition, Definitions, Dependencies, Direction, Edge, Matches, Project, ProjectError,
-    Reference, References, TextSearch, Unresolved, parallel,
+    Callees, Definition, Definitions, Dependencies, Direction, Edge, Matches, Project,
+    ProjectError, Reference, References, TextSearch, Unresolved, parallel,
 };
 pub use screen::may_define;
 pub use symbol::{Kind, Symbol};

@@ -92,6 +92,11 @@ impl Document {
         }
     }
 
+    /// `None` for a revision or a log.
+    pub fn current_path(&self) -> Option<&RelPath> {
+        self.location.as_ref().map(|location| &location.path)
+    }
+
     pub fn outline(&self, call: &Call) -> Result<Arc<Outline>> {
         let no_symbols = || {
             Error::new(

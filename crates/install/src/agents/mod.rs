@@ -93,15 +93,18 @@ impl ConfigFile {
         })
     }
 
-    /// All that `--prefer-mcp` adds to this file, if `document` holds all of it.
+    /// What `document` holds of all that `--prefer-mcp` adds, if it holds the approvals.
+    /// An earlier release may have added less.
     pub fn preference_in(&self, request: &Request, document: &dyn Document) -> Vec<Setting> {
         let plain = self.variant(request, false, true);
         let mut added = self.variant(request, true, true);
         added.retain(|setting| !plain.contains(setting));
-        if added.iter().all(|setting| setting.holds(document)) {
-            added
-        } else {
+        let (held, lacking): (Vec<_>, Vec<_>) =
+            added.into_iter().partition(|it| it.holds(document));
+        if lacking.iter().any(Setting::names_server) {
             Vec::new()
+        } else {
+            held
         }
     }
 }

@@ -88,6 +88,8 @@ pub fn codex(request: &Request) -> Vec<Setting> {
     settings.push(Setting::value("features.mcp_tool_list_changed", true));
     if request.options.prefer_mcp {
         settings.push(Setting::value("features.shell_tool", false));
+        // They tell the model how to escalate shell commands, in some 800 tokens a turn.
+        settings.push(Setting::value("include_permissions_instructions", false));
     }
     settings
 }

@@ -46,7 +46,9 @@ pub static AGENTS: [Agent; 8] = [
             settings: codex,
         }],
         plain: Some("Codex asks before a tool that writes."),
-        preferred: Some("Codex's own shell is off."),
+        preferred: Some(
+            "Codex's own shell is off, and so are its instructions on escalating shell commands.",
+        ),
         project_hint: Some(
             "Codex reads this file only in a project that you have told it to trust.",
         ),

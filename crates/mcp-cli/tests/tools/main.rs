@@ -1,5 +1,6 @@
 //! The `read` and `grep` tools, and the rules that all replies follow.
 
+mod following;
 mod grep;
 mod read;
 mod rules;

@@ -48,6 +48,11 @@ fn every_tool_makes_its_own_cut_below_the_hard_limit() {
         ("read", json!({ "targets": "#same" })),
         ("grep", json!({ "pattern": "same" })),
         ("grep", json!({ "pattern": "same", "body": true })),
+        ("grep", json!({ "pattern": "same", "callers": true })),
+        (
+            "read",
+            json!({ "targets": ["large.txt", paths[0]], "callees": true }),
+        ),
         ("grep", json!({ "pattern": "same", "mode": "files" })),
         (
             "grep",

@@ -5,7 +5,7 @@ use testkit::{Project, json};
 use crate::read::read;
 use crate::{after, project};
 
-fn headers(text: &str) -> Vec<&str> {
+pub fn headers(text: &str) -> Vec<&str> {
     text.lines()
         .filter_map(|line| line.strip_prefix("==> "))
         .collect()

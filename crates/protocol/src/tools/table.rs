@@ -52,6 +52,7 @@ pub(super) const TOOLS: &[Tool] = &[
         params: &[
             param("targets", Required, Texts).or(&["target", "path", "paths", "file_path"]),
             param("fold", Optional, Flag).doc("signatures only"),
+            param("callees", Optional, Flag).doc("add the definitions it uses"),
             param("numbers", Optional, Flag),
             param("strip_noise", Optional, Flag),
             MAX.doc("token budget"),
@@ -72,6 +73,7 @@ pub(super) const TOOLS: &[Tool] = &[
             param("ignore_case", Optional, Flag).or(&["-i"]),
             param("context", Optional, Count).or(&["-C"]),
             param("body", Optional, Flag).doc("show each hit's whole symbol"),
+            param("callers", Optional, Flag).doc("add uses of those symbols"),
             param(
                 "mode",
                 Optional,
@@ -177,6 +179,7 @@ pub(super) const TOOLS: &[Tool] = &[
         params: &[
             param("cmd", Optional, Text).or(&["command"]),
             param("cwd", Optional, Text).or(&["workdir"]),
+            param("body", Optional, Flag).doc("on failure, add the code it names"),
             param("wait", Optional, Seconds),
             param("timeout", Optional, Seconds).doc("seconds"),
             param("job", Optional, Text),

@@ -3,9 +3,11 @@
 //! There is no project-wide table to go stale. Each question picks its files with a fresh text
 //! search, reads their current bytes, and takes their analyses from the cache by content.
 
+mod callees;
 mod cycles;
 mod definitions;
 mod dependencies;
+mod mentions;
 pub mod parallel;
 mod references;
 mod shortlist;
@@ -14,6 +16,7 @@ use std::sync::Arc;
 
 use vfs::{Cancel, RelPath, Vfs, View};
 
+pub use self::callees::Callees;
 pub use self::definitions::{Definition, Definitions};
 pub use self::dependencies::{Dependencies, Direction, Edge, Unresolved};
 pub use self::references::{Reference, References};

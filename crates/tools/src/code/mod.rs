@@ -101,7 +101,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
         })
     };
     match arguments.op {
-        Op::Refs => references::text(call, required("#name or src/a.rs#name")?, page),
+        Op::Refs => references::text(call, required("#name or src/a.rs#name")?, page, ""),
         Op::Deps => imports::text(
             call,
             required("src/a.rs")?,
@@ -120,6 +120,16 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
             crate::lsp::diagnostics_text(call, target, page.skip, page.limit, page.bytes)
         }
     }
+}
+
+/// The first page of `refs`, for another tool's reply.
+pub(crate) fn references_within(call: &Call, target: &str, bytes: usize) -> Result<String> {
+    let page = Page {
+        skip: 0,
+        limit: usize::MAX,
+        bytes,
+    };
+    references::text(call, target, page, "code with op=refs, this target and ")
 }
 
 fn kind_of(error: syntax::Error) -> Kind {

@@ -160,7 +160,8 @@ fn resolve_in_file(call: &Call, location: Location, part: &Part) -> Result<(Stri
     ))
 }
 
-pub(super) fn text(call: &Call, target: &str, page: Page) -> Result<String> {
+/// `next_call` goes before the `skip` that gets the next page.
+pub(super) fn text(call: &Call, target: &str, page: Page, next_call: &str) -> Result<String> {
     let wanted = page
         .skip
         .saturating_add(page.limit.min(page.bytes / MIN_LINE_BYTES));
@@ -212,7 +213,7 @@ pub(super) fn text(call: &Call, target: &str, page: Page) -> Result<String> {
         let _ = write!(text, " ({caveat})");
     }
     if next < found.len() || unread_files > 0 {
-        let _ = write!(text, "; skip={next} gets the next");
+        let _ = write!(text, "; {next_call}skip={next} gets the next");
     }
     text.extend(unparsed_notice(call, unparsed.iter()).map(|notice| format!("\n{notice}")));
     Ok(text)

@@ -1,5 +1,6 @@
 //! The `grep` tool: hits by file and symbol, the most wanted first, within a budget.
 
+mod callers;
 mod page;
 mod rank;
 mod request;
@@ -14,7 +15,7 @@ use self::request::{Request, Subject};
 use crate::document::Raw;
 use crate::target::Part;
 use crate::text::{LineRange, count};
-use crate::{Call, Result, budget, code};
+use crate::{Call, Error, Kind, Result, budget, code};
 
 const DEFAULT_TOKENS: usize = 2000;
 const DEFAULT_BODY_TOKENS: usize = 6000;
@@ -47,6 +48,7 @@ pub(crate) struct Arguments {
     before: Option<usize>,
     after: Option<usize>,
     body: bool,
+    callers: bool,
     mode: Mode,
     max: Option<usize>,
     skip: usize,
@@ -54,15 +56,18 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
+    fn budget(&self) -> usize {
+        let default = match (self.body, self.callers) {
+            (true, _) => DEFAULT_BODY_TOKENS,
+            (_, true) => 2 * DEFAULT_TOKENS,
+            _ => DEFAULT_TOKENS,
+        };
+        budget::bytes(self.max, default)
+    }
+
+    /// For the hits, which leave half to their callers.
     fn room(&self) -> usize {
-        budget::bytes(
-            self.max,
-            if self.body {
-                DEFAULT_BODY_TOKENS
-            } else {
-                DEFAULT_TOKENS
-            },
-        )
+        self.budget() / (1 + usize::from(self.callers))
     }
 
     fn limit(&self) -> usize {
@@ -71,16 +76,30 @@ impl Arguments {
 }
 
 pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
+    if arguments.callers && arguments.mode != Mode::Lines {
+        let message = "callers are those of the hits shown, so it needs mode=lines";
+        return Err(Error::new(Kind::BadParams, message));
+    }
     let mut request = Request::new(&arguments)?;
+    let mut page = Page::new(call, &arguments);
     let mut text = match request.subject(call, &arguments)? {
-        Subject::Files => in_files(call, &arguments, &mut request)?,
-        Subject::Text(raw, part) => in_text(call, &arguments, &mut request, raw, part)?,
+        Subject::Files => in_files(call, &arguments, &mut request, &mut page)?,
+        Subject::Text(raw, part) => in_text(call, &arguments, &mut request, &mut page, raw, part)?,
     };
     text.extend(request.notes.iter().map(|note| format!("\n{note}")));
+    if arguments.callers && page.shown > 0 {
+        let room = arguments.budget().saturating_sub(text.len());
+        text += &callers::text(call, &page.holders, room)?;
+    }
     Ok(text)
 }
 
-fn in_files(call: &Call, arguments: &Arguments, request: &mut Request) -> Result<String> {
+fn in_files(
+    call: &Call,
+    arguments: &Arguments,
+    request: &mut Request,
+    page: &mut Page,
+) -> Result<String> {
     let found = request.run(|query| call.search.grep(query, call.cancel))?;
     if found.from_cache {
         call.meter.cache_hit();
@@ -103,8 +122,14 @@ fn in_files(call: &Call, arguments: &Arguments, request: &mut Request) -> Result
         }
         Mode::Lines => {
             rank::sort(call, &found, &mut files, &arguments.pattern);
-            let page = fill_page(call, arguments, &found, &files)?;
-            with_summary(page.listing.text, page.shown, arguments.skip, hits, &totals)
+            fill_page(call, arguments, &found, &files, page)?;
+            with_summary(
+                &page.listing.text,
+                page.shown,
+                arguments.skip,
+                hits,
+                &totals,
+            )
         }
     };
     let skipped = skipped(&found);
@@ -114,13 +139,13 @@ fn in_files(call: &Call, arguments: &Arguments, request: &mut Request) -> Result
     Ok(text + &encoding_note(&found))
 }
 
-fn fill_page<'a>(
-    call: &'a Call,
-    arguments: &'a Arguments,
+fn fill_page(
+    call: &Call,
+    arguments: &Arguments,
     found: &Found,
     mut files: &[&FileHits],
-) -> Result<Page<'a>> {
-    let mut page = Page::new(call, arguments);
+    page: &mut Page,
+) -> Result<()> {
     let mut skip = arguments.skip;
     while let Some((first, rest)) = files
         .split_first()
@@ -147,12 +172,12 @@ fn fill_page<'a>(
             FileView::open(call, arguments, found, file, most)
         }) {
             if !page.add(&view, std::mem::take(&mut skip)) {
-                return Ok(page);
+                return Ok(());
             }
         }
         files = rest;
     }
-    Ok(page)
+    Ok(())
 }
 
 fn file_counts(call: &Call, arguments: &Arguments, files: &[&FileHits], hits: usize) -> String {
@@ -164,7 +189,7 @@ fn file_counts(call: &Call, arguments: &Arguments, files: &[&FileHits], hits: us
         wanted.map(|it| format!("{} ({})", call.show(&it.path), it.count)),
     );
     let totals = format!("{} with {}", count(files.len(), "file"), count(hits, "hit"));
-    with_summary(text, shown, arguments.skip, files.len(), &totals)
+    with_summary(&text, shown, arguments.skip, files.len(), &totals)
 }
 
 /// Searches a log, a revision or part of a file.
@@ -172,6 +197,7 @@ fn in_text(
     call: &Call,
     arguments: &Arguments,
     request: &mut Request,
+    page: &mut Page,
     raw: Raw,
     part: Option<Part>,
 ) -> Result<String> {
@@ -204,13 +230,12 @@ fn in_text(
     if arguments.mode != Mode::Lines {
         return Ok(format!("{} in {place}", count(total, "hit")));
     }
-    let mut page = Page::new(call, arguments);
     page.add(
         &FileView::of(call, arguments, document, hits),
         arguments.skip,
     );
     Ok(with_summary(
-        page.listing.text,
+        &page.listing.text,
         page.shown,
         arguments.skip,
         total,
@@ -219,9 +244,9 @@ fn in_text(
 }
 
 /// `totals` starts with the number `total`.
-fn with_summary(list: String, shown: usize, skip: usize, total: usize, totals: &str) -> String {
+fn with_summary(list: &str, shown: usize, skip: usize, total: usize, totals: &str) -> String {
     match skip + shown {
-        _ if shown >= total => list + totals,
+        _ if shown >= total => format!("{list}{totals}"),
         _ if skip >= total => format!("skip={skip} is past the end: there are {totals}"),
         next if next >= total => format!("{list}the last {shown} of {totals}"),
         next => format!(

@@ -99,6 +99,16 @@ impl FileView {
         }
     }
 
+    /// A target for the innermost symbol round `hit` that other code can use by name.
+    fn holder(&self, hit: &Line) -> Option<String> {
+        self.document.as_ref()?.current_path()?;
+        let outline = self.outline.as_ref()?;
+        let innermost = outline.enclosing(hit.number as usize)?;
+        let mut holders = std::iter::once(innermost).chain(outline.ancestors(innermost));
+        let symbol = holders.find(|it| it.kind.is_definition())?;
+        Some(format!("{}#{}", self.name, outline.qualified_name(symbol)))
+    }
+
     fn label(&self, hit: &Line) -> Option<String> {
         let outline = self.outline.as_ref()?;
         label_holder(outline, hit.number as usize).map(|symbol| outline.qualified_name(symbol))
@@ -132,6 +142,8 @@ pub(super) struct Page<'a> {
     pub listing: Listing,
     /// How many hits the listing holds.
     pub shown: usize,
+    /// With `callers`: a target for each symbol that holds one of them.
+    pub holders: Vec<String>,
 }
 
 /// What has been printed of one file.
@@ -150,6 +162,7 @@ impl<'a> Page<'a> {
             arguments,
             listing: Listing::default(),
             shown: 0,
+            holders: Vec::new(),
         }
     }
 
@@ -175,6 +188,11 @@ impl<'a> Page<'a> {
             let is_added = self.shown < self.arguments.limit()
                 && self.add_hit(file, index, lines.as_ref(), &mut printed);
             self.shown += usize::from(is_added);
+            if is_added && self.arguments.callers {
+                let holder = file.holder(&file.hits[index]);
+                self.holders
+                    .extend(holder.filter(|it| !self.holders.contains(it)));
+            }
             is_added
         });
         if let Some(document) = file

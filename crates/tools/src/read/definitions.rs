@@ -67,13 +67,19 @@ impl Definitions {
         }
     }
 
+    /// Those that are shown whole, if there is room.
+    pub fn in_full(&self, arguments: &Arguments) -> &[Passage] {
+        let passages = self.after_skip(arguments);
+        &passages[..passages.len().min(MAX_IN_FULL)]
+    }
+
     fn comment(passage: &Passage, arguments: &Arguments) -> Option<Passage> {
         passage.comment().filter(|_| !arguments.fold)
     }
 
     pub fn want(&self, call: &Call, arguments: &Arguments) -> usize {
-        let passages = self.after_skip(arguments);
-        let (full, listed) = passages.split_at(passages.len().min(MAX_IN_FULL));
+        let full = self.in_full(arguments);
+        let listed = &self.after_skip(arguments)[full.len()..];
         let comments = full
             .iter()
             .filter_map(|it| Self::comment(it, arguments))

@@ -1,6 +1,7 @@
 //! The `read` tool: any number of targets, sharing one budget.
 
 mod binary;
+mod callees;
 mod definitions;
 mod list;
 mod main_symbols;
@@ -11,6 +12,7 @@ mod resolve;
 use protocol::methods::mcp::{Content, ToolReply};
 use serde::Deserialize;
 
+use self::callees::Callees;
 use self::definitions::Definitions;
 pub(crate) use self::list::List;
 pub(crate) use self::list::split_glob;
@@ -25,7 +27,7 @@ const DEFAULT_LIST_TOKENS: usize = 2000;
 /// Room for a header, a notice and a line or two, besides the target's name in both.
 const MIN_SECTION_BYTES: usize = 240;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(crate) struct Arguments {
     targets: Vec<String>,
     #[serde(default)]
@@ -34,6 +36,8 @@ pub(crate) struct Arguments {
     numbers: bool,
     #[serde(default)]
     strip_noise: bool,
+    #[serde(default)]
+    callees: bool,
     max: Option<usize>,
     /// Entries of a list, or bytes of a line that is too long to show.
     #[serde(default)]
@@ -61,6 +65,7 @@ impl Arguments {
 enum Section {
     Passage(Passage),
     Definitions(Definitions),
+    Callees(Callees),
     List(List),
     Map(Map),
     /// A line that is always shown whole, and perhaps a picture.
@@ -69,12 +74,22 @@ enum Section {
 }
 
 impl Section {
+    /// The code that it shows.
+    fn passages(&self, arguments: &Arguments) -> &[Passage] {
+        match self {
+            Self::Passage(passage) => std::slice::from_ref(passage),
+            Self::Definitions(definitions) => definitions.in_full(arguments),
+            _ => &[],
+        }
+    }
+
     /// The bytes that it would like.
     fn want(&self, call: &Call, arguments: &Arguments) -> usize {
         let list_room = budget::bytes(arguments.max, DEFAULT_LIST_TOKENS);
         match self {
             Self::Passage(passage) => passage.want(call, arguments),
             Self::Definitions(definitions) => definitions.want(call, arguments),
+            Self::Callees(callees) => callees.want(call, arguments),
             Self::List(list) => list.want().min(list_room),
             Self::Map(_) => list_room,
             Self::Note(text, _) => text.len() + 1,
@@ -86,6 +101,7 @@ impl Section {
         match self {
             Self::Passage(passage) => passage.render(call, arguments, room),
             Self::Definitions(definitions) => definitions.render(call, arguments, room),
+            Self::Callees(callees) => callees.render(call, arguments, room),
             Self::List(list) => list.render(call, arguments, room),
             Self::Map(map) => map.render(call, arguments, room),
             Self::Note(text, _) => text.clone(),
@@ -111,8 +127,11 @@ struct Planned {
 
 pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<ToolReply> {
     let room = budget::bytes(arguments.max, DEFAULT_TOKENS);
-    let (plan, taken) = plan(call, &arguments, room)?;
+    let (mut plan, taken) = plan(call, &arguments, room)?;
     check_some_succeeded(&plan, arguments.targets.len() - taken)?;
+    if arguments.callees {
+        plan.push(plan_callees(call, &arguments, &plan)?);
+    }
 
     let spare = room.saturating_sub(plan.iter().map(|it| it.least).sum());
     let extra = budget::share(
@@ -176,6 +195,34 @@ fn plan(call: &Call, arguments: &Arguments, room: usize) -> Result<(Vec<Planned>
         });
     }
     Ok((plan, arguments.targets.len()))
+}
+
+fn plan_callees(call: &Call, arguments: &Arguments, plan: &[Planned]) -> Result<Planned> {
+    let passages = plan.iter().flat_map(|it| it.section.passages(arguments));
+    let section = Section::Callees(Callees::of(call, &Vec::from_iter(passages))?);
+    let want = section.want(call, arguments);
+    Ok(Planned {
+        section,
+        least: want.min(MIN_SECTION_BYTES),
+        want,
+    })
+}
+
+/// The text of `targets`, for another tool's reply.
+pub(crate) fn text(call: &Call, targets: Vec<String>, tokens: usize) -> Result<String> {
+    let arguments = Arguments {
+        targets,
+        max: Some(tokens),
+        ..Arguments::default()
+    };
+    let texts = tool(call, arguments)?
+        .content
+        .into_iter()
+        .filter_map(|content| match content {
+            Content::Text { text } => Some(text),
+            _ => None,
+        });
+    Ok(texts.collect())
 }
 
 impl Planned {

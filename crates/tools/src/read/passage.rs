@@ -1,6 +1,7 @@
 //! Some lines of a text: whole if they fit, else folded, else as a first page.
 
 use std::fmt::Write;
+use std::ops::RangeInclusive;
 
 use syntax::{Cut, Detail, Lines, Outline, Piece, Symbol};
 use vfs::text::Encoding;
@@ -100,6 +101,16 @@ impl Passage {
             self.open.extend(other.open.iter().cloned());
         }
         fits
+    }
+
+    pub fn span(&self) -> (&Document, RangeInclusive<usize>) {
+        (&self.document, self.range.first..=self.range.last)
+    }
+
+    pub fn holds(&self, other: &Self) -> bool {
+        self.document.name == other.document.name
+            && self.range.first <= other.range.first
+            && other.range.last <= self.range.last
     }
 
     /// The target that names exactly these lines, and their title.

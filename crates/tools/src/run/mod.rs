@@ -1,6 +1,7 @@
 //! Commands: the sandbox that all engines share, the project's jobs, and the `run` tool.
 
 mod report;
+mod sources;
 mod start;
 mod tool;
 

@@ -5,13 +5,14 @@ use std::fmt::Write;
 use protocol::methods::run::RunParams;
 use serde::Deserialize;
 
-use super::{Job, Report};
-use crate::{Call, Error, Kind, Result, text};
+use super::{Job, Report, sources};
+use crate::{Call, Error, Kind, Result, read, text};
 
 /// Clients give up on a tool after 300 seconds.
 const MAX_AGENT_WAIT: f64 = 280.0;
 /// Leaves room for the lines that follow the output.
 const MAX_TOKENS: usize = 9000;
+const SOURCE_TOKENS: usize = 1500;
 const CHANGED_BYTES: usize = 600;
 
 #[derive(Deserialize)]
@@ -23,6 +24,8 @@ pub(crate) struct Arguments {
     job: Option<String>,
     #[serde(default)]
     kill: bool,
+    #[serde(default)]
+    body: bool,
     max: Option<usize>,
 }
 
@@ -34,6 +37,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
         timeout,
         job,
         kill,
+        body,
         max,
     } = arguments;
     let wait = wait.map(|wait| {
@@ -70,8 +74,25 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
             return Err(Error::new(Kind::BadParams, message));
         }
     };
-    let report = Report::of(call, &job, max.map(|max| max.min(MAX_TOKENS)))?;
-    Ok(render(call, &job, &report))
+    let most = MAX_TOKENS - if body { SOURCE_TOKENS } else { 0 };
+    let report = Report::of(call, &job, max.map(|max| max.min(most)))?;
+    let mut reply = render(call, &job, &report);
+    if body {
+        reply.extend(failing_code(call, &report).map(|code| format!("\n{code}")));
+    }
+    Ok(reply)
+}
+
+/// Whatever goes wrong here, the command's own result must still be given.
+fn failing_code(call: &Call, report: &Report) -> Option<String> {
+    report.exit().filter(|exit| !exit.success())?;
+    let cwd = report.outcome?.aftermath.cwd.as_ref();
+    read::text(
+        call,
+        sources::targets(call, &report.digest.text, cwd),
+        SOURCE_TOKENS,
+    )
+    .ok()
 }
 
 fn render(call: &Call, job: &Job, report: &Report) -> String {
