@@ -112,10 +112,8 @@ def _check_rename(_answer: str, root: Path) -> str | None:
 _TEST = "python3 -m unittest"
 
 
-def _fault_in(failure: str) -> tuple[str, int, str]:
-    """The file, the line and the unknown name."""
-    path, line = re.findall(r'(lib/[\w/]+\.py)", line (\d+)', failure)[-1]
-    return path, int(line), find(r"name '(\w+)' is not defined", failure)[1]
+def _typo_in(failure: str) -> str:
+    return find(r"name '(\w+)' is not defined", failure)[1]
 
 
 def _meant(typo: str, source: str) -> str:
@@ -128,7 +126,9 @@ def _verdict(output: str) -> str:
 
 
 def _fix_with_shell() -> Script:
-    path, line, typo = _fault_in((yield from ask(Shell(_TEST))))
+    failure = yield from ask(Shell(_TEST))
+    path, number = re.findall(r'(lib/[\w/]+\.py)", line (\d+)', failure)[-1]
+    line, typo = int(number), _typo_in(failure)
     source = yield from ask(Shell(f"sed -n {line - 8},{line + 4}p {path}"))
     fix = f"sed -i 's/{typo}/{_meant(typo, source)}/' {path} && {_TEST}"
     return _verdict((yield from ask(Shell(fix))))
@@ -136,8 +136,8 @@ def _fix_with_shell() -> Script:
 
 def _fix_with_mcp() -> Script:
     failure = yield from ask(mcp("run", cmd=_TEST, body=True))
-    path, _, typo = _fault_in(failure)
     source = failure.split("\n==> ")[1]
+    path, typo = source.split(":")[0], _typo_in(failure)
     edit = {"path": path, "old": typo, "new": _meant(typo, source)}
     _, output = yield [mcp("edit", edits=[edit]), mcp("run", cmd=_TEST)]
     return _verdict(output)

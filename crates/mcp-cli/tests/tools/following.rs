@@ -195,7 +195,7 @@ fn a_failure_brings_the_code_that_it_names_which_can_then_be_replaced() {
     };
     let text = run("python3 -B main.py");
     assert_eq!(
-        headers(&text)[..2],
+        headers(&text),
         ["app/sums.py:1-3 of 5", "app/main.py:3-4 of 6"]
     );
     assert_eq!(
@@ -208,6 +208,13 @@ fn a_failure_brings_the_code_that_it_names_which_can_then_be_replaced() {
     ] {
         assert_eq!(headers(&run(quiet)), [""; 0], "{quiet}");
     }
+    let long = json!({ "cmd": "seq 200; python3 -B app/main.py", "body": true });
+    let text = rpc.tool("run", long).ok();
+    assert!(text.starts_with("exit 1\nIndexError: list index out of range\napp/sums.py:2 in total: first = items[0]\n"), "{text}");
+    assert_eq!(
+        headers(&text),
+        ["app/sums.py:1-3 of 5", "app/main.py:3-4 of 6"]
+    );
     let edit = json!({ "path": "app/sums.py#total", "new": "def total(items):\n    return 0\n" });
     rpc.tool("edit", json!({ "edits": [edit] })).ok();
 }

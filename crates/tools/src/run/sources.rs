@@ -1,4 +1,4 @@
-//! The code at the places that a failure names, so that reading it takes no second turn.
+//! The places that a failure names. Their code can come with it, which saves a turn.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -11,6 +11,8 @@ use crate::code::Source;
 use crate::text::LineRange;
 
 const MAX_PLACES: usize = 4;
+/// Of one stack. Those further out seldom hold the fault.
+const MAX_FRAMES: usize = 2;
 /// Most lines of a long stack name libraries; only so many are tried.
 const MAX_TRIED: usize = 200;
 /// A longer function gives only the lines near the place.
@@ -23,6 +25,25 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// Python names each frame's file in full, which costs tokens and says nothing.
+pub(super) fn with_relative_frames(call: &Call, digest: &str) -> String {
+    let root = format!("{}/", call.root().display());
+    let relative = |line| {
+        str::strip_prefix(line, &root)
+            .filter(|rest| is_frame(rest))
+            .unwrap_or(line)
+    };
+    digest.split_inclusive('\n').map(relative).collect()
+}
+
+/// As a digest gives them: `a.py:3 in main`.
+fn is_frame(line: &str) -> bool {
+    let number = line
+        .split_once(" in ")
+        .and_then(|(place, _)| place.rsplit_once(".py:"));
+    number.is_some_and(|(_, number)| number.parse::<usize>().is_ok())
+}
+
 /// `read` targets for the project's places in `output`, of a command that ran in `cwd`.
 pub(super) fn targets(call: &Call, output: &str, cwd: Option<&RelPath>) -> Vec<String> {
     let Ok(view) = call.vfs.sync() else {
@@ -30,11 +51,16 @@ pub(super) fn targets(call: &Call, output: &str, cwd: Option<&RelPath>) -> Vec<S
     };
     let mut shown: Vec<(RelPath, LineRange)> = Vec::new();
     let mut tried = HashSet::new();
-    let distinct = places(output).into_iter().filter(|it| tried.insert(*it));
-    for (path, line) in distinct.take(MAX_TRIED) {
+    let mut frames_in_a_row = 0;
+    for (path, line, is_next_frame) in places(output).into_iter().take(MAX_TRIED) {
+        frames_in_a_row *= usize::from(is_next_frame);
+        if frames_in_a_row == MAX_FRAMES || !tried.insert((path, line)) {
+            continue;
+        }
         let Some(location) = in_project(call, &view, path, cwd) else {
             continue;
         };
+        frames_in_a_row += 1;
         let is_shown = |(path, lines): &(RelPath, LineRange)| {
             *path == location.path && (lines.first..=lines.last).contains(&line)
         };
@@ -51,22 +77,23 @@ pub(super) fn targets(call: &Call, output: &str, cwd: Option<&RelPath>) -> Vec<S
     shown.iter().map(target).collect()
 }
 
-/// The nearest to the fault comes first. Python alone prints that frame last.
-fn places(output: &str) -> Vec<(&str, usize)> {
+/// Each with whether it goes on the stack of the one before. The nearest to the fault comes
+/// first, which a traceback too short to be digested prints last.
+fn places(output: &str) -> Vec<(&str, usize, bool)> {
     let (mut frames, mut others) = (Vec::new(), Vec::new());
-    for found in PLACE.captures_iter(output) {
-        let (_, [path, line]) = found.extract();
-        let into = if found.get(1).is_some() {
-            &mut frames
-        } else {
-            &mut others
-        };
-        into.extend(
-            line.parse()
-                .ok()
-                .filter(|&line| line > 0)
-                .map(|line| (path, line)),
-        );
+    let mut was_frame = false;
+    for text in output.lines() {
+        let is_frame = is_frame(text) || text.trim_start().starts_with("at ");
+        if let Some(found) = PLACE.captures(text)
+            && let (_, [path, line]) = found.extract()
+            && let Ok(line @ 1..) = line.parse()
+        {
+            match found.get(1) {
+                Some(_) => frames.push((path, line, true)),
+                None => others.push((path, line, is_frame && was_frame)),
+            }
+        }
+        was_frame = is_frame;
     }
     frames.into_iter().rev().chain(others).collect()
 }

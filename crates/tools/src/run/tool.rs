@@ -105,7 +105,11 @@ fn render(call: &Call, job: &Job, report: &Report) -> String {
         (_, Some(exit)) => format!("{exit}\n"),
         (_, None) => "exit unknown\n".to_owned(),
     };
-    reply += &digest.text;
+    let ran_at_the_root = report.outcome.is_some_and(|it| it.aftermath.cwd.is_none());
+    match digest.whole || call.session.full_paths || !ran_at_the_root {
+        true => reply += &digest.text,
+        false => reply += &sources::with_relative_frames(call, &digest.text),
+    }
     if !digest.whole {
         let _ = writeln!(
             reply,
