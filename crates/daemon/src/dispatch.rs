@@ -95,6 +95,7 @@ pub(crate) fn call(
         .ok_or_else(|| unknown_method(method))?;
     let (meter, started) = (Meter::default(), Instant::now());
     let run = || {
+        let _before_indexing = daemon.workspace.search.urgent();
         let config = if WITHOUT_CONFIG.contains(&method) {
             Default::default()
         } else {

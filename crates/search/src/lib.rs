@@ -23,7 +23,7 @@ use vfs::{Cancel, Cursor, Location, RelPath, Scope, Source, Vfs};
 
 pub use error::{Error, Result};
 pub use found::{FileHits, Found, Skipped};
-pub use index::{Phase, Status};
+pub use index::{Phase, Status, Urgent};
 pub use pattern::{Line, MAX_PATTERN_BYTES, Pattern};
 #[doc(hidden)]
 pub use segment::exercise_segment;
@@ -93,6 +93,11 @@ impl Search {
 
     pub fn status(&self) -> Status {
         self.index.status()
+    }
+
+    /// For work that someone is waiting for.
+    pub fn urgent(&self) -> Urgent<'_> {
+        self.index.urgency.begin()
     }
 
     /// Counts each file's matching lines, reflecting every write that finished before the call.

@@ -8,6 +8,7 @@ use vfs::{FileEntry, RelPath, Retain};
 
 use super::Index;
 use super::store::Store;
+use super::urgency::PATIENCE;
 use crate::parallel::{self, Batches};
 use crate::segment::Builder;
 
@@ -72,9 +73,10 @@ fn index_pending(index: &Index, store: &Store) -> bool {
     let groups = split(&files);
     let (first_id, batches) = (store.reserve(groups.len()), Batches::new(groups.len(), 1));
     parallel::run(groups.len().min(MAX_BUILDERS), |_| {
+        let mut patience = PATIENCE;
         while let Some(batch) = batches.take() {
             let files = groups[batch.start];
-            let Some(bytes) = build(index, files) else {
+            let Some(bytes) = build(index, files, &mut patience) else {
                 return;
             };
             let (stored, problem) = store.save(first_id + batch.start as u64, bytes);
@@ -103,9 +105,14 @@ fn split(files: &[(RelPath, FileEntry)]) -> Vec<&[(RelPath, FileEntry)]> {
 }
 
 /// `None` if the index was stopped meanwhile.
-fn build(index: &Index, files: &[(RelPath, FileEntry)]) -> Option<Vec<u8>> {
+fn build(
+    index: &Index,
+    files: &[(RelPath, FileEntry)],
+    patience: &mut Duration,
+) -> Option<Vec<u8>> {
     let (mut builder, mut buffer, mut copy) = (Builder::new(), Vec::new(), Vec::new());
     for (path, FileEntry { stamp, .. }) in files {
+        index.urgency.give_way(patience);
         if index.is_stopped() {
             return None;
         }

@@ -7,6 +7,7 @@ mod catalog;
 mod maintain;
 mod snapshot;
 mod store;
+mod urgency;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,6 +19,8 @@ use vfs::{Scope, Source, Vfs, View};
 
 use catalog::Catalog;
 pub(crate) use snapshot::Snapshot;
+use urgency::Urgency;
+pub use urgency::Urgent;
 
 /// Loading a stored index is quicker than searching without it, but a query need not bet on that for long.
 const LOAD_PATIENCE: Duration = Duration::from_secs(2);
@@ -48,6 +51,7 @@ pub(crate) struct Index {
     /// Signals a finished load to queries, and work or a stop to the maintainer.
     changed: Condvar,
     stopped: AtomicBool,
+    pub(crate) urgency: Urgency,
 }
 
 impl Index {
@@ -57,6 +61,7 @@ impl Index {
             catalog: Mutex::default(),
             changed: Condvar::new(),
             stopped: AtomicBool::new(false),
+            urgency: Urgency::default(),
         }
     }
 
