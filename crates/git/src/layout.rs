@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use vfs::RelPath;
+use worktree::GitDirs;
 
 use crate::{Error, Result, paths};
 
@@ -36,22 +37,10 @@ impl Layout {
 
     /// The repository whose worktree starts exactly at `top`.
     pub fn at(top: &Path) -> Option<Self> {
-        let dot_git = top.join(".git");
-        let git_dir = if dot_git.is_dir() {
-            dot_git
-        } else {
-            top.join(
-                first_line(&dot_git)?
-                    .strip_prefix(b"gitdir: ")
-                    .map(paths::os)?,
-            )
-            .canonicalize()
-            .ok()?
-        };
-        let common_dir = match first_line(&git_dir.join("commondir")) {
-            Some(line) => git_dir.join(paths::os(&line)).canonicalize().ok()?,
-            None => git_dir.clone(),
-        };
+        let GitDirs {
+            own: git_dir,
+            common: common_dir,
+        } = GitDirs::of(top)?;
         let whole = git_dir.join("HEAD").is_file()
             && ["objects", "refs"]
                 .iter()

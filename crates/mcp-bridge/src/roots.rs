@@ -3,23 +3,17 @@
 
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use rmcp::RoleServer;
 use rmcp::model::{InputRequest, InputRequiredResult, InputResponses, ListRootsResult};
 use rmcp::service::{Peer, RequestContext};
+/// Editors start their servers in `/` or in the home folder.
+pub(crate) use worktree::is_too_broad as is_no_project;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const REQUEST_KEY: &str = "roots";
-
-/// Editors start their servers in `/` or in the home folder.
-pub(crate) fn is_no_project(folder: &Path) -> bool {
-    folder.parent().is_none()
-        || std::env::home_dir()
-            .and_then(|home| home.canonicalize().ok())
-            .is_some_and(|home| home == folder)
-}
 
 pub(crate) fn are_offered(context: &RequestContext<RoleServer>) -> bool {
     context
@@ -67,10 +61,5 @@ fn project_in(listed: ListRootsResult) -> Option<PathBuf> {
             .ok()
             .filter(|folder| path.is_absolute() && folder.is_dir())
     })?;
-    Some(
-        config::worktree_top(&folder)
-            .filter(|top| !is_no_project(top))
-            .unwrap_or(&folder)
-            .to_owned(),
-    )
+    Some(worktree::project_of(&folder).to_owned())
 }

@@ -72,7 +72,7 @@ impl Vfs {
             return Err(Error::NotAFolder(root.display().to_string()));
         }
         let contents = Arc::new(Contents::new(root.clone()));
-        let tree = (!is_too_broad(&root)).then(|| {
+        let tree = (!worktree::is_too_broad(&root)).then(|| {
             Arc::new(Mutex::new(Tree::new(
                 root.clone(),
                 options.backend,
@@ -186,13 +186,4 @@ impl Vfs {
             .map(|view| nearest::paths(&view, missing))
             .unwrap_or_default()
     }
-}
-
-fn is_too_broad(root: &Path) -> bool {
-    let own_home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
-    let is_homes = |path: &Path| path == Path::new("/home") || path == Path::new("/Users");
-    root.parent().is_none_or(is_homes)
-        || is_homes(root)
-        || root == Path::new("/root")
-        || own_home.as_deref() == Some(root)
 }

@@ -12,9 +12,10 @@ use std::sync::Arc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use parking_lot::Mutex;
+use worktree::GitDirs;
 
 use crate::path::ancestors;
-use crate::{DenyList, Error, RelPath, Result, contents};
+use crate::{DenyList, Error, RelPath, Result};
 
 /// Names whose presence or content decides what is ignored beside and below them.
 pub(crate) const RULE_NAMES: [&str; 5] = [".ignore", ".rgignore", ".gitignore", ".git", ".jj"];
@@ -186,21 +187,5 @@ pub(crate) fn unwatched_rule_files(folder: &Path) -> impl Iterator<Item = PathBu
 }
 
 fn exclude_file(folder: &Path) -> Option<PathBuf> {
-    let dot_git = folder.join(".git");
-    let first_line = |path: &Path| {
-        Some(
-            String::from_utf8(contents::read_small(path)?)
-                .ok()?
-                .lines()
-                .next()?
-                .to_owned(),
-        )
-    };
-    let git_dir = if dot_git.metadata().ok()?.is_dir() {
-        dot_git
-    } else {
-        folder.join(first_line(&dot_git)?.strip_prefix("gitdir: ")?)
-    };
-    let common_dir = first_line(&git_dir.join("commondir")).map(|common| git_dir.join(common));
-    Some(common_dir.unwrap_or(git_dir).join("info/exclude"))
+    Some(GitDirs::of(folder)?.common.join("info/exclude"))
 }

@@ -7,6 +7,8 @@ use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use worktree::GitDirs;
+
 use crate::Policy;
 
 /// `commondir` can send git to another folder for its config and hooks.
@@ -37,21 +39,13 @@ pub(super) fn add_rules(root: &Path, policy: &mut Policy) {
 ///
 /// A command may have written a `.git` file, so one is believed only if its target points back.
 fn common_dir(top: &Path) -> Option<PathBuf> {
-    let entry = top.join(".git");
-    if entry.symlink_metadata().ok()?.is_dir() {
-        return Some(entry);
-    }
-    let target = follow(top, read(&entry)?.strip_prefix(b"gitdir:")?)?;
-    let back = read(&target.join("gitdir")).and_then(|path| follow(&target, &path));
-    if back.as_ref() == Some(&entry) && !target.starts_with(top) {
-        let worktrees = target
-            .parent()
-            .filter(|parent| parent.ends_with("worktrees"))?;
-        return worktrees.parent().map(PathBuf::from);
-    }
-    let config = read(&target.join("config"))?;
-    let worktree = values(&config, "core", "worktree").pop()?;
-    (follow(&target, worktree)? == top).then_some(target)
+    worktree::main_git_dir(top).or_else(|| {
+        // A submodule's directory points back through its config.
+        let target = GitDirs::of(top).filter(|_| top.join(".git").is_file())?.own;
+        let config = read(&target.join("config"))?;
+        let worktree = values(&config, "core", "worktree").pop()?;
+        (follow(&target, worktree)? == top).then_some(target)
+    })
 }
 
 fn protect_git_dir(dir: &Path, top: &Path, depth: usize, policy: &mut Policy) {

@@ -177,3 +177,15 @@ fn a_home_folder_is_read_but_never_crawled() {
         ["notes/a:1:needle"]
     );
 }
+
+#[test]
+fn a_repository_of_dotfiles_does_not_make_the_home_folder_the_root() {
+    let mut project = Project::new();
+    project.root = project.home.clone();
+    project.commit("dotfiles");
+    project.root = project.home.join("notes");
+    project.write("a", "needle\n");
+    let mut grep = project.command(testkit::program("mcp-cli"));
+    let found = testkit::Output::of(grep.args(["grep", "needle"]), b"").ok();
+    assert!(found.starts_with("a\n"), "{found}");
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use vfs::RelPath;
 
-use super::{Project, ProjectError, parallel};
+use super::{Project, ProjectError};
 use crate::screen::{identifiers, may_define};
 use crate::{Name, Origin, Outline, Symbol, nearest};
 
@@ -46,15 +46,16 @@ impl Project<'_> {
         }
         let shortlist = self.shortlist(word)?;
         let mut all = self.definitions_in(&shortlist.likely, &name)?;
-        if all.found.is_empty() {
+        let defines = |it: &Definition| it.symbol.kind.is_definition();
+        if !all.found.iter().any(defines) {
             let second = self.definitions_in(&shortlist.unlikely, &name)?;
-            all.found = second.found;
+            all.found.extend(second.found);
             all.unparsed.extend(second.unparsed);
             all.unread_files = shortlist.passed_over;
         }
         all.is_partial = shortlist.is_partial;
-        if all.found.iter().any(|it| it.symbol.kind.is_definition()) {
-            all.found.retain(|it| it.symbol.kind.is_definition());
+        if all.found.iter().any(defines) {
+            all.found.retain(defines);
         }
         all.found
             .sort_by_cached_key(|it| (Origin::of(it.path.as_path()), it.path.clone()));

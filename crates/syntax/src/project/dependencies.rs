@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use vfs::RelPath;
 
-use super::{Project, ProjectError, cycles, parallel};
+use super::{Project, ProjectError, cycles};
 use crate::language::{Family, Language};
 use crate::resolve::{Resolved, Resolver};
 

@@ -8,7 +8,6 @@ mod cycles;
 mod definitions;
 mod dependencies;
 mod mentions;
-pub mod parallel;
 mod references;
 mod shortlist;
 

@@ -4,7 +4,7 @@
 
 use vfs::RelPath;
 
-use super::{Project, ProjectError, parallel};
+use super::{Project, ProjectError};
 use crate::screen::occurrences;
 use crate::{Kind, Language, Lines, Origin, Outline, Symbol};
 

@@ -95,6 +95,14 @@ fn files_that_only_call_a_function_are_not_parsed() {
         ["lock.c:1"],
         "even when laid out like a call"
     );
+
+    fixture.write("lock.h", "void lock(state_t, int b);\n");
+    fixture.write("lock.c", "void\n  lock(\n state_t a, int b) {}\n");
+    assert_eq!(
+        definitions(&fixture, "lock"),
+        ["lock.c:1"],
+        "a prototype does not end the search"
+    );
 }
 
 #[test]

@@ -1,0 +1,92 @@
+//! Spreads work over the cores.
+//!
+//! Threads are started for the job, not pooled: the kernel then shares the
+//! cores between a slow search and a quick one, and neither queues.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+/// Each thread of a [`map`] may hold a syntax tree, so this bounds memory.
+const MAX_MAP_THREADS: usize = 8;
+/// Tree-sitter recurses on some deeply nested input.
+const MAP_STACK_BYTES: usize = 16 << 20;
+
+static CORES: LazyLock<usize> =
+    LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+
+/// Hands out `0..items` in batches, each once.
+pub struct Batches {
+    next: AtomicUsize,
+    items: usize,
+    size: usize,
+}
+
+impl Batches {
+    pub fn new(items: usize, size: usize) -> Self {
+        Self {
+            next: AtomicUsize::new(0),
+            items,
+            size,
+        }
+    }
+
+    #[inline]
+    pub fn take(&self) -> Option<Range<usize>> {
+        let start = self.next.fetch_add(self.size, Ordering::Relaxed);
+        (start < self.items).then(|| start..self.items.min(start + self.size))
+    }
+}
+
+/// Runs `work` on this thread and on up to `threads - 1` more, telling it whether it is one of those.
+pub fn run<T: Send>(threads: usize, work: impl Fn(bool) -> T + Sync) -> Vec<T> {
+    run_on(thread::Builder::new, threads, work)
+}
+
+/// Applies `work`, which may be as heavy as a parse, to each item. Results keep the items' order.
+pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let batches = Batches::new(items.len(), 1);
+    let drain = |_| {
+        let claimed = std::iter::from_fn(|| batches.take()).flatten();
+        claimed
+            .map(|index| (index, work(&items[index])))
+            .collect::<Vec<_>>()
+    };
+    let helper = || thread::Builder::new().stack_size(MAP_STACK_BYTES);
+    let shares = run_on(helper, MAX_MAP_THREADS.min(items.len() / 2), drain);
+    let mut results: Vec<_> = shares.into_iter().flatten().collect();
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A helper that cannot be started is done without. A helper's panic is raised again here.
+fn run_on<T: Send>(
+    helper: impl Fn() -> thread::Builder,
+    threads: usize,
+    work: impl Fn(bool) -> T + Sync,
+) -> Vec<T> {
+    thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads.min(*CORES))
+            .filter_map(|_| helper().spawn_scoped(scope, || work(true)).ok())
+            .collect();
+        let own = work(false);
+        let others = helpers.into_iter().map(|helper| {
+            helper
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        });
+        std::iter::once(own).chain(others).collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_map_keeps_the_order_of_any_number_of_items() {
+        for count in [0, 1, 1000] {
+            let items: Vec<usize> = (0..count).collect();
+            assert_eq!(super::map(&items, |item| *item), items);
+        }
+    }
+}
