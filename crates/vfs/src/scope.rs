@@ -3,7 +3,7 @@
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use crate::walk::Walk;
-use crate::{Error, Location, RelPath, Result, Stamp, Vfs, View};
+use crate::{Cursor, Error, Location, RelPath, Result, Stamp, Vfs, View};
 
 /// ripgrep's `--glob` rules: gitignore syntax from the root, and `!` excludes.
 pub struct Globs {
@@ -68,6 +68,8 @@ pub struct Scope {
     globs: Option<Globs>,
     /// How many files the deny list took out.
     pub denied: usize,
+    /// Where the change log stood before the files were listed, if that passed the barrier.
+    pub cursor: Option<Cursor>,
 }
 
 impl Scope {
@@ -87,6 +89,7 @@ impl Scope {
                         source: Source::Named(location.clone(), Stamp::of(&metadata)),
                         globs: None,
                         denied: 0,
+                        cursor: None,
                     });
                 }
                 if !metadata.is_dir() {
@@ -98,8 +101,10 @@ impl Scope {
                 RelPath::within(vfs.root(), &location.real)
             }
         };
+        let mut cursor = None;
         if folder.is_root() || !(folder.is_outside_root() || vfs.is_too_broad()) {
             let view = vfs.sync()?;
+            cursor = Some(view.cursor());
             if folder.is_root() || view.files_under(&folder).next().is_some() {
                 let denied = view
                     .denied()
@@ -109,6 +114,7 @@ impl Scope {
                     source: Source::Listed(view, folder),
                     globs,
                     denied,
+                    cursor,
                 });
             }
         }
@@ -147,6 +153,7 @@ impl Scope {
             source: Source::Walked(files),
             globs: None,
             denied: denied.len(),
+            cursor,
         })
     }
 

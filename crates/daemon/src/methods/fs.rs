@@ -10,8 +10,8 @@ use protocol::methods::fs::{
 use protocol::methods::{Empty, Strings};
 use tools::text::{self, LineRange};
 use tools::{Error, Kind, Result};
+use vfs::Scope;
 use vfs::text::Encoding;
-use vfs::{Scope, Source};
 
 use super::page;
 use crate::dispatch::{Context, Methods};
@@ -19,6 +19,8 @@ use crate::dispatch::{Context, Methods};
 const DEFAULT_SCAN_LIMIT: usize = 200;
 /// A list item's braces, keys and numbers.
 const ITEM_OVERHEAD: usize = 40;
+/// A listed string's quotes and comma.
+const STRING_OVERHEAD: usize = 3;
 
 pub(super) fn register(methods: &mut Methods) {
     methods
@@ -75,17 +77,17 @@ fn read(context: &Context, params: ReadParams) -> Result<ReadReply> {
 
 fn scan(context: &Context, params: ScanParams) -> Result<ScanReply> {
     let location = params.path.map(|path| context.locate(&path)).transpose()?;
-    let earlier = context.vfs.cursor();
+    // A named file is listed without the barrier, and its cursor must not be the later of the two.
+    let names_file = location.as_ref().is_some_and(|named| named.real.is_file());
+    let earlier = names_file.then(|| context.vfs.cursor());
     let scope = Scope::new(
         &context.vfs,
         location.as_ref(),
         Strings::slice(&params.glob),
     )?;
-    let cursor = if let Source::Listed(view, _) = &scope.source {
-        view.cursor()
-    } else {
-        earlier
-    };
+    let cursor = earlier
+        .or(scope.cursor)
+        .unwrap_or_else(|| context.vfs.cursor());
     let paths: Vec<_> = scope.files().map(|(path, _)| path).collect();
     let limit = params.limit.unwrap_or(DEFAULT_SCAN_LIMIT);
     let mut reply = ScanReply {
@@ -108,10 +110,12 @@ fn scan(context: &Context, params: ScanParams) -> Result<ScanReply> {
             frame::escaped_length(&folder.path) + ITEM_OVERHEAD
         });
         if !truncated && params.skip.is_none() {
-            let names: Vec<_> = paths.iter().map(ToString::to_string).collect();
+            let listed = paths
+                .iter()
+                .map(|path| path.as_bytes().len() + STRING_OVERHEAD);
             context
                 .meter
-                .compacted(frame::json_length(&names), frame::json_length(&folders));
+                .compacted(listed.sum(), frame::json_length(&folders));
         }
         (reply.folders, reply.truncated) = (Some(folders), truncated);
     } else {
@@ -119,7 +123,7 @@ fn scan(context: &Context, params: ScanParams) -> Result<ScanReply> {
             paths.iter().map(ToString::to_string),
             params.skip,
             limit,
-            |path| frame::escaped_length(path) + 3,
+            |path| frame::escaped_length(path) + STRING_OVERHEAD,
         );
         (reply.files, reply.truncated) = (Some(files), truncated);
     }
