@@ -20,7 +20,13 @@ pub struct Request {
 
 impl Request {
     pub fn parse(body: &[u8]) -> Result<Self, Error> {
-        let request = serde_json::from_slice(body).map_err(|error| {
+        if body.trim_ascii_start().starts_with(b"[") {
+            return Err(Error::new(
+                Kind::BadRequest,
+                "batches are not supported. Send one request in each frame",
+            ));
+        }
+        serde_json::from_slice(body).map_err(|error| {
             let kind = if error.is_data() {
                 Kind::BadRequest
             } else {
@@ -30,14 +36,7 @@ impl Request {
                 kind,
                 format!("the frame is not a JSON-RPC request: {error}"),
             )
-        })?;
-        if body.trim_ascii_start().starts_with(b"[") {
-            return Err(Error::new(
-                Kind::BadRequest,
-                "batches are not supported. Send one request in each frame",
-            ));
-        }
-        Ok(request)
+        })
     }
 
     pub fn params(&self) -> &str {
@@ -123,4 +122,15 @@ fn encode_member(
         body.push(b'}');
         Ok(())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_batch_is_refused_as_a_batch() {
+        let error = Request::parse(br#" [{"id": 1, "method": "ping"}]"#).unwrap_err();
+        assert!(error.message.starts_with("batches are not"), "{error}");
+    }
 }
