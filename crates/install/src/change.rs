@@ -31,20 +31,17 @@ pub(crate) fn between(
                     added: None,
                 });
             }
+            // What users add to our entry by hand may hold a credential.
+            let is_secret = [".env", ".environment"].iter().any(|it| key.ends_with(it));
+            let hidden = Value::from("…");
             for name in old
                 .keys()
                 .chain(new.keys().filter(|name| !old.contains_key(*name)))
             {
-                // What users add to our entry by hand may hold a credential.
-                let hidden = Value::from("…");
                 let [before, after] = [old, new].map(|table| {
-                    table.get(name).map(|value| {
-                        if key.ends_with(".env") {
-                            &hidden
-                        } else {
-                            value
-                        }
-                    })
+                    table
+                        .get(name)
+                        .map(|value| if is_secret { &hidden } else { value })
                 });
                 between(&format!("{key}.{name}"), before, after, changes);
             }

@@ -38,12 +38,16 @@ pub(crate) fn check_writable(path: &Path) -> Result<(), Error> {
 }
 
 /// Replaces the file that `path` leads to. A reader sees the old text or the
-/// new, unless the file has other hard links. A new file is private.
+/// new, unless the file has other hard links or is a mount point, as one that
+/// is shared with a container is. A new file is private.
 pub(crate) fn write(path: &Path, text: &str) -> Result<(), Error> {
     let target = follow_links(path);
     match fs::metadata(&target).ok() {
         Some(old) if old.nlink() > 1 => fs::write(&target, text),
-        old => replace(&target, text, old),
+        old => replace(&target, text, old).or_else(|error| match error.kind() {
+            ErrorKind::ResourceBusy => fs::write(&target, text),
+            _ => Err(error),
+        }),
     }
     .map_err(Error::io("write", path))
 }

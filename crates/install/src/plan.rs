@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::agents::{ConfigFile, Request};
 use crate::document::{self, Document};
 use crate::receipt::Receipt;
+use crate::registration::any_request;
 use crate::setting::Setting;
 use crate::store::Store;
 use crate::{Agent, Change, Error, Machine, Options, Scope, change, file};
@@ -61,15 +62,7 @@ impl Plan {
         agent: &'static Agent,
         scope: Scope,
     ) -> Result<Self, Error> {
-        let request = Request {
-            agent,
-            command: "",
-            options: Options {
-                scope,
-                ..Options::default()
-            },
-        };
-        Self::new(machine, agent, &request, Goal::Uninstall)
+        Self::new(machine, agent, &any_request(agent, scope), Goal::Uninstall)
     }
 
     fn new(

@@ -64,19 +64,24 @@ pub fn registrations(machine: &Machine) -> Vec<Registration> {
     found
 }
 
-fn inspect(
-    machine: &Machine,
-    agent: &Agent,
-    scope: Scope,
-) -> Result<(State, Option<String>), Error> {
-    let request = Request {
+/// For recognising what an install wrote, whatever its command and flags were.
+pub(crate) fn any_request(agent: &Agent, scope: Scope) -> Request<'_> {
+    Request {
         agent,
         command: "",
         options: Options {
             scope,
             ..Options::default()
         },
-    };
+    }
+}
+
+fn inspect(
+    machine: &Machine,
+    agent: &Agent,
+    scope: Scope,
+) -> Result<(State, Option<String>), Error> {
+    let request = any_request(agent, scope);
     let mut entry = None;
     let mut prefer_mcp = false;
     for config in agent.files {

@@ -105,13 +105,40 @@ fn a_project_is_left_clean_after_uninstalling_from_all() {
 #[test]
 fn uninstall_does_not_print_what_the_user_put_in_env() {
     let project = Project::new();
-    let config = json!({"mcpServers": {"mcp-cli": {"command": "x", "env": {"TOKEN": "hunter2"}}}});
-    project.write(project.home.join(".cursor/mcp.json"), config.to_string());
-    let text = cli(&project, "uninstall --target cursor").ok();
-    assert!(
-        text.contains("env.TOKEN") && !text.contains("hunter2"),
-        "{text}"
-    );
+    for (agent, file, servers, env) in [
+        ("cursor", ".cursor/mcp.json", "mcpServers", "env"),
+        (
+            "opencode",
+            ".config/opencode/opencode.json",
+            "mcp",
+            "environment",
+        ),
+    ] {
+        let config = json!({servers: {"mcp-cli": {"command": "x", env: {"TOKEN": "hunter2"}}}});
+        project.write(project.home.join(file), config.to_string());
+        let text = cli(&project, &format!("uninstall --target {agent}")).ok();
+        assert!(
+            text.contains(".TOKEN") && !text.contains("hunter2"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_file_that_is_shared_with_a_container_is_written_in_place() {
+    let project = Project::with_files(&[("host.json", "{}")]);
+    let unshared = |script: &str| {
+        let mut command = project.command("unshare");
+        command.args(["-Urm", "sh", "-c", script]);
+        command.arg(testkit::program("mcp-cli")).output()
+    };
+    project.write(project.home.join(".claude.json"), "");
+    let bind = "mount --bind host.json ~/.claude.json";
+    if !unshared(bind).is_ok_and(|output| output.status.success()) {
+        return eprintln!("skipped: this system has no user namespaces");
+    }
+    let output = unshared(&format!(r#"{bind} && "$0" install --target claude-code"#));
+    assert!(project.read("host.json").contains("mcp-cli"), "{output:?}");
 }
 
 #[test]
