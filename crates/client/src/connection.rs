@@ -15,6 +15,7 @@ pub struct Connection {
     stream: BufReader<UnixStream>,
     buffer: Vec<u8>,
     last_id: u64,
+    is_lost: bool,
 }
 
 impl Connection {
@@ -23,6 +24,7 @@ impl Connection {
             stream: BufReader::with_capacity(64 << 10, stream),
             buffer: Vec::new(),
             last_id: 0,
+            is_lost: false,
         }
     }
 
@@ -55,6 +57,7 @@ impl Connection {
         let sent = self.stream.get_mut().write_all(&self.buffer);
         loop {
             if let Err(error) = frame::read(&mut self.stream, &mut self.buffer) {
+                self.is_lost = true;
                 return Err(lost(sent.err().unwrap_or(error)));
             }
             let incoming: Incoming = serde_json::from_slice(&self.buffer).map_err(unreadable)?;
@@ -67,6 +70,16 @@ impl Connection {
     /// How long a call may wait for its reply. `None` is forever.
     pub fn set_patience(&self, patience: Option<Duration>) {
         self.stream.get_ref().set_read_timeout(patience).ok();
+    }
+
+    /// Whether a call got no reply. A reply may be `Kind::Unavailable` too, for a missing program.
+    pub(crate) fn is_lost(&self) -> bool {
+        self.is_lost
+    }
+
+    pub(crate) fn wait_until_closed(mut self, patience: Duration) {
+        self.set_patience(Some(patience));
+        io::copy(&mut self.stream, &mut io::sink()).ok();
     }
 
     pub(crate) fn stream(&self) -> &UnixStream {

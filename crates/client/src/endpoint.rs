@@ -11,12 +11,13 @@ use std::time::{Duration, Instant};
 use config::Home;
 use protocol::methods::Empty;
 use protocol::methods::daemon::{Identity, Ping, SessionOpen, SessionParams};
-use protocol::{Error, Kind};
+use protocol::{Error, Kind, Method};
 use rustix::process::{Pid, Signal};
 
 use crate::{Connection, launch, unavailable};
 
 const GREETING_PATIENCE: Duration = Duration::from_secs(20);
+const ASKING_PATIENCE: Duration = Duration::from_secs(5);
 const STOP_PATIENCE: Duration = Duration::from_secs(5);
 const ATTEMPTS: usize = 4;
 
@@ -84,6 +85,13 @@ impl Endpoint {
                 .filter(|_| self.is_locked())?;
             connect_to_own(Path::new(&OsString::from_vec(advertised)))
         })
+    }
+
+    /// Asks a daemon that runs already, and gives up soon on one that hangs. `None` if none runs.
+    pub fn ask_running<M: Method>(&self, params: &M::Params) -> Option<Result<M::Reply, Error>> {
+        let mut connection = self.connect_running()?;
+        connection.set_patience(Some(ASKING_PATIENCE));
+        Some(connection.call::<M>(params))
     }
 
     /// Returns once the daemon is gone, with whether there was one.

@@ -1,9 +1,11 @@
 //! Finds, starts and reconnects to a daemon.
 
+mod caller;
 mod connection;
 mod endpoint;
 mod launch;
 
+pub use caller::Caller;
 pub use connection::Connection;
 pub use endpoint::Endpoint;
 pub use launch::ALREADY_RUNNING;

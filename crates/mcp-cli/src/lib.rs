@@ -2,7 +2,9 @@
 
 mod check;
 mod commands;
+mod graph;
 mod paint;
+mod probe;
 pub mod programs;
 mod progress;
 mod project;

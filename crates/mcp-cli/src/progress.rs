@@ -32,8 +32,8 @@ pub(crate) fn while_indexing(endpoint: Endpoint) -> Bar {
         while waiting.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
             pause = REFRESH;
             let status = endpoint
-                .connect_running()
-                .and_then(|mut daemon| daemon.call::<DaemonStatus>(&Empty {}).ok());
+                .ask_running::<DaemonStatus>(&Empty {})
+                .and_then(Result::ok);
             if let Some(status) = status.filter(|status| status.index == IndexState::Building) {
                 bar.set_length(status.files as u64);
                 bar.set_position(status.files.saturating_sub(status.unindexed_files) as u64);

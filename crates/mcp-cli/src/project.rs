@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use client::{Connection, Endpoint};
-
+use client::{Caller, Endpoint};
 use protocol::methods::daemon::SessionParams;
 use protocol::methods::mcp::{Content, ToolReply};
 use serde_json::Value;
@@ -27,9 +26,12 @@ impl Project {
         Ok(Endpoint::find(self.named_root.as_deref())?)
     }
 
-    /// The command line's session, with our environment. Starts the daemon if needed.
-    pub(crate) fn connect(&self) -> Result<Connection> {
-        self.open(Self::session_with_environment())
+    /// Calls methods in the command line's session, with our environment.
+    pub(crate) fn caller(&self) -> Result<Caller> {
+        Ok(Caller::new(
+            self.endpoint()?,
+            Self::session_with_environment(),
+        ))
     }
 
     fn session_with_environment() -> SessionParams {
@@ -37,10 +39,6 @@ impl Project {
             env: Some(client::environment()),
             ..Self::session()
         }
-    }
-
-    pub(crate) fn open(&self, session: SessionParams) -> Result<Connection> {
-        Ok(self.endpoint()?.open(&session)?)
     }
 
     pub(crate) fn session() -> SessionParams {

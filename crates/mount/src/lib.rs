@@ -3,38 +3,18 @@
 //! The daemon owns the layout, the files and the handlers. This crate adds only what a file
 //! interface needs: remembering a call between its write and its read, and whose call it is.
 
+#[cfg(target_os = "linux")]
+mod fuse;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
+
 use std::io;
 use std::path::PathBuf;
 
-cfg_select! {
-    target_os = "linux" => {
-        mod call;
-        mod endpoints;
-        mod filesystem;
-        mod lineage;
-        mod nodes;
-        mod remote;
-        mod session;
-        mod slots;
-
-        pub use session::{check, serve, unmount};
-    }
-    _ => {
-        use std::path::Path;
-
-        pub fn check() -> Result<(), Error> {
-            Err(Error::Unsupported)
-        }
-
-        pub fn serve(_: client::Endpoint, _: &Path, _: impl FnOnce(&Path)) -> Result<(), Error> {
-            check()
-        }
-
-        pub fn unmount(_: &Path) -> Result<(), Error> {
-            check()
-        }
-    }
-}
+#[cfg(target_os = "linux")]
+pub use fuse::{check, serve, unmount};
+#[cfg(not(target_os = "linux"))]
+pub use unsupported::{check, serve, unmount};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

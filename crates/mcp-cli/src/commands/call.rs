@@ -4,8 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use protocol::Kind;
-use protocol::methods::Effect;
+use client::Caller;
 use serde_json::value::RawValue;
 
 use crate::Project;
@@ -27,20 +26,9 @@ pub(crate) fn run(project: &Project, Args { method, json }: Args) -> Result<Exit
     };
     let params: &RawValue = serde_json::from_str(&json)
         .context(r#"the parameters must be JSON, such as '{"path": "README.md"}'"#)?;
-    let only_reads =
-        protocol::methods::all().any(|known| known.name == method && known.effect == Effect::Reads);
-    let result: Box<RawValue> = match project
-        .open(Project::session())?
-        .call_named(&method, &params)
-    {
-        Err(error) if error.kind == Kind::Unavailable && only_reads => project
-            .open(Project::session())?
-            .call_named(&method, &params)?,
-        Err(error) if error.kind == Kind::Unavailable => {
-            return Err(client::outcome_unknown().into());
-        }
-        result => result?,
-    };
+    // Without our environment, so that a command gets what any client of the socket would.
+    let caller = Caller::new(project.endpoint()?, Project::session());
+    let result: Box<RawValue> = caller.call_named(&method, &params)?;
     std::io::stdout().write_all(format!("{result}\n").as_bytes())?;
     Ok(ExitCode::SUCCESS)
 }

@@ -1,27 +1,21 @@
 //! `mcp-cli doctor`
 
-use std::io::{BufRead, BufReader, Write};
-use std::path::Path;
-use std::process::{Command, ExitCode, Stdio};
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::io::Write;
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::Result;
 use client::Endpoint;
 use protocol::methods::Empty;
 use protocol::methods::daemon::{DaemonStatus, IndexState, Status};
-use serde_json::{Value, json};
 
 use super::{git, install, lsp, mount, registry, run, status};
-use crate::Project;
 use crate::check::Check;
-
-const PATIENCE: Duration = Duration::from_secs(30);
+use crate::{Project, probe};
 
 pub(crate) fn run(project: &Project) -> Result<ExitCode> {
     let endpoint = project.endpoint()?;
     let mut checks = vec![state_folder(&endpoint), config(&endpoint)];
-    checks.push(match round_trip(&endpoint.root) {
+    checks.push(match probe::round_trip(&endpoint.root) {
         Ok(took) => Check::ok(
             "bridge",
             format!("an MCP call went to the daemon and back in {took:.1?}"),
@@ -29,8 +23,8 @@ pub(crate) fn run(project: &Project) -> Result<ExitCode> {
         Err(error) => Check::fail("bridge", format!("{error:#}")),
     });
     let status = project
-        .connect()
-        .and_then(|mut daemon| Ok(daemon.call::<DaemonStatus>(&Empty {})?));
+        .caller()
+        .and_then(|daemon| Ok(daemon.call::<DaemonStatus>(&Empty {})?));
     match &status {
         Ok(status) => checks.extend(daemon(&endpoint, status)),
         Err(error) => checks.push(Check::fail("daemon", format!("{error:#}"))),
@@ -125,68 +119,4 @@ fn daemon(endpoint: &Endpoint, status: &Status) -> Vec<Check> {
             }),
     );
     checks
-}
-
-/// Starts the bridge as an agent would, and times one tool call.
-fn round_trip(root: &Path) -> Result<Duration> {
-    let program = std::env::current_exe()?.with_file_name("mcp-cli-bridge");
-    let mut bridge = Command::new(&program)
-        .args(["--tools", "rpc", "--root"])
-        .arg(root)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .spawn()
-        .with_context(|| {
-            format!(
-                "install all three programs in one folder; cannot start {}",
-                program.display()
-            )
-        })?;
-    let (mut input, output) = bridge
-        .stdin
-        .take()
-        .zip(bridge.stdout.take())
-        .context("the bridge has no pipes")?;
-    let (sender, messages) = mpsc::channel();
-    std::thread::spawn(move || {
-        BufReader::new(output)
-            .lines()
-            .map_while(Result::ok)
-            .try_for_each(|line| sender.send(line).ok())
-    });
-
-    let mut request = |id: u64, method: &str, params: Value| -> Result<Duration> {
-        let started = Instant::now();
-        writeln!(
-            input,
-            "{}",
-            json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
-        )?;
-        loop {
-            let line = messages.recv_timeout(PATIENCE).map_err(|_| {
-                anyhow!("no answer to {method}. Run `mcp-cli stop`, then try again")
-            })?;
-            let message: Value = serde_json::from_str(&line)?;
-            if message["result"]["isError"] == true || message.get("error").is_some() {
-                bail!(
-                    "{}",
-                    message["result"]["content"][0]["text"]
-                        .as_str()
-                        .unwrap_or(&line)
-                        .trim_start_matches("error: ")
-                );
-            }
-            if message["id"] == id {
-                return Ok(started.elapsed());
-            }
-        }
-    };
-    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "doctor", "version": protocol::VERSION}});
-    let ping = json!({"name": "ping", "arguments": {}});
-    // The first call may have to start the daemon.
-    let result = request(1, "initialize", hello)
-        .and_then(|_| request(2, "tools/call", ping.clone()))
-        .and_then(|_| request(3, "tools/call", ping));
-    bridge.kill().and_then(|()| bridge.wait()).ok();
-    result
 }

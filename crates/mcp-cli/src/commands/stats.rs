@@ -11,7 +11,7 @@ use crate::{Project, paint};
 pub(crate) fn run(project: &Project) -> anyhow::Result<ExitCode> {
     let mut out = anstream::stdout();
     let endpoint = project.endpoint()?;
-    let Some(mut daemon) = endpoint.connect_running() else {
+    let Some(metrics) = endpoint.ask_running::<Metrics>(&Empty {}).transpose()? else {
         writeln!(
             out,
             "No daemon serves {}, so there is nothing to count.",
@@ -19,7 +19,6 @@ pub(crate) fn run(project: &Project) -> anyhow::Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     };
-    let metrics = daemon.call::<Metrics>(&Empty {})?;
     let row = |[method, calls, errors, p50, p90, p99, hits, bytes]: [&str; 8]| {
         format!("{method:<20}{calls:>8}{errors:>8}{p50:>10}{p90:>10}{p99:>10}{hits:>12}  {bytes}")
             .trim_end()

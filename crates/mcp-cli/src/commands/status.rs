@@ -54,13 +54,10 @@ fn describe(endpoint: &Endpoint) -> Vec<String> {
         0 => "index: none".to_owned(),
         bytes => format!("index: {} on disk", DecimalBytes(bytes)),
     };
-    let Some(mut daemon) = endpoint.connect_running() else {
-        return vec!["daemon: not running".to_owned(), on_disk()];
-    };
-    daemon.set_patience(Some(Duration::from_secs(5)));
-    let status = match daemon.call::<DaemonStatus>(&Empty {}) {
-        Ok(status) => status,
-        Err(error) => return vec![format!("daemon: {error}"), on_disk()],
+    let status = match endpoint.ask_running::<DaemonStatus>(&Empty {}) {
+        Some(Ok(status)) => status,
+        Some(Err(error)) => return vec![format!("daemon: {error}"), on_disk()],
+        None => return vec!["daemon: not running".to_owned(), on_disk()],
     };
     let uptime = HumanDuration(Duration::from_secs(status.uptime_seconds));
     let mut lines = vec![

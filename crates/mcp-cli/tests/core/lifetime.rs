@@ -273,3 +273,40 @@ fn the_index_of_a_project_that_is_gone_or_long_unused_is_removed() {
     });
     assert!(recent.join("cache/index").is_dir());
 }
+
+#[test]
+fn call_does_not_take_a_missing_program_for_a_lost_daemon() {
+    let project = Project::with_files(&[("a", "text")]);
+    project.commit("first");
+    project.git(&["update-index", "--split-index"]);
+    let mut command = project.cli_command();
+    command.env("PATH", "/nowhere").args(["call", "git.status"]);
+    let output = Output::of(&mut command, b"");
+    assert!(
+        output.code == Some(1) && output.stderr.contains("git"),
+        "{output:?}"
+    );
+    assert_eq!(
+        project.rpc().call("metrics", json!({}))["methods"]["git.status"]["calls"],
+        1
+    );
+}
+
+#[test]
+fn call_does_not_send_a_command_again_when_its_daemon_dies() {
+    let project = Project::new();
+    let params = r#"{"cmd": "echo once >>began; sleep 600"}"#;
+    let output = std::thread::scope(|scope| {
+        let call = scope.spawn(|| project.cli(&["call", "tool.run", params]));
+        wait_until("the command runs", || {
+            project
+                .path("began")
+                .metadata()
+                .is_ok_and(|file| file.len() > 0)
+        });
+        project.kill_daemon();
+        call.join().unwrap()
+    });
+    assert!(output.stderr.contains("outcome is unknown"), "{output:?}");
+    assert_eq!(project.read("began"), "once\n");
+}

@@ -7,7 +7,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use base64::prelude::{BASE64_STANDARD, Engine};
-use protocol::Kind;
 use protocol::methods::Empty;
 use protocol::methods::registry::{
     CallParams, EntryKind, Format, Origin, ReadParams, RegistryCall, RegistryList, RegistryRead,
@@ -60,7 +59,7 @@ enum View {
 }
 
 pub(super) fn list(project: &Project) -> Result<ExitCode> {
-    let listed = project.connect()?.call::<RegistryList>(&Empty {})?;
+    let listed = project.caller()?.call::<RegistryList>(&Empty {})?;
     if listed.tools.is_empty() {
         println!("No tools. `mcp-cli tool install SOURCE` adds one.");
     }
@@ -117,12 +116,7 @@ pub(super) fn call(project: &Project, CallArgs { target, input }: CallArgs) -> R
         input: input.map(|bytes| BASE64_STANDARD.encode(bytes).into()),
         base64: true,
     };
-    let reply = match project.connect()?.call::<RegistryCall>(&params) {
-        Err(error) if error.kind == Kind::Unavailable => {
-            return Err(client::outcome_unknown().into());
-        }
-        reply => reply?,
-    };
+    let reply = project.caller()?.call::<RegistryCall>(&params)?;
     let output = BASE64_STANDARD.decode(reply.output)?;
     if !reply.ok {
         eprintln!("{}", String::from_utf8_lossy(&output));
@@ -143,7 +137,7 @@ pub(super) fn log(project: &Project, Target { tool, endpoint }: Target) -> Resul
         path: format!("tools/{tool}/{endpoint}.log"),
         ..ReadParams::default()
     };
-    let log = BASE64_STANDARD.decode(project.connect()?.call::<RegistryRead>(&params)?.data)?;
+    let log = BASE64_STANDARD.decode(project.caller()?.call::<RegistryRead>(&params)?.data)?;
     if log.is_empty() {
         eprintln!("{tool} {endpoint} has not run since the daemon started.");
     }
@@ -167,7 +161,7 @@ pub(super) fn schema(
         View::HowTo => Format::HowTo,
         View::Json => Format::Json,
     };
-    let view = project.connect()?.call::<RegistrySchema>(&SchemaParams {
+    let view = project.caller()?.call::<RegistrySchema>(&SchemaParams {
         format,
         tool,
         mount,

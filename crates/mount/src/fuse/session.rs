@@ -11,9 +11,9 @@ use rustix::mount::UnmountFlags;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
+use super::filesystem::Tools;
+use super::remote::Remote;
 use crate::Error;
-use crate::filesystem::Tools;
-use crate::remote::Remote;
 
 const NAME: &str = "mcp-cli";
 const HELPERS: [&str; 2] = ["fusermount3", "fusermount"];
@@ -24,7 +24,10 @@ const THREADS: usize = 4;
 /// `ready` is called once the folder can be used.
 pub fn serve(daemon: Endpoint, folder: &Path, ready: impl FnOnce(&Path)) -> Result<(), Error> {
     check()?;
-    let failed = |source| Error::Mount { folder: folder.into(), source };
+    let failed = |source| Error::Mount {
+        folder: folder.into(),
+        source,
+    };
     let folder = prepare(folder)?;
     let remote = Remote::connect(daemon, &folder)?;
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM]).map_err(failed)?;
@@ -32,7 +35,8 @@ pub fn serve(daemon: Endpoint, folder: &Path, ready: impl FnOnce(&Path)) -> Resu
     let mut config = Config::default();
     config.mount_options = vec![MountOption::FSName(NAME.into()), MountOption::NoExec];
     config.n_threads = Some(THREADS);
-    let session = Session::new(Tools::new(remote).map_err(failed)?, &folder, &config).map_err(failed)?;
+    let session =
+        Session::new(Tools::new(remote).map_err(failed)?, &folder, &config).map_err(failed)?;
     ready(&folder);
     std::thread::spawn(move || {
         signals.forever().next();
@@ -44,7 +48,10 @@ pub fn serve(daemon: Endpoint, folder: &Path, ready: impl FnOnce(&Path)) -> Resu
 
 /// Frees the folder at once. Those who have a file open in it may finish first.
 pub fn unmount(folder: &Path) -> Result<(), Error> {
-    let failed = |source| Error::Unmount { folder: folder.into(), source };
+    let failed = |source| Error::Unmount {
+        folder: folder.into(),
+        source,
+    };
     let folder = resolve(folder).map_err(failed)?;
     if !is_mounted(&folder) {
         return Err(Error::NotMounted(folder));
@@ -54,25 +61,46 @@ pub fn unmount(folder: &Path) -> Result<(), Error> {
         result => return result.map_err(|errno| failed(errno.into())),
     }
     let mut helper = Command::new(helper().ok_or(Error::NoHelper)?);
-    let output = helper.args(["-u", "-z", "--"]).arg(&folder).output().map_err(failed)?;
+    let output = helper
+        .args(["-u", "-z", "--"])
+        .arg(&folder)
+        .output()
+        .map_err(failed)?;
     let complaint = String::from_utf8_lossy(&output.stderr);
-    output.status.success().then_some(()).ok_or_else(|| failed(io::Error::other(complaint.trim())))
+    output
+        .status
+        .success()
+        .then_some(())
+        .ok_or_else(|| failed(io::Error::other(complaint.trim())))
 }
 
 /// Whether this machine has what a mount needs.
 pub fn check() -> Result<(), Error> {
-    fs::File::options().read(true).write(true).open("/dev/fuse").map_err(Error::NoDevice)?;
+    fs::File::options()
+        .read(true)
+        .write(true)
+        .open("/dev/fuse")
+        .map_err(Error::NoDevice)?;
     let can_mount = rustix::process::geteuid().is_root() || helper().is_some();
     can_mount.then_some(()).ok_or(Error::NoHelper)
 }
 
 fn helper() -> Option<&'static str> {
-    HELPERS.into_iter().find(|name| Command::new(name).arg("-V").stdout(Stdio::null()).status().is_ok())
+    HELPERS.into_iter().find(|name| {
+        Command::new(name)
+            .arg("-V")
+            .stdout(Stdio::null())
+            .status()
+            .is_ok()
+    })
 }
 
 /// Makes `folder` an empty folder, free of a mount whose process has died.
 fn prepare(folder: &Path) -> Result<PathBuf, Error> {
-    let failed = |source| Error::Mount { folder: folder.into(), source };
+    let failed = |source| Error::Mount {
+        folder: folder.into(),
+        source,
+    };
     if resolve(folder).is_ok_and(|real| is_mounted(&real)) {
         match fs::read_dir(folder) {
             Ok(_) => return Err(Error::AlreadyMounted(folder.into())),
@@ -89,10 +117,12 @@ fn prepare(folder: &Path) -> Result<PathBuf, Error> {
 /// Also for a mount whose process has died, which cannot itself be asked.
 fn resolve(folder: &Path) -> io::Result<PathBuf> {
     let folder = std::path::absolute(folder)?;
-    folder.canonicalize().or_else(|error| match folder.parent().zip(folder.file_name()) {
-        Some((parent, name)) => Ok(parent.canonicalize()?.join(name)),
-        None => Err(error),
-    })
+    folder
+        .canonicalize()
+        .or_else(|error| match folder.parent().zip(folder.file_name()) {
+            Some((parent, name)) => Ok(parent.canonicalize()?.join(name)),
+            None => Err(error),
+        })
 }
 
 fn is_mounted(folder: &Path) -> bool {
@@ -105,5 +135,7 @@ fn is_mounted(folder: &Path) -> bool {
     }
     row.extend(b" fuse");
     let table = fs::read("/proc/self/mounts").unwrap_or_default();
-    table.split(|&byte| byte == b'\n').any(|line| line.starts_with(&row))
+    table
+        .split(|&byte| byte == b'\n')
+        .any(|line| line.starts_with(&row))
 }

@@ -38,7 +38,9 @@ impl Lineage {
             return Self::default();
         };
         let mut chain = vec![own.process];
-        let mut next = process_of(thread).filter(|&pid| pid != thread).unwrap_or(own.parent);
+        let mut next = process_of(thread)
+            .filter(|&pid| pid != thread)
+            .unwrap_or(own.parent);
         while let Some(above) = stat(next).filter(|above| above.session == own.session) {
             chain.push(above.process);
             next = above.parent;
@@ -52,9 +54,17 @@ impl Lineage {
         if self.session != writer.session {
             return None;
         }
-        let shared = self.chain.iter().position(|ours| writer.chain.contains(ours));
-        let below = writer.chain.iter().take_while(|theirs| !self.chain.contains(theirs));
-        let is_alive = |process: &&Process| stat(process.pid).is_some_and(|now| now.process == **process && !now.ended);
+        let shared = self
+            .chain
+            .iter()
+            .position(|ours| writer.chain.contains(ours));
+        let below = writer
+            .chain
+            .iter()
+            .take_while(|theirs| !self.chain.contains(theirs));
+        let is_alive = |process: &&Process| {
+            stat(process.pid).is_some_and(|now| now.process == **process && !now.ended)
+        };
         Some(Distance {
             reader_to_ancestor: shared.unwrap_or(usize::MAX),
             living_below_ancestor: below.filter(is_alive).count(),
@@ -66,7 +76,10 @@ fn stat(pid: u32) -> Option<Stat> {
     let text = fs::read(format!("/proc/{pid}/task/{pid}/stat")).ok()?;
     // The name, in brackets, may hold any bytes. proc_pid_stat(5) lists the fields after it.
     let after_name = text.rsplit(|&byte| byte == b')').next()?;
-    let fields: Vec<&str> = str::from_utf8(after_name).ok()?.split_whitespace().collect();
+    let fields: Vec<&str> = str::from_utf8(after_name)
+        .ok()?
+        .split_whitespace()
+        .collect();
     let started = fields.get(19)?.parse().ok()?;
     Some(Stat {
         process: Process { pid, started },
@@ -79,5 +92,10 @@ fn stat(pid: u32) -> Option<Stat> {
 fn process_of(thread: u32) -> Option<u32> {
     let status = fs::read(format!("/proc/{thread}/status")).ok()?;
     let status = String::from_utf8_lossy(&status);
-    status.lines().find_map(|line| line.strip_prefix("Tgid:"))?.trim().parse().ok()
+    status
+        .lines()
+        .find_map(|line| line.strip_prefix("Tgid:"))?
+        .trim()
+        .parse()
+        .ok()
 }

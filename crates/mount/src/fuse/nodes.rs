@@ -13,7 +13,10 @@ pub(crate) struct Nodes {
 
 impl Default for Nodes {
     fn default() -> Self {
-        let mut nodes = Self { paths: Vec::new(), inodes: HashMap::new() };
+        let mut nodes = Self {
+            paths: Vec::new(),
+            inodes: HashMap::new(),
+        };
         nodes.inode("");
         nodes
     }
@@ -26,7 +29,10 @@ impl Nodes {
         }
         let path = Arc::<str>::from(path);
         self.paths.push(Arc::clone(&path));
-        *self.inodes.entry(path).or_insert(INodeNo(self.paths.len() as u64))
+        *self
+            .inodes
+            .entry(path)
+            .or_insert(INodeNo(self.paths.len() as u64))
     }
 
     pub fn path(&self, inode: INodeNo) -> Result<Arc<str>, Errno> {
@@ -36,5 +42,9 @@ impl Nodes {
 }
 
 pub(crate) fn join(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") }
+    if folder.is_empty() {
+        name.to_owned()
+    } else {
+        format!("{folder}/{name}")
+    }
 }

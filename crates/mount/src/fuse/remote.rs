@@ -1,33 +1,28 @@
 //! The registry's tree, as the daemon serves it.
-//!
-//! Invariant: a write or a call is never sent twice. Each has a connection to itself, so a slow
-//! one delays no other.
 
 use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
-use client::{Connection, Endpoint};
+use client::{Caller, Endpoint};
 use fuser::Errno;
-use parking_lot::Mutex;
+use protocol::methods::Empty;
 use protocol::methods::daemon::{Ping, SessionParams};
 use protocol::methods::registry::{
-    CallParams, PathParams, ReadParams, RegistryCall, RegistryEntries, RegistryRead, RegistryRemove, RegistryWrite, WriteParams,
+    CallParams, PathParams, ReadParams, RegistryCall, RegistryEntries, RegistryRead,
+    RegistryRemove, RegistryWrite, WriteParams,
 };
 pub(crate) use protocol::methods::registry::{Entry, EntryKind};
-use protocol::methods::{Effect, Empty};
-use protocol::{Error, Kind, Method};
+use protocol::{Error, Kind};
 
-const MAX_IDLE_CONNECTIONS: usize = 8;
 const CHUNK_BYTES: u64 = 4 << 20;
 /// Keeps git and search tools out of a mount inside a project: reading some files runs them.
-const IGNORE_FILE: (&str, &[u8]) = (".gitignore", b"*\n");
+/// Only the second counts where the project is no repository.
+const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 pub(crate) struct Remote {
-    daemon: Endpoint,
-    session: SessionParams,
+    daemon: Caller,
     folder: String,
-    idle: Mutex<Vec<Connection>>,
 }
 
 impl Remote {
@@ -37,29 +32,41 @@ impl Remote {
             env: Some(client::environment()),
             ..SessionParams::default()
         };
-        let idle = Mutex::new(vec![daemon.open(&session)?]);
+        let daemon = Caller::new(daemon, session);
+        daemon.call::<Ping>(&Empty {})?;
         let folder = folder.to_string_lossy().into_owned();
-        Ok(Self { daemon, session, folder, idle })
+        Ok(Self { daemon, folder })
     }
 
     pub fn entries(&self, path: &str) -> Result<Vec<Entry>, Errno> {
-        let mut entries = self.ask::<RegistryEntries>(&at(path)).map_err(errno)?.entries;
+        let mut entries = self
+            .daemon
+            .call::<RegistryEntries>(&at(path))
+            .map_err(errno)?
+            .entries;
         if path.is_empty() {
-            entries.push(top_entry(IGNORE_FILE.0, EntryKind::Readonly));
+            entries.extend(IGNORE_FILES.map(|name| top_entry(name, EntryKind::Readonly)));
         }
         Ok(entries)
     }
 
     pub fn entry(&self, path: &str) -> Result<Entry, Errno> {
         if let Some((folder, name)) = path.rsplit_once('/') {
-            return self.entries(folder)?.into_iter().find(|entry| entry.name == name).ok_or(Errno::ENOENT);
+            return self
+                .entries(folder)?
+                .into_iter()
+                .find(|entry| entry.name == name)
+                .ok_or(Errno::ENOENT);
         }
         if path.is_empty() || path == "tools" {
             return Ok(top_entry(path, EntryKind::Folder));
         }
         // Some of the pages at the top name the mount's folder, which a listing does not know.
         let size = self.read_all(path)?.len() as u64;
-        Ok(Entry { size, ..top_entry(path, EntryKind::Readonly) })
+        Ok(Entry {
+            size,
+            ..top_entry(path, EntryKind::Readonly)
+        })
     }
 
     pub fn read(&self, path: &str, offset: u64, length: u64) -> Result<Vec<u8>, Errno> {
@@ -69,12 +76,19 @@ impl Remote {
             offset: Some(offset),
             length: Some(length as usize),
         };
-        BASE64.decode(self.ask::<RegistryRead>(&params).map_err(errno)?.data).or(Err(Errno::EIO))
+        BASE64
+            .decode(
+                self.daemon
+                    .call::<RegistryRead>(&params)
+                    .map_err(errno)?
+                    .data,
+            )
+            .or(Err(Errno::EIO))
     }
 
     pub fn read_all(&self, path: &str) -> Result<Vec<u8>, Errno> {
-        if path == IGNORE_FILE.0 {
-            return Ok(IGNORE_FILE.1.to_vec());
+        if IGNORE_FILES.contains(&path) {
+            return Ok(b"*\n".to_vec());
         }
         let mut bytes = Vec::new();
         loop {
@@ -88,25 +102,50 @@ impl Remote {
 
     /// Appends without an `offset`, and creates the file if need be.
     pub fn write(&self, path: &str, offset: Option<u64>, bytes: &[u8]) -> Result<(), Errno> {
-        self.change(WriteParams { path: path.to_owned(), data: BASE64.encode(bytes), offset, truncate: None })
+        self.change(WriteParams {
+            path: path.to_owned(),
+            data: BASE64.encode(bytes),
+            offset,
+            truncate: None,
+        })
     }
 
     pub fn truncate(&self, path: &str, size: u64) -> Result<(), Errno> {
-        self.change(WriteParams { path: path.to_owned(), truncate: Some(size), ..WriteParams::default() })
+        self.change(WriteParams {
+            path: path.to_owned(),
+            truncate: Some(size),
+            ..WriteParams::default()
+        })
     }
 
     pub fn remove(&self, path: &str) -> Result<(), Errno> {
-        self.ask::<RegistryRemove>(&at(path)).map(drop).map_err(errno)
+        self.daemon
+            .call::<RegistryRemove>(&at(path))
+            .map(drop)
+            .map_err(errno)
     }
 
     /// Runs the endpoint at `tools/TOOL/ENDPOINT`, and gives what its reader is to see.
     pub fn call(&self, path: &str, input: Vec<u8>) -> Vec<u8> {
-        let (tool, endpoint) = path.strip_prefix("tools/").and_then(|rest| rest.split_once('/')).unwrap_or_default();
+        let (tool, endpoint) = path
+            .strip_prefix("tools/")
+            .and_then(|rest| rest.split_once('/'))
+            .unwrap_or_default();
         let input = Some(BASE64.encode(input).into());
-        let params = CallParams { tool: tool.to_owned(), endpoint: endpoint.to_owned(), input, base64: true };
-        let failure = |code: &str, message: &dyn std::fmt::Display| format!("[ERROR:{code}] {message}\n").into_bytes();
-        match self.ask::<RegistryCall>(&params) {
-            Ok(reply) if reply.truncated => failure("PROCESS", &"the handler ran, but its result is too large for the mount"),
+        let params = CallParams {
+            tool: tool.to_owned(),
+            endpoint: endpoint.to_owned(),
+            input,
+            base64: true,
+        };
+        let failure = |code: &str, message: &dyn std::fmt::Display| {
+            format!("[ERROR:{code}] {message}\n").into_bytes()
+        };
+        match self.daemon.call::<RegistryCall>(&params) {
+            Ok(reply) if reply.truncated => failure(
+                "PROCESS",
+                &"the handler ran, but its result is too large for the mount",
+            ),
             Ok(reply) => match BASE64.decode(reply.output) {
                 Ok(output) if reply.ok => output,
                 Ok(message) => [message.as_slice(), b"\n"].concat(),
@@ -118,39 +157,25 @@ impl Remote {
     }
 
     fn change(&self, params: WriteParams) -> Result<(), Errno> {
-        self.ask::<RegistryWrite>(&params).map(drop).map_err(errno)
-    }
-
-    fn ask<M: Method>(&self, params: &M::Params) -> Result<M::Reply, Error> {
-        let only_reads = M::EFFECT == Effect::Reads;
-        // The daemon may have idled out since a connection was last used.
-        let idle = self.idle.lock().pop();
-        let alive = |mut idle: Connection| (only_reads || idle.call::<Ping>(&Empty {}).is_ok()).then_some(idle);
-        let mut connection = idle.and_then(alive).map_or_else(|| self.daemon.open(&self.session), Ok)?;
-        let is_lost = |reply: &Result<M::Reply, Error>| reply.as_ref().is_err_and(|error| error.kind == Kind::Unavailable);
-        let mut reply = connection.call::<M>(params);
-        if is_lost(&reply) {
-            self.idle.lock().clear();
-            if !only_reads {
-                return Err(client::outcome_unknown());
-            }
-            connection = self.daemon.open(&self.session)?;
-            reply = connection.call::<M>(params);
-        }
-        let mut idle = self.idle.lock();
-        if idle.len() < MAX_IDLE_CONNECTIONS {
-            idle.push(connection);
-        }
-        reply
+        self.daemon
+            .call::<RegistryWrite>(&params)
+            .map(drop)
+            .map_err(errno)
     }
 }
 
 fn at(path: &str) -> PathParams {
-    PathParams { path: path.to_owned() }
+    PathParams {
+        path: path.to_owned(),
+    }
 }
 
 fn top_entry(name: &str, kind: EntryKind) -> Entry {
-    Entry { name: name.to_owned(), kind, size: 0 }
+    Entry {
+        name: name.to_owned(),
+        kind,
+        size: 0,
+    }
 }
 
 fn errno(error: Error) -> Errno {

@@ -8,16 +8,17 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use fuser::{
-    BsdFileFlags, Errno, FileAttr, FileHandle, FileType, Filesystem, FopenFlags, Generation, INodeNo, InitFlags,
-    KernelConfig, LockOwner, OpenAccMode, OpenFlags, Owner, ReplyAttr, ReplyCreate, ReplyData, ReplyDirectory,
-    ReplyEmpty, ReplyEntry, ReplyOpen, ReplyWrite, Request, RequestId, TimeOrNow, WriteFlags,
+    BsdFileFlags, Errno, FileAttr, FileHandle, FileType, Filesystem, FopenFlags, Generation,
+    INodeNo, InitFlags, KernelConfig, LockOwner, OpenAccMode, OpenFlags, Owner, ReplyAttr,
+    ReplyCreate, ReplyData, ReplyDirectory, ReplyEmpty, ReplyEntry, ReplyOpen, ReplyWrite, Request,
+    RequestId, TimeOrNow, WriteFlags,
 };
 use parking_lot::Mutex;
 use rustix::process::{getegid, geteuid};
 
-use crate::endpoints::{self, Endpoints};
-use crate::nodes::{self, Nodes};
-use crate::remote::{Entry, EntryKind, Remote};
+use super::endpoints::{self, Endpoints};
+use super::nodes::{self, Nodes};
+use super::remote::{Entry, EntryKind, Remote};
 
 const UNCACHED: &Duration = &Duration::ZERO;
 
@@ -25,7 +26,10 @@ enum Handle {
     Folder(Vec<Entry>),
     /// Read at open, so that a log cannot change under its reader.
     Snapshot(Vec<u8>),
-    Passthrough { path: Arc<str>, append: bool },
+    Passthrough {
+        path: Arc<str>,
+        append: bool,
+    },
     Endpoint(endpoints::Open),
 }
 
@@ -66,7 +70,10 @@ impl Tools {
     }
 
     fn child(&self, parent: INodeNo, name: &OsStr) -> Result<String, Errno> {
-        Ok(nodes::join(&self.path(parent)?, name.to_str().ok_or(Errno::ENOENT)?))
+        Ok(nodes::join(
+            &self.path(parent)?,
+            name.to_str().ok_or(Errno::ENOENT)?,
+        ))
     }
 
     fn attributes(&self, path: &str) -> Result<FileAttr, Errno> {
@@ -98,15 +105,26 @@ impl Tools {
 
     fn keep(&self, handle: Handle) -> FileHandle {
         let number = FileHandle(self.last_handle.fetch_add(1, Ordering::Relaxed));
-        self.handles.lock().insert(number, Arc::new(Mutex::new(handle)));
+        self.handles
+            .lock()
+            .insert(number, Arc::new(Mutex::new(handle)));
         number
     }
 
     fn handle(&self, number: FileHandle) -> Result<Arc<Mutex<Handle>>, Errno> {
-        self.handles.lock().get(&number).cloned().ok_or(Errno::EBADF)
+        self.handles
+            .lock()
+            .get(&number)
+            .cloned()
+            .ok_or(Errno::EBADF)
     }
 
-    fn open_file(&self, request: &Request, inode: INodeNo, flags: OpenFlags) -> Result<(FileHandle, FopenFlags), Errno> {
+    fn open_file(
+        &self,
+        request: &Request,
+        inode: INodeNo,
+        flags: OpenFlags,
+    ) -> Result<(FileHandle, FopenFlags), Errno> {
         let path = self.path(inode)?;
         admit(request, &path)?;
         let truncates = flags.0 & libc::O_TRUNC != 0;
@@ -126,7 +144,12 @@ impl Tools {
             kind @ (EntryKind::ReadInvoke | EntryKind::WriteInvoke) => {
                 behaviour |= FopenFlags::FOPEN_NONSEEKABLE;
                 let writer = writes.then(|| request.pid());
-                Handle::Endpoint(self.endpoints.open(inode.0, path, kind == EntryKind::ReadInvoke, writer))
+                Handle::Endpoint(self.endpoints.open(
+                    inode.0,
+                    path,
+                    kind == EntryKind::ReadInvoke,
+                    writer,
+                ))
             }
         };
         Ok((self.keep(handle), behaviour))
@@ -145,11 +168,19 @@ impl Tools {
 /// The daemon refuses confined callers, and the mount must not speak for them. They may list
 /// it and read the files at its top, so that it does not trip up their `git status`.
 fn admit(request: &Request, path: &str) -> Result<(), Errno> {
-    if path.contains('/') && exec::is_confined(request.pid()) { Err(Errno::EACCES) } else { Ok(()) }
+    if path.contains('/') && exec::is_confined(request.pid()) {
+        Err(Errno::EACCES)
+    } else {
+        Ok(())
+    }
 }
 
 fn file_type(kind: EntryKind) -> FileType {
-    if kind == EntryKind::Folder { FileType::Directory } else { FileType::RegularFile }
+    if kind == EntryKind::Folder {
+        FileType::Directory
+    } else {
+        FileType::RegularFile
+    }
 }
 
 impl Filesystem for Tools {
@@ -172,7 +203,10 @@ impl Filesystem for Tools {
     }
 
     fn getattr(&self, _: &Request, inode: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        let attributes = or_reply!(reply, self.path(inode).and_then(|path| self.attributes(&path)));
+        let attributes = or_reply!(
+            reply,
+            self.path(inode).and_then(|path| self.attributes(&path))
+        );
         reply.attr(UNCACHED, &attributes);
     }
 
@@ -197,26 +231,46 @@ impl Filesystem for Tools {
         reply: ReplyAttr,
     ) {
         if let Some(size) = size {
-            or_reply!(reply, self.path(inode).and_then(|path| self.truncate(request, &path, size)));
+            or_reply!(
+                reply,
+                self.path(inode)
+                    .and_then(|path| self.truncate(request, &path, size))
+            );
         }
         self.getattr(request, inode, handle, reply);
     }
 
     fn opendir(&self, _: &Request, inode: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        let entries = or_reply!(reply, self.path(inode).and_then(|path| self.remote.entries(&path)));
+        let entries = or_reply!(
+            reply,
+            self.path(inode).and_then(|path| self.remote.entries(&path))
+        );
         reply.opened(self.keep(Handle::Folder(entries)), FopenFlags::empty());
     }
 
-    fn readdir(&self, _: &Request, inode: INodeNo, handle: FileHandle, offset: u64, mut reply: ReplyDirectory) {
+    fn readdir(
+        &self,
+        _: &Request,
+        inode: INodeNo,
+        handle: FileHandle,
+        offset: u64,
+        mut reply: ReplyDirectory,
+    ) {
         let folder = or_reply!(reply, self.path(inode));
         let handle = or_reply!(reply, self.handle(handle));
         let Handle::Folder(entries) = &*handle.lock() else {
             return reply.error(Errno::ENOTDIR);
         };
         let parent = folder.rsplit_once('/').map_or("", |(parent, _)| parent);
-        let dots = [(".", &*folder), ("..", parent)].map(|(name, path)| (name, path.to_owned(), EntryKind::Folder));
-        let named = entries.iter().map(|entry| (&*entry.name, nodes::join(&folder, &entry.name), entry.kind));
-        for (next, (name, path, kind)) in (1..).zip(dots.into_iter().chain(named)).skip(offset as usize) {
+        let dots = [(".", &*folder), ("..", parent)]
+            .map(|(name, path)| (name, path.to_owned(), EntryKind::Folder));
+        let named = entries
+            .iter()
+            .map(|entry| (&*entry.name, nodes::join(&folder, &entry.name), entry.kind));
+        for (next, (name, path, kind)) in (1..)
+            .zip(dots.into_iter().chain(named))
+            .skip(offset as usize)
+        {
             if reply.add(self.nodes.lock().inode(&path), next, file_type(kind), name) {
                 break;
             }
@@ -224,7 +278,14 @@ impl Filesystem for Tools {
         reply.ok();
     }
 
-    fn releasedir(&self, _: &Request, _: INodeNo, handle: FileHandle, _: OpenFlags, reply: ReplyEmpty) {
+    fn releasedir(
+        &self,
+        _: &Request,
+        _: INodeNo,
+        handle: FileHandle,
+        _: OpenFlags,
+        reply: ReplyEmpty,
+    ) {
         self.handles.lock().remove(&handle);
         reply.ok();
     }
@@ -247,15 +308,24 @@ impl Filesystem for Tools {
         reply: ReplyCreate,
     ) {
         let path = or_reply!(reply, self.child(parent, name));
-        or_reply!(reply, admit(request, &path).and_then(|()| self.remote.write(&path, None, &[])));
+        or_reply!(
+            reply,
+            admit(request, &path).and_then(|()| self.remote.write(&path, None, &[]))
+        );
         let attributes = or_reply!(reply, self.attributes(&path));
-        let (handle, behaviour) = or_reply!(reply, self.open_file(request, attributes.ino, OpenFlags(flags)));
+        let (handle, behaviour) = or_reply!(
+            reply,
+            self.open_file(request, attributes.ino, OpenFlags(flags))
+        );
         reply.created(UNCACHED, &attributes, Generation(0), handle, behaviour);
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let path = or_reply!(reply, self.child(parent, name));
-        or_reply!(reply, admit(request, &path).and_then(|()| self.remote.remove(&path)));
+        or_reply!(
+            reply,
+            admit(request, &path).and_then(|()| self.remote.remove(&path))
+        );
         reply.ok();
     }
 
@@ -300,7 +370,9 @@ impl Filesystem for Tools {
         let handle = or_reply!(reply, self.handle(handle));
         let written = match &mut *handle.lock() {
             Handle::Folder(_) | Handle::Snapshot(_) => Err(Errno::EBADF),
-            Handle::Passthrough { path, append } => self.remote.write(path, (!*append).then_some(offset), bytes),
+            Handle::Passthrough { path, append } => {
+                self.remote.write(path, (!*append).then_some(offset), bytes)
+            }
             Handle::Endpoint(open) => self.endpoints.write(open, bytes),
         };
         or_reply!(reply, written);
@@ -319,7 +391,8 @@ impl Filesystem for Tools {
     ) {
         let handle = self.handles.lock().remove(&handle);
         if let Some(handle) = handle
-            && let Handle::Endpoint(open) = std::mem::replace(&mut *handle.lock(), Handle::Snapshot(Vec::new()))
+            && let Handle::Endpoint(open) =
+                std::mem::replace(&mut *handle.lock(), Handle::Snapshot(Vec::new()))
         {
             self.endpoints.close(open);
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fuser::Errno;
 use parking_lot::{Condvar, Mutex};
 
-use crate::remote::Remote;
+use super::remote::Remote;
 
 /// The most that fits a frame, once it is in base64.
 const MAX_INPUT_BYTES: usize = 11 << 20;
@@ -43,7 +43,10 @@ impl Call {
                 Ok(())
             }
             _ => {
-                let refusal = format!("[ERROR:INVALID_INPUT] the input is over {} MiB\n", MAX_INPUT_BYTES >> 20);
+                let refusal = format!(
+                    "[ERROR:INVALID_INPUT] the input is over {} MiB\n",
+                    MAX_INPUT_BYTES >> 20
+                );
                 *state = State::Done(refusal.into_bytes().into());
                 self.changed.notify_all();
                 Err(Errno::EFBIG)

@@ -10,10 +10,10 @@ use std::time::{Duration, Instant};
 use fuser::{Errno, ReplyData, Request, RequestId};
 use parking_lot::Mutex;
 
-use crate::call::Call;
-use crate::lineage::Lineage;
-use crate::remote::Remote;
-use crate::slots::{Slot, Slots};
+use super::call::Call;
+use super::lineage::Lineage;
+use super::remote::Remote;
+use super::slots::{Slot, Slots};
 
 const REAP_INTERVAL: Duration = Duration::from_secs(30);
 const EARLY_INTERRUPTS: usize = 64;
@@ -51,7 +51,11 @@ struct Reading {
 
 impl Endpoints {
     pub fn new(remote: Arc<Remote>) -> std::io::Result<Arc<Self>> {
-        let endpoints = Arc::new(Self { remote, slots: Mutex::default(), waiting: Mutex::default() });
+        let endpoints = Arc::new(Self {
+            remote,
+            slots: Mutex::default(),
+            waiting: Mutex::default(),
+        });
         let weak: Weak<Self> = Arc::downgrade(&endpoints);
         std::thread::Builder::new().spawn(move || {
             while let Some(endpoints) = weak.upgrade() {
@@ -63,12 +67,25 @@ impl Endpoints {
         Ok(endpoints)
     }
 
-    pub fn open(&self, inode: u64, path: Arc<str>, runs_on_read: bool, writer: Option<u32>) -> Open {
+    pub fn open(
+        &self,
+        inode: u64,
+        path: Arc<str>,
+        runs_on_read: bool,
+        writer: Option<u32>,
+    ) -> Open {
         let writer = writer.map(Lineage::of);
         if let Some(writer) = &writer {
             self.slots.lock().reset(inode, writer);
         }
-        Open { inode, path, runs_on_read, writer, writing: None, reading: None }
+        Open {
+            inode,
+            path,
+            runs_on_read,
+            writer,
+            writing: None,
+            reading: None,
+        }
     }
 
     pub fn write(&self, open: &mut Open, bytes: &[u8]) -> Result<(), Errno> {
@@ -77,14 +94,25 @@ impl Endpoints {
         let call = open.writing.get_or_insert_with(|| {
             let call = Call::new(Arc::clone(&open.path));
             let (inode, writer, written) = (open.inode, writer.clone(), Instant::now());
-            self.slots.lock().put(Slot { inode, writer, written, call: Arc::clone(&call) });
+            self.slots.lock().put(Slot {
+                inode,
+                writer,
+                written,
+                call: Arc::clone(&call),
+            });
             call
         });
         open.reading = None;
         call.append(bytes)
     }
 
-    pub fn read(self: &Arc<Self>, open: &mut Open, request: &Request, size: usize, reply: ReplyData) {
+    pub fn read(
+        self: &Arc<Self>,
+        open: &mut Open,
+        request: &Request,
+        size: usize,
+        reply: ReplyData,
+    ) {
         if open.reading.is_none() {
             open.reading = self.find_call(open, request.pid());
         }
@@ -135,9 +163,15 @@ impl Endpoints {
             }
         }
         // A result stays until it has been read to its end, unless reading again makes a new one.
-        if let Some(Reading { slot: Some(slot), call, position }) = open.reading
+        if let Some(Reading {
+            slot: Some(slot),
+            call,
+            position,
+        }) = open.reading
             && !open.runs_on_read
-            && call.result().is_none_or(|result| *position.lock() < result.len())
+            && call
+                .result()
+                .is_none_or(|result| *position.lock() < result.len())
         {
             self.slots.lock().put(slot);
         }
@@ -161,9 +195,16 @@ impl Endpoints {
                 call
             };
             let written = slot.as_ref().map(|slot| Arc::clone(&slot.call));
-            (slot, written.or_else(|| open.runs_on_read.then(without_input))?)
+            (
+                slot,
+                written.or_else(|| open.runs_on_read.then(without_input))?,
+            )
         };
-        Some(Reading { slot, call, position: Arc::default() })
+        Some(Reading {
+            slot,
+            call,
+            position: Arc::default(),
+        })
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::lineage::Lineage;
+use super::lineage::Lineage;
 
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
 const MAX_SLOTS: usize = 1024;
@@ -28,11 +28,17 @@ impl<T> Slots<T> {
     /// Of two calls by one writer, the later stays. When the table is full, the oldest goes.
     pub fn put(&mut self, slot: Slot<T>) {
         let same = |other: &Slot<T>| other.inode == slot.inode && other.writer == slot.writer;
-        if self.0.iter().any(|other| same(other) && other.written > slot.written) {
+        if self
+            .0
+            .iter()
+            .any(|other| same(other) && other.written > slot.written)
+        {
             return;
         }
         self.0.retain(|other| !same(other));
-        let place = self.0.partition_point(|other| other.written <= slot.written);
+        let place = self
+            .0
+            .partition_point(|other| other.written <= slot.written);
         self.0.insert(place, slot);
         if self.0.len() > MAX_SLOTS {
             self.0.remove(0);
@@ -40,19 +46,27 @@ impl<T> Slots<T> {
     }
 
     pub fn reset(&mut self, inode: u64, writer: &Lineage) {
-        self.0.retain(|slot| slot.inode != inode || slot.writer != *writer);
+        self.0
+            .retain(|slot| slot.inode != inode || slot.writer != *writer);
     }
 
     /// The call of the nearest writer; of equally near ones, the latest.
     pub fn take(&mut self, inode: u64, reader: &Lineage) -> Option<Slot<T>> {
-        let candidates = self.0.iter().enumerate().rev().filter(|(_, slot)| slot.inode == inode);
-        let measured = candidates.filter_map(|(at, slot)| Some((reader.distance_to(&slot.writer)?, at)));
+        let candidates = self
+            .0
+            .iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, slot)| slot.inode == inode);
+        let measured =
+            candidates.filter_map(|(at, slot)| Some((reader.distance_to(&slot.writer)?, at)));
         let (_, nearest) = measured.min_by(|(a, _), (b, _)| a.cmp(b))?;
         Some(self.0.remove(nearest))
     }
 
     pub fn reap(&mut self, now: Instant) {
-        self.0.retain(|slot| now.duration_since(slot.written) < LIFETIME);
+        self.0
+            .retain(|slot| now.duration_since(slot.written) < LIFETIME);
     }
 }
 
@@ -62,7 +76,12 @@ mod tests {
 
     fn slot(inode: u64, written: Instant) -> Slot<()> {
         let writer = Lineage::default();
-        Slot { inode, writer, written, call: () }
+        Slot {
+            inode,
+            writer,
+            written,
+            call: (),
+        }
     }
 
     #[test]

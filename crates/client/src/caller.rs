@@ -1,0 +1,92 @@
+//! Blocking calls in one session, to whichever daemon serves the root at the time.
+//!
+//! Invariant: a call that may write is sent at most once.
+
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use protocol::methods::daemon::{Ping, SessionParams};
+use protocol::methods::{Effect, Empty};
+use protocol::{Error, Kind, Method};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Connection, Endpoint, outcome_unknown, unavailable};
+
+/// So a request that crashes the daemon does not do it forever.
+const ATTEMPTS: usize = 3;
+const STOP_PATIENCE: Duration = Duration::from_secs(10);
+const MAX_IDLE_CONNECTIONS: usize = 8;
+
+/// Threads may share one: each call has a connection to itself, so a slow one delays no other.
+pub struct Caller {
+    endpoint: Endpoint,
+    session: SessionParams,
+    idle: Mutex<Vec<Connection>>,
+}
+
+impl Caller {
+    /// Nothing is started until the first call.
+    pub fn new(endpoint: Endpoint, session: SessionParams) -> Self {
+        Self {
+            endpoint,
+            session,
+            idle: Mutex::default(),
+        }
+    }
+
+    pub fn call<M: Method>(&self, params: &M::Params) -> Result<M::Reply, Error> {
+        self.call_named(M::NAME, params)
+    }
+
+    /// If the daemon stops meanwhile, a method that only reads is sent to the next one. Any other
+    /// fails with [`Kind::OutcomeUnknown`].
+    pub fn call_named<R: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: &impl Serialize,
+    ) -> Result<R, Error> {
+        let only_reads = protocol::methods::all()
+            .any(|known| known.name == method && known.effect == Effect::Reads);
+        for _ in 0..ATTEMPTS {
+            let mut connection = self.connection(only_reads)?;
+            let reply = connection.call_named(method, params);
+            // We cancel nothing, so a cancelled call means that the daemon is stopping.
+            let is_stopping = reply
+                .as_ref()
+                .is_err_and(|error| error.kind == Kind::Cancelled);
+            if !is_stopping && !connection.is_lost() {
+                self.keep(connection);
+                return reply;
+            }
+            self.idle.lock().clear();
+            if !only_reads {
+                return Err(outcome_unknown());
+            }
+            connection.wait_until_closed(STOP_PATIENCE);
+        }
+        let log = self.endpoint.home.log_file(&self.endpoint.root);
+        Err(unavailable(format!(
+            "the daemon stopped {ATTEMPTS} times in a row. Nothing was written. See {}",
+            log.display()
+        )))
+    }
+
+    /// The daemon may have idled out since a connection was last used, which a write must learn
+    /// before it is sent.
+    fn connection(&self, only_reads: bool) -> Result<Connection, Error> {
+        let idle = self.idle.lock().pop();
+        let usable = |mut idle: Connection| {
+            (only_reads || idle.call::<Ping>(&Empty {}).is_ok()).then_some(idle)
+        };
+        idle.and_then(usable)
+            .map_or_else(|| self.endpoint.open(&self.session), Ok)
+    }
+
+    fn keep(&self, connection: Connection) {
+        let mut idle = self.idle.lock();
+        if idle.len() < MAX_IDLE_CONNECTIONS {
+            idle.push(connection);
+        }
+    }
+}
