@@ -1,4 +1,5 @@
-//! Removes the caches of projects that are gone or long unused. User data stays.
+//! Removes the caches of projects that are gone or long unused, and what killed daemons left.
+//! User data stays.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(crate) fn start(home: Home, own_root: PathBuf) {
     let work = move || {
+        exec::remove_abandoned_temp_folders();
         for root in home.known_roots().iter().filter(|root| **root != own_root) {
             remove_cache_if_stale(&home, root);
         }

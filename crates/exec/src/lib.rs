@@ -40,12 +40,14 @@ pub use command::{Command, Stdio};
 pub use digest::Digest;
 pub use error::{Error, Result};
 pub use isolation::{Isolation, Level};
-pub use jobs::{Job, Jobs, Outcome};
+pub use jobs::{Job, Jobs, Outcome, Replies};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
 pub use policy::{Limits, Network, Policy};
 pub use sandbox::{Mode, Options, Sandbox};
-pub use workspace::{AGENT_KEYS, Grants, Guarded, Places, Workspace, protected_paths};
+pub use workspace::{
+    AGENT_KEYS, Grants, Guarded, Places, Workspace, protected_paths, remove_abandoned_temp_folders,
+};
 
 /// Lets a test program serve as its own launcher, though the harness owns its `main`.
 ///

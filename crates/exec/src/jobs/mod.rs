@@ -4,6 +4,7 @@
 
 mod clean;
 mod log;
+mod replies;
 mod store;
 
 use std::collections::BTreeMap;
@@ -15,6 +16,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+pub use self::replies::Replies;
+
 use self::log::Log;
 use self::store::Store;
 use crate::{Command, Digest, Error, Exit, Killer, Result, Sandbox, Stdio};
@@ -25,6 +28,7 @@ const MAX_RUNNING: usize = 64;
 #[derive(Debug)]
 pub struct Jobs<A> {
     store: Mutex<Store>,
+    replies: Replies,
     jobs: Mutex<BTreeMap<u64, Arc<Job<A>>>>,
 }
 
@@ -54,6 +58,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     /// Keeps logs in `folder`, which nothing else may use.
     pub fn new(folder: PathBuf) -> Self {
         Self {
+            replies: Replies::beside(&folder),
             store: Mutex::new(Store::new(folder)),
             jobs: Mutex::default(),
         }
@@ -116,7 +121,8 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     /// The log as a plain UTF-8 file, which only ever grows. It outlives the daemon.
     pub fn log_path(&self, id: &str) -> Result<PathBuf> {
         let path = self.store.lock().find(id);
-        path.ok_or_else(|| self.no_such_job(id))
+        path.or_else(|| self.replies.find(id))
+            .ok_or_else(|| self.no_such_job(id))
     }
 
     pub fn running(&self) -> usize {
@@ -147,7 +153,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     }
 
     fn no_such_job(&self, id: &str) -> Error {
-        let has_log = self.store.lock().find(id).is_some();
+        let has_log = self.store.lock().find(id).is_some() || self.replies.find(id).is_some();
         let hint = match self.jobs.lock().last_key_value() {
             _ if has_log => format!(" in this daemon; what it printed is in log:{id}"),
             Some((latest, _)) => format!("; the latest is {latest}"),

@@ -47,8 +47,8 @@ impl Store {
         Ok((id, self.path(id), file))
     }
 
-    /// Deletes the oldest logs that `release` agrees to, until the rest are within the limits.
-    pub fn prune(&mut self, mut release: impl FnMut(u64) -> bool) {
+    /// Deletes the oldest logs that `release` agrees to, until the limits leave room for one more.
+    pub fn prune(&mut self, release: impl FnMut(u64) -> bool) {
         // Measuring every log before every job would be much of a quick job's cost.
         const MEASURE_EVERY: usize = 8;
         if self.until_measured == 0 {
@@ -56,13 +56,22 @@ impl Store {
             self.until_measured = MEASURE_EVERY;
         }
         self.until_measured -= 1;
+        self.trim(MAX_LOGS - 1, release);
+    }
 
+    /// Measures anew, and deletes the oldest logs until the rest are within the limits.
+    pub fn prune_now(&mut self, release: impl FnMut(u64) -> bool) {
+        self.sizes = None;
+        self.trim(MAX_LOGS, release);
+    }
+
+    fn trim(&mut self, max_logs: usize, mut release: impl FnMut(u64) -> bool) {
         let mut sizes = std::mem::take(self.sizes());
         let (mut count, mut bytes) = (sizes.len(), sizes.values().sum::<u64>());
         // The newest stays: the next id follows from it.
         let newest = sizes.last_key_value().map(|(id, _)| *id);
         sizes.retain(|&id, size| {
-            let over = count >= MAX_LOGS || bytes > MAX_BYTES;
+            let over = count > max_logs || bytes > MAX_BYTES;
             let remove = over && Some(id) != newest && release(id);
             if remove {
                 let _ = fs::remove_file(self.path(id));

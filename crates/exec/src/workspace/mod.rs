@@ -5,16 +5,18 @@
 mod git;
 mod guarded;
 mod hints;
+mod temp;
 
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use tempfile::TempDir;
 
 pub use guarded::Guarded;
+pub use temp::remove_abandoned_temp_folders;
 
+use self::temp::TempFolder;
 use crate::{Command, Error, Network, Policy, Result};
 
 /// The agent's own credentials, which it hands to every MCP server.
@@ -124,7 +126,7 @@ pub struct Grants {
 pub struct Workspace {
     places: Places,
     grants: Box<dyn Fn() -> Grants + Send + Sync>,
-    temp: Mutex<Option<TempDir>>,
+    temp: Mutex<Option<TempFolder>>,
 }
 
 impl Workspace {
@@ -183,16 +185,11 @@ impl Workspace {
 
     fn temp_folder(&self) -> Result<PathBuf> {
         let mut slot = self.temp.lock();
-        // A cleaner of old files may have taken it.
-        if let Some(temp) = slot.as_ref().filter(|temp| temp.path().is_dir()) {
+        if let Some(temp) = slot.as_ref().filter(|temp| temp.is_there()) {
             return Ok(temp.path().into());
         }
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let temp = tempfile::Builder::new()
-            .prefix("mcp-cli-run-")
-            .permissions(private)
-            .tempdir();
-        let temp = temp.map_err(Error::preparing(&std::env::temp_dir()))?;
+        let parent = std::env::temp_dir();
+        let temp = TempFolder::create_in(&parent).map_err(Error::preparing(&parent))?;
         Ok(slot.insert(temp).path().into())
     }
 

@@ -137,3 +137,21 @@ fn commands_still_start_after_an_upgrade_has_replaced_the_daemons_file() {
     project.stop();
     daemon.wait().unwrap();
 }
+
+#[test]
+fn a_later_daemon_removes_the_temporary_folder_of_a_killed_one_only() {
+    let [(killed, left), (_alive, used)] = [(); 2].map(|()| {
+        let project = Project::new();
+        let reply = project.rpc().call(
+            "tool.run",
+            json!({"cmd": "touch \"$TMPDIR/file\"; echo \"$TMPDIR\""}),
+        );
+        let folder = std::path::PathBuf::from(reply["output"].as_str().unwrap().trim());
+        assert!(folder.join("file").exists());
+        (project, folder)
+    });
+    killed.kill_daemon();
+    killed.rpc();
+    wait_until("the killed daemon's folder is gone", || !left.exists());
+    assert!(used.join("file").exists());
+}
