@@ -269,3 +269,68 @@ fn strict_mode_runs_nothing_where_nothing_can_confine() {
     call().ok();
     assert!(project.path("ran").exists());
 }
+
+#[test]
+fn the_rest_of_a_long_reply_is_read_without_running_the_handler_again() {
+    let project = evaluating("");
+    let mut rpc = project.rpc();
+    let count = "echo >> \"$MCP_CLI_STATE/runs\"";
+    let numbers: String = (1..=20_000).map(|n| format!("{n}\n")).collect();
+    for (script, whole) in [
+        ("seq 20000", numbers.clone()),
+        ("seq 20000 | tr '\\n' ,", numbers.replace('\n', ",")),
+    ] {
+        let mut reply = rpc
+            .tool("sh__run", json!({"input": format!("{count}; {script}")}))
+            .ok();
+        project.stop();
+        rpc = project.rpc();
+        let mut gathered = String::new();
+        loop {
+            assert!(reply.len() <= 36_000);
+            let page = reply
+                .strip_prefix("==> ")
+                .map_or(&reply[..], |rest| rest.split_once('\n').unwrap().1);
+            let (text, notice) = page.rsplit_once("\n[").unwrap_or((page, ""));
+            gathered += text;
+            if whole.ends_with('\n') && !text.ends_with('\n') {
+                gathered.push('\n');
+            }
+            let Some((_, call)) = notice.split_once("; read ") else {
+                break;
+            };
+            let mut words = call.split([' ', ']', ',']);
+            let target = words.next().unwrap();
+            let skip = words
+                .find_map(|word| word.strip_prefix("skip="))
+                .unwrap_or("0");
+            reply = rpc
+                .tool("read", json!({"targets": [target], "skip": skip}))
+                .ok();
+        }
+        assert!(gathered == whole, "{script}: {} bytes", gathered.len());
+    }
+    let runs = rpc.tool(
+        "sh__run",
+        json!({"input": "wc -l < \"$MCP_CLI_STATE/runs\""}),
+    );
+    assert_eq!(runs.ok().trim(), "2");
+    assert_has(
+        rpc.tool("grep", json!({"pattern": "^19999$", "path": "log:r1"}))
+            .ok(),
+        "19999",
+    );
+
+    let mut bridge = project.bridge(&["--tools", "rpc"]);
+    let call = json!({"tool": "sh", "endpoint": "run", "input": "seq 20000 | tr '\\n' ,"});
+    assert_has(
+        bridge.tool("registry_call", call).ok(),
+        "tool_logs with job r3",
+    );
+    assert_has(
+        bridge
+            .tool("tool_logs", json!({"job": "r3", "skip": 27}))
+            .ok(),
+        "19999,20000,",
+    );
+}

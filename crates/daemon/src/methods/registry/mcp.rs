@@ -1,12 +1,13 @@
 //! The registry's part of `mcp.list` and `mcp.call`.
 
 use protocol::methods::mcp::ToolReply;
-use protocol::tools::{MAX_REPLY_BYTES, ToolSet};
+use protocol::tools::ToolSet;
 use registry::Catalog;
 use registry::views::{self, Definition, Style};
 use serde_json::{Map, Value, json};
 use tools::{Error, Kind, Result};
 
+use super::overflow::fitted;
 use super::{convert, engine, reserved_names, run};
 use crate::dispatch::Context;
 
@@ -65,39 +66,9 @@ fn call(
                 "[{} of binary output, not shown]",
                 tools::text::size(output.len() as u64)
             )),
-            Ok(output) => ToolReply::text(fitted(&vfs::text::decode(&output).text)),
-            Err(failure) => ToolReply::error(failure),
+            Ok(output) if output.is_empty() => ToolReply::text("(no output)"),
+            Ok(output) => ToolReply::text(fitted(context, &vfs::text::decode(&output).text)),
+            Err(failure) => ToolReply::error(fitted(context, &failure.to_string())),
         },
     )
-}
-
-/// Cuts between lines, since half of one can read as a different value.
-fn fitted(text: &str) -> String {
-    const NOTICE_BYTES: usize = 200;
-    if text.is_empty() {
-        return "(no output)".into();
-    }
-    if text.len() <= MAX_REPLY_BYTES {
-        return text.into();
-    }
-    let head = &text[..text.floor_char_boundary(MAX_REPLY_BYTES - NOTICE_BYTES)];
-    let head = head.rsplit_once('\n').map_or(head, |(lines, _)| lines);
-    format!(
-        "{head}\n[{} of {} bytes. The rest is not kept: narrow the input, or have the user run `mcp-cli tool call`]",
-        head.len(),
-        text.len()
-    )
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn long_output_is_cut_between_lines() {
-        let reply = super::fitted(&"1234567\n".repeat(10_000));
-        let (lines, notice) = reply.rsplit_once('\n').unwrap();
-        assert!(
-            reply.len() <= super::MAX_REPLY_BYTES && lines.lines().all(|line| line == "1234567")
-        );
-        assert!(notice.contains("of 80000 bytes"));
-    }
 }

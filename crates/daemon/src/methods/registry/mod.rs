@@ -3,6 +3,7 @@
 mod files;
 mod listing;
 mod mcp;
+mod overflow;
 
 use std::sync::Arc;
 
@@ -36,7 +37,10 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<RegistryRemove>(files::remove);
 }
 
-pub(crate) struct Engine(Arc<Registry>);
+pub(crate) struct Engine {
+    registry: Arc<Registry>,
+    replies: exec::Replies,
+}
 
 impl Engine {
     /// `on_change` tells open bridges that the tool list changed.
@@ -53,18 +57,21 @@ impl Engine {
         if let Err(error) = registry.watch(on_change) {
             tracing::warn!("changes to tools will not be announced: {error}");
         }
-        Self(registry)
+        Self {
+            registry,
+            replies: exec::Replies::beside(&home.cache_dir(root).join("jobs")),
+        }
     }
 }
 
 impl Service for Engine {
     fn shut_down(&self) {
-        self.0.shut_down();
+        self.registry.shut_down();
     }
 }
 
 fn engine<'a>(context: &Context<'a>) -> &'a Registry {
-    &context.daemon.registry.0
+    &context.daemon.registry.registry
 }
 
 fn call(context: &Context, params: CallParams) -> Result<CallReply> {
@@ -77,13 +84,16 @@ fn call(context: &Context, params: CallParams) -> Result<CallReply> {
     let outcome = run(context, &tool, &params.endpoint, input.as_deref())?;
     let ok = outcome.is_ok();
     let bytes = outcome.unwrap_or_else(|failure| failure.to_string().into_bytes());
-    let (output, truncated) = if params.base64 {
-        to_base64(&bytes)
-    } else {
-        let text = String::from_utf8_lossy(&bytes);
-        let fitting = frame::fitting_prefix(&text, MAX_PAYLOAD_BYTES);
-        (fitting.to_owned(), fitting.len() < text.len())
-    };
+    let (output, truncated) =
+        if let Some(notice) = overflow::of_rpc_tool(context, &bytes, params.base64) {
+            (notice, true)
+        } else if params.base64 {
+            to_base64(&bytes)
+        } else {
+            let text = String::from_utf8_lossy(&bytes);
+            let fitting = frame::fitting_prefix(&text, MAX_PAYLOAD_BYTES);
+            (fitting.to_owned(), fitting.len() < text.len())
+        };
     Ok(CallReply {
         ok,
         output,
