@@ -5,6 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use vfs::text::{Encoding, UTF8_BOM, decode};
 use vfs::{Location, RelPath};
 
+use crate::error::Message;
 use crate::store::{Change, Node};
 use crate::text::Splice;
 use crate::text::lines::Lines;
@@ -210,7 +211,11 @@ pub(crate) fn check_size(path: &RelPath, bytes: u64) -> Result<()> {
         return Ok(());
     }
     let limit = MAX_FILE_BYTES >> 20;
-    Err(Error::TooLarge(format!(
-        "{path} is or would be over {limit} MiB, the most that an edit takes; change it with a command"
+    Err(Error::TooLarge(Message::naming(
+        "",
+        path,
+        format!(
+            " is or would be over {limit} MiB, the most that an edit takes; change it with a command"
+        ),
     )))
 }

@@ -9,6 +9,7 @@ use vfs::text::decode;
 use vfs::{Location, RelPath, Version, Vfs};
 
 use crate::draft::Draft;
+use crate::error::Message;
 use crate::plan::Plan;
 use crate::store::{self, Change, History, Node, Record, Tree, same_content};
 use crate::{
@@ -84,9 +85,10 @@ impl Editor {
             let draft = plan.draft(file);
             if !same_content(&draft.change.before, &change.after) {
                 let how = describe_change(&change.after, &draft.change.before);
-                return Err(Error::Conflict(format!(
-                    "cannot undo transaction {transaction}: {} has changed since{how}",
-                    change.path
+                return Err(Error::Conflict(Message::naming(
+                    format!("cannot undo transaction {transaction}: "),
+                    &change.path,
+                    format!(" has changed since{how}"),
                 )));
             }
             draft.put(restored(change, &draft.change.before));
@@ -148,9 +150,10 @@ impl Editor {
         let mut listed = HashSet::new();
         new_folders.retain(|folder| listed.insert(folder.clone()));
         if let Some(clash) = changes.iter().find(|change| listed.contains(&change.path)) {
-            return Err(Error::BadRequest(format!(
-                "this call makes {} both a file and a folder",
-                clash.path
+            return Err(Error::BadRequest(Message::naming(
+                "this call makes ",
+                &clash.path,
+                " both a file and a folder",
             )));
         }
         let record = Record {
@@ -235,9 +238,10 @@ fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()>
         .find(|node| version(node).as_deref() == Some(expected))
         .map(|then| describe_change(&then, &draft.change.before))
         .unwrap_or_default();
-    Err(Error::Conflict(format!(
-        "{} was expected at version {expected} but {now}; read it again{how}",
-        draft.path()
+    Err(Error::Conflict(Message::naming(
+        "",
+        draft.path(),
+        format!(" was expected at version {expected} but {now}; read it again{how}"),
     )))
 }
 

@@ -1,10 +1,50 @@
 //! Why a call failed. Each message names the cause and the remedy.
 
-use std::io;
+use std::{fmt, io};
 
 use vfs::RelPath;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A text that keeps the file it names apart, so that [`Error::show_in_full`] reaches it.
+#[derive(Debug)]
+pub struct Message {
+    before: String,
+    path: Option<RelPath>,
+    after: String,
+}
+
+impl Message {
+    pub(crate) fn naming(
+        before: impl Into<String>,
+        path: &RelPath,
+        after: impl Into<String>,
+    ) -> Self {
+        Self {
+            before: before.into(),
+            path: Some(path.clone()),
+            after: after.into(),
+        }
+    }
+}
+
+impl<T: Into<String>> From<T> for Message {
+    fn from(text: T) -> Self {
+        Self {
+            before: text.into(),
+            path: None,
+            after: String::new(),
+        }
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.before)?;
+        self.path.iter().try_for_each(|path| write!(f, "{path}"))?;
+        f.write_str(&self.after)
+    }
+}
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -12,7 +52,7 @@ pub enum Error {
     Vfs(#[from] vfs::Error),
 
     #[error("{0}")]
-    BadRequest(String),
+    BadRequest(Message),
 
     #[error("cannot read the patch at its line {line}: {problem}")]
     BadPatch { line: usize, problem: String },
@@ -38,7 +78,7 @@ pub enum Error {
     NotText { path: RelPath, problem: String },
 
     #[error("{0}")]
-    TooLarge(String),
+    TooLarge(Message),
 
     #[error("{what} was not found in {path}{hint}")]
     NoMatch {
@@ -60,7 +100,7 @@ pub enum Error {
     Symbol { message: String, ambiguous: bool },
 
     #[error("{0}")]
-    Conflict(String),
+    Conflict(Message),
 
     #[error("{0}")]
     NotFound(String),
@@ -128,8 +168,24 @@ impl Error {
             | Error::NotAFile { path }
             | Error::Protected { path, .. }
             | Error::NotText { path, .. }
+            | Error::OutsideRoot { path }
             | Error::Ambiguous { path, .. } => *path = full(path),
-            _ => {}
+            Error::BadRequest(message) | Error::TooLarge(message) | Error::Conflict(message) => {
+                message.path = message.path.as_ref().map(full);
+            }
+            Error::Io { path, .. } | Error::Vfs(vfs::Error::Denied(path)) => {
+                *path = full(&RelPath::parse(path)).to_string();
+            }
+            Error::Stranded { cause, rollback } => {
+                cause.show_in_full(root);
+                rollback.show_in_full(root);
+            }
+            // These name no file, or name it as the caller or its `Context` did.
+            Error::Vfs(_)
+            | Error::BadPatch { .. }
+            | Error::Symbol { .. }
+            | Error::NotFound(_)
+            | Error::Closed => {}
         }
     }
 

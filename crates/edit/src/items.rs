@@ -8,6 +8,7 @@ use std::ops::{Range, RangeInclusive};
 
 use vfs::{Location, RelPath};
 
+use crate::error::Message;
 use crate::plan::{FileId, Plan};
 use crate::text::lines::Lines;
 use crate::text::loose::{self, Fit};
@@ -165,8 +166,10 @@ impl FirstPass<'_, '_> {
                 .find(|pair| overlap(&pair[0].1, &pair[1].1))
             {
                 let (a, b) = (pair[0].0.min(pair[1].0) + 1, pair[0].0.max(pair[1].0) + 1);
-                return Err(Error::BadRequest(format!(
-                    "edits {a} and {b} overlap in {path}; merge them into one"
+                return Err(Error::BadRequest(Message::naming(
+                    format!("edits {a} and {b} overlap in "),
+                    &path,
+                    "; merge them into one",
                 )));
             }
             let splices: Vec<_> = splices.into_iter().map(|(_, splice)| splice).collect();
@@ -200,9 +203,10 @@ fn locate(
                 },
             );
             if first == 0 || first > last || last > count {
-                let path = &location.path;
-                return Err(Error::BadRequest(format!(
-                    "{path} ends at line {count}, so {first}-{last} is not a range of it"
+                return Err(Error::BadRequest(Message::naming(
+                    "",
+                    &location.path,
+                    format!(" ends at line {count}, so {first}-{last} is not a range of it"),
                 )));
             }
             Ok(lines.start(first - 1)..lines.start(last))
@@ -283,9 +287,10 @@ fn apply_in_order(
             let file = plan.content(path)?;
             let draft = plan.draft(file);
             if draft.exists() {
-                return Err(Error::BadRequest(format!(
-                    "an earlier edit already writes {}; merge the two",
-                    draft.path()
+                return Err(Error::BadRequest(Message::naming(
+                    "an earlier edit already writes ",
+                    draft.path(),
+                    "; merge the two",
                 )));
             }
             write_whole(plan, path, new, context).map(drop)
@@ -303,8 +308,10 @@ fn apply_in_order(
             if old.is_empty() {
                 // Agents' own tools create a file this way.
                 if draft.exists() && !draft.text()?.string.is_empty() {
-                    return Err(Error::BadRequest(format!(
-                        "`old` is empty and {name} is not; quote the text to replace, or leave `old` out to replace the file"
+                    return Err(Error::BadRequest(Message::naming(
+                        "`old` is empty and ",
+                        &name,
+                        " is not; quote the text to replace, or leave `old` out to replace the file",
                     )));
                 }
                 return write_whole(plan, path, new, context).map(drop);

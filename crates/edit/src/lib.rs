@@ -21,7 +21,7 @@ mod store;
 mod text;
 
 pub use editor::{Call, Editor};
-pub use error::{Error, Result};
+pub use error::{Error, Message, Result};
 pub use items::{Context, Item, Part, Unchecked};
 pub use outcome::{Action, EditedFile, Outcome};
 pub use text::lines::{Lines, excerpt_of_changes};

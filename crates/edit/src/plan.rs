@@ -121,9 +121,9 @@ impl<'a> Plan<'a> {
             return Ok(file);
         }
         if self.drafts.len() == MAX_FILES {
-            return Err(Error::TooLarge(format!(
-                "one call may touch {MAX_FILES} files; split it"
-            )));
+            return Err(Error::TooLarge(
+                format!("one call may touch {MAX_FILES} files; split it").into(),
+            ));
         }
         let found = self.tree.read(&real)?;
         self.loaded_bytes += found
@@ -224,8 +224,11 @@ fn check_call_size(bytes: u64) -> Result<()> {
     if bytes <= MAX_CALL_BYTES {
         return Ok(());
     }
-    Err(Error::TooLarge(format!(
-        "the files of one call may hold {} MiB; split it",
-        MAX_CALL_BYTES >> 20
-    )))
+    Err(Error::TooLarge(
+        format!(
+            "the files of one call may hold {} MiB; split it",
+            MAX_CALL_BYTES >> 20
+        )
+        .into(),
+    ))
 }

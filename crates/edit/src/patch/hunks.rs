@@ -8,6 +8,7 @@ use vfs::RelPath;
 
 use super::{Hunk, HunkLine, Sign};
 use crate::draft::Draft;
+use crate::error::Message;
 use crate::text::indent::Reindent;
 use crate::text::lines::{Lines, split_end};
 use crate::text::{Splice, closest, line_ends};
@@ -145,9 +146,10 @@ impl File<'_> {
             .iter()
             .any(|taken| taken.start < changed.end && changed.start < taken.end)
         {
-            return Err(Error::BadRequest(format!(
-                "{name} overlaps an earlier one in {}; merge them",
-                self.path
+            return Err(Error::BadRequest(Message::naming(
+                format!("{name} overlaps an earlier one in "),
+                self.path,
+                "; merge them",
             )));
         }
         self.taken.push(changed);

@@ -4,6 +4,7 @@ mod codex;
 mod hunks;
 mod unified;
 
+use crate::error::Message;
 use crate::items::{Context, write_whole};
 use crate::plan::Plan;
 use crate::text::lines::split_end;
@@ -156,9 +157,10 @@ fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &dyn Context) -> Resul
             if !patch.hunks.is_empty() {
                 hunks::apply(draft, &patch.hunks)?;
                 if !draft.text()?.string.is_empty() {
-                    let problem = format!(
-                        "the patch deletes {}, which holds more than the patch removes; read it again",
-                        draft.path()
+                    let problem = Message::naming(
+                        "the patch deletes ",
+                        draft.path(),
+                        ", which holds more than the patch removes; read it again",
                     );
                     return Err(Error::Conflict(problem));
                 }

@@ -10,6 +10,7 @@
 use vfs::RelPath;
 
 use super::{Change, History, Node, Record, Tree, same_content};
+use crate::error::Message;
 use crate::{Error, Result};
 
 pub(crate) fn commit(tree: &Tree, history: &mut History, record: &Record) -> Result<()> {
@@ -95,9 +96,10 @@ fn swap(tree: &Tree, record: &Record, started: &mut usize) -> Result<()> {
             })
         };
         if current != change.before && !rewritten() {
-            return Err(Error::Conflict(format!(
-                "another program changed {} during the edit; send it again",
-                change.path
+            return Err(Error::Conflict(Message::naming(
+                "another program changed ",
+                &change.path,
+                " during the edit; send it again",
             )));
         }
         *started += 1;

@@ -137,7 +137,7 @@ fn a_stale_version_is_a_conflict_that_shows_the_change() {
         .unwrap();
     let error = project.refused(|p| p.editor.edit(&call, &[replace("f", "two", "three")]));
     assert!(
-        matches!(&error, Error::Conflict(message) if message.ends_with("-one\n+two")),
+        matches!(&error, Error::Conflict(message) if message.to_string().ends_with("-one\n+two")),
         "{error}"
     );
 }

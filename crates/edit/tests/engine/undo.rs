@@ -46,7 +46,7 @@ fn undo_refuses_to_overwrite_a_later_change() {
     project.write("b", "two\nmine\n");
     let error = project.refused(Project::undo);
     assert!(
-        matches!(&error, Error::Conflict(message) if message.ends_with("+mine")),
+        matches!(&error, Error::Conflict(message) if message.to_string().ends_with("+mine")),
         "{error}"
     );
 }

@@ -216,3 +216,67 @@ fn a_caller_from_another_worktree_gets_full_paths_in_a_miss() {
             .contains("the patch is empty")
     );
 }
+
+#[test]
+fn every_error_names_its_file_in_full_for_a_caller_from_another_worktree() {
+    let project = Project::with_files(&[("a.txt", "1\n2\n3\n"), (".env", "")]);
+    let huge = std::fs::File::create(project.path("huge.txt")).unwrap();
+    huge.set_len(33 << 20).unwrap();
+    let mut agent = project.rpc();
+    agent.call(
+        "session.open",
+        json!({"id": "a", "full_paths": true, "command_line": true}),
+    );
+    let root = format!("{}/", project.root.display());
+    let [a, new] = ["a.txt", "new.txt"].map(|name| format!("{root}{name}"));
+    agent
+        .tool("edit", json!({"path": a, "old": "3", "new": "4"}))
+        .ok();
+    project.write("a.txt", "1\n2\n5\n");
+    let patch = |rest: &str| json!({"patch": format!("--- {a}\n{rest}")});
+    for (arguments, cause) in [
+        (json!({"undo": true}), "cannot undo"),
+        (
+            json!({"path": format!("{a}:7-9"), "new": ""}),
+            "ends at line",
+        ),
+        (json!({"path": a, "old": "", "new": "x"}), "is empty"),
+        (
+            json!({"edits": [{"path": format!("{a}:1-2"), "new": ""}, {"path": format!("{a}:2"), "new": ""}]}),
+            "overlap",
+        ),
+        (
+            json!({"edits": [{"path": new, "new": "1"}, {"path": new, "new": "2"}]}),
+            "already writes",
+        ),
+        (
+            json!({"edits": [{"path": new, "new": "1"}, {"path": format!("{new}/b"), "new": "2"}]}),
+            "file and a folder",
+        ),
+        (json!({"path": format!("{a}/b"), "new": ""}), "a.txt/b"),
+        (
+            json!({"path": format!("{root}huge.txt"), "delete": true}),
+            "over 32 MiB",
+        ),
+        (
+            json!({"path": format!("{root}.env"), "new": ""}),
+            "deny list",
+        ),
+        (patch("+++ /dev/null\n@@ -1 +0,0 @@\n-1\n"), "holds more"),
+        (
+            patch(&format!(
+                "+++ {a}\n@@ -1 +1 @@\n-1\n+x\n@@ -1 +1 @@\n-1\n+y\n"
+            )),
+            "a.txt",
+        ),
+    ] {
+        let error = agent.tool("edit", arguments).err();
+        let is_relative = [" a.txt", " new.txt", " huge.txt", " .env"]
+            .iter()
+            .any(|name| error.contains(name));
+        assert!(
+            error.contains(cause) && error.contains(&root) && !is_relative,
+            "{error}"
+        );
+    }
+}

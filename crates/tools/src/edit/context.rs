@@ -96,10 +96,10 @@ impl Context for Knowledge<'_> {
             Verdict::Unseen(unseen) => Err(Error::Conflict(format!(
                 "{target} has lines that you have not been shown; read {path}:{} first, or quote the text as `old`",
                 span(*unseen.start(), *unseen.end())
-            ))),
+            ).into())),
             Verdict::Changed(excerpt) => Err(Error::Conflict(format!(
                 "{target} changed since you read it; read it again, or quote the text as `old`. What changed:{excerpt}"
-            ))),
+            ).into())),
         }
     }
 }

@@ -13,7 +13,7 @@ pub(super) fn parse(call: &Call, edits: &[EditItem]) -> Result<Vec<Item>> {
 }
 
 fn item(call: &Call, edit: &EditItem) -> Result<Item> {
-    let bad = |problem: &str| Err(Error::BadRequest(problem.to_owned()));
+    let bad = |problem: &str| Err(Error::BadRequest(problem.into()));
     if edit.path.is_empty() {
         return bad("`path` is missing");
     }
@@ -66,7 +66,7 @@ fn item(call: &Call, edit: &EditItem) -> Result<Item> {
 /// The file that `text` names, and the part of it. A name that only looks like a
 /// target, such as `[id].tsx` or `a#b.txt`, is a file to create.
 fn split(call: &Call, text: &str) -> Result<(String, Part)> {
-    let bad = |problem: String| Err(Error::BadRequest(problem));
+    let bad = |problem: String| Err(Error::BadRequest(problem.into()));
     match target::parse(&call.vfs, text) {
         Ok(Target::Path {
             location,

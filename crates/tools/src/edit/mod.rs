@@ -108,7 +108,9 @@ pub fn undo(call: &Call, transaction: Option<&str>) -> Result<Outcome> {
             })?
         }
     };
-    let outcome = editor.undo(&call.vfs, &call.session.id, transaction)?;
+    let outcome = editor
+        .undo(&call.vfs, &call.session.id, transaction)
+        .map_err(|error| explain(call, error))?;
     follow(call, &outcome, &HashSet::new());
     Ok(outcome)
 }
@@ -194,7 +196,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
 
 const UNTOUCHED: &str = "Nothing was written";
 
-/// Adds the nearest paths to a missing one.
+/// Names files as this caller must, and adds the nearest paths to a missing one.
 fn explain(call: &Call, mut error: edit::Error) -> Error {
     let nearest = match error.cause() {
         edit::Error::Missing { path } => call.vfs.nearest_paths(path),
