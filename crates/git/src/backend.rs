@@ -1,10 +1,10 @@
 //! What each backend must answer. Paths here are git's, and commits are resolved ids.
 
-use vfs::{Cancel, Vfs};
+use vfs::{Cancel, RelPath, Vfs};
 
 use crate::layout::Layout;
 use crate::revision::Names;
-use crate::{Commit, Diff, Result, Status};
+use crate::{Commit, Diff, Glob, Result, Status};
 
 pub trait Answers: Names {
     /// All but the operation in progress.
@@ -30,6 +30,8 @@ pub struct Walk {
     pub hidden: Vec<String>,
     /// Empty for the whole repository.
     pub path: Vec<u8>,
+    /// Narrows `path`, a folder. Only the program takes one.
+    pub glob: Option<Glob>,
     pub follow: bool,
     pub find: Option<String>,
     /// At least 1.
@@ -46,18 +48,28 @@ pub enum Stored {
 /// What comes with one call.
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
-    /// `None` within a submodule, which is only asked whether it has changed.
+    /// `None` for a submodule that is only asked whether it has changed.
     pub vfs: Option<&'a Vfs>,
+    /// Where a nested repository's top lies, relative to the root. Empty for the root's own.
+    pub mount: &'a [u8],
     pub trusted: &'a (dyn Fn() -> bool + Sync),
     pub cancel: &'a Cancel,
 }
 
 impl Caller<'_> {
+    /// The caller's name for one of git's paths.
+    pub fn name(&self, layout: &Layout, path: &[u8]) -> RelPath {
+        match self.mount {
+            [] => layout.relative(path),
+            mount => RelPath::from_bytes(crate::paths::join(mount, path)),
+        }
+    }
+
     /// What lies outside the root counts as denied.
     pub fn denies(&self, layout: &Layout, path: &[u8]) -> bool {
         !crate::paths::is_within(path, &layout.prefix)
             || self
                 .vfs
-                .is_none_or(|vfs| vfs.is_denied(&layout.relative(path)))
+                .is_none_or(|vfs| vfs.is_denied(&self.name(layout, path)))
     }
 }

@@ -26,7 +26,7 @@ pub fn blame(
     }
 
     let head = crate::single(session.answers, "HEAD")?;
-    let name = session.layout.relative(path);
+    let name = session.caller.name(session.layout, path);
     let file = session.layout.on_disk(path);
     if file.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
         return Err(Error::BadRequest(format!(

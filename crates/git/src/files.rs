@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use crate::backend::Caller;
 use crate::layout::Layout;
-use crate::{Diff, FileDiff, MAX_PATCH_BYTES, Result, Withheld};
+use crate::{Diff, FileDiff, MAX_PATCH_BYTES, Result, Withheld, paths};
 
 pub struct Files<'a> {
     layout: &'a Layout,
@@ -37,8 +37,8 @@ impl<'a> Files<'a> {
             .chain([path])
             .any(|path| self.caller.denies(self.layout, path));
         let mut file = FileDiff {
-            path: self.layout.relative(path),
-            from: from.map(|from| self.layout.relative(from)),
+            path: self.caller.name(self.layout, path),
+            from: from.map(|from| self.caller.name(self.layout, from)),
             status: status.into(),
             added: 0,
             removed: 0,
@@ -46,7 +46,9 @@ impl<'a> Files<'a> {
             patch: if denied {
                 Err(Withheld::Denied)
             } else {
-                patch()?.ok_or(Withheld::TooLarge)
+                let patch = patch()?
+                    .map(|patch| mounted(patch, self.caller.mount, from.unwrap_or(path), path));
+                patch.ok_or(Withheld::TooLarge)
             },
         };
         if let Ok(patch) = &file.patch {
@@ -77,4 +79,41 @@ impl<'a> Files<'a> {
             skipped_filters,
         }
     }
+}
+
+/// Names a nested repository's file from the root, so that the patch applies there.
+fn mounted(patch: Vec<u8>, mount: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    if mount.is_empty() {
+        return patch;
+    }
+    let [old, new] = [old, new].map(|path| paths::join(mount, path));
+    let [a, b] = [(b"a/", &old), (b"b/", &new)]
+        .map(|(side, path)| paths::quote(&[&side[..], path].concat()));
+    // A tab marks the end of a name that holds a space.
+    let ended = |name: &str| format!("{name}{}", if name.contains(' ') { "\t" } else { "" });
+    let (old, new) = (paths::quote(&old), paths::quote(&new));
+    let headers = [
+        ("diff --git ", format!("{a} {b}")),
+        ("--- ", ended(&a)),
+        ("+++ ", ended(&b)),
+        ("rename from ", old.clone()),
+        ("rename to ", new.clone()),
+        ("copy from ", old),
+        ("copy to ", new),
+    ];
+    let (mut renamed, mut in_hunks) = (Vec::with_capacity(patch.len()), false);
+    for line in patch.lines_with_terminator() {
+        in_hunks = line.starts_with(b"@@ ") || in_hunks && !line.starts_with(b"diff --git ");
+        let header = headers.iter().find(|(key, _)| {
+            !in_hunks
+                && line
+                    .strip_prefix(key.as_bytes())
+                    .is_some_and(|name| name != b"/dev/null\n")
+        });
+        match header {
+            Some((key, name)) => renamed.extend(format!("{key}{name}\n").bytes()),
+            None => renamed.extend_from_slice(line),
+        }
+    }
+    renamed
 }

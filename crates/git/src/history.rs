@@ -5,7 +5,7 @@ use std::sync::Arc;
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 
-use crate::backend::{Stored, Walk};
+use crate::backend::{Answers, Stored, Walk};
 use crate::lines::{self, LineMap};
 use crate::repository::Session;
 use crate::revision::Range;
@@ -77,11 +77,12 @@ pub fn log(session: &Session<'_>, memory: &Memory, query: &LogQuery) -> Result<L
         ));
     }
     let end = query.skip.saturating_add(query.limit);
-    let follow = !session.layout.on_disk(&path).is_dir();
+    let follow = query.glob.is_none() && !session.layout.on_disk(&path).is_dir();
     let walk = Walk {
         tips: tips.clone(),
         hidden,
         path,
+        glob: query.glob.clone(),
         follow,
         find: query.find.clone(),
         count: end.saturating_add(1),
@@ -89,6 +90,9 @@ pub fn log(session: &Session<'_>, memory: &Memory, query: &LogQuery) -> Result<L
     let run = || {
         if let Some(lines) = &lines {
             return session.program.log_lines(&walk, lines).map(Arc::from);
+        }
+        if walk.glob.is_some() {
+            return session.program.log(&walk).map(Arc::from);
         }
         // Only a file is followed. The worktree decides for a path that the commit lacks.
         let follow = match answers.stored(tip, &walk.path)? {
@@ -138,7 +142,7 @@ fn committed_lines(
 pub fn clamp(session: &Session<'_>, path: &[u8], lines: &Lines, count: u32) -> Result<Lines> {
     let (start, end) = (*lines.start(), *lines.end());
     if start == 0 || start > end.min(count) {
-        let name = session.layout.relative(path);
+        let name = session.caller.name(session.layout, path);
         return Err(Error::BadRequest(format!(
             "{name} has {count} lines; give a rising range that starts within 1-{count}"
         )));

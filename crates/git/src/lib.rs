@@ -11,11 +11,13 @@ mod backend;
 mod blame;
 mod error;
 mod files;
+mod glob;
 mod history;
 mod layout;
 mod lines;
 mod model;
 mod native;
+mod nested;
 mod paths;
 mod probe;
 mod program;
@@ -27,7 +29,9 @@ use std::sync::Arc;
 use vfs::{Cancel, RelPath, Vfs, watch};
 
 pub use error::{Error, Result};
+pub use glob::Glob;
 pub use model::*;
+pub use revision::is_ref;
 
 use backend::{Answers, Caller, Comparison, Stored};
 use layout::Layout;
@@ -55,10 +59,15 @@ impl Default for Options {
 }
 
 /// The repository that holds a root. It is looked for on every call, so it may come and go.
+///
+/// A path inside a submodule is answered by that submodule, whose revisions then apply. A
+/// submodule's own path is the outer repository's, unless it ends in a slash.
 pub struct Git {
     vfs: Arc<Vfs>,
     options: Options,
     repository: Slot,
+    /// The nested repository that was last asked about.
+    nested: Slot,
     memory: history::Memory,
 }
 
@@ -69,18 +78,29 @@ impl Git {
             vfs,
             options,
             repository: Slot::default(),
+            nested: Slot::default(),
             memory: history::Memory::default(),
         }
     }
 
     /// Probes the repository, and runs nothing.
     pub fn backend(&self) -> Result<Backend> {
-        self.session(&Cancel::new(), |session| Ok(session.backend.clone()))
+        self.session(None, &Cancel::new(), |session| Ok(session.backend.clone()))
+    }
+
+    /// The folder of the nested repository that answers for `path`, if one does.
+    pub fn nested_at(&self, path: &RelPath, cancel: &Cancel) -> Result<Option<RelPath>> {
+        if nested::around(self.vfs.root(), path).is_none() {
+            return Ok(None);
+        }
+        self.session(Some(path), cancel, |session| {
+            Ok(Some(RelPath::from_bytes(session.caller.mount)).filter(|folder| !folder.is_root()))
+        })
     }
 
     /// The status of `path`, or of the whole root.
     pub fn status(&self, path: Option<&RelPath>, cancel: &Cancel) -> Result<Status> {
-        self.session(cancel, |session| {
+        self.session(path, cancel, |session| {
             let mut status = session.answers.status(&session.scope(path)?)?;
             status.operation = session.layout.operation();
             Ok(status)
@@ -89,7 +109,7 @@ impl Git {
 
     /// Untracked files count as added wherever the worktree is compared.
     pub fn diff(&self, query: &DiffQuery, cancel: &Cancel) -> Result<Diff> {
-        self.session(cancel, |session| {
+        self.session(query.path.as_ref(), cancel, |session| {
             let answers = session.answers;
             let range = query
                 .rev
@@ -133,7 +153,7 @@ impl Git {
         path: Option<&RelPath>,
         cancel: &Cancel,
     ) -> Result<(Commit, Diff)> {
-        self.session(cancel, |session| {
+        self.session(path, cancel, |session| {
             let commit = session.answers.commit(&single(session.answers, rev)?)?;
             let comparison =
                 Comparison::Commits(commit.parents.first().cloned(), commit.id.clone());
@@ -145,7 +165,9 @@ impl Git {
     }
 
     pub fn log(&self, query: &LogQuery, cancel: &Cancel) -> Result<Log> {
-        self.session(cancel, |session| history::log(session, &self.memory, query))
+        self.session(query.path.as_ref(), cancel, |session| {
+            history::log(session, &self.memory, query)
+        })
     }
 
     /// Hunks in line order. A range that runs past the end of the file stops there.
@@ -155,14 +177,14 @@ impl Git {
         query: &BlameQuery,
         cancel: &Cancel,
     ) -> Result<Vec<BlameHunk>> {
-        self.session(cancel, |session| {
+        self.session(Some(path), cancel, |session| {
             blame::blame(session, &self.memory, &session.readable(path)?, query)
         })
     }
 
     /// A file's bytes as stored at a revision. For a symbolic link that is its target's name.
     pub fn read_at(&self, rev: &str, path: &RelPath, cancel: &Cancel) -> Result<Vec<u8>> {
-        self.session(cancel, |session| {
+        self.session(Some(path), cancel, |session| {
             session.file_at(
                 &single(session.answers, rev)?,
                 rev,
@@ -171,8 +193,10 @@ impl Git {
         })
     }
 
+    /// Opens the repository that answers for `path`.
     fn session<T>(
         &self,
+        path: Option<&RelPath>,
         cancel: &Cancel,
         work: impl FnOnce(&Session<'_>) -> Result<T>,
     ) -> Result<T> {
@@ -181,31 +205,35 @@ impl Git {
             .current(Layout::discover(self.vfs.root())?, self.options.watch);
         let caller = Caller {
             vfs: Some(&self.vfs),
+            mount: b"",
             trusted: &*self.options.trusted,
             cancel,
         };
+        if let Some(path) = path
+            && let Some(nested) = nested::around(self.vfs.root(), path)
+            && repository.session(&caller, |outer| nested.answers_for(outer, path))?
+        {
+            // Trust never covers it: a sandboxed command can make one, with any configuration.
+            let caller = Caller {
+                mount: nested.folder.as_bytes(),
+                trusted: &|| false,
+                ..caller
+            };
+            let repository = self.nested.current(nested.layout, watch::Backend::None);
+            return repository.session(&caller, work);
+        }
         repository.session(&caller, work)
     }
 }
 
 impl Session<'_> {
-    /// Git's name for a path. One that another repository holds is refused: here it would look unchanged.
+    /// Git's name for a path.
     fn scope(&self, path: Option<&RelPath>) -> Result<Vec<u8>> {
         let scope = self.layout.scope(path)?;
-        let mut folders = memchr::memrchr_iter(b'/', &scope).map(|end| &scope[..end]);
-        let Some(inner) = folders.find(|folder| Layout::at(&self.layout.on_disk(folder)).is_some())
-        else {
-            return Ok(scope);
-        };
-        if let Some(head) = self.answers.commit_id("HEAD")?
-            && !matches!(self.answers.stored(&head, &scope)?, Stored::Nothing)
-        {
-            return Ok(scope);
-        }
-        let (name, inner) = (self.layout.relative(&scope), self.layout.relative(inner));
-        Err(Error::BadRequest(format!(
-            "{name} belongs to {inner}, a submodule or a repository of its own; run `git -C {inner} …` as a command"
-        )))
+        let scope = scope.strip_suffix(b"/").unwrap_or(&scope);
+        Ok(paths::strip(scope, self.caller.mount)
+            .unwrap_or(scope)
+            .to_vec())
     }
 
     /// Git's name for a path whose content may be shown.
@@ -220,7 +248,7 @@ impl Session<'_> {
 
     /// `rev` is the caller's name for `commit`.
     fn file_at(&self, commit: &str, rev: &str, path: &[u8]) -> Result<Vec<u8>> {
-        let name = self.layout.relative(path);
+        let name = self.caller.name(self.layout, path);
         match self.answers.stored(commit, path)? {
             Stored::File(bytes) => Ok(bytes),
             Stored::Folder => Err(Error::BadRequest(format!(

@@ -107,6 +107,8 @@ pub struct LogQuery {
     pub rev: Option<String>,
     /// A file is followed across renames.
     pub path: Option<RelPath>,
+    /// Narrows `path`, a folder, or else the root.
+    pub glob: Option<crate::Glob>,
     /// Lines of `path`: at `rev`, or in the worktree when there is none.
     pub lines: Option<Lines>,
     /// Keep the commits that change how often this string occurs in a file.

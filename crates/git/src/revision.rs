@@ -1,5 +1,11 @@
 //! Revisions and ranges as callers write them, resolved to commit ids before any other use.
 
+use std::path::Path;
+
+use crate::backend::Caller;
+use crate::layout::Layout;
+use crate::probe::{self, Probe};
+use crate::program::Program;
 use crate::{Error, Result};
 
 /// What the two backends know about names.
@@ -80,6 +86,28 @@ pub fn resolve(names: &dyn Names, rev: &str) -> Result<String> {
         rev: rev.to_owned(),
         nearest,
     })
+}
+
+/// Whether `name` is a branch or a tag of the repository that holds `file`. It reads no index.
+pub fn is_ref(file: &Path, name: &str) -> bool {
+    let Ok(layout) = Layout::discover(file) else {
+        return false;
+    };
+    if Probe::run(&layout).verdict.is_ok() {
+        return probe::open(&layout)
+            .is_ok_and(|repo| repo.resolve_reference_from_short_name(name).is_ok());
+    }
+    let caller = Caller {
+        vfs: None,
+        mount: b"",
+        trusted: &|| false,
+        cancel: &vfs::Cancel::new(),
+    };
+    let program = Program {
+        layout: &layout,
+        caller: &caller,
+    };
+    matches!(program.commit_id(name), Ok(Some(_)))
 }
 
 fn nearest(wanted: &str, names: Vec<String>) -> Vec<String> {

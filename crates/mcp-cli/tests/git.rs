@@ -377,3 +377,186 @@ fn a_hunk_names_the_symbols_that_it_changes() {
     project.git(&["commit", "-m", "Three"]);
     assert_eq!(header(json!({"op": "show"})), "@@ -3,4 +3,4 @@ #A.g");
 }
+
+#[test]
+fn a_bare_symbol_stands_for_the_file_that_defines_it() {
+    let project = project();
+    let mut rpc = project.rpc();
+    project.write(
+        "src/lib.rs",
+        project.read("src/lib.rs").replace("needle", "pin"),
+    );
+    for op in ["log", "blame", "diff", "show"] {
+        assert_eq!(
+            tool(&mut rpc, json!({"op": op, "path": "#two"})),
+            tool(&mut rpc, json!({"op": op, "path": "src/lib.rs#two"}))
+        );
+    }
+    assert_eq!(
+        project.cli(&["git", "log", "#one"]).ok().trim(),
+        headline(&project, "HEAD~")
+    );
+    project.write("b.rs", "fn two() {}\n");
+    for (path, remedy) in [
+        ("#two", "b.rs#two, src/lib.rs#two"),
+        ("#twoo", "Nearest: #two"),
+    ] {
+        let error = rpc.tool("git", json!({"op": "log", "path": path})).err();
+        assert!(error.contains(remedy), "{error}");
+    }
+}
+
+#[test]
+fn a_glob_selects_files_that_are_there_and_files_that_are_gone() {
+    let project = project();
+    project.write("[x]/deep/a.toml", "1\n");
+    project.write("old/[id].tsx", "1\n");
+    project.commit("Add");
+    project.git(&["rm", "-rq", "old"]);
+    project.commit("Remove");
+    project.git(&["rm", "-q", "src/lib.rs"]);
+    project.write("notes.txt", "new\n");
+    project.write("[x]/deep/a.toml", "2\n");
+    let mut rpc = project.rpc();
+    for (glob, changed, commits) in [
+        ("*.rs", &["src/lib.rs"][..], &["Change two", "Start"][..]),
+        ("src/**/*.rs", &["src/lib.rs"], &["Change two", "Start"]),
+        (
+            "**/*.{txt,toml}",
+            &["[x]/deep/a.toml", "notes.txt"],
+            &["Add", "Start"],
+        ),
+        ("[x]/*/a.*", &["[x]/deep/a.toml"], &["Add"]),
+        ("!*.{rs,toml,tsx}", &["notes.txt"], &["Start"]),
+        ("old/[id].tsx", &[], &["Remove", "Add"]),
+    ] {
+        for op in ["status", "diff"] {
+            let reply = tool(&mut rpc, json!({"op": op, "path": glob}));
+            let all = ["[x]/deep/a.toml", "notes.txt", "src/lib.rs"];
+            let listed = Vec::from_iter(all.into_iter().filter(|path| reply.contains(path)));
+            assert_eq!(listed, changed, "{op} {glob}: {reply}");
+        }
+        let log = tool(&mut rpc, json!({"op": "log", "path": glob}));
+        let subjects = Vec::from_iter(
+            log.lines()
+                .filter_map(|line| Some(line.split_once(": ")?.1)),
+        );
+        assert_eq!(subjects, commits, "{glob}");
+    }
+    assert_eq!(
+        tool(
+            &mut rpc,
+            json!({"op": "log", "path": "*.rs", "find": "needle"})
+        ),
+        headline(&project, "HEAD~2")
+    );
+    assert_eq!(
+        tool(&mut rpc, json!({"op": "diff", "path": "*.sr"})),
+        "no changes in *.sr, which matches no file now"
+    );
+    let error = rpc
+        .tool("git", json!({"op": "blame", "path": "*.rs"}))
+        .err();
+    assert!(error.contains("one file"), "{error}");
+}
+
+#[test]
+fn an_answer_from_a_submodule_says_so() {
+    let (project, library) = (Project::with_files(&[("a", "1\n")]), project());
+    project.commit("Outer");
+    let url = library.root.to_str().unwrap();
+    project.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        url,
+        "lib",
+    ]);
+    project.commit("Add lib");
+    project.write("lib/notes.txt", "new\n");
+    let mut rpc = project.rpc();
+    assert_eq!(
+        tool(&mut rpc, json!({"op": "log", "path": "lib/src/lib.rs#one"})),
+        format!("in the repository at lib: {}", headline(&library, "HEAD~"))
+    );
+    assert_eq!(
+        tool(&mut rpc, json!({"op": "diff", "path": "lib/**"})),
+        "in the repository at lib: M lib/notes.txt +1 -1\n@@ -1 +1 @@\n-old\n+new"
+    );
+    assert_eq!(
+        tool(&mut rpc, json!({"op": "log", "path": "lib"})),
+        headline(&project, "HEAD")
+    );
+    let read = rpc
+        .tool("read", json!({"targets": ["lib/notes.txt@HEAD"]}))
+        .ok();
+    assert!(read.contains("\nold"), "{read}");
+}
+
+#[test]
+fn a_branch_may_have_a_hash_in_its_name() {
+    for setting in ["user.name", "core.ignoreCase"] {
+        let project = project();
+        project.git(&["config", setting, "true"]);
+        project.git(&["branch", "fix"]);
+        project.git(&["branch", "fix#12", "HEAD~"]);
+        project.git(&["tag", "v#two#b"]);
+        let mut rpc = project.rpc();
+        for (suffix, text) in [
+            ("fix#12", "    2;"),
+            ("fix#12:14", "    2;"),
+            ("fix#12#two", "    2;"),
+            ("v#two#b~1#two", "    2;"),
+            ("fix#two", "needle"),
+            ("HEAD^{/Start|#: }:14", "    2;"),
+        ] {
+            let reply = rpc
+                .tool("read", json!({"targets": [format!("src/lib.rs@{suffix}")]}))
+                .ok();
+            assert!(reply.contains(text), "{suffix}: {reply}");
+        }
+        assert_eq!(
+            tool(
+                &mut rpc,
+                json!({"op": "log", "path": "src/lib.rs@fix#12..main"})
+            ),
+            headline(&project, "HEAD")
+        );
+    }
+}
+
+#[test]
+fn a_path_that_never_existed_is_not_called_unchanged() {
+    let project = project();
+    project.git(&["rm", "-q", "notes.txt"]);
+    project.commit("Remove");
+    project.commit("Later");
+    let mut rpc = project.rpc();
+    for (method, mut params) in [
+        ("git.diff", json!({})),
+        ("git.diff", json!({"rev": "HEAD~..HEAD"})),
+        ("git.show", json!({"rev": "HEAD"})),
+        ("git.log", json!({})),
+        ("git.log", json!({"rev": "HEAD~...HEAD"})),
+        ("git.log", json!({"find": "absent"})),
+    ] {
+        params["path"] = json!("notes.txt");
+        rpc.call(method, params.clone());
+        params["path"] = json!("src/lbi.rs");
+        let failure = rpc.fail(method, params);
+        assert!(
+            failure.kind == "not_found" && failure.message.contains("src/lib.rs"),
+            "{failure:?}"
+        );
+    }
+    rpc.tool(
+        "git",
+        json!({"op": "log", "path": "src/lbi.rs", "find": "x"}),
+    )
+    .err();
+    tool(
+        &mut rpc,
+        json!({"op": "log", "path": "notes.txt", "rev": "HEAD~..HEAD"}),
+    );
+}

@@ -278,3 +278,28 @@ fn a_flood_of_changes_restarts_the_server_and_many_files_need_an_index() {
         !testkit::is_alive(first[0])
     });
 }
+
+#[test]
+fn diagnostics_of_a_symbol_or_a_range_leave_out_the_rest_of_the_file() {
+    let source = "int f(void) {\n    return one;\n}\nint g(void) {\n    return two;\n}\nint h(void) { return 0; }\n";
+    let project = trusted(&[("a.c", source)], PATIENT);
+    let mut agent = project.agent("a");
+    for (target, shown) in [("a.c#g", "a.c#g"), ("#g", "a.c#g"), ("a.c:4-", "a.c:4-7")] {
+        let reply = code(&mut agent, "diagnostics", target);
+        let end = format!("1 error in {shown} (clangd)\n1 error elsewhere in a.c");
+        assert!(
+            reply.starts_with("a.c:5 error") && reply.ends_with(&end) && !reply.contains("a.c:2"),
+            "{reply}"
+        );
+    }
+    assert!(code(&mut agent, "diagnostics", "a.c#h").starts_with("0 errors in a.c#h"));
+    assert_eq!(
+        agent.call("code.diagnostics", json!({"path": "a.c#f"}))["total"],
+        1
+    );
+    for target in ["a.c#absent", "a.c:9"] {
+        agent
+            .tool("code", json!({"op": "diagnostics", "target": target}))
+            .err();
+    }
+}

@@ -1,12 +1,16 @@
 //! The grammar of targets. A path that exists wins over it.
 
+use std::path::Path;
+
 use vfs::{Location, Vfs};
 
 use crate::text::LineRange;
-use crate::{Error, Kind, Result};
+use crate::{Call, Error, Kind, Result, code};
 
 /// The longest path that the kernel takes, with room for a suffix.
 const MAX_TARGET_BYTES: usize = 8192;
+/// Each costs a look at the repository.
+const MAX_HASHES_IN_REVISION: usize = 4;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Target {
@@ -66,7 +70,10 @@ pub fn parse(vfs: &Vfs, text: &str) -> Result<Target> {
         .map(|(at, _)| text.split_at(at))
         .collect();
     for (path, suffix) in splits.iter().rev() {
-        match (vfs.resolve(path), parse_suffix(suffix)) {
+        let location = vfs.resolve(path);
+        let file = location.as_ref().map_or(vfs.root(), |it| &it.real);
+        let suffix = parse_suffix(file, suffix);
+        match (location, suffix) {
             (Ok(location), Some(Ok((rev, part))))
                 if location.real.is_file()
                     || rev.is_some() && location.real.is_dir() && !path.ends_with('/') =>
@@ -111,7 +118,7 @@ pub fn parse(vfs: &Vfs, text: &str) -> Result<Target> {
         .iter()
         .filter(|(path, _)| !path.ends_with('/') && !path.contains('*'));
     match named_file
-        .filter_map(|(path, suffix)| Some((path, parse_suffix(suffix)?)))
+        .filter_map(|(path, suffix)| Some((path, parse_suffix(&vfs.root().join(path), suffix)?)))
         .next()
     {
         Some((path, suffix)) => suffix.and_then(|(rev, part)| {
@@ -127,10 +134,10 @@ pub fn parse(vfs: &Vfs, text: &str) -> Result<Target> {
 }
 
 /// `@REV`, then `:LINES` or `#SYMBOL`, each optional. `None` if it is not of that form.
-fn parse_suffix(suffix: &str) -> Option<Result<(Option<String>, Option<Part>)>> {
+fn parse_suffix(file: &Path, suffix: &str) -> Option<Result<(Option<String>, Option<Part>)>> {
     let (rev, part) = match suffix.strip_prefix('@') {
         Some(rest) => {
-            let (rev, part) = rest.split_at(rest.find([':', '#']).unwrap_or(rest.len()));
+            let (rev, part) = rest.split_at(revision_end(file, rest));
             (
                 Some(Some(rev).filter(|rev| !rev.is_empty())?.to_owned()),
                 part,
@@ -145,6 +152,74 @@ fn parse_suffix(suffix: &str) -> Option<Result<(Option<String>, Option<Part>)>> 
         Some((_, symbol)) => Some(Ok(Part::Symbol(symbol.to_owned()))),
     };
     Some(part.transpose().map(|part| (rev, part)))
+}
+
+/// Where the revision at the start of `text` ends. A branch or tag that exists keeps its `#`.
+fn revision_end(file: &Path, text: &str) -> usize {
+    let (mut ends, mut depth) = (Vec::new(), 0_usize);
+    for (at, letter) in text.char_indices().chain([(text.len(), ':')]) {
+        match letter {
+            // As in `HEAD^{/fix #12}` and `main@{10:30}`.
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            '#' | ':' if depth == 0 => ends.push(at),
+            _ => {}
+        }
+        if letter == ':' && depth == 0 || ends.len() > MAX_HASHES_IN_REVISION {
+            break;
+        }
+    }
+    // Each `#` before the end must lie in a name, not after its `~1`, and that name must exist.
+    let exists = |&(hashes, end): &(usize, usize)| {
+        let names = text[..end].split("..").filter_map(|side| {
+            let side = side.trim_start_matches('.');
+            side.split(['~', '^']).next()?.split("@{").next()
+        });
+        let names: Vec<_> = names.filter(|name| name.contains('#')).collect();
+        names.concat().matches('#').count() == hashes
+            && names.iter().all(|name| git::is_ref(file, name))
+    };
+    let longest = ends.into_iter().enumerate().rfind(exists);
+    longest.map_or(text.len(), |(_, end)| end)
+}
+
+/// The one file that defines `name`, for a tool that takes `#name` in place of `file#name`.
+pub(crate) fn file_defining(call: &Call, name: &str) -> Result<Location> {
+    const LISTED: usize = 10;
+    let project = code::project(call)?;
+    let all = project.definitions(name)?;
+    let Some(first) = all.found.first() else {
+        return Err(code::unknown_in_project(
+            call,
+            &project,
+            name,
+            &all.unparsed,
+        ));
+    };
+    if all.found.iter().all(|it| it.path == first.path) {
+        return Ok(call.vfs.resolve_path(first.path.as_path())?);
+    }
+    let target = |it: &syntax::Definition| {
+        format!(
+            "{}#{}",
+            call.show(&it.path),
+            it.outline.qualified_name(&it.symbol)
+        )
+    };
+    let listed: Vec<_> = all.found.iter().take(LISTED).map(target).collect();
+    let rest = if all.found.len() > LISTED {
+        format!(", …; read #{name} lists them all")
+    } else {
+        String::new()
+    };
+    Err(Error::new(
+        Kind::Ambiguous,
+        format!(
+            "{name} has {} definitions. Name one: {}{rest}",
+            all.found.len(),
+            listed.join(", ")
+        ),
+    ))
 }
 
 /// `10`, `10-40`, `10-`; also `10,40`, and a compiler's `10:5`.

@@ -97,10 +97,11 @@ fn diff(context: &Context, params: DiffParams) -> Result<DiffReply> {
         path: scope(context, params.path)?,
         staged: params.staged,
     };
-    Ok(diff_reply(
-        context.git.diff(&query, context.cancel)?,
-        MAX_PAYLOAD_BYTES,
-    ))
+    let diff = context.git.diff(&query, context.cancel)?;
+    if diff.files.is_empty() {
+        tools::git::check_known(context, query.path.as_ref(), query.rev.as_deref())?;
+    }
+    Ok(diff_reply(diff, MAX_PAYLOAD_BYTES))
 }
 
 /// The list of files comes first. A patch is whole or left out, so that what is there applies.
@@ -170,6 +171,7 @@ fn log(context: &Context, params: LogParams) -> Result<LogReply> {
     let query = LogQuery {
         rev: params.rev,
         path: scope(context, params.path)?,
+        glob: None,
         lines: lines(params.start_line, params.end_line)?,
         find: params.find,
         skip: params.skip.unwrap_or(0),
@@ -182,6 +184,9 @@ fn log(context: &Context, params: LogParams) -> Result<LogReply> {
         ));
     }
     let log = context.git.log(&query, context.cancel)?;
+    if log.commits.is_empty() {
+        tools::git::check_logged(context, &query)?;
+    }
     let (commits, cut) = page(
         log.commits.iter().map(commit_reply),
         None,
@@ -195,11 +200,13 @@ fn log(context: &Context, params: LogParams) -> Result<LogReply> {
 }
 
 fn show(context: &Context, params: ShowParams) -> Result<ShowReply> {
-    let (commit, diff) = context.git.show(
-        &params.rev,
-        scope(context, params.path)?.as_ref(),
-        context.cancel,
-    )?;
+    let path = scope(context, params.path)?;
+    let (commit, diff) = context
+        .git
+        .show(&params.rev, path.as_ref(), context.cancel)?;
+    if diff.files.is_empty() {
+        tools::git::check_known(context, path.as_ref(), Some(&commit.id))?;
+    }
     let body = fitting_prefix(&commit.body, MAX_BODY_BYTES);
     let mut diff = diff_reply(diff, MAX_PAYLOAD_BYTES - escaped_length(body));
     diff.truncated |= body.len() < commit.body.len();

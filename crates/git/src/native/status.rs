@@ -76,9 +76,9 @@ pub fn status(request: &Request<'_>, scope: &[u8]) -> Result<Status> {
         operation: None,
         entries: entries
             .map(|(path, (xy, from))| Entry {
-                path: layout.relative(path),
+                path: request.caller.name(layout, path),
                 xy,
-                from: from.map(|from| layout.relative(from)),
+                from: from.map(|from| request.caller.name(layout, from)),
             })
             .collect(),
         skipped_filters: worktree.skipped_filters.clone(),

@@ -1,5 +1,7 @@
 //! Splits the output of `git diff` into files, and adds the untracked ones.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 use super::Program;
@@ -56,42 +58,106 @@ pub fn diff(program: &Program<'_>, comparison: &Comparison, scope: &[u8]) -> Res
     let output = program
         .git(["diff"])
         .args(FORM)
-        .args([base])
+        .args([&base])
         .args(side)
         .filters(&filters)
         .path(scope)
         .run()?;
 
+    let mut patches = sections(&output)?;
+    let listing = if in_worktree {
+        let others = ["ls-files", "--others", "--exclude-standard", "-z"];
+        program.git(others).path(scope).run()?
+    } else {
+        Vec::new()
+    };
+    let mut untracked: BTreeSet<&[u8]> = listing.split_str("\0").collect();
+    untracked.remove(&b""[..]);
+    // After `git rm --cached`, git calls a file both deleted and untracked. It is neither.
+    let mut unstaged = BTreeSet::new();
+    patches.retain(|(header, _)| {
+        let on_disk = (header.status == b'D')
+            .then(|| untracked.take(&header.path[..]))
+            .flatten();
+        unstaged.extend(on_disk);
+        on_disk.is_none()
+    });
+    if !unstaged.is_empty() {
+        patches.extend(compare_unstaged(
+            program, &base, scope, &unstaged, &filters,
+        )?);
+    }
+
     let mut files = Files::new(program.layout, program.caller);
-    for text in sections(&output) {
-        let unreadable = || Error::Program {
-            command: "diff".to_owned(),
-            message: "a patch has a header of unknown form".to_owned(),
-        };
-        let Header { path, from, status } = Header::parse(&text).ok_or_else(unreadable)?;
+    for (Header { path, from, status }, text) in patches {
         files.push(&path, from.as_deref(), status, || {
             Ok((text.len() <= MAX_FILE_BYTES).then_some(text))
         })?;
     }
-    if in_worktree {
-        add_untracked(program, scope, &filters, &mut files)?;
-    }
+    add_untracked(program, &untracked, &filters, &mut files)?;
     Ok(files.finish(filters.skipped))
+}
+
+/// Compares files that are in `base` and on disk, but not in the index, through an index of their own.
+fn compare_unstaged(
+    program: &Program<'_>,
+    base: &str,
+    scope: &[u8],
+    paths: &BTreeSet<&[u8]>,
+    filters: &Filters,
+) -> Result<Vec<(Header, Vec<u8>)>> {
+    let tree = program
+        .git(["ls-tree", "-r", "-z", base])
+        .path(scope)
+        .run()?;
+    let is_wanted = |row: &&[u8]| {
+        row.split_once_str("\t")
+            .is_some_and(|(_, path)| paths.contains(path))
+    };
+    let entries = nul_ended(tree.split_str("\0").filter(is_wanted));
+    let folder = tempfile::tempdir().map_err(|source| Error::Io {
+        path: std::env::temp_dir(),
+        source,
+    })?;
+    let index = folder.path().join("index");
+    // A split index would write to the repository; the others would hide files from the diff.
+    let mut settings = filters.clone();
+    for key in [
+        "core.splitIndex",
+        "core.sparseCheckout",
+        "core.ignoreStat",
+        "index.sparse",
+    ] {
+        settings.overrides.insert(key.into(), "false".into());
+    }
+    let git = |command| {
+        program
+            .git([command])
+            .env("GIT_INDEX_FILE", &index)
+            .filters(&settings)
+    };
+    git("update-index")
+        .args(["-z", "--index-info"])
+        .input(entries)
+        .run()?;
+    sections(&git("diff").args(FORM).run()?)
+}
+
+fn nul_ended<'a>(rows: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    rows.flat_map(|row| row.iter().copied().chain([0]))
+        .collect()
 }
 
 fn add_untracked(
     program: &Program<'_>,
-    scope: &[u8],
+    untracked: &BTreeSet<&[u8]>,
     filters: &Filters,
     files: &mut Files<'_>,
 ) -> Result<()> {
-    let listing = program
-        .git(["ls-files", "--others", "--exclude-standard", "-z"])
-        .path(scope)
-        .run()?;
-    if listing.is_empty() {
+    if untracked.is_empty() {
         return Ok(());
     }
+    let listing = nul_ended(untracked.iter().copied());
     let query = [
         "check-attr",
         "-z",
@@ -149,7 +215,7 @@ fn add_untracked(
 }
 
 /// One text for each file. A change of type has two parts, under the same first line.
-fn sections(output: &[u8]) -> Vec<Vec<u8>> {
+fn sections(output: &[u8]) -> Result<Vec<(Header, Vec<u8>)>> {
     let mut sections: Vec<Vec<u8>> = Vec::new();
     for line in output
         .lines_with_terminator()
@@ -162,7 +228,12 @@ fn sections(output: &[u8]) -> Vec<Vec<u8>> {
             _ => sections.push(line.to_vec()),
         }
     }
-    sections
+    let unreadable = || Error::Program {
+        command: "diff".to_owned(),
+        message: "a patch has a header of unknown form".to_owned(),
+    };
+    let parse = |text: Vec<u8>| Ok((Header::parse(&text).ok_or_else(unreadable)?, text));
+    sections.into_iter().map(parse).collect()
 }
 
 struct Header {

@@ -10,7 +10,7 @@ use super::Program;
 use crate::layout::Layout;
 use crate::{Result, probe};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Filters {
     /// Keys and values that override the repository's.
     pub overrides: BTreeMap<Vec<u8>, Vec<u8>>,

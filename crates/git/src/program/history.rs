@@ -21,7 +21,7 @@ pub fn log(program: &Program<'_>, walk: &Walk) -> Result<Vec<Commit>> {
             .start_log(walk, walk.count)
             .args(["--no-patch"])
             .args(follow)
-            .path(&walk.path)
+            .paths_of(walk)
             .run()?;
         return Ok(records(&output).map(|(commit, _)| commit).collect());
     };
@@ -31,7 +31,7 @@ pub fn log(program: &Program<'_>, walk: &Walk) -> Result<Vec<Commit>> {
         let call = program
             .start_log(walk, count)
             .args(["--name-status".to_owned(), format!("-S{text}")]);
-        let output = call.args(follow).path(&walk.path).run()?;
+        let output = call.args(follow).paths_of(walk).run()?;
         let is_readable = |line: &[u8]| {
             let mut names = line
                 .split_str("\t")
@@ -127,7 +127,7 @@ impl<'a> Program<'a> {
             Err(Error::Program { message, .. }) if message.contains("no such path") => {
                 Err(Error::NotFound(format!(
                     "{} is not tracked, so it has no history",
-                    self.layout.relative(path)
+                    self.caller.name(self.layout, path)
                 )))
             }
             output => Ok(parse_blame(&output?.to_str_lossy())),

@@ -1,6 +1,6 @@
 //! Answers from the `git` program.
 //!
-//! Invariant: revisions reach git as commit ids and paths as literals after `--`, and git runs
+//! Invariant: revisions reach git as commit ids and paths as literals or escaped globs after `--`, and git runs
 //! nothing that the repository configures, unless the user trusts it.
 
 mod diff;
@@ -108,6 +108,7 @@ impl Answers for Program<'_> {
             tips: vec![id.to_owned()],
             hidden: Vec::new(),
             path: Vec::new(),
+            glob: None,
             follow: false,
             find: None,
             count: 1,

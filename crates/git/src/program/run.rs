@@ -16,10 +16,12 @@ use rustix::process::{Pid, Signal, kill_process_group};
 
 use super::Program;
 use super::filters::Filters;
+use crate::backend::Walk;
 use crate::{Error, Result, paths};
 
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
 const MAX_MESSAGE_BYTES: usize = 2000;
+const LITERAL_PATHS: &str = "GIT_LITERAL_PATHSPECS";
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 /// A daemon that a hook started has these, and they would point git at other files.
@@ -68,18 +70,20 @@ impl<'a> Program<'a> {
                 .arg(&self.layout.top)
                 .arg("--work-tree")
                 .arg(&self.layout.top);
-            command.args(["--no-pager", "--no-optional-locks", "--literal-pathspecs"]);
+            command.args(["--no-pager", "--no-optional-locks"]);
             command
                 .args(SETTINGS.iter().flat_map(|setting| ["-c", setting]))
                 .args(&args);
             for name in RELOCATING_VARIABLES.into_iter().chain([
                 "GIT_DIFF_OPTS",
                 "GIT_GLOB_PATHSPECS",
+                "GIT_NOGLOB_PATHSPECS",
                 "GIT_ICASE_PATHSPECS",
             ]) {
                 command.env_remove(name);
             }
             command
+                .env(LITERAL_PATHS, "1")
                 .env("LC_ALL", "C")
                 .env("GIT_TERMINAL_PROMPT", "0")
                 .env("GIT_FLUSH", "0");
@@ -125,6 +129,24 @@ impl Call<'_> {
     pub fn path(self, path: &[u8]) -> Self {
         self.args(["--"])
             .args((!path.is_empty()).then(|| paths::os(path)))
+    }
+
+    /// Ends the arguments with a walk's path, or its glob.
+    pub fn paths_of(self, walk: &Walk) -> Self {
+        let Some(glob) = &walk.glob else {
+            return self.path(&walk.path);
+        };
+        let specs = glob.pathspecs(&walk.path);
+        self.env(LITERAL_PATHS, "0")
+            .args(["--"])
+            .args(specs.iter().map(|spec| paths::os(spec)))
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        if let Some(command) = &mut self.command {
+            command.env(name, value);
+        }
+        self
     }
 
     /// Through the environment, where a key may hold any character, and submodules inherit it.

@@ -40,11 +40,14 @@ pub fn status(program: &Program<'_>, scope: &[u8]) -> Result<Status> {
             [_, _, x, y, ..] => [*x, *y].map(|letter| if letter == b'.' { b' ' } else { letter }),
             _ => continue,
         };
-        let path = program
-            .layout
-            .relative(record.splitn_str(columns, " ").last().unwrap_or_default());
+        let path = program.caller.name(
+            program.layout,
+            record.splitn_str(columns, " ").last().unwrap_or_default(),
+        );
         let from = if record[0] == b'2' {
-            records.next().map(|from| program.layout.relative(from))
+            records
+                .next()
+                .map(|from| program.caller.name(program.layout, from))
         } else {
             None
         };

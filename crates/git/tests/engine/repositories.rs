@@ -1,6 +1,6 @@
 //! Unusual repositories get git's answers, from whichever backend can give them.
 
-use mcp_cli_git::{Backend, BlameQuery, LogQuery};
+use mcp_cli_git::{Backend, BlameQuery, DiffQuery, Error, LogQuery};
 use vfs::{Cancel, watch};
 
 use crate::sandbox::{Sandbox, patch};
@@ -196,27 +196,98 @@ fn git_lfs_files_are_compared_as_pointers() {
 }
 
 #[test]
-fn a_file_in_a_submodule_is_not_called_unchanged() {
+fn a_path_in_a_submodule_gets_that_submodules_answer() {
+    for setup in ["true", "git -C lib update-index --split-index"] {
+        let repo = Sandbox::new(
+            "git init ../lib; (cd ../lib; mkdir d; seq 9 > d/a; echo '-- a/x' > 'd/b c'; seq 20 > d/old; echo KEY > d/.env; save inner)
+            git submodule add ../lib lib; save outer; cd lib/d; echo 10 >> a; git rm -q 'b c'; git mv old new; echo 2 >> .env",
+        );
+        repo.sh(setup);
+        let (file, folder, cancel) = ("lib/d/a".into(), "lib/d".into(), Cancel::new());
+        let listed = |path| {
+            let entries = repo.engine.status(Some(path), &cancel).unwrap().entries;
+            Vec::from_iter(
+                entries
+                    .iter()
+                    .map(|entry| format!("{} {}", entry.code(), entry.path)),
+            )
+        };
+        assert_eq!(listed(&file), [" M lib/d/a"]);
+        let (own, inside) = ("lib".into(), "lib/".into());
+        assert_eq!(listed(&own), [" M lib"]);
+        assert_eq!(listed(&inside).len(), 4);
+        assert_eq!(
+            repo.log(LogQuery {
+                path: Some(file.clone()),
+                ..LogQuery::default()
+            }),
+            repo.sh("git -C lib log --format=%H d/a")
+        );
+        assert_eq!(
+            repo.engine.read_at("HEAD", &file, &cancel).unwrap(),
+            repo.sh("seq 9").to_vec()
+        );
+        assert_eq!(
+            repo.engine
+                .blame(&file, &BlameQuery::default(), &cancel)
+                .unwrap()
+                .len(),
+            2
+        );
+        assert!(matches!(
+            repo.engine.read_at("HEAD", &"lib/d/.env".into(), &cancel),
+            Err(Error::Denied(_))
+        ));
+
+        let query = DiffQuery {
+            path: Some(folder),
+            ..DiffQuery::default()
+        };
+        let diff = repo.engine.diff(&query, &cancel).unwrap();
+        let gits = repo.sh("git -C lib diff HEAD --src-prefix=a/lib/ --dst-prefix=b/lib/ -- ':!d/.env' | sed 's,^rename [a-z]* ,&lib/,'");
+        assert_eq!(patch(&diff), gits);
+    }
+}
+
+#[test]
+fn a_worktree_of_a_repository_elsewhere_is_not_read() {
     let repo = Sandbox::new(
-        "git init ../lib; (cd ../lib; echo 1 > a; save first); git submodule add ../lib lib; save first; echo 2 > lib/a",
+        "echo 1 > a; save first; git init ../other; cd ../other; echo 2 > b; save other; git worktree add ../repo/tree",
     );
-    let (path, cancel) = ("lib/a".into(), Cancel::new());
-    let errors = [
-        repo.engine.status(Some(&path), &cancel).err(),
-        repo.engine.read_at("HEAD", &path, &cancel).err(),
-    ];
-    assert!(
-        errors.iter().all(|error| error
-            .as_ref()
-            .is_some_and(|error| error.to_string().contains("git -C lib"))),
-        "{errors:?}"
-    );
-    assert_eq!(
-        repo.engine
-            .status(Some(&"lib".into()), &cancel)
-            .unwrap()
-            .entries
-            .len(),
-        1
-    );
+    let error = repo
+        .engine
+        .read_at("HEAD", &"tree/b".into(), &Cancel::new())
+        .unwrap_err();
+    assert!(error.to_string().contains("git -C tree"), "{error}");
+}
+
+#[test]
+fn a_file_taken_out_of_the_index_is_compared_once() {
+    for setup in [
+        "true",
+        "git config core.splitIndex true; git update-index --split-index",
+        "git sparse-checkout set in",
+    ] {
+        let repo = Sandbox::new(
+            r"mkdir in; seq 9 | tee same edited in/mode > gone; printf '\0' > binary; save first",
+        );
+        repo.sh(setup);
+        repo.sh(
+            "git rm -qr --cached .; echo 10 >> edited; chmod +x in/mode; rm gone; echo new > new",
+        );
+        let before = repo.sh("ls .git");
+        let files = repo.diff(None, false).files;
+        assert_eq!(repo.sh("ls .git"), before);
+        let listed = Vec::from_iter(
+            files
+                .iter()
+                .map(|file| format!("{} {}", file.status, file.path)),
+        );
+        assert_eq!(
+            listed,
+            ["M edited", "D gone", "M in/mode", "A new"],
+            "{setup}"
+        );
+        repo.assert_diff_applies(setup);
+    }
 }

@@ -197,6 +197,7 @@ fn render(
     let mut files: Vec<_> = diff
         .files
         .iter()
+        .filter(|file| place.covers(&file.path, file.from.as_ref()))
         .map(|file| Shown::new(call, file, lines.as_ref()))
         .collect();
     let is_single = files.len() == 1;
@@ -215,10 +216,9 @@ fn render(
         .iter()
         .map(|shown| shown.title.len() + shown.facts.len() + 1 + shown.hunks.len())
         .sum();
-    let is_whole = diff
-        .files
+    let is_whole = files
         .iter()
-        .all(|file| file.patch != Err(Withheld::NoRoom));
+        .all(|shown| shown.file.patch != Err(Withheld::NoRoom));
     match &files[..] {
         [] => {
             place.check_exists(call)?;
@@ -248,9 +248,9 @@ fn render(
         _ => push_overview(call, &files, arguments.skip, room, &mut reply),
     }
     call.meter.compacted(
-        diff.files
+        files
             .iter()
-            .map(|file| file.patch.as_ref().map_or(0, Vec::len))
+            .map(|shown| shown.file.patch.as_ref().map_or(0, Vec::len))
             .sum(),
         reply.len(),
     );

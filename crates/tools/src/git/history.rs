@@ -24,6 +24,7 @@ pub(super) fn log(call: &Call, arguments: &Arguments, place: &Place) -> Result<S
     let query = LogQuery {
         rev: arguments.rev.clone(),
         path: place.path.clone(),
+        glob: place.glob().cloned(),
         lines: place.lines(call, arguments.rev.as_deref())?,
         find: arguments.find.clone(),
         skip: arguments.skip,
@@ -31,6 +32,9 @@ pub(super) fn log(call: &Call, arguments: &Arguments, place: &Place) -> Result<S
     };
     let log = call.git.log(&query, call.cancel)?;
     if log.commits.is_empty() {
+        if query.glob.is_none() {
+            super::check_logged(call, &query)?;
+        }
         return Ok(match (&query.find, query.skip) {
             (_, skip @ 1..) => format!("no commits after the first {skip}"),
             (Some(text), _) => format!(
@@ -38,9 +42,7 @@ pub(super) fn log(call: &Call, arguments: &Arguments, place: &Place) -> Result<S
                 place.suffix(call)
             ),
             (None, _) if query.lines.is_some() => "no commits change those lines".to_owned(),
-            (None, _) => place
-                .check_exists(call)
-                .map(|()| format!("no commits{}", place.suffix(call)))?,
+            (None, _) => format!("no commits{}", place.suffix(call)),
         });
     }
     let mut reply = String::new();

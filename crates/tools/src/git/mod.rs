@@ -5,6 +5,7 @@ mod history;
 mod hunks;
 mod place;
 pub mod status;
+mod unknown;
 
 use std::ops::Deref;
 
@@ -13,6 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use place::{lines, repository_path};
+pub use unknown::{check_known, check_logged};
 
 use crate::{Call, Error, Kind, Project, Result, Service};
 
@@ -138,14 +140,23 @@ pub(crate) fn tool(call: &Call, mut arguments: Arguments) -> Result<String> {
             return Err(Error::new(Kind::BadParams, message));
         }
     }
+    let nested = match &place.path {
+        Some(path) => call.git.nested_at(path, call.cancel)?,
+        None => None,
+    };
+    // Its branch and its commits are not the project's.
+    let whose = nested.map_or_else(String::new, |folder| {
+        format!("in the repository at {}: ", call.show(&folder))
+    });
     let text = match op {
         Op::Status => status::tool(call, &arguments, &place),
         Op::Diff => diff::tool(call, &arguments, &place),
         Op::Show => diff::show(call, &arguments, &place),
         Op::Log => history::log(call, &arguments, &place),
         Op::Blame => history::blame(call, &arguments, &place),
-    }?;
-    Ok(text.strip_suffix('\n').unwrap_or(&text).to_owned())
+    };
+    let text = text.map_err(|error| Error::new(error.kind, whose.clone() + &error.message))?;
+    Ok(whose + text.strip_suffix('\n').unwrap_or(&text))
 }
 
 fn short(id: &str) -> &str {

@@ -78,7 +78,10 @@ fn open<'a>(folder: &RelPath, entries: impl Iterator<Item = &'a Entry>) -> Vec<R
 }
 
 pub(super) fn tool(call: &Call, arguments: &Arguments, place: &Place) -> Result<String> {
-    let status = call.git.status(place.path.as_ref(), call.cancel)?;
+    let mut status = call.git.status(place.path.as_ref(), call.cancel)?;
+    status
+        .entries
+        .retain(|entry| place.covers(&entry.path, entry.from.as_ref()));
     let mut reply = heading(&status) + "\n";
     if status.entries.is_empty() {
         place.check_exists(call)?;
@@ -90,11 +93,7 @@ pub(super) fn tool(call: &Call, arguments: &Arguments, place: &Place) -> Result<
     } else {
         DEFAULT_ROWS
     });
-    let rows = compact(
-        &status.entries,
-        &place.path.clone().unwrap_or_default(),
-        limit,
-    );
+    let rows = compact(&status.entries, &place.folder(), limit);
     let lines: Vec<_> = rows
         .iter()
         .map(|row| match row {

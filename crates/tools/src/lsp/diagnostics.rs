@@ -6,9 +6,9 @@ use std::fmt::Write;
 use lsp::{Diagnostic, Severity, Unavailable};
 use vfs::{Location, RelPath};
 
-use crate::target::{self, Target};
-use crate::text::count;
-use crate::{Call, Error, Kind, Result, budget};
+use crate::target::{self, Part, Target};
+use crate::text::{LineRange, count, line_count};
+use crate::{Call, Error, Kind, Result, budget, code};
 
 /// The most files that one call checks.
 const MAX_FILES: usize = 200;
@@ -21,6 +21,8 @@ pub struct Survey {
     pub left_out: usize,
     pub notes: Vec<String>,
     servers: BTreeSet<String>,
+    /// What follows the file's name when only a part of it was asked for: `:10-40` or `#name`.
+    part: String,
 }
 
 pub struct FileReport {
@@ -51,8 +53,87 @@ impl Survey {
     }
 }
 
-/// Checks a file, the source files of a folder, or those changed since HEAD.
+/// Checks a file or a part of one, the source files of a folder, or those changed since HEAD.
 pub fn survey(call: &Call, target: Option<&str>) -> Result<Survey> {
+    let (location, part) = match target
+        .map(|target| target::parse(&call.vfs, target))
+        .transpose()?
+    {
+        None => (None, None),
+        Some(Target::Path {
+            location,
+            rev: None,
+            part,
+        }) => (Some(location), part),
+        Some(Target::Definitions(name)) => (
+            Some(target::file_defining(call, &name)?),
+            Some(Part::Symbol(name)),
+        ),
+        Some(_) => {
+            return Err(Error::new(
+                Kind::BadParams,
+                "diagnostics takes a file, a.rs:10-40, a symbol, a folder, or no target for the changed files",
+            ));
+        }
+    };
+    let Some((file, part)) = location.as_ref().zip(part) else {
+        return survey_files(call, location.as_ref());
+    };
+    let (label, ranges) = lines_of(call, file, &part)?;
+    let mut survey = survey_files(call, Some(file))?;
+    survey.part = label;
+    let is_inside = |found: &Diagnostic| {
+        ranges
+            .iter()
+            .any(|range| (range.first..=range.last).contains(&found.line))
+    };
+    for report in &mut survey.files {
+        let outside = report.diagnostics.extract_if(.., |found| !is_inside(found));
+        let errors = outside
+            .filter(|found| found.severity == Severity::Error)
+            .count();
+        if errors > 0 {
+            survey.notes.push(format!(
+                "{} elsewhere in {}",
+                count(errors, "error"),
+                call.show(&file.path)
+            ));
+        }
+    }
+    Ok(survey)
+}
+
+/// How a part is shown, and its lines. A name stands for every symbol that it may mean.
+fn lines_of(call: &Call, file: &Location, part: &Part) -> Result<(String, Vec<LineRange>)> {
+    let name = call.show(&file.path);
+    match part {
+        Part::Lines(range) => {
+            let total = line_count(&vfs::text::decode(&call.read_file(file)?.bytes).text);
+            let shown = range.within(total, &name)?;
+            // An error at the end of the file may be put on the line after the last.
+            let last = if shown.last == total {
+                usize::MAX
+            } else {
+                shown.last
+            };
+            Ok((
+                format!(":{}-{}", shown.first, shown.last),
+                vec![LineRange { last, ..shown }],
+            ))
+        }
+        Part::Symbol(symbol) => {
+            let source = code::Source::read(call, file)?;
+            let found = code::find(&source.outline, &name, symbol)?;
+            let lines = |it: &&syntax::Symbol| LineRange {
+                first: it.start_line,
+                last: it.end_line,
+            };
+            Ok((format!("#{symbol}"), found.iter().map(lines).collect()))
+        }
+    }
+}
+
+fn survey_files(call: &Call, target: Option<&Location>) -> Result<Survey> {
     let (files, results, left_out) = super::with_servers(call, |servers, lsp| {
         let is_source = |path: &RelPath| {
             let path = path.as_path();
@@ -73,6 +154,7 @@ pub fn survey(call: &Call, target: Option<&str>) -> Result<Survey> {
         left_out,
         notes: Vec::new(),
         servers: BTreeSet::new(),
+        part: String::new(),
     };
     for (file, result) in files.into_iter().zip(results) {
         let (diagnostics, unchecked) = match result {
@@ -105,33 +187,16 @@ pub fn survey(call: &Call, target: Option<&str>) -> Result<Survey> {
 
 fn choose(
     call: &Call,
-    target: Option<&str>,
+    target: Option<&Location>,
     is_source: impl Fn(&RelPath) -> bool,
 ) -> Result<(Vec<Location>, usize)> {
-    let mut paths: Vec<RelPath> = match target
-        .map(|target| target::parse(&call.vfs, target))
-        .transpose()?
-    {
+    let mut paths: Vec<RelPath> = match target {
         None => changed_files(call)?,
-        Some(Target::Path {
-            location,
-            rev: None,
-            ..
-        }) if location.real.is_dir() => vfs::Scope::new(&call.vfs, Some(&location), &[])?
+        Some(folder) if folder.real.is_dir() => vfs::Scope::new(&call.vfs, Some(folder), &[])?
             .files()
             .map(|(path, _)| path.clone())
             .collect(),
-        Some(Target::Path {
-            location,
-            rev: None,
-            ..
-        }) => return call.read_file(&location).map(|_| (vec![location], 0)),
-        Some(_) => {
-            return Err(Error::new(
-                Kind::BadParams,
-                "diagnostics takes a file, a folder, or no target for the changed files",
-            ));
-        }
+        Some(file) => return call.read_file(file).map(|_| (vec![file.clone()], 0)),
     };
     paths.retain(is_source);
     paths.sort();
@@ -246,7 +311,7 @@ fn summary(call: &Call, survey: &Survey) -> Vec<String> {
         let names = match files.len() {
             ..=NAMED_FILES => files
                 .iter()
-                .map(|file| call.show(&file.path))
+                .map(|file| call.show(&file.path) + &survey.part)
                 .collect::<Vec<_>>()
                 .join(", "),
             many => count(many, "file"),

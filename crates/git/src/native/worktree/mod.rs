@@ -93,7 +93,12 @@ impl Tracker {
         let layout = request.layout;
         let mut suspects = Vec::new();
         // The change log also has the writes that raise no event here: through a hard link or a mapping.
-        if let Some(view) = request.caller.vfs.and_then(|vfs| vfs.sync().ok()) {
+        // A nested repository has no watcher, and is scanned whole.
+        let vfs = request
+            .caller
+            .vfs
+            .filter(|_| request.caller.mount.is_empty());
+        if let Some(view) = vfs.and_then(|vfs| vfs.sync().ok()) {
             let log = view.changes_since(std::mem::replace(&mut self.cursor, view.cursor()));
             suspects.extend(
                 log.changes
