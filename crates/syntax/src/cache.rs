@@ -16,7 +16,7 @@ use crate::store::Store;
 use crate::{Error, Language};
 
 /// Raise this when the same text and queries come to give another result.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 /// A shorter text is parsed about as fast as its entry is written.
 const MIN_STORED_BYTES: usize = 2048;
 

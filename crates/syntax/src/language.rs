@@ -14,6 +14,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use tree_sitter::Query;
+use vfs::RelPath;
 
 /// Languages that import each other's files and follow the same rules.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -240,13 +241,27 @@ static LANGUAGES: [&Language; 11] = [
     &MARKDOWN,
 ];
 
+impl Family {
+    /// `None` for a file that holds no code that we know.
+    pub fn of_code(path: &RelPath) -> Option<Self> {
+        Language::of(path.as_path())
+            .filter(|it| it.is_code())
+            .map(|it| it.family)
+    }
+}
+
 impl Language {
-    /// The language of a file, by its extension.
+    /// The language of a file, by its extension, in either case.
     pub fn of(path: &Path) -> Option<&'static Language> {
         let extension = path.extension()?.to_str()?;
-        LANGUAGES
-            .into_iter()
-            .find(|language| language.extensions.contains(&extension))
+        let is_meant = |known: &&str| known.eq_ignore_ascii_case(extension);
+        match extension {
+            // C++ on Unix, but C where names were in capitals.
+            "C" => Some(&HEADER),
+            _ => LANGUAGES
+                .into_iter()
+                .find(|language| language.extensions.iter().any(is_meant)),
+        }
     }
 
     /// False for documents, whose outline is their headings.

@@ -27,6 +27,9 @@
 (program (lexical_declaration (variable_declarator name: (identifier) @name) @variable))
 (program (variable_declaration (variable_declarator name: (identifier) @name) @variable))
 (export_statement declaration: (_ (variable_declarator name: (identifier) @name) @variable))
+(export_statement
+  declaration: (_ (variable_declarator
+    name: (object_pattern (shorthand_property_identifier_pattern) @name @variable))))
 
 ((call_expression
    function: (identifier) @_runner

@@ -17,3 +17,4 @@
 ; Macros such as `cfg_if!` wrap ordinary items.
 (source_file (macro_invocation (token_tree) @items))
 (declaration_list (macro_invocation (token_tree) @items))
+(source_file (expression_statement (macro_invocation (token_tree) @items)))

@@ -179,12 +179,12 @@ impl Reader<'_> {
 
     fn declaration(&mut self, statement: Range<usize>, is_data: bool) {
         let tokens = self.tokens;
-        let (start, end) = (statement.start, statement.end);
+        let start = statement.start;
         if !is_data {
             let has_type = |name| (start..name).any(|it| !SPECIFIERS.contains(&tokens.text(it)));
             if let Some(name) = self.declared_function(statement.clone()) {
                 if has_type(name) {
-                    self.record(Kind::Declaration, statement, name, end - 1);
+                    self.prototypes(statement, name);
                 }
                 return;
             }
@@ -199,6 +199,23 @@ impl Reader<'_> {
             }
         }
         self.hand_to_grammar(statement);
+    }
+
+    /// Of several declared together, as in `int f(void), g(void);`, each has only its own part.
+    fn prototypes(&mut self, statement: Range<usize>, last_name: usize) {
+        let tokens = self.tokens;
+        let ends_part = |&index: &usize| matches!(tokens.text(index), "," | ";");
+        let ends: Vec<_> = tokens.outer(statement.clone()).filter(ends_part).collect();
+        if let [semicolon] = ends[..] {
+            return self.record(Kind::Declaration, statement, last_name, semicolon);
+        }
+        let mut start = statement.start;
+        for end in ends {
+            if let Some(name) = self.declared_function(start..end) {
+                self.record(Kind::Declaration, name..end, name, end);
+            }
+            start = end + 1;
+        }
     }
 
     fn hand_to_grammar(&mut self, statement: Range<usize>) {

@@ -19,6 +19,22 @@ pub fn of(mut node: Node, language: &Language) -> Range<usize> {
     start(node, language)..end(node)
 }
 
+/// Whether `node` defines several names whose parts are not contiguous, as `var a, b = 1, 2` and
+/// `a = b = 1` do. Then only a name is its symbol's own.
+pub fn is_shared(node: Node) -> bool {
+    match node.kind() {
+        "var_spec" | "const_spec" => {
+            node.children_by_field_name("name", &mut node.walk())
+                .count()
+                > 1
+        }
+        "assignment" => node
+            .child_by_field_name("right")
+            .is_some_and(|right| right.kind() == "assignment"),
+        _ => false,
+    }
+}
+
 /// False for `let a, b` and for Go's bracketed groups.
 fn holds_only(wrapper: Node, node: Node) -> bool {
     wrapper

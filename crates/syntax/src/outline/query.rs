@@ -111,7 +111,7 @@ impl<'tree> Captures<'tree> {
         if kind == Kind::Function && scope.is_some() {
             kind = Kind::Method;
         }
-        let bytes = extent::of(node, language);
+        let bytes = extent::of(if extent::is_shared(node) { name } else { node }, language);
         let signature_end = match self.body {
             Some(body) => body.start_byte(),
             None if kind.is_callable() || kind == Kind::Declaration => bytes.end.saturating_sub(1),

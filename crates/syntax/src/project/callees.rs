@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use vfs::RelPath;
 
-use super::mentions::{Mention, mentions};
+use super::mentions::{Mention, SELVES, mentions};
 use super::{Definition, Direction, Project, ProjectError};
-use crate::language::{Family, Language};
+use crate::language::Family;
 use crate::{Kind, Lines, Outline, Symbol};
 
 /// How many names are looked up in the whole project.
@@ -57,7 +57,7 @@ impl Project<'_> {
             outline: self.outline_of(path, text)?,
         };
         let mut all = Callees::default();
-        let Some(family) = family(path).filter(|&it| it != Family::Markdown) else {
+        let Some(family) = Family::of_code(path) else {
             return Ok(all);
         };
         let prose = self.analysis(&self.syntax.prose, path, text)?;
@@ -67,7 +67,13 @@ impl Project<'_> {
             let within = own.outline.enclosing(mention.line);
             let is_own_name = within.is_some_and(|it| it.name_offset == mention.offset);
             let owner = within.and_then(|it| own.outline.owner(it));
-            if is_own_name || !seen.insert((mention.name, mention.receiver, mention.is_called)) {
+            let meaning = (
+                mention.name,
+                mention.receiver,
+                mention.is_called,
+                owner.filter(|_| mention.may_be_member(family)),
+            );
+            if is_own_name || !seen.insert(meaning) {
                 continue;
             }
             let mut fits = own.fits(&mention, owner, family);
@@ -87,7 +93,7 @@ impl Project<'_> {
                 }
                 let found = self.definitions(mention.name)?.found.into_iter();
                 let is_callable = |it: &Definition| {
-                    self::family(&it.path) == Some(family)
+                    Family::of_code(&it.path) == Some(family)
                         && matches!(it.symbol.kind, Kind::Function | Kind::Macro)
                 };
                 fits.extend(found.filter(is_callable).map(|it| (Fit::Sure, it)));
@@ -114,7 +120,7 @@ impl Project<'_> {
             let start = RelPath::from_path(folder.unwrap_or(path.as_path()));
             let under = self.view.files_under(&start).map(|(file, _)| file);
             let in_package = |file: &&RelPath| {
-                file.as_path().parent() == folder && self::family(file) == Some(family)
+                file.as_path().parent() == folder && Family::of_code(file) == Some(family)
             };
             files.extend(under.filter(in_package).cloned());
         }
@@ -131,10 +137,6 @@ impl Project<'_> {
         let scopes = files.into_iter().filter_map(open).collect();
         self.check_cancelled().map(|()| scopes)
     }
-}
-
-fn family(path: &RelPath) -> Option<Family> {
-    Language::of(path.as_path()).map(|it| it.family)
 }
 
 impl Callees {
@@ -197,7 +199,7 @@ impl Scope {
         let is_sure = match (mention.receiver, its_owner) {
             (None, None) => true,
             (None, _) => matches!(family, Family::Java | Family::C) && its_owner == owner,
-            (Some("self" | "Self" | "this" | "cls"), _) => {
+            (Some(receiver), _) if SELVES.contains(&receiver) => {
                 its_owner.is_some() && its_owner == owner
             }
             (Some(receiver), Some(its_owner)) => receiver == its_owner,

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use vfs::RelPath;
 
 use super::{Project, ProjectError, cycles};
-use crate::language::{Family, Language};
+use crate::language::Family;
 use crate::resolve::{Resolved, Resolver};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,7 +69,10 @@ impl Project<'_> {
         depth: usize,
     ) -> Result<Dependencies, ProjectError> {
         let under = self.view.files_under(start).map(|(path, _)| path);
-        let mut frontier: BTreeSet<_> = under.filter(|it| family(it).is_some()).cloned().collect();
+        let mut frontier: BTreeSet<_> = under
+            .filter(|it| Family::of_code(it).is_some())
+            .cloned()
+            .collect();
         if frontier.is_empty() {
             let is_folder = self.vfs.root().join(start.as_path()).is_dir();
             if direction == Direction::Forward && !is_folder {
@@ -163,7 +166,9 @@ impl Walk<'_> {
         let (mut words, mut searched, mut whole) = (BTreeSet::new(), Vec::new(), Vec::new());
         for file in files {
             // Stylesheets, JSON and tables of data are imported by scripts and by C.
-            for family in family(file).map_or(vec![Family::Script, Family::C], |it| vec![it]) {
+            for family in
+                Family::of_code(file).map_or(vec![Family::Script, Family::C], |it| vec![it])
+            {
                 let word = self.resolver.word_in_importers(family, file);
                 let list = if word.is_some() {
                     &mut searched
@@ -177,7 +182,7 @@ impl Walk<'_> {
             }
         }
         let is_of = |families: &[Family], path: &RelPath| {
-            family(path).is_some_and(|it| families.contains(&it))
+            Family::of_code(path).is_some_and(|it| families.contains(&it))
         };
         let mut candidates = BTreeSet::new();
         if !words.is_empty() {
@@ -197,7 +202,9 @@ impl Walk<'_> {
     fn load<'f>(&mut self, files: impl Iterator<Item = &'f RelPath>) -> Result<(), ProjectError> {
         let project = self.project;
         let new = files.filter(|file| !self.links.contains_key(*file));
-        let new: Vec<_> = new.filter_map(|file| Some((file, family(file)?))).collect();
+        let new: Vec<_> = new
+            .filter_map(|file| Some((file, Family::of_code(file)?)))
+            .collect();
         let parsed = parallel::map(&new, |(file, _)| project.imports(file));
         for ((file, family), imports) in new.into_iter().zip(parsed) {
             project.check_cancelled()?;
@@ -222,12 +229,6 @@ impl Walk<'_> {
         }
         Ok(())
     }
-}
-
-fn family(path: &RelPath) -> Option<Family> {
-    Language::of(path.as_path())
-        .filter(|it| it.is_code())
-        .map(|language| language.family)
 }
 
 /// `page` of `asm/page.h`.

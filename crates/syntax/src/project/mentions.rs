@@ -3,12 +3,16 @@
 use std::ops::RangeInclusive;
 
 use crate::Lines;
+use crate::language::Family;
 use crate::prose::Prose;
+use crate::screen::is_identifier;
 
 /// In C, these are followed by a bracket without being calls.
 const KEYWORDS: &[&str] = &[
     "defined", "for", "if", "return", "sizeof", "switch", "typeof", "while",
 ];
+
+pub(super) const SELVES: &[&str] = &["self", "Self", "this", "cls"];
 
 pub(super) struct Mention<'a> {
     pub name: &'a str,
@@ -22,6 +26,14 @@ pub(super) struct Mention<'a> {
 impl Mention<'_> {
     pub fn is_plain_call(&self) -> bool {
         self.is_called && self.receiver.is_none() && !KEYWORDS.contains(&self.name)
+    }
+
+    /// Whether what it means depends on the type whose member holds it.
+    pub fn may_be_member(&self, family: Family) -> bool {
+        match self.receiver {
+            Some(receiver) => SELVES.contains(&receiver),
+            None => matches!(family, Family::Java | Family::C),
+        }
     }
 
     /// Any other name is more likely a local variable's.
@@ -48,7 +60,7 @@ pub(super) fn mentions<'a>(
     prose: &Prose,
 ) -> Vec<Mention<'a>> {
     let mut at = lines.start_of(*range.start());
-    let end = lines.start_of(range.end() + 1).max(at);
+    let end = lines.start_of(range.end().saturating_add(1)).max(at);
     let mut found = Vec::new();
     while let Some(skipped) = text[at..end].find(is_identifier) {
         let offset = at + skipped;
@@ -75,8 +87,4 @@ fn receiver(before: &str) -> Option<&str> {
         .find_map(|it| before.strip_suffix(it))?;
     // A range or a spread is no member access.
     (!rest.ends_with('.')).then(|| &rest[rest.trim_end_matches(is_identifier).len()..])
-}
-
-fn is_identifier(c: char) -> bool {
-    c.is_alphanumeric() || c == '_' || c == '$'
 }

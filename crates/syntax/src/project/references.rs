@@ -2,9 +2,12 @@
 //!
 //! Types play no part, so two methods of one name share their references.
 
+use std::ops::Range;
+
 use vfs::RelPath;
 
 use super::{Project, ProjectError};
+use crate::language::Family;
 use crate::screen::occurrences;
 use crate::{Kind, Language, Lines, Origin, Outline, Symbol};
 
@@ -84,8 +87,12 @@ impl Project<'_> {
             .map(|it| it.name_offset)
             .collect();
         let lines = Lines::new(&text);
+        let is_rust = Family::of_code(path) == Some(Family::Rust);
+        let is_code = |at: usize| {
+            !prose.contains(at) || is_rust && is_format_argument(&text, at..at + name.len())
+        };
         let mut numbers: Vec<_> = occurrences(&text, name)
-            .filter(|offset| !prose.contains(*offset) && !defined.contains(offset))
+            .filter(|offset| is_code(*offset) && !defined.contains(offset))
             .map(|offset| lines.line_at(offset))
             .collect();
         numbers.dedup();
@@ -94,6 +101,13 @@ impl Project<'_> {
             .map(|line| Reference::at(path, &lines, Some(&outline), line))
             .collect())
     }
+}
+
+/// Rust's `"{name}"` and `"{name:?}"` use a name from inside a string.
+fn is_format_argument(text: &str, name: Range<usize>) -> bool {
+    let (before, after) = (&text[..name.start], &text[name.end..]);
+    let braces = before.len() - before.trim_end_matches('{').len();
+    braces % 2 == 1 && after.starts_with(['}', ':']) && !after.starts_with("::")
 }
 
 impl Reference {

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use vfs::{Cursor, RelPath};
 
 use super::{Project, ProjectError, word_pattern};
-use crate::{Language, may_define};
+use crate::language::Family;
+use crate::may_define;
 
 /// Bounds memory for a word such as `int`. Past it, the answer says that it is partial.
 const MAX_LINES: usize = 500_000;
@@ -91,5 +92,5 @@ impl Project<'_> {
 }
 
 fn is_code(path: &RelPath) -> bool {
-    Language::of(path.as_path()).is_some_and(Language::is_code)
+    Family::of_code(path).is_some()
 }

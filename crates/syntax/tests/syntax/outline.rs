@@ -272,3 +272,42 @@ fn outlines_outlive_the_process_and_a_damaged_entry_is_rebuilt() {
         (1, 0, 1)
     );
 }
+
+#[test]
+fn a_symbol_takes_in_none_that_is_declared_with_it() {
+    for (path, text, parts) in [
+        ("a.py", "a = b = 1", ["a", "b = 1"]),
+        ("a.go", "package p\nvar a, b = 1, 2", ["a", "b"]),
+        ("a.go", "package p\nconst a, b = 1, 2", ["a", "b"]),
+        (
+            "a.c",
+            "int a(void), b(int c, int d);",
+            ["a(void)", "b(int c, int d)"],
+        ),
+        ("a.ts", "export const { a, b } = actions;", ["a", "b"]),
+        (
+            "a.rs",
+            "thread_local!(static A: u8 = 1; static B: u8 = 2);",
+            ["static A: u8 = 1;", "static B: u8 = 2"],
+        ),
+    ] {
+        let outline = outline(path, text);
+        let found: Vec<_> = outline
+            .symbols()
+            .iter()
+            .map(|it| &text[it.bytes.clone()])
+            .collect();
+        assert_eq!(found, parts, "{text}");
+    }
+}
+
+#[test]
+fn an_extension_may_be_in_capitals() {
+    for (path, text) in [
+        ("README.MD", "# a"),
+        ("A.C", "int a;"),
+        ("a.C", "class a {};"),
+    ] {
+        assert_eq!(outline(path, text).find("a").len(), 1, "{path}");
+    }
+}

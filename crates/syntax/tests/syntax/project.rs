@@ -150,6 +150,8 @@ def total():
 /// total
 fn f() { println!("total"); }
 fn g() { println!("{}", total()); }
+fn h() { println!("{total:?}"); }
+fn i() { println!("{{total}}"); }
 == a.ts
 const a = `total`;
 const b = `${total}`;
@@ -158,7 +160,13 @@ total"#,
     );
     assert_eq!(
         references(&fixture, "total"),
-        ["a.c:3 SUM", "a.py:3 total", "a.rs:3 g", "a.ts:2 b"]
+        [
+            "a.c:3 SUM",
+            "a.py:3 total",
+            "a.rs:3 g",
+            "a.rs:4 h",
+            "a.ts:2 b"
+        ]
     );
 }
 
@@ -169,4 +177,21 @@ fn references_stop_once_there_are_enough() {
     let some = fixture.project().references("used", None, 5).unwrap();
     assert!(some.found.len() > 5 && some.unread_files > 0);
     assert_eq!(some.found.len() + some.unread_files, 40);
+}
+
+#[test]
+fn two_classes_each_have_their_own_callees() {
+    let (step, go) = ("  def step(self): pass\n", "  def go(self): self.step()\n");
+    let text = format!("class A:\n{step}{go}class B:\n{go}{step}");
+    let fixture = Fixture::new(&format!("\n== a.py\n{text}"));
+    let callees = fixture
+        .project()
+        .callees(&"a.py".into(), &text.into(), 3..=5)
+        .unwrap();
+    let lines: Vec<_> = callees
+        .found
+        .iter()
+        .map(|it| it.symbol.start_line)
+        .collect();
+    assert_eq!(lines, [2, 6]);
 }
