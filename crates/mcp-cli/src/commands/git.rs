@@ -14,6 +14,9 @@ pub(crate) struct Args {
     op: String,
     /// A revision, A..B or A...B. For status and blame, the path
     subject: Option<String>,
+    /// The path, after a revision
+    #[arg(value_name = "PATH", conflicts_with_all = ["last", "path"])]
+    second: Option<String>,
     /// The path, after `--` as git takes it
     #[arg(last = true, value_name = "PATH", conflicts_with = "path")]
     last: Option<String>,
@@ -42,12 +45,24 @@ pub(crate) struct Args {
 
 pub(crate) fn run(project: &Project, args: Args) -> anyhow::Result<ExitCode> {
     let (mut rev, mut path) = (args.rev, args.path.or(args.last));
+    let root = project.endpoint()?.root;
+    // As for git, a word that names a file is a path.
+    let names_file = |word: &str| {
+        let file = word.split(['#', ':', '@']).next().unwrap_or_default();
+        !file.is_empty() && root.join(file).exists()
+    };
+    if let Some(second) = args.second {
+        anyhow::ensure!(
+            names_file(&second),
+            "{second} is no path. Write two revisions as A..B, and a deleted file after --"
+        );
+        path = Some(second);
+    }
     if let Some(subject) = args.subject {
-        // As for git, a word that names a file is a path.
-        let file = subject.split(['#', ':', '@']).next().unwrap_or_default();
-        let exists = !file.is_empty() && project.endpoint()?.root.join(file).exists();
         let is_path = path.is_none()
-            && (exists || rev.is_some() || matches!(args.op.as_str(), "status" | "blame"));
+            && (names_file(&subject)
+                || rev.is_some()
+                || matches!(args.op.as_str(), "status" | "blame"));
         let earlier = if is_path { &mut path } else { &mut rev }.replace(subject);
         anyhow::ensure!(
             earlier.is_none(),

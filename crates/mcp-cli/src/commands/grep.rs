@@ -35,6 +35,9 @@ pub(crate) struct Args {
     /// Show each hit's whole symbol
     #[arg(long)]
     body: bool,
+    /// Add the uses of each symbol that holds a hit
+    #[arg(long)]
+    callers: bool,
     /// What to show
     #[arg(long, value_parser = ["lines", "files", "count"])]
     mode: Option<String>,
@@ -50,7 +53,7 @@ pub(crate) fn run(project: &Project, args: Args) -> anyhow::Result<ExitCode> {
     let arguments = json!({
         "pattern": args.pattern, "path": args.path.or(args.path_by_flag), "glob": args.glob, "ignore_case": args.ignore_case,
         "fixed": args.fixed, "word": args.word, "multiline": args.multiline, "context": args.context, "body": args.body,
-        "mode": args.mode, "max": args.max, "skip": args.skip,
+        "callers": args.callers, "mode": args.mode, "max": args.max, "skip": args.skip,
     });
     project.print_tool("grep", arguments)
 }

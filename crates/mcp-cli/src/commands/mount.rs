@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{ExitCode, Stdio};
 
+use anstream::{print, println};
 use anyhow::{Context, Result, bail};
 use protocol::methods::daemon::Status;
 

@@ -14,6 +14,9 @@ pub(crate) struct Args {
     /// Keep signatures, and hide bodies
     #[arg(long)]
     fold: bool,
+    /// Add the definitions that the targets use
+    #[arg(long)]
+    callees: bool,
     /// Number the lines
     #[arg(long, short)]
     numbers: bool,
@@ -28,17 +31,10 @@ pub(crate) struct Args {
     skip: Option<usize>,
 }
 
-pub(crate) fn run(
-    project: &Project,
-    Args {
-        targets,
-        fold,
-        numbers,
-        strip_noise,
-        max,
-        skip,
-    }: Args,
-) -> anyhow::Result<ExitCode> {
-    let arguments = json!({"targets": targets, "fold": fold.then_some(true), "numbers": numbers, "strip_noise": strip_noise, "max": max, "skip": skip});
+pub(crate) fn run(project: &Project, args: Args) -> anyhow::Result<ExitCode> {
+    let arguments = json!({
+        "targets": args.targets, "fold": args.fold.then_some(true), "callees": args.callees,
+        "numbers": args.numbers, "strip_noise": args.strip_noise, "max": args.max, "skip": args.skip,
+    });
     project.print_tool("read", arguments)
 }

@@ -20,6 +20,8 @@ const TIMED_OUT: u8 = 124;
 pub(crate) struct Args {
     /// One word is a shell script; several are a program and its arguments
     #[arg(
+        id = "cmd",
+        value_name = "COMMAND",
         trailing_var_arg = true,
         required_unless_present = "job",
         conflicts_with = "job"
@@ -28,6 +30,9 @@ pub(crate) struct Args {
     /// From the root [default: this folder, if it is in the project]
     #[arg(long, value_name = "DIR")]
     cwd: Option<PathBuf>,
+    /// On a failure, add the code that the output names
+    #[arg(long)]
+    body: bool,
     /// Return after this long, and leave the command running as a job [default: wait to the end]
     #[arg(long, value_name = "SECS")]
     wait: Option<f64>,
@@ -49,6 +54,7 @@ pub(crate) fn run(project: &Project, args: Args) -> Result<ExitCode> {
     let Args {
         command,
         cwd,
+        body,
         wait,
         timeout,
         job,
@@ -73,7 +79,10 @@ pub(crate) fn run(project: &Project, args: Args) -> Result<ExitCode> {
             .join(" "),
     };
     let wait = wait.unwrap_or(u32::MAX.into());
-    let arguments = json!({"cmd": cmd, "cwd": cwd, "wait": wait, "timeout": timeout, "job": job, "kill": kill, "max": max});
+    let arguments = json!({
+        "cmd": cmd, "cwd": cwd, "body": body, "wait": wait, "timeout": timeout,
+        "job": job, "kill": kill, "max": max,
+    });
     let reply = project.tool("run", arguments)?;
     let code = print_reply("run", &reply)?;
     Ok(match reply.content.first() {

@@ -1,6 +1,7 @@
 //! The daemon over RPC: reading, searching, watching, its lifetime and its faults.
 
 mod boundary;
+mod command_line;
 mod faults;
 mod freshness;
 mod lifetime;

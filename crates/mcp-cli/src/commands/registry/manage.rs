@@ -2,6 +2,7 @@
 
 use std::process::ExitCode;
 
+use anstream::println;
 use anyhow::{Result, bail};
 use registry::install::{self, Record, Staged};
 use registry::{Places, Secrets, printable};
