@@ -53,7 +53,9 @@ def check_needs(options: argparse.Namespace, client: Client) -> None:
 
 
 def build() -> Path:
-    command = ["cargo", "build", "--release", "-p", "mcp-cli", "-p", "mcp-cli-bench"]
+    command = ["cargo", "build", "--release", "--locked", "-p", "mcp-cli", "-p", "mcp-cli-bench"]
+    programs = ["mcp-cli", "mcp-cli-bridge", "mcp-cli-daemon", "count_tokens"]
+    command += [f"--bin={program}" for program in programs]
     subprocess.run(command, cwd=CHECKOUT, check=True)
     return CHECKOUT / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
 
