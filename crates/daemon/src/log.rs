@@ -76,6 +76,8 @@ mod tests {
         for _ in 0..1000 {
             log.write_all(&[b'x'; 10_000]).unwrap();
         }
+        let text = fs::read_to_string(&log.path).unwrap();
+        assert!(text.lines().all(|line| line.len() == MAX_LINE_BYTES));
         let sizes: Vec<_> = fs::read_dir(&folder)
             .unwrap()
             .map(|entry| entry.unwrap().metadata().unwrap().len())

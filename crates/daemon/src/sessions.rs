@@ -56,7 +56,7 @@ impl Sessions {
             .position(|(other, _)| other == id)
             .and_then(|index| known.remove(index));
         let is_new = found.is_none();
-        if known.len() >= MAX_REMEMBERED
+        while known.len() >= MAX_REMEMBERED
             && let Some(unused) = known
                 .iter()
                 .position(|(_, memory)| Arc::strong_count(memory) == 1)
@@ -65,5 +65,23 @@ impl Sessions {
         }
         let entry = found.unwrap_or_else(|| (id.to_owned(), Arc::default()));
         (known.push_back_mut(entry).1.clone(), is_new)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_sessions_without_a_connection_are_forgotten() {
+        let sessions = Sessions::default();
+        let open = |id: usize| sessions.remember(&id.to_string());
+        let mut connected: Vec<_> = (0..2 * MAX_REMEMBERED).map(open).collect();
+        assert_eq!(sessions.0.lock().len(), 2 * MAX_REMEMBERED);
+        connected.truncate(1);
+        open(1000);
+        assert_eq!(sessions.0.lock().len(), MAX_REMEMBERED);
+        let is_new = |id| open(id).1;
+        assert!(!is_new(0) && !is_new(2 * MAX_REMEMBERED - 1) && is_new(1));
     }
 }

@@ -303,3 +303,47 @@ fn diagnostics_of_a_symbol_or_a_range_leave_out_the_rest_of_the_file() {
             .err();
     }
 }
+
+/// `wait` would outlast the test, so only the shorter waits can end these calls.
+#[test]
+fn refs_and_edits_have_shorter_waits_of_their_own() {
+    let project = trusted(
+        &[
+            ("a.c", "int f(void) { return 1; }\n"),
+            ("a.py", "def f():\n    pass\n"),
+        ],
+        PATIENT,
+    );
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "a.c").starts_with("0 errors"));
+    project.configure(
+        "[lsp]\nwait = 9999\nhang_timeout = 9999\nloading_wait = 0.1\nedit_wait = 0.1\n\
+         [lsp.servers.mute]\ncommand = ['sleep', '9999']\nextensions = ['py']\n",
+    );
+    let reply = code(&mut agent, "refs", "a.py#f");
+    assert!(
+        reply.contains("mute") && !reply.contains("exact, from"),
+        "{reply}"
+    );
+
+    let server = processes(&project, "clangd")[0];
+    kill_process(Pid::from_raw(server as i32).unwrap(), Signal::STOP).unwrap();
+    let reply = agent
+        .tool("edit", json!({"path": "a.c", "old": "1", "new": "2"}))
+        .ok();
+    assert!(
+        reply.contains("clangd did not answer within 0.1 s"),
+        "{reply}"
+    );
+}
+
+#[test]
+fn a_name_with_too_many_definitions_is_answered_from_syntax() {
+    let project = trusted(&[], PATIENT);
+    let define = |n| project.write(format!("{n}.c"), "static int f(void) { return f(); }\n");
+    (0..8).for_each(define);
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "refs", "#f").contains("exact, from clangd"));
+    define(8);
+    assert!(code(&mut agent, "refs", "#f").contains("name one, as path#"));
+}

@@ -209,6 +209,10 @@ fn a_huge_file_at_a_revision_and_a_huge_output_are_refused() {
             repo.engine.read_at("HEAD", &"huge".into(), &Cancel::new()),
             Err(Error::TooLarge { .. })
         ));
+        let blame = repo
+            .engine
+            .blame(&"huge".into(), &Default::default(), &Cancel::new());
+        assert!(matches!(blame, Err(Error::TooLarge { .. })));
     }
     let staged = repo.engine.diff(
         &DiffQuery {

@@ -220,3 +220,23 @@ fn a_root_below_the_top_sees_only_its_own_paths() {
         );
     }
 }
+
+#[test]
+fn past_a_million_pairs_only_identical_files_are_renames() {
+    let repo = Sandbox::new("");
+    let write = |name: &str, end: &str| {
+        for number in 0..1001 {
+            let text = format!("line of {number}\n").repeat(9) + end;
+            std::fs::write(repo.root.join(format!("{name}{number}")), text).unwrap();
+        }
+    };
+    write("old", "");
+    repo.sh("seq 9 > same; save first; rm old*; mv same moved");
+    write("new", "end\n");
+    repo.follow(&["git add -A"]);
+    let entries = repo.status().entries;
+    assert_eq!(
+        entries.iter().filter(|entry| entry.from.is_some()).count(),
+        1
+    );
+}

@@ -5,6 +5,7 @@ mod command_line;
 mod faults;
 mod freshness;
 mod lifetime;
+mod limits;
 mod reading;
 mod reference;
 mod ripgrep;

@@ -91,3 +91,40 @@ fn hand_out_socket(listener: &UnixStream) -> io::Result<UnixStream> {
     )?;
     Ok(ours)
 }
+
+#[cfg(test)]
+mod tests {
+    use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
+
+    use super::*;
+
+    fn take_socket(handler: &UnixStream) -> Option<OwnedFd> {
+        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let mut byte = [0];
+        let buffers = &mut [io::IoSliceMut::new(&mut byte)];
+        rustix::net::recvmsg(handler, buffers, &mut control, RecvFlags::empty()).ok()?;
+        control.drain().find_map(|message| match message {
+            RecvAncillaryMessage::ScmRights(mut sockets) => sockets.next(),
+            _ => None,
+        })
+    }
+
+    #[test]
+    fn a_call_past_the_limit_waits_for_the_oldest() {
+        let patience = Duration::from_secs(600);
+        let (_relay, handler) = Relay::start(patience, |_| Ok(String::new())).unwrap();
+        let mut handler = UnixStream::from(handler);
+        handler.write_all(&[0; MAX_CALLS_AT_ONCE + 1]).unwrap();
+        let mut open: Vec<_> = (0..MAX_CALLS_AT_ONCE)
+            .map(|_| take_socket(&handler).unwrap())
+            .collect();
+        handler
+            .set_read_timeout(Some(Duration::from_millis(100)))
+            .unwrap();
+        assert!(take_socket(&handler).is_none());
+        open.remove(0);
+        handler.set_read_timeout(Some(patience)).unwrap();
+        assert!(take_socket(&handler).is_some());
+    }
+}
