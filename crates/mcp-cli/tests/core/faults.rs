@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use testkit::{Project, json};
 
-use crate::{Foreground, hits, ripgrep};
+use crate::{hits, ripgrep};
 
 fn project() -> Project {
     let (project, mut rng) = (Project::new(), fastrand::Rng::with_seed(5));
@@ -95,7 +95,7 @@ fn a_full_or_read_only_state_folder_costs_only_persistence() {
     for (options, reason) in [("size=64k", "No space left"), ("ro", "Read-only")] {
         let project = project();
         fs::create_dir(&project.state).unwrap();
-        let Some(_daemon) = Foreground::start_unshared(
+        let Some(_daemon) = crate::Foreground::start_unshared(
             &project,
             &format!("mount -t tmpfs -o {options} none \"$MCP_CLI_HOME\""),
         ) else {

@@ -73,6 +73,7 @@ impl Foreground {
     }
 
     /// In user and mount namespaces of its own, after `script`. `None`, with a note, where the system forbids those.
+    #[cfg(target_os = "linux")]
     fn start_unshared(project: &Project, script: &str) -> Option<Self> {
         if !Command::new("unshare")
             .args(["-Urm", "true"])

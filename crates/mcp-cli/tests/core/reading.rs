@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use testkit::{Project, json};
 
-use crate::{Foreground, grep, ripgrep, scan, strings};
+use crate::{grep, ripgrep, scan, strings};
 
 #[test]
 fn files_as_people_save_them_read_as_text() {
@@ -243,7 +243,7 @@ fn a_file_cut_to_zero_while_it_is_used_never_ends_the_daemon() {
 fn warm_reads_and_searches_neither_read_the_file_nor_start_a_program() {
     let project = Project::with_files(&[("warm.txt", "needle\n")]);
     let trace = project.scratch.join("trace");
-    let mut daemon = Foreground::start(
+    let mut daemon = crate::Foreground::start(
         &project,
         &[
             "strace",

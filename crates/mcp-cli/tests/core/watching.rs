@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use testkit::{Project, Rpc, Value, json};
 
-use crate::{Foreground, grep, scan};
+use crate::{grep, scan};
 
 pub struct Feed {
     pub rpc: Rpc,
@@ -172,7 +172,7 @@ fn no_watches_left() {
     let project = Project::new();
     (0..20).for_each(|index| project.write(format!("d{index}/file"), "old\n"));
     let Some(_daemon) =
-        Foreground::start_unshared(&project, "echo 8 > /proc/sys/user/max_inotify_watches")
+        crate::Foreground::start_unshared(&project, "echo 8 > /proc/sys/user/max_inotify_watches")
     else {
         return;
     };
