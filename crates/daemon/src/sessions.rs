@@ -32,6 +32,7 @@ impl Sessions {
             resumed,
             command_line,
             full_paths,
+            full_jobs,
             notify: _,
         } = params;
         let (memory, is_new) = self.remember(&id);
@@ -45,6 +46,7 @@ impl Sessions {
             env,
             command_line,
             full_paths,
+            full_jobs,
             memory,
         }
     }

@@ -22,8 +22,6 @@ type Arguments = Map<String, Value>;
 
 /// What the parts of a split read share, so that together they fit one reply.
 const SPLIT_READ_TOKENS: u64 = 8000;
-/// Ends the reply to an edit that left nothing to undo.
-const NO_CHANGE: &str = "nothing changed";
 
 pub(crate) struct Router {
     pub own: Arc<Daemon>,
@@ -105,7 +103,7 @@ impl Router {
         if name == "edit" && !reply.is_error && !names_transaction {
             if is_undo {
                 self.edits.lock().pop();
-            } else if !texts(&reply).any(|text| text.trim_end().ends_with(NO_CHANGE)) {
+            } else if !texts(&reply).any(|text| text.trim_end().ends_with(tools::NO_CHANGE)) {
                 self.edits.lock().push(daemon);
             }
         }
@@ -118,10 +116,7 @@ impl Router {
         name: &str,
         mut arguments: Arguments,
     ) -> Result<ToolReply, Error> {
-        let is_foreign = !Arc::ptr_eq(daemon, &self.own);
-        let names_jobs = is_foreign
-            && (name == "run" || paths::named_in(&arguments).into_iter().any(jobs::is_log));
-        if names_jobs {
+        if !Arc::ptr_eq(daemon, &self.own) {
             for field in ["job", "path", "targets"] {
                 let texts = match arguments.get_mut(field) {
                     Some(Value::Array(items)) => items.as_mut_slice(),
@@ -143,13 +138,9 @@ impl Router {
             arguments: Some(arguments),
             meta: None,
         };
-        let mut reply = daemon
+        daemon
             .call::<McpCall>(&params, tools::only_reads(name))
-            .await?;
-        if names_jobs {
-            jobs::qualify(&mut reply, daemon.root());
-        }
-        Ok(reply)
+            .await
     }
 
     /// Splits a batch by worktree, and joins the replies. It fails only if every part does.
@@ -208,6 +199,7 @@ impl Router {
             .unwrap_or_else(|| {
                 let session = SessionParams {
                     full_paths: true,
+                    full_jobs: true,
                     ..self.session.clone()
                 };
                 others

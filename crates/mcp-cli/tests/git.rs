@@ -533,28 +533,22 @@ fn a_path_that_never_existed_is_not_called_unchanged() {
     project.commit("Remove");
     project.commit("Later");
     let mut rpc = project.rpc();
-    for (method, mut params) in [
-        ("git.diff", json!({})),
-        ("git.diff", json!({"rev": "HEAD~..HEAD"})),
-        ("git.show", json!({"rev": "HEAD"})),
-        ("git.log", json!({})),
-        ("git.log", json!({"rev": "HEAD~...HEAD"})),
-        ("git.log", json!({"find": "absent"})),
+    for mut arguments in [
+        json!({"op": "diff"}),
+        json!({"op": "show"}),
+        json!({"op": "log"}),
+        json!({"op": "log", "rev": "HEAD~...HEAD"}),
+        json!({"op": "log", "find": "absent"}),
     ] {
-        params["path"] = json!("notes.txt");
-        rpc.call(method, params.clone());
-        params["path"] = json!("src/lbi.rs");
-        let failure = rpc.fail(method, params);
-        assert!(
-            failure.kind == "not_found" && failure.message.contains("src/lib.rs"),
-            "{failure:?}"
-        );
+        arguments["path"] = json!("src/lbi.rs");
+        let error = rpc.tool("git", arguments).err();
+        assert!(error.contains("src/lib.rs"), "{error}");
     }
-    rpc.tool(
-        "git",
-        json!({"op": "log", "path": "src/lbi.rs", "find": "x"}),
-    )
-    .err();
+    // The methods answer as git does.
+    assert_eq!(
+        rpc.call("git.log", json!({"path": "src/lbi.rs"}))["commits"],
+        json!([])
+    );
     tool(
         &mut rpc,
         json!({"op": "log", "path": "notes.txt", "rev": "HEAD~..HEAD"}),

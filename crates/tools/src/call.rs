@@ -28,6 +28,15 @@ impl Call<'_> {
         }
     }
 
+    /// A job's id as a tool prints it.
+    pub fn show_job(&self, id: &str) -> String {
+        if self.session.full_jobs {
+            format!("{id}@{}", self.root().display())
+        } else {
+            id.to_owned()
+        }
+    }
+
     pub fn check_cancelled(&self) -> Result<()> {
         if self.cancel.is_cancelled() {
             Err(Error::cancelled())

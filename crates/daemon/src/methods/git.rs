@@ -97,11 +97,10 @@ fn diff(context: &Context, params: DiffParams) -> Result<DiffReply> {
         path: scope(context, params.path)?,
         staged: params.staged,
     };
-    let diff = context.git.diff(&query, context.cancel)?;
-    if diff.files.is_empty() {
-        tools::git::check_known(context, query.path.as_ref(), query.rev.as_deref())?;
-    }
-    Ok(diff_reply(diff, MAX_PAYLOAD_BYTES))
+    Ok(diff_reply(
+        context.git.diff(&query, context.cancel)?,
+        MAX_PAYLOAD_BYTES,
+    ))
 }
 
 /// The list of files comes first. A patch is whole or left out, so that what is there applies.
@@ -184,9 +183,6 @@ fn log(context: &Context, params: LogParams) -> Result<LogReply> {
         ));
     }
     let log = context.git.log(&query, context.cancel)?;
-    if log.commits.is_empty() {
-        tools::git::check_logged(context, &query)?;
-    }
     let (commits, cut) = page(
         log.commits.iter().map(commit_reply),
         None,
@@ -200,13 +196,11 @@ fn log(context: &Context, params: LogParams) -> Result<LogReply> {
 }
 
 fn show(context: &Context, params: ShowParams) -> Result<ShowReply> {
-    let path = scope(context, params.path)?;
-    let (commit, diff) = context
-        .git
-        .show(&params.rev, path.as_ref(), context.cancel)?;
-    if diff.files.is_empty() {
-        tools::git::check_known(context, path.as_ref(), Some(&commit.id))?;
-    }
+    let (commit, diff) = context.git.show(
+        &params.rev,
+        scope(context, params.path)?.as_ref(),
+        context.cancel,
+    )?;
     let body = fitting_prefix(&commit.body, MAX_BODY_BYTES);
     let mut diff = diff_reply(diff, MAX_PAYLOAD_BYTES - escaped_length(body));
     diff.truncated |= body.len() < commit.body.len();

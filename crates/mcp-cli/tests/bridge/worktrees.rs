@@ -139,7 +139,7 @@ fn jobs_with_one_number_in_two_worktrees_are_kept_apart() {
 #[test]
 fn a_commands_own_output_is_never_taken_for_a_jobs_name() {
     let (_project, mut bridge, other) = with_worktree("../other");
-    let lines = "error: see build.log:12\n[INFO] catalog:5\n";
+    let lines = "error: see build.log:12\n[INFO] catalog:5\nlog:5; read log:6\n";
     let cmd = format!("printf '{lines}'; seq 20000");
     let reply = bridge.tool("run", json!({"cmd": cmd, "cwd": other})).ok();
     assert!(

@@ -1,6 +1,6 @@
 //! Rows of `doc/limits.md` that no test beside their feature passes.
 //!
-//! Two are slow, and run only with `--ignored`.
+//! One is slow, and runs only with `--ignored`.
 
 use std::fs;
 use std::io::Write;
@@ -298,17 +298,6 @@ fn a_jobs_changed_files_and_one_page_of_its_log_are_bounded() {
     assert!(ran["notes"].to_string().contains("10000 of 10001"));
     let page = rpc.call("tool.logs", json!({"job": ran["job"]}));
     assert!(page["output"].as_str().unwrap().len() <= 4 << 20 && page["truncated"] == true);
-}
-
-#[test]
-#[ignore = "takes 280 s"]
-fn the_run_tool_does_not_wait_as_long_as_it_is_asked_to() {
-    let project = Project::new();
-    let reply = project
-        .agent("a")
-        .tool("run", json!({"cmd": "sleep 299", "wait": 999}))
-        .ok();
-    assert!(reply.starts_with("running as job 1"), "{reply}");
 }
 
 /// Other tests shorten these.

@@ -126,6 +126,14 @@ fn callees_that_do_not_fit_are_listed_and_then_counted() {
 }
 
 #[test]
+fn calls_in_c_past_the_number_looked_up_are_named() {
+    let project = Project::new();
+    let calls: String = (10..60).map(|n| format!("\tf{n}();\n")).collect();
+    project.write("a.c", format!("void many(void)\n{{\n{calls}}}\n"));
+    assert!(callees(&project, "#many").ends_with("; left out: #f58, #f59]"));
+}
+
+#[test]
 fn callers_are_those_of_the_symbols_that_hold_the_hits() {
     let project = project();
     let mut rpc = project.rpc();
@@ -208,6 +216,9 @@ fn a_failure_brings_the_code_that_it_names_which_can_then_be_replaced() {
     ] {
         assert_eq!(headers(&run(quiet)), [""; 0], "{quiet}");
     }
+    let many = json!({ "cmd": "seq -f many.txt:%g 1 50 500; false", "body": true });
+    project.write("many.txt", "line\n".repeat(500));
+    assert_eq!(headers(&rpc.tool("run", many).ok()).len(), 4);
     let long = json!({ "cmd": "seq 200; python3 -B app/main.py", "body": true });
     let text = rpc.tool("run", long).ok();
     assert!(text.starts_with("exit 1\nIndexError: list index out of range\napp/sums.py:2 in total: first = items[0]\n"), "{text}");

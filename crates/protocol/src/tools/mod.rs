@@ -11,6 +11,8 @@ use crate::methods::{self, Declaration, Effect};
 
 /// No reply is longer; clients cut at 40,000 characters.
 pub const MAX_REPLY_BYTES: usize = 36_000;
+/// Ends the reply to an edit that left nothing to undo.
+pub const NO_CHANGE: &str = "nothing changed";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

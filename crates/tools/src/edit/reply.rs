@@ -48,7 +48,7 @@ pub(super) fn render(
     }
     lines.extend(renumbered.iter().take(MAX_PLACES).cloned());
     match outcome.transaction {
-        None => lines.push("nothing changed".to_owned()),
+        None => lines.push(protocol::tools::NO_CHANGE.to_owned()),
         Some(id) => {
             lines.extend(new_errors::report(call, &files));
             lines.extend(

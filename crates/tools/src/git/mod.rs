@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 pub use place::{lines, repository_path};
-pub use unknown::{check_known, check_logged};
+use unknown::check_logged;
 
 use crate::{Call, Error, Kind, Project, Result, Service};
 

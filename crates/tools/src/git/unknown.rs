@@ -6,7 +6,7 @@ use vfs::RelPath;
 use crate::{Call, Result};
 
 /// For an empty answer. Fails if `path` is neither on disk nor in the history of `rev` or of HEAD.
-pub fn check_known(call: &Call, path: Option<&RelPath>, rev: Option<&str>) -> Result<()> {
+fn check_known(call: &Call, path: Option<&RelPath>, rev: Option<&str>) -> Result<()> {
     let Some(path) = path else { return Ok(()) };
     if call.root().join(path.as_path()).symlink_metadata().is_ok() {
         return Ok(());
@@ -35,7 +35,7 @@ pub fn check_known(call: &Call, path: Option<&RelPath>, rev: Option<&str>) -> Re
 }
 
 /// [`check_known`] for an empty log. One that left nothing out has searched the history already.
-pub fn check_logged(call: &Call, query: &LogQuery) -> Result<()> {
+pub(super) fn check_logged(call: &Call, query: &LogQuery) -> Result<()> {
     let was_whole = query.rev.is_none()
         && query.find.is_none()
         && query.lines.is_none()

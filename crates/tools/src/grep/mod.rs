@@ -203,6 +203,14 @@ fn in_text(
 ) -> Result<String> {
     let mut hits = request.run(Pattern::new)?.lines_in(&raw.bytes, usize::MAX);
     let document = raw.decode();
+    let place = match &part {
+        None => document.name.clone(),
+        Some(Part::Lines(lines)) if lines.last == usize::MAX => {
+            format!("{}:{}-", document.name, lines.first)
+        }
+        Some(Part::Lines(lines)) => format!("{}:{}-{}", document.name, lines.first, lines.last),
+        Some(Part::Symbol(name)) => format!("{}#{name}", document.name),
+    };
     let ranges = match part {
         None => vec![LineRange::ALL],
         Some(Part::Lines(lines)) => vec![lines],
@@ -223,7 +231,7 @@ fn in_text(
             .iter()
             .any(|range| (range.first..=range.last).contains(&(hit.number as usize)))
     });
-    let (total, place) = (hits.len(), arguments.path.as_deref().unwrap_or_default());
+    let total = hits.len();
     if total == 0 {
         return Ok(format!("no hits in {place}"));
     }

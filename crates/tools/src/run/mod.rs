@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use config::sections::sandbox as settings;
-use exec::{Grants, Jobs, Places, Sandbox};
+use exec::{Grants, Jobs, Places, Replies, Sandbox};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -31,6 +31,8 @@ pub struct Engine {
     pub sandbox: Arc<Sandbox>,
     pub workspace: Arc<exec::Workspace>,
     jobs: Jobs<Aftermath>,
+    /// Registry tools' long replies, which `log:` names too.
+    pub replies: Replies,
     /// The sessions that have been told what this machine's sandbox lacks.
     warned: Mutex<HashSet<String>>,
 }
@@ -71,10 +73,12 @@ impl Engine {
                 network: settings.network,
             }
         };
+        let jobs = cache.join("jobs");
         Self {
             sandbox: Arc::new(Sandbox::following(move || sandbox_options(&for_sandbox()))),
             workspace: Arc::new(exec::Workspace::following(places, grants)),
-            jobs: Jobs::new(cache.join("jobs")),
+            replies: Replies::beside(&jobs),
+            jobs: Jobs::new(jobs),
             warned: Mutex::default(),
         }
     }

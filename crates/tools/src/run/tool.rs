@@ -1,6 +1,7 @@
 //! The `run` tool.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use protocol::methods::run::RunParams;
 use serde::Deserialize;
@@ -40,13 +41,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
         body,
         max,
     } = arguments;
-    let wait = wait.map(|wait| {
-        if call.session.command_line {
-            wait
-        } else {
-            wait.min(MAX_AGENT_WAIT)
-        }
-    });
+    let wait = bounded(wait, call.session.command_line);
     // Some models fill in every parameter, with empty strings for those that they do not mean.
     let [cmd, job] = [cmd, job].map(|text| text.filter(|text| !text.is_empty()));
     let job = match (cmd, job) {
@@ -61,7 +56,7 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
             },
         )?,
         (None, Some(id)) => {
-            let job = call.run.job(id.trim_start_matches("log:"))?;
+            let job = find(call, id.trim_start_matches("log:"))?;
             if kill {
                 super::kill(&job)
             } else {
@@ -83,6 +78,26 @@ pub(crate) fn tool(call: &Call, arguments: Arguments) -> Result<String> {
     Ok(reply)
 }
 
+fn bounded(wait: Option<f64>, is_command_line: bool) -> Option<f64> {
+    wait.map(|wait| {
+        if is_command_line {
+            wait
+        } else {
+            wait.min(MAX_AGENT_WAIT)
+        }
+    })
+}
+
+fn find(call: &Call, id: &str) -> Result<Arc<Job>> {
+    call.run.job(id).map_err(|error| {
+        let log = |id: &str| format!("log:{id}");
+        Error::new(
+            error.kind,
+            error.message.replace(&log(id), &log(&call.show_job(id))),
+        )
+    })
+}
+
 /// Whatever goes wrong here, the command's own result must still be given.
 fn failing_code(call: &Call, report: &Report) -> Option<String> {
     report.exit().filter(|exit| !exit.success())?;
@@ -96,7 +111,7 @@ fn failing_code(call: &Call, report: &Report) -> Option<String> {
 }
 
 fn render(call: &Call, job: &Job, report: &Report) -> String {
-    let (id, digest) = (job.id(), &report.digest);
+    let (id, digest) = (call.show_job(&job.id()), &report.digest);
     let mut reply = match (report.outcome, report.exit()) {
         (None, _) => format!(
             "running as job {id} for {} s; pass job to wait for it, or job and kill\n",
@@ -141,4 +156,15 @@ fn changed(call: &Call, report: &Report) -> String {
         line += &call.show(path);
     }
     if line.is_empty() { line } else { line + "\n" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bounded;
+
+    #[test]
+    fn an_agent_gets_its_answer_before_its_client_gives_up() {
+        assert_eq!(bounded(Some(3600.0), false), Some(280.0));
+        assert_eq!(bounded(Some(3600.0), true), Some(3600.0));
+    }
 }

@@ -39,7 +39,6 @@ pub(super) fn register(methods: &mut Methods) {
 
 pub(crate) struct Engine {
     registry: Arc<Registry>,
-    replies: exec::Replies,
 }
 
 impl Engine {
@@ -57,10 +56,7 @@ impl Engine {
         if let Err(error) = registry.watch(on_change) {
             tracing::warn!("changes to tools will not be announced: {error}");
         }
-        Self {
-            registry,
-            replies: exec::Replies::beside(&home.cache_dir(root).join("jobs")),
-        }
+        Self { registry }
     }
 }
 

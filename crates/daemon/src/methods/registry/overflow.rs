@@ -71,7 +71,7 @@ pub(super) fn of_rpc_tool(context: &Context, output: &[u8], base64: bool) -> Opt
 }
 
 fn keep(context: &Context, text: &str, remedy: impl FnOnce(&str) -> String) -> String {
-    match context.daemon.registry.replies.keep(text) {
+    match context.run.replies.keep(text) {
         Ok(id) => remedy(&id),
         Err(error) => {
             tracing::warn!("cannot keep a tool's output: {error}");
