@@ -8,4 +8,3 @@ pub mod sections;
 pub use file::{Config, ConfigFile, Error, WatchMode};
 pub use home::{Home, built_at, socket_dir};
 pub use root::find_root;
-pub use worktree::{main_git_dir, top as worktree_top};

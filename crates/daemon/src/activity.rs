@@ -4,10 +4,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use tokio::sync::oneshot;
 
 struct State {
     running: usize,
     last_end: Instant,
+    /// Dropping it wakes [`Activity::next_end`].
+    watcher: Option<oneshot::Sender<()>>,
 }
 
 #[derive(Clone)]
@@ -21,12 +24,20 @@ impl Activity {
         Self(Arc::new(Mutex::new(State {
             running: 0,
             last_end: Instant::now(),
+            watcher: None,
         })))
     }
 
     pub(crate) fn begin(&self) -> Running {
         self.0.lock().running += 1;
         Running(self.clone())
+    }
+
+    /// Waits until some request ends. For one caller at a time.
+    pub(crate) async fn next_end(&self) {
+        let (watcher, ended) = oneshot::channel();
+        self.0.lock().watcher = Some(watcher);
+        ended.await.ok();
     }
 
     /// `None` while a request runs.
@@ -41,5 +52,6 @@ impl Drop for Running {
         let mut state = self.0.0.lock();
         state.running -= 1;
         state.last_end = Instant::now();
+        state.watcher = None;
     }
 }

@@ -16,6 +16,7 @@ mod server;
 mod sessions;
 mod socket;
 mod state;
+mod tidying;
 mod unlinking;
 
 use std::path::PathBuf;
@@ -33,6 +34,8 @@ pub struct Options {
     pub idle_timeout: Option<Duration>,
     /// Leave the starter's session and descriptors behind.
     pub detach: bool,
+    /// Has the allocator return what is free to the system.
+    pub release_memory: fn(),
 }
 
 /// Serves one root until it is idle or told to stop.
@@ -61,6 +64,10 @@ pub fn run(options: Options) -> anyhow::Result<()> {
             detach::silence_stderr();
         }
         housekeeping::start(home, root);
+        tokio::spawn(tidying::release_when_idle(
+            daemon.clone(),
+            options.release_memory,
+        ));
         server::serve(daemon, listener, options.idle_timeout, stop).await;
         Ok(())
     });

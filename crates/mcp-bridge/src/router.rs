@@ -217,12 +217,12 @@ impl Router {
         let path =
             Some(Path::new(target.trim_start_matches('"'))).filter(|path| path.is_absolute())?;
         let own = self.own.root();
-        let top = config::worktree_top(path)
+        let top = worktree::top(path)
             .filter(|top| *top != own)?
             .canonicalize()
             .ok()?;
         // A root that is only part of a worktree has no repository here, and so gains nothing.
-        (top != own && config::main_git_dir(&top)? == config::main_git_dir(own)?).then_some(top)
+        (top != own && worktree::main_git_dir(&top)? == worktree::main_git_dir(own)?).then_some(top)
     }
 
     fn endpoint_at(&self, root: &Path) -> Endpoint {

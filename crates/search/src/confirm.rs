@@ -3,15 +3,18 @@
 use std::io;
 use std::ops::Range;
 
+use parallel::Batches;
 use vfs::{Cancel, Contents, RelPath, Retain, Stamp, Vfs};
 
 use crate::found::{FileHits, Note, Tally};
-use crate::parallel::{self, Batches};
+
 use crate::pattern::{Scanner, searchable};
 use crate::{Error, Line, Pattern, Result};
 
-/// Fetching a file costs about as much as scanning this many bytes.
-const FILE_COST_BYTES: usize = 8 << 10;
+/// Finding a file's mapping costs about as much as scanning this many bytes.
+const MAPPED_COST_BYTES: usize = 8 << 10;
+/// And opening one, this many.
+const OPENED_COST_BYTES: usize = 96 << 10;
 /// Less work than this does not repay starting a thread.
 const BYTES_PER_THREAD: usize = 1 << 20;
 /// Cancellation is noticed between pieces of this size.
@@ -60,7 +63,11 @@ impl<'a> Task<'a> {
     }
 
     fn cost(&self) -> usize {
-        FILE_COST_BYTES
+        let fetching = match self.retain {
+            Retain::Yes => MAPPED_COST_BYTES,
+            Retain::No => OPENED_COST_BYTES,
+        };
+        fetching
             + match &self.extent {
                 Extent::Blocks(ranges, _) => ranges.iter().map(ExactSizeIterator::len).sum(),
                 _ => self.stamp.size as usize,

@@ -9,7 +9,6 @@ mod error;
 mod found;
 mod grams;
 mod index;
-mod parallel;
 mod pattern;
 mod plan;
 mod segment;
@@ -93,6 +92,11 @@ impl Search {
 
     pub fn status(&self) -> Status {
         self.index.status()
+    }
+
+    /// Whether the background thread has work. Unlike [`Search::status`], it passes no barrier.
+    pub fn is_indexing(&self) -> bool {
+        self.index.is_working()
     }
 
     /// For work that someone is waiting for.

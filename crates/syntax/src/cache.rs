@@ -4,13 +4,14 @@
 //! entry can never be stale, and projects and branches share entries.
 
 use std::convert::Infallible;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use quick_cache::Weighter;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{Xxh3, xxh3_128_with_seed};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128_with_seed};
 
 use crate::store::Store;
 use crate::{Error, Language};
@@ -19,6 +20,8 @@ use crate::{Error, Language};
 const FORMAT: u32 = 2;
 /// A shorter text is parsed about as fast as its entry is written.
 const MIN_STORED_BYTES: usize = 2048;
+/// How many files' latest versions are known. Others' stay in memory until the room is needed.
+const TRACKED_FILES: usize = 16 << 10;
 
 /// Something that follows from a text and its language alone.
 pub(crate) trait Analysis: Serialize + DeserializeOwned + Sized {
@@ -51,6 +54,8 @@ impl<T: Analysis> Weighter<u128, Entry<T>> for ByBytes {
 
 pub(crate) struct Cache<T> {
     memory: quick_cache::sync::Cache<u128, Entry<T>, ByBytes>,
+    /// By a hash of the path: the keys of the last two texts, since a diff needs both.
+    versions: quick_cache::sync::Cache<u64, [u128; 2]>,
     store: Option<Store>,
     requests: AtomicU64,
     from_disk: AtomicU64,
@@ -63,6 +68,7 @@ impl<T: Analysis> Cache<T> {
         const ESTIMATED_ENTRIES: usize = 64;
         Self {
             memory: quick_cache::sync::Cache::with_weighter(ESTIMATED_ENTRIES, T::MEMORY, ByBytes),
+            versions: quick_cache::sync::Cache::new(TRACKED_FILES),
             store,
             requests: AtomicU64::new(0),
             from_disk: AtomicU64::new(0),
@@ -74,9 +80,10 @@ impl<T: Analysis> Cache<T> {
     /// so a file stalls the parser only once.
     ///
     /// The flag is true when this call parsed nothing.
-    pub fn get(&self, language: &Language, text: &str) -> (Entry<T>, bool) {
+    pub fn get(&self, path: &Path, language: &Language, text: &str) -> (Entry<T>, bool) {
         self.requests.fetch_add(1, Relaxed);
         let key = xxh3_128_with_seed(text.as_bytes(), seed::<T>(language));
+        self.supersede(path, key);
         let store = self
             .store
             .as_ref()
@@ -97,6 +104,18 @@ impl<T: Analysis> Cache<T> {
         };
         let Ok(entry) = self.memory.get_or_insert_with(&key, load);
         (entry, was_cached)
+    }
+
+    /// Lets a file's older texts leave memory, so that editing it does not fill the cache.
+    fn supersede(&self, path: &Path, key: u128) {
+        let file = xxh3_64(path.as_os_str().as_encoded_bytes());
+        let [last, earlier] = self.versions.get(&file).unwrap_or_default();
+        if key != last {
+            self.versions.insert(file, [key, last]);
+        }
+        if key != last && key != earlier {
+            self.memory.remove(&earlier);
+        }
     }
 
     pub fn stats(&self) -> CacheStats {

@@ -38,7 +38,7 @@ impl Syntax {
     /// [`Syntax::outline`], and whether it came from the cache.
     pub fn outline_and_hit(&self, path: &Path, text: &str) -> (Result<Arc<Outline>, Error>, bool) {
         Language::of(path).map_or((Err(Error::NoGrammar), false), |it| {
-            self.outlines.get(it, text)
+            self.outlines.get(path, it, text)
         })
     }
 

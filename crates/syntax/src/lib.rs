@@ -35,7 +35,6 @@ pub use lines::Lines;
 pub use noise::{comment_above, is_generated, strip_noise};
 pub use origin::Origin;
 pub use outline::{Name, Outline, nearest};
-pub use parallel;
 pub use parse::{MAX_PARSE_BYTES, PARSE_DEADLINE};
 pub use project::{
     Callees, Definition, Definitions, Dependencies, Direction, Edge, Matches, Project,

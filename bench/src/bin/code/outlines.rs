@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use mcp_cli_bench::{median, median_time, show_ratio, speedup, table, time};
-use syntax::{Detail, Kind, Lines, Symbol, Syntax, fold, may_define, parallel, render};
+use syntax::{Detail, Kind, Lines, Symbol, Syntax, fold, may_define, render};
 use testkit::{Project, json};
 
 use crate::oracles::{Corpus, Expected};

@@ -33,23 +33,35 @@ pub fn report(project: &Project, files: &[PathBuf]) {
     // An absolute program and no working directory let std use posix_spawn, the quickest way.
     let mut cat = Command::new("/bin/cat");
     cat.arg(file).env_clear();
+    // Like the command, a request is made up only once.
+    let request = |method, params| {
+        json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string()
+    };
+    let (read, ping) = (
+        request("fs.read", json!({"path": path})),
+        request("ping", json!({})),
+    );
+    let mut exchange = |request: &str| {
+        rpc.send_frame(request.as_bytes())
+            .and_then(|()| rpc.receive_frame())
+            .unwrap()
+    };
     let rounds: Vec<_> = (0..ROUNDS)
         .map(|_| {
             [
                 median_time(100, || capture(&mut cat)),
-                median_time(1000, || {
-                    rpc.send("fs.read", json!({"path": path}))
-                        .and_then(|_| rpc.receive_frame())
-                        .unwrap()
-                }),
+                median_time(1000, || exchange(&ping)),
+                median_time(1000, || exchange(&read)),
                 median_time(1000, || bridge.tool("read", json!({"targets": [path]}))),
             ]
         })
         .collect();
-    let times = [0, 1, 2].map(|column| median(rounds.iter().map(|round| round[column]).collect()));
+    let times =
+        [0, 1, 2, 3].map(|column| median(rounds.iter().map(|round| round[column]).collect()));
     table(&[&format!("Reading {} bytes", text.len()), "Time", "Ratio"]);
     for (name, took) in [
         "Spawning `cat`",
+        "`ping`, the round trip alone",
         "`fs.read` over RPC",
         "`read` through the bridge",
     ]

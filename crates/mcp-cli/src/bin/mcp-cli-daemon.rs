@@ -7,6 +7,12 @@ use mcp_cli::programs::DaemonArgs;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+#[allow(unsafe_code)]
+fn release_memory() {
+    // SAFETY: it takes no pointer, and any thread may call it at any time.
+    unsafe { libmimalloc_sys::mi_collect(true) }
+}
+
 fn main() -> ExitCode {
     registry::shim::run_if_invoked();
     exec::run_launcher_if_asked();
@@ -22,6 +28,7 @@ fn main() -> ExitCode {
         socket,
         idle_timeout,
         detach,
+        release_memory,
     }) else {
         return ExitCode::SUCCESS;
     };

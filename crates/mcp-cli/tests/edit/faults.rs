@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
-use testkit::{Project, Value, json, program, wait_until};
+use testkit::{Project, Value, json};
 
 const FILES: usize = 8;
 
@@ -171,6 +171,8 @@ fn readers_through_the_daemon_never_see_half_of_a_hard_linked_file() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_full_disk_leaves_every_file_whole() {
+    use testkit::{program, wait_until};
+
     let project = Project::with_files(&[("first", "old"), ("small/.keep", "")]);
     let script = r#"mount -t tmpfs -o size=256k none small && cd small && echo old >plain && echo old >linked && ln linked twin && cd .. && exec "$0""#;
     let in_namespace = || {

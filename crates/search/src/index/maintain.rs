@@ -1,15 +1,17 @@
 //! The background thread: loads stored segments, then indexes whatever is pending.
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
 use std::time::Duration;
 
+use parallel::Batches;
 use vfs::{FileEntry, RelPath, Retain};
 
 use super::Index;
 use super::store::Store;
 use super::urgency::PATIENCE;
-use crate::parallel::{self, Batches};
+
 use crate::segment::Builder;
 
 /// The source bytes in one segment, which bound a builder's memory.
@@ -25,6 +27,7 @@ const SETTLE: Duration = Duration::from_millis(200);
 const TICK: Duration = Duration::from_millis(25);
 
 pub(super) fn run(index: &Index, folder: Option<PathBuf>) {
+    index.is_working.store(true, Relaxed);
     let store = load(index, folder);
     if index_pending(index, &store) {
         sleep(TICK);
@@ -32,11 +35,13 @@ pub(super) fn run(index: &Index, folder: Option<PathBuf>) {
     }
     index.catalog.lock().is_built = true;
     loop {
+        index.is_working.store(false, Relaxed);
         index
             .changed
             .wait_while(&mut index.catalog.lock(), |catalog| {
                 !catalog.needs_work() && !index.is_stopped()
             });
+        index.is_working.store(true, Relaxed);
         sleep(SETTLE);
         if index.is_stopped() {
             return;

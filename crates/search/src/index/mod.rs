@@ -51,6 +51,7 @@ pub(crate) struct Index {
     /// Signals a finished load to queries, and work or a stop to the maintainer.
     changed: Condvar,
     stopped: AtomicBool,
+    is_working: AtomicBool,
     pub(crate) urgency: Urgency,
 }
 
@@ -61,6 +62,7 @@ impl Index {
             catalog: Mutex::default(),
             changed: Condvar::new(),
             stopped: AtomicBool::new(false),
+            is_working: AtomicBool::new(false),
             urgency: Urgency::default(),
         }
     }
@@ -116,6 +118,10 @@ impl Index {
         if catalog.advance(view) && catalog.needs_work() {
             self.changed.notify_all();
         }
+    }
+
+    pub(crate) fn is_working(&self) -> bool {
+        self.is_working.load(Ordering::Relaxed)
     }
 
     pub(crate) fn status(&self) -> Status {

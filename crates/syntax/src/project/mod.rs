@@ -102,7 +102,7 @@ impl<'a> Project<'a> {
     ) -> Result<Arc<T>, ProjectError> {
         Language::of(path.as_path())
             .ok_or(Error::NoGrammar)
-            .and_then(|language| cache.get(language, text).0)
+            .and_then(|language| cache.get(path.as_path(), language, text).0)
             .map_err(|source| ProjectError::Parse {
                 path: path.clone(),
                 source,

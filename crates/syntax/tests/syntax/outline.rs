@@ -244,6 +244,21 @@ fn what_cannot_be_parsed_is_refused() {
 }
 
 #[test]
+fn only_a_files_last_two_texts_stay_in_memory() {
+    let syntax = Syntax::new(None);
+    let is_kept = |text: &str| syntax.outline_and_hit(Path::new("a.rs"), text).1;
+    let texts = [
+        "fn a() {}",
+        "fn b() {}",
+        "fn a() {}",
+        "fn c() {}",
+        "fn a() {}",
+        "fn b() {}",
+    ];
+    assert_eq!(texts.map(is_kept), [false, false, true, false, true, false]);
+}
+
+#[test]
 fn outlines_outlive_the_process_and_a_damaged_entry_is_rebuilt() {
     let folder = tempfile::tempdir().unwrap();
     let text = "fn repeated() {}\n".repeat(200);

@@ -1,7 +1,7 @@
 //! Lets the syntax engine choose its files through the search index.
 
 use search::{Found, Query};
-use syntax::{Matches, ProjectError, TextSearch, parallel};
+use syntax::{Matches, ProjectError, TextSearch};
 use vfs::RelPath;
 
 use crate::Call;

@@ -168,7 +168,7 @@ fn fill_page(
             .count()
             + 1;
         let (batch, rest) = files.split_at(needed);
-        for view in syntax::parallel::map(batch, |file| {
+        for view in parallel::map(batch, |file| {
             FileView::open(call, arguments, found, file, most)
         }) {
             if !page.add(&view, std::mem::take(&mut skip)) {

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use search::{FileHits, Found, Line};
-use syntax::{Language, Origin, Outline, may_define, parallel};
+use syntax::{Language, Origin, Outline, may_define};
 
 use crate::Call;
 use crate::code::Source;

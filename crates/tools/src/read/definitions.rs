@@ -31,8 +31,7 @@ impl Definitions {
         let passage = |it: &syntax::Definition| {
             Passage::symbol(Document::holding(call, it), &it.outline, &it.symbol)
         };
-        let too_common = all
-            .is_partial
+        let too_common = (all.is_partial || all.unread_files > 0)
             .then(|| format!("{name} is so common a word that some files were left out"));
         let caveat = too_common.or_else(|| code::unparsed_notice(call, all.unparsed.iter()));
         Ok(Self {

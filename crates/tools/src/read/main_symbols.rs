@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use syntax::{Kind, Language, Origin, Outline, Symbol, parallel};
+use syntax::{Kind, Language, Origin, Outline, Symbol};
 use vfs::RelPath;
 
 use crate::Call;
