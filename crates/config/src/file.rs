@@ -57,7 +57,8 @@ impl ConfigFile {
     }
 
     pub fn load(&self) -> Result<Arc<Config>, Error> {
-        let bytes = match std::fs::read(&self.path) {
+        // Most people have no such file, and a failed `open` costs twice a failed `stat`.
+        let bytes = match self.path.metadata().and_then(|_| std::fs::read(&self.path)) {
             Ok(bytes) => bytes,
             Err(error)
                 if matches!(

@@ -5,8 +5,9 @@ use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
+use protocol::Method;
 use protocol::methods::Effect;
-use protocol::{Method, frame};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tools::{Call, Error, Kind, Meter, Result, Session};
 use vfs::Cancel;
@@ -41,10 +42,7 @@ impl Methods {
             if M::EFFECT == Effect::Writes {
                 context.session.check_may_write(M::NAME)?;
             }
-            Ok(frame::append_json(
-                reply,
-                &handler(context, parse_params(M::NAME, params)?)?,
-            )?)
+            append_result(reply, &handler(context, parse_params(M::NAME, params)?)?)
         };
         self.0.insert(M::NAME, Box::new(typed));
         self
@@ -54,6 +52,12 @@ impl Methods {
     pub(crate) fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
     }
+}
+
+/// Results are mostly long texts, which this escapes about three times as fast as serde_json.
+fn append_result(reply: &mut Vec<u8>, result: &impl Serialize) -> Result<()> {
+    sonic_rs::to_writer(reply, result)
+        .map_err(|error| Error::new(Kind::Internal, format!("cannot encode JSON: {error}")))
 }
 
 pub(crate) fn parse_params<P: DeserializeOwned>(method: &str, params: &str) -> Result<P> {
@@ -76,8 +80,9 @@ pub(crate) fn parse_params<P: DeserializeOwned>(method: &str, params: &str) -> R
     }
 }
 
-/// These work whatever `config.toml` holds, so that a fault in it can be found.
-const WITHOUT_CONFIG: [&str; 4] = ["ping", "daemon.status", "metrics", "mcp.list"];
+/// These work whatever `config.toml` holds, so that a fault in it can be found. Being quick, and
+/// often polled, they do not hold up the index's build either.
+const ABOUT_THE_DAEMON: [&str; 4] = ["ping", "daemon.status", "metrics", "mcp.list"];
 
 /// Appends the method's result to `reply` as JSON. Blocks; a panic fails this call alone.
 pub(crate) fn call(
@@ -95,8 +100,9 @@ pub(crate) fn call(
         .ok_or_else(|| unknown_method(method))?;
     let (meter, started) = (Meter::default(), Instant::now());
     let run = || {
-        let _before_indexing = daemon.workspace.search.urgent();
-        let config = if WITHOUT_CONFIG.contains(&method) {
+        let is_about_the_daemon = ABOUT_THE_DAEMON.contains(&method);
+        let _before_indexing = (!is_about_the_daemon).then(|| daemon.workspace.search.urgent());
+        let config = if is_about_the_daemon {
             Default::default()
         } else {
             daemon.workspace.load_config()?
@@ -137,4 +143,25 @@ fn unknown_method(method: &str) -> Error {
         Kind::UnknownMethod,
         format!("there is no method {method}. {hint}"),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    /// Frames are cut to fit by serde_json's lengths.
+    #[test]
+    fn results_are_encoded_exactly_as_serde_json_does() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..500 {
+            let length = random.usize(..100);
+            let letter = |_| match random.u8(..4) {
+                0 => random.char(..),
+                _ => random.char(..'\u{80}'),
+            };
+            let text: String = (0..length).map(letter).collect();
+            let result = serde_json::json!({ &text: [&text, null, 0.25, u64::MAX, -1] });
+            let mut ours = Vec::new();
+            super::append_result(&mut ours, &result).unwrap();
+            assert_eq!(ours, serde_json::to_vec(&result).unwrap());
+        }
+    }
 }

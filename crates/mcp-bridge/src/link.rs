@@ -10,7 +10,6 @@ use parking_lot::Mutex;
 use protocol::message::{self, Incoming};
 use protocol::{Error, Kind, Method, frame};
 use serde_json::json;
-use serde_json::value::RawValue;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, mpsc, oneshot};
@@ -23,7 +22,8 @@ pub(crate) enum Failure {
     Error(Error),
 }
 
-type Answer = oneshot::Sender<Result<Box<RawValue>, Failure>>;
+/// Takes a response's frame, which only its caller knows how to parse.
+type Answer = oneshot::Sender<Result<Vec<u8>, Failure>>;
 type Awaited = Mutex<HashMap<u64, Answer>>;
 
 struct Outgoing {
@@ -89,12 +89,17 @@ impl Link {
         let cancel = CancelOnDrop(self, id);
         let result = answered.await;
         std::mem::forget(cancel);
-        serde_json::from_str(result.map_err(|_| Failure::Lost)??.get()).map_err(|error| {
-            Failure::Error(Error::new(
+        let body = result.map_err(|_| Failure::Lost)??;
+        let unreadable = |error| {
+            Error::new(
                 Kind::Internal,
                 format!("cannot read the daemon's reply: {error}"),
-            ))
-        })
+            )
+        };
+        serde_json::from_slice(&body)
+            .map_err(unreadable)
+            .and_then(Incoming::into_result)
+            .map_err(Failure::Error)
     }
 }
 
@@ -139,24 +144,23 @@ async fn receive(
     awaited: &Awaited,
     tools_changed: &Notify,
 ) -> io::Result<()> {
-    let mut body = Vec::new();
     loop {
         let mut header = [0; frame::HEADER_BYTES];
         reader.read_exact(&mut header).await?;
-        body.resize(frame::body_length(header).map_err(io::Error::other)?, 0);
+        let mut body = vec![0; frame::body_length(header).map_err(io::Error::other)?];
         reader.read_exact(&mut body).await?;
-        let incoming: Incoming = serde_json::from_slice(&body)?;
-        if incoming.method.as_deref() == Some(message::TOOLS_CHANGED) {
-            tools_changed.notify_one();
-        } else if let Some(answer) = incoming.id.and_then(|id| awaited.lock().remove(&id)) {
-            answer
-                .send(
-                    incoming
-                        .into_result()
-                        .map(RawValue::to_owned)
-                        .map_err(Failure::Error),
-                )
-                .ok();
+        let id = match message::response_id(&body) {
+            id @ Some(_) => id,
+            None => {
+                let incoming: Incoming = serde_json::from_slice(&body)?;
+                if incoming.method.as_deref() == Some(message::TOOLS_CHANGED) {
+                    tools_changed.notify_one();
+                }
+                incoming.id
+            }
+        };
+        if let Some(answer) = id.and_then(|id| awaited.lock().remove(&id)) {
+            answer.send(Ok(body)).ok();
         }
     }
 }

@@ -10,6 +10,8 @@ use crate::{Error, Kind, frame};
 /// The one notification that a daemon sends, to sessions that asked for it.
 pub const TOOLS_CHANGED: &str = "notifications/tools/list_changed";
 
+const RESPONSE_START: &str = r#"{"jsonrpc":"2.0","id":"#;
+
 #[derive(Debug, Deserialize)]
 pub struct Request {
     /// Absent in a notification.
@@ -46,20 +48,27 @@ impl Request {
 
 /// What a client receives: a response, or a notification.
 #[derive(Debug, Deserialize)]
-pub struct Incoming<'a> {
+pub struct Incoming<'a, R = &'a RawValue> {
     pub id: Option<u64>,
     #[serde(borrow)]
     pub method: Option<Cow<'a, str>>,
-    #[serde(borrow)]
-    result: Option<&'a RawValue>,
+    result: Option<R>,
     error: Option<Error>,
 }
 
-impl<'a> Incoming<'a> {
-    pub fn into_result(self) -> Result<&'a RawValue, Error> {
-        self.error
-            .map_or(Ok(self.result.unwrap_or(RawValue::NULL)), Err)
+impl<R> Incoming<'_, R> {
+    pub fn into_result(self) -> Result<R, Error> {
+        let lacking = || Error::new(Kind::Internal, "the daemon's reply has no result");
+        self.result
+            .ok_or_else(|| self.error.unwrap_or_else(lacking))
     }
+}
+
+/// The id of a response from [`encode_response`], found without parsing its result.
+pub fn response_id(body: &[u8]) -> Option<u64> {
+    let rest = body.strip_prefix(RESPONSE_START.as_bytes())?;
+    let digits = rest.split(|&byte| byte == b',').next()?;
+    str::from_utf8(digits).ok()?.parse().ok()
 }
 
 /// Makes `buffer` a request's frame, or without an `id` a notification's.
@@ -115,7 +124,7 @@ fn encode_member(
     write: impl FnOnce(&mut Vec<u8>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     frame::encode_with(buffer, |body| {
-        for part in [r#"{"jsonrpc":"2.0","id":"#, id.get(), ",\"", name, "\":"] {
+        for part in [RESPONSE_START, id.get(), ",\"", name, "\":"] {
             body.extend_from_slice(part.as_bytes());
         }
         write(body)?;

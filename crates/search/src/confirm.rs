@@ -11,10 +11,8 @@ use crate::found::{FileHits, Note, Tally};
 use crate::pattern::{Scanner, searchable};
 use crate::{Error, Line, Pattern, Result};
 
-/// Finding a file's mapping costs about as much as scanning this many bytes.
-const MAPPED_COST_BYTES: usize = 8 << 10;
-/// And opening one, this many.
-const OPENED_COST_BYTES: usize = 96 << 10;
+/// Fetching a file costs about as much as scanning this many bytes.
+const FILE_COST_BYTES: usize = 8 << 10;
 /// Less work than this does not repay starting a thread.
 const BYTES_PER_THREAD: usize = 1 << 20;
 /// Cancellation is noticed between pieces of this size.
@@ -63,11 +61,7 @@ impl<'a> Task<'a> {
     }
 
     fn cost(&self) -> usize {
-        let fetching = match self.retain {
-            Retain::Yes => MAPPED_COST_BYTES,
-            Retain::No => OPENED_COST_BYTES,
-        };
-        fetching
+        FILE_COST_BYTES
             + match &self.extent {
                 Extent::Blocks(ranges, _) => ranges.iter().map(ExactSizeIterator::len).sum(),
                 _ => self.stamp.size as usize,

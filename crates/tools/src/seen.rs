@@ -88,11 +88,7 @@ impl Seen {
                     let end =
                         memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
                     if next + 1 >= *range.start() {
-                        shown.insert(
-                            next,
-                            rest[..end].lines().next().unwrap_or_default().into(),
-                            false,
-                        );
+                        shown.refresh(next, rest[..end].lines().next().unwrap_or_default());
                     }
                     (rest, next) = (&rest[end..], next + 1);
                 }
@@ -244,6 +240,13 @@ impl Shown {
             }
         }
         shown
+    }
+
+    fn refresh(&mut self, index: usize, text: &str) {
+        match self.lines.get_mut(&index) {
+            Some(line) if *line.text == *text => line.renumbered = false,
+            _ => self.insert(index, text.into(), false),
+        }
     }
 
     fn insert(&mut self, index: usize, text: Box<str>, renumbered: bool) {

@@ -92,6 +92,10 @@ impl Boundary {
     }
 
     fn settings_files(&self) -> Vec<PathBuf> {
+        // Cheaper than failing to open it, on every call.
+        if !self.settings_dir.is_dir() {
+            return Vec::new();
+        }
         let entries = self.settings_dir.read_dir().into_iter().flatten().flatten();
         let is_settings = |name: &[u8]| name.starts_with(b"settings") && name.ends_with(b".json");
         entries

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 /// How long each builder waits for requests, in all, during one batch.
 pub(super) const PATIENCE: Duration = Duration::from_secs(2);
-const RECHECK: Duration = Duration::from_millis(5);
+const RECHECK: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
 pub(crate) struct Urgency(AtomicUsize);
