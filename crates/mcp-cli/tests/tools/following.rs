@@ -131,6 +131,8 @@ fn calls_in_c_past_the_number_looked_up_are_named() {
     let calls: String = (10..60).map(|n| format!("\tf{n}();\n")).collect();
     project.write("a.c", format!("void many(void)\n{{\n{calls}}}\n"));
     assert!(callees(&project, "#many").ends_with("; left out: #f58, #f59]"));
+    (0..1000).for_each(|n| project.write(format!("notes/{n}"), "f10"));
+    assert!(callees(&project, "#many").ends_with("; left out: #f10, #f58, #f59]"));
 }
 
 #[test]

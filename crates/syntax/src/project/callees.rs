@@ -17,6 +17,8 @@ use crate::{Kind, Lines, Outline, Symbol};
 
 /// How many names are looked up in the whole project.
 const MAX_LOOKUPS: usize = 48;
+/// A name in more files, such as `memset`, is slow to look up and known to any reader.
+const MAX_USING_FILES: usize = 1000;
 /// A name with more definitions than this is only counted.
 const MAX_ALTERNATIVES: usize = 3;
 
@@ -26,7 +28,7 @@ pub struct Callees {
     pub found: Vec<Definition>,
     /// Methods of an unknown receiver, and the alternatives of a name that has a few.
     pub possible: Vec<Definition>,
-    /// Names with too many definitions to list, or past the number that is looked up.
+    /// Names with too many definitions to list, and those that were not looked up.
     pub unresolved: Vec<String>,
 }
 
@@ -87,7 +89,9 @@ impl Project<'_> {
             }
             if fits.is_empty() && family == Family::C && mention.is_plain_call() {
                 lookups += 1;
-                if lookups > MAX_LOOKUPS {
+                if lookups > MAX_LOOKUPS
+                    || self.files_holding([mention.name].into_iter())?.len() > MAX_USING_FILES
+                {
                     all.unresolved.push(mention.name.to_owned());
                     continue;
                 }
