@@ -32,7 +32,7 @@ impl Sessions {
             resumed,
             command_line,
             full_paths,
-            full_jobs,
+            full_ids,
             notify: _,
         } = params;
         let (memory, is_new) = self.remember(&id);
@@ -46,7 +46,7 @@ impl Sessions {
             env,
             command_line,
             full_paths,
-            full_jobs,
+            full_ids,
             memory,
         }
     }

@@ -9,7 +9,7 @@
 
 mod catalog;
 mod daemon;
-mod jobs;
+mod ids;
 mod link;
 mod paths;
 mod roots;

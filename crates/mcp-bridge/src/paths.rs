@@ -1,4 +1,4 @@
-//! Finds the paths that a built-in tool's call names.
+//! Finds the paths that a call of a built-in tool or a method names.
 
 use serde_json::{Map, Value};
 
@@ -10,7 +10,7 @@ const PATCH_HEADERS: [&str; 4] = [
     "*** Move to: ",
 ];
 
-/// `arguments` must be normalised. A path may still end in a range or a symbol.
+/// A tool's `arguments` must be normalised. A path may still end in a range or a symbol.
 pub(crate) fn named_in(arguments: &Map<String, Value>) -> Vec<&str> {
     let mut paths = Vec::new();
     for (name, value) in arguments {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use client::Endpoint;
 use parking_lot::Mutex;
 use protocol::methods::daemon::SessionParams;
+use protocol::methods::edit::EditReply;
 use protocol::methods::mcp::{CallParams, Content, McpCall, ToolReply};
 use protocol::tools;
 use protocol::{Error, Kind};
@@ -16,7 +17,7 @@ use serde_json::{Map, Value};
 use tokio::sync::Notify;
 
 use crate::daemon::Daemon;
-use crate::{jobs, paths};
+use crate::{ids, paths};
 
 type Arguments = Map<String, Value>;
 
@@ -67,24 +68,22 @@ impl Router {
     }
 
     pub(crate) async fn call(&self, name: &str, arguments: Arguments) -> Result<ToolReply, Error> {
-        // The daemon is the one to refuse bad arguments.
-        let Some(mut arguments) =
-            tools::find(name).and_then(|tool| tool.normalize(arguments.clone()).ok())
-        else {
-            return self.send(&self.own, name, arguments).await;
+        let mut arguments = match tools::find(name).map(|tool| tool.normalize(arguments.clone())) {
+            Some(Ok(normal)) => normal,
+            None if tools::rpc_tools().any(|(tool, _)| tool == name) => arguments,
+            // The daemon is the one to refuse bad arguments, and a registry tool's mean nothing here.
+            _ => return self.send(&self.own, name, arguments).await,
         };
         let mut daemons: Vec<Arc<Daemon>> = Vec::new();
-        let job = arguments
-            .get("job")
-            .and_then(Value::as_str)
-            .filter(|job| !job.is_empty());
-        for path in job.map_or_else(|| paths::named_in(&arguments), |job| vec![job]) {
+        for path in
+            ids::named_in(&arguments).map_or_else(|| paths::named_in(&arguments), |id| vec![id])
+        {
             let daemon = self.daemon_for(path);
             if !daemons.iter().any(|known| Arc::ptr_eq(known, &daemon)) {
                 daemons.push(daemon);
             }
         }
-        let is_undo = arguments.get("undo") == Some(&Value::Bool(true));
+        let is_undo = name == "fs_undo" || arguments.get("undo") == Some(&Value::Bool(true));
         let daemon = match &daemons[..] {
             [] if is_undo => self.edits.lock().last().unwrap_or(&self.own).clone(),
             [] => self.own.clone(),
@@ -100,10 +99,10 @@ impl Router {
         };
         let names_transaction = arguments.contains_key("transaction");
         let reply = self.send(&daemon, name, arguments).await?;
-        if name == "edit" && !reply.is_error && !names_transaction {
+        if !reply.is_error && !names_transaction {
             if is_undo {
                 self.edits.lock().pop();
-            } else if !texts(&reply).any(|text| text.trim_end().ends_with(tools::NO_CHANGE)) {
+            } else if can_be_undone(name, &reply) {
                 self.edits.lock().push(daemon);
             }
         }
@@ -117,21 +116,7 @@ impl Router {
         mut arguments: Arguments,
     ) -> Result<ToolReply, Error> {
         if !Arc::ptr_eq(daemon, &self.own) {
-            for field in ["job", "path", "targets"] {
-                let texts = match arguments.get_mut(field) {
-                    Some(Value::Array(items)) => items.as_mut_slice(),
-                    Some(item) => std::slice::from_mut(item),
-                    None => continue,
-                };
-                for text in texts {
-                    if let Some(local) = text
-                        .as_str()
-                        .and_then(|text| jobs::local_name(text, daemon.root()))
-                    {
-                        *text = local.into();
-                    }
-                }
-            }
+            ids::make_local(&mut arguments, daemon.root());
         }
         let params = CallParams {
             name: name.to_owned(),
@@ -185,7 +170,7 @@ impl Router {
         let mut others = self.others.lock();
         if let Some(daemon) = others
             .iter()
-            .find(|daemon| jobs::local_name(target, daemon.root()).is_some())
+            .find(|daemon| ids::local_name(target, daemon.root()).is_some())
         {
             return daemon.clone();
         }
@@ -199,7 +184,7 @@ impl Router {
             .unwrap_or_else(|| {
                 let session = SessionParams {
                     full_paths: true,
-                    full_jobs: true,
+                    full_ids: true,
                     ..self.session.clone()
                 };
                 others
@@ -233,9 +218,15 @@ impl Router {
     }
 }
 
-fn texts(reply: &ToolReply) -> impl Iterator<Item = &str> {
-    reply.content.iter().filter_map(|content| match content {
-        Content::Text { text } => Some(text.as_str()),
-        Content::Image { .. } => None,
-    })
+fn can_be_undone(tool: &str, reply: &ToolReply) -> bool {
+    let Some(Content::Text { text }) = reply.content.first() else {
+        return false;
+    };
+    match tool {
+        "edit" => !text.trim_end().ends_with(tools::NO_CHANGE),
+        "fs_edit" | "fs_apply_patch" => {
+            serde_json::from_str::<EditReply>(text).is_ok_and(|reply| reply.transaction.is_some())
+        }
+        _ => false,
+    }
 }

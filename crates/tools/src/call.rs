@@ -28,9 +28,9 @@ impl Call<'_> {
         }
     }
 
-    /// A job's id as a tool prints it.
-    pub fn show_job(&self, id: &str) -> String {
-        if self.session.full_jobs {
+    /// A job's or a transaction's id as a tool prints it.
+    pub fn show_id(&self, id: &str) -> String {
+        if self.session.full_ids {
             format!("{id}@{}", self.root().display())
         } else {
             id.to_owned()

@@ -47,7 +47,7 @@ impl Raw {
     }
 
     pub fn log(call: &Call, job: &str) -> Result<Self> {
-        let name = format!("log:{}", call.show_job(job));
+        let name = format!("log:{}", call.show_id(job));
         let unreadable = |error| Error::new(Kind::Io, format!("cannot read {name}: {error}"));
         let bytes = std::fs::read(call.run.log_path(job)?).map_err(unreadable)?;
         Ok(Self {

@@ -23,7 +23,7 @@ pub struct Session {
     pub env: Option<BTreeMap<String, String>>,
     pub command_line: bool,
     pub full_paths: bool,
-    pub full_jobs: bool,
+    pub full_ids: bool,
     pub memory: Arc<Memory>,
 }
 

@@ -7,7 +7,7 @@ use protocol::tools::{MAX_REPLY_BYTES, ToolSet};
 use serde_json::{Map, Value};
 use tools::{Error, Kind, Result};
 
-use super::registry;
+use super::{in_full, registry};
 use crate::dispatch::{self, Context, Methods};
 
 pub(super) fn register(methods: &mut Methods) {
@@ -91,6 +91,12 @@ fn call_method(
         &Value::Object(arguments).to_string(),
         &mut json,
     )?;
+    if context.session.full_ids
+        && let Ok(mut result) = serde_json::from_slice(&json)
+    {
+        in_full::rename(context, "", &mut result);
+        json = result.to_string().into_bytes();
+    }
     // Cut JSON is of no use to anyone.
     if json.len() > MAX_REPLY_BYTES {
         let advice = "Ask for less, with a range, a path or a limit";

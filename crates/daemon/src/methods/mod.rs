@@ -5,6 +5,7 @@ mod daemon;
 mod edit;
 mod fs;
 mod git;
+mod in_full;
 mod lsp;
 mod mcp;
 pub(crate) mod registry;

@@ -159,3 +159,39 @@ fn a_split_read_shares_one_budget() {
         .ok();
     assert!(both.len() <= 36_000 && both.contains("\nhere\n") && both.contains("\nthere\n"));
 }
+
+#[test]
+fn methods_as_tools_are_routed_too_and_their_ids_lead_back() {
+    let (project, _, other) = with_worktree("../other");
+    let mut bridge = project.bridge(&["--tools", "rpc"]);
+    let mut call = |tool: &str, arguments| -> testkit::Value {
+        bridge.tool(tool, arguments).ok().parse().unwrap()
+    };
+    let file = format!("{other}/a.txt");
+    let found = call("search_grep", json!({"pattern": "linked", "path": other}));
+    assert_eq!(found["hits"][0]["path"], file);
+    let scan = call("fs_scan", json!({"path": other, "glob": "*.txt"}));
+    assert_eq!(scan["files"], json!([file]));
+
+    let edit = |path: &str, old| json!({"edits": [{"path": path, "old": old, "new": "new"}]});
+    call("fs_edit", edit("a.txt", "main"));
+    let edited = call("fs_edit", edit(&file, "linked"));
+    let changes = call("fs_changes", json!({"since": scan["cursor"]}));
+    assert_eq!(
+        changes["changes"],
+        json!([{"path": file, "kind": "modified"}])
+    );
+    call("fs_undo", json!({}));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "linked\n");
+    let again = call("fs_edit", edit(&file, "linked"));
+    assert_ne!(again["transaction"], edited["transaction"]);
+    call("fs_undo", json!({"transaction": again["transaction"]}));
+    assert_eq!(fs::read_to_string(&file).unwrap(), "linked\n");
+    assert_eq!(project.read("a.txt"), "new\n");
+
+    let ran = call("tool_run", json!({"cmd": "cat a.txt", "cwd": other}));
+    assert_eq!(
+        call("tool_logs", json!({"job": ran["job"]}))["output"],
+        "linked\n"
+    );
+}

@@ -120,9 +120,9 @@ pub struct SessionParams {
     /// Tools print absolute paths, for a caller whose own root is another.
     #[serde(default)]
     pub full_paths: bool,
-    /// Tools call job 7 `7@ROOT`, for a caller that has jobs in several roots. They still take `7`.
+    /// Tools call job, transaction or cursor 7 `7@ROOT`, for a caller that has several roots. They still take `7`.
     #[serde(default)]
-    pub full_jobs: bool,
+    pub full_ids: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

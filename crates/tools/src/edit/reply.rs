@@ -32,7 +32,7 @@ pub(super) fn render(
     let mut lines: Vec<String> = outcome
         .undid
         .iter()
-        .map(|id| format!("undid transaction {id}"))
+        .map(|id| format!("undid transaction {}", call.show_id(&id.to_string())))
         .collect();
     lines.extend(
         files
@@ -53,7 +53,7 @@ pub(super) fn render(
             lines.extend(new_errors::report(call, &files));
             lines.extend(
                 (call.session.command_line && outcome.undid.is_none())
-                    .then(|| format!("transaction {id}")),
+                    .then(|| format!("transaction {}", call.show_id(&id.to_string()))),
             );
         }
     }

@@ -93,7 +93,7 @@ fn find(call: &Call, id: &str) -> Result<Arc<Job>> {
         let log = |id: &str| format!("log:{id}");
         Error::new(
             error.kind,
-            error.message.replace(&log(id), &log(&call.show_job(id))),
+            error.message.replace(&log(id), &log(&call.show_id(id))),
         )
     })
 }
@@ -111,7 +111,7 @@ fn failing_code(call: &Call, report: &Report) -> Option<String> {
 }
 
 fn render(call: &Call, job: &Job, report: &Report) -> String {
-    let (id, digest) = (call.show_job(&job.id()), &report.digest);
+    let (id, digest) = (call.show_id(&job.id()), &report.digest);
     let mut reply = match (report.outcome, report.exit()) {
         (None, _) => format!(
             "running as job {id} for {} s; pass job to wait for it, or job and kill\n",
