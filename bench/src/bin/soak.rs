@@ -1,8 +1,8 @@
 //! Eight agents on one daemon, under outside edits, branch switches and kills.
 //!
 //! At quiet points, answers are checked against `rg` and `git`, and every
-//! acknowledged edit must be on disk exactly once. Kills stop halfway, so that
-//! the second half shows whether one daemon's memory and descriptors stay flat.
+//! acknowledged edit must be on disk exactly once. Kills stop after five minutes,
+//! or halfway, so that the rest shows whether one daemon's memory and descriptors stay flat.
 
 use std::fs;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -17,6 +17,9 @@ use testkit::{Output, Project, json, memory};
 const AGENTS: usize = 8;
 const FILES: usize = 400;
 const WORDS: [&str; 6] = ["amber", "birch", "cedar", "delta", "ember", "fjord"];
+const CACHES: [&str; 3] = ["results", "syntax", "shown"];
+const PARTS: usize = 6;
+const KILLING: Duration = Duration::from_secs(300);
 const STORM: Duration = Duration::from_secs(3);
 
 #[derive(Parser)]
@@ -237,6 +240,50 @@ impl Soak {
     }
 }
 
+/// The daemon at a quiet point.
+struct Sample {
+    pid: u32,
+    /// Its anonymous memory, then each of `CACHES`.
+    bytes: Vec<u64>,
+    descriptors: usize,
+}
+
+impl Sample {
+    fn of(project: &Project) -> Self {
+        let pid = project.daemon_pid();
+        let status = project.rpc().call("daemon.status", json!({}));
+        let cached = CACHES.map(|name| status["cached_bytes"][name].as_u64().unwrap());
+        Self {
+            pid,
+            bytes: [memory(pid, "RssAnon")].into_iter().chain(cached).collect(),
+            descriptors: fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count(),
+        }
+    }
+}
+
+fn print_samples(samples: &[Sample]) {
+    table(
+        &[
+            &["Part of the last daemon's life", "Anonymous memory"],
+            &CACHES[..],
+            &["Descriptors"],
+        ]
+        .concat(),
+    );
+    for (index, part) in samples.chunks(samples.len().div_ceil(PARTS)).enumerate() {
+        let megabytes = |column: usize| {
+            let bytes = median(part.iter().map(|sample| sample.bytes[column]).collect());
+            format!("{:.0} MB", bytes as f64 / 1e6)
+        };
+        println!(
+            "| {} | {} | {} |",
+            index + 1,
+            Vec::from_iter((0..=CACHES.len()).map(megabytes)).join(" | "),
+            median(part.iter().map(|sample| sample.descriptors).collect())
+        );
+    }
+}
+
 /// Ends the agents, also when a check has failed.
 struct EndOnDrop<'a>(&'a AtomicBool);
 
@@ -265,7 +312,7 @@ fn main() {
             });
         }
         while started.elapsed() < length && !soak.is_over.load(Relaxed) {
-            let may_kill = started.elapsed() < length / 2;
+            let may_kill = started.elapsed() < KILLING.min(length / 2);
             totals
                 .iter_mut()
                 .zip(soak.storm(&mut rng, may_kill))
@@ -273,18 +320,11 @@ fn main() {
             let _quiet = soak.floor.write().unwrap();
             soak.check(&mut rng);
             checks += 1;
-            let pid = soak.project.daemon_pid();
-            samples.extend((!may_kill).then(|| {
-                (
-                    pid,
-                    memory(pid, "RssAnon"),
-                    fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count(),
-                )
-            }));
+            samples.extend((!may_kill).then(|| Sample::of(&soak.project)));
         }
     });
     assert!(
-        samples.iter().all(|sample| sample.0 == samples[0].0),
+        samples.iter().all(|sample| sample.pid == samples[0].pid),
         "the daemon died by itself"
     );
     let ([edits, switches, kills], calls, interrupted) = (
@@ -299,19 +339,5 @@ fn main() {
         "No answer was wrong. All {} acknowledged edits stand once; {interrupted} calls said that a kill had interrupted them.",
         soak.acknowledged.lock().unwrap().len()
     );
-    table(&[
-        "Quarter of the last daemon's life",
-        "Anonymous memory, median",
-        "Descriptors, median",
-    ]);
-    for (index, quarter) in samples.chunks(samples.len().div_ceil(4)).enumerate() {
-        let (bytes, descriptors): (Vec<_>, Vec<_>) =
-            quarter.iter().map(|sample| (sample.1, sample.2)).unzip();
-        println!(
-            "| {} | {:.0} MB | {} |",
-            index + 1,
-            median(bytes) as f64 / 1e6,
-            median(descriptors)
-        );
-    }
+    print_samples(&samples);
 }

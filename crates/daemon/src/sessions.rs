@@ -51,6 +51,15 @@ impl Sessions {
         }
     }
 
+    /// What the lines shown to all remembered callers take.
+    pub(crate) fn shown_bytes(&self) -> u64 {
+        self.0
+            .lock()
+            .iter()
+            .map(|(_, memory)| memory.seen.bytes())
+            .sum()
+    }
+
     fn remember(&self, id: &str) -> (Arc<Memory>, bool) {
         let mut known = self.0.lock();
         let found = known

@@ -115,3 +115,34 @@ fn a_test_run_that_crashes_keeps_its_failures_and_last_words() {
         "test early ... FAILED\nSegmentation fault\n"
     );
 }
+
+#[test]
+fn a_crash_after_many_handled_exceptions_is_kept() {
+    let traceback = |last: &str| {
+        format!("Traceback (most recent call last):\n  File \"a.py\", line 1, in f\n{last}\n")
+    };
+    let handled: String = (0..300)
+        .map(|n| traceback(&format!("KeyError: {n}")))
+        .collect();
+    let text = digest(
+        &(handled + &traceback("RuntimeError: two\nlines")),
+        true,
+        2000,
+    )
+    .text;
+    assert!(text.ends_with("RuntimeError: two\nlines\n"), "{text}");
+}
+
+#[test]
+fn a_passing_unittest_that_logs_an_error_is_no_failure() {
+    let passing: String = (0..30)
+        .map(|n| format!("test_{n} (a.T.test_{n}) ... ok\n"))
+        .collect();
+    let output =
+        format!("{passing}test_a (a.T.test_a) ... ERROR:root:noise\nok\nRan 31 tests in 0.1s\n");
+    assert!(
+        digest(&output, false, 2000)
+            .text
+            .starts_with("Ran 31 tests")
+    );
+}

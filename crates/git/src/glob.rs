@@ -40,6 +40,12 @@ impl Glob {
         for alternative in &mut alternatives {
             *alternative = format!("{start}{alternative}{end}");
         }
+        // To exclude a folder is to exclude what it holds.
+        if excludes && end.is_empty() {
+            alternatives.extend(Vec::from_iter(
+                alternatives.iter().map(|it| format!("{it}/**")),
+            ));
+        }
         Ok(Self {
             alternatives,
             excludes,

@@ -242,6 +242,24 @@ fn the_users_text_stays_above_ours_with_its_line_ends() {
 }
 
 #[test]
+fn a_schema_line_stays_first() {
+    for rest in ["", "# mine\n[tui]\nx = 1\n", "\r\n[a.b]\r\nx = 1\r\n"] {
+        let home = Home::new();
+        let end = if rest.contains('\r') { "\r\n" } else { "\n" };
+        let text = format!("#:schema x.json{end}{rest}");
+        home.write(CODEX, &text);
+        home.install("codex", PREFER);
+        assert!(
+            home.text(CODEX).starts_with("#:schema"),
+            "{}",
+            home.text(CODEX)
+        );
+        home.uninstall("codex", Scope::User);
+        assert_eq!(home.text(CODEX), text);
+    }
+}
+
+#[test]
 fn a_plain_install_approves_only_tools_that_read() {
     let home = Home::new();
     for id in ["codex", "claude-code"] {

@@ -19,13 +19,29 @@ pub(crate) fn named_in(arguments: &Map<String, Value>) -> Option<&str> {
     ids.find(|id| !id.is_empty())
 }
 
-/// `text` without `@ROOT`, if it is an id of `root`: `7@ROOT`, or a target such as `log:7@ROOT:10-40`.
-pub(crate) fn local_name(text: &str, root: &Path) -> Option<String> {
-    let (id, rest) = text.split_once('@')?;
-    let is_id = |id: &str| id.chars().all(|c| c.is_ascii_hexdigit() || c == ':');
+/// The id and what follows its `@`, in `7@ROOT` or in a target such as `log:7@ROOT:10-40`.
+fn split(text: &str) -> Option<(&str, &str)> {
+    let is_id = |id: &str| !id.is_empty() && id.chars().all(|c| c.is_ascii_hexdigit() || c == ':');
+    text.split_once('@')
+        .filter(|(id, rest)| is_id(id.strip_prefix("log:").unwrap_or(id)) && rest.starts_with('/'))
+}
+
+/// The root that `text` is an id of.
+pub(crate) fn root_in(text: &str) -> Option<&str> {
+    let (_, rest) = split(text)?;
+    let is_range = |end: &str| end.chars().all(|c| c.is_ascii_digit() || c == '-');
+    Some(
+        rest.rsplit_once(':')
+            .filter(|(_, end)| is_range(end))
+            .map_or(rest, |(root, _)| root),
+    )
+}
+
+/// `text` without `@ROOT`, if it is an id of `root`.
+fn local_name(text: &str, root: &Path) -> Option<String> {
+    let (id, rest) = split(text)?;
     let range = rest.strip_prefix(root.to_str()?)?;
-    (is_id(id.strip_prefix("log:").unwrap_or(id)) && (range.is_empty() || range.starts_with(':')))
-        .then(|| format!("{id}{range}"))
+    (range.is_empty() || range.starts_with(':')).then(|| format!("{id}{range}"))
 }
 
 /// Gives each id of `root` in `arguments` its local name.

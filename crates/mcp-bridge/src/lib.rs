@@ -9,6 +9,7 @@
 
 mod catalog;
 mod daemon;
+mod edits;
 mod ids;
 mod link;
 mod paths;

@@ -9,14 +9,14 @@ use std::sync::Arc;
 use client::Endpoint;
 use parking_lot::Mutex;
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::edit::EditReply;
-use protocol::methods::mcp::{CallParams, Content, McpCall, ToolReply};
+use protocol::methods::mcp::{CallParams, McpCall, ToolReply};
 use protocol::tools;
 use protocol::{Error, Kind};
 use serde_json::{Map, Value};
 use tokio::sync::Notify;
 
 use crate::daemon::Daemon;
+use crate::edits::Edits;
 use crate::{ids, paths};
 
 type Arguments = Map<String, Value>;
@@ -30,8 +30,7 @@ pub(crate) struct Router {
     session: SessionParams,
     tools_changed: Arc<Notify>,
     others: Mutex<Vec<Arc<Daemon>>>,
-    /// Where each edit that has not been undone went, the latest last.
-    edits: Mutex<Vec<Arc<Daemon>>>,
+    edits: Mutex<Edits>,
 }
 
 impl Router {
@@ -78,14 +77,21 @@ impl Router {
         for path in
             ids::named_in(&arguments).map_or_else(|| paths::named_in(&arguments), |id| vec![id])
         {
-            let daemon = self.daemon_for(path);
+            // To a method, all that lies inside the root is the root's.
+            let is_own =
+                tools::find(name).is_none() && Path::new(path).starts_with(self.own.root());
+            let daemon = if is_own {
+                self.own.clone()
+            } else {
+                self.daemon_for(path)
+            };
             if !daemons.iter().any(|known| Arc::ptr_eq(known, &daemon)) {
                 daemons.push(daemon);
             }
         }
         let is_undo = name == "fs_undo" || arguments.get("undo") == Some(&Value::Bool(true));
         let daemon = match &daemons[..] {
-            [] if is_undo => self.edits.lock().last().unwrap_or(&self.own).clone(),
+            [] if is_undo => self.edits.lock().last_daemon().unwrap_or(&self.own).clone(),
             [] => self.own.clone(),
             [only] => only.clone(),
             _ if name == "read" => return Ok(self.read_from_each(&daemons, &mut arguments).await),
@@ -97,14 +103,12 @@ impl Router {
                 return Err(Error::new(Kind::BadParams, message));
             }
         };
-        let names_transaction = arguments.contains_key("transaction");
+        let named = ids::named_in(&arguments).map(str::to_owned);
         let reply = self.send(&daemon, name, arguments).await?;
-        if !reply.is_error && !names_transaction {
-            if is_undo {
-                self.edits.lock().pop();
-            } else if can_be_undone(name, &reply) {
-                self.edits.lock().push(daemon);
-            }
+        match is_undo {
+            _ if reply.is_error => {}
+            true => self.edits.lock().note_undo(&daemon, named.as_deref()),
+            false => self.edits.lock().note_call(daemon, name, &reply),
         }
         Ok(reply)
     }
@@ -168,13 +172,7 @@ impl Router {
 
     fn daemon_for(&self, target: &str) -> Arc<Daemon> {
         let mut others = self.others.lock();
-        if let Some(daemon) = others
-            .iter()
-            .find(|daemon| ids::local_name(target, daemon.root()).is_some())
-        {
-            return daemon.clone();
-        }
-        let Some(root) = self.sibling_worktree(target) else {
+        let Some(root) = self.sibling_worktree(ids::root_in(target).unwrap_or(target)) else {
             return self.own.clone();
         };
         others
@@ -215,18 +213,5 @@ impl Router {
             daemon_args: self.endpoint.daemon_args.clone(),
             ..Endpoint::new(self.endpoint.home.clone(), root.to_owned())
         }
-    }
-}
-
-fn can_be_undone(tool: &str, reply: &ToolReply) -> bool {
-    let Some(Content::Text { text }) = reply.content.first() else {
-        return false;
-    };
-    match tool {
-        "edit" => !text.trim_end().ends_with(tools::NO_CHANGE),
-        "fs_edit" | "fs_apply_patch" => {
-            serde_json::from_str::<EditReply>(text).is_ok_and(|reply| reply.transaction.is_some())
-        }
-        _ => false,
     }
 }

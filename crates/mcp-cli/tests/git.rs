@@ -428,6 +428,7 @@ fn a_glob_selects_files_that_are_there_and_files_that_are_gone() {
         ),
         ("[x]/*/a.*", &["[x]/deep/a.toml"], &["Add"]),
         ("!*.{rs,toml,tsx}", &["notes.txt"], &["Start"]),
+        ("!{deep,src,old}", &["notes.txt"], &["Start"]),
         ("old/[id].tsx", &[], &["Remove", "Add"]),
     ] {
         for op in ["status", "diff"] {
@@ -458,6 +459,11 @@ fn a_glob_selects_files_that_are_there_and_files_that_are_gone() {
         .tool("git", json!({"op": "blame", "path": "*.rs"}))
         .err();
     assert!(error.contains("one file"), "{error}");
+    let error = rpc
+        .tool("git", json!({"op": "diff", "path": "*.rs@HEAD~"}))
+        .err();
+    assert!(error.contains("as `rev`"), "{error}");
+    tool(&mut rpc, json!({"op": "diff", "path": "*@2x.png"}));
 }
 
 #[test]
@@ -488,6 +494,8 @@ fn an_answer_from_a_submodule_says_so() {
         tool(&mut rpc, json!({"op": "log", "path": "lib"})),
         headline(&project, "HEAD")
     );
+    let outer = tool(&mut rpc, json!({"op": "diff", "path": "*.txt"}));
+    assert!(outer.contains("\nsubmodules are left out"), "{outer}");
     let read = rpc
         .tool("read", json!({"targets": ["lib/notes.txt@HEAD"]}))
         .ok();

@@ -48,6 +48,7 @@ impl Tally {
             .notes
             .extend(self.notes.iter().filter(|(path, _)| is_kept(path)).cloned());
         recounted.files.sort_by(|a, b| a.path.cmp(&b.path));
+        recounted.files.shrink_to_fit();
         recounted
     }
 
@@ -67,7 +68,8 @@ impl Tally {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        size_of_val(&self.files[..]) + size_of_val(&self.notes[..])
+        self.files.capacity() * size_of::<FileHits>()
+            + self.notes.capacity() * size_of::<(RelPath, Note)>()
     }
 }
 

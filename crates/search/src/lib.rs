@@ -31,7 +31,9 @@ use confirm::Task;
 use found::{Note, Tally};
 use index::Index;
 
-const CACHE_BYTES: u64 = 32 << 20;
+const CACHE_BYTES: u64 = 16 << 20;
+/// Few, so that there is one shard: a result larger than its shard is not kept.
+const ESTIMATED_RESULTS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -86,12 +88,17 @@ impl Search {
         Self {
             index: Arc::new(Index::new(vfs.clone())),
             vfs,
-            cache: Cache::with_weighter(256, CACHE_BYTES, BySize),
+            cache: Cache::with_weighter(ESTIMATED_RESULTS, CACHE_BYTES, BySize),
         }
     }
 
     pub fn status(&self) -> Status {
         self.index.status()
+    }
+
+    /// What cached results take.
+    pub fn cached_bytes(&self) -> u64 {
+        self.cache.weight()
     }
 
     /// Whether the background thread has work. Unlike [`Search::status`], it passes no barrier.

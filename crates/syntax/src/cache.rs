@@ -118,6 +118,10 @@ impl<T: Analysis> Cache<T> {
         }
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.memory.weight()
+    }
+
     pub fn stats(&self) -> CacheStats {
         let (from_disk, parsed) = (self.from_disk.load(Relaxed), self.parsed.load(Relaxed));
         let from_memory = self

@@ -42,6 +42,11 @@ impl Syntax {
         })
     }
 
+    /// What the analyses in memory take.
+    pub fn cached_bytes(&self) -> u64 {
+        self.outlines.bytes() + self.imports.bytes() + self.prose.bytes()
+    }
+
     /// Where outlines have come from.
     pub fn stats(&self) -> CacheStats {
         self.outlines.stats()

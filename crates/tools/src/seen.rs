@@ -99,6 +99,10 @@ impl Seen {
         });
     }
 
+    pub fn bytes(&self) -> u64 {
+        self.0.lock().bytes as u64
+    }
+
     /// Whether the agent knows what `range` (indexed from 0) of `text` holds now.
     pub fn check(&self, file: &Location, text: &str, range: Range<usize>, named: Named) -> Verdict {
         let files = self.0.lock();

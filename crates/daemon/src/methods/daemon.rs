@@ -2,7 +2,7 @@
 
 use protocol::methods::Empty;
 use protocol::methods::daemon::{
-    DaemonStatus, IndexState, Metrics, MetricsReply, Ping, Status, WatcherStatus,
+    CachedBytes, DaemonStatus, IndexState, Metrics, MetricsReply, Ping, Status, WatcherStatus,
 };
 use search::Phase;
 use tools::Result;
@@ -36,6 +36,11 @@ fn status(context: &Context, _: Empty) -> Result<Status> {
             full_walks: watcher.full_walks,
         }),
         mappings: context.vfs.contents().mappings(),
+        cached_bytes: CachedBytes {
+            results: context.search.cached_bytes(),
+            syntax: context.code.syntax.cached_bytes(),
+            shown: daemon.sessions.shown_bytes(),
+        },
         uptime_seconds: daemon.started.elapsed().as_secs(),
         identity: daemon.identity.clone(),
         engines: daemon

@@ -23,7 +23,7 @@ mod findings;
 mod go;
 mod javascript;
 mod pytest;
-mod python;
+mod unittest;
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -103,7 +103,7 @@ impl Scan {
         Self {
             readers: vec![
                 Box::<pytest::Pytest>::default(),
-                Box::<python::Python>::default(),
+                Box::<unittest::Unittest>::default(),
                 Box::<cargo::Cargo>::default(),
                 Box::<go::Go>::default(),
                 Box::<javascript::Jest>::default(),

@@ -103,6 +103,39 @@ impl Toml {
         });
     }
 
+    /// Changes the text above the first header, or all of it if there is none.
+    fn change_top(&mut self, change: impl Fn(&str) -> String) {
+        let first = self.header_positions().into_iter().min();
+        if first.is_none() {
+            self.0.set_trailing(change(&raw(Some(self.0.trailing()))));
+        }
+        self.each_table(|table| {
+            if first.is_some() && table.position() == first && !table.is_implicit() {
+                let above = change(&raw(table.decor().prefix()));
+                table.decor_mut().set_prefix(above);
+            }
+        });
+    }
+
+    /// Removes and returns a first line such as `#:schema URL`, which only works where it is.
+    fn take_opening(&mut self) -> String {
+        let text = self.text();
+        let first = text
+            .split_inclusive('\n')
+            .next()
+            .filter(|it| it.starts_with("#:") && it.ends_with('\n'));
+        let opening = first.unwrap_or_default();
+        self.change_top(|top| {
+            if opening.is_empty() {
+                top
+            } else {
+                top.split_once('\n').map_or(top, |it| it.1)
+            }
+            .to_owned()
+        });
+        opening.to_owned()
+    }
+
     fn create_table(&mut self, key: &[String], holds_values: bool) {
         let Some((name, parent)) = key.split_last() else {
             return;
@@ -171,7 +204,14 @@ impl Document for Toml {
                 *value.decor_mut() = old.decor().clone();
                 *old = value;
             }
-            _ => self.insert(parent, name, Item::Value(value)),
+            _ => {
+                let opening = (parent.is_empty() && self.0.get_values().is_empty())
+                    .then(|| self.take_opening());
+                self.insert(parent, name, Item::Value(value));
+                if let (Some(opening), Some(mut key)) = (opening, self.0.key_mut(name)) {
+                    key.leaf_decor_mut().set_prefix(opening);
+                }
+            }
         }
     }
 
@@ -179,6 +219,13 @@ impl Document for Toml {
         let Some((name, parent)) = key.split_last() else {
             return;
         };
+        if parent.is_empty()
+            && self.0.get_values().len() == 1
+            && self.0.get(name).is_some_and(Item::is_value)
+        {
+            let above = raw(self.0.key(name).and_then(|key| key.leaf_decor().prefix()));
+            self.change_top(|top| format!("{above}{top}"));
+        }
         let Some(parent) = self.item(parent) else {
             return;
         };

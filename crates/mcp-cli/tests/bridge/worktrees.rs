@@ -189,9 +189,11 @@ fn methods_as_tools_are_routed_too_and_their_ids_lead_back() {
     assert_eq!(fs::read_to_string(&file).unwrap(), "linked\n");
     assert_eq!(project.read("a.txt"), "new\n");
 
+    call("fs_undo", json!({}));
+    assert_eq!(project.read("a.txt"), "main\n");
+
     let ran = call("tool_run", json!({"cmd": "cat a.txt", "cwd": other}));
-    assert_eq!(
-        call("tool_logs", json!({"job": ran["job"]}))["output"],
-        "linked\n"
-    );
+    let mut restarted = project.bridge(&["--tools", "rpc"]);
+    let logs = restarted.tool("tool_logs", json!({"job": ran["job"]})).ok();
+    assert!(logs.contains(r#""output":"linked\n""#), "{logs}");
 }

@@ -173,9 +173,14 @@ fn cached_results_stay_within_their_room() {
         let pattern = format!("(?x)needle #{number}{comment}\n");
         assert_eq!(hits(&mut rpc, json!({"pattern": pattern})).len(), 1);
     }
+    let bytes = rpc.call("daemon.status", json!({}))["cached_bytes"]["results"].take();
+    assert!(
+        (8 << 20..=16 << 20).contains(&bytes.as_u64().unwrap()),
+        "{bytes}"
+    );
     let kept = rpc.call("metrics", json!({}))["methods"]["search.grep"]["cache_hits"].take();
     assert!(
-        (1..=(32 << 20) / PATTERN_BYTES).contains(&(kept.as_u64().unwrap() as usize)),
+        (1..=(16 << 20) / PATTERN_BYTES).contains(&(kept.as_u64().unwrap() as usize)),
         "{kept}"
     );
 }

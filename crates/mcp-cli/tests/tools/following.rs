@@ -111,6 +111,38 @@ fn callees_are_found_in_every_language() {
 }
 
 #[test]
+fn an_imported_name_means_only_what_its_import_leads_to() {
+    let project = Project::with_files(&[
+        (
+            "a.py",
+            "from util import other\nfrom json import load\nfrom pkg import deep\ndef py():\n    load(deep(), unnamed())\n",
+        ),
+        ("util.py", "def load(): pass\ndef unnamed(): pass\n"),
+        ("pkg/__init__.py", "from .inner import deep\n"),
+        ("pkg/inner.py", "def deep(): pass\n"),
+        ("a.c", "void c(void)\n{\n\tclose(3);\n}\n"),
+        ("b.c", "static int close(int a)\n{\n}\n"),
+        (
+            "a.tsx",
+            "import {\n  pick,\n  Btn,\n} from './b';\nimport { load } from 'x';\nfunction tsx() { load(); return <Btn a={pick<number>(1)} />; }\n",
+        ),
+        (
+            "b.tsx",
+            "export function pick() {}\nexport function Btn() {}\nexport function load() {}\n",
+        ),
+    ]);
+    let python = callees(&project, "#py");
+    assert_eq!(shown(&python), ["deep"]);
+    assert!(
+        python.contains("==> perhaps used\nutil.py:2-2 #unnamed\n["),
+        "{python}"
+    );
+    assert_eq!(shown(&callees(&project, "#c")), [""; 0]);
+    assert_eq!(shown(&callees(&project, "#tsx")), ["Btn", "pick"]);
+    assert!(callees(&project, ".").ends_with("[callees need a file, a range or a symbol]"));
+}
+
+#[test]
 fn callees_that_do_not_fit_are_listed_and_then_counted() {
     let project = Project::new();
     let calls: String = (0..400).map(|n| format!("    helper_{n}()\n")).collect();
@@ -221,13 +253,22 @@ fn a_failure_brings_the_code_that_it_names_which_can_then_be_replaced() {
     let many = json!({ "cmd": "seq -f many.txt:%g 1 50 500; false", "body": true });
     project.write("many.txt", "line\n".repeat(500));
     assert_eq!(headers(&rpc.tool("run", many).ok()).len(), 4);
-    let long = json!({ "cmd": "seq 200; python3 -B app/main.py", "body": true });
+    project.write("app/my test.py", "import sums, unittest\nclass T(unittest.TestCase):\n    def test(self):\n        sums.total([])\n");
+    let long = json!({ "cmd": "seq 200; cd app; python3 -B -m unittest 'my test'", "body": true });
     let text = rpc.tool("run", long).ok();
-    assert!(text.starts_with("exit 1\nIndexError: list index out of range\napp/sums.py:2 in total: first = items[0]\n"), "{text}");
+    assert!(
+        text.contains(
+            "\nIndexError: list index out of range\napp/sums.py:2 in total: first = items[0]\n"
+        ),
+        "{text}"
+    );
     assert_eq!(
         headers(&text),
-        ["app/sums.py:1-3 of 5", "app/main.py:3-4 of 6"]
+        ["app/sums.py:1-3 of 5", "app/my test.py:3-4 of 4"]
     );
+    project.write("sums.py", "another = 1\nfile = 2\n");
+    let moved = json!({ "cmd": "cd app; echo sums.py:2; false", "body": true });
+    assert_eq!(rpc.tool("run", moved).ok(), "exit 1\nsums.py:2");
     let edit = json!({ "path": "app/sums.py#total", "new": "def total(items):\n    return 0\n" });
     rpc.tool("edit", json!({ "edits": [edit] })).ok();
 }

@@ -40,6 +40,17 @@ pub enum IndexState {
     Off,
 }
 
+/// The memory that grows with use. Each part has a bound.
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct CachedBytes {
+    /// Of searches.
+    pub results: u64,
+    /// Outlines and imports.
+    pub syntax: u64,
+    /// The lines that agents have been shown.
+    pub shown: u64,
+}
+
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Status {
     /// Searches are complete in every state. `off` is a root that is never crawled.
@@ -57,6 +68,8 @@ pub struct Status {
     pub watcher: Option<WatcherStatus>,
     /// Files that are mapped now.
     pub mappings: usize,
+    #[serde(default)]
+    pub cached_bytes: CachedBytes,
     pub uptime_seconds: u64,
     #[serde(flatten)]
     pub identity: Identity,

@@ -4,14 +4,15 @@
 //! imports that lead to definitions, so its calls are looked up in the whole project. Types play
 //! no part, so a method of an unknown receiver is only ever a guess.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use vfs::RelPath;
 
+use super::bindings::Bindings;
 use super::mentions::{Mention, SELVES, mentions};
-use super::{Definition, Direction, Project, ProjectError};
+use super::{Definition, Project, ProjectError};
 use crate::language::Family;
 use crate::{Kind, Lines, Outline, Symbol};
 
@@ -19,6 +20,8 @@ use crate::{Kind, Lines, Outline, Symbol};
 const MAX_LOOKUPS: usize = 48;
 /// A name in more files, such as `memset`, is slow to look up and known to any reader.
 const MAX_USING_FILES: usize = 1000;
+/// How many files may pass a name on, as a package's `__init__.py` does.
+const MAX_REEXPORTS: usize = 3;
 /// A name with more definitions than this is only counted.
 const MAX_ALTERNATIVES: usize = 3;
 
@@ -63,7 +66,11 @@ impl Project<'_> {
             return Ok(all);
         };
         let prose = self.analysis(&self.syntax.prose, path, text)?;
-        let imported = self.imported_scopes(path, family)?;
+        let bindings = match family {
+            Family::C => Bindings::default(),
+            _ => Bindings::of(self, path, text, family)?,
+        };
+        let imported = self.imported_scopes(path, &bindings, family)?;
         let (numbered, mut lookups, mut seen) = (Lines::new(text), 0, HashSet::new());
         for mention in mentions(&numbered, text, lines.clone(), &prose) {
             let within = own.outline.enclosing(mention.line);
@@ -81,11 +88,17 @@ impl Project<'_> {
             let mut fits = own.fits(&mention, owner, family);
             let is_settled = |fits: &[(Fit, Definition)]| fits.iter().any(|it| it.0 == Fit::Sure);
             if !is_settled(&fits) && mention.may_be_imported() {
-                fits.extend(
-                    imported
-                        .iter()
-                        .flat_map(|it| it.fits(&mention, None, family)),
-                );
+                let anywhere = imported
+                    .iter()
+                    .flat_map(|it| it.fits(&mention, None, family));
+                match bindings.sources(mention.name) {
+                    _ if mention.receiver.is_some() || family == Family::Go => {
+                        fits.extend(anywhere)
+                    }
+                    Some(sources) => fits.extend(self.exported(&mention, sources, family)),
+                    // It may come through a wildcard, or be built in.
+                    None => fits.extend(anywhere.map(|(_, it)| (Fit::Guess, it))),
+                }
             }
             if fits.is_empty() && family == Family::C && mention.is_plain_call() {
                 lookups += 1;
@@ -99,6 +112,7 @@ impl Project<'_> {
                 let is_callable = |it: &Definition| {
                     Family::of_code(&it.path) == Some(family)
                         && matches!(it.symbol.kind, Kind::Function | Kind::Macro)
+                        && !is_private_in_c(it)
                 };
                 fits.extend(found.filter(is_callable).map(|it| (Fit::Sure, it)));
             }
@@ -112,13 +126,42 @@ impl Project<'_> {
         Ok(all)
     }
 
-    /// The files whose names `path` can use. One that cannot be parsed is left out.
-    fn imported_scopes(&self, path: &RelPath, family: Family) -> Result<Vec<Scope>, ProjectError> {
-        if family == Family::C {
-            return Ok(Vec::new());
+    /// What `files` define under the name mentioned, or take from elsewhere and pass on.
+    fn exported(
+        &self,
+        mention: &Mention,
+        mut files: Vec<RelPath>,
+        family: Family,
+    ) -> Vec<(Fit, Definition)> {
+        for _ in 0..=MAX_REEXPORTS {
+            files.sort();
+            files.dedup();
+            let scopes: Vec<_> = files.into_iter().filter_map(|it| self.scope(it)).collect();
+            let fits: Vec<_> = scopes
+                .iter()
+                .flat_map(|it| it.fits(mention, None, family))
+                .collect();
+            if !fits.is_empty() {
+                return fits;
+            }
+            let sources = |it: &Scope| {
+                Bindings::of(self, &it.path, &it.text, family)
+                    .ok()?
+                    .sources(mention.name)
+            };
+            files = scopes.iter().filter_map(sources).flatten().collect();
         }
-        let edges = self.dependencies(path, Direction::Forward, 1)?.edges;
-        let mut files: Vec<_> = edges.into_iter().map(|edge| edge.to).collect();
+        Vec::new()
+    }
+
+    /// The files whose names `path` can use. One that cannot be parsed is left out.
+    fn imported_scopes(
+        &self,
+        path: &RelPath,
+        bindings: &Bindings,
+        family: Family,
+    ) -> Result<Vec<Scope>, ProjectError> {
+        let mut files: BTreeSet<_> = bindings.files().cloned().collect();
         if family == Family::Go {
             let folder = path.as_path().parent();
             let start = RelPath::from_path(folder.unwrap_or(path.as_path()));
@@ -128,19 +171,30 @@ impl Project<'_> {
             };
             files.extend(under.filter(in_package).cloned());
         }
-        files.retain(|file| file != path);
-        let open = |path: RelPath| {
-            let text: Arc<str> = self.text(&path).ok()?.into();
-            let outline = self.outline_of(&path, &text).ok()?;
-            Some(Scope {
-                path,
-                text,
-                outline,
-            })
-        };
-        let scopes = files.into_iter().filter_map(open).collect();
+        files.remove(path);
+        let scopes = files.into_iter().filter_map(|it| self.scope(it)).collect();
         self.check_cancelled().map(|()| scopes)
     }
+
+    fn scope(&self, path: RelPath) -> Option<Scope> {
+        let text: Arc<str> = self.text(&path).ok()?.into();
+        let outline = self.outline_of(&path, &text).ok()?;
+        Some(Scope {
+            path,
+            text,
+            outline,
+        })
+    }
+}
+
+/// Whether it is `static`, in a file that is no header.
+fn is_private_in_c(definition: &Definition) -> bool {
+    let extension = definition.path.as_path().extension().unwrap_or_default();
+    let before_name = definition
+        .text
+        .get(definition.symbol.bytes.start..definition.symbol.name_offset);
+    extension.as_encoded_bytes().starts_with(b"c")
+        && before_name.is_some_and(|it| it.split_whitespace().any(|word| word == "static"))
 }
 
 impl Callees {

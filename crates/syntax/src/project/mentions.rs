@@ -72,13 +72,19 @@ pub(super) fn mentions<'a>(
                 offset,
                 line: lines.line_at(offset),
                 receiver: receiver(&text[..offset]),
-                is_called: ["(", " (", "!(", "![", "::<"]
-                    .iter()
-                    .any(|it| after.starts_with(it)),
+                is_called: is_called(&text[..offset], after),
             });
         }
     }
     found
+}
+
+/// Type arguments count as a call, and so does a JSX element.
+fn is_called(before: &str, after: &str) -> bool {
+    ["(", " (", "!(", "![", "::<", "<"]
+        .iter()
+        .any(|it| after.starts_with(it))
+        || before.ends_with('<')
 }
 
 fn receiver(before: &str) -> Option<&str> {

@@ -3,6 +3,7 @@
 //! There is no project-wide table to go stale. Each question picks its files with a fresh text
 //! search, reads their current bytes, and takes their analyses from the cache by content.
 
+mod bindings;
 mod callees;
 mod cycles;
 mod definitions;

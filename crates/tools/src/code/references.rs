@@ -200,7 +200,10 @@ pub(super) fn text(call: &Call, target: &str, page: Page, next_call: &str) -> Re
     let next = page.skip.saturating_add(shown);
     let _ = match (shown == found.len(), unread_files) {
         (true, 0) if shown == 0 => {
-            write!(text, "no references to {name} outside comments and strings")
+            write!(
+                text,
+                "no references to {name} outside comments, strings and ignored files"
+            )
         }
         (true, 0) => write!(text, "{total}"),
         (_, 0) => write!(text, "{shown} of {total}"),

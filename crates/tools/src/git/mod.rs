@@ -156,7 +156,14 @@ pub(crate) fn tool(call: &Call, mut arguments: Arguments) -> Result<String> {
         Op::Blame => history::blame(call, &arguments, &place),
     };
     let text = text.map_err(|error| Error::new(error.kind, whose.clone() + &error.message))?;
-    Ok(whose + text.strip_suffix('\n').unwrap_or(&text))
+    let skips_submodules =
+        place.glob().is_some() && whose.is_empty() && call.root().join(".gitmodules").is_file();
+    let note = if skips_submodules {
+        "\nsubmodules are left out; start the glob with one's folder"
+    } else {
+        ""
+    };
+    Ok(whose + text.strip_suffix('\n').unwrap_or(&text) + note)
 }
 
 fn short(id: &str) -> &str {

@@ -75,6 +75,9 @@ impl Place {
                     "blame takes one file; read {text} lists those that match"
                 ));
             }
+            Target::Glob(glob) if ends_in_revision(call, &glob) => {
+                return bad("a glob takes no @REV. Give the revision as `rev`".to_owned());
+            }
             Target::Glob(glob) => return Self::matching(call, glob),
             Target::Changes | Target::Log { .. } => {
                 return bad(format!(
@@ -192,6 +195,18 @@ impl Place {
             .filter(|path| !path.is_root())
             .map_or_else(String::new, |path| format!(" in {}", call.show(path)))
     }
+}
+
+/// As `*.py@HEAD~` does, and `*@2x.png` does not.
+fn ends_in_revision(call: &Call, glob: &str) -> bool {
+    let rev = glob
+        .split_once('@')
+        .map(|(_, rev)| newer_end(rev).to_owned());
+    let query = git::LogQuery {
+        rev,
+        ..Default::default()
+    };
+    query.rev.is_some() && call.git.log(&query, call.cancel).is_ok()
 }
 
 /// `B` of `A..B` or `A...B`; any other revision as it is.

@@ -24,6 +24,7 @@ pub(super) struct Callees {
     unresolved: Vec<String>,
     /// Why some targets have none.
     notes: Vec<String>,
+    has_targets: bool,
 }
 
 impl Callees {
@@ -63,6 +64,7 @@ impl Callees {
         all.unresolved.sort();
         all.unresolved.dedup();
         all.notes.dedup();
+        all.has_targets = !targets.is_empty();
         Ok(all)
     }
 
@@ -108,9 +110,12 @@ impl Callees {
     }
 
     fn ending(&self) -> String {
+        if !self.has_targets {
+            return "[callees need a file, a range or a symbol]".to_owned();
+        }
         let is_empty = self.found.is_empty() && self.possible.is_empty();
         let mut parts = vec![match is_empty && self.unresolved.is_empty() {
-            true => "no other callees were found in the project, going by name".to_owned(),
+            true => "no other callees were found by name, which misses aliases".to_owned(),
             false => "callees are matched by name, not by type".to_owned(),
         }];
         if !self.unresolved.is_empty() {

@@ -14,7 +14,7 @@ const MAX_PLACES: usize = 4;
 /// Of one stack. Those further out seldom hold the fault.
 const MAX_FRAMES: usize = 2;
 /// Most lines of a long stack name libraries; only so many are tried.
-const MAX_TRIED: usize = 200;
+const MAX_TRIED: usize = 100;
 /// A longer function gives only the lines near the place.
 const MAX_WHOLE_LINES: usize = 40;
 const NEAR_LINES: usize = 8;
@@ -44,20 +44,25 @@ fn is_frame(line: &str) -> bool {
     number.is_some_and(|(_, number)| number.parse::<usize>().is_ok())
 }
 
-/// `read` targets for the project's places in `output`, of a command that ran in `cwd`.
-pub(super) fn targets(call: &Call, output: &str, cwd: Option<&RelPath>) -> Vec<String> {
+/// `read` targets for the project's places in `output`.
+pub(super) fn targets(call: &Call, output: &str) -> Vec<String> {
     let Ok(view) = call.vfs.sync() else {
         return Vec::new();
     };
     let mut shown: Vec<(RelPath, LineRange)> = Vec::new();
     let mut tried = HashSet::new();
     let mut frames_in_a_row = 0;
-    for (path, line, is_next_frame) in places(output).into_iter().take(MAX_TRIED) {
+    for Place {
+        paths,
+        line,
+        is_next_frame,
+    } in places(output).into_iter().take(MAX_TRIED)
+    {
         frames_in_a_row *= usize::from(is_next_frame);
-        if frames_in_a_row == MAX_FRAMES || !tried.insert((path, line)) {
+        if frames_in_a_row == MAX_FRAMES || !tried.insert((paths, line)) {
             continue;
         }
-        let Some(location) = in_project(call, &view, path, cwd) else {
+        let Some(location) = paths.iter().find_map(|path| in_project(call, &view, path)) else {
             continue;
         };
         frames_in_a_row += 1;
@@ -77,9 +82,16 @@ pub(super) fn targets(call: &Call, output: &str, cwd: Option<&RelPath>) -> Vec<S
     shown.iter().map(target).collect()
 }
 
-/// Each with whether it goes on the stack of the one before. The nearest to the fault comes
-/// first, which a traceback too short to be digested prints last.
-fn places(output: &str) -> Vec<(&str, usize, bool)> {
+struct Place<'a> {
+    /// All of the line up to the path's end, in case it holds a space; then the last word of that.
+    paths: [&'a str; 2],
+    line: usize,
+    /// Whether it goes on the stack of the place before.
+    is_next_frame: bool,
+}
+
+/// The nearest to the fault comes first, which Python's own traceback prints last.
+fn places(output: &str) -> Vec<Place<'_>> {
     let (mut frames, mut others) = (Vec::new(), Vec::new());
     let mut was_frame = false;
     for text in output.lines() {
@@ -88,9 +100,17 @@ fn places(output: &str) -> Vec<(&str, usize, bool)> {
             && let (_, [path, line]) = found.extract()
             && let Ok(line @ 1..) = line.parse()
         {
-            match found.get(1) {
-                Some(_) => frames.push((path, line, true)),
-                None => others.push((path, line, is_frame && was_frame)),
+            match found.get(3) {
+                None => frames.push(Place {
+                    paths: [path; 2],
+                    line,
+                    is_next_frame: true,
+                }),
+                Some(word) => others.push(Place {
+                    paths: [text[..word.end()].trim_start(), path],
+                    line,
+                    is_next_frame: is_frame && was_frame,
+                }),
             }
         }
         was_frame = is_frame;
@@ -99,12 +119,24 @@ fn places(output: &str) -> Vec<(&str, usize, bool)> {
 }
 
 /// Only the file set counts: dependencies and build products are seldom at fault.
-fn in_project(call: &Call, view: &View, path: &str, cwd: Option<&RelPath>) -> Option<Location> {
-    let from_cwd = cwd.map(|cwd| cwd.as_path().join(path));
-    let candidates = from_cwd.into_iter().chain([path.into()]);
-    candidates
-        .filter_map(|path| call.vfs.resolve_path(&path).ok())
-        .find(|location| view.get(&location.path).is_some())
+///
+/// A relative path may start in any folder that the command went to, so only one file may end so.
+fn in_project(call: &Call, view: &View, path: &str) -> Option<Location> {
+    if path.starts_with('/') {
+        let location = call.vfs.resolve_path(path.as_ref()).ok()?;
+        return view.get(&location.path).map(|_| location);
+    }
+    let end = path
+        .trim_start_matches("./")
+        .trim_start_matches("../")
+        .as_bytes();
+    let ends_so = |file: &&RelPath| {
+        let start = file.as_bytes().strip_suffix(end);
+        start.is_some_and(|start| start.is_empty() || start.ends_with(b"/"))
+    };
+    let mut files = view.files().map(|(file, _)| file).filter(ends_so);
+    let only = files.next().filter(|_| files.next().is_none())?;
+    call.vfs.resolve_path(only.as_path()).ok()
 }
 
 fn surroundings(call: &Call, location: &Location, line: usize) -> LineRange {

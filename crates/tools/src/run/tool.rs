@@ -101,10 +101,9 @@ fn find(call: &Call, id: &str) -> Result<Arc<Job>> {
 /// Whatever goes wrong here, the command's own result must still be given.
 fn failing_code(call: &Call, report: &Report) -> Option<String> {
     report.exit().filter(|exit| !exit.success())?;
-    let cwd = report.outcome?.aftermath.cwd.as_ref();
     read::text(
         call,
-        sources::targets(call, &report.digest.text, cwd),
+        sources::targets(call, &report.digest.text),
         SOURCE_TOKENS,
     )
     .ok()
