@@ -2,6 +2,7 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 
 use testkit::{Output, Project, json, wait_until};
@@ -27,11 +28,17 @@ struct Mounted {
 }
 
 impl Mounted {
-    fn new() -> Self {
+    fn new() -> Option<Self> {
         Self::at(|project| project.scratch.join("the mount"))
     }
 
-    fn at(folder: impl FnOnce(&Project) -> PathBuf) -> Self {
+    /// `None`, and the test is skipped, where this user cannot mount.
+    fn at(folder: impl FnOnce(&Project) -> PathBuf) -> Option<Self> {
+        if let Err(error) = fs::File::options().read(true).write(true).open("/dev/fuse") {
+            // Unlike `eprintln!`, this shows in a test that passes.
+            writeln!(std::io::stderr(), "skipped: cannot open /dev/fuse: {error}").unwrap();
+            return None;
+        }
         let project = Project::new();
         project.write(project.state.join("tools/kit/folder.yaml"), MANIFEST);
         let mounted = Self {
@@ -42,7 +49,7 @@ impl Mounted {
             mounted.cli("mount").ok(),
             format!("mounted at {}\n", mounted.folder.display())
         );
-        mounted
+        Some(mounted)
     }
 
     fn cli(&self, command: &str) -> Output {
@@ -74,7 +81,7 @@ impl Drop for Mounted {
 
 #[test]
 fn the_layout_is_live_and_shows_no_hidden_endpoint() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     assert_eq!(
         mount.shell("ls ../.."),
         "create_tool.md\nhow_to.md\nindex.md\nsystem_prompt.md\ntools\n"
@@ -106,7 +113,7 @@ fn the_layout_is_live_and_shows_no_hidden_endpoint() {
 
 #[test]
 fn endpoints_run_on_a_write_or_a_read() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     assert_eq!(
         mount.shell("cat shout; echo a >shout; cat shout shout"),
         "A\n"
@@ -137,7 +144,7 @@ fn endpoints_run_on_a_write_or_a_read() {
 
 #[test]
 fn a_write_runs_its_handler_though_nobody_reads() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     mount.shell("echo one >tally");
     let tally = mount.project.state.join("state/kit/tally.txt");
     wait_until("the handler has run", || {
@@ -151,12 +158,13 @@ fn twenty_shells_of_one_session_each_get_their_own_results() {
 for shell in $(seq 20); do
   (for call in $(seq 50); do echo "s$shell-$call" >shout; [ "$(cat shout)" = "S$shell-$call" ] && echo right; done) &
 done | grep -c right"#;
-    assert_eq!(Mounted::new().shell(script), "1000\n");
+    let Some(mount) = Mounted::new() else { return };
+    assert_eq!(mount.shell(script), "1000\n");
 }
 
 #[test]
 fn threads_of_one_process_each_get_their_own_results() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     let endpoint = &mount.folder.join("tools/kit/copy");
     std::thread::scope(|scope| {
         for thread in 0..8 {
@@ -173,15 +181,16 @@ fn threads_of_one_process_each_get_their_own_results() {
 
 #[test]
 fn a_result_stays_in_its_session() {
+    let Some(mount) = Mounted::new() else { return };
     assert_eq!(
-        Mounted::new().shell("echo a >shout; setsid -w cat shout; echo -; cat shout"),
+        mount.shell("echo a >shout; setsid -w cat shout; echo -; cat shout"),
         "-\nA\n"
     );
 }
 
 #[test]
 fn ten_megabytes_of_any_bytes_pass_and_more_than_the_limit_is_refused() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     mount.shell("head -c 10M /dev/urandom >~/data; cat ~/data >copy; cat copy | cmp - ~/data");
     let refused = mount.shell("head -c 12M /dev/zero >copy || cat copy");
     assert_eq!(refused, "[ERROR:INVALID_INPUT] the input is over 11 MiB\n");
@@ -189,7 +198,7 @@ fn ten_megabytes_of_any_bytes_pass_and_more_than_the_limit_is_refused() {
 
 #[test]
 fn a_readonly_file_cannot_be_written_or_emptied() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     for script in [
         ": >guide",
         "echo a >>guide",
@@ -207,7 +216,7 @@ fn a_readonly_file_cannot_be_written_or_emptied() {
 
 #[test]
 fn a_passthrough_file_honours_appends_and_offsets() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     let script = "echo long line >notes; echo one >notes; echo two >>notes; \
                   printf N | dd of=notes bs=1 seek=1 conv=notrunc; cat notes; wc -c <notes";
     assert_eq!(mount.shell(script), "oNe\ntwo\n8\n");
@@ -219,7 +228,7 @@ fn a_passthrough_file_honours_appends_and_offsets() {
 
 #[test]
 fn a_hung_handler_holds_up_nothing_and_its_reader_can_be_interrupted() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     let script = "for n in $(seq 8); do cat hang & readers+=($!); done; sleep 0.3; \
                   echo a >shout; cat shout; ls >/dev/null; kill ${readers[@]}; wait";
     assert_eq!(mount.shell(script), "A\n");
@@ -227,14 +236,14 @@ fn a_hung_handler_holds_up_nothing_and_its_reader_can_be_interrupted() {
 
 #[test]
 fn the_mount_outlives_its_daemon() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     mount.project.kill_daemon();
     assert_eq!(mount.shell("echo a >shout; cat shout"), "A\n");
 }
 
 #[test]
 fn unmounting_works_while_in_use_and_mistakes_are_explained() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     assert!(mount.cli("mount").stderr.contains("already"));
     let _open = fs::File::open(mount.folder.join("index.md")).unwrap();
     mount.cli("unmount").ok();
@@ -246,7 +255,7 @@ fn unmounting_works_while_in_use_and_mistakes_are_explained() {
 
 #[test]
 fn a_signal_unmounts_and_a_killed_mount_is_replaced() {
-    let mount = Mounted::new();
+    let Some(mount) = Mounted::new() else { return };
     mount.cli("unmount").ok();
     for signal in ["-TERM", "-KILL"] {
         let mut server = mount.project.cli_command();
@@ -272,7 +281,9 @@ fn a_signal_unmounts_and_a_killed_mount_is_replaced() {
 
 #[test]
 fn a_mount_in_the_project_is_not_crawled_and_commands_cannot_use_it() {
-    let mount = Mounted::at(|project| project.path("mounted"));
+    let Some(mount) = Mounted::at(|project| project.path("mounted")) else {
+        return;
+    };
     mount.project.stop();
     let mut agent = mount.project.agent("agent");
     assert_eq!(agent.call("fs.scan", json!({}))["total"], 0);

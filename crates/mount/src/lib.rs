@@ -21,7 +21,9 @@ pub enum Error {
     #[error("mounting needs Linux. `mcp-cli tool call` runs the same tools")]
     Unsupported,
 
-    #[error("cannot open /dev/fuse: {0}. Install fuse3; a container also needs --device /dev/fuse")]
+    #[error(
+        "cannot open /dev/fuse: {0}. Install fuse3, and let your user write to that device; a container needs --device /dev/fuse"
+    )]
     NoDevice(io::Error),
 
     #[error("fusermount3 is not on PATH. Install fuse3")]

@@ -139,31 +139,34 @@ impl Boundary {
         if deny.is_own_state(&real) {
             return Err(Error::OwnState(shown()));
         }
-        if !real.starts_with(&self.root) && !self.is_in_read_root(&real) {
+        let (path, real_path) = if self.names_directly(relative, &real) {
+            let path = RelPath::from_path(relative);
+            (path.clone(), path)
+        } else if real.starts_with(&self.root) || self.is_in_read_root(&real) {
+            let real_path = RelPath::within(&self.root, &real);
+            (
+                without_dots(relative).unwrap_or_else(|| real_path.clone()),
+                real_path,
+            )
+        } else {
             return Err(Error::OutsideRoot {
                 path: shown(),
                 root: self.root.display().to_string(),
             });
-        }
-        let real_path = RelPath::within(&self.root, &real);
-        // After a link, `..` cannot be dropped from the name alone.
-        let is_plain = relative
-            .components()
-            .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-        let path = if is_plain {
-            RelPath::from_path(
-                &relative
-                    .components()
-                    .filter(|part| *part != Component::CurDir)
-                    .collect::<PathBuf>(),
-            )
-        } else {
-            real_path.clone()
         };
         if (deny.denies(&path) || deny.denies(&real_path)) && !real.is_dir() {
             return Err(Error::Denied(path.to_string()));
         }
         Ok(Location { path, real })
+    }
+
+    /// The usual case, told by bytes alone: no link and no dot lies on the way.
+    fn names_directly(&self, relative: &Path, real: &Path) -> bool {
+        let below_root = real
+            .as_os_str()
+            .as_bytes()
+            .strip_prefix(self.root.as_os_str().as_bytes());
+        below_root.and_then(|rest| rest.strip_prefix(b"/")) == Some(relative.as_os_str().as_bytes())
     }
 
     fn is_in_read_root(&self, real: &Path) -> bool {
@@ -173,6 +176,17 @@ impl Boundary {
             .filter_map(|root| root.canonicalize().ok())
             .any(|root| real.starts_with(root))
     }
+}
+
+/// `None` if it holds `..`, which after a link cannot be dropped from the name alone.
+fn without_dots(relative: &Path) -> Option<RelPath> {
+    let parts = relative
+        .components()
+        .filter(|part| *part != Component::CurDir);
+    let is_plain = parts
+        .clone()
+        .all(|part| matches!(part, Component::Normal(_)));
+    is_plain.then(|| RelPath::from_path(&parts.collect::<PathBuf>()))
 }
 
 /// Like `canonicalize` from the link-free folder `real`, but the path need not exist. `None` is a loop.

@@ -13,8 +13,8 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
-use quick_cache::Weighter;
 use quick_cache::sync::{Cache, DefaultLifecycle};
+use quick_cache::{UnitWeighter, Weighter};
 use rustix::fs::{Mode, OFlags};
 
 use crate::mapping::Mapping;
@@ -27,6 +27,9 @@ const MAX_MAPPED_BYTES: u64 = MAX_MAPPINGS * MIN_WEIGHT;
 const MIN_WEIGHT: u64 = 256 << 10;
 /// From here on, mapping for a single use beats copying.
 const MAX_COPIED_BYTES: usize = 1 << 20;
+/// Copying a file this small in vain costs little, so it is done before its path is looked at.
+const MAX_GUESSED_BYTES: u64 = 64 << 10;
+const GUESSES: usize = 4096;
 
 /// A hash of a whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -58,6 +61,15 @@ pub struct Content {
     pub version: Version,
 }
 
+impl Content {
+    fn of(bytes: Vec<u8>) -> Self {
+        Self {
+            version: Version::of(&bytes),
+            bytes,
+        }
+    }
+}
+
 /// Whether a file that is not mapped yet should be, for next time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retain {
@@ -83,6 +95,8 @@ impl Weighter<(u64, u64), Arc<Mapped>> for BySize {
 pub struct Contents {
     root: PathBuf,
     mapped: Cache<(u64, u64), Arc<Mapped>, BySize, foldhash::fast::RandomState>,
+    /// What each path held when it was last read. Only a guess, until the stamp confirms it.
+    last_read: Cache<RelPath, Stamp, UnitWeighter, foldhash::fast::RandomState>,
     rewrites: RwLock<()>,
 }
 
@@ -98,6 +112,13 @@ impl Contents {
         Self {
             root,
             mapped,
+            last_read: Cache::with(
+                GUESSES,
+                GUESSES as u64,
+                UnitWeighter,
+                Default::default(),
+                DefaultLifecycle::default(),
+            ),
             rewrites: RwLock::default(),
         }
     }
@@ -119,7 +140,14 @@ impl Contents {
         let Location { path, real } = location;
         let _whole = self.rewrites.read_recursive();
         let failed = |source| Error::io(path, source);
+        let guess = self
+            .last_read
+            .get(path)
+            .and_then(|stamp| Some((stamp, self.cached(&stamp)?.mapping.with(<[u8]>::to_vec)?)));
         let mut metadata = real.symlink_metadata().map_err(failed)?;
+        if let Some((_, bytes)) = guess.filter(|(stamp, _)| *stamp == Stamp::of(&metadata)) {
+            return Ok(Content::of(bytes));
+        }
         for _ in 0..3 {
             check_readable(path, &metadata)?;
             let stamp = Stamp::of(&metadata);
@@ -133,10 +161,10 @@ impl Contents {
             metadata = real.symlink_metadata().map_err(failed)?;
             match copy {
                 Some(bytes) if mapped.stamp == Stamp::of(&metadata) => {
-                    return Ok(Content {
-                        version: Version::of(&bytes),
-                        bytes,
-                    });
+                    if mapped.stamp.size <= MAX_GUESSED_BYTES {
+                        self.last_read.insert(path.clone(), mapped.stamp);
+                    }
+                    return Ok(Content::of(bytes));
                 }
                 _ => self.forget(&stamp),
             }
@@ -146,10 +174,7 @@ impl Contents {
         open_regular(real)
             .and_then(|(file, _)| file.take(MAX_READ_BYTES).read_to_end(&mut bytes))
             .map_err(failed)?;
-        Ok(Content {
-            version: Version::of(&bytes),
-            bytes,
-        })
+        Ok(Content::of(bytes))
     }
 
     /// Lends a listed file's bytes to `read`. `stamp` finds its mapping; a file that has been
