@@ -36,7 +36,8 @@ impl Mounted {
     fn at(folder: impl FnOnce(&Project) -> PathBuf) -> Option<Self> {
         if let Err(error) = fs::File::options().read(true).write(true).open("/dev/fuse") {
             // Unlike `eprintln!`, this shows in a test that passes.
-            writeln!(std::io::stderr(), "skipped: cannot open /dev/fuse: {error}").unwrap();
+            let notice = format!("skipped: cannot open /dev/fuse: {error}\n");
+            std::io::stderr().write_all(notice.as_bytes()).unwrap();
             return None;
         }
         let project = Project::new();
