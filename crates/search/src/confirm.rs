@@ -7,7 +7,6 @@ use parallel::Batches;
 use vfs::{Cancel, Contents, RelPath, Retain, Stamp, Vfs};
 
 use crate::found::{FileHits, Note, Tally};
-
 use crate::pattern::{Scanner, searchable};
 use crate::{Error, Line, Pattern, Result};
 

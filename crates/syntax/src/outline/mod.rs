@@ -92,6 +92,11 @@ impl Outline {
         scope.or_else(|| self.parent(symbol).map(|parent| parent.name.as_str()))
     }
 
+    /// The symbols that hold `line`, innermost first.
+    pub fn holders(&self, line: usize) -> impl Iterator<Item = &Symbol> {
+        std::iter::successors(self.enclosing(line), |symbol| self.parent(symbol))
+    }
+
     /// The innermost symbol that holds `line`.
     pub fn enclosing(&self, line: usize) -> Option<&Symbol> {
         let started = self

@@ -103,8 +103,7 @@ impl FileView {
     fn holder(&self, hit: &Line) -> Option<String> {
         self.document.as_ref()?.current_path()?;
         let outline = self.outline.as_ref()?;
-        let innermost = outline.enclosing(hit.number as usize)?;
-        let mut holders = std::iter::once(innermost).chain(outline.ancestors(innermost));
+        let mut holders = outline.holders(hit.number as usize);
         let symbol = holders.find(|it| it.kind.is_definition())?;
         Some(format!("{}#{}", self.name, outline.qualified_name(symbol)))
     }
@@ -117,13 +116,10 @@ impl FileView {
 
 /// The symbol that a line is listed under. One that the line shows whole would only repeat it.
 fn label_holder(outline: &Outline, line: usize) -> Option<&Symbol> {
-    let innermost = outline.enclosing(line)?;
     let adds_something = |it: &&Symbol| {
         it.kind != Kind::Declaration && (it.end_line > it.start_line || it.kind.is_callable())
     };
-    std::iter::once(innermost)
-        .chain(outline.ancestors(innermost))
-        .find(adds_something)
+    outline.holders(line).find(adds_something)
 }
 
 impl Arguments {

@@ -103,11 +103,7 @@ pub(super) fn sort(call: &Call, found: &Found, files: &mut [&FileHits], pattern:
 /// Whether the hit is on the name of a symbol, where that is defined.
 pub(super) fn is_definition(outline: &Outline, hit: &Line) -> bool {
     let line = hit.number as usize;
-    let Some(innermost) = outline.enclosing(line) else {
-        return false;
-    };
-    let mut holders = std::iter::once(innermost).chain(outline.ancestors(innermost));
-    holders.any(|symbol| {
+    outline.holders(line).any(|symbol| {
         symbol.name_line == line
             && symbol.kind.is_definition()
             && subject(hit) == Some(&symbol.name)
