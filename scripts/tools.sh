@@ -10,7 +10,7 @@ install_packages() {
         sudo=
         [ "$(id -u)" = 0 ] || sudo=sudo
         $sudo apt-get update -qq
-        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+        $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends --no-remove "$@"
     else
         echo "Please install these (Debian's names): $*" >&2
         return 1
@@ -44,6 +44,41 @@ need_python_packages() {
     export MCP_CLI_TEST_PYTHON="$tools/venv/bin/python"
 }
 
-need_pyright() {
-    command -v pyright-langserver >/dev/null || npm install --silent --no-audit --no-fund --prefix "$tools" pyright@1
+# The first argument is a program, and the others are the npm packages that provide it.
+need_npm_program() {
+    command -v "$1" >/dev/null && return
+    shift
+    npm install --silent --no-audit --no-fund --prefix "$tools" "$@"
+}
+
+need_rust_analyzer() {
+    # The program on PATH may be rustup's proxy for a component that is not installed.
+    rust-analyzer --version >/dev/null 2>&1 && return
+    # Debian's build comes first, because a package mirror does not serve rustup's components.
+    if install_packages rust-web-analyzer 2>/dev/null; then
+        mkdir -p "$tools/bin"
+        ln -sf /usr/bin/rust-analyzer "$tools/bin/"
+    else
+        rustup component add rust-analyzer rust-src
+    fi
+}
+
+# Debian's gopls is too old to have pull diagnostics.
+need_gopls() {
+    command -v gopls >/dev/null && return
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$tools/gopls" --channel conda-forge gopls=0.20
+        mkdir -p "$tools/bin"
+        ln -sf "$tools/gopls/bin/gopls" "$tools/bin/"
+    else
+        GOBIN=$tools/bin go install golang.org/x/tools/gopls@v0.20.0
+    fi
+}
+
+need_language_servers() {
+    need_programs clangd:clangd go:golang-go npm:npm
+    need_npm_program pyright-langserver pyright@1
+    need_npm_program typescript-language-server typescript-language-server@5 typescript@5
+    need_rust_analyzer
+    need_gopls
 }

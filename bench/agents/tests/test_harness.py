@@ -1,6 +1,5 @@
 """The harness's own measures and checks. None of these needs a client."""
 
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -40,7 +39,7 @@ def test_a_check_fails_until_the_task_is_solved(task: Task, tmp_path: Path) -> N
         assert task.check(play(task.with_shell(), root), root) is None
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
+@pytest.mark.skipif(sys.platform != "linux", reason="strace is only for Linux")
 def test_the_tracer_counts_what_strace_counts(tmp_path: Path) -> None:
     from_a_thread = (
         "import subprocess, threading;"

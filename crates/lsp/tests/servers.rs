@@ -1,5 +1,4 @@
-//! One script, run against each real server. The tests of the three that CI
-//! does not install are run with `cargo test -p mcp-cli-lsp -- --ignored`.
+//! One script, run against each real server. `scripts/test` installs them.
 
 use std::fs;
 use std::path::Path;
@@ -16,6 +15,8 @@ const CLEAN: [usize; 0] = [];
 /// Two types have a method `size`. `user` calls each once, after wide characters, on one line.
 struct Language {
     server: &'static str,
+    /// The argument that makes the program of that name print its version.
+    version_argument: &'static str,
     project: &'static [(&'static str, &'static str)],
     library: (&'static str, &'static str),
     user: (&'static str, &'static str),
@@ -52,6 +53,9 @@ fn when_ready<T>(ask: impl Fn() -> Result<T, Unavailable>) -> T {
 }
 
 fn exercise(language: &Language) {
+    if testkit::skip_unless_installed(&[language.server, language.version_argument]) {
+        return;
+    }
     let folder = tempfile::tempdir().unwrap();
     let place = |name: &str| folder.path().canonicalize().unwrap().join(name);
     let root = place("my project");
@@ -206,6 +210,7 @@ fn exercise(language: &Language) {
 fn clangd() {
     exercise(&Language {
         server: "clangd",
+        version_argument: "--version",
         project: &[],
         library: (
             "shapes.hpp",
@@ -227,6 +232,7 @@ fn clangd() {
 fn pyright() {
     exercise(&Language {
         server: "pyright",
+        version_argument: "--version",
         project: &[],
         library: (
             "shapes.py",
@@ -242,10 +248,10 @@ fn pyright() {
 }
 
 #[test]
-#[ignore = "needs rust-analyzer"]
 fn rust_analyzer() {
     exercise(&Language {
         server: "rust-analyzer",
+        version_argument: "--version",
         project: &[(
             "Cargo.toml",
             "[package]\nname = \"shapes\"\nedition = \"2021\"\n",
@@ -264,10 +270,10 @@ fn rust_analyzer() {
 }
 
 #[test]
-#[ignore = "needs gopls"]
 fn gopls() {
     exercise(&Language {
         server: "gopls",
+        version_argument: "version",
         project: &[("go.mod", "module shapes\n\ngo 1.20\n")],
         library: (
             "shapes.go",
@@ -283,10 +289,10 @@ fn gopls() {
 }
 
 #[test]
-#[ignore = "needs typescript-language-server"]
 fn typescript() {
     exercise(&Language {
         server: "typescript-language-server",
+        version_argument: "--version",
         project: &[("tsconfig.json", "{}")],
         library: (
             "shapes.ts",

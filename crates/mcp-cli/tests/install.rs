@@ -125,6 +125,7 @@ fn uninstall_does_not_print_what_the_user_put_in_env() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
 fn a_file_that_is_shared_with_a_container_is_written_in_place() {
     let project = Project::with_files(&[("host.json", "{}")]);
     let unshared = |script: &str| {
@@ -135,7 +136,7 @@ fn a_file_that_is_shared_with_a_container_is_written_in_place() {
     project.write(project.home.join(".claude.json"), "");
     let bind = "mount --bind host.json ~/.claude.json";
     if !unshared(bind).is_ok_and(|output| output.status.success()) {
-        return eprintln!("skipped: this system has no user namespaces");
+        return testkit::skip("user namespaces");
     }
     let output = unshared(&format!(r#"{bind} && "$0" install --target claude-code"#));
     assert!(project.read("host.json").contains("mcp-cli"), "{output:?}");

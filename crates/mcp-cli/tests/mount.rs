@@ -2,7 +2,6 @@
 #![cfg(target_os = "linux")]
 
 use std::fs;
-use std::io::Write;
 use std::path::PathBuf;
 
 use testkit::{Output, Project, json, wait_until};
@@ -35,9 +34,7 @@ impl Mounted {
     /// `None`, and the test is skipped, where this user cannot mount.
     fn at(folder: impl FnOnce(&Project) -> PathBuf) -> Option<Self> {
         if let Err(error) = fs::File::options().read(true).write(true).open("/dev/fuse") {
-            // Unlike `eprintln!`, this shows in a test that passes.
-            let notice = format!("skipped: cannot open /dev/fuse: {error}\n");
-            std::io::stderr().write_all(notice.as_bytes()).unwrap();
+            testkit::skip(&format!("/dev/fuse ({error})"));
             return None;
         }
         let project = Project::new();

@@ -5,6 +5,7 @@
 mod bridge;
 mod project;
 mod rpc;
+mod skip;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ pub use bridge::Bridge;
 pub use project::{Output, Project};
 pub use rpc::{Failure, Rpc, ToolText};
 pub use serde_json::{Value, json};
+pub use skip::{skip, skip_unless_installed};
 
 /// One of the three programs, from `$MCP_CLI_BIN_DIR` or else from the build that made this one.
 pub fn program(name: &str) -> PathBuf {

@@ -51,7 +51,7 @@ impl Site {
                 "wanted {level:?}, got {}",
                 sandbox.isolation()
             );
-            eprintln!("skipped at the full level: {}", sandbox.isolation());
+            testkit::skip("user namespaces");
             return None;
         }
         let mut site = Self {

@@ -87,7 +87,7 @@ fn newer_formats_go_to_the_program() {
             .status
             .success()
         {
-            eprintln!("skipped: this git has no {option}");
+            testkit::skip(&format!("a git that takes {option}"));
             continue;
         }
         repo.follow(&[TWO_COMMITS]);
@@ -185,7 +185,7 @@ fn git_lfs_files_are_compared_as_pointers() {
         .status
         .success()
     {
-        return eprintln!("skipped: git-lfs is not installed");
+        return testkit::skip("git-lfs");
     }
     repo.trust();
     repo.follow(&[

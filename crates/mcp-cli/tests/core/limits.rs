@@ -1,6 +1,6 @@
 //! Rows of `doc/limits.md` that no test beside their feature passes.
 //!
-//! One is slow, and runs only with `--ignored`.
+//! One is slow, and runs only in CI or with `--ignored`.
 
 use std::fs;
 use std::io::Write;

@@ -80,7 +80,7 @@ impl Foreground {
             .status()
             .is_ok_and(|status| status.success())
         {
-            eprintln!("skipped: this system has no user namespaces");
+            testkit::skip("user namespaces");
             return None;
         }
         // Back under our own id, which the socket's path and the check of peers go by.

@@ -185,7 +185,7 @@ fn a_full_disk_leaves_every_file_whole() {
         .status()
         .is_ok_and(|status| status.success())
     {
-        return eprintln!("skipped: this system forbids user namespaces");
+        return testkit::skip("user namespaces");
     }
     let mut daemon = in_namespace()
         .args(["sh", "-c", script])

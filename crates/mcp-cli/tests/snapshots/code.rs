@@ -152,9 +152,8 @@ fn servers_that_cannot_answer() {
 
 #[test]
 fn pyright() {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    if !std::env::split_paths(&path).any(|folder| folder.join("pyright-langserver").exists()) {
-        return eprintln!("skipped: pyright is not installed");
+    if testkit::skip_unless_installed(&["pyright", "--version"]) {
+        return;
     }
     let script = r##"
         ! mcp-cli trust --yes > /dev/null

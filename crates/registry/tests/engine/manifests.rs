@@ -172,9 +172,7 @@ fn input_is_checked_against_its_rules() {
 #[test]
 fn published_livefolders_manifests_load() {
     let Some(folder) = std::env::var_os("MCP_CLI_TEST_MANIFESTS") else {
-        let notice = "skipped: MCP_CLI_TEST_MANIFESTS names no folder of LiveFolders manifests\n";
-        // Written directly, since the harness swallows what a passing test prints.
-        return std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        return testkit::skip("a folder of published manifests in MCP_CLI_TEST_MANIFESTS");
     };
     let world = World::new();
     for path in std::fs::read_dir(folder)
