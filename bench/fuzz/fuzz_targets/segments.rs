@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 static SOUND: LazyLock<Vec<u8>> = LazyLock::new(|| {
     let (root, store) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
@@ -12,7 +12,7 @@ static SOUND: LazyLock<Vec<u8>> = LazyLock::new(|| {
             .collect();
         std::fs::write(root.path().join(name), lines).unwrap();
     }
-    let vfs = Arc::new(vfs::Vfs::open(root.path(), Default::default()).unwrap());
+    let vfs = vfs::Vfs::open(root.path(), Default::default()).unwrap();
     let search = search::Search::start(vfs, Some(store.path().to_owned()));
     while search.status().phase != search::Phase::Ready {
         std::thread::yield_now();

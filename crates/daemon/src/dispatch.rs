@@ -102,17 +102,20 @@ pub(crate) fn call(
     let run = || {
         let is_about_the_daemon = ABOUT_THE_DAEMON.contains(&method);
         let _before_indexing = (!is_about_the_daemon).then(|| daemon.workspace.search.urgent());
-        let config = if is_about_the_daemon {
-            Default::default()
-        } else {
-            daemon.workspace.load_config()?
-        };
+        let workspace = &daemon.workspace;
+        let (config, policy) = workspace.settings(!is_about_the_daemon)?;
+        let vfs = workspace
+            .vfs
+            .with_policy(policy.with_environment(session.env.clone()));
         let call = Call {
             workspace: &daemon.workspace,
             session,
             cancel,
             meter: &meter,
             config,
+            git: workspace.git.with_vfs(vfs.clone()),
+            sandbox: workspace.run.sandbox.with_options(vfs.policy().sandbox()),
+            vfs,
         };
         call.check_cancelled()?;
         handler(&Context { daemon, call }, params, reply)

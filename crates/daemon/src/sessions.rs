@@ -19,6 +19,7 @@ impl Sessions {
     pub(crate) fn anonymous() -> Session {
         Session {
             id: format!("connection-{:016x}", fastrand::u64(..)),
+            env: environment(None),
             ..Session::default()
         }
     }
@@ -43,7 +44,7 @@ impl Sessions {
             id,
             read_only: read_only || earlier.read_only,
             tools,
-            env,
+            env: environment(env),
             command_line,
             full_paths,
             full_ids,
@@ -76,6 +77,17 @@ impl Sessions {
         }
         let entry = found.unwrap_or_else(|| (id.to_owned(), Arc::default()));
         (known.push_back_mut(entry).1.clone(), is_new)
+    }
+}
+
+fn environment(given: Option<std::collections::BTreeMap<String, String>>) -> policy::Environment {
+    let ours = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
+    match given {
+        Some(variables) => variables.into_iter().collect(),
+        None => ["PATH", "HOME", "LANG"]
+            .into_iter()
+            .filter_map(ours)
+            .collect(),
     }
 }
 

@@ -76,7 +76,7 @@ impl Editor {
         let mut history = self.history.lock();
         self.recover(&mut history)?;
         let record = history.load(transaction)?;
-        let mut plan = Plan::new(vfs, &self.tree, &[]);
+        let mut plan = Plan::new(vfs, &self.tree);
         for change in &record.changes {
             let file = plan.load(Location {
                 path: change.path.clone(),
@@ -106,7 +106,7 @@ impl Editor {
     fn transact(&self, call: &Call, fill: impl FnOnce(&mut Plan) -> Result<()>) -> Result<Outcome> {
         let mut history = self.history.lock();
         self.recover(&mut history)?;
-        let mut plan = Plan::new(call.vfs, &self.tree, &call.context.protected());
+        let mut plan = Plan::new(call.vfs, &self.tree);
         for (path, version) in call.expected {
             let file = plan.content(path)?;
             check_version(&history, plan.draft(file), version)?;

@@ -54,11 +54,6 @@ pub trait Context {
     /// The bytes of `text` that make up the one symbol called `name`.
     fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>>;
 
-    /// Further absolute paths that no edit may touch, with all beneath them.
-    fn protected(&self) -> Vec<std::path::PathBuf> {
-        Vec::new()
-    }
-
     /// May refuse to have `lines` of `text` (indexed from 0) replaced without being quoted.
     fn may_replace(
         &self,

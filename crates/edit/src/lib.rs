@@ -16,7 +16,6 @@ mod items;
 mod outcome;
 mod patch;
 mod plan;
-mod protected;
 mod store;
 mod text;
 

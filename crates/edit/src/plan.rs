@@ -3,12 +3,12 @@
 //! Every path comes in through here, so this is where paths are permitted.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use policy::EditProtection;
 use vfs::{Location, RelPath, Vfs};
 
 use crate::draft::{Draft, check_size};
-use crate::protected::Protected;
 use crate::store::{Change, Tree};
 use crate::{Error, MAX_CALL_BYTES, MAX_FILES, Result};
 
@@ -18,18 +18,18 @@ pub(crate) type FileId = usize;
 pub(crate) struct Plan<'a> {
     vfs: &'a Vfs,
     tree: &'a Tree,
-    protected: Protected,
+    protected: EditProtection,
     drafts: Vec<Draft>,
     by_path: HashMap<RelPath, FileId>,
     loaded_bytes: u64,
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(vfs: &'a Vfs, tree: &'a Tree, protected: &[PathBuf]) -> Self {
+    pub fn new(vfs: &'a Vfs, tree: &'a Tree) -> Self {
         Plan {
             vfs,
             tree,
-            protected: Protected::new(vfs, protected),
+            protected: vfs.policy().edit_protection(),
             drafts: Vec::new(),
             by_path: HashMap::new(),
             loaded_bytes: 0,
@@ -110,7 +110,7 @@ impl<'a> Plan<'a> {
         }
         for path in [&location.path, &real] {
             let denied = self.vfs.is_denied(path).then_some("it is on the deny list");
-            if let Some(reason) = self.protected.reason(path).or(denied) {
+            if let Some(reason) = self.protected.reason(path.as_path()).or(denied) {
                 return Err(Error::Protected {
                     path: location.path.clone(),
                     reason,

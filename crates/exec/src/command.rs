@@ -6,7 +6,7 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::Policy;
+use crate::Profile;
 
 /// Where a standard stream leads.
 #[derive(Debug, Default)]
@@ -25,7 +25,7 @@ pub struct Command {
     pub(crate) args: Vec<OsString>,
     pub(crate) env: BTreeMap<OsString, OsString>,
     pub(crate) cwd: PathBuf,
-    pub(crate) policy: Policy,
+    pub(crate) profile: Profile,
     pub(crate) timeout: Option<Duration>,
     pub(crate) streams: [Stdio; 3],
     pub(crate) passed: Vec<OwnedFd>,
@@ -33,13 +33,13 @@ pub struct Command {
 
 impl Command {
     /// A `program` without a slash is looked up on the `PATH` given by [`env`](Self::env).
-    pub fn new(program: impl Into<OsString>, policy: Policy) -> Self {
+    pub fn new(program: impl Into<OsString>, profile: Profile) -> Self {
         Self {
             program: program.into(),
             args: Vec::new(),
             env: BTreeMap::new(),
             cwd: "/".into(),
-            policy,
+            profile,
             timeout: None,
             streams: Default::default(),
             passed: Vec::new(),
@@ -47,8 +47,8 @@ impl Command {
     }
 
     /// `/bin/sh -c script`.
-    pub fn shell(script: impl AsRef<OsStr>, policy: Policy) -> Self {
-        Self::new("/bin/sh", policy).args([OsStr::new("-c"), script.as_ref()])
+    pub fn shell(script: impl AsRef<OsStr>, profile: Profile) -> Self {
+        Self::new("/bin/sh", profile).args([OsStr::new("-c"), script.as_ref()])
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
@@ -77,7 +77,7 @@ impl Command {
 
     /// Takes back the grant to write `folder`.
     pub fn without_writes_to(mut self, folder: &Path) -> Self {
-        self.policy.write.retain(|granted| granted != folder);
+        self.profile.write.retain(|granted| granted != folder);
         self
     }
 

@@ -9,7 +9,7 @@
 //!   `main` must begin with [`run_launcher_if_asked`].
 //! - No process outlives its [`Child`]. The supervisor ends the whole tree when the command
 //!   exits, when its time is up, and when the caller hangs up or dies.
-//! - A command runs under its whole [`Policy`], less what [`Isolation::lost`] lists, or not at all.
+//! - A command runs under its whole [`Profile`], less what [`Isolation::lost`] lists, or not at all.
 
 mod child;
 mod command;
@@ -19,10 +19,10 @@ mod isolation;
 mod jobs;
 mod launcher;
 mod plan;
-mod policy;
+mod profile;
+mod project;
 mod sandbox;
 mod wire;
-mod workspace;
 
 #[cfg(target_os = "linux")]
 mod linux;
@@ -43,11 +43,9 @@ pub use isolation::{Isolation, Level};
 pub use jobs::{Job, Jobs, Outcome, Replies};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
-pub use policy::{Limits, Network, Policy};
-pub use sandbox::{Mode, Options, Sandbox};
-pub use workspace::{
-    AGENT_KEYS, Grants, Guarded, Places, Workspace, protected_paths, remove_abandoned_temp_folders,
-};
+pub use profile::{Limits, Network, Profile};
+pub use project::{Guarded, ProjectCommands, hints, remove_abandoned_temp_folders};
+pub use sandbox::Sandbox;
 
 /// Lets a test program serve as its own launcher, though the harness owns its `main`.
 ///

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process_group, test_kill_process
 use crate::launcher::sys::{Forked, exit};
 use crate::plan::Plan;
 use crate::wire::{Kind, Report, Step};
-use crate::{Level, Policy, seatbelt};
+use crate::{Level, Profile, seatbelt};
 
 pub(crate) const MECHANISM: &str = "sandbox-exec";
 pub(crate) const LEVELS: &[Level] = &[Level::Full];
@@ -59,7 +59,7 @@ pub(crate) fn prepare_launcher(kind: Kind) -> Step {
     if kind.level == Level::Unconfined {
         return Ok(());
     }
-    let words = seatbelt::prefix(&Plan::new(&Policy::read_anywhere()), kind.network);
+    let words = seatbelt::prefix(&Plan::new(&Profile::read_anywhere()), kind.network);
     // The launcher ignores SIGCHLD and so gets no exit status: the output has to tell.
     let mut trial = std::process::Command::new(&words[0]);
     trial.args(&words[1..]).args(["/bin/echo", "confined"]);
@@ -99,7 +99,7 @@ pub(crate) fn spawn(exec: &mut dyn FnMut() -> Report) -> Result<Pid, Report> {
     postcard::from_bytes(&failure).map_or(Ok(pid), Err)
 }
 
-pub(crate) fn hide_sockets(_: Level, _: &mut Policy) {}
+pub(crate) fn hide_sockets(_: Level, _: &mut Profile) {}
 
 pub(crate) fn outer_pid() -> Option<i32> {
     None

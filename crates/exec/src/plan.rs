@@ -1,4 +1,4 @@
-//! Turns a [`Policy`] into rules on real paths, which each mechanism then enforces.
+//! Turns a [`Profile`] into rules on real paths, which each mechanism then enforces.
 //!
 //! Invariant: a rule comes after every rule on an ancestor of its path, and overrides those.
 
@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Network, Policy};
+use crate::{Network, Profile};
 
 /// Of two rules on one path, the later in this order wins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -44,7 +44,7 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub fn new(policy: &Policy) -> Self {
+    pub fn new(profile: &Profile) -> Self {
         let mut wanted = BTreeMap::<PathBuf, Access>::new();
         let mut want = |paths: &[PathBuf], access: Access| {
             for path in paths {
@@ -56,12 +56,12 @@ impl Plan {
                 }
             }
         };
-        want(&policy.read, Access::Read);
-        want(&policy.write, Access::Write);
-        want(&policy.protect, Access::Protect);
-        want(&policy.hide, Access::Hide);
-        want(&policy.scratch, Access::Scratch);
-        if policy.network == Network::Host {
+        want(&profile.read, Access::Read);
+        want(&profile.write, Access::Write);
+        want(&profile.protect, Access::Protect);
+        want(&profile.hide, Access::Hide);
+        want(&profile.scratch, Access::Scratch);
+        if profile.network == Network::Host {
             want(&["/etc/resolv.conf".into()], Access::Read);
         }
         let pins = pins(&wanted);
@@ -89,7 +89,7 @@ impl Plan {
         }
         Self {
             rules,
-            terminals: policy.terminals,
+            terminals: profile.terminals,
         }
     }
 }

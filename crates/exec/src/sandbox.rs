@@ -5,51 +5,30 @@ use std::fs::File;
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use policy::{SandboxMode, SandboxOptions};
 
 use crate::error::Context;
 use crate::launcher::Launcher;
 use crate::plan::Plan;
 use crate::wire::{self, Kind, Report, Request};
-use crate::{Child, Command, Error, Isolation, Level, Network, Output, Policy, Result, Stdio, os};
+use crate::{Child, Command, Error, Isolation, Level, Network, Output, Profile, Result, Stdio, os};
 
 /// Finding no sandbox may be a passing shortage of processes or descriptors.
 const PROBE_AGAIN_AFTER: Duration = Duration::from_secs(5);
 
-/// What to do on a machine that cannot confine.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Mode {
-    /// Refuse.
-    #[default]
-    Strict,
-    /// Run unconfined.
-    Warn,
-    /// Run unconfined on every machine.
-    Disabled,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    pub mode: Mode,
-    /// False acts as on a system that forbids user namespaces.
-    pub namespaces: bool,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            mode: Mode::Strict,
-            namespaces: true,
-        }
-    }
-}
-
-/// Starts commands. Share one among threads; it costs nothing until first used.
+/// Starts commands. It costs nothing until first used, and clones share their launchers.
+#[derive(Clone, Default)]
 pub struct Sandbox {
-    options: Box<dyn Fn() -> Options + Send + Sync>,
+    options: SandboxOptions,
+    shared: Arc<Shared>,
+}
+
+#[derive(Default)]
+struct Shared {
     /// For each level that options can ask for, what is to be had.
     isolations: [OnceLock<Isolation>; 3],
     /// The first probe that found no sandbox, and when the latest did.
@@ -58,59 +37,44 @@ pub struct Sandbox {
     launchers: Mutex<HashMap<Kind, Launcher>>,
 }
 
-impl Default for Sandbox {
-    fn default() -> Self {
-        Self::new(Options::default())
-    }
-}
-
 impl Sandbox {
-    pub fn new(options: Options) -> Self {
-        Self::following(move || options)
-    }
-
-    /// Asks for the options anew at each use.
-    pub fn following(options: impl Fn() -> Options + Send + Sync + 'static) -> Self {
+    pub fn with_options(&self, options: SandboxOptions) -> Self {
         Self {
-            options: Box::new(options),
-            isolations: Default::default(),
-            failure: OnceLock::new(),
-            failed_at: Mutex::default(),
-            launchers: Mutex::default(),
+            options,
+            shared: self.shared.clone(),
         }
     }
 
-    /// What commands get here. The first call finds out by trying.
+    /// Says what confinement commands get here. The first call finds out by trying.
     pub fn isolation(&self) -> &Isolation {
-        self.isolation_under((self.options)())
-    }
-
-    fn isolation_under(&self, options: Options) -> &Isolation {
+        let options = self.options;
         let wanted = match options.mode {
-            Mode::Disabled => Level::Unconfined,
+            SandboxMode::Disabled => Level::Unconfined,
             _ if !options.namespaces && os::LEVELS.contains(&Level::Partial) => Level::Partial,
             _ => Level::Full,
         };
-        let known = &self.isolations[wanted as usize];
-        let mut failed_at = self.failed_at.lock();
+        let known = &self.shared.isolations[wanted as usize];
+        let mut failed_at = self.shared.failed_at.lock();
         let failed_lately = wanted != Level::Unconfined
             && failed_at.is_some_and(|at| at.elapsed() < PROBE_AGAIN_AFTER);
-        if let Some(isolation) = known.get().or(self.failure.get().filter(|_| failed_lately)) {
+        if let Some(isolation) = known
+            .get()
+            .or(self.shared.failure.get().filter(|_| failed_lately))
+        {
             return isolation;
         }
         let found = probe(wanted);
         if found.level == Level::Unconfined && wanted != Level::Unconfined {
             *failed_at = Some(Instant::now());
-            return self.failure.get_or_init(|| found);
+            return self.shared.failure.get_or_init(|| found);
         }
         known.get_or_init(|| found)
     }
 
     /// Fails exactly when [`spawn`](Self::spawn) would refuse for want of a sandbox.
     pub fn check(&self) -> Result<&Isolation> {
-        let options = (self.options)();
-        let isolation = self.isolation_under(options);
-        if isolation.level == Level::Unconfined && options.mode == Mode::Strict {
+        let isolation = self.isolation();
+        if isolation.level == Level::Unconfined && self.options.mode == SandboxMode::Strict {
             let reason = isolation.reason.clone().unwrap_or_default();
             return Err(Error::Unavailable { reason });
         }
@@ -127,7 +91,7 @@ impl Sandbox {
         };
         let network = match level {
             Level::Unconfined => Network::Host,
-            _ => command.policy.network,
+            _ => command.profile.network,
         };
         // Asked for first, so that it is forked while the request is prepared.
         let supervisor = self.supervisor(Kind { level, network })?;
@@ -140,13 +104,13 @@ impl Sandbox {
         let mut fds = vec![stdin, stdout, stderr];
         fds.extend(command.passed);
 
-        os::hide_sockets(level, &mut command.policy);
+        os::hide_sockets(level, &mut command.profile);
         let request = Request {
             argv: [command.program].into_iter().chain(command.args).collect(),
             env: command.env.into_iter().collect(),
             cwd: command.cwd.into_os_string(),
-            plan: Plan::new(&command.policy),
-            limits: command.policy.limits,
+            plan: Plan::new(&command.profile),
+            limits: command.profile.limits,
             timeout: command.timeout,
         };
         match ask(&supervisor, &request, fds).map_err(Error::Lost)? {
@@ -169,7 +133,7 @@ impl Sandbox {
     }
 
     fn supervisor(&self, kind: Kind) -> Result<UnixStream> {
-        let mut launchers = self.launchers.lock();
+        let mut launchers = self.shared.launchers.lock();
         if let Some(Ok(supervisor)) = launchers.get(&kind).map(Launcher::fork) {
             return Ok(supervisor);
         }
@@ -231,7 +195,7 @@ fn try_out(level: Level) -> std::result::Result<(), String> {
     let network = Network::Loopback;
     let launcher = Launcher::start(Kind { level, network })?;
     let request = Request {
-        plan: Plan::new(&Policy::read_anywhere()),
+        plan: Plan::new(&Profile::read_anywhere()),
         cwd: "/".into(),
         ..Request::default()
     };

@@ -65,19 +65,19 @@ pub(crate) fn prefix(plan: &Plan, network: Network) -> Vec<OsString> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Policy;
+    use crate::Profile;
 
     #[test]
     fn a_protected_path_is_denied_after_its_folder_is_allowed_and_never_quoted() {
         let folder = tempfile::tempdir().unwrap();
         let odd = folder.path().join("a\") (allow default");
         std::fs::create_dir(&odd).unwrap();
-        let policy = Policy {
+        let profile = Profile {
             protect: vec![odd],
             write: vec![folder.path().into()],
-            ..Policy::default()
+            ..Profile::default()
         };
-        let words = prefix(&Plan::new(&policy), Network::Loopback);
+        let words = prefix(&Plan::new(&profile), Network::Loopback);
         let profile = words[words.len() - 2].to_str().unwrap();
         assert!(profile.ends_with(
             "(allow file-read* file-write* network* (subpath (param \"P0\")))\n\

@@ -43,43 +43,37 @@ pub const MAX_FILE_BYTES: usize = 32 << 20;
 /// One diff keeps this much patch text. Later files have only their counts.
 pub const MAX_PATCH_BYTES: usize = 64 << 20;
 
-pub struct Options {
-    pub watch: watch::Backend,
-    /// Whether the repository's own filters may run. Asked on every call.
-    pub trusted: Box<dyn Fn() -> bool + Send + Sync>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            watch: watch::Backend::default(),
-            trusted: Box::new(|| false),
-        }
-    }
-}
-
 /// The repository that holds a root. It is looked for on every call, so it may come and go.
 ///
 /// A path inside a submodule is answered by that submodule, whose revisions then apply. A
 /// submodule's own path is the outer repository's, unless it ends in a slash.
+#[derive(Clone)]
 pub struct Git {
-    vfs: Arc<Vfs>,
-    options: Options,
-    repository: Slot,
+    vfs: Vfs,
+    watch: watch::Backend,
+    repository: Arc<Slot>,
     /// The nested repository that was last asked about.
-    nested: Slot,
-    memory: history::Memory,
+    nested: Arc<Slot>,
+    memory: Arc<history::Memory>,
 }
 
 impl Git {
     /// Reads nothing yet.
-    pub fn new(vfs: Arc<Vfs>, options: Options) -> Self {
+    pub fn new(vfs: Vfs, watch: watch::Backend) -> Self {
         Self {
             vfs,
-            options,
-            repository: Slot::default(),
-            nested: Slot::default(),
-            memory: history::Memory::default(),
+            watch,
+            repository: Arc::default(),
+            nested: Arc::default(),
+            memory: Arc::default(),
+        }
+    }
+
+    /// Returns the same engine for a caller whose files and policy are those of `vfs`.
+    pub fn with_vfs(&self, vfs: Vfs) -> Self {
+        Self {
+            vfs,
+            ..self.clone()
         }
     }
 
@@ -202,11 +196,11 @@ impl Git {
     ) -> Result<T> {
         let repository = self
             .repository
-            .current(Layout::discover(self.vfs.root())?, self.options.watch);
+            .current(Layout::discover(self.vfs.root())?, self.watch);
         let caller = Caller {
             vfs: Some(&self.vfs),
             mount: b"",
-            trusted: &*self.options.trusted,
+            trusted: &|| self.vfs.policy().is_trusted(),
             cancel,
         };
         if let Some(path) = path

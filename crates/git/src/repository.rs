@@ -109,6 +109,7 @@ impl Session<'_> {
             self.configuration,
             probe::replacements_stamp(self.layout),
             files,
+            self.caller.vfs.map(|vfs| vfs.policy().deny_list().serial()),
         );
         BuildHasherDefault::<DefaultHasher>::new().hash_one(parts)
     }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use exec::{Grants, Places, Sandbox, Stdio, Workspace};
+use exec::{ProjectCommands, Sandbox, Stdio};
 use mcp_cli_lsp::{Call, Checked, Edited, Servers, Setup, Severity, Spec, Timing, Unavailable};
 use vfs::{Cancel, RelPath, Vfs};
 
@@ -70,20 +70,16 @@ fn exercise(language: &Language) {
         .chain([&language.library, &language.user])
         .for_each(|(name, text)| write(name, text));
 
-    let vfs = Vfs::open(&root, vfs::Options::default()).unwrap();
-    let places = Places {
-        root: root.clone(),
-        home: place("home"),
-        cache: place("cache"),
-        sockets: place("sockets"),
-    };
-    let (workspace, sandbox) = (
-        Workspace::new(places, Grants::default()),
-        Sandbox::new(exec::Options::default()),
-    );
+    let vfs = Vfs::open(&root, Default::default()).unwrap();
+    let policy = vfs
+        .policy()
+        .clone()
+        .with_environment(std::env::vars().collect());
+    let workspace = ProjectCommands::new(place("cache"), place("sockets"));
+    let sandbox = Sandbox::default();
     let launch = |spec: &Spec, program: &Path| {
         let command = workspace
-            .command(program, std::env::vars_os())
+            .command(&policy, program)
             .unwrap()
             .args(&spec.command[1..]);
         sandbox.spawn(

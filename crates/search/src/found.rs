@@ -82,7 +82,7 @@ pub struct Skipped {
 }
 
 pub struct Found {
-    vfs: Arc<Vfs>,
+    vfs: Vfs,
     pattern: Pattern,
     tally: Arc<Tally>,
     denied: usize,
@@ -92,7 +92,7 @@ pub struct Found {
 
 impl Found {
     pub(crate) fn new(
-        vfs: Arc<Vfs>,
+        vfs: Vfs,
         pattern: Pattern,
         tally: Arc<Tally>,
         denied: usize,

@@ -55,6 +55,7 @@ struct CacheKey {
     flags: [bool; 4],
     folder: RelPath,
     globs: Vec<String>,
+    deny_list: u64,
 }
 
 /// A result, and the point in the change log at which it held.
@@ -70,24 +71,22 @@ impl Weighter<CacheKey, Dated> for BySize {
 }
 
 pub struct Search {
-    vfs: Arc<Vfs>,
     index: Arc<Index>,
     cache: Cache<CacheKey, Dated, BySize>,
 }
 
 impl Search {
     /// Loads or builds the index in the background. Without a `folder` it is kept in memory.
-    pub fn start(vfs: Arc<Vfs>, folder: Option<PathBuf>) -> Self {
+    pub fn start(vfs: Vfs, folder: Option<PathBuf>) -> Self {
         let search = Self::unindexed(vfs);
         search.index.start(folder);
         search
     }
 
     /// Reads every file for every query. The reference that the index is tested against.
-    pub fn unindexed(vfs: Arc<Vfs>) -> Self {
+    pub fn unindexed(vfs: Vfs) -> Self {
         Self {
-            index: Arc::new(Index::new(vfs.clone())),
-            vfs,
+            index: Arc::new(Index::new(vfs)),
             cache: Cache::with_weighter(ESTIMATED_RESULTS, CACHE_BYTES, BySize),
         }
     }
@@ -112,13 +111,13 @@ impl Search {
     }
 
     /// Counts each file's matching lines, reflecting every write that finished before the call.
-    pub fn grep(&self, query: &Query, cancel: &Cancel) -> Result<Found> {
+    pub fn grep(&self, vfs: &Vfs, query: &Query, cancel: &Cancel) -> Result<Found> {
         let pattern = Pattern::new(query)?;
-        let scope = Scope::new(&self.vfs, query.path.as_ref(), &query.globs)?;
-        let count = |tasks: Vec<Task>| confirm::count(&self.vfs, &pattern, &tasks, cancel);
+        let scope = Scope::new(vfs, query.path.as_ref(), &query.globs)?;
+        let count = |tasks: Vec<Task>| confirm::count(vfs, &pattern, &tasks, cancel);
         let (tally, from_cache) = match &scope.source {
             Source::Named(location, stamp) => {
-                let real = RelPath::within(self.vfs.root(), &location.real);
+                let real = RelPath::within(vfs.root(), &location.real);
                 (
                     Arc::new(count(vec![Task::named(&real, *stamp)])?.shown_as(&location.path)),
                     false,
@@ -140,6 +139,7 @@ impl Search {
                     flags,
                     folder: folder.clone(),
                     globs: query.globs.clone(),
+                    deny_list: vfs.policy().deny_list().serial(),
                 };
                 self.grep_listed(
                     &pattern,
@@ -150,7 +150,7 @@ impl Search {
             }
         };
         Ok(Found::new(
-            self.vfs.clone(),
+            vfs.clone(),
             pattern,
             tally,
             scope.denied,
@@ -181,7 +181,7 @@ impl Search {
             }
             let snapshot = self.index.snapshot(scope);
             let mut tally = confirm::count(
-                &self.vfs,
+                &self.index.vfs,
                 pattern,
                 &snapshot.candidates(pattern, scope),
                 cancel,
@@ -212,7 +212,7 @@ impl Search {
         scope: &Scope,
         cancel: &Cancel,
     ) -> Result<Option<Dated>> {
-        let view = self.vfs.latest()?;
+        let view = self.index.vfs.latest()?;
         let mut changes = view.changes_since(cursor);
         changes.changes.retain(|(path, _)| scope.contains(path));
         if changes.overflowed {
@@ -228,7 +228,7 @@ impl Search {
             .collect();
         let cursor = view.cursor();
         drop(view);
-        let recounted = confirm::count(&self.vfs, pattern, &tasks, cancel)?;
+        let recounted = confirm::count(&self.index.vfs, pattern, &tasks, cancel)?;
         Ok(Some((
             Arc::new(tally.replacing(&changed, recounted)),
             cursor,

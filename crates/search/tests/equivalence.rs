@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -143,9 +142,9 @@ fn blurred(rng: &mut Rng, sample: &[char]) -> String {
     stretch.iter().map(blur).collect()
 }
 
-fn answer(search: &Search, query: &Query) -> Result<String, String> {
+fn answer((search, vfs): &(Search, Vfs), query: &Query) -> Result<String, String> {
     let found = search
-        .grep(query, &Cancel::new())
+        .grep(vfs, query, &Cancel::new())
         .map_err(|error| error.to_string())?;
     let files: Vec<_> = found
         .files()
@@ -160,11 +159,12 @@ fn answer(search: &Search, query: &Query) -> Result<String, String> {
     ))
 }
 
-fn open(root: &Path) -> Arc<Vfs> {
-    Arc::new(Vfs::open(root, Default::default()).unwrap())
+fn open(root: &Path, start: impl FnOnce(Vfs) -> Search) -> (Search, Vfs) {
+    let vfs = Vfs::open(root, Default::default()).unwrap();
+    (start(vfs.clone()), vfs)
 }
 
-fn wait_until_indexed(search: &Search) {
+fn wait_until_indexed((search, _): &(Search, Vfs)) {
     for _ in 0..6000 {
         let status = search.status();
         if status.phase == Phase::Ready && status.pending_files <= 24 && status.segments > 0 {
@@ -189,8 +189,8 @@ fn random_patterns_give_the_same_answer_with_and_without_the_index() {
     let (root, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(7));
     let sample = populate(root.path(), &mut rng);
     let (indexed, plain) = (
-        Search::start(open(root.path()), None),
-        Search::unindexed(open(root.path())),
+        open(root.path(), |vfs| Search::start(vfs, None)),
+        open(root.path(), Search::unindexed),
     );
     wait_until_indexed(&indexed);
     let mut with_hits = 0;
@@ -227,12 +227,16 @@ fn answers_hold_through_changes_merges_restarts_and_the_cache() {
         Rng::with_seed(11),
     );
     populate(root.path(), &mut rng);
-    let start = || Search::start(open(root.path()), Some(store.path().to_owned()));
+    let start = || {
+        open(root.path(), |vfs| {
+            Search::start(vfs, Some(store.path().to_owned()))
+        })
+    };
     let mut indexed = start();
     for round in 0..24 {
         let is_restart = round % 6 == 5;
         if is_restart {
-            indexed = Search::unindexed(open(root.path()));
+            indexed = open(root.path(), Search::unindexed);
         }
         for _ in 0..[1, 3, 40][round % 3] {
             let [path, other] = [(); 2].map(|()| root.path().join(format!("f{}", rng.usize(..70))));
@@ -248,7 +252,7 @@ fn answers_hold_through_changes_merges_restarts_and_the_cache() {
         if round % 2 == 0 {
             wait_until_indexed(&indexed);
         }
-        let plain = Search::unindexed(open(root.path()));
+        let plain = open(root.path(), Search::unindexed);
         for (word, bypass_cache) in [
             ("mutex_lock", true),
             ("mutex_lock", false),
@@ -268,9 +272,9 @@ fn answers_hold_through_changes_merges_restarts_and_the_cache() {
         }
     }
     assert!(
-        indexed.status().segments <= 4,
+        indexed.0.status().segments <= 4,
         "small segments were not merged: {:?}",
-        indexed.status()
+        indexed.0.status()
     );
 }
 
@@ -286,7 +290,9 @@ fn a_damaged_segment_with_a_sound_checksum_cannot_panic() {
         format!("the text é {}", text(&mut rng, 500, "\n")),
     )
     .unwrap();
-    let search = Search::start(open(root.path()), Some(store.path().to_owned()));
+    let search = open(root.path(), |vfs| {
+        Search::start(vfs, Some(store.path().to_owned()))
+    });
     wait_until_indexed(&search);
     let sound = fs::read(
         fs::read_dir(&store)
@@ -308,4 +314,37 @@ fn a_damaged_segment_with_a_sound_checksum_cannot_panic() {
         (500..2000).contains(&opened.count()),
         "some damage must get past the header, and some must not"
     );
+}
+
+#[test]
+fn two_callers_share_one_index_and_each_keeps_its_own_denials() {
+    let root = tempfile::tempdir().unwrap();
+    let write = |name: &str| std::fs::write(root.path().join(name), "needle\n").unwrap();
+    ["a.txt", "a.pem", ".env"].into_iter().for_each(write);
+    let engine = open(root.path(), |vfs| Search::start(vfs, None));
+    wait_until_indexed(&engine);
+    let (search, everyone) = &engine;
+    let policy = everyone.policy().clone().also_denying(&["*.pem".into()]);
+    let restricted = everyone.with_policy(policy.unwrap());
+    let query = Query {
+        pattern: "needle".into(),
+        ..Query::default()
+    };
+    let hits = |vfs| {
+        let found = search.grep(vfs, &query, &Cancel::new()).unwrap();
+        let paths: Vec<_> = found.files().iter().map(|it| it.path.to_string()).collect();
+        (paths.join(" "), found.skipped().denied)
+    };
+    let start = everyone.cursor();
+    assert_eq!(hits(everyone), ("a.pem a.txt".into(), 1));
+    assert_eq!(hits(&restricted), ("a.txt".into(), 2));
+
+    ["b.pem", "b.txt"].into_iter().for_each(write);
+    assert_eq!(hits(&restricted), ("a.txt b.txt".into(), 3));
+    assert_eq!(hits(everyone), ("a.pem a.txt b.pem b.txt".into(), 1));
+    let view = restricted.sync().unwrap();
+    assert_eq!(view.files().count(), 2);
+    assert_eq!(view.changes_since(start).changes.len(), 1);
+    assert!(restricted.resolve("b.pem").is_err() && everyone.resolve("b.pem").is_ok());
+    assert_eq!(everyone.watch_status().unwrap().full_walks, 1);
 }

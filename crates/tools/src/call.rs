@@ -16,6 +16,9 @@ pub struct Call<'a> {
     pub meter: &'a Meter,
     /// As it was when the request arrived.
     pub config: Arc<Config>,
+    pub vfs: vfs::Vfs,
+    pub git: git::Git,
+    pub sandbox: exec::Sandbox,
 }
 
 impl Call<'_> {

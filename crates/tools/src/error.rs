@@ -58,7 +58,7 @@ impl From<vfs::Error> for Error {
             E::NotAFile { .. } => Kind::NotText,
             E::NotAFolder(_) | E::NulInPath(_) => Kind::BadParams,
             E::TooLarge { .. } => Kind::TooLarge,
-            E::BadGlob { .. } => Kind::BadPattern,
+            E::BadGlob { .. } | E::BadRule(_) => Kind::BadPattern,
             E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
                 Kind::Denied
             }

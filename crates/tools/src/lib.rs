@@ -16,6 +16,7 @@ pub mod read;
 pub mod run;
 pub mod seen;
 mod session;
+mod settings;
 pub mod target;
 pub mod text;
 mod workspace;

@@ -1,6 +1,5 @@
 //! Who is calling, and what we remember of them.
 
-use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -19,8 +18,7 @@ pub struct Session {
     pub id: String,
     pub read_only: bool,
     pub tools: ToolSet,
-    /// `None` unless `session.open` gave one.
-    pub env: Option<BTreeMap<String, String>>,
+    pub env: policy::Environment,
     pub command_line: bool,
     pub full_paths: bool,
     pub full_ids: bool,

@@ -4,55 +4,30 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use config::{Config, ConfigFile, Home, WatchMode};
+use config::{Home, WatchMode};
 use search::Search;
 use serde_json::Value;
 use vfs::Vfs;
 use vfs::watch::Backend;
 
-use crate::{Error, Kind, Result, code, edit, git, lsp, run};
+use crate::settings::Settings;
+use crate::{Result, code, edit, git, lsp, run};
 
 /// What every engine is built from.
 pub struct Project {
     pub home: Home,
     pub socket: PathBuf,
-    pub vfs: Arc<Vfs>,
+    pub vfs: Vfs,
     pub search: Arc<Search>,
     /// As `config.toml` said at the start.
     pub watch: Backend,
-    config: ConfigFile,
+    pub(crate) settings: Settings,
 }
 
 impl Project {
     pub fn root(&self) -> &Path {
         self.vfs.root()
     }
-
-    /// `config.toml` as it is now, with its rules applied to the boundary.
-    pub fn load_config(&self) -> Result<Arc<Config>> {
-        load_config(&self.config, &self.home, &self.vfs)
-    }
-
-    /// Whether the user has run `mcp-cli trust` here, so that the project's own code may run.
-    pub fn is_trusted(&self) -> bool {
-        self.home.trust_file(self.root()).is_file()
-    }
-}
-
-fn load_config(file: &ConfigFile, home: &Home, vfs: &Vfs) -> Result<Arc<Config>> {
-    let config = file.load()?;
-    let rules = vfs::Rules {
-        read_roots: config.read_roots.clone(),
-        deny: config.deny.clone(),
-        allow: config.allow.clone(),
-    };
-    vfs.set_rules(rules).map_err(|error| {
-        Error::new(
-            Kind::BadConfig,
-            format!("{}: {error}", home.config_path().display()),
-        )
-    })?;
-    Ok(config)
 }
 
 /// An engine's part in the daemon's life.
@@ -83,24 +58,14 @@ pub struct Workspace {
 impl Workspace {
     /// Quick: engines do their work when first asked. A fault in `config.toml` is left for each call to report.
     pub fn open(home: Home, root: &Path, socket: PathBuf) -> Result<Self> {
-        let config = home.config_file();
-        let backend = match config.load().map(|config| config.watch).unwrap_or_default() {
+        let settings = Settings::new(&home, root);
+        let (config, policy) = settings.load_or_last()?;
+        let backend = match config.watch {
             WatchMode::Native => Backend::Native,
             WatchMode::Portable => Backend::Portable,
             WatchMode::Off => Backend::None,
         };
-        let vfs = Arc::new(Vfs::open(
-            root,
-            vfs::Options {
-                state_dir: Some(home.path().to_owned()),
-                backend,
-                ..Default::default()
-            },
-        )?);
-        // Before the crawl starts, since the rules decide what it lists.
-        if let Err(error) = load_config(&config, &home, &vfs) {
-            tracing::warn!("{error}");
-        }
+        let vfs = Vfs::open(root, backend)?.with_policy(policy);
         let search = Arc::new(Search::start(
             vfs.clone(),
             Some(home.cache_dir(root).join("index")),
@@ -111,7 +76,7 @@ impl Workspace {
             vfs,
             search,
             watch: backend,
-            config,
+            settings,
         };
         let run = run::Engine::open(&project);
         Ok(Self {
@@ -122,6 +87,15 @@ impl Workspace {
             run,
             project,
         })
+    }
+
+    /// The settings as they are now. Unless `strict`, an error in `config.toml` is passed over.
+    pub fn settings(&self, strict: bool) -> Result<(Arc<config::Config>, policy::Policy)> {
+        if strict {
+            self.project.settings.load()
+        } else {
+            self.project.settings.load_or_last()
+        }
     }
 
     pub fn services(&self) -> [&dyn Service; 5] {

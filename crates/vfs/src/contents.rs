@@ -325,7 +325,7 @@ fn check_readable(path: &RelPath, metadata: &Metadata) -> Result<()> {
 }
 
 /// A settings file or the like, if it is a regular file.
-pub(crate) fn read_small(path: &Path) -> Option<Vec<u8>> {
+pub fn read_small(path: &Path) -> Option<Vec<u8>> {
     let (file, _) = open_regular(&path.canonicalize().ok()?).ok()?;
     let mut bytes = Vec::new();
     file.take(16 << 20).read_to_end(&mut bytes).ok()?;

@@ -46,6 +46,9 @@ pub enum Error {
     #[error("the glob {glob:?} is not valid: {reason}")]
     BadGlob { glob: String, reason: String },
 
+    #[error(transparent)]
+    BadRule(#[from] policy::BadPattern),
+
     #[error("cannot list the files: {0}. Try again, or name that folder in .ignore")]
     Walk(ignore::Error),
 

@@ -3,12 +3,11 @@
 //! Invariant: what [`Vfs::sync`] and [`Vfs::read`] return reflects every write
 //! that finished before they were called.
 
-mod boundary;
 mod cancel;
 mod changes;
 mod contents;
-mod deny;
 mod error;
+mod location;
 mod mapping;
 mod nearest;
 mod path;
@@ -21,18 +20,18 @@ mod view;
 mod walk;
 pub mod watch;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use policy::Policy;
 
-pub use boundary::{Location, Rules};
 pub use cancel::Cancel;
 pub use changes::{ChangeKind, Changes, Cursor};
-pub use contents::{Content, Contents, MAX_READ_BYTES, Retain, Version};
-pub use deny::DenyList;
+pub use contents::{Content, Contents, MAX_READ_BYTES, Retain, Version, read_small};
 pub use error::{Error, Result};
+pub use location::Location;
 pub use mapping::Mapping;
 pub use path::RelPath;
 pub use scope::{Globs, Scope, Source};
@@ -40,30 +39,23 @@ pub use stamp::Stamp;
 pub use tree::WatchStatus;
 pub use view::{FileEntry, View};
 
-use boundary::Boundary;
 use tree::Tree;
 
 const CRAWL_PATIENCE: Duration = Duration::from_millis(100);
 
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// Our own state folder: never listed, read or watched.
-    pub state_dir: Option<PathBuf>,
-    pub rules: Rules,
-    pub backend: watch::Backend,
-}
-
-/// One project's files. Cheap to open: the first [`Vfs::sync`] crawls.
+/// One project's files, as one policy allows them. Clones share the file set and the mappings.
+#[derive(Clone)]
 pub struct Vfs {
-    boundary: Boundary,
+    policy: Policy,
     contents: Arc<Contents>,
-    /// Absent where the root is too broad to crawl.
+    /// The tree is absent where the root is too broad to crawl.
     tree: Option<Arc<Mutex<Tree>>>,
-    last_cursor: Mutex<Cursor>,
+    last_cursor: Arc<Mutex<Cursor>>,
 }
 
 impl Vfs {
-    pub fn open(root: impl AsRef<Path>, options: Options) -> Result<Self> {
+    /// Opens a root under the default policy. Nothing is crawled until the first [`Vfs::sync`].
+    pub fn open(root: impl AsRef<Path>, backend: watch::Backend) -> Result<Self> {
         let named = root.as_ref();
         let root = named
             .canonicalize()
@@ -75,27 +67,27 @@ impl Vfs {
         let tree = (!worktree::is_too_broad(&root)).then(|| {
             Arc::new(Mutex::new(Tree::new(
                 root.clone(),
-                options.backend,
+                backend,
                 contents.clone(),
             )))
         });
-        let boundary = Boundary::new(root, options.state_dir, options.rules)?;
+        let policy = Policy::new(&root, Default::default())?;
         let last_cursor = Mutex::new(
             tree.as_ref()
                 .map(|tree| tree.lock().cursor())
                 .unwrap_or_default(),
         );
         Ok(Self {
-            boundary,
+            policy,
             contents,
             tree,
-            last_cursor,
+            last_cursor: Arc::new(last_cursor),
         })
     }
 
     /// The root, with links resolved.
     pub fn root(&self) -> &Path {
-        self.boundary.root()
+        self.policy.root()
     }
 
     /// Whether the root is `/` or a home folder, which is never crawled or changed.
@@ -103,19 +95,23 @@ impl Vfs {
         self.tree.is_none()
     }
 
-    /// Replaces the user's rules. The file set follows at the next sync.
-    pub fn set_rules(&self, rules: Rules) -> Result<()> {
-        self.boundary.set_rules(rules)
+    /// Returns the same files under another policy, which must be for the same root.
+    pub fn with_policy(&self, policy: Policy) -> Self {
+        Self {
+            policy,
+            contents: self.contents.clone(),
+            tree: self.tree.clone(),
+            last_cursor: self.last_cursor.clone(),
+        }
     }
 
-    /// The current deny list, for checking many paths at once.
-    pub fn deny_list(&self) -> Arc<DenyList> {
-        self.boundary.deny_list()
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
     /// Judges the name alone; [`Vfs::resolve`] also follows links.
     pub fn is_denied(&self, path: &RelPath) -> bool {
-        self.deny_list().denies(path)
+        self.policy.deny_list().denies(path.as_path())
     }
 
     /// Checks a caller's path against the root and the deny list. It need not exist.
@@ -125,7 +121,7 @@ impl Vfs {
 
     /// [`Vfs::resolve`] for a path that is not in quoted form.
     pub fn resolve_path(&self, path: &Path) -> Result<Location> {
-        self.boundary.resolve(path)
+        location::resolve(&self.policy, path)
     }
 
     /// A copy of a regular file's current bytes.
@@ -140,21 +136,22 @@ impl Vfs {
     /// The freshness barrier: the file set as of now.
     pub fn sync(&self) -> Result<View> {
         let shared = self.tree()?;
-        let deny = self.deny_list();
         let mut tree = shared.lock();
-        let view = tree.sync(deny)?;
+        let view = tree.sync(self.policy.shared_deny_list())?;
         *self.last_cursor.lock() = view.cursor();
         if tree.take_sweep_turn() {
             tree::sweep_in_background(Arc::downgrade(shared), view.clone());
         }
-        Ok(view)
+        Ok(tree.restrict(view, self.policy.deny_list()))
     }
 
-    /// The file set as of the events so far, without the barrier's other checks. For a caller that
-    /// passed the barrier, and wants to know what changed while it worked.
+    /// Returns the whole file set as of the events so far, without the barrier's other checks.
+    ///
+    /// It tells a caller that has passed the barrier what changed while it worked. It may list files
+    /// that this policy denies.
     pub fn latest(&self) -> Result<View> {
         let view = self.tree()?.lock().follow_events();
-        view.unwrap_or_else(|| self.sync())
+        view.unwrap_or_else(|| Ok(self.sync()?.unrestricted()))
     }
 
     fn tree(&self) -> Result<&Arc<Mutex<Tree>>> {

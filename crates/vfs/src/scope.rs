@@ -118,7 +118,7 @@ impl Scope {
                 });
             }
         }
-        let deny = vfs.deny_list();
+        let deny = vfs.policy().deny_list();
         let top = vfs.root().join(folder.as_path());
         let walk = |obey_ignore_rules| {
             Walk {
@@ -148,7 +148,7 @@ impl Scope {
                 }
             })
             .map(|(path, metadata)| (path, Stamp::of(&metadata)))
-            .partition(|(path, _)| deny.denies(path));
+            .partition(|(path, _)| deny.denies(path.as_path()));
         Ok(Self {
             source: Source::Walked(files),
             globs: None,
@@ -159,7 +159,7 @@ impl Scope {
 
     /// Whether a file of the file set is in this scope.
     pub fn contains(&self, path: &RelPath) -> bool {
-        matches!(&self.source, Source::Listed(_, folder) if path.is_within(folder))
+        matches!(&self.source, Source::Listed(view, folder) if path.is_within(folder) && !view.hides(path))
             && self.passes_globs(path)
     }
 

@@ -12,18 +12,21 @@ use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use policy::DenyList;
 
 use crate::changes::ChangeLog;
 use crate::sentinel::Sentinel;
 use crate::stamp::Witness;
-use crate::view::{FileSet, below};
+use crate::view::{FileSet, Restriction, below};
 use crate::walk::{self, RULE_NAMES, Walk};
 use crate::watch::{self, Backend, Event, Watcher};
-use crate::{Contents, Cursor, DenyList, FileEntry, RelPath, Result, Stamp, View};
+use crate::{Contents, Cursor, FileEntry, RelPath, Result, Stamp, View};
 
 /// The pause between sweeps grows with the tree, which keeps them under 1% of a core.
 const MIN_SWEEP_PAUSE: Duration = Duration::from_secs(5);
 const SWEEP_PAUSE_PER_FILE: Duration = Duration::from_micros(400);
+
+const NO_WATCHER: &str = "there is no watcher";
 
 #[derive(Clone, Debug)]
 pub struct WatchStatus {
@@ -46,8 +49,12 @@ pub(crate) struct Tree {
     contents: Arc<Contents>,
     coverage: Arc<Mutex<Coverage>>,
     set: Arc<FileSet>,
-    /// The list that the set was made with. `None` forces a full walk, also after a failure halfway.
+    /// The newest shared deny list, which the set leaves out. It is `None` before the first sync.
     deny: Option<Arc<DenyList>>,
+    /// The reason for a full walk at the next barrier, if one is due.
+    pending_rescan: Option<&'static str>,
+    /// What each other deny list that is in use takes out of the set.
+    restrictions: Vec<Arc<Restriction>>,
     full_walks: u64,
     last_sweep: Instant,
     /// What a sweep found changed, for the next barrier.
@@ -81,6 +88,8 @@ impl Tree {
                 log: ChangeLog::new(),
             }),
             deny: None,
+            pending_rescan: Some("this is the first walk"),
+            restrictions: Vec::new(),
             full_walks: 0,
             last_sweep: Instant::now(),
             swept: Vec::new(),
@@ -100,34 +109,72 @@ impl Tree {
         }
     }
 
-    pub(crate) fn sync(&mut self, deny: Arc<DenyList>) -> Result<View> {
-        let same_deny_list = self
+    /// A request that began before the rules changed brings an older list, which the set ignores.
+    pub(crate) fn sync(&mut self, deny: &Arc<DenyList>) -> Result<View> {
+        let newest = self
             .deny
-            .take()
-            .is_some_and(|known| Arc::ptr_eq(&known, &deny));
+            .as_ref()
+            .filter(|known| known.serial() >= deny.serial());
+        let deny_changed = newest.is_none();
+        let deny = self.deny.insert(newest.unwrap_or(deny).clone()).clone();
         let root_identity = Stamp::at(&self.root).ok().map(|stamp| stamp.identity());
-        let same_root = std::mem::replace(&mut self.root_identity, root_identity) == root_identity;
-        let in_doubt = {
-            let mut coverage = self.coverage.lock();
-            coverage.watcher.is_err() || coverage.rule_files.values_mut().any(Sentinel::changed)
-        };
-        self.refresh(deny, in_doubt || !same_deny_list || !same_root)
+        let root_changed =
+            std::mem::replace(&mut self.root_identity, root_identity) != root_identity;
+        let mut coverage = self.coverage.lock();
+        let reasons = [
+            (deny_changed, "the deny list changed"),
+            (root_changed, "the root was replaced"),
+            (coverage.watcher.is_err(), NO_WATCHER),
+            (
+                coverage.rule_files.values_mut().any(Sentinel::changed),
+                "an ignore file changed",
+            ),
+        ];
+        drop(coverage);
+        let reason = reasons
+            .iter()
+            .find(|(holds, _)| *holds)
+            .map(|(_, reason)| *reason);
+        self.pending_rescan = self.pending_rescan.or(reason);
+        self.refresh(&deny)
     }
 
-    /// `None` before the first sync.
+    /// Returns `None` before the first sync.
     pub(crate) fn follow_events(&mut self) -> Option<Result<View>> {
-        let deny = self.deny.take()?;
-        Some(self.refresh(deny, false))
+        let deny = self.deny.clone()?;
+        Some(self.refresh(&deny))
     }
 
-    fn refresh(&mut self, deny: Arc<DenyList>, in_doubt: bool) -> Result<View> {
-        let suspects = self.collect_suspects(in_doubt);
+    /// Takes the files that `deny` denies out of `view`, unless the set has left them out already.
+    pub(crate) fn restrict(&mut self, view: View, deny: &Arc<DenyList>) -> View {
+        if self.deny.as_ref().is_some_and(|own| Arc::ptr_eq(own, deny)) {
+            return view;
+        }
+        let earlier = self
+            .restrictions
+            .extract_if(.., |it| Arc::ptr_eq(&it.deny, deny))
+            .next();
+        let restriction = Restriction::update(earlier, deny, &view);
+        // A list that only its restriction holds belongs to no policy any more.
+        self.restrictions
+            .retain(|it| Arc::strong_count(&it.deny) > 1);
+        self.restrictions.push(restriction.clone());
+        View {
+            restriction: Some(restriction),
+            ..view
+        }
+    }
+
+    fn refresh(&mut self, deny: &Arc<DenyList>) -> Result<View> {
+        let suspects = self.collect_suspects();
+        // The events are gone from the queue, so a failure below must lead to a full walk.
+        self.pending_rescan = Some("the last walk failed");
         // Inodes with several names that changed, each with whether it surely was written.
         let mut linked = BTreeMap::new();
         let walked = if suspects.walk.is_empty() {
             Ok(())
         } else {
-            self.rewalk(&suspects.walk, &deny, &mut linked)
+            self.rewalk(&suspects.walk, deny, &mut linked)
         };
         for (path, written) in suspects.restat {
             if let Some(metadata) = self
@@ -139,11 +186,14 @@ impl Tree {
         }
         self.restat_other_names(&linked);
         walked?;
-        self.deny = Some(deny);
-        Ok(View(self.set.clone()))
+        self.pending_rescan = None;
+        Ok(View {
+            set: self.set.clone(),
+            restriction: None,
+        })
     }
 
-    fn collect_suspects(&mut self, mut in_doubt: bool) -> Suspects {
+    fn collect_suspects(&mut self) -> Suspects {
         let mut suspects = Suspects::default();
         suspects
             .restat
@@ -152,7 +202,7 @@ impl Tree {
             watcher.drain(|event| {
                 let (Event::Written(path) | Event::Touched(path) | Event::Entry(path)) = &event
                 else {
-                    in_doubt = true;
+                    self.pending_rescan.get_or_insert("file events were lost");
                     return;
                 };
                 let path = RelPath::within(&self.root, path);
@@ -171,7 +221,11 @@ impl Tree {
                 }
             });
         }
-        if in_doubt {
+        if let Some(reason) = self.pending_rescan {
+            match reason {
+                NO_WATCHER => tracing::debug!("walking the whole tree: {reason}"),
+                _ => tracing::info!("walking the whole tree: {reason}"),
+            }
             suspects.walk.insert(RelPath::default());
         }
         suspects
@@ -188,8 +242,9 @@ impl Tree {
         let paths = if is_full { &everything } else { paths };
         let found = self.walk_and_watch(paths, is_full, deny)?;
         self.full_walks += u64::from(is_full);
-        let (denied, listed): (Vec<_>, Vec<_>) =
-            found.iter().partition(|(path, _)| deny.denies(path));
+        let (denied, listed): (Vec<_>, Vec<_>) = found
+            .iter()
+            .partition(|(path, _)| deny.denies(path.as_path()));
 
         if is_full && self.full_walks == 1 {
             let entry = |path: &RelPath, metadata| {

@@ -12,10 +12,11 @@ use std::sync::Arc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use parking_lot::Mutex;
+use policy::DenyList;
 use worktree::GitDirs;
 
 use crate::path::ancestors;
-use crate::{DenyList, Error, RelPath, Result};
+use crate::{Error, RelPath, Result};
 
 /// Names whose presence or content decides what is ignored beside and below them.
 pub(crate) const RULE_NAMES: [&str; 5] = [".ignore", ".rgignore", ".gitignore", ".git", ".jj"];

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use policy::{Grants, SandboxMode, SandboxOptions};
 use serde::Deserialize;
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Sandbox {
-    pub mode: Mode,
+    pub mode: SandboxMode,
     /// Gives commands the machine's network.
     pub network: bool,
     /// More that commands may write.
@@ -21,7 +22,7 @@ pub struct Sandbox {
 impl Default for Sandbox {
     fn default() -> Self {
         Self {
-            mode: Mode::Strict,
+            mode: SandboxMode::Strict,
             network: false,
             write: Vec::new(),
             hide: Vec::new(),
@@ -30,12 +31,29 @@ impl Default for Sandbox {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Mode {
-    Strict,
-    Warn,
-    Disabled,
+impl Sandbox {
+    pub fn options(&self) -> SandboxOptions {
+        SandboxOptions {
+            mode: self.mode,
+            namespaces: self.namespaces,
+        }
+    }
+
+    pub fn grants(&self, root: &Path) -> Grants {
+        Grants {
+            write: self
+                .write
+                .iter()
+                .filter_map(|path| path.resolve(root))
+                .collect(),
+            hide: self
+                .hide
+                .iter()
+                .filter_map(|path| path.resolve(root))
+                .collect(),
+            network: self.network,
+        }
+    }
 }
 
 /// Absolute, or from the home folder after `~`, or else from the root.
@@ -43,20 +61,10 @@ pub enum Mode {
 pub struct ProjectPath(PathBuf);
 
 impl ProjectPath {
-    pub fn resolve(&self, root: &Path) -> Option<PathBuf> {
+    fn resolve(&self, root: &Path) -> Option<PathBuf> {
         match self.0.strip_prefix("~") {
             Ok(rest) => Some(std::env::home_dir()?.join(rest)),
             Err(_) => Some(root.join(&self.0)),
         }
-    }
-
-    /// `None` if a link in the project leads it out of the root: that is the project's doing, not the user's.
-    pub fn resolve_grant(&self, root: &Path) -> Option<PathBuf> {
-        let path = self.resolve(root)?;
-        let named_inside = path.starts_with(root) && !self.0.starts_with("..");
-        let leads_out = path
-            .canonicalize()
-            .is_ok_and(|real| !real.starts_with(root));
-        (!(named_inside && leads_out)).then_some(path)
     }
 }

@@ -30,7 +30,7 @@ fn grep(context: &Context, params: GrepParams) -> Result<GrepReply> {
         globs: Strings::slice(&params.glob).to_vec(),
         bypass_cache: params.cache == Some(false),
     };
-    let found = context.search.grep(&query, context.cancel)?;
+    let found = context.search.grep(&context.vfs, &query, context.cancel)?;
     if found.from_cache {
         context.meter.cache_hit();
     }

@@ -40,7 +40,7 @@ impl Project {
     fn new(files: &[(&str, &str)]) -> Project {
         let folder = tempfile::tempdir().unwrap();
         fs::create_dir(folder.path().join("root")).unwrap();
-        let vfs = Vfs::open(folder.path().join("root"), vfs::Options::default()).unwrap();
+        let vfs = Vfs::open(folder.path().join("root"), Default::default()).unwrap();
         let editor = Editor::open(vfs.root(), &folder.path().join("undo")).unwrap();
         let project = Project {
             vfs,

@@ -8,28 +8,28 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use super::{ruleset, sys};
-use crate::{Level, Policy};
+use crate::{Level, Profile};
 
-pub(crate) fn hide_sockets(level: Level, policy: &mut Policy) {
+pub(crate) fn hide_sockets(level: Level, profile: &mut Profile) {
     if level == Level::Full && sys::landlock_abi() < ruleset::SOCKETS {
-        hide_bound(policy);
+        hide_bound(profile);
     }
 }
 
-fn hide_bound(policy: &mut Policy) {
+fn hide_bound(profile: &mut Profile) {
     let table = std::fs::read("/proc/net/unix").unwrap_or_default();
     let mut sockets: Vec<PathBuf> = table.split(|&b| b == b'\n').filter_map(path_of).collect();
     sockets.sort();
     sockets.dedup();
     // Containers are handed this one from another network namespace, whose table we cannot see.
     sockets.push("/var/run/docker.sock".into());
-    let granted: Vec<_> = policy
+    let granted: Vec<_> = profile
         .write
         .iter()
         .flat_map(|path| path.canonicalize())
         .collect();
     let real = sockets.into_iter().flat_map(|socket| socket.canonicalize());
-    policy
+    profile
         .hide
         .extend(real.filter(|socket| !granted.iter().any(|path| socket.starts_with(path))));
 }
@@ -52,9 +52,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let [open, shut] = ["granted", "a service"].map(|name| folder.path().join(name));
         let _listeners = [&open, &shut].map(|path| UnixListener::bind(path).unwrap());
-        let mut policy = Policy::default();
-        policy.write.push(open.clone());
-        hide_bound(&mut policy);
-        assert!(policy.hide.contains(&shut) && !policy.hide.contains(&open));
+        let mut profile = Profile::default();
+        profile.write.push(open.clone());
+        hide_bound(&mut profile);
+        assert!(profile.hide.contains(&shut) && !profile.hide.contains(&open));
     }
 }

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 
-use mcp_cli_exec::{Level, Network, Policy, Stdio, is_confined};
+use mcp_cli_exec::{Level, Network, Profile, Stdio, is_confined};
 
 use crate::Site;
 
@@ -38,8 +38,8 @@ fn modes_outside_cannot_be_changed() {
 #[test]
 fn an_allow_list_reads_nothing_else() {
     for mut site in Site::confined() {
-        site.policy = Policy::system_only();
-        site.policy.read.push(site.path("project"));
+        site.profile = Profile::system_only();
+        site.profile.read.push(site.path("project"));
         assert_eq!(site.python("print(1)").unwrap(), "1\n");
         assert!(site.run("cat ../outside/file").is_err());
         assert!(site.run("touch new").is_err());
@@ -51,11 +51,11 @@ fn hidden_paths_are_out_of_reach_but_grants_inside_them_hold() {
     for mut site in Site::confined() {
         site.write("home/secrets.env", "secret");
         let token = site.write("outside/token", "secret");
-        site.policy.hide = vec![site.path("home"), token];
-        site.policy
+        site.profile.hide = vec![site.path("home"), token];
+        site.profile
             .read
             .push(site.write("home/tools/a/tool", "tool"));
-        site.policy
+        site.profile
             .write
             .push(site.write("home/state/a/count", "1"));
         let seen = site
@@ -82,7 +82,7 @@ fn protected_paths_cannot_be_changed_replaced_or_moved_away() {
     site.write("project/.git/hooks/sample", "");
     site.write("project/real.json", "{}");
     symlink("real.json", site.path("project/link.json")).unwrap();
-    site.policy.protect = vec![
+    site.profile.protect = vec![
         site.write("project/.git/config", "config"),
         site.path("project/.git/hooks"),
         site.path("project/link.json"),
@@ -108,7 +108,7 @@ fn a_scratch_folder_is_empty_writable_and_private() {
     let Some(mut site) = Site::at(Level::Full) else {
         return;
     };
-    site.policy.scratch.push(site.path("outside"));
+    site.profile.scratch.push(site.path("outside"));
     assert_eq!(
         site.run("cd ../outside && touch mine && ls").unwrap(),
         "mine\n"
@@ -123,7 +123,7 @@ fn the_machines_network_needs_a_grant() {
     let connect = format!("import socket; socket.socket().connect(('127.0.0.1', {port}))");
     for mut site in Site::confined() {
         for network in [Network::Off, Network::Loopback, Network::Host] {
-            site.policy.network = network;
+            site.profile.network = network;
             assert_eq!(
                 site.python(&connect).is_ok(),
                 network == Network::Host,
@@ -139,7 +139,7 @@ fn a_unix_socket_outside_the_grants_is_out_of_reach() {
         let _listener = UnixListener::bind(site.path("outside/s")).unwrap();
         let connect = "import socket; socket.socket(socket.AF_UNIX).connect('../outside/s')";
         for network in [Network::Loopback, Network::Host] {
-            site.policy.network = network;
+            site.profile.network = network;
             assert!(site.python(connect).is_err(), "{network:?}");
         }
     }
@@ -150,7 +150,7 @@ fn tests_get_loopback_unix_sockets_shared_memory_and_terminals() {
     let Some(mut site) = Site::at(Level::Full) else {
         return;
     };
-    site.policy.network = Network::Loopback;
+    site.profile.network = Network::Loopback;
     let program = "
 import multiprocessing, os, socket
 for family, address in (socket.AF_INET, ('127.0.0.1', 0)), (socket.AF_UNIX, 'own.sock'):

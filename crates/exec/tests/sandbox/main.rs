@@ -9,7 +9,8 @@ mod workspace;
 use std::fs;
 use std::path::PathBuf;
 
-use mcp_cli_exec::{Command, Level, Mode, Options, Policy, Sandbox};
+use mcp_cli_exec::{Command, Level, Profile, Sandbox};
+use policy::{SandboxMode, SandboxOptions};
 
 mcp_cli_exec::launcher_in_tests!();
 
@@ -31,17 +32,17 @@ fn has_namespaces() -> bool {
 struct Site {
     top: tempfile::TempDir,
     sandbox: Sandbox,
-    policy: Policy,
+    profile: Profile,
 }
 
 impl Site {
     /// `None` where this machine cannot give the level, as inside another sandbox.
     fn at(level: Level) -> Option<Self> {
-        let sandbox = Sandbox::new(Options {
+        let sandbox = Sandbox::default().with_options(SandboxOptions {
             mode: if level == Level::Unconfined {
-                Mode::Disabled
+                SandboxMode::Disabled
             } else {
-                Mode::Strict
+                SandboxMode::Strict
             },
             namespaces: level == Level::Full,
         });
@@ -57,11 +58,11 @@ impl Site {
         let mut site = Self {
             top: tempfile::tempdir().unwrap(),
             sandbox,
-            policy: Policy::read_anywhere(),
+            profile: Profile::read_anywhere(),
         };
         fs::create_dir(site.path("project")).unwrap();
         site.write("outside/file", "outside\n");
-        site.policy.write.push(site.path("project"));
+        site.profile.write.push(site.path("project"));
         Some(site)
     }
 
@@ -91,7 +92,7 @@ impl Site {
     }
 
     fn shell(&self, script: &str) -> Command {
-        Command::shell(script, self.policy.clone())
+        Command::shell(script, self.profile.clone())
             .env("PATH", "/usr/bin:/bin")
             .cwd(self.path("project"))
     }

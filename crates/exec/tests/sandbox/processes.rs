@@ -45,7 +45,7 @@ fn codes_signals_and_streams_are_reported() {
 #[test]
 fn nothing_is_inherited() {
     for site in Site::every() {
-        let env = Command::new("env", site.policy.clone()).env("PATH", "/usr/bin");
+        let env = Command::new("env", site.profile.clone()).env("PATH", "/usr/bin");
         assert_eq!(
             site.sandbox.output(env, b"", 100).unwrap().stdout,
             b"PATH=/usr/bin\n"
@@ -59,7 +59,7 @@ fn a_missing_program_is_named() {
     for site in Site::every() {
         let error = site
             .sandbox
-            .spawn(Command::new("no-such-program", site.policy.clone()));
+            .spawn(Command::new("no-such-program", site.profile.clone()));
         let Err(Error::Spawn { program, source }) = error else {
             panic!("{error:?}");
         };
@@ -153,8 +153,8 @@ fn dropping_the_child_ends_the_tree() {
 #[test]
 fn resource_limits_apply_and_cannot_be_raised() {
     for mut site in Site::every() {
-        site.policy.limits.memory_bytes = Some(64 << 20);
-        site.policy.limits.processes = Some(5000);
+        site.profile.limits.memory_bytes = Some(64 << 20);
+        site.profile.limits.processes = Some(5000);
         assert_eq!(site.run("ulimit -Hv").unwrap(), "65536\n");
         assert!(
             site.run("grep 'processes  *5000  *5000' /proc/self/limits")

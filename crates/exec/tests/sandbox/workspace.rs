@@ -1,6 +1,7 @@
 use std::path::PathBuf;
 
-use mcp_cli_exec::{Grants, Guarded, Level, Places, Workspace};
+use mcp_cli_exec::{Guarded, Level, ProjectCommands};
+use policy::{Grants, Policy, Rules};
 
 use crate::Site;
 
@@ -19,20 +20,23 @@ impl Site {
 
     /// Whether the script succeeded, and the protected paths that it touched.
     fn work(&self, root: &str, grants: Grants, script: &str) -> (bool, Vec<PathBuf>) {
-        let places = Places {
-            root: self.path(root),
-            home: self.path("home"),
-            cache: self.path("home/cache"),
-            sockets: self.path("sockets"),
+        let rules = Rules {
+            state_dir: Some(self.path("home")),
+            grants,
+            ..Rules::default()
         };
-        let workspace = Workspace::new(places, grants);
+        let commands = ProjectCommands::new(self.path("home/cache"), self.path("sockets"));
         let env = [
             ("PATH", "/usr/bin:/bin"),
             ("OPENAI_API_KEY", "key"),
             ("GOCACHE", "/nowhere"),
         ];
-        let command = workspace
-            .command("sh", env)
+        let env = env
+            .into_iter()
+            .map(|(name, value)| (name.into(), value.into()));
+        let policy = Policy::new(&self.path(root), rules).unwrap();
+        let command = commands
+            .command(&policy.with_environment(env.collect()), "sh")
             .unwrap()
             .args(["-ec", &format!("{GIT}{script}")]);
         let guarded = Guarded::before(&command, self.sandbox.isolation().level);

@@ -5,11 +5,10 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 
 use bstr::{BString, ByteSlice};
-use mcp_cli_git::{BlameQuery, Diff, DiffQuery, Git, LogQuery, Options, Status};
+use mcp_cli_git::{BlameQuery, Diff, DiffQuery, Git, LogQuery, Status};
 use vfs::{Cancel, RelPath, Vfs, watch};
 
 const USER_CONFIG: &str = "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n\
@@ -41,7 +40,6 @@ pub struct Sandbox {
     folder: Arc<tempfile::TempDir>,
     pub root: PathBuf,
     pub engine: Git,
-    trusted: Arc<AtomicBool>,
     /// The date of the next commit.
     pub clock: Cell<i64>,
 }
@@ -73,34 +71,26 @@ impl Sandbox {
     fn open(folder: Arc<tempfile::TempDir>, root: &str, watch: watch::Backend) -> Self {
         let root = folder.path().canonicalize().unwrap().join(root);
         fs::create_dir_all(&root).unwrap();
-        let vfs = Vfs::open(
-            &root,
-            vfs::Options {
-                backend: watch,
-                ..vfs::Options::default()
-            },
-        )
-        .unwrap();
-        let trusted = Arc::new(AtomicBool::new(false));
-        let flag = trusted.clone();
+        let trust_file = root.with_extension("trusted");
+        let rules = policy::Rules {
+            trust_file: Some(trust_file),
+            ..Default::default()
+        };
+        let vfs = Vfs::open(&root, watch).unwrap();
         let engine = Git::new(
-            Arc::new(vfs),
-            Options {
-                watch,
-                trusted: Box::new(move || flag.load(Ordering::SeqCst)),
-            },
+            vfs.with_policy(policy::Policy::new(&root, rules).unwrap()),
+            watch,
         );
         Self {
             folder,
             root,
             engine,
-            trusted,
             clock: Cell::new(1_700_000_000),
         }
     }
 
     pub fn trust(&self) {
-        self.trusted.store(true, Ordering::SeqCst);
+        fs::write(self.root.with_extension("trusted"), "").unwrap();
     }
 
     /// Runs a script, in which `save MESSAGE` commits everything.

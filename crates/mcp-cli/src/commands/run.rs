@@ -117,7 +117,7 @@ fn exit_code(reply: &str) -> u8 {
 /// The sandbox as `config.toml` sets it, for trying out in this process.
 pub(crate) fn sandbox(project: &Project) -> Result<Sandbox> {
     let config = project.endpoint()?.home.config_file().load()?;
-    Ok(Sandbox::new(tools::run::sandbox_options(&config.sandbox)))
+    Ok(Sandbox::default().with_options(config.sandbox.options()))
 }
 
 /// Lines for `doctor`. A fault in `config.toml` has a line of its own.

@@ -1,6 +1,7 @@
 //! Commands, through the real daemon and the command line.
 #![cfg(target_os = "linux")]
 
+mod installed;
 mod jobs;
 mod output;
 mod sandbox;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use exec::{Command, Limits, Network, Policy};
+use exec::{Command, Limits, Network, Profile};
 use tempfile::TempDir;
 
 use super::Caller;
@@ -21,7 +21,7 @@ const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 #[derive(Clone)]
 pub(super) struct Confinement {
-    policy: Policy,
+    profile: Profile,
     cwd: PathBuf,
     home: PathBuf,
     path: Vec<PathBuf>,
@@ -51,9 +51,9 @@ impl Confinement {
                 .any(|folder| path.starts_with(folder))
                 || project_to_read(places).is_some_and(|root| path.starts_with(root))
         };
-        let programs = installation(program, callers_path(caller.env), planted);
+        let programs = installation(program, callers_path(caller.env()), planted);
         let mut confinement = Self::new(places, tool, caller, "server", programs)?;
-        confinement.policy.network = Network::Host;
+        confinement.profile.network = Network::Host;
         Ok(confinement)
     }
 
@@ -69,18 +69,18 @@ impl Confinement {
         disk::private_folder(&tool.state)?;
 
         let (grants, resources) = (&tool.grants, tool.manifest.sandbox.resources);
-        let mut policy = Policy::system_only();
-        policy
+        let mut profile = Profile::system_only();
+        profile
             .read
             .extend(grants.read.iter().cloned().chain(programs));
         // Leaving out the project's folders keeps it from standing in for `curl` and seeing a secret.
         let runnable = |folder: &PathBuf| {
-            policy
+            profile
                 .read
                 .iter()
                 .any(|readable| folder.starts_with(readable))
         };
-        let mut path: Vec<_> = callers_path(caller.env).filter(runnable).collect();
+        let mut path: Vec<_> = callers_path(caller.env()).filter(runnable).collect();
         path.retain(|folder| !project_to_read(places).is_some_and(|root| folder.starts_with(root)));
         for folder in SYSTEM_PATH.map(PathBuf::from) {
             if !path.contains(&folder) {
@@ -88,13 +88,13 @@ impl Confinement {
             }
         }
 
-        policy.read.extend(
+        profile.read.extend(
             [&*tool.dir]
                 .into_iter()
                 .chain(project_to_read(places))
                 .map(PathBuf::from),
         );
-        policy.write.extend(
+        profile.write.extend(
             [&tool.state, &home]
                 .into_iter()
                 .chain(&grants.write)
@@ -104,32 +104,33 @@ impl Confinement {
         let uncovered = |file: &&PathBuf| {
             !grants.write.iter().any(|folder| file.starts_with(folder)) && !file.is_symlink()
         };
-        policy
+        profile
             .write
             .extend(grants.state_files.iter().filter(uncovered).cloned());
-        if !grants.write.is_empty() {
+        let access = caller
+            .policy
+            .command_access(&Vec::from_iter(grants.write.iter().cloned()));
+        if grants.write.is_empty() {
+            profile.hide = access.hidden;
+        } else {
             // A grant on the project or the home must not lead to what runs unconfined.
-            policy.protect = exec::protected_paths(&places.root);
-            policy.protect.retain(|path| !grants.write.contains(path));
-            // The home is hidden, and so out of a write grant's reach already.
+            profile.restrict(access);
+            // The state folder is hidden, and so out of a write grant's reach already.
             if !tool.dir.starts_with(&places.home)
                 && grants
                     .write
                     .iter()
                     .any(|folder| tool.dir.starts_with(folder))
             {
-                policy.protect.push(tool.dir.clone());
+                profile.protect.push(tool.dir.clone());
             }
         }
-        policy
-            .hide
-            .extend(caller.hide.iter().chain([&places.home]).cloned());
-        policy.network = if grants.network {
+        profile.network = if grants.network {
             Network::Host
         } else {
             Network::Off
         };
-        policy.limits = Limits {
+        profile.limits = Limits {
             processes: resources.max_procs,
             memory_bytes: resources
                 .max_memory_mb
@@ -140,7 +141,7 @@ impl Confinement {
             (
                 "LANG",
                 caller
-                    .env
+                    .env()
                     .get("LANG")
                     .map_or("C.UTF-8", String::as_str)
                     .into(),
@@ -149,9 +150,9 @@ impl Confinement {
             ("MCP_CLI_ROOT", places.root.clone().into()),
             ("MCP_CLI_STATE", tool.state.clone().into()),
         ];
-        let declared = declared_values(places, tool, caller.env)?;
+        let declared = declared_values(places, tool, caller.env())?;
         Ok(Self {
-            policy,
+            profile,
             cwd: tool.dir.clone(),
             home,
             path,
@@ -162,7 +163,9 @@ impl Confinement {
 
     /// Puts `folder` first on the PATH. Its entries are links to `target`.
     pub(super) fn add_programs(&mut self, folder: PathBuf, target: &Path) {
-        self.policy.read.extend([folder.clone(), target.to_owned()]);
+        self.profile
+            .read
+            .extend([folder.clone(), target.to_owned()]);
         self.path.insert(0, folder);
     }
 
@@ -176,7 +179,7 @@ impl Confinement {
 
     pub(super) fn command(self, program: impl Into<OsString>) -> Command {
         let path = std::env::join_paths(self.path).unwrap_or_else(|_| SYSTEM_PATH.join(":").into());
-        Command::new(program, self.policy)
+        Command::new(program, self.profile)
             .cwd(self.cwd)
             .envs(self.declared)
             .envs(self.ours)

@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 
 use exec::{Command, Output, Sandbox, Stdio};
 use parking_lot::Mutex;
+use policy::Policy;
 use vfs::Cancel;
 
 pub use outcome::{Code, Failure, Outcome};
@@ -38,14 +39,18 @@ const CANCEL_CHECK: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
-    /// Supplies PATH, LANG and values for the variables that a tool was granted.
-    pub env: &'a Environment,
+    /// Its environment supplies PATH, LANG and the variables that a tool was granted.
+    pub policy: &'a Policy,
     pub cancel: &'a Cancel,
     /// For each handler that sets none of its own.
     pub timeout: Duration,
-    pub sandbox: &'a Arc<Sandbox>,
-    /// What the user keeps from every command.
-    pub hide: &'a [PathBuf],
+    pub sandbox: &'a Sandbox,
+}
+
+impl<'a> Caller<'a> {
+    fn env(&self) -> &'a Environment {
+        self.policy.environment().variables()
+    }
 }
 
 #[derive(Default)]

@@ -33,7 +33,7 @@ pub(super) struct Launch {
     program: String,
     args: Vec<String>,
     confinement: Confinement,
-    sandbox: Arc<Sandbox>,
+    sandbox: Sandbox,
     identity: Identity,
 }
 
@@ -67,7 +67,7 @@ impl Launch {
             program: server.command.clone(),
             args: args.collect(),
             confinement,
-            sandbox: Arc::clone(caller.sandbox),
+            sandbox: caller.sandbox.clone(),
             identity: Identity {
                 grants: tool.grants.clone(),
                 resources: tool.manifest.sandbox.resources,

@@ -1,6 +1,5 @@
 use std::net::{TcpListener, UdpSocket};
 use std::os::unix::net::UnixListener;
-use std::sync::Arc;
 
 use crate::{World, assert_has, running};
 
@@ -30,13 +29,13 @@ impl World {
 
 #[test]
 fn handlers_and_stages_reach_only_the_default_grants() {
-    let without_namespaces = exec::Options {
+    let without_namespaces = policy::SandboxOptions {
         namespaces: false,
         ..Default::default()
     };
     for world in [
         World::new(),
-        World::with_sandbox(Arc::new(exec::Sandbox::new(without_namespaces))),
+        World::with_sandbox(crate::SANDBOX.with_options(without_namespaces)),
     ] {
         world.tool("t", &evaluator(""));
         world.tool("other", &evaluator(""));

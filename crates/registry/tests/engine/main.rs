@@ -19,7 +19,7 @@ use tempfile::TempDir;
 
 exec::launcher_in_tests!();
 
-static SANDBOX: LazyLock<Arc<exec::Sandbox>> = LazyLock::new(Arc::default);
+static SANDBOX: LazyLock<exec::Sandbox> = LazyLock::new(Default::default);
 
 /// A user with an empty home and an empty project.
 struct World {
@@ -27,16 +27,16 @@ struct World {
     places: Places,
     registry: Arc<Registry>,
     env: Environment,
-    sandbox: Arc<exec::Sandbox>,
+    sandbox: exec::Sandbox,
     _temporary: TempDir,
 }
 
 impl World {
     fn new() -> Self {
-        Self::with_sandbox(Arc::clone(&SANDBOX))
+        Self::with_sandbox(SANDBOX.clone())
     }
 
-    fn with_sandbox(sandbox: Arc<exec::Sandbox>) -> Self {
+    fn with_sandbox(sandbox: exec::Sandbox) -> Self {
         let temporary = tempfile::tempdir().unwrap();
         let dir = temporary.path().canonicalize().unwrap();
         fs::create_dir(dir.join("project")).unwrap();
@@ -106,15 +106,19 @@ impl World {
         cancel: &vfs::Cancel,
     ) -> registry::Result<registry::Outcome> {
         let (tool, endpoint) = target.split_once('/').unwrap();
+        let rules = policy::Rules {
+            state_dir: Some(self.dir.join("home")),
+            ..Default::default()
+        };
+        let policy = policy::Policy::new(&self.dir.join("project"), rules).unwrap();
         self.registry.call(
             &*self.registry.tool(tool)?,
             endpoint,
             input,
             Caller {
-                env: &self.env,
+                policy: &policy.with_environment(self.env.clone().into_iter().collect()),
                 timeout: Duration::from_secs(60),
                 sandbox: &self.sandbox,
-                hide: &[],
                 cancel,
             },
         )

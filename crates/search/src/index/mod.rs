@@ -46,7 +46,7 @@ pub struct Status {
 }
 
 pub(crate) struct Index {
-    vfs: Arc<Vfs>,
+    pub(crate) vfs: Vfs,
     catalog: Mutex<Catalog>,
     /// Signals a finished load to queries, and work or a stop to the maintainer.
     changed: Condvar,
@@ -56,7 +56,7 @@ pub(crate) struct Index {
 }
 
 impl Index {
-    pub(crate) fn new(vfs: Arc<Vfs>) -> Self {
+    pub(crate) fn new(vfs: Vfs) -> Self {
         Self {
             vfs,
             catalog: Mutex::default(),
@@ -115,7 +115,7 @@ impl Index {
     }
 
     fn advance(&self, catalog: &mut Catalog, view: &View) {
-        if catalog.advance(view) && catalog.needs_work() {
+        if catalog.advance(&view.unrestricted()) && catalog.needs_work() {
             self.changed.notify_all();
         }
     }

@@ -16,7 +16,7 @@ impl IndexedSearch<'_> {
         };
         self.0
             .search
-            .grep(&query, self.0.cancel)
+            .grep(&self.0.vfs, &query, self.0.cancel)
             .map_err(|error| match error {
                 search::Error::Cancelled => ProjectError::Cancelled,
                 search::Error::Vfs(error) => error.into(),

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::ops::Range;
-use std::path::PathBuf;
 
 use edit::{Context, Error, Lines, Part, Result};
 use vfs::Location;
@@ -44,13 +43,6 @@ impl Context for Knowledge<'_> {
             message,
             ambiguous: kind == Kind::Ambiguous,
         })
-    }
-
-    /// The same files as the sandbox keeps from commands. Of an agent's folder, only the settings are kept from edits.
-    fn protected(&self) -> Vec<PathBuf> {
-        let mut paths = exec::protected_paths(self.call.root());
-        paths.retain(|path| !path.ends_with(".claude") && !path.ends_with(".gemini"));
-        paths
     }
 
     fn may_replace(

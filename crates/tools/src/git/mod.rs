@@ -25,14 +25,7 @@ pub struct Engine(Git);
 
 impl Engine {
     pub(crate) fn open(project: &Project) -> Self {
-        let trust = project.home.trust_file(project.root());
-        Self(Git::new(
-            project.vfs.clone(),
-            git::Options {
-                watch: project.watch,
-                trusted: Box::new(move || trust.is_file()),
-            },
-        ))
+        Self(Git::new(project.vfs.clone(), project.watch))
     }
 }
 

@@ -100,7 +100,7 @@ fn in_files(
     request: &mut Request,
     page: &mut Page,
 ) -> Result<String> {
-    let found = request.run(|query| call.search.grep(query, call.cancel))?;
+    let found = request.run(|query| call.search.grep(&call.vfs, query, call.cancel))?;
     if found.from_cache {
         call.meter.cache_hit();
     }

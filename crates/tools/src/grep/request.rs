@@ -127,7 +127,7 @@ impl Request {
             );
         }
         let hits_of = |other: Query| {
-            let found = call.search.grep(&other, call.cancel).ok()?;
+            let found = call.search.grep(&call.vfs, &other, call.cancel).ok()?;
             let hits: u64 = found
                 .files()
                 .iter()

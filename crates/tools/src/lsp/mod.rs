@@ -72,25 +72,25 @@ impl Service for Engine {
 
 /// Lends the servers, set up for this caller.
 fn with_servers<T>(call: &Call, work: impl FnOnce(&Servers, &lsp::Call) -> T) -> Result<T> {
-    let environment = run::environment(call.session);
+    let environment = call.vfs.policy().environment().variables();
     let search_path = OsString::from(environment.get("PATH").cloned().unwrap_or_default());
     call.lsp.search_path.lock().clone_from(&search_path);
     let setup = settings::setup(
         &call.config.lsp,
         &call.lsp.cache,
-        call.is_trusted(),
+        call.vfs.policy().is_trusted(),
         search_path,
     )?;
     let (run, root) = (&call.run, call.root());
     let launch = |spec: &Spec, program: &Path| {
         let mut command = run
             .workspace
-            .command(program, &environment)?
+            .command(call.vfs.policy(), program)?
             .args(&spec.command[1..]);
         if !spec.writes_project {
             command = command.without_writes_to(root);
         }
-        run.sandbox.spawn(
+        call.sandbox.spawn(
             command
                 .stdin(Stdio::Piped)
                 .stdout(Stdio::Piped)

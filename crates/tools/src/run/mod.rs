@@ -5,13 +5,12 @@ mod sources;
 mod start;
 mod tool;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use config::sections::sandbox as settings;
-use exec::{Grants, Jobs, Places, Replies, Sandbox};
+use exec::{Jobs, Replies, Sandbox};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -19,7 +18,7 @@ pub use report::Report;
 pub use start::{Aftermath, kill, run, wait};
 pub(crate) use tool::tool;
 
-use crate::{Error, Kind, Project, Result, Service, Session};
+use crate::{Error, Kind, Project, Result, Service};
 
 pub type Job = exec::Job<Aftermath>;
 
@@ -27,9 +26,8 @@ pub type Job = exec::Job<Aftermath>;
 const KILL_PATIENCE: Duration = Duration::from_secs(3);
 
 pub struct Engine {
-    /// Follows `config.toml`, as `workspace` does.
-    pub sandbox: Arc<Sandbox>,
-    pub workspace: Arc<exec::Workspace>,
+    pub sandbox: Sandbox,
+    pub workspace: exec::ProjectCommands,
     jobs: Jobs<Aftermath>,
     /// Registry tools' long replies, which `log:` names too.
     pub replies: Replies,
@@ -39,44 +37,11 @@ pub struct Engine {
 
 impl Engine {
     pub(crate) fn open(project: &Project) -> Self {
-        let file = Arc::new(project.home.config_file());
-        // A faulty file grants nothing. Each call reports the fault itself.
-        let settings = move || {
-            file.load()
-                .map(|config| config.sandbox.clone())
-                .unwrap_or_default()
-        };
-        let (root, cache) = (
-            project.root().to_owned(),
-            project.home.cache_dir(project.root()),
-        );
-        let places = Places {
-            root: root.clone(),
-            home: project.home.path().to_owned(),
-            cache: cache.join("build"),
-            sockets: config::socket_dir(),
-        };
-        let for_sandbox = settings.clone();
-        let grants = move || {
-            let settings = settings();
-            Grants {
-                write: settings
-                    .write
-                    .iter()
-                    .filter_map(|path| path.resolve_grant(&root))
-                    .collect(),
-                hide: settings
-                    .hide
-                    .iter()
-                    .filter_map(|path| path.resolve(&root))
-                    .collect(),
-                network: settings.network,
-            }
-        };
+        let cache = project.home.cache_dir(project.root());
         let jobs = cache.join("jobs");
         Self {
-            sandbox: Arc::new(Sandbox::following(move || sandbox_options(&for_sandbox()))),
-            workspace: Arc::new(exec::Workspace::following(places, grants)),
+            sandbox: Sandbox::default(),
+            workspace: exec::ProjectCommands::new(cache.join("build"), config::socket_dir()),
             replies: Replies::beside(&jobs),
             jobs: Jobs::new(jobs),
             warned: Mutex::default(),
@@ -106,29 +71,6 @@ impl Service for Engine {
         self.jobs.kill_all(KILL_PATIENCE);
         self.workspace.remove_temp_folder();
     }
-}
-
-pub fn sandbox_options(settings: &settings::Sandbox) -> exec::Options {
-    let mode = match settings.mode {
-        settings::Mode::Strict => exec::Mode::Strict,
-        settings::Mode::Warn => exec::Mode::Warn,
-        settings::Mode::Disabled => exec::Mode::Disabled,
-    };
-    exec::Options {
-        mode,
-        namespaces: settings.namespaces,
-    }
-}
-
-/// The environment that a session's commands start from.
-pub fn environment(session: &Session) -> BTreeMap<String, String> {
-    session.env.clone().unwrap_or_else(|| {
-        let ours = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-        ["PATH", "HOME", "LANG"]
-            .into_iter()
-            .filter_map(ours)
-            .collect()
-    })
 }
 
 impl From<exec::Error> for Error {

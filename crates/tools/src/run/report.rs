@@ -1,7 +1,7 @@
 //! What there is to say of a job, for the tool and for RPC alike.
 
-use config::sections::sandbox::Mode;
 use exec::{Digest, Exit, Outcome};
+use policy::SandboxMode as Mode;
 use vfs::RelPath;
 
 use super::{Aftermath, Job};
@@ -100,11 +100,16 @@ impl<'a> Report<'a> {
 
     fn note_sandbox(&mut self, call: &Call) {
         let engine = &call.run;
-        let isolation = engine.sandbox.isolation();
+        let isolation = call.sandbox.isolation();
         // A script often goes on after a refused write, and then exits with 0.
         let failed = self.exit().is_some_and(|exit| !exit.success());
         if failed || self.digest.text.contains(": Read-only file system\n") {
-            let hints = engine.workspace.hints(&self.digest.text, isolation.level);
+            let hints = exec::hints(
+                &self.digest.text,
+                isolation.level,
+                call.vfs.policy(),
+                &call.home.config_path(),
+            );
             self.notes
                 .extend(hints.iter().map(|hint| format!("sandbox: {hint}")));
         }

@@ -9,7 +9,7 @@ use exec::{Command, Guarded};
 use protocol::methods::run::RunParams;
 use vfs::RelPath;
 
-use super::{Job, KILL_PATIENCE, environment};
+use super::{Job, KILL_PATIENCE};
 use crate::{Call, Error, Kind, Result};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(120);
@@ -45,8 +45,8 @@ pub fn run(call: &Call, params: RunParams) -> Result<Arc<Job>> {
         .filter(|_| folder != call.root())
         .map(RelPath::from_path);
     let command = command(call, params, folder)?;
-    let guarded = Guarded::before(&command, call.run.sandbox.check()?.level);
-    let (vfs, before) = (Arc::clone(&call.vfs), call.vfs.sync()?.cursor());
+    let guarded = Guarded::before(&command, call.sandbox.check()?.level);
+    let (vfs, before) = (call.vfs.clone(), call.vfs.sync()?.cursor());
     let aftermath = move || {
         // A panic here would leave the job running for ever.
         let changes = AssertUnwindSafe(|| vfs.sync().ok().map(|view| view.changes_since(before)));
@@ -60,7 +60,7 @@ pub fn run(call: &Call, params: RunParams) -> Result<Arc<Job>> {
         }
     };
     call.check_cancelled()?;
-    let job = call.run.jobs.start(&call.run.sandbox, command, aftermath)?;
+    let job = call.run.jobs.start(&call.sandbox, command, aftermath)?;
     wait_for(call, &job, patience.unwrap_or(DEFAULT_WAIT)).inspect_err(|_| kill(&job))?;
     Ok(job)
 }
@@ -117,10 +117,7 @@ fn command(call: &Call, params: RunParams, cwd: PathBuf) -> Result<Command> {
         return Err(bad(format!("{name:?} cannot be the name of a variable")));
     }
     let timeout = seconds("timeout", params.timeout)?.filter(|timeout| !timeout.is_zero());
-    let command = call
-        .run
-        .workspace
-        .command(&argv[0], environment(call.session))?;
+    let command = call.run.workspace.command(call.vfs.policy(), &argv[0])?;
     Ok(command
         .args(&argv[1..])
         .env("PWD", &cwd)

@@ -13,7 +13,7 @@ use protocol::methods::registry::{
     CallParams, CallReply, RegistryCall, RegistryEntries, RegistryList, RegistryRead,
     RegistryRemove, RegistrySchema, RegistryWrite,
 };
-use registry::{Caller, Environment, Outcome, Places, Registry, Tool};
+use registry::{Caller, Outcome, Places, Registry, Tool};
 use serde_json::Value;
 use tools::{Error, Kind, Result, Service, Workspace};
 
@@ -98,24 +98,15 @@ fn call(context: &Context, params: CallParams) -> Result<CallReply> {
 }
 
 fn run(context: &Context, tool: &Tool, endpoint: &str, input: Option<&[u8]>) -> Result<Outcome> {
-    let hidden = context.config.sandbox.hide.iter();
     let caller = Caller {
-        env: &environment(context),
+        policy: context.vfs.policy(),
         cancel: context.cancel,
         timeout: context.config.registry.timeout,
-        sandbox: &context.run.sandbox,
-        hide: &Vec::from_iter(hidden.filter_map(|path| path.resolve(context.root()))),
+        sandbox: &context.sandbox,
     };
     engine(context)
         .call(tool, endpoint, input, caller)
         .map_err(convert)
-}
-
-/// The caller's, less the agent's own keys.
-fn environment(context: &Context) -> Environment {
-    let mut env = tools::run::environment(context.session);
-    env.retain(|name, _| !exec::AGENT_KEYS.contains(&&**name));
-    env
 }
 
 /// The names of the built-in tools, which a folder's tool must not take.

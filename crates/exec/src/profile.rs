@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use policy::CommandAccess;
 use serde::{Deserialize, Serialize};
 
 /// Paths are absolute and cover all beneath them. One that does not exist is skipped.
 /// Where rules nest, the deepest wins: a folder in `write` may lie inside one in `hide`.
 #[derive(Clone, Debug, Default)]
-pub struct Policy {
+pub struct Profile {
     /// May be read and executed.
     pub read: Vec<PathBuf>,
     /// May be read, written and executed.
@@ -80,7 +81,17 @@ const SYSTEM: &[&str] = &[
     "/private/var/select",
 ];
 
-impl Policy {
+impl Profile {
+    /// Adds the protected and the hidden paths of a policy.
+    pub fn restrict(&mut self, access: CommandAccess) {
+        // Only what exists can be made read-only.
+        if let Some(git_dir) = &access.git_dir {
+            std::fs::create_dir(git_dir.join("hooks")).ok();
+        }
+        self.protect.extend(access.protected);
+        self.hide.extend(access.hidden);
+    }
+
     /// Reads anything, writes nothing, and has no network.
     pub fn read_anywhere() -> Self {
         Self {

@@ -21,7 +21,7 @@ impl Guarded {
             Level::Partial => true,
             Level::Unconfined => false,
         };
-        let paths = command.policy.protect.iter().filter(unenforced);
+        let paths = command.profile.protect.iter().filter(unenforced);
         Self(paths.map(|path| (path.clone(), stamps(path))).collect())
     }
 

@@ -1,0 +1,61 @@
+//! Names the setting behind a failure that looks like the sandbox's doing.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use policy::Policy;
+use regex::RegexSet;
+
+use crate::Level;
+
+const READ_ONLY: usize = 0;
+const SPECIAL_FILE_DENIED: usize = 1;
+const DENIED: usize = 2;
+const NOT_PERMITTED: usize = 3;
+const OFFLINE: usize = 4;
+
+static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
+    let signs = [
+        "(?i-u:read-only file system|resource busy)|EROFS|EBUSY",
+        r"(/dev/|sock|connect).*([Pp]ermission denied|EACCES)|([Pp]ermission denied|EACCES).*(/dev/|sock|connect)",
+        "[Pp]ermission denied|EACCES",
+        "[Oo]peration not permitted|EPERM",
+        "(?i-u:network is unreachable|name resolution|could(n't| not) (resolve|connect)|\
+         failed to (connect|lookup)|unable to resolve|name or service not known|\
+         connection refused|dial (tcp|udp))|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED",
+    ];
+    RegexSet::new(signs).expect("the patterns are valid")
+});
+
+/// Guesses from a failed command's `output` what the user could set in the file `config`.
+pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<String> {
+    if level == Level::Unconfined {
+        return Vec::new();
+    }
+    let signs = SIGNS.matches(output);
+    let any = |wanted: &[usize]| wanted.iter().any(|&sign| signs.matched(sign));
+    let setting = |text| {
+        format!(
+            "the user can set {text} under [sandbox] in {}",
+            config.display()
+        )
+    };
+    let mut hints = Vec::new();
+    // With mounts a refused write says so, and a plain "permission denied" has another cause.
+    let has_mounts = level == Level::Full && cfg!(target_os = "linux");
+    if any(&[READ_ONLY, SPECIAL_FILE_DENIED]) || (!has_mounts && any(&[DENIED, NOT_PERMITTED])) {
+        hints.push(format!(
+            "commands can write only the project and $TMPDIR, and not git's config or hooks \
+                 or agents' settings. If that is the cause, {}",
+            setting("write = [\"PATH\"]")
+        ));
+    }
+    let sockets_refused = !has_mounts && any(&[NOT_PERMITTED]);
+    if !policy.grants().network && (any(&[OFFLINE]) || sockets_refused) {
+        hints.push(format!(
+            "commands cannot reach the network or this machine's servers. If that is the cause, {}",
+            setting("network = true")
+        ));
+    }
+    hints
+}

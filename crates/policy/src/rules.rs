@@ -1,0 +1,59 @@
+//! The settings that a policy is made from. Every path in them is absolute.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Rules {
+    /// `$MCP_CLI_HOME`, which no caller or command may see.
+    pub state_dir: Option<PathBuf>,
+    /// The file whose presence means that the user trusts this project.
+    pub trust_file: Option<PathBuf>,
+    /// The folders outside the root that may be read.
+    pub read_roots: Vec<PathBuf>,
+    /// The patterns that the user added to the deny list.
+    pub deny: Vec<String>,
+    /// The patterns that the user took off the deny list.
+    pub allow: Vec<String>,
+    /// The patterns that the project's own files deny. One that is not valid is taken literally.
+    pub project_deny: Vec<String>,
+    pub grants: Grants,
+    pub sandbox: SandboxOptions,
+}
+
+/// What the user has changed about the reach of commands.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Grants {
+    /// Naming a protected path, or one inside it, lifts the protection there.
+    pub write: Vec<PathBuf>,
+    pub hide: Vec<PathBuf>,
+    pub network: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SandboxOptions {
+    pub mode: SandboxMode,
+    /// False makes the sandbox work as it does on a system that forbids user namespaces.
+    pub namespaces: bool,
+}
+
+impl Default for SandboxOptions {
+    fn default() -> Self {
+        Self {
+            mode: SandboxMode::Strict,
+            namespaces: true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SandboxMode {
+    /// Commands are refused on a machine that cannot confine them.
+    Strict,
+    /// Commands run unconfined on such a machine.
+    Warn,
+    /// Commands run unconfined on every machine.
+    Disabled,
+}

@@ -1,0 +1,109 @@
+//! Reads the user's and the project's settings afresh for each request, and makes them a policy.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use config::{Config, ConfigFile, Home};
+use parking_lot::Mutex;
+use policy::{Policy, Rules};
+
+use crate::{Error, Kind, Result};
+
+pub(crate) struct Settings {
+    home: Home,
+    root: PathBuf,
+    config: ConfigFile,
+    claude_dir: PathBuf,
+    last: Mutex<Option<Loaded>>,
+}
+
+/// A policy, with the inputs that it was made from.
+struct Loaded {
+    config: Arc<Config>,
+    claude_files: Vec<Vec<u8>>,
+    policy: Policy,
+}
+
+impl Settings {
+    pub fn new(home: &Home, root: &Path) -> Self {
+        Self {
+            home: home.clone(),
+            root: root.to_owned(),
+            config: home.config_file(),
+            claude_dir: root.join(".claude"),
+            last: Mutex::default(),
+        }
+    }
+
+    pub fn load(&self) -> Result<(Arc<Config>, Policy)> {
+        self.with_config(self.config.load()?)
+    }
+
+    /// Like [`Self::load`], but an error in `config.toml` gives the last good settings, or else
+    /// the defaults.
+    pub fn load_or_last(&self) -> Result<(Arc<Config>, Policy)> {
+        self.load().or_else(|_| {
+            let last = self.last.lock().as_ref().map(|last| last.config.clone());
+            self.with_config(last.unwrap_or_default())
+        })
+    }
+
+    fn with_config(&self, config: Arc<Config>) -> Result<(Arc<Config>, Policy)> {
+        // The files are read under the lock, so that a newer policy never comes from older bytes.
+        let mut last = self.last.lock();
+        let claude_files = self.claude_files();
+        let is_current = |last: &&Loaded| {
+            Arc::ptr_eq(&last.config, &config) && last.claude_files == claude_files
+        };
+        if let Some(last) = last.as_ref().filter(is_current) {
+            return Ok((config, last.policy.clone()));
+        }
+        let rules = self.rules(&config, &claude_files);
+        // An equal policy keeps its identity, since a new deny list costs a walk of the tree.
+        let policy = match last.as_ref().filter(|last| *last.policy.rules() == rules) {
+            Some(last) => last.policy.clone(),
+            None => Policy::new(&self.root, rules).map_err(|error| {
+                Error::new(
+                    Kind::BadConfig,
+                    format!("{}: {error}", self.home.config_path().display()),
+                )
+            })?,
+        };
+        *last = Some(Loaded {
+            config: config.clone(),
+            claude_files,
+            policy: policy.clone(),
+        });
+        Ok((config, policy))
+    }
+
+    fn rules(&self, config: &Config, claude_files: &[Vec<u8>]) -> Rules {
+        let read_rules =
+            |bytes: &Vec<u8>| policy::claude_read_rules(&vfs::text::decode(bytes).text);
+        Rules {
+            state_dir: Some(self.home.path().to_owned()),
+            trust_file: Some(self.home.trust_file(&self.root)),
+            read_roots: config.read_roots.clone(),
+            deny: config.deny.clone(),
+            allow: config.allow.clone(),
+            project_deny: claude_files.iter().flat_map(read_rules).collect(),
+            grants: config.sandbox.grants(&self.root),
+            sandbox: config.sandbox.options(),
+        }
+    }
+
+    /// Reads the project's `.claude/settings*.json`.
+    fn claude_files(&self) -> Vec<Vec<u8>> {
+        // This runs for every request, and a failed `open` costs more than a failed `stat`.
+        if !self.claude_dir.is_dir() {
+            return Vec::new();
+        }
+        let entries = self.claude_dir.read_dir().into_iter().flatten().flatten();
+        let is_settings = |name: &[u8]| name.starts_with(b"settings") && name.ends_with(b".json");
+        entries
+            .filter(|entry| is_settings(entry.file_name().as_bytes()))
+            .filter_map(|entry| vfs::read_small(&entry.path()))
+            .collect()
+    }
+}

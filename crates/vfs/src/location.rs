@@ -1,0 +1,70 @@
+//! Checks the paths that a caller names against its policy.
+
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Component, Path, PathBuf};
+
+use policy::Policy;
+
+use crate::{Error, RelPath, Result};
+
+/// A path that the caller's policy allows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// The path as the caller named it, normalised.
+    pub path: RelPath,
+    /// The absolute path, with every link followed. It may lie in a read root, so writers must check.
+    pub real: PathBuf,
+}
+
+pub(crate) fn resolve(policy: &Policy, named: &Path) -> Result<Location> {
+    let (root, deny) = (policy.root(), policy.deny_list());
+    let shown = || RelPath::from_path(named).to_string();
+    if named.as_os_str().as_bytes().contains(&0) {
+        return Err(Error::NulInPath(shown()));
+    }
+    let relative = named.strip_prefix(root).unwrap_or(named);
+    let real =
+        policy::follow_links(root.to_owned(), relative).ok_or_else(|| Error::LinkLoop(shown()))?;
+    if deny.is_own_state(&real) {
+        return Err(Error::OwnState(shown()));
+    }
+    let (path, real_path) = if names_directly(root, relative, &real) {
+        let path = RelPath::from_path(relative);
+        (path.clone(), path)
+    } else if policy.may_read(&real) {
+        let real_path = RelPath::within(root, &real);
+        (
+            without_dots(relative).unwrap_or_else(|| real_path.clone()),
+            real_path,
+        )
+    } else {
+        return Err(Error::OutsideRoot {
+            path: shown(),
+            root: root.display().to_string(),
+        });
+    };
+    if (deny.denies(path.as_path()) || deny.denies(real_path.as_path())) && !real.is_dir() {
+        return Err(Error::Denied(path.to_string()));
+    }
+    Ok(Location { path, real })
+}
+
+/// Recognises the usual case, in which no link and no dot lies on the way, by bytes alone.
+fn names_directly(root: &Path, relative: &Path, real: &Path) -> bool {
+    let below_root = real
+        .as_os_str()
+        .as_bytes()
+        .strip_prefix(root.as_os_str().as_bytes());
+    below_root.and_then(|rest| rest.strip_prefix(b"/")) == Some(relative.as_os_str().as_bytes())
+}
+
+/// Returns `None` for a path with `..`, which after a link cannot be dropped from the name alone.
+fn without_dots(relative: &Path) -> Option<RelPath> {
+    let parts = relative
+        .components()
+        .filter(|part| *part != Component::CurDir);
+    let is_plain = parts
+        .clone()
+        .all(|part| matches!(part, Component::Normal(_)));
+    is_plain.then(|| RelPath::from_path(&parts.collect::<PathBuf>()))
+}
