@@ -26,6 +26,12 @@ pub fn split(path: &[u8]) -> (&[u8], &[u8]) {
     path.rsplit_once_str("/").unwrap_or((b"", path))
 }
 
+/// Returns the folders that hold `path`, from its parent up to the top.
+pub fn parents(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let ends = memchr::memrchr_iter(b'/', path).chain((!path.is_empty()).then_some(0));
+    ends.map(|end| &path[..end])
+}
+
 /// `path` relative to `folder`; empty when they are the same.
 pub fn strip<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
     match path.strip_prefix(folder)? {
@@ -107,22 +113,4 @@ pub fn try_read_rules(path: &Path, follow_links: bool) -> io::Result<Vec<u8>> {
         .take(crate::MAX_FILE_BYTES as u64)
         .read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-/// The lines of an ignore or attributes file, without a BOM or line ends.
-pub fn rule_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text).lines()
-}
-
-/// Whether a pattern from a file in `folder` matches `path`.
-pub fn matches(pattern: &gix_glob::Pattern, folder: &[u8], path: &[u8], is_folder: bool) -> bool {
-    strip(path, folder).is_some_and(|path| {
-        pattern.matches_repo_relative_path(
-            path.as_bstr(),
-            path.rfind_byte(b'/').map(|slash| slash + 1),
-            Some(is_folder),
-            gix_glob::pattern::Case::Sensitive,
-            gix_glob::wildmatch::Mode::NO_MATCH_SLASH_LITERAL,
-        )
-    })
 }

@@ -24,7 +24,7 @@ pub fn diff(request: &Request<'_>, comparison: &Comparison, scope: &[u8]) -> Res
     let attributes = RefCell::new(request.attributes());
     let conversion = |path: &[u8], item: Item| match item.mode {
         SYMLINK | SUBMODULE => Conversion::None,
-        _ => attributes.borrow_mut().of(path).conversion,
+        _ => attributes.borrow_mut().conversion(path),
     };
     let mut worktree = Worktree::default();
     let mut changes = match comparison {
@@ -94,7 +94,7 @@ pub fn diff(request: &Request<'_>, comparison: &Comparison, scope: &[u8]) -> Res
             else {
                 return Ok(None);
             };
-            let binary = attributes.borrow_mut().of(&change.path).binary;
+            let binary = attributes.borrow_mut().is_binary(&change.path);
             patch::write(change, &old, &new, binary).map(Some)
         })?;
     }

@@ -173,7 +173,7 @@ impl Request<'_> {
     }
 
     fn attributes(&self) -> Attributes<'_> {
-        Attributes::new(self.layout, self.settings, &self.index, &self.objects)
+        Attributes::new(self)
     }
 
     fn tree_of(&self, commit: &str) -> Result<Oid> {
@@ -247,7 +247,7 @@ impl Answers for Request<'_> {
     }
 
     fn would_store(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {
-        match self.attributes().of(path).conversion {
+        match self.attributes().conversion(path) {
             Conversion::External => Ok(None),
             conversion => self.read_converted(path, conversion),
         }

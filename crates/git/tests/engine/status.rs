@@ -23,6 +23,75 @@ fn ignore_rules_apply_at_once_wherever_they_stand() {
 }
 
 #[test]
+fn unusual_ignore_patterns_match_as_in_git() {
+    let repo = Sandbox::new(
+        r#"mkdir -p d/e; touch a '$a' '!a' '#a' ' a' 'a ' 'a  ' 'a\' '[a' "$(printf 'a\t')" d/a d/e/a"#,
+    );
+    // Each of these is a format for `printf`.
+    for rules in [
+        r"$a",
+        r"\\$a",
+        r"*a\n!$a",
+        r"\\!a\n\\#a",
+        r" a",
+        r"a\\  ",
+        r"a \\ ",
+        r"a\\",
+        r"a\\\\ ",
+        r"a\t",
+        r"[a",
+        r"!\n/\n \n",
+        r"a/",
+        r"/a\r\n",
+        r"d/**\n!d/e/\n!a",
+        r"**/e",
+        r"[[:punct:]]a",
+        r"\377\376a\0\r\0\n\0*\0",
+    ] {
+        repo.follow(&[
+            &format!("rm -f d/.gitignore; printf '{rules}' > .gitignore"),
+            "mv .gitignore d",
+        ]);
+    }
+}
+
+#[test]
+fn unusual_attribute_rules_apply_as_in_git() {
+    let repo = Sandbox::new(
+        "git config core.attributesFile \"$PWD/../global\"; mkdir d; echo 1 > kept; save first",
+    );
+    repo.sh(r#"printf 'x\r\n' | tee a 'b c' '!e' d/a > "$(printf 'd/\303\251')""#);
+    // The files are the user's, the top folder's, a subfolder's and `info/attributes`.
+    let files = [
+        "../global",
+        ".gitattributes",
+        "d/.gitattributes",
+        ".git/info/attributes",
+    ];
+    for rules in [
+        ["* text", "a -text", "a text", "/a !text"],
+        ["", r#""b c" text\n"d/\\303\\251" -diff"#, "", ""],
+        ["", r"!e text\n\\!e -diff", "", ""],
+        ["", r"\357\273\277 \ta\ttext\r\n  # a -text", "", ""],
+        ["", r"a text in/valid\nb* -text=auto eol=lf", "", ""],
+        ["", r"d/ text\nd -diff", "/a -diff", ""],
+        ["", "* crlf", "a -crlf", "b* crlf=input"],
+        ["[attr]m text", r"[attr]m -diff\n* m", "", ""],
+        ["* m", "[attr]m -diff", "", "[attr]m text"],
+        ["", "* m", "[attr]m text", ""],
+        ["", r"[attr]m n text\n[attr]n m -diff\na m\nb* -m", "", ""],
+        ["", r"[attr]binary text\n* binary", "a diff -text", ""],
+    ] {
+        for (file, text) in files.iter().zip(rules) {
+            repo.sh(&format!("printf '{text}' > {file}"));
+        }
+        let ours = patch(&repo.diff(None, false));
+        assert_eq!(ours, repo.patch_of_everything(), "{rules:?}");
+    }
+    assert_eq!(repo.engine.backend().unwrap(), Backend::Libgit2);
+}
+
+#[test]
 fn a_tracked_file_under_an_ignore_rule_counts() {
     let repo = Sandbox::new(
         "echo out > .gitignore; mkdir -p out/deep; echo 1 > out/deep/kept; save first",

@@ -50,7 +50,7 @@ impl Tracker {
             match verdict {
                 Verdict::Gone => self.note(entry, None),
                 Verdict::Changed { mode } => self.note(entry, Some(mode)),
-                Verdict::Unsure => match attributes.of(&entry.path).conversion {
+                Verdict::Unsure => match attributes.conversion(&entry.path) {
                     Conversion::External if entry.item.is_file() => filtered.push(entry),
                     conversion => {
                         let conversion = if entry.item.is_file() {

@@ -1,57 +1,45 @@
-//! Git's ignore rules, as they stand in one folder.
+//! The ignore rules that apply in one folder.
 
+use std::iter;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use gix_glob::Pattern;
+use gix_glob::pattern::Case;
+use gix_ignore::Search;
 
 use crate::paths;
 
-/// A chain of ignore files, from the nearest, which is the strongest, outwards.
+/// A linked list of ignore files. The nearest comes first, and overrides the others.
 #[derive(Clone, Default)]
-pub struct Ignores(Option<Arc<File>>);
+pub struct Ignores(Option<Arc<IgnoreFile>>);
 
-struct File {
+struct IgnoreFile {
     folder: Vec<u8>,
-    patterns: Vec<Pattern>,
+    patterns: Search,
     outer: Ignores,
 }
 
 impl Ignores {
-    /// These rules, overridden by an ignore file in `folder`.
+    /// Returns these rules, overridden by the `text` of an ignore file in `folder`.
     pub fn with(&self, folder: &[u8], text: &[u8]) -> Self {
-        let lines = paths::rule_lines(text).filter(|line| !line.starts_with(b"#"));
-        let patterns = lines
-            .filter_map(|line| Pattern::from_bytes(trim_spaces(line)))
-            .collect();
-        Self(Some(Arc::new(File {
+        let mut patterns = Search::default();
+        patterns
+            .add_patterns_buffer(text, PathBuf::new(), None, Default::default())
+            .expect("only resolving a root can fail, and none is given");
+        Self(Some(Arc::new(IgnoreFile {
             folder: folder.to_vec(),
             patterns,
             outer: self.clone(),
         })))
     }
 
-    /// Judges the path alone: the caller knows whether a folder above it is ignored.
-    pub fn cover(&self, path: &[u8], is_folder: bool) -> bool {
-        std::iter::successors(self.0.as_deref(), |file| file.outer.0.as_deref())
-            .find_map(|file| {
-                file.patterns
-                    .iter()
-                    .rfind(|pattern| paths::matches(pattern, &file.folder, path, is_folder))
-            })
-            .is_some_and(|pattern| !pattern.is_negative())
+    /// Tests the path alone. The caller must check whether a folder above it is ignored.
+    pub fn matches(&self, path: &[u8], is_folder: bool) -> bool {
+        let mut files = iter::successors(self.0.as_deref(), |file| file.outer.0.as_deref());
+        let found = files.find_map(|file| {
+            let (patterns, path) = (&file.patterns, paths::strip(path, &file.folder)?);
+            patterns.pattern_matching_relative_path(path.into(), Some(is_folder), Case::Sensitive)
+        });
+        found.is_some_and(|found| !found.pattern.is_negative())
     }
-}
-
-/// Drops trailing spaces, but for one that a backslash escapes.
-fn trim_spaces(line: &[u8]) -> &[u8] {
-    let end = line
-        .iter()
-        .rposition(|&byte| byte != b' ')
-        .map_or(0, |last| last + 1);
-    let backslashes = line[..end]
-        .iter()
-        .rev()
-        .take_while(|&&byte| byte == b'\\')
-        .count();
-    &line[..line.len().min(end + backslashes % 2)]
 }

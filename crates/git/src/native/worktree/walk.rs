@@ -119,7 +119,7 @@ impl Tracker {
         }
         let indexed = request.index.at(&path);
         let is_ignored =
-            || !path.is_empty() && (parent.ignored || parent.ignores.cover(&path, kind.is_dir()));
+            || !path.is_empty() && (parent.ignored || parent.ignores.matches(&path, kind.is_dir()));
         if kind.is_dir() {
             let ignored = is_ignored();
             let skip = indexed.iter().any(|entry| entry.item.mode == SUBMODULE)
