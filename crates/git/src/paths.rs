@@ -49,43 +49,14 @@ pub fn touches(path: &[u8], scope: &[u8]) -> bool {
     is_within(path, scope) || is_within(scope, path)
 }
 
-/// The letters that stand for the bytes 7 to 13 after a backslash.
-const ESCAPES: &[u8] = b"abtnvfr";
-
-/// The path as git writes it in a patch, which is quoted in more cases than a [`vfs::RelPath`].
+/// Quotes a path as git does in a patch, which is in more cases than [`vfs::RelPath`] does.
 pub fn quote(path: &[u8]) -> String {
-    let escaped: String = path
-        .iter()
-        .map(|&byte| match byte {
-            b'"' | b'\\' => format!("\\{}", byte as char),
-            7..=13 => format!("\\{}", ESCAPES[usize::from(byte) - 7] as char),
-            b' '..=b'~' => (byte as char).into(),
-            _ => format!("\\{byte:03o}"),
-        })
-        .collect();
-    if escaped.len() == path.len() {
-        escaped
-    } else {
-        format!("\"{escaped}\"")
-    }
+    gix_quote::ansi_c::quote(path.into()).to_string()
 }
 
-/// Takes a C-quoted string off the front of `text`, and gives the rest too.
-pub fn unquote(text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
-    let mut bytes = text.strip_prefix(b"\"")?.iter();
-    let mut out = Vec::new();
-    loop {
-        out.push(match *bytes.next()? {
-            b'"' => return Some((out, bytes.as_slice())),
-            b'\\' => match *bytes.next()? {
-                high @ b'0'..=b'3' => {
-                    (high & 3) << 6 | (bytes.next()? & 7) << 3 | bytes.next()? & 7
-                }
-                letter => ESCAPES.find_byte(letter).map_or(letter, |at| at as u8 + 7),
-            },
-            byte => byte,
-        });
-    }
+/// Reverses [`quote`]. Text that is not validly quoted is returned as it is.
+pub fn unquote(text: &[u8]) -> Vec<u8> {
+    gix_quote::ansi_c::undo(text.into()).map_or_else(|_| text.to_vec(), |(path, _)| path.to_vec())
 }
 
 /// Opens a regular file, and never waits on a FIFO.

@@ -244,8 +244,6 @@ struct Header {
 
 impl Header {
     fn parse(section: &[u8]) -> Option<Self> {
-        let name =
-            |text: &[u8]| paths::unquote(text).map_or_else(|| text.to_vec(), |(name, _)| name);
         let field = |key: &str| {
             section
                 .split_str("\n")
@@ -257,15 +255,15 @@ impl Header {
         ] {
             if let Some((from, to)) = field(from).zip(field(to)) {
                 return Some(Self {
-                    path: name(to),
-                    from: Some(name(from)),
+                    path: paths::unquote(to),
+                    from: Some(paths::unquote(from)),
                     status,
                 });
             }
         }
         // Both names are the same, so the first is half of the line.
         let names = section.split_str("\n").next()?.strip_prefix(HEADER)?;
-        let path = name(&names[..names.len() / 2])
+        let path = paths::unquote(&names[..names.len() / 2])
             .strip_prefix(b"a/")?
             .to_vec();
         let status = match (

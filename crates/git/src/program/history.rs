@@ -33,10 +33,7 @@ pub fn log(program: &Program<'_>, walk: &Walk) -> Result<Vec<Commit>> {
             .args(["--name-status".to_owned(), format!("-S{text}")]);
         let output = call.args(follow).paths_of(walk).run()?;
         let is_readable = |line: &[u8]| {
-            let mut names = line
-                .split_str("\t")
-                .skip(1)
-                .map(|name| paths::unquote(name).map_or_else(|| name.to_vec(), |(name, _)| name));
+            let mut names = line.split_str("\t").skip(1).map(paths::unquote);
             line.contains(&b'\t') && names.all(|name| !program.caller.denies(program.layout, &name))
         };
         let readable = records(&output).filter(|(_, files)| files.lines().any(is_readable));

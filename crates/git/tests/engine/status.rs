@@ -158,7 +158,7 @@ fn odd_names_and_contents_give_gits_patch() {
     let repo = Sandbox::new(
         r#"printf 'no end' > 'q"uote'; printf 'a\0b' > bin; printf '\351\n' > latin; : > empty; save first"#,
     );
-    repo.follow(&[r#"printf x >> 'q"uote'; echo >> bin; echo >> latin; rm empty; echo 1 > ./-n; echo 2 > "$(printf 'n\nl\377')""#]);
+    repo.follow(&[r#"printf x >> 'q"uote'; echo >> bin; echo >> latin; rm empty; echo 1 > ./-n; echo 2 > "$(printf 'n\nl\a\v\\\177\377')""#]);
     assert_eq!(patch(&repo.diff(None, false)), repo.patch_of_everything());
     repo.sh("git add -A; git config diff.renameLimit 9");
     assert_eq!(patch(&repo.diff(None, true)), repo.sh("git diff --cached"));
@@ -166,7 +166,7 @@ fn odd_names_and_contents_give_gits_patch() {
         repo.diff(None, true)
             .files
             .iter()
-            .any(|file| file.path.as_bytes() == b"n\nl\xff")
+            .any(|file| file.path.as_bytes() == b"n\nl\x07\x0b\\\x7f\xff")
     );
 }
 
