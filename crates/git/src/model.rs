@@ -4,6 +4,7 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use jiff::{SignedDuration, civil};
 use vfs::RelPath;
 
 /// Lines, counted from 1.
@@ -158,53 +159,43 @@ pub struct Date {
 }
 
 impl Date {
-    /// From git's raw form, such as `1700000000` and `+0130`.
-    pub(crate) fn parse(seconds: &str, zone: &str) -> Self {
-        let zone: i32 = zone.parse().unwrap_or(0);
-        Self {
-            seconds: seconds.parse().unwrap_or(0),
-            offset_minutes: zone / 100 * 60 + zone % 100,
-        }
+    /// Parses git's raw form, such as `1700000000 +0130`. A malformed date becomes the epoch.
+    pub(crate) fn parse(raw: &str) -> Self {
+        let parsed = raw.trim().split_once(' ').and_then(|(seconds, zone)| {
+            let zone: i32 = zone.parse().unwrap_or(0);
+            Some(Self {
+                seconds: seconds.parse().ok().filter(|&seconds| seconds >= 0)?,
+                offset_minutes: zone / 100 * 60 + zone % 100,
+            })
+        });
+        parsed.unwrap_or_default()
     }
 
-    fn local_seconds(self) -> i64 {
-        self.seconds
-            .saturating_add(i64::from(self.offset_minutes) * 60)
-    }
-
-    /// `YYYY-MM-DD` in the author's zone.
+    /// Returns `YYYY-MM-DD` in the author's time zone.
     pub fn day(self) -> String {
-        // Years start in March here, so that the leap day comes last; 400 of them repeat exactly.
-        let days = self.local_seconds().div_euclid(86_400) + 719_468;
-        let (cycle, day) = (days.div_euclid(146_097), days.rem_euclid(146_097));
-        let year = (day - day / 1460 + day / 36_524 - day / 146_096) / 365;
-        let day = day - (365 * year + year / 4 - year / 100);
-        let month = (5 * day + 2) / 153;
-        let day = day - (153 * month + 2) / 5 + 1;
-        let year = cycle * 400 + year + i64::from(month >= 10);
-        format!("{year:04}-{:02}-{day:02}", (month + 2) % 12 + 1)
+        self.format("%m-%d")
+    }
+
+    /// Returns the year, a dash, and the local time in the `strftime` format `rest`.
+    fn format(self, rest: &str) -> String {
+        // Git prints years past 9999, where jiff ends, but the calendar repeats every 400 years.
+        const CYCLE_SECONDS: i64 = 146_097 * 86_400;
+        let offset = i64::from(self.offset_minutes) * 60;
+        let seconds = self.seconds.saturating_add(offset);
+        let epoch = civil::date(1970, 1, 1).at(0, 0, 0, 0);
+        let time = epoch + SignedDuration::from_secs(seconds % CYCLE_SECONDS);
+        let year = i64::from(time.year()) + seconds / CYCLE_SECONDS * 400;
+        format!("{year:04}-{}", time.strftime(rest))
     }
 }
 
 impl fmt::Display for Date {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let time = self.local_seconds().rem_euclid(86_400);
-        write!(
-            f,
-            "{}T{:02}:{:02}:{:02}",
-            self.day(),
-            time / 3600,
-            time / 60 % 60,
-            time % 60
-        )?;
-        let (sign, zone) = (
-            if self.offset_minutes < 0 { '-' } else { '+' },
-            self.offset_minutes.abs(),
-        );
-        if zone == 0 {
-            f.write_str("Z")
-        } else {
-            write!(f, "{sign}{:02}:{:02}", zone / 60, zone % 60)
+        let time = self.format("%m-%dT%T");
+        let sign = if self.offset_minutes < 0 { '-' } else { '+' };
+        match self.offset_minutes.unsigned_abs() {
+            0 => write!(f, "{time}Z"),
+            offset => write!(f, "{time}{sign}{:02}:{:02}", offset / 60, offset % 60),
         }
     }
 }
@@ -215,17 +206,12 @@ mod tests {
 
     #[test]
     fn dates_are_shown_in_the_authors_zone() {
-        assert_eq!(
-            Date::parse("0", "+0000").to_string(),
-            "1970-01-01T00:00:00Z"
-        );
-        assert_eq!(
-            Date::parse("951868800", "-0130").to_string(),
-            "2000-02-29T22:30:00-01:30"
-        );
-        assert_eq!(
-            Date::parse("1704067199", "+0900").to_string(),
-            "2024-01-01T08:59:59+09:00"
-        );
+        for (raw, shown) in [
+            ("0 +0000", "1970-01-01T00:00:00Z"),
+            ("951868800 -0130", "2000-02-29T22:30:00-01:30"),
+            ("1704067199 +0900", "2024-01-01T08:59:59+09:00"),
+        ] {
+            assert_eq!(Date::parse(raw).to_string(), shown);
+        }
     }
 }

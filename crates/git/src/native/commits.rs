@@ -29,6 +29,9 @@ impl Request<'_> {
                 let author = commit
                     .author_with_mailmap(&mailmap)
                     .unwrap_or_else(|_| commit.author().to_owned());
+                // libgit2's own date drops an offset of more than 14 hours, which git keeps.
+                let header = commit.header_field_bytes("author")?;
+                let date = header.rsplit_str(">").next().unwrap_or_default();
                 let mut lines = commit
                     .message_bytes()
                     .lines()
@@ -46,10 +49,7 @@ impl Request<'_> {
                         .collect(),
                     author: text(author.name_bytes()),
                     email: text(author.email_bytes()),
-                    date: Date {
-                        seconds: author.when().seconds(),
-                        offset_minutes: author.when().offset_minutes(),
-                    },
+                    date: Date::parse(&date.to_str_lossy()),
                     subject: text(&bstr::join(" ", subject)),
                     body: text(&bstr::join("\n", lines))
                         .trim_start_matches('\n')

@@ -61,10 +61,7 @@ fn records(output: &[u8]) -> impl Iterator<Item = (Commit, &[u8])> {
             parents: parents.fields().map(text).collect(),
             author: text(author),
             email: text(email),
-            date: text(date)
-                .split_once(' ')
-                .map(|(seconds, zone)| Date::parse(seconds, zone))
-                .unwrap_or_default(),
+            date: Date::parse(&text(date)),
             subject: text(subject),
             body: text(body).replace("\r\n", "\n").trim_end().to_owned(),
         };
@@ -152,7 +149,7 @@ fn parse_blame(output: &str) -> Vec<BlameHunk> {
                 id: id.to_owned(),
                 author: fact("author").to_owned(),
                 email: fact("author-mail").trim_matches(['<', '>']).to_owned(),
-                date: Date::parse(fact("author-time"), fact("author-tz")),
+                date: Date::parse(&["author-time", "author-tz"].map(fact).join(" ")),
                 subject: fact("summary").trim_end().to_owned(),
                 ..Commit::default()
             })

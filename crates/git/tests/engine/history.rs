@@ -1,6 +1,6 @@
 //! Log, show and blame, on both backends.
 
-use mcp_cli_git::{BlameQuery, Error, LogQuery};
+use mcp_cli_git::{BlameQuery, Date, Error, LogQuery};
 use vfs::Cancel;
 
 use crate::sandbox::{Sandbox, patch};
@@ -218,6 +218,61 @@ fn a_message_in_another_encoding_is_decoded() {
             ),
             ["café"]
         );
+    }
+}
+
+/// Commits with `date` as the author's raw date, which `git commit` might refuse.
+fn commit_dated(repo: &Sandbox, date: &str) -> Date {
+    repo.sh(&format!(
+        r#"printf 'tree %s\nauthor A <a@b> {date}\ncommitter A <a@b> 1 +0000\n\nm\n' "$(git write-tree)" > ../commit
+        git update-ref HEAD "$(git hash-object -t commit -w --literally ../commit)""#
+    ));
+    let (commit, _) = repo.engine.show("HEAD", None, &Cancel::new()).unwrap();
+    commit.date
+}
+
+#[test]
+fn far_dates_and_odd_offsets_are_shown_as_git_shows_them() {
+    for repo in histories() {
+        for raw in [
+            "0 +0000",
+            "1700000000 -0000",
+            "1700000000 -0030",
+            "1700000000 +5",
+            "1700000000 +1500",
+            "1700000000 -9959",
+            "1700000000 +051800",
+            "1700000000 +99999999999",
+            "253402300799 +0000",
+            "253402300799 +0001",
+            "1700000000000 -0800",
+            "67767976233532799 +0000",
+        ] {
+            let date = commit_dated(&repo, raw);
+            let gits = repo.sh("git log -1 --format='%aI %as'");
+            assert_eq!(gits, format!("{date} {}\n", date.day()), "{raw}");
+        }
+    }
+}
+
+#[test]
+fn a_date_that_git_cannot_show_properly_is_still_iso_8601() {
+    for repo in histories() {
+        for (raw, shown) in [
+            // Git prints the offset as `+00:90`.
+            ("1700000000 +0090", "2023-11-14T23:43:20+01:30"),
+            // Git exits with an error for these two.
+            ("0 -0100", "1969-12-31T23:00:00-01:00"),
+            (
+                "9223372036854775807 +0100",
+                "292277026596-12-04T15:30:07+01:00",
+            ),
+            // Git prints no date for these two.
+            ("-5 +0100", "1970-01-01T00:00:00Z"),
+            ("", "1970-01-01T00:00:00Z"),
+        ] {
+            assert_eq!(commit_dated(&repo, raw).to_string(), shown);
+        }
     }
 }
 
