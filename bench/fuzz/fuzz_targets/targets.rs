@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use tools::target::{Target, parse};
+use workspace::{Target, parse_target as parse};
 use vfs::{RelPath, Vfs};
 
 static PROJECT: LazyLock<(tempfile::TempDir, Vfs)> = LazyLock::new(|| {

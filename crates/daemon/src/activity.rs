@@ -33,14 +33,14 @@ impl Activity {
         Running(self.clone())
     }
 
-    /// Waits until some request ends. For one caller at a time.
+    /// Waits until some request ends. Only one caller may wait at a time.
     pub(crate) async fn next_end(&self) {
         let (watcher, ended) = oneshot::channel();
         self.0.lock().watcher = Some(watcher);
         ended.await.ok();
     }
 
-    /// `None` while a request runs.
+    /// Returns `None` while a request runs.
     pub(crate) fn idle_for(&self) -> Option<Duration> {
         let state = self.0.lock();
         (state.running == 0).then(|| state.last_end.elapsed())

@@ -9,7 +9,7 @@ const MAX_POOLED_BYTES: usize = 512 << 10;
 
 static POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
-/// Empty when taken, and returned when dropped.
+/// A buffer is empty when taken, and goes back to the pool when dropped.
 pub(crate) struct Buffer(Vec<u8>);
 
 impl Buffer {

@@ -6,7 +6,7 @@ use std::fs::File;
 
 /// Agents kill the bridge's process group, and wait for every holder of its pipes. Call this first, on the only thread.
 pub(crate) fn leave_session() {
-    // Fails only for a group leader, which a shell has set apart already.
+    // This fails only for a group leader, which a shell has set apart already.
     rustix::process::setsid().ok();
     let entries = std::fs::read_dir("/dev/fd").into_iter().flatten().flatten();
     let open: Vec<i32> = entries

@@ -1,31 +1,49 @@
-//! From a method's name and JSON to its handler, and back.
+//! Leads from a method's name and JSON to its handler, and back.
 
 use std::collections::HashMap;
-use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use protocol::Method;
 use protocol::methods::Effect;
+use protocol::methods::mcp::McpCall;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tools::{Call, Error, Kind, Meter, Result, Session};
 use vfs::Cancel;
+use workspace::{Error, Kind, Meter, Naming, Request, Result};
 
+use crate::sessions::Session;
 use crate::state::Daemon;
 
-/// What a handler gets. It derefs to the call, the workspace and the project.
+/// These methods work whatever `config.toml` holds. See [`Request::begin`].
+const ABOUT_THE_DAEMON: [&str; 4] = ["ping", "daemon.status", "metrics", "mcp.list"];
+
+/// What the few handlers get that need more than the workspace.
 pub(crate) struct Context<'a> {
-    pub(crate) daemon: &'a Daemon,
-    pub(crate) call: Call<'a>,
+    pub daemon: &'a Daemon,
+    pub session: &'a Session,
+    pub request: Request<'a>,
+    methods: &'a Methods,
 }
 
-impl<'a> Deref for Context<'a> {
-    type Target = Call<'a>;
-
-    fn deref(&self) -> &Call<'a> {
-        &self.call
+impl Context<'_> {
+    /// Calls another method for `--tools rpc`. As in any tool's reply, paths and ids may be in full.
+    pub fn call_as_tool(&self, method: &str, params: &str, reply: &mut Vec<u8>) -> Result<()> {
+        let call = Call {
+            method,
+            params,
+            cancel: self.request.cancel,
+            is_tool: true,
+        };
+        self.methods.call(self.daemon, self.session, call, reply)
     }
+}
+
+pub(crate) struct Call<'a> {
+    pub method: &'a str,
+    pub params: &'a str,
+    pub cancel: &'a Cancel,
+    pub is_tool: bool,
 }
 
 type Handler = Box<dyn Fn(&Context, &str, &mut Vec<u8>) -> Result<()> + Send + Sync>;
@@ -34,13 +52,27 @@ type Handler = Box<dyn Fn(&Context, &str, &mut Vec<u8>) -> Result<()> + Send + S
 pub(crate) struct Methods(HashMap<&'static str, Handler>);
 
 impl Methods {
-    pub(crate) fn add<M: Method + 'static>(
+    pub fn add<M: Method + 'static>(
+        &mut self,
+        handler: fn(&Request, M::Params) -> Result<M::Reply>,
+    ) -> &mut Self {
+        self.insert::<M>(move |context, params| handler(&context.request, params))
+    }
+
+    pub fn add_with_context<M: Method + 'static>(
         &mut self,
         handler: fn(&Context, M::Params) -> Result<M::Reply>,
     ) -> &mut Self {
+        self.insert::<M>(handler)
+    }
+
+    fn insert<M: Method>(
+        &mut self,
+        handler: impl Fn(&Context, M::Params) -> Result<M::Reply> + Send + Sync + 'static,
+    ) -> &mut Self {
         let typed = move |context: &Context, params: &str, reply: &mut Vec<u8>| {
             if M::EFFECT == Effect::Writes {
-                context.session.check_may_write(M::NAME)?;
+                context.session.caller.check_may_write(M::NAME)?;
             }
             append_result(reply, &handler(context, parse_params(M::NAME, params)?)?)
         };
@@ -49,12 +81,72 @@ impl Methods {
     }
 
     #[cfg(test)]
-    pub(crate) fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.0.contains_key(name)
+    }
+
+    /// Appends the method's result to `reply` as JSON. It blocks, and a panic fails this call alone.
+    pub fn call(
+        &self,
+        daemon: &Daemon,
+        session: &Session,
+        call: Call,
+        reply: &mut Vec<u8>,
+    ) -> Result<()> {
+        let Call {
+            method,
+            params,
+            cancel,
+            is_tool,
+        } = call;
+        let handler = self.0.get(method).ok_or_else(|| unknown_method(method))?;
+        let (meter, started, workspace) = (Meter::default(), Instant::now(), &daemon.workspace);
+        let naming = if is_tool || method == McpCall::NAME {
+            session.naming
+        } else {
+            Naming::default()
+        };
+        let run = || {
+            let about_the_daemon = ABOUT_THE_DAEMON.contains(&method);
+            let request = Request::begin(
+                workspace,
+                &session.caller,
+                naming,
+                cancel,
+                &meter,
+                about_the_daemon,
+            )?;
+            request.check_cancelled()?;
+            handler(
+                &Context {
+                    daemon,
+                    session,
+                    request,
+                    methods: self,
+                },
+                params,
+                reply,
+            )
+        };
+        let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
+            let log = workspace.home.log_file(workspace.root());
+            let message = format!(
+                "{method} hit a bug in mcp-cli. Please report it, with {}",
+                log.display()
+            );
+            Err(Error::new(Kind::Internal, message))
+        });
+        daemon.metrics.record(
+            method,
+            started.elapsed(),
+            result.as_ref().err().map(|it| it.kind),
+            &meter,
+        );
+        result
     }
 }
 
-/// Results are mostly long texts, which this escapes about three times as fast as serde_json.
+/// Results are mostly long texts, which sonic-rs escapes about three times as fast as serde_json.
 fn append_result(reply: &mut Vec<u8>, result: &impl Serialize) -> Result<()> {
     sonic_rs::to_writer(reply, result)
         .map_err(|error| Error::new(Kind::Internal, format!("cannot encode JSON: {error}")))
@@ -80,62 +172,6 @@ pub(crate) fn parse_params<P: DeserializeOwned>(method: &str, params: &str) -> R
     }
 }
 
-/// These work whatever `config.toml` holds, so that a fault in it can be found. Being quick, and
-/// often polled, they do not hold up the index's build either.
-const ABOUT_THE_DAEMON: [&str; 4] = ["ping", "daemon.status", "metrics", "mcp.list"];
-
-/// Appends the method's result to `reply` as JSON. Blocks; a panic fails this call alone.
-pub(crate) fn call(
-    daemon: &Daemon,
-    session: &Session,
-    cancel: &Cancel,
-    method: &str,
-    params: &str,
-    reply: &mut Vec<u8>,
-) -> Result<()> {
-    let handler = daemon
-        .methods
-        .0
-        .get(method)
-        .ok_or_else(|| unknown_method(method))?;
-    let (meter, started) = (Meter::default(), Instant::now());
-    let run = || {
-        let is_about_the_daemon = ABOUT_THE_DAEMON.contains(&method);
-        let _before_indexing = (!is_about_the_daemon).then(|| daemon.workspace.search.urgent());
-        let workspace = &daemon.workspace;
-        let (config, policy) = workspace.settings(!is_about_the_daemon)?;
-        let vfs = workspace
-            .vfs
-            .with_policy(policy.with_environment(session.env.clone()));
-        let call = Call {
-            workspace: &daemon.workspace,
-            session,
-            cancel,
-            meter: &meter,
-            config,
-            git: workspace.git.with_vfs(vfs.clone()),
-            sandbox: workspace.run.sandbox.with_options(vfs.policy().sandbox()),
-            vfs,
-        };
-        call.check_cancelled()?;
-        handler(&Context { daemon, call }, params, reply)
-    };
-    let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
-        let log = daemon.workspace.home.log_file(daemon.workspace.root());
-        Err(Error::new(
-            Kind::Internal,
-            format!(
-                "{method} hit a bug in mcp-cli. Please report it, with {}",
-                log.display()
-            ),
-        ))
-    });
-    daemon
-        .metrics
-        .record(method, started.elapsed(), result.is_ok(), &meter);
-    result
-}
-
 fn unknown_method(method: &str) -> Error {
     let names = || protocol::methods::all().map(|known| known.name);
     let hint = match protocol::nearest(&method[..method.floor_char_boundary(100)], names()) {
@@ -150,6 +186,43 @@ fn unknown_method(method: &str) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use protocol::methods::fs::{FsScan, FsSnapshot, SnapshotReply};
+
+    use super::*;
+
+    #[test]
+    fn a_panic_fails_its_own_call_and_no_other() {
+        let (state, root) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let home = config::Home::at(state.path().into());
+        let daemon = Daemon::open(home, &root.path().canonicalize().unwrap()).unwrap();
+        let mut methods = Methods::default();
+        methods.add::<FsScan>(|request, _| {
+            let _held_while_unwinding = request.view()?;
+            panic!("a bug")
+        });
+        methods.add::<FsSnapshot>(|request, _| {
+            Ok(SnapshotReply {
+                cursor: request.view()?.cursor().to_string(),
+            })
+        });
+        let call = |method| {
+            let call = Call {
+                method,
+                params: "{}",
+                cancel: &Cancel::new(),
+                is_tool: false,
+            };
+            methods.call(&daemon, &Session::anonymous(), call, &mut Vec::new())
+        };
+        let error = call("fs.scan").unwrap_err();
+        assert_eq!(error.kind, Kind::Internal);
+        assert!(
+            error.message.starts_with("fs.scan hit a bug") && error.message.ends_with("daemon.log")
+        );
+        call("fs.snapshot").unwrap();
+        assert_eq!(daemon.metrics.report()["fs.scan"].errors, 1);
+    }
+
     /// Frames are cut to fit by serde_json's lengths.
     #[test]
     fn results_are_encoded_exactly_as_serde_json_does() {

@@ -1,6 +1,6 @@
 //! Socket, lifetime, dispatch and metrics.
 //!
-//! Data flows one way: frame, typed request, engine, typed result, frame.
+//! Data flows one way: frame, typed request, operation, typed result, frame.
 
 mod activity;
 mod buffers;
@@ -12,12 +12,12 @@ mod lock;
 mod log;
 mod methods;
 mod metrics;
+mod release_memory;
 mod server;
 mod sessions;
 mod socket;
 mod state;
-mod tidying;
-mod unlinking;
+mod unlink_watch;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -30,11 +30,11 @@ pub use lock::AlreadyRunning;
 pub struct Options {
     pub root: Option<PathBuf>,
     pub socket: Option<PathBuf>,
-    /// `None` is never.
+    /// With `None`, the daemon never exits for being idle.
     pub idle_timeout: Option<Duration>,
-    /// Leave the starter's session and descriptors behind.
+    /// Whether to leave the starter's session and descriptors behind.
     pub detach: bool,
-    /// Has the allocator return what is free to the system.
+    /// This has the allocator return what is free to the system.
     pub release_memory: fn(),
 }
 
@@ -58,13 +58,13 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         let stop = server::stop_signal()?;
         let listener = socket::Listener::bind(socket.clone())
             .with_context(|| format!("cannot listen on {}", socket.display()))?;
-        let daemon = state::Daemon::open(home.clone(), &root, socket)?;
+        let daemon = state::Daemon::open(home.clone(), &root)?;
         tracing::info!("version {} serves {}", protocol::VERSION, root.display());
         if options.detach {
             detach::silence_stderr();
         }
         housekeeping::start(home, root);
-        tokio::spawn(tidying::release_when_idle(
+        tokio::spawn(release_memory::release_when_idle(
             daemon.clone(),
             options.release_memory,
         ));

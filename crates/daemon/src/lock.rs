@@ -1,4 +1,4 @@
-//! One daemon a root, by a lock that the kernel drops when we die.
+//! Allows one daemon for each root, by a lock that the kernel drops when we die.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, Write};
@@ -10,20 +10,9 @@ use std::time::Duration;
 use anyhow::Context;
 use config::Home;
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("a daemon already serves {}. `mcp-cli stop` ends it", .0.display())]
 pub struct AlreadyRunning(PathBuf);
-
-impl std::fmt::Display for AlreadyRunning {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "a daemon already serves {}. `mcp-cli stop` ends it",
-            self.0.display()
-        )
-    }
-}
-
-impl std::error::Error for AlreadyRunning {}
 
 /// The lock lasts as long as the file stays open.
 pub(crate) fn acquire(home: &Home, root: &Path, socket: &Path) -> anyhow::Result<File> {

@@ -1,23 +1,63 @@
-//! The daemon's log: two files of at most a mebibyte each.
+//! The daemon's log, which is two files of at most a mebibyte each.
+//!
+//! Invariant: no line holds a file's content, a request's parameters or a secret.
 
 use std::fs::{self, File};
 use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
+use tracing_subscriber::prelude::*;
+use tracing_subscriber::{EnvFilter, Registry, reload};
+
+pub(crate) const FILTER_VARIABLE: &str = "MCP_CLI_LOG";
+const DEFAULT_FILTER: &str = "info";
 const MAX_BYTES: u64 = 1 << 20;
 const MAX_LINE_BYTES: usize = 4096;
+
+static FILTER: OnceLock<reload::Handle<EnvFilter, Registry>> = OnceLock::new();
 
 pub(crate) fn start(path: PathBuf) {
     let log = Log {
         path,
         echo: io::stderr().is_terminal(),
     };
-    tracing_subscriber::fmt()
-        .with_target(false)
-        .with_max_level(tracing::Level::INFO)
-        .with_writer(std::sync::Mutex::new(log))
+    let (filter, handle) = reload::Layer::new(EnvFilter::new(DEFAULT_FILTER));
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::sync::Mutex::new(log));
+    tracing_subscriber::registry()
+        .with(filter)
+        .with(lines)
         .init();
-    std::panic::set_hook(Box::new(|panic| tracing::error!("{panic}")));
+    FILTER.set(handle).ok();
+    if let Ok(filter) = std::env::var(FILTER_VARIABLE) {
+        set_filter(&filter);
+    }
+    std::panic::set_hook(Box::new(|panic| {
+        // A formatted message may quote a file, as that of a bad string index does.
+        let message = panic
+            .payload()
+            .downcast_ref::<&str>()
+            .unwrap_or(&"message withheld");
+        let place = panic
+            .location()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        tracing::error!("panic at {place}: {message}");
+    }));
+}
+
+/// Changes what is logged from now on. An empty filter brings back the default.
+pub(crate) fn set_filter(text: &str) {
+    match EnvFilter::try_new(if text.is_empty() {
+        DEFAULT_FILTER
+    } else {
+        text
+    }) {
+        Ok(filter) => drop(FILTER.get().map(|handle| handle.reload(filter))),
+        Err(error) => {
+            tracing::warn!("{FILTER_VARIABLE} is ignored: {error}. Give a level, such as debug")
+        }
+    }
 }
 
 struct Log {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use protocol::methods::daemon::MethodMetrics;
-use tools::Meter;
+use workspace::{Kind, Meter};
 
 /// Each power of two is split into 2³ buckets.
 const PRECISION_BITS: u32 = 3;
@@ -17,20 +17,34 @@ pub(crate) struct Metrics(Mutex<BTreeMap<String, Record>>);
 #[derive(Default)]
 struct Record {
     totals: MethodMetrics,
-    /// Calls, by the bucket's least latency in microseconds.
+    /// The number of calls in each bucket, keyed by its least latency in microseconds.
     latencies: BTreeMap<u64, u64>,
 }
 
 impl Metrics {
-    pub(crate) fn record(&self, name: &str, elapsed: Duration, succeeded: bool, meter: &Meter) {
+    /// Counts a call, and logs it. Its parameters and its error's message may hold secrets, so they are left out.
+    pub(crate) fn record(
+        &self,
+        name: &str,
+        elapsed: Duration,
+        failure: Option<Kind>,
+        meter: &Meter,
+    ) {
+        let cache_hits = meter.cache_hits.load(Relaxed);
+        tracing::debug!(
+            ?elapsed,
+            cache_hits,
+            error = failure.map(tracing::field::debug),
+            "{name}"
+        );
         let mut records = self.0.lock();
         let Record { totals, latencies } = match records.get_mut(name) {
             Some(record) => record,
             None => records.entry(name.to_owned()).or_default(),
         };
         totals.calls += 1;
-        totals.errors += u64::from(!succeeded);
-        totals.cache_hits += meter.cache_hits.load(Relaxed);
+        totals.errors += u64::from(failure.is_some());
+        totals.cache_hits += cache_hits;
         totals.bytes_before_compaction += meter.bytes_before.load(Relaxed);
         totals.bytes_after_compaction += meter.bytes_after.load(Relaxed);
         let micros = (elapsed.as_micros() as u64).max(1);
@@ -77,7 +91,7 @@ mod tests {
             metrics.record(
                 "ping",
                 Duration::from_micros(micros),
-                micros > 10,
+                (micros <= 10).then_some(Kind::Io),
                 &Meter::default(),
             );
         }

@@ -12,7 +12,7 @@ use crate::socket::Listener;
 use crate::state::Daemon;
 
 const BUSY_RECHECK: Duration = Duration::from_secs(10);
-/// How long running requests get to finish at a stop.
+/// Running requests get this long to finish at a stop.
 const GRACE: Duration = Duration::from_secs(2);
 
 pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
@@ -53,9 +53,9 @@ pub(crate) async fn serve(
     tracing::info!("stopping: {reason}");
     drop(listener);
     daemon.stopping.send_replace(true);
-    // Lets each connection cancel its calls before the engines wait for them.
+    // This lets each connection cancel its calls before the engines wait for them.
     sleep(Duration::from_millis(1)).await;
-    daemon.services().for_each(|service| service.shut_down());
+    daemon.workspace.shut_down();
     let started = Instant::now();
     while daemon.activity.idle_for().is_none() && started.elapsed() < GRACE {
         sleep(Duration::from_millis(2)).await;
@@ -67,7 +67,7 @@ async fn until_idle(daemon: &Daemon, timeout: Option<Duration>) {
         return std::future::pending().await;
     };
     loop {
-        if daemon.services().any(|service| service.is_busy()) {
+        if daemon.workspace.has_running_jobs() {
             let _counts_as_activity = daemon.activity.begin();
             sleep(timeout.min(BUSY_RECHECK)).await;
             continue;

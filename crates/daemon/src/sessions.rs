@@ -1,63 +1,75 @@
-//! Finds a returning caller's memory again.
+//! Who is on each connection, and what is remembered of a caller that returns.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use protocol::methods::daemon::SessionParams;
-use tools::{Memory, Session};
-use vfs::Vfs;
+use protocol::methods::mcp::ToolSet;
+use tools::Memory;
+use workspace::{Caller, Naming, Workspace};
 
-/// Past this, the least recently opened id that has no connection is forgotten.
+/// Past this many ids, the least recently opened one that has no connection is forgotten.
 const MAX_REMEMBERED: usize = 64;
+
+/// One connection's caller.
+pub(crate) struct Session {
+    pub caller: Caller,
+    pub naming: Naming,
+    pub tools: ToolSet,
+    /// This outlives the connection, for the same id.
+    pub memory: Arc<Memory>,
+}
+
+impl Session {
+    /// Makes the session of a connection that has not said who it is.
+    pub(crate) fn anonymous() -> Self {
+        Self {
+            caller: Caller::new(format!("connection-{:016x}", fastrand::u64(..)), None),
+            naming: Naming::default(),
+            tools: ToolSet::default(),
+            memory: Arc::default(),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Sessions(Mutex<VecDeque<(String, Arc<Memory>)>>);
 
 impl Sessions {
-    /// For a connection that has not said who it is.
-    pub(crate) fn anonymous() -> Session {
-        Session {
-            id: format!("connection-{:016x}", fastrand::u64(..)),
-            env: environment(None),
-            ..Session::default()
+    pub(crate) fn open(
+        &self,
+        params: SessionParams,
+        earlier: &Session,
+        workspace: &Workspace,
+    ) -> Session {
+        let (memory, is_new) = self.remember(&params.id);
+        if is_new && !params.resumed {
+            *memory.changes.lock() = Some(workspace.cursor());
         }
-    }
-
-    pub(crate) fn open(&self, params: SessionParams, earlier: &Session, vfs: &Vfs) -> Session {
-        let SessionParams {
-            id,
-            read_only,
-            tools,
-            env,
-            resumed,
-            command_line,
-            full_paths,
-            full_ids,
-            notify: _,
-        } = params;
-        let (memory, is_new) = self.remember(&id);
-        if is_new && !resumed {
-            *memory.changes.lock() = Some(vfs.cursor());
-        }
+        let caller = Caller {
+            read_only: params.read_only || earlier.caller.read_only,
+            command_line: params.command_line,
+            ..Caller::new(params.id, params.env)
+        };
+        let naming = Naming {
+            full_paths: params.full_paths,
+            full_ids: params.full_ids,
+        };
         Session {
-            id,
-            read_only: read_only || earlier.read_only,
-            tools,
-            env: environment(env),
-            command_line,
-            full_paths,
-            full_ids,
+            caller,
+            naming,
+            tools: params.tools,
             memory,
         }
     }
 
-    /// What the lines shown to all remembered callers take.
+    /// Returns the memory that the lines shown to all remembered callers take.
     pub(crate) fn shown_bytes(&self) -> u64 {
         self.0
             .lock()
             .iter()
-            .map(|(_, memory)| memory.seen.bytes())
+            .map(|(_, memory)| memory.shown_bytes())
             .sum()
     }
 
@@ -77,17 +89,6 @@ impl Sessions {
         }
         let entry = found.unwrap_or_else(|| (id.to_owned(), Arc::default()));
         (known.push_back_mut(entry).1.clone(), is_new)
-    }
-}
-
-fn environment(given: Option<std::collections::BTreeMap<String, String>>) -> policy::Environment {
-    let ours = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-    match given {
-        Some(variables) => variables.into_iter().collect(),
-        None => ["PATH", "HOME", "LANG"]
-            .into_iter()
-            .filter_map(ours)
-            .collect(),
     }
 }
 

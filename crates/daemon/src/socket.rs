@@ -9,13 +9,13 @@ use config::Home;
 use protocol::{Error, Kind};
 use tokio::net::{UnixListener, UnixStream};
 
-use crate::unlinking::Unlinking;
+use crate::unlink_watch::UnlinkWatch;
 
 pub(crate) struct Listener {
     path: PathBuf,
     inner: UnixListener,
     inode: u64,
-    unlinking: Unlinking,
+    unlink_watch: UnlinkWatch,
 }
 
 impl Listener {
@@ -37,13 +37,16 @@ impl Listener {
                     "another program listens there. Choose another --socket",
                 ));
             }
+            tracing::info!(
+                "restarting: the last daemon left its socket behind, so it crashed or was killed"
+            );
             fs::remove_file(&path)?;
         }
         let inner = UnixListener::bind(&path)?;
         fs::set_permissions(&path, Permissions::from_mode(0o600))?;
         Ok(Self {
             inode: path.metadata()?.ino(),
-            unlinking: Unlinking::watch(&path),
+            unlink_watch: UnlinkWatch::watch(&path),
             path,
             inner,
         })
@@ -53,11 +56,12 @@ impl Listener {
     pub(crate) async fn accept(&mut self) -> io::Result<UnixStream> {
         loop {
             if !self.is_in_place() {
+                tracing::info!("listening again: the socket was deleted");
                 *self = Self::bind(self.path.clone())?;
             }
             tokio::select! {
                 accepted = self.inner.accept() => return Ok(accepted?.0),
-                () = self.unlinking.noticed() => {}
+                () = self.unlink_watch.noticed() => {}
             }
         }
     }

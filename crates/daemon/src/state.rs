@@ -1,24 +1,20 @@
 //! What all connections share.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
 use config::Home;
 use protocol::methods::daemon::Identity;
 use tokio::sync::watch;
-use tools::{Service, Workspace};
+use workspace::Workspace;
 
 use crate::activity::Activity;
-use crate::dispatch::Methods;
-use crate::methods::{self, registry};
 use crate::metrics::Metrics;
 use crate::sessions::Sessions;
 
 pub(crate) struct Daemon {
     pub(crate) workspace: Workspace,
-    pub(crate) registry: registry::Engine,
-    pub(crate) methods: Methods,
     pub(crate) sessions: Sessions,
     pub(crate) metrics: Metrics,
     pub(crate) activity: Activity,
@@ -29,20 +25,17 @@ pub(crate) struct Daemon {
 }
 
 impl Daemon {
-    pub(crate) fn open(home: Home, root: &Path, socket: PathBuf) -> tools::Result<Arc<Self>> {
+    pub(crate) fn open(home: Home, root: &Path) -> workspace::Result<Arc<Self>> {
         let identity = Identity {
             version: protocol::VERSION.to_owned(),
             pid: std::process::id(),
             root: vfs::RelPath::from_path(root).to_string(),
             built: std::env::current_exe().map_or(0, |program| config::built_at(&program)),
         };
-        let workspace = Workspace::open(home, root, socket)?;
         let tools_changed = watch::Sender::new(());
         let announce = tools_changed.clone();
         Ok(Arc::new(Self {
-            registry: registry::Engine::open(&workspace, move || announce.send_replace(())),
-            workspace,
-            methods: methods::table(),
+            workspace: Workspace::open(home, root, move || announce.send_replace(()))?,
             sessions: Sessions::default(),
             metrics: Metrics::default(),
             activity: Activity::new(),
@@ -51,12 +44,5 @@ impl Daemon {
             tools_changed,
             stopping: watch::Sender::new(false),
         }))
-    }
-
-    pub(crate) fn services(&self) -> impl Iterator<Item = &dyn Service> {
-        self.workspace
-            .services()
-            .into_iter()
-            .chain([&self.registry as &dyn Service])
     }
 }

@@ -32,6 +32,9 @@ pub enum Error {
     #[error("there is no job {id}{hint}")]
     NoSuchJob { id: String, hint: String },
 
+    #[error("there is no job {id} in this daemon")]
+    OnlyLogLeft { id: String },
+
     #[error("cannot read the job's log: {0}")]
     Log(io::Error),
 }

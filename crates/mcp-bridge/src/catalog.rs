@@ -1,7 +1,8 @@
 //! The tools that the client has been told of, and news of changes to them.
 
 use parking_lot::Mutex;
-use protocol::tools::{self, ToolSet};
+use protocol::methods::mcp::ToolSet;
+use protocol::tools;
 use serde_json::Value;
 use tokio::sync::watch;
 

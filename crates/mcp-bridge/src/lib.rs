@@ -27,7 +27,7 @@ use std::path::PathBuf;
 use client::Endpoint;
 use protocol::methods::daemon::SessionParams;
 use protocol::methods::mcp::ToolReply;
-use protocol::tools::ToolSet;
+use protocol::methods::mcp::ToolSet;
 use protocol::{Error, Kind};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;

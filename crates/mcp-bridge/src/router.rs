@@ -147,8 +147,8 @@ impl Router {
             .map_or(SPLIT_READ_TOKENS, |max| max.min(SPLIT_READ_TOKENS));
         arguments.insert("max".into(), max.div_ceil(daemons.len() as u64).into());
         let mut joined = ToolReply {
-            content: Vec::new(),
             is_error: true,
+            ..ToolReply::default()
         };
         for daemon in daemons {
             let is_here = |target: &&Value| {

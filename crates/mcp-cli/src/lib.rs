@@ -108,29 +108,3 @@ fn dispatch(project: &Project, command: Command) -> anyhow::Result<ExitCode> {
         Command::Manpages { folder } => manuals::manpages(&folder),
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use clap::CommandFactory;
-    use protocol::tools::Presence;
-
-    use super::*;
-
-    #[test]
-    fn every_listed_parameter_of_a_tool_has_a_flag() {
-        let cli = Cli::command();
-        for tool in protocol::tools::all() {
-            let command = cli.find_subcommand(tool.name).unwrap();
-            for param in tool
-                .params
-                .iter()
-                .filter(|param| param.presence != Presence::Unlisted)
-            {
-                let has_flag = command
-                    .get_arguments()
-                    .any(|flag| flag.get_id() == param.name);
-                assert!(has_flag, "mcp-cli {} lacks {}", tool.name, param.name);
-            }
-        }
-    }
-}

@@ -3,7 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
+use protocol::methods::mcp::ToolSet;
 
 /// Serves one project to mcp-cli's clients. They start it themselves.
 #[derive(Parser)]
@@ -40,25 +41,5 @@ pub struct BridgeArgs {
     pub read_only: bool,
     /// Which tools to list
     #[arg(long, value_enum, default_value = "agent")]
-    pub tools: Tools,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Tools {
-    /// The six tools, and one for each registry endpoint
-    Agent,
-    /// The six tools, and one for each registry folder
-    Unified,
-    /// One tool for each RPC method, answering in JSON
-    Rpc,
-}
-
-impl From<Tools> for protocol::tools::ToolSet {
-    fn from(tools: Tools) -> Self {
-        match tools {
-            Tools::Agent => Self::Agent,
-            Tools::Unified => Self::Unified,
-            Tools::Rpc => Self::Rpc,
-        }
-    }
+    pub tools: ToolSet,
 }

@@ -9,13 +9,15 @@ pub mod message;
 pub mod methods;
 pub mod schema;
 pub mod tools;
+mod values;
 
 pub use error::{Error, Kind};
 pub use methods::Method;
+pub use values::{Id, Patch, Role, Target};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// The known name that `unknown` most likely meant.
+/// Returns the known name that `unknown` most likely meant.
 pub fn nearest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let distances = known
         .into_iter()

@@ -2,10 +2,17 @@
 
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
+use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-/// No references, unions, formats or boolean schemas; every array has `items`, and every object `properties`.
-pub fn plain<T: JsonSchema>() -> Value {
+use crate::Role;
+
+/// Our own keywords, which no client sees. `tools/arguments.rs` explains them.
+const ANNOTATIONS: [&str; 5] = ["role", "listed", "listed_as", "aliases", "value_aliases"];
+
+/// Returns the schema of `T` with our annotations. It has no references, unions, formats or boolean
+/// schemas. Every array has `items`, and every object has `properties`.
+pub fn annotated<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let mut schema = simplify(
         settings
@@ -17,6 +24,43 @@ pub fn plain<T: JsonSchema>() -> Value {
         .as_object_mut()
         .map(|root| root.shift_remove("description"));
     schema
+}
+
+/// Removes our annotations from a schema.
+pub fn published(mut schema: Value) -> Value {
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.retain(|keyword, _| !ANNOTATIONS.contains(&keyword.as_str()));
+        for (keyword, value) in keywords {
+            let nested: Vec<_> = match (keyword.as_str(), value) {
+                ("properties", Value::Object(properties)) => properties.values_mut().collect(),
+                (_, value) => vec![value],
+            };
+            nested.into_iter().for_each(|it| *it = published(it.take()));
+        }
+    }
+    schema
+}
+
+pub fn properties(schema: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    schema["properties"].as_object().into_iter().flatten()
+}
+
+/// Calls `visit` for each string in `value` that has a role in the annotated `schema`.
+pub fn visit_roles(schema: &Value, value: &mut Value, visit: &mut impl FnMut(Role, &mut String)) {
+    match value {
+        Value::Object(fields) => fields
+            .iter_mut()
+            .for_each(|(name, it)| visit_roles(&schema["properties"][name], it, visit)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|it| visit_roles(&schema["items"], it, visit)),
+        Value::String(text) => schema
+            .get("role")
+            .and_then(|it| Role::deserialize(it).ok())
+            .into_iter()
+            .for_each(|role| visit(role, text)),
+        _ => {}
+    }
 }
 
 fn simplify(schema: &Value) -> Value {
@@ -64,10 +108,9 @@ fn simplify(schema: &Value) -> Value {
         if plain["type"] == "array" {
             plain.insert("items".into(), simplify(&schema["items"]));
         } else if plain["type"] == "object" {
-            let properties = schema["properties"].as_object().into_iter().flatten();
             plain.insert(
                 "properties".into(),
-                properties
+                properties(schema)
                     .map(|(name, schema)| (name.clone(), simplify(schema)))
                     .collect(),
             );
@@ -85,5 +128,10 @@ fn simplify(schema: &Value) -> Value {
     if let Some(description) = schema["description"].as_str() {
         plain.insert("description".into(), description.replace('\n', " ").into());
     }
+    plain.extend(
+        ANNOTATIONS
+            .iter()
+            .filter_map(|&key| Some((key.into(), schema.get(key)?.clone()))),
+    );
     Value::Object(plain)
 }

@@ -1,82 +1,78 @@
-//! The six MCP tools: targets in, text within a budget out.
+//! The MCP tools. Each calls the workspace's operations, and words their results within a budget.
 //!
-//! Each area's module sets up its engine, turns that engine's errors into
-//! ours, and holds its tool. The daemon's RPC handlers share the same engines.
+//! This crate also forgives a model's slips, ranks what is shown, and remembers what each agent
+//! has seen. It reaches no engine except through a [`workspace::Request`].
 
-pub mod budget;
-mod call;
+mod budget;
 pub mod code;
-mod document;
-pub mod edit;
-mod error;
+mod edit;
 pub mod git;
-pub mod grep;
-pub mod lsp;
-pub mod read;
+mod grep;
+mod listing;
+mod memory;
+mod read;
+pub mod registry;
 pub mod run;
-pub mod seen;
-mod session;
-mod settings;
-pub mod target;
-pub mod text;
-mod workspace;
+mod seen;
+mod styled;
 
 use protocol::methods::mcp::{Content, ToolReply};
 use protocol::tools::{MAX_REPLY_BYTES, Tool};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
+use workspace::{Error, Kind, Request, Result};
 
-pub use call::{Call, Meter};
-pub use error::{Error, Result};
-pub use protocol::Kind;
-pub use session::{Memory, Session};
-pub use workspace::{Project, Service, Workspace};
+pub use memory::Memory;
 
 /// Runs a built-in tool on the arguments as a model sent them.
-pub fn call_tool(call: &Call, tool: &Tool, arguments: Map<String, Value>) -> Result<ToolReply> {
-    if !tool.read_only {
-        call.session.check_may_write(tool.name)?;
+pub fn call_tool(
+    request: &Request,
+    memory: &Memory,
+    tool: &Tool,
+    arguments: Map<String, Value>,
+) -> Result<ToolReply> {
+    if !tool.is_read_only() {
+        request.caller.check_may_write(tool.name)?;
     }
-    let arguments = Value::Object(tool.normalize(arguments)?);
-    match tool.name {
-        "read" => invoke(read::tool, call, arguments),
-        "grep" => invoke(grep::tool, call, arguments),
-        "git" => invoke(git::tool, call, arguments),
-        "code" => invoke(code::tool, call, arguments),
-        "edit" => invoke(edit::tool, call, arguments),
-        "run" => invoke(run::tool, call, arguments),
+    let arguments = tool.normalize(arguments)?;
+    let mut reply = match tool.name {
+        "read" => read::tool(request, memory, &typed(arguments)?),
+        "grep" => grep::tool(request, memory, &typed(arguments)?).map(Into::into),
+        "git" => git::tool(request, typed(arguments)?).map(Into::into),
+        "code" => code::tool(request, &typed(arguments)?).map(Into::into),
+        "edit" => edit::tool(request, memory, typed(arguments)?),
+        "run" => run::tool(request, memory, typed(arguments)?),
         other => Err(Error::new(
             Kind::Internal,
             format!("the tool {other} is declared, but has no handler"),
         )),
+    }?;
+    if !request.caller.command_line {
+        reply.details.spans.clear();
     }
+    Ok(reply)
 }
 
-fn invoke<A: DeserializeOwned, R: Into<ToolReply>>(
-    tool: fn(&Call, A) -> Result<R>,
-    call: &Call,
-    arguments: Value,
-) -> Result<ToolReply> {
-    let arguments =
-        serde_json::from_value(arguments).map_err(|error| Error::new(Kind::BadParams, error))?;
-    tool(call, arguments).map(Into::into)
+fn typed<A: DeserializeOwned>(arguments: Map<String, Value>) -> Result<A> {
+    serde_json::from_value(arguments.into()).map_err(Error::bad_params)
 }
 
-/// The last guard on a reply's size. Tools make their own, better cuts.
+/// Enforces the limit on a reply's size, as a last resort. Tools make their own, better cuts.
 pub fn clamp(reply: &mut ToolReply) {
-    let mut room = MAX_REPLY_BYTES;
+    let mut remaining = MAX_REPLY_BYTES;
     for content in &mut reply.content {
         let Content::Text { text } = content else {
             continue;
         };
         let total = text.len();
-        if total > room {
-            text.truncate(text.floor_char_boundary(room.saturating_sub(100)));
+        if total > remaining {
+            text.truncate(text.floor_char_boundary(remaining.saturating_sub(100)));
             text.push_str(&format!(
                 "\n[cut at {} of {total} bytes; ask for less at once]",
                 text.len()
             ));
+            reply.details.spans.clear();
         }
-        room = room.saturating_sub(text.len());
+        remaining = remaining.saturating_sub(text.len());
     }
 }

@@ -1,4 +1,4 @@
-//! The lines that one agent has been shown, so that it replaces none blind.
+//! The lines that one agent has been shown, so that it replaces none that it has not read.
 //!
 //! Invariant: a line counts as seen only while the file still has the text that
 //! was shown. Forgetting is always safe: it costs the agent one more read.
@@ -11,9 +11,9 @@ use edit::{Lines, excerpt_of_changes};
 use parking_lot::Mutex;
 use vfs::Location;
 
-/// Past this, the files shown longest ago are forgotten.
+/// Past this size, the files shown longest ago are forgotten.
 const MAX_BYTES: usize = 16 << 20;
-/// What a line costs beyond its text.
+/// A line costs this much beyond its text.
 const LINE_OVERHEAD: usize = 48;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub struct Seen(Mutex<Files>);
 
 #[derive(Default)]
 struct Files {
-    /// By real path, so that a link and its target are one file.
+    /// The key is the real path, so that a link and its target are one file.
     shown: HashMap<PathBuf, Shown>,
     bytes: usize,
     clock: u64,
@@ -46,18 +46,18 @@ struct Line {
 pub enum Named {
     WholeFile,
     ByNumber,
-    /// As a symbol, which may have moved since it was shown.
+    /// The lines were named as a symbol, which may have moved since it was shown.
     ByContent,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Verdict {
     Seen,
-    /// Seen, but under other numbers, before the agent's own edit moved them.
+    /// The lines were seen, but under other numbers, before the agent's own edit moved them.
     Renumbered,
-    /// From the first to the last line never shown, counted from 1.
+    /// This holds the first and the last line that was never shown, counted from 1.
     Unseen(RangeInclusive<usize>),
-    /// With an excerpt of what changed.
+    /// This holds an excerpt of what changed.
     Changed(String),
 }
 
@@ -140,7 +140,7 @@ impl Seen {
             .range(compared.clone())
             .any(|(&index, line)| index >= lines.count() || *line.text != *lines.body(index))
         {
-            // Only lines that were shown can be said to have changed: take the run round the range.
+            // Only lines that were shown can be said to have changed, so the run around the range is compared.
             let start = shown
                 .range(compared.clone())
                 .next()

@@ -64,6 +64,14 @@ impl RelPath {
         &self.0[memchr::memrchr(b'/', &self.0).map_or(0, |slash| slash + 1)..]
     }
 
+    /// Returns this path with a final slash, which marks a folder. The root stays empty.
+    pub fn with_slash(&self) -> Self {
+        match self.is_root() {
+            true => self.clone(),
+            false => Self::from_bytes([&self.0[..], b"/"].concat()),
+        }
+    }
+
     /// The folder that holds this path; the root is its own.
     pub fn parent(&self) -> Self {
         Self::from_bytes(&self.0[..memchr::memrchr(b'/', &self.0).unwrap_or(0)])

@@ -1,11 +1,11 @@
-//! One client's frames: read in order, answered side by side.
+//! Reads one client's frames in order, and answers them side by side.
 //!
 //! A connection has threads of its own. The one that reads a frame answers it,
 //! while another stands by for the next. So whatever a client does, be it a
 //! slow call, a bad frame or never reading, stalls or ends its own connection only.
 
-mod crew;
-mod turn;
+mod read_lock;
+mod workers;
 
 use std::collections::HashMap;
 use std::io::{self, Read, Write};
@@ -22,15 +22,16 @@ use protocol::{Error, Method, frame};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use serde_json::value::RawValue;
 use tokio::sync::Notify;
-use tools::Session;
 use vfs::Cancel;
 
 use crate::buffers::Buffer;
-use crate::dispatch;
-use crate::sessions::Sessions;
+use crate::dispatch::{self, Call};
+use crate::log;
+use crate::methods::METHODS;
+use crate::sessions::Session;
 use crate::state::Daemon;
-use crew::{Crew, Next};
-use turn::Turn;
+use read_lock::ReadLock;
+use workers::{Next, Workers};
 
 /// Deep syntax trees and regular expressions recurse.
 const STACK_BYTES: usize = 16 << 20;
@@ -38,19 +39,19 @@ const STACK_BYTES: usize = 16 << 20;
 struct Connection {
     daemon: Arc<Daemon>,
     socket: UnixStream,
-    turn: Turn,
-    crew: Crew<Job>,
+    read_lock: ReadLock,
+    workers: Workers<Task>,
     writing: Mutex<()>,
     session: Mutex<Arc<Session>>,
     wants_announcements: AtomicBool,
-    /// By a serial number, since a client may reuse an id.
+    /// The key is a serial number, since a client may reuse an id.
     in_flight: Mutex<HashMap<u64, (Box<RawValue>, Cancel)>>,
     serials: AtomicU64,
     has_ended: AtomicBool,
     ended: Notify,
 }
 
-struct Job {
+struct Task {
     serial: u64,
     request: Request,
     session: Arc<Session>,
@@ -69,10 +70,10 @@ pub(crate) async fn serve(daemon: Arc<Daemon>, stream: tokio::net::UnixStream) {
         Err(error) => return tracing::warn!("cannot serve a connection: {error}"),
     };
     if let Err(refusal) = admitted {
-        // A new socket has room for this, so it does not block.
+        // A new socket's buffer holds this, so it does not block.
         return connection.answer(Some(RawValue::NULL), |_| Err(refusal));
     }
-    if !connection.hire() {
+    if !connection.spawn_worker() {
         return;
     }
     let announce = async {
@@ -96,11 +97,11 @@ impl Connection {
         socket.set_nonblocking(false)?;
         Ok(Arc::new(Self {
             daemon,
-            turn: Turn::new(&socket)?,
+            read_lock: ReadLock::new(&socket)?,
             socket,
-            crew: Crew::new(),
+            workers: Workers::new(),
             writing: Mutex::default(),
-            session: Mutex::new(Arc::new(Sessions::anonymous())),
+            session: Mutex::new(Arc::new(Session::anonymous())),
             wants_announcements: AtomicBool::new(false),
             in_flight: Mutex::default(),
             serials: AtomicU64::new(0),
@@ -109,7 +110,7 @@ impl Connection {
         }))
     }
 
-    fn hire(self: &Arc<Self>) -> bool {
+    fn spawn_worker(self: &Arc<Self>) -> bool {
         let connection = self.clone();
         let thread = std::thread::Builder::new()
             .name("connection".into())
@@ -124,27 +125,27 @@ impl Connection {
         let mut next = Next::Read;
         loop {
             next = match next {
-                Next::Retire => return,
-                Next::Run(job) => {
-                    self.run(job);
-                    self.crew.next()
+                Next::Exit => return,
+                Next::Run(task) => {
+                    self.run(task);
+                    self.workers.next()
                 }
                 Next::Read => {
-                    let job = self.turn.take().and_then(|()| self.read_job());
-                    if let Err(error) = &job {
+                    let task = self.read_lock.acquire().and_then(|()| self.read_task());
+                    if let Err(error) = &task {
                         self.end(
                             error.kind() == io::ErrorKind::UnexpectedEof
                                 && !has_hung_up(&self.socket),
                         );
                     }
-                    self.turn.pass(&self.socket);
-                    job.map_or(Next::Retire, |job| job.map_or(Next::Read, Next::Run))
+                    self.read_lock.release(&self.socket);
+                    task.map_or(Next::Exit, |task| task.map_or(Next::Read, Next::Run))
                 }
             }
         }
     }
 
-    /// Reads no more. The socket then stays readable, which wakes each free thread in turn to retire.
+    /// Stops reading. The socket then stays readable, which wakes each free thread in turn to exit.
     fn end(&self, client_still_listens: bool) {
         let is_first = !self.has_ended.swap(true, Relaxed);
         self.socket.shutdown(Shutdown::Read).ok();
@@ -157,8 +158,8 @@ impl Connection {
         }
     }
 
-    /// For the thread that holds the turn. What later frames depend on is done at once, and gives no job.
-    fn read_job(self: &Arc<Self>) -> io::Result<Option<Job>> {
+    /// Reads a frame, under the read lock. What later frames depend on is done at once, and gives no task.
+    fn read_task(self: &Arc<Self>) -> io::Result<Option<Task>> {
         match self.read_request()? {
             Err(error) => self.answer(Some(RawValue::NULL), |_| Err(error)),
             Ok(request) if request.method == CancelRequest::NAME => self.cancel(&request),
@@ -173,20 +174,20 @@ impl Connection {
                     serial,
                     (request.id.clone().unwrap_or_default(), cancel.clone()),
                 );
-                let job = Job {
+                let task = Task {
                     serial,
                     request,
                     session: self.session.lock().clone(),
                     cancel,
                 };
-                return Ok(self.crew.admit(job, bytes, || self.hire()));
+                return Ok(self.workers.admit(task, bytes, || self.spawn_worker()));
             }
         }
         Ok(None)
     }
 
     /// The outer error ends the connection; the inner one is a bad frame in a sound stream.
-    /// Nothing is read ahead, since the turn goes by what the socket holds.
+    /// Nothing is read ahead, since the read lock goes by what the socket holds.
     fn read_request(&self) -> io::Result<Result<Request, Error>> {
         if self.has_ended.load(Relaxed) {
             return Err(io::ErrorKind::NotConnected.into());
@@ -205,25 +206,22 @@ impl Connection {
         Ok(Request::parse(&body))
     }
 
-    fn run(
-        &self,
-        Job {
+    fn run(&self, task: Task) {
+        let Task {
             serial,
             request,
             session,
             cancel,
-        }: Job,
-    ) {
+        } = task;
         self.answer(request.id.as_deref(), |reply| {
             let _running = self.daemon.activity.begin();
-            Ok(dispatch::call(
-                &self.daemon,
-                &session,
-                &cancel,
-                &request.method,
-                request.params(),
-                reply,
-            )?)
+            let call = Call {
+                method: &request.method,
+                params: request.params(),
+                cancel: &cancel,
+                is_tool: false,
+            };
+            Ok(METHODS.call(&self.daemon, &session, call, reply)?)
         });
         self.in_flight.lock().remove(&serial);
     }
@@ -233,12 +231,19 @@ impl Connection {
             let _running = self.daemon.activity.begin();
             let params: SessionParams =
                 dispatch::parse_params(SessionOpen::NAME, request.params())?;
+            if let Some(filter) = params
+                .env
+                .as_ref()
+                .and_then(|it| it.get(log::FILTER_VARIABLE))
+            {
+                log::set_filter(filter);
+            }
             self.wants_announcements.store(params.notify, Relaxed);
             let mut session = self.session.lock();
             *session = Arc::new(self.daemon.sessions.open(
                 params,
                 &session,
-                &self.daemon.workspace.vfs,
+                &self.daemon.workspace,
             ));
             frame::append_json(reply, &self.daemon.identity)
         });

@@ -10,16 +10,14 @@ use protocol::methods::code::{
     FoldReply, OutlineParams, OutlineReply, Reference, ReferencesParams, ReferencesReply, Symbol,
 };
 use syntax::{Detail, Direction, Lines, Outline};
-use tools::Result;
-use tools::code::{self, Source};
+use vfs::RelPath;
+use workspace::{Precision, Request, Result, find_symbols};
 
-use super::{listed_length, page};
-use crate::dispatch::{Context, Methods};
+use super::paging::{fitting, page, within};
+use crate::dispatch::Methods;
 
 const DEFAULT_DEFINITIONS: usize = 50;
 const DEFAULT_REFERENCES: usize = 100;
-/// A symbol's keys and numbers.
-const SYMBOL_OVERHEAD: usize = 100;
 
 pub(super) fn register(methods: &mut Methods) {
     methods
@@ -30,30 +28,25 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<CodeDependencies>(dependencies);
 }
 
-fn outline(context: &Context, params: OutlineParams) -> Result<OutlineReply> {
-    let source = Source::read(context, &context.vfs.resolve(&params.path)?)?;
+fn outline(request: &Request, params: OutlineParams) -> Result<OutlineReply> {
+    let source = request.source(&request.resolve(&params.path)?)?;
     let symbols = source
         .outline
         .symbols()
         .iter()
         .map(|symbol| describe(&source.outline, symbol));
-    let bytes = |it: &Symbol| {
-        SYMBOL_OVERHEAD
-            + frame::escaped_length(&it.name)
-            + it.parent.as_deref().map_or(0, frame::escaped_length)
-    };
-    let (symbols, truncated) = page(symbols, None, usize::MAX, bytes);
+    let (symbols, truncated) = fitting(symbols);
     Ok(OutlineReply { symbols, truncated })
 }
 
-fn fold(context: &Context, params: FoldParams) -> Result<FoldReply> {
-    let location = context.vfs.resolve(&params.path)?;
-    let source = Source::read(context, &location)?;
+fn fold(request: &Request, params: FoldParams) -> Result<FoldReply> {
+    let location = request.resolve(&params.path)?;
+    let source = request.source(&location)?;
     let mut open = Vec::new();
     for name in Strings::slice(&params.open) {
-        open.extend(code::find(
+        open.extend(find_symbols(
             &source.outline,
-            &context.show(&location.path),
+            &request.show(&location.path),
             name,
         )?);
     }
@@ -62,7 +55,7 @@ fn fold(context: &Context, params: FoldParams) -> Result<FoldReply> {
         &lines,
         &syntax::fold(&lines, &source.outline, Detail::Signatures, &open),
     );
-    context.meter.compacted(source.text.len(), folded.len());
+    request.meter.compacted(source.text.len(), folded.len());
     let content = frame::fitting_prefix(&folded, MAX_PAYLOAD_BYTES);
     Ok(FoldReply {
         content: content.to_owned(),
@@ -70,84 +63,81 @@ fn fold(context: &Context, params: FoldParams) -> Result<FoldReply> {
     })
 }
 
-fn definitions(context: &Context, params: DefinitionsParams) -> Result<DefinitionsReply> {
+fn definitions(request: &Request, params: DefinitionsParams) -> Result<DefinitionsReply> {
     let name = params.name.strip_prefix('#').unwrap_or(&params.name);
-    let project = code::project(context)?;
-    let all = project.definitions(name)?;
+    let all = request.symbols()?.definitions(name)?;
     let described = all.found.iter().map(|it| Definition {
-        path: it.path.to_string(),
+        path: request.show(&it.path),
         symbol: describe(&it.outline, &it.symbol),
     });
     let (definitions, was_cut) = page(
         described,
         params.skip,
         params.limit.unwrap_or(DEFAULT_DEFINITIONS),
-        listed_length,
     );
     Ok(DefinitionsReply {
         definitions,
         total: all.found.len(),
         truncated: was_cut || all.is_partial,
         nearest: if all.found.is_empty() {
-            project.nearest_names(name, code::NEAREST_NAMES)?
+            request.nearest_names(name)?
         } else {
             Vec::new()
         },
-        unparsed: strings(&all.unparsed),
+        unparsed: paths(request, &all.unparsed),
     })
 }
 
-fn references(context: &Context, params: ReferencesParams) -> Result<ReferencesReply> {
+fn references(request: &Request, params: ReferencesParams) -> Result<ReferencesReply> {
     let limit = params.limit.unwrap_or(DEFAULT_REFERENCES);
-    let uses = code::uses(
-        context,
+    let uses = request.uses(
         &params.target,
         limit.saturating_add(params.skip.unwrap_or(0)),
     )?;
     let found = uses.references.found.into_iter();
     let described = found.map(|it| Reference {
-        path: it.path.to_string(),
+        path: request.show(&it.path),
         line: it.line,
         text: it.text,
         within: it.within,
     });
-    let (references, truncated) = page(described, params.skip, limit, listed_length);
-    let unparsed = strings(&uses.references.unparsed);
+    let (references, truncated) = page(described, params.skip, limit);
+    let unparsed = paths(request, &uses.references.unparsed);
     Ok(ReferencesReply {
         references,
-        precise: uses.caveat.is_none(),
+        precise: matches!(uses.precision, Precision::Exact { .. }),
         truncated,
-        note: uses.caveat.or(uses.exact),
+        note: Some(tools::code::precision_note(&uses.precision)),
         unparsed,
     })
 }
 
-fn dependencies(context: &Context, params: DependenciesParams) -> Result<DependenciesReply> {
+fn dependencies(request: &Request, params: DependenciesParams) -> Result<DependenciesReply> {
     let direction = if params.reverse {
         Direction::Reverse
     } else {
         Direction::Forward
     };
-    let (_, found) = code::dependencies(context, &params.path, direction, params.depth)?;
+    let (_, found) = request.dependencies(&params.path, direction, params.depth)?;
     let edges = found.edges.iter().map(|edge| Edge {
-        from: edge.from.to_string(),
-        to: edge.to.to_string(),
+        from: request.show(&edge.from),
+        to: request.show(&edge.to),
     });
     // Half of the frame is left for the other lists.
-    let (edges, truncated) = page(edges, None, usize::MAX, |edge| 2 * listed_length(edge));
+    let (edges, truncated) = within(edges, usize::MAX, MAX_PAYLOAD_BYTES / 2);
     Ok(DependenciesReply {
         edges,
         truncated,
-        external: strings(&found.external),
-        unresolved: strings(
-            found
-                .unresolved
-                .iter()
-                .map(|it| &it.import)
-                .collect::<BTreeSet<_>>(),
-        ),
-        cycles: found.cycles.iter().map(strings).collect(),
-        unparsed: strings(&found.unparsed),
+        external: Vec::from_iter(found.external),
+        unresolved: Vec::from_iter(BTreeSet::from_iter(
+            found.unresolved.into_iter().map(|it| it.import),
+        )),
+        cycles: found
+            .cycles
+            .iter()
+            .map(|cycle| paths(request, cycle))
+            .collect(),
+        unparsed: paths(request, &found.unparsed),
     })
 }
 
@@ -161,6 +151,6 @@ fn describe(outline: &Outline, symbol: &syntax::Symbol) -> Symbol {
     }
 }
 
-fn strings(items: impl IntoIterator<Item = impl ToString>) -> Vec<String> {
-    items.into_iter().map(|item| item.to_string()).collect()
+fn paths<'a>(request: &Request, paths: impl IntoIterator<Item = &'a RelPath>) -> Vec<String> {
+    paths.into_iter().map(|path| request.show(path)).collect()
 }

@@ -8,18 +8,15 @@ use protocol::methods::fs::{
     ReadParams, ReadReply, ScanParams, ScanReply, SnapshotReply,
 };
 use protocol::methods::{Empty, Strings};
-use tools::text::{self, LineRange};
-use tools::{Error, Kind, Result};
-use vfs::Scope;
 use vfs::text::Encoding;
+use workspace::text::{self, LineRange};
+use workspace::{Error, Kind, Request, Result};
 
-use super::page;
-use crate::dispatch::{Context, Methods};
+use super::paging::{fitting, page};
+use crate::dispatch::Methods;
 
 const DEFAULT_SCAN_LIMIT: usize = 200;
-/// A list item's braces, keys and numbers.
-const ITEM_OVERHEAD: usize = 40;
-/// A listed string's quotes and comma.
+/// A listed string's quotes and comma take this many bytes.
 const STRING_OVERHEAD: usize = 3;
 
 pub(super) fn register(methods: &mut Methods) {
@@ -30,10 +27,10 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<FsChanges>(changes);
 }
 
-fn read(context: &Context, params: ReadParams) -> Result<ReadReply> {
+fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
     let range = LineRange::new(params.start_line.unwrap_or(1), params.end_line)?;
-    let location = context.vfs.resolve(&params.path)?;
-    let file = context.read_file(&location)?;
+    let location = request.resolve(&params.path)?;
+    let file = request.read_file(&location)?;
     if vfs::text::looks_binary(&file.bytes) {
         return Err(Error::new(
             Kind::NotText,
@@ -62,7 +59,7 @@ fn read(context: &Context, params: ReadParams) -> Result<ReadReply> {
                 range.last.min(total_lines),
             ),
         );
-        context.meter.compacted(selected.len(), stripped.len());
+        request.meter.compacted(selected.len(), stripped.len());
         selected = &stripped;
     }
     let content = frame::fitting_prefix(selected, MAX_PAYLOAD_BYTES);
@@ -75,19 +72,13 @@ fn read(context: &Context, params: ReadParams) -> Result<ReadReply> {
     })
 }
 
-fn scan(context: &Context, params: ScanParams) -> Result<ScanReply> {
-    let location = params.path.map(|path| context.locate(&path)).transpose()?;
+fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {
+    let location = params.path.map(|path| request.locate(&path)).transpose()?;
     // A named file is listed without the barrier, and its cursor must not be the later of the two.
     let names_file = location.as_ref().is_some_and(|named| named.real.is_file());
-    let earlier = names_file.then(|| context.vfs.cursor());
-    let scope = Scope::new(
-        &context.vfs,
-        location.as_ref(),
-        Strings::slice(&params.glob),
-    )?;
-    let cursor = earlier
-        .or(scope.cursor)
-        .unwrap_or_else(|| context.vfs.cursor());
+    let earlier = names_file.then(|| request.cursor());
+    let scope = request.list(location.as_ref(), Strings::slice(&params.glob))?;
+    let cursor = earlier.or(scope.cursor).unwrap_or_else(|| request.cursor());
     let paths: Vec<_> = scope.files().map(|(path, _)| path).collect();
     let limit = params.limit.unwrap_or(DEFAULT_SCAN_LIMIT);
     let mut reply = ScanReply {
@@ -95,7 +86,7 @@ fn scan(context: &Context, params: ScanParams) -> Result<ScanReply> {
         folders: None,
         total: paths.len(),
         truncated: false,
-        cursor: cursor.to_string(),
+        cursor: request.show_id(cursor),
     };
     if params.compact {
         let mut counts = BTreeMap::new();
@@ -103,58 +94,53 @@ fn scan(context: &Context, params: ScanParams) -> Result<ScanReply> {
             *counts.entry(path.parent()).or_default() += 1;
         }
         let folders = counts.into_iter().map(|(folder, count)| FolderCount {
-            path: folder.to_string(),
+            path: request.show(&vfs::RelPath::parse(&folder.to_string())),
             count,
         });
-        let (folders, truncated) = page(folders, params.skip, limit, |folder| {
-            frame::escaped_length(&folder.path) + ITEM_OVERHEAD
-        });
+        let (folders, truncated) = page(folders, params.skip, limit);
         if !truncated && params.skip.is_none() {
             let listed = paths
                 .iter()
                 .map(|path| path.as_bytes().len() + STRING_OVERHEAD);
-            context
+            request
                 .meter
                 .compacted(listed.sum(), frame::json_length(&folders));
         }
         (reply.folders, reply.truncated) = (Some(folders), truncated);
     } else {
         let (files, truncated) = page(
-            paths.iter().map(ToString::to_string),
+            paths.iter().map(|path| request.show(path)),
             params.skip,
             limit,
-            |path| frame::escaped_length(path) + STRING_OVERHEAD,
         );
         (reply.files, reply.truncated) = (Some(files), truncated);
     }
     Ok(reply)
 }
 
-fn snapshot(context: &Context, _: Empty) -> Result<SnapshotReply> {
+fn snapshot(request: &Request, _: Empty) -> Result<SnapshotReply> {
     Ok(SnapshotReply {
-        cursor: context.vfs.sync()?.cursor().to_string(),
+        cursor: request.show_id(request.view()?.cursor()),
     })
 }
 
-fn changes(context: &Context, ChangesParams { since }: ChangesParams) -> Result<ChangesReply> {
+fn changes(request: &Request, params: ChangesParams) -> Result<ChangesReply> {
+    let since = params.since.0;
     let not_a_cursor = |()| {
-        Error::new(
-            Kind::BadParams,
-            format!("{since:?} is not a cursor. Take one from fs.snapshot"),
-        )
+        Error::bad_params(format!(
+            "{since:?} is not a cursor. Take one from fs.snapshot"
+        ))
     };
     let since = since.parse().map_err(not_a_cursor)?;
-    let view = context.vfs.sync()?;
+    let view = request.view()?;
     let found = view.changes_since(since);
     let changes = found.changes.into_iter().map(|(path, kind)| Change {
-        path: path.to_string(),
+        path: request.show(&path),
         kind: kind.name().to_owned(),
     });
-    let (changes, was_cut) = page(changes, None, usize::MAX, |change| {
-        frame::escaped_length(&change.path) + ITEM_OVERHEAD
-    });
+    let (changes, was_cut) = fitting(changes);
     Ok(ChangesReply {
-        cursor: view.cursor().to_string(),
+        cursor: request.show_id(view.cursor()),
         overflowed: found.overflowed || was_cut,
         changes,
     })

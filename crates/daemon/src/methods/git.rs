@@ -1,6 +1,7 @@
 //! The `git` methods.
 
 use git::{BlameQuery, DiffQuery, LogQuery, Withheld};
+use protocol::Target;
 use protocol::frame::{MAX_PAYLOAD_BYTES, escaped_length, fitting_prefix};
 use protocol::methods::git::{
     BlameHunk, BlameParams, BlameReply, Commit, DiffFile, DiffParams, DiffReply, GitBlame, GitDiff,
@@ -8,12 +9,12 @@ use protocol::methods::git::{
     StatusFolder, StatusParams, StatusReply,
 };
 use tools::git::status::{self, Row};
-use tools::text::LineRange;
-use tools::{Error, Kind, Result};
 use vfs::RelPath;
+use workspace::text::LineRange;
+use workspace::{Error, Request, Result};
 
-use super::{listed_length, page};
-use crate::dispatch::{Context, Methods};
+use super::paging::{fitting, listed_length};
+use crate::dispatch::Methods;
 
 const DEFAULT_LOG_LIMIT: usize = 20;
 /// A commit's message may take this much of a frame.
@@ -28,25 +29,22 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<GitBlame>(blame);
 }
 
-fn resolve(context: &Context, path: &str) -> Result<RelPath> {
-    Ok(tools::git::repository_path(
-        context,
-        context.vfs.resolve(path)?,
-    ))
+fn resolve(request: &Request, path: &str) -> Result<RelPath> {
+    Ok(request.repository_path(request.resolve(path)?))
 }
 
-fn scope(context: &Context, path: Option<String>) -> Result<Option<RelPath>> {
-    path.map(|path| resolve(context, &path)).transpose()
+fn scope(request: &Request, path: Option<Target>) -> Result<Option<RelPath>> {
+    path.map(|path| resolve(request, &path)).transpose()
 }
 
 fn lines(start: Option<u32>, end: Option<u32>) -> Result<Option<git::Lines>> {
     let range = LineRange::new(start.unwrap_or(1) as usize, end.map(|end| end as usize))?;
-    Ok(start.or(end).map(|_| tools::git::lines(range)))
+    Ok(start.or(end).map(|_| range.for_git()))
 }
 
-fn status(context: &Context, params: StatusParams) -> Result<StatusReply> {
-    let path = scope(context, params.path)?;
-    let status = context.git.status(path.as_ref(), context.cancel)?;
+fn status(request: &Request, params: StatusParams) -> Result<StatusReply> {
+    let path = scope(request, params.path)?;
+    let status = request.git_status(path.as_ref())?;
     let rows = if params.compact {
         status::compact(
             &status.entries,
@@ -60,18 +58,18 @@ fn status(context: &Context, params: StatusParams) -> Result<StatusReply> {
     for row in rows {
         match row {
             Row::File(entry) => entries.push(StatusEntry {
-                path: entry.path.to_string(),
+                path: request.show(&entry.path),
                 xy: entry.code(),
-                from: entry.from.as_ref().map(RelPath::to_string),
+                from: entry.from.as_ref().map(|it| request.show(it)),
             }),
             Row::Folder(path, inside) => folders.push(StatusFolder {
-                path: path.to_string(),
+                path: request.show(&path),
                 xy: inside[0].code(),
                 count: inside.len(),
             }),
         }
     }
-    let (entries, truncated) = page(entries, None, usize::MAX, listed_length);
+    let (entries, truncated) = fitting(entries);
     let distance = status
         .upstream
         .as_ref()
@@ -91,25 +89,26 @@ fn status(context: &Context, params: StatusParams) -> Result<StatusReply> {
     })
 }
 
-fn diff(context: &Context, params: DiffParams) -> Result<DiffReply> {
+fn diff(request: &Request, params: DiffParams) -> Result<DiffReply> {
     let query = DiffQuery {
         rev: params.rev,
-        path: scope(context, params.path)?,
+        path: scope(request, params.path)?,
         staged: params.staged,
     };
     Ok(diff_reply(
-        context.git.diff(&query, context.cancel)?,
+        request,
+        request.git_diff(&query)?,
         MAX_PAYLOAD_BYTES,
     ))
 }
 
 /// The list of files comes first. A patch is whole or left out, so that what is there applies.
-fn diff_reply(diff: git::Diff, mut room: usize) -> DiffReply {
+fn diff_reply(request: &Request, diff: git::Diff, mut remaining: usize) -> DiffReply {
     let mut files = Vec::new();
     for file in &diff.files {
         let listed = DiffFile {
-            path: file.path.to_string(),
-            from: file.from.as_ref().map(RelPath::to_string),
+            path: request.show(&file.path),
+            from: file.from.as_ref().map(|it| request.show(it)),
             status: file.status.to_string(),
             added: file.added,
             removed: file.removed,
@@ -127,10 +126,10 @@ fn diff_reply(diff: git::Diff, mut room: usize) -> DiffReply {
                 .to_owned(),
             ),
         };
-        let Some(rest) = room.checked_sub(listed_length(&listed)) else {
+        let Some(rest) = remaining.checked_sub(listed_length(&listed)) else {
             break;
         };
-        room = rest;
+        remaining = rest;
         files.push(listed);
     }
     let (mut patch, mut truncated) = (String::new(), files.len() < diff.files.len());
@@ -140,10 +139,10 @@ fn diff_reply(diff: git::Diff, mut room: usize) -> DiffReply {
             .as_ref()
             .ok()
             .map(|patch| vfs::text::decode(patch).text);
-        match text.and_then(|text| Some((room.checked_sub(escaped_length(&text))?, text))) {
+        match text.and_then(|text| Some((remaining.checked_sub(escaped_length(&text))?, text))) {
             Some((rest, text)) => {
                 patch += &text;
-                (room, listed.omitted) = (rest, None);
+                (remaining, listed.omitted) = (rest, None);
             }
             None => truncated |= file.patch != Err(Withheld::Denied),
         }
@@ -166,10 +165,10 @@ fn commit_reply(commit: &git::Commit) -> Commit {
     }
 }
 
-fn log(context: &Context, params: LogParams) -> Result<LogReply> {
+fn log(request: &Request, params: LogParams) -> Result<LogReply> {
     let query = LogQuery {
         rev: params.rev,
-        path: scope(context, params.path)?,
+        path: scope(request, params.path)?,
         glob: None,
         lines: lines(params.start_line, params.end_line)?,
         find: params.find,
@@ -177,32 +176,20 @@ fn log(context: &Context, params: LogParams) -> Result<LogReply> {
         limit: params.limit.unwrap_or(DEFAULT_LOG_LIMIT),
     };
     if query.lines.is_some() && query.path.is_none() {
-        return Err(Error::new(
-            Kind::BadParams,
-            "start_line and end_line need a path",
-        ));
+        return Err(Error::bad_params("start_line and end_line need a path"));
     }
-    let log = context.git.log(&query, context.cancel)?;
-    let (commits, cut) = page(
-        log.commits.iter().map(commit_reply),
-        None,
-        usize::MAX,
-        listed_length,
-    );
+    let log = request.git_log(&query)?;
+    let (commits, cut) = fitting(log.commits.iter().map(commit_reply));
     Ok(LogReply {
         commits,
         truncated: cut || log.more,
     })
 }
 
-fn show(context: &Context, params: ShowParams) -> Result<ShowReply> {
-    let (commit, diff) = context.git.show(
-        &params.rev,
-        scope(context, params.path)?.as_ref(),
-        context.cancel,
-    )?;
+fn show(request: &Request, params: ShowParams) -> Result<ShowReply> {
+    let (commit, diff) = request.git_show(&params.rev, scope(request, params.path)?.as_ref())?;
     let body = fitting_prefix(&commit.body, MAX_BODY_BYTES);
-    let mut diff = diff_reply(diff, MAX_PAYLOAD_BYTES - escaped_length(body));
+    let mut diff = diff_reply(request, diff, MAX_PAYLOAD_BYTES - escaped_length(body));
     diff.truncated |= body.len() < commit.body.len();
     Ok(ShowReply {
         commit: commit_reply(&commit),
@@ -212,14 +199,12 @@ fn show(context: &Context, params: ShowParams) -> Result<ShowReply> {
     })
 }
 
-fn blame(context: &Context, params: BlameParams) -> Result<BlameReply> {
+fn blame(request: &Request, params: BlameParams) -> Result<BlameReply> {
     let query = BlameQuery {
         rev: params.rev,
         lines: lines(params.start_line, params.end_line)?,
     };
-    let hunks = context
-        .git
-        .blame(&resolve(context, &params.path)?, &query, context.cancel)?;
+    let hunks = request.git_blame(&resolve(request, &params.path)?, &query)?;
     let digits = hunks
         .iter()
         .find_map(|hunk| hunk.commit.as_ref())
@@ -236,6 +221,6 @@ fn blame(context: &Context, params: BlameParams) -> Result<BlameReply> {
             date: commit.as_ref().map(|commit| commit.date.to_string()),
             subject: commit.as_ref().map(|commit| commit.subject.clone()),
         });
-    let (hunks, truncated) = page(hunks, None, usize::MAX, listed_length);
+    let (hunks, truncated) = fitting(hunks);
     Ok(BlameReply { hunks, truncated })
 }

@@ -1,35 +1,44 @@
-//! `mcp.list` and `mcp.call`: the built-in tools, the RPC methods as tools, and the registry's.
+//! `mcp.list` and `mcp.call`, for the built-in tools, the RPC methods as tools, and the registry's.
 
 use std::time::Instant;
 
-use protocol::methods::mcp::{CallParams, ListParams, McpCall, McpList, ToolList, ToolReply};
-use protocol::tools::{MAX_REPLY_BYTES, ToolSet};
-use serde_json::{Map, Value};
-use tools::{Error, Kind, Result};
+use protocol::methods::edit::EditReply;
+use protocol::methods::mcp::{CallParams, McpCall, McpList, ToolList, ToolReply, ToolSet};
+use protocol::methods::{Declaration, Effect};
+use protocol::tools::MAX_REPLY_BYTES;
+use serde_json::{Map, Value, json};
+use workspace::{Error, Kind, Result};
 
-use super::{in_full, registry};
-use crate::dispatch::{self, Context, Methods};
+use crate::dispatch::{Context, Methods};
 
 pub(super) fn register(methods: &mut Methods) {
-    methods.add::<McpList>(list).add::<McpCall>(call);
+    methods
+        .add_with_context::<McpList>(|context, _| {
+            Ok(ToolList {
+                tools: definitions(context),
+            })
+        })
+        .add_with_context::<McpCall>(call);
 }
 
-fn list(context: &Context, _: ListParams) -> Result<ToolList> {
-    let session = context.session;
-    let mut tools = protocol::tools::definitions(session.tools, session.read_only);
-    if session.tools != ToolSet::Rpc && !session.read_only {
-        tools.extend(registry::definitions(context));
+fn definitions(
+    Context {
+        request, session, ..
+    }: &Context,
+) -> Vec<Value> {
+    let mut definitions = protocol::tools::definitions(session.tools, request.caller.read_only);
+    if session.tools != ToolSet::Rpc && !request.caller.read_only {
+        let of_registry =
+            tools::registry::definitions(&request.registry_catalog().tools, session.tools);
+        definitions.extend(of_registry.into_iter().map(
+            |it| json!({"name": it.name, "description": it.description, "inputSchema": it.schema}),
+        ));
     }
-    Ok(ToolList { tools })
+    definitions
 }
 
-fn call(
-    context: &Context,
-    CallParams {
-        name, arguments, ..
-    }: CallParams,
-) -> Result<ToolReply> {
-    let mut reply = match call_tool(context, &name, arguments.unwrap_or_default()) {
+fn call(context: &Context, params: CallParams) -> Result<ToolReply> {
+    let mut reply = match call_tool(context, &params.name, params.arguments.unwrap_or_default()) {
         Err(error) if error.kind == Kind::Cancelled => return Err(error),
         result => result.unwrap_or_else(ToolReply::error),
     };
@@ -38,73 +47,72 @@ fn call(
 }
 
 fn call_tool(context: &Context, name: &str, arguments: Map<String, Value>) -> Result<ToolReply> {
+    let Context {
+        daemon,
+        session,
+        request,
+        ..
+    } = context;
     if let Some(tool) = protocol::tools::find(name) {
         let started = Instant::now();
-        let reply = tools::call_tool(context, tool, arguments);
-        let succeeded = reply.as_ref().is_ok_and(|reply| !reply.is_error);
-        context.daemon.metrics.record(
+        let reply = tools::call_tool(request, &session.memory, tool, arguments);
+        let failure = reply.as_ref().err().map(|error| error.kind);
+        daemon.metrics.record(
             &format!("mcp.call {name}"),
             started.elapsed(),
-            succeeded,
-            context.meter,
+            failure,
+            request.meter,
         );
         return reply;
     }
-    if let Some((_, method)) = protocol::tools::rpc_tools().find(|(tool, _)| tool == name) {
-        return call_method(context, method.name, arguments);
+    if let Some(method) = protocol::tools::find_rpc(name) {
+        return call_method(context, method, arguments);
     }
-    let from_registry = (!context.session.read_only)
-        .then(|| registry::call_tool(context, name, arguments))
-        .flatten();
-    from_registry.unwrap_or_else(|| {
-        let known = list(context, ListParams::default())?.tools;
-        let names: Vec<_> = known
-            .iter()
-            .filter_map(|tool| tool["name"].as_str())
-            .collect();
-        let why = if context.session.read_only {
+    let read_only = request.caller.read_only;
+    let from_registry =
+        (!read_only).then(|| tools::registry::call_tool(request, session.tools, name, arguments));
+    from_registry.flatten().unwrap_or_else(|| {
+        let known = definitions(context);
+        let names =
+            Vec::from_iter(known.iter().filter_map(|tool| tool["name"].as_str())).join(", ");
+        let why = if read_only {
             " in this read-only session"
         } else {
             ""
         };
         Err(Error::new(
             Kind::NotFound,
-            format!(
-                "there is no tool {name}{why}. There are: {}",
-                names.join(", ")
-            ),
+            format!("there is no tool {name}{why}. There are: {names}"),
         ))
     })
 }
 
 fn call_method(
     context: &Context,
-    method: &str,
+    method: &Declaration,
     arguments: Map<String, Value>,
 ) -> Result<ToolReply> {
     let mut json = Vec::new();
-    dispatch::call(
-        context.daemon,
-        context.session,
-        context.cancel,
-        method,
+    context.call_as_tool(
+        method.name,
         &Value::Object(arguments).to_string(),
         &mut json,
     )?;
-    if context.session.full_ids
-        && let Ok(mut result) = serde_json::from_slice(&json)
-    {
-        in_full::rename(context, "", &mut result);
-        json = result.to_string().into_bytes();
-    }
-    // Cut JSON is of no use to anyone.
+    // The result is refused whole, since cut JSON is of no use to anyone.
     if json.len() > MAX_REPLY_BYTES {
-        let advice = "Ask for less, with a range, a path or a limit";
         let message = format!(
-            "{method} succeeded, but its result of {} bytes is over a tool's limit of {MAX_REPLY_BYTES}. {advice}",
+            "{} succeeded, but its result of {} bytes is over a tool's limit of {MAX_REPLY_BYTES}. \
+             Ask for less, with a range, a path or a limit",
+            method.name,
             json.len()
         );
         return Err(Error::new(Kind::TooLarge, message));
     }
-    Ok(ToolReply::text(String::from_utf8_lossy(&json)))
+    let mut reply = ToolReply::text(String::from_utf8_lossy(&json));
+    if method.effect == Effect::Writes
+        && let Ok(edit) = serde_json::from_slice::<EditReply>(&json)
+    {
+        (reply.details.transaction, reply.details.undid) = (edit.transaction, edit.undid);
+    }
+    Ok(reply)
 }

@@ -7,10 +7,9 @@ use protocol::frame::MAX_PAYLOAD_BYTES;
 use protocol::methods::run::{
     JobReply, KillParams, LogsParams, RunParams, ToolKill, ToolLogs, ToolRun,
 };
-use tools::run::{self, Job, Report};
-use tools::{Error, Kind, Result};
+use workspace::{Error, Job, Kind, Request, Result};
 
-use crate::dispatch::{Context, Methods};
+use crate::dispatch::Methods;
 
 const DEFAULT_LOG_LINES: usize = 2000;
 /// A log holds no control codes, so JSON at most doubles it. The rest is for `changed`.
@@ -24,33 +23,33 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<ToolKill>(kill);
 }
 
-fn start(context: &Context, params: RunParams) -> Result<JobReply> {
+fn start(request: &Request, params: RunParams) -> Result<JobReply> {
     let max = params.max;
-    reply(context, &*run::run(context, params)?, max)
+    reply(request, &*request.run(params)?, max)
 }
 
-fn kill(context: &Context, params: KillParams) -> Result<JobReply> {
-    let job = context.run.job(&params.job)?;
-    run::kill(&job);
-    reply(context, &job, None)
+fn kill(request: &Request, params: KillParams) -> Result<JobReply> {
+    let job = request.job(&params.job)?;
+    request.kill(&job);
+    reply(request, &job, None)
 }
 
-fn logs(context: &Context, params: LogsParams) -> Result<JobReply> {
+fn logs(request: &Request, params: LogsParams) -> Result<JobReply> {
     let (skip, limit) = (
         params.skip.unwrap_or(0),
         params.limit.unwrap_or(DEFAULT_LOG_LINES),
     );
-    let paged = match context.run.job(&params.job) {
+    let paged = match request.job(&params.job) {
         Ok(job) => {
-            run::wait(context, &job, params.wait.or(Some(0.0)))?;
-            let state = reply(context, &job, None)?;
+            request.wait(&job, params.wait.or(Some(0.0)))?;
+            let state = reply(request, &job, None)?;
             with_lines(state, job.output()?, skip, limit)
         }
         // An earlier daemon's job has only its log left.
         Err(_) => {
-            let log = File::open(context.run.log_path(&params.job)?);
+            let log = File::open(request.log_path(&params.job)?);
             let state = JobReply {
-                job: params.job,
+                job: request.show_id(&*params.job),
                 ..JobReply::default()
             };
             log.and_then(|log| with_lines(state, log, skip, limit))
@@ -59,30 +58,35 @@ fn logs(context: &Context, params: LogsParams) -> Result<JobReply> {
     paged.map_err(|error| Error::new(Kind::Io, format!("cannot read the job's log: {error}")))
 }
 
-fn reply(context: &Context, job: &Job, max: Option<usize>) -> Result<JobReply> {
-    let mut report = Report::of(context, job, max)?;
-    let (exit, changed) = (report.exit(), report.changed());
+fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
+    let report = tools::run::report(request, job, max)?;
+    let (exit, changed) = (tools::run::exit_status(&report), report.changed());
+    let mut notes: Vec<_> = report
+        .notes
+        .iter()
+        .map(|it| tools::run::word_note(request, it))
+        .collect();
     if changed.len() > MAX_CHANGED {
-        report.notes.push(format!(
+        notes.push(format!(
             "note: `changed` holds {MAX_CHANGED} of {} files",
             changed.len()
         ));
     }
     Ok(JobReply {
-        job: job.id(),
+        job: request.show_id(job.id()),
         running: report.outcome.is_none(),
-        exit_code: exit.and_then(|exit| exit.code),
-        signal: exit.and_then(|exit| exit.signal),
-        timed_out: exit.is_some_and(|exit| exit.timed_out()),
+        exit_code: exit.code,
+        signal: exit.signal,
+        timed_out: exit.timed_out,
         output: report.digest.text,
         truncated: !report.digest.whole,
         total_lines: report.digest.lines,
         changed: changed
             .iter()
             .take(MAX_CHANGED)
-            .map(ToString::to_string)
+            .map(|it| request.show(it))
             .collect(),
-        notes: report.notes,
+        notes,
     })
 }
 
@@ -90,11 +94,11 @@ fn with_lines(state: JobReply, log: impl Read, skip: usize, limit: usize) -> io:
     let mut log = BufReader::new(log);
     let (mut output, mut total_lines, mut truncated) = (Vec::new(), 0, false);
     while !log.fill_buf()?.is_empty() {
-        let room = MAX_LOG_BYTES - output.len();
-        let selected = total_lines >= skip && total_lines - skip < limit && room > 0;
+        let remaining = MAX_LOG_BYTES - output.len();
+        let selected = total_lines >= skip && total_lines - skip < limit && remaining > 0;
         if selected {
             log.by_ref()
-                .take(room as u64)
+                .take(remaining as u64)
                 .read_until(b'\n', &mut output)?;
         }
         if !selected || !output.ends_with(b"\n") {

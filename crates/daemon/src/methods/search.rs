@@ -6,34 +6,31 @@ use protocol::methods::search::{
     FileCount, GrepMode, GrepParams, GrepReply, Hit, SearchGrep, Skipped,
 };
 use search::{FileHits, Found, Line, Query};
-use tools::Result;
+use workspace::{Request, Result};
 
-use super::page;
-use crate::dispatch::{Context, Methods};
+use super::paging::page;
+use crate::dispatch::Methods;
 
 const DEFAULT_LIMIT: usize = 100;
-/// An item's braces, keys and numbers.
+/// A hit's braces, keys and numbers take at most this many bytes.
 const ITEM_OVERHEAD: usize = 80;
 
 pub(super) fn register(methods: &mut Methods) {
     methods.add::<SearchGrep>(grep);
 }
 
-fn grep(context: &Context, params: GrepParams) -> Result<GrepReply> {
+fn grep(request: &Request, params: GrepParams) -> Result<GrepReply> {
     let query = Query {
         pattern: params.pattern,
         fixed: params.fixed,
         ignore_case: params.ignore_case,
         word: params.word,
         multiline: params.multiline,
-        path: params.path.map(|path| context.locate(&path)).transpose()?,
+        path: params.path.map(|path| request.locate(&path)).transpose()?,
         globs: Strings::slice(&params.glob).to_vec(),
         bypass_cache: params.cache == Some(false),
     };
-    let found = context.search.grep(&context.vfs, &query, context.cancel)?;
-    if found.from_cache {
-        context.meter.cache_hit();
-    }
+    let found = request.grep(&query)?;
     let search::Skipped {
         binary,
         denied,
@@ -56,7 +53,7 @@ fn grep(context: &Context, params: GrepParams) -> Result<GrepReply> {
     match params.mode.unwrap_or_default() {
         GrepMode::Count => {}
         GrepMode::Lines if !params.compact => {
-            let (hits, truncated) = hits(context, &found, skip, limit, params.context.unwrap_or(0));
+            let (hits, truncated) = hits(request, &found, skip, limit, params.context.unwrap_or(0));
             (reply.hits, reply.truncated) = (Some(hits), truncated);
         }
         _ => {
@@ -64,46 +61,41 @@ fn grep(context: &Context, params: GrepParams) -> Result<GrepReply> {
                 let first = params.compact.then(|| found.lines(file, 1).pop()).flatten();
                 let (line, text) = first.map(|line| (line.number, line.text)).unzip();
                 FileCount {
-                    path: file.path.to_string(),
+                    path: request.show(&file.path),
                     count: file.count,
                     line,
                     text,
                 }
             });
-            let size = |file: &FileCount| {
-                escaped_length(&file.path)
-                    + file.text.as_deref().map_or(0, escaped_length)
-                    + ITEM_OVERHEAD
-            };
-            let (files, truncated) = page(files, None, limit, size);
+            let (files, truncated) = page(files, None, limit);
             (reply.files, reply.truncated) = (Some(files), truncated);
         }
     }
-    context.check_cancelled()?;
+    request.check_cancelled()?;
     Ok(reply)
 }
 
-/// Also returns whether anything was cut.
+/// Returns the hits, and whether anything was cut.
 fn hits(
-    context: &Context,
+    request: &Request,
     found: &Found,
     mut skip: usize,
     limit: usize,
     around: usize,
 ) -> (Vec<Hit>, bool) {
     let is_over_limit = found.total() > skip.saturating_add(limit) as u64;
-    let (mut hits, mut room) = (Vec::new(), MAX_PAYLOAD_BYTES);
+    let (mut hits, mut remaining) = (Vec::new(), MAX_PAYLOAD_BYTES);
     for file in found.files() {
-        if hits.len() == limit || context.cancel.is_cancelled() {
+        if hits.len() == limit || request.cancel.is_cancelled() {
             break;
         }
         if let Some(rest) = skip.checked_sub(file.count as usize) {
             skip = rest;
             continue;
         }
-        // Every hit takes some room, which bounds how many are worth fetching.
-        let wanted = skip + (limit - hits.len()).min(room / ITEM_OVERHEAD + 1);
-        let (lines, text) = lines_and_text(context, found, file, wanted, around > 0);
+        // Every hit takes some bytes, which bounds how many are worth fetching.
+        let wanted = skip + (limit - hits.len()).min(remaining / ITEM_OVERHEAD + 1);
+        let (lines, text) = lines_and_text(request, found, file, wanted, around > 0);
         let all_lines: Vec<_> = text.lines().collect();
         let owned = |range: std::ops::Range<usize>| {
             all_lines
@@ -113,7 +105,7 @@ fn hits(
                 .map(|line| line.to_string())
                 .collect::<Vec<_>>()
         };
-        let path = file.path.to_string();
+        let path = request.show(&file.path);
         for Line { number, text, .. } in lines.into_iter().skip(std::mem::take(&mut skip)) {
             let index = number as usize - 1;
             let sides = (around > 0).then(|| {
@@ -135,12 +127,12 @@ fn hits(
                 .flatten()
                 .flatten()
                 .chain([&hit.path, &hit.text]);
-            match room.checked_sub(
+            match remaining.checked_sub(
                 texts.map(|text| escaped_length(text) + 3).sum::<usize>() + ITEM_OVERHEAD,
             ) {
-                Some(rest) => room = rest,
+                Some(rest) => remaining = rest,
                 None if hits.is_empty() => {
-                    // Cut, so that paging can get past it.
+                    // The hit is cut, so that paging can get past it.
                     hit.text
                         .truncate(frame::fitting_prefix(&hit.text, MAX_PAYLOAD_BYTES / 2).len());
                     return (
@@ -162,21 +154,16 @@ fn hits(
 
 /// With `with_text`, the hits and the whole text come from one reading of the file.
 fn lines_and_text(
-    context: &Context,
+    request: &Request,
     found: &Found,
     file: &FileHits,
     limit: usize,
     with_text: bool,
 ) -> (Vec<Line>, String) {
-    let read = || {
-        context
-            .vfs
-            .read(&context.vfs.resolve_path(file.path.as_path())?)
-    };
-    match with_text.then(read) {
-        Some(Ok(content)) => (
-            found.pattern().lines_in(&content.bytes, limit),
-            vfs::text::decode(&content.bytes).text.into_owned(),
+    match with_text.then(|| request.read_listed(&file.path)) {
+        Some(Ok(bytes)) => (
+            found.pattern().lines_in(&bytes, limit),
+            vfs::text::decode(&bytes).text.into_owned(),
         ),
         _ => (found.lines(file, limit), String::new()),
     }

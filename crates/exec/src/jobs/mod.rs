@@ -28,7 +28,7 @@ const MAX_RUNNING: usize = 64;
 #[derive(Debug)]
 pub struct Jobs<A> {
     store: Mutex<Store>,
-    replies: Replies,
+    pub replies: Replies,
     jobs: Mutex<BTreeMap<u64, Arc<Job<A>>>>,
 }
 
@@ -155,7 +155,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     fn no_such_job(&self, id: &str) -> Error {
         let has_log = self.store.lock().find(id).is_some() || self.replies.find(id).is_some();
         let hint = match self.jobs.lock().last_key_value() {
-            _ if has_log => format!(" in this daemon; what it printed is in log:{id}"),
+            _ if has_log => return Error::OnlyLogLeft { id: id.to_owned() },
             Some((latest, _)) => format!("; the latest is {latest}"),
             None => String::new(),
         };

@@ -17,8 +17,8 @@ const MARK: char = 'r';
 pub struct Replies(Mutex<Store>);
 
 impl Replies {
-    /// `jobs` is the folder of the [`Jobs`](super::Jobs) whose `log_path` is to find them.
-    pub fn beside(jobs: &Path) -> Self {
+    /// Keeps the replies inside `jobs`, the folder of the jobs' logs.
+    pub(super) fn beside(jobs: &Path) -> Self {
         Self(Mutex::new(Store::new(jobs.join("replies"))))
     }
 

@@ -55,12 +55,12 @@ impl<'a> Request<'a> {
     pub fn offered(&self) -> impl Iterator<Item = &'a Tool> {
         protocol::tools::all()
             .iter()
-            .filter(|tool| tool.read_only || !self.options.read_only)
+            .filter(|tool| tool.is_read_only() || !self.options.read_only)
     }
 
     pub fn approved(&self) -> impl Iterator<Item = &'a str> {
         self.offered()
-            .filter(|tool| tool.read_only || self.options.prefer_mcp)
+            .filter(|tool| tool.is_read_only() || self.options.prefer_mcp)
             .map(|tool| tool.name)
     }
 

@@ -118,7 +118,7 @@ pub fn opencode(request: &Request) -> Vec<Setting> {
             .extend(["permission.grep", "permission.glob"].map(|key| Setting::value(key, "deny")));
     } else {
         // opencode runs any tool unasked, unless a rule says otherwise.
-        let writers = request.offered().filter(|tool| !tool.read_only);
+        let writers = request.offered().filter(|tool| !tool.is_read_only());
         settings.extend(writers.map(|tool| Setting::default(&rule(tool.name), "ask")));
     }
     settings

@@ -16,7 +16,7 @@ fn main() -> ExitCode {
         socket,
         daemon_args: daemon_arg,
         read_only,
-        tools: tools.into(),
+        tools,
     };
     let Err(error) = mcp_bridge::run(options) else {
         return ExitCode::SUCCESS;

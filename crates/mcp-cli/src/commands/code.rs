@@ -75,7 +75,7 @@ pub(crate) fn run(project: &Project, args: Args) -> Result<ExitCode> {
     let imports = project
         .caller()?
         .call::<CodeDependencies>(&DependenciesParams {
-            path,
+            path: path.into(),
             reverse: op == Op::Rdeps,
             depth,
         })?;

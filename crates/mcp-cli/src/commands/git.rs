@@ -94,9 +94,8 @@ pub(crate) fn summary(status: &Status) -> Vec<String> {
 }
 
 fn backend(status: &Status) -> Option<String> {
-    let report = status.engines.get("git")?;
-    let reason = report["reason"].as_str().unwrap_or_default();
-    Some(match report["backend"].as_str()? {
+    let reason = status.git.reason.as_deref().unwrap_or_default();
+    Some(match status.git.backend.as_str() {
         "libgit2" => "libgit2, with the status kept warm".to_owned(),
         "git" => format!("the git program ({reason})"),
         _ => reason.to_owned(),

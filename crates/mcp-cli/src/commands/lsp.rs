@@ -2,43 +2,37 @@
 
 use indicatif::DecimalBytes;
 use protocol::methods::daemon::Status;
-use protocol::methods::lsp::{STATUS_FIELD, ServerStatus};
+use protocol::methods::lsp::ServerStatus;
 
 use crate::Project;
 use crate::check::Check;
 
 /// Lines for `doctor`. `status` is absent if the daemon does not answer.
 pub(crate) fn checks(_project: &Project, status: Option<&Status>) -> Vec<Check> {
-    let check = |server: ServerStatus| match server.state.as_str() {
+    let check = |server: &ServerStatus| match server.state.as_str() {
         "failed" | "silent" => {
             let fix = "mend or reinstall it, or turn it off under [lsp.servers] in config.toml";
-            Check::warn(&server.name, format!("{}; {fix}", describe(&server)))
+            Check::warn(&server.name, format!("{}; {fix}", describe(server)))
         }
         // Few projects need all five, and none is required.
-        _ => Check::ok(&server.name, describe(&server)),
+        _ => Check::ok(&server.name, describe(server)),
     };
     status.into_iter().flat_map(servers).map(check).collect()
 }
 
 /// Lines for `status`: the servers that have been started.
 pub(crate) fn summary(status: &Status) -> Vec<String> {
-    let was_started = |server: &ServerStatus| {
+    let was_started = |server: &&ServerStatus| {
         !["missing", "untrusted", "stopped"].contains(&server.state.as_str())
     };
     servers(status)
-        .into_iter()
         .filter(was_started)
-        .map(|server| format!("{}: {}", server.name, describe(&server)))
+        .map(|server| format!("{}: {}", server.name, describe(server)))
         .collect()
 }
 
-fn servers(status: &Status) -> Vec<ServerStatus> {
-    let listed = status
-        .engines
-        .get(STATUS_FIELD)
-        .cloned()
-        .unwrap_or_default();
-    serde_json::from_value(listed).unwrap_or_default()
+fn servers(status: &Status) -> impl Iterator<Item = &ServerStatus> {
+    status.language_servers.iter().flatten()
 }
 
 fn describe(server: &ServerStatus) -> String {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::path::Path;
 
 use protocol::methods::Effect;
-use protocol::tools::Presence;
+use protocol::schema::properties;
 use testkit::Value;
 
 const HEAD: &str = "# Reference
@@ -78,21 +78,18 @@ fn page() -> String {
         )
         .unwrap();
         table(&mut page, "Parameter", &definition["inputSchema"]);
-        let unlisted = tool
-            .params
-            .iter()
-            .filter(|param| param.presence == Presence::Unlisted)
-            .map(|param| format!("`{}`", param.name));
-        let habits = tool.params.iter().flat_map(|param| {
-            param
-                .aliases
-                .iter()
-                .map(|alias| format!("`{alias}` for `{}`", param.name))
+        let parameters = || properties(&tool.schema);
+        let unlisted = parameters()
+            .filter(|(_, it)| it.get("listed").is_none())
+            .map(|(name, _)| format!("`{name}`"));
+        let aliases = parameters().flat_map(|(name, it)| {
+            let aliases = it["aliases"].as_array().into_iter().flatten();
+            aliases.map(move |alias| format!("`{}` for `{name}`", alias.as_str().unwrap()))
         });
         write!(
             page,
             "\nAlso accepted: {}.\n",
-            unlisted.chain(habits).collect::<Vec<_>>().join(", ")
+            unlisted.chain(aliases).collect::<Vec<_>>().join(", ")
         )
         .unwrap();
     }

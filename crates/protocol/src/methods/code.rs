@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Strings;
+use crate::Target;
 
 methods! {
     /// Lists a file's symbols in order of position, nested ones included.
@@ -21,7 +22,7 @@ methods! {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OutlineParams {
-    pub path: String,
+    pub path: Target,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -46,7 +47,7 @@ pub struct Symbol {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FoldParams {
-    pub path: String,
+    pub path: Target,
     /// Symbols to leave unfolded.
     pub open: Option<Strings>,
 }
@@ -91,7 +92,7 @@ pub struct Definition {
 #[serde(deny_unknown_fields)]
 pub struct ReferencesParams {
     /// `#name`, `a.rs#Parser.next`, or `a.rs:12` for the symbol at that line.
-    pub target: String,
+    pub target: Target,
     /// Default 100.
     pub limit: Option<usize>,
     pub skip: Option<usize>,
@@ -125,7 +126,7 @@ pub struct Reference {
 #[serde(deny_unknown_fields)]
 pub struct DependenciesParams {
     /// A file, or a folder for all its files.
-    pub path: String,
+    pub path: Target,
     /// Find what imports it instead.
     #[serde(default)]
     pub reverse: bool,

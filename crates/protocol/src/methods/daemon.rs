@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Empty;
-use crate::tools::ToolSet;
+use super::lsp::ServerStatus;
+use super::mcp::ToolSet;
 
 methods! {
     /// Says which daemon this is.
@@ -73,9 +74,29 @@ pub struct Status {
     pub uptime_seconds: u64,
     #[serde(flatten)]
     pub identity: Identity,
-    /// A field for each other engine that has something to say.
-    #[serde(flatten)]
-    pub engines: BTreeMap<String, Value>,
+    pub git: GitBackend,
+    /// Absent while `[lsp]` in `config.toml` is not valid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub language_servers: Option<Vec<ServerStatus>>,
+    pub outlines: OutlineCounts,
+    pub running_jobs: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct GitBackend {
+    /// `libgit2`, `git` for the program, or `none`.
+    pub backend: String,
+    /// Why it is not `libgit2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// Where the outlines and imports that were asked for came from.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct OutlineCounts {
+    pub parsed: u64,
+    pub from_disk: u64,
+    pub from_memory: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

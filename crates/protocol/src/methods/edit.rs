@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Id, Patch, Target};
+
 methods! {
     /// Replaces text in, creates, moves and deletes files: all of it, or none.
     FsEdit: "fs.edit", Writes, EditParams => EditReply;
@@ -24,23 +26,47 @@ pub struct EditParams {
     pub expected: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct EditItem {
     /// A file, `file:10-40` or `file#symbol`.
-    pub path: String,
+    #[arg(
+        help = "From the root: a.rs, a.rs:10-40 or a.rs#symbol",
+        requires = "change"
+    )]
+    #[schemars(extend("aliases" = ["file_path"]))]
+    pub path: Option<Target>,
+    #[arg(help = "The text to replace [default: all that PATH names]")]
+    #[arg(
+        long,
+        requires = "new",
+        allow_hyphen_values = true,
+        value_name = "TEXT"
+    )]
+    #[schemars(extend("aliases" = ["old_string"]))]
     pub old: Option<String>,
+    #[arg(help = "The new text; - reads standard input")]
+    #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
+    #[schemars(extend("aliases" = ["new_string", "content"]))]
     pub new: Option<String>,
     /// Replace every place where `old` stands.
+    #[arg(
+        help = "Replace every place where the old text stands",
+        long,
+        requires = "old"
+    )]
+    #[schemars(extend("aliases" = ["replace_all"]))]
     pub all: bool,
-    pub to: Option<String>,
+    #[arg(help = "Move the file here", long, value_name = "PATH")]
+    pub to: Option<Target>,
+    #[arg(help = "Delete the file", long)]
     pub delete: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PatchParams {
-    pub patch: String,
+    pub patch: Patch,
     /// The `version` that each of these paths must still have.
     #[serde(default)]
     pub expected: BTreeMap<String, String>,
@@ -50,7 +76,7 @@ pub struct PatchParams {
 #[serde(deny_unknown_fields)]
 pub struct UndoParams {
     /// Default: this caller's last edit; for the command line, the root's last.
-    pub transaction: Option<String>,
+    pub transaction: Option<Id>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Empty, Strings};
+use crate::{Id, Target};
 
 methods! {
     /// Reads a text file, or some of its lines.
@@ -19,7 +20,7 @@ methods! {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadParams {
-    pub path: String,
+    pub path: Target,
     pub start_line: Option<usize>,
     pub end_line: Option<usize>,
     /// Cut licence headers, data blobs and generated bodies, marking each cut with its lines.
@@ -44,7 +45,7 @@ pub struct ReadReply {
 #[serde(deny_unknown_fields)]
 pub struct ScanParams {
     /// A folder, which may be an ignored one.
-    pub path: Option<String>,
+    pub path: Option<Target>,
     /// As ripgrep's `--glob`; a list works too.
     pub glob: Option<Strings>,
     /// Default 200.
@@ -84,7 +85,7 @@ pub struct SnapshotReply {
 #[serde(deny_unknown_fields)]
 pub struct ChangesParams {
     /// A cursor from `fs.snapshot`, `fs.scan` or `fs.changes`.
-    pub since: String,
+    pub since: Id,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Target;
+
 methods! {
     /// What `git status --porcelain -uall` lists, in its order: tracked paths, then untracked ones.
     GitStatus: "git.status", Reads, StatusParams => StatusReply;
@@ -20,7 +22,7 @@ methods! {
 #[serde(deny_unknown_fields)]
 pub struct StatusParams {
     /// A file or folder.
-    pub path: Option<String>,
+    pub path: Option<Target>,
     /// Put conflicts first and, past 40 entries, count crowded folders in `folders`.
     #[serde(default)]
     pub compact: bool,
@@ -75,7 +77,7 @@ pub struct DiffParams {
     /// A commit to compare the worktree with, or `a..b`, or `a...b`.
     pub rev: Option<String>,
     /// A file or folder.
-    pub path: Option<String>,
+    pub path: Option<Target>,
     /// Take the index in place of the worktree.
     #[serde(default)]
     pub staged: bool,
@@ -117,7 +119,7 @@ pub struct LogParams {
     /// A commit, `a..b` or `a...b`. Default HEAD.
     pub rev: Option<String>,
     /// A folder, or a file, which is followed across renames.
-    pub path: Option<String>,
+    pub path: Option<Target>,
     /// Only the commits that changed these lines of `path`.
     pub start_line: Option<u32>,
     pub end_line: Option<u32>,
@@ -150,7 +152,7 @@ pub struct Commit {
 pub struct ShowParams {
     pub rev: String,
     /// A file or folder.
-    pub path: Option<String>,
+    pub path: Option<Target>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -167,7 +169,7 @@ pub struct ShowReply {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BlameParams {
-    pub path: String,
+    pub path: Target,
     pub start_line: Option<u32>,
     pub end_line: Option<u32>,
     /// Default: the worktree.

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Target;
+
 methods! {
     /// Errors and warnings for the current bytes of a file, or of the files changed since HEAD,
     /// by path and line. If there are none and a server is not ready, the call fails with `timeout`.
@@ -13,7 +15,7 @@ methods! {
 #[serde(deny_unknown_fields)]
 pub struct DiagnosticsParams {
     /// A file or a folder.
-    pub path: Option<String>,
+    pub path: Option<Target>,
     /// Default 200.
     pub limit: Option<usize>,
     pub skip: Option<usize>,
@@ -56,10 +58,7 @@ pub struct Unchecked {
     pub reason: String,
 }
 
-/// The field of `daemon.status` that lists a [`ServerStatus`] for each server.
-pub const STATUS_FIELD: &str = "language_servers";
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ServerStatus {
     pub name: String,
     /// `missing`, `untrusted`, `stopped`, `loading`, `ready`, `silent` or `failed`.

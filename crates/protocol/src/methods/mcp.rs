@@ -11,6 +11,20 @@ methods! {
     McpCall: "mcp.call", Transport, CallParams => ToolReply;
 }
 
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolSet {
+    /// The six tools, and one for each registry endpoint
+    #[default]
+    Agent,
+    /// The six tools, and one for each registry folder
+    Unified,
+    /// One tool for each RPC method, answering in JSON
+    Rpc,
+}
+
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ListParams {
@@ -40,6 +54,54 @@ pub struct ToolReply {
     pub content: Vec<Content>,
     #[serde(rename = "isError")]
     pub is_error: bool,
+    /// What a program needs of the reply, so that none has to parse its text. The bridge keeps it from the MCP client.
+    #[serde(default, skip_serializing_if = "Details::is_empty")]
+    pub details: Details,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Details {
+    /// How a command ended. Null while it runs.
+    pub exit: Option<ExitStatus>,
+    /// The transaction that an edit or an undo made. Null if nothing changed.
+    pub transaction: Option<String>,
+    /// The transaction that an undo reversed.
+    pub undid: Option<String>,
+    /// For a `command_line` session: the parts of the text to colour, in order.
+    pub spans: Vec<Span>,
+}
+
+impl Details {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ExitStatus {
+    /// Both this and `signal` are null if the status was lost.
+    pub code: Option<i32>,
+    pub signal: Option<i32>,
+    pub timed_out: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Span {
+    /// A byte offset in the reply's texts, taken one after another.
+    pub start: usize,
+    pub end: usize,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Style {
+    Heading,
+    Label,
+    LineNumber,
+    Added,
+    Removed,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -60,7 +122,7 @@ impl ToolReply {
     pub fn text(text: impl Into<String>) -> Self {
         Self {
             content: vec![Content::Text { text: text.into() }],
-            is_error: false,
+            ..Self::default()
         }
     }
 
@@ -70,11 +132,5 @@ impl ToolReply {
             is_error: true,
             ..Self::text(format!("error: {message}"))
         }
-    }
-}
-
-impl From<String> for ToolReply {
-    fn from(text: String) -> Self {
-        Self::text(text)
     }
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Id, Target};
+
 methods! {
     /// Runs a command in the sandbox. One that outlasts `wait` goes on as a job.
     ToolRun: "tool.run", Writes, RunParams => JobReply;
@@ -22,7 +24,7 @@ pub struct RunParams {
     /// A program and its arguments, run with no shell.
     pub argv: Option<Vec<String>>,
     /// A folder in the project. Default: the root.
-    pub cwd: Option<String>,
+    pub cwd: Option<Target>,
     /// Added to the session's environment; without a session, to PATH, HOME and LANG.
     pub env: Option<BTreeMap<String, String>>,
     /// Seconds until the call returns. Default 120.
@@ -36,7 +38,7 @@ pub struct RunParams {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LogsParams {
-    pub job: String,
+    pub job: Id,
     /// Seconds to wait for the job's end first. Default 0.
     pub wait: Option<f64>,
     /// In lines. Default 2000.
@@ -47,7 +49,7 @@ pub struct LogsParams {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KillParams {
-    pub job: String,
+    pub job: Id,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]

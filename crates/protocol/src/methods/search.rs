@@ -4,13 +4,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Strings;
+use crate::Target;
 
 methods! {
     /// Finds the lines that `rg --crlf` would, by path and then line.
     SearchGrep: "search.grep", Reads, GrepParams => GrepReply;
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum GrepMode {
     #[default]
@@ -25,7 +28,7 @@ pub struct GrepParams {
     /// A regular expression in ripgrep's syntax. Case-sensitive by default.
     pub pattern: String,
     /// A file or folder, which may be an ignored one.
-    pub path: Option<String>,
+    pub path: Option<Target>,
     /// As ripgrep's `--glob`; a list works too.
     pub glob: Option<Strings>,
     /// Take the pattern literally.

@@ -1,137 +1,262 @@
-//! Turns what a model sent into what a tool declares.
+//! Each tool's arguments, declared once for the schema, the daemon and the command line.
+//!
+//! A doc comment here is the command line's help. A model sees only the fields that are `listed`,
+//! each with the text given there, since it pays for every word on every turn. The other fields,
+//! and the `aliases` that models send out of habit, are accepted all the same.
 
-use serde_json::{Map, Value, json};
+use clap::{Args, ValueEnum};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::{Param, Presence, Shape, Tool};
-use crate::{Error, Kind, nearest};
+use crate::methods::edit::EditItem;
+use crate::methods::search::GrepMode;
+use crate::{Id, Patch, Target};
 
-impl Tool {
-    /// Renames habits, converts `"5"` to 5 and a string to a list, and drops nulls. Refuses any other unknown name.
-    pub fn normalize(&self, arguments: Map<String, Value>) -> Result<Map<String, Value>, Error> {
-        normalize(self.name, self.params, arguments)
-            .map_err(|message| Error::new(Kind::BadParams, message))
-    }
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+#[serde(default)]
+#[schemars(extend("required" = ["targets"]))]
+pub struct ReadArguments {
+    /// From the root: a.rs, a.rs:10-40, a.rs#symbol, '#symbol', a.rs@REV, dir/, '**/*.md', changes: or log:JOB
+    #[arg(required = true)]
+    #[schemars(extend("listed" = "", "aliases" = ["target", "path", "paths", "file_path"]))]
+    pub targets: Vec<Target>,
+    /// Keep signatures, and hide bodies
+    #[arg(long)]
+    #[schemars(extend("listed" = "signatures only"))]
+    pub fold: bool,
+    /// Add the definitions that the targets use
+    #[arg(long)]
+    #[schemars(extend("listed" = "add the definitions it uses"))]
+    pub callees: bool,
+    /// Number the lines
+    #[arg(long, short)]
+    #[schemars(extend("listed" = ""))]
+    pub numbers: bool,
+    /// Cut licence headers, data blobs and generated bodies
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub strip_noise: bool,
+    /// The budget, in tokens
+    #[arg(long)]
+    #[schemars(extend("listed" = "token budget"))]
+    pub max: Option<usize>,
+    /// Leave out this many entries of a list
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub skip: Option<usize>,
+    #[arg(skip)]
+    #[schemars(extend("aliases" = ["start_line"]))]
+    pub offset: Option<usize>,
+    #[arg(skip)]
+    pub end_line: Option<usize>,
+    #[arg(skip)]
+    #[schemars(extend("aliases" = ["head_limit"]))]
+    pub limit: Option<usize>,
 }
 
-fn normalize(
-    owner: &str,
-    params: &[Param],
-    arguments: Map<String, Value>,
-) -> Result<Map<String, Value>, String> {
-    let mut normal = Map::new();
-    for (name, value) in arguments {
-        let Some(param) = params
-            .iter()
-            .find(|param| param.name == name || param.aliases.contains(&name.as_str()))
-        else {
-            let listed: Vec<_> = params
-                .iter()
-                .filter(|param| param.presence != Presence::Unlisted)
-                .map(|param| param.name)
-                .collect();
-            let guess = nearest(&name, listed.iter().copied())
-                .map(|known| format!(" Did you mean `{known}`?"))
-                .unwrap_or_default();
-            return Err(format!(
-                "{owner} has no parameter `{name}`.{guess} It takes {}",
-                listed.join(", ")
-            ));
-        };
-        if value.is_null() {
-            continue;
-        }
-        let value = convert(param, value)?;
-        if normal
-            .get(param.name)
-            .is_some_and(|earlier| *earlier != value)
-        {
-            return Err(format!(
-                "{owner} got `{}` twice, under two names. Send one",
-                param.name
-            ));
-        }
-        normal.insert(param.name.to_owned(), value);
-    }
-    match params
-        .iter()
-        .find(|param| param.presence == Presence::Required && !normal.contains_key(param.name))
-    {
-        Some(missing) => Err(format!("{owner} needs `{}`", missing.name)),
-        None => Ok(normal),
-    }
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+pub struct Paging {
+    /// The budget, in tokens
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub max: Option<usize>,
+    /// Leave out this many entries of a list
+    #[arg(long)]
+    #[schemars(extend("listed" = "", "aliases" = ["offset"]))]
+    pub skip: Option<usize>,
+    #[arg(skip)]
+    #[schemars(extend("aliases" = ["head_limit"]))]
+    pub limit: Option<usize>,
 }
 
-fn convert(param: &Param, value: Value) -> Result<Value, String> {
-    let wrong = |expected: &str| format!("`{}` must be {expected}", param.name);
-    let number = || {
-        value
-            .as_f64()
-            .or_else(|| value.as_str()?.trim().parse().ok())
-            .filter(|n: &f64| n.is_finite() && *n >= 0.0)
-    };
-    match param.shape {
-        Shape::Text => text(value).ok_or_else(|| wrong("a string")),
-        Shape::Count => number()
-            .filter(|n| n.fract() == 0.0)
-            .map(|n| json!(n.min(u32::MAX.into()) as u64))
-            .ok_or_else(|| wrong("a whole number, 0 or more")),
-        Shape::Seconds => number()
-            .map(|n| json!(n))
-            .ok_or_else(|| wrong("a number of seconds")),
-        Shape::Flag => match text(value.clone())
-            .unwrap_or_else(|| value.to_string().into())
-            .as_str()
-        {
-            Some("true" | "True" | "1") => Ok(json!(true)),
-            Some("false" | "False" | "0") => Ok(json!(false)),
-            _ => Err(wrong("true or false")),
-        },
-        Shape::Choice(values, habits) => {
-            let meant = value.as_str().map(|given| {
-                habits
-                    .iter()
-                    .find(|(habit, _)| *habit == given)
-                    .map_or(given, |(_, meant)| meant)
-            });
-            meant
-                .filter(|meant| values.contains(meant))
-                .map(Value::from)
-                .ok_or_else(|| wrong(&format!("one of {}, not {value}", values.join(", "))))
-        }
-        Shape::Texts | Shape::TextOrTexts => list(value)
-            .into_iter()
-            .map(|item| text(item).ok_or_else(|| wrong("a list of strings")))
-            .collect(),
-        Shape::Objects(fields) => list(value)
-            .into_iter()
-            .map(|item| match item {
-                Value::Object(item) => {
-                    normalize(&format!("an item of {}", param.name), fields, item)
-                        .map(Value::Object)
-                }
-                _ => Err(wrong("a list of objects")),
-            })
-            .collect(),
-    }
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+#[serde(default)]
+#[schemars(extend("required" = ["pattern"]))]
+pub struct GrepArguments {
+    /// A regular expression, in ripgrep's syntax
+    #[schemars(extend("listed" = "", "aliases" = ["query"]))]
+    pub pattern: String,
+    /// A file or folder, from the root; or log:JOB
+    #[schemars(extend("listed" = "", "aliases" = ["file_path"]))]
+    pub path: Option<Target>,
+    /// Only files that match; `!` excludes; repeatable
+    #[arg(long, short)]
+    #[schemars(extend("listed" = "", "listed_as" = "string", "aliases" = ["include"]))]
+    pub glob: Vec<String>,
+    /// Match without regard to case
+    #[arg(long, short)]
+    #[schemars(extend("listed" = "", "aliases" = ["-i"]))]
+    pub ignore_case: bool,
+    /// Take the pattern literally
+    #[arg(long, short = 'F')]
+    #[schemars(extend("aliases" = ["-F"]))]
+    pub fixed: bool,
+    /// Match whole words only
+    #[arg(long, short)]
+    #[schemars(extend("aliases" = ["-w"]))]
+    pub word: bool,
+    /// Let a match span lines
+    #[arg(long, short = 'U')]
+    pub multiline: bool,
+    /// Lines before and after each hit
+    #[arg(long, short = 'C')]
+    #[schemars(extend("listed" = "", "aliases" = ["-C"]))]
+    pub context: Option<usize>,
+    /// Show each hit's whole symbol
+    #[arg(long)]
+    #[schemars(extend("listed" = "show each hit's whole symbol"))]
+    pub body: bool,
+    /// Add the uses of each symbol that holds a hit
+    #[arg(long)]
+    #[schemars(extend("listed" = "add uses of those symbols"))]
+    pub callers: bool,
+    /// What to show
+    #[arg(long)]
+    #[schemars(extend("listed" = "", "aliases" = ["output_mode"]))]
+    #[schemars(extend("value_aliases" = {"content": "lines", "files_with_matches": "files"}))]
+    pub mode: Option<GrepMode>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub paging: Paging,
+    #[arg(skip)]
+    #[schemars(extend("aliases" = ["-B"]))]
+    pub before: Option<usize>,
+    #[arg(skip)]
+    #[schemars(extend("aliases" = ["-A"]))]
+    pub after: Option<usize>,
+    #[arg(skip)]
+    pub r#type: Option<String>,
+    /// This is ignored, since hits always have their numbers.
+    #[arg(skip)]
+    #[schemars(extend("aliases" = ["-n"]))]
+    pub numbers: bool,
 }
 
-fn text(value: Value) -> Option<Value> {
-    match value {
-        Value::String(_) => Some(value),
-        Value::Number(number) => Some(number.to_string().into()),
-        _ => None,
-    }
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum GitOp {
+    #[default]
+    Status,
+    Diff,
+    Log,
+    Show,
+    Blame,
 }
 
-/// A list, a list written out as JSON text, or one item.
-fn list(value: Value) -> Vec<Value> {
-    let written_out = value
-        .as_str()
-        .and_then(|text| serde_json::from_str::<Vec<Value>>(text).ok());
-    match value {
-        Value::Array(items) => items,
-        item => written_out
-            .filter(|items| !items.is_empty() && !items.iter().any(Value::is_number))
-            .unwrap_or_else(|| vec![item]),
-    }
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+#[serde(default)]
+#[schemars(extend("required" = ["op"]))]
+pub struct GitArguments {
+    #[arg(default_value = "status")]
+    #[schemars(extend("listed" = "", "aliases" = ["command"]))]
+    pub op: GitOp,
+    /// A revision, A..B or A...B
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub rev: Option<String>,
+    /// From the root: a folder, a.rs, a.rs:10-40 or a.rs#symbol
+    #[arg(long)]
+    #[schemars(extend("listed" = "may end in :10-40 or #symbol", "aliases" = ["file_path", "target"]))]
+    pub path: Option<Target>,
+    /// For log: the commits that add or remove this text
+    #[arg(long, short = 'S', allow_hyphen_values = true)]
+    #[schemars(extend("listed" = "log: commits adding or removing this text"))]
+    pub find: Option<String>,
+    /// For diff: compare the index in place of the worktree
+    #[arg(long, visible_alias = "cached")]
+    #[schemars(extend("aliases" = ["cached"]))]
+    pub staged: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum CodeOp {
+    /// The uses of a symbol
+    Refs,
+    /// What a file imports
+    Deps,
+    /// What imports a file
+    Rdeps,
+    /// The errors in a file, or in the changed files
+    Diagnostics,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema, Args)]
+pub struct CodeArguments {
+    #[schemars(extend("listed" = "", "value_aliases" = {"references": "refs"}))]
+    pub op: CodeOp,
+    /// For refs, #name or FILE#name; otherwise a file or folder, from the root
+    #[schemars(extend("listed" = "", "aliases" = ["path", "file_path"]))]
+    pub target: Option<Target>,
+    /// How many imports away deps and rdeps go [default: 1]
+    #[arg(long)]
+    pub depth: Option<usize>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+#[serde(default)]
+pub struct EditArguments {
+    #[arg(skip)]
+    #[schemars(extend("listed" = ""))]
+    pub edits: Vec<EditItem>,
+    #[arg(skip)]
+    #[schemars(extend("listed" = "", "aliases" = ["input"]))]
+    pub patch: Option<Patch>,
+    /// Reverse the project's last edit
+    #[arg(long, display_order = 20)]
+    #[schemars(extend("listed" = ""))]
+    pub undo: bool,
+    /// The transaction to reverse instead
+    #[arg(long, requires = "undo", value_name = "ID", display_order = 21)]
+    pub transaction: Option<Id>,
+    // One item may come at the top level, as it does for a tool that makes a single edit.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub item: EditItem,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+#[serde(default)]
+pub struct RunArguments {
+    #[arg(skip)]
+    #[schemars(extend("listed" = "", "aliases" = ["command"]))]
+    pub cmd: Option<String>,
+    /// From the root [default: this folder, if it is in the project]
+    #[arg(long, value_name = "DIR")]
+    #[schemars(extend("listed" = "", "aliases" = ["workdir"]))]
+    pub cwd: Option<Target>,
+    /// On a failure, add the code that the output names
+    #[arg(long)]
+    #[schemars(extend("listed" = "on failure, add the code it names"))]
+    pub body: bool,
+    /// Return after this long, and leave the command running as a job [default: wait to the end]
+    #[arg(long, value_name = "SECS")]
+    #[schemars(extend("listed" = ""))]
+    pub wait: Option<f64>,
+    /// End the command after this long
+    #[arg(long, value_name = "SECS")]
+    #[schemars(extend("listed" = "seconds"))]
+    pub timeout: Option<f64>,
+    /// Follow a job instead
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub job: Option<Id>,
+    /// End that job
+    #[arg(long, requires = "job")]
+    #[schemars(extend("listed" = ""))]
+    pub kill: bool,
+    /// The budget, in tokens
+    #[arg(long)]
+    pub max: Option<usize>,
+    /// This is ignored. Claude Code's own shell tool takes one.
+    #[arg(skip)]
+    pub description: Option<String>,
 }

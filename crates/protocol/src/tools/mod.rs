@@ -1,167 +1,175 @@
 //! The MCP tools: their definitions, and the arguments that they accept.
 
 mod arguments;
-mod table;
+mod normalize;
+
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
+pub use self::arguments::*;
+use crate::methods::mcp::ToolSet;
 use crate::methods::{self, Declaration, Effect};
+use crate::{Error, Kind, schema};
 
-/// No reply is longer; clients cut at 40,000 characters.
+/// No reply is longer than this, since clients cut at 40,000 characters.
 pub const MAX_REPLY_BYTES: usize = 36_000;
 /// Ends the reply to an edit that left nothing to undo.
 pub const NO_CHANGE: &str = "nothing changed";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ToolSet {
-    #[default]
-    Agent,
-    Unified,
-    Rpc,
-}
-
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
-    pub read_only: bool,
-    pub params: &'static [Param],
+    pub effect: Effect,
+    /// The annotated schema of every argument, listed or not.
+    pub schema: Value,
 }
 
-#[derive(Clone, Copy)]
-pub struct Param {
-    pub name: &'static str,
-    pub shape: Shape,
-    pub doc: &'static str,
-    pub presence: Presence,
-    /// What models call it out of habit.
-    pub aliases: &'static [&'static str],
+/// A model pays for these words on every turn, so a test limits their tokens.
+static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
+    use Effect::{Reads, Writes};
+    [
+        Tool::new::<ReadArguments>(
+            "read",
+            Reads,
+            "Read many targets at once: a.rs, a.rs:10-40, a.rs#Type.method, #name (any definition), a.rs@REV, \
+             dir/ (map), **/*.md (paths), changes: (since last asked), log:JOB.",
+        ),
+        Tool::new::<GrepArguments>(
+            "grep",
+            Reads,
+            "Indexed ripgrep. Hits are grouped by file and enclosing symbol, definitions first.",
+        ),
+        Tool::new::<GitArguments>(
+            "git",
+            Reads,
+            "Git. diff is worktree against HEAD unless rev is given (REV, a..b, staged).",
+        ),
+        Tool::new::<CodeArguments>(
+            "code",
+            Reads,
+            "refs: uses of a symbol (#name, a.rs#name). deps, rdeps: what a file imports, or what imports it. \
+             diagnostics: errors in a file, or in changed files.",
+        ),
+        Tool::new::<EditArguments>(
+            "edit",
+            Writes,
+            "Edit files, all or nothing. {path,old,new} replaces unique text (all: everywhere). \
+             {path,new} writes a file, path:10-40 or path#symbol. {path,to} moves. {path,delete}. \
+             Or a patch (unified or *** Begin Patch), or undo.",
+        ),
+        Tool::new::<RunArguments>(
+            "run",
+            Writes,
+            "Run a shell command, sandboxed. Gives the exit code, then failures. \
+             After wait seconds it goes on as a job: pass job to follow it, and kill to end it.",
+        ),
+    ]
+});
+
+impl Tool {
+    fn new<A: JsonSchema>(name: &'static str, effect: Effect, description: &'static str) -> Self {
+        Self {
+            name,
+            description,
+            effect,
+            schema: schema::annotated::<A>(),
+        }
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.effect == Effect::Reads
+    }
+
+    /// Renames aliases, converts `"5"` to 5 and a string to a list, and drops nulls.
+    /// Any other unknown name is refused.
+    pub fn normalize(&self, arguments: Map<String, Value>) -> Result<Map<String, Value>, Error> {
+        normalize::arguments(self.name, &self.schema, arguments)
+            .map_err(|message| Error::new(Kind::BadParams, message))
+    }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Presence {
-    Required,
-    Optional,
-    /// Accepted, but not worth its tokens in the schema.
-    Unlisted,
-}
-
-#[derive(Clone, Copy)]
-pub enum Shape {
-    Text,
-    Count,
-    Seconds,
-    Flag,
-    /// The values, then pairs of a habit and the value that it means.
-    Choice(
-        &'static [&'static str],
-        &'static [(&'static str, &'static str)],
-    ),
-    Texts,
-    /// Listed as one string, and handed on as a list.
-    TextOrTexts,
-    Objects(&'static [Param]),
-}
-
-/// The built-in tools of the default set.
+/// Returns the built-in tools of the default set.
 pub fn all() -> &'static [Tool] {
-    table::TOOLS
+    &*TOOLS
 }
 
 pub fn find(name: &str) -> Option<&'static Tool> {
     all().iter().find(|tool| tool.name == name)
 }
 
-/// The methods that `--tools rpc` lists, each with its tool's name.
+/// Lists the methods that `--tools rpc` offers, each with its tool's name.
 pub fn rpc_tools() -> impl Iterator<Item = (String, &'static Declaration)> {
     methods::all()
         .filter(|method| method.effect != Effect::Transport)
         .map(|method| (method.name.replace('.', "_"), method))
 }
 
-/// Whether calling this tool twice is harmless. An unknown name is a registry tool, which may write.
-pub fn only_reads(name: &str) -> bool {
-    find(name).map_or_else(
-        || rpc_tools().any(|(tool, method)| tool == name && method.effect == Effect::Reads),
-        |tool| tool.read_only,
-    )
+pub fn find_rpc(name: &str) -> Option<&'static Declaration> {
+    rpc_tools().find_map(|(tool, method)| (tool == name).then_some(method))
 }
 
-/// The MCP definitions of every tool in `set` that needs no daemon to list.
+/// Whether calling this tool twice is harmless. An unknown name is a registry tool, which may write.
+pub fn only_reads(name: &str) -> bool {
+    let effect = find(name)
+        .map(|tool| tool.effect)
+        .or_else(|| Some(find_rpc(name)?.effect));
+    effect == Some(Effect::Reads)
+}
+
+/// Returns the MCP definitions of every tool in `set` that needs no daemon to list.
 pub fn definitions(set: ToolSet, read_only: bool) -> Vec<Value> {
-    let tools: Vec<_> = match set {
+    let define = |name: &str, description: &str, effect: Effect, schema: Value| {
+        let mut definition =
+            json!({"name": name, "description": description, "inputSchema": schema});
+        if effect == Effect::Reads {
+            definition["annotations"] = json!({"readOnlyHint": true});
+        }
+        (effect == Effect::Reads || !read_only).then_some(definition)
+    };
+    match set {
         ToolSet::Rpc => rpc_tools()
-            .map(|(name, method)| {
-                (
-                    name,
-                    method.doc,
-                    (method.params)(),
-                    method.effect == Effect::Reads,
-                )
+            .filter_map(|(name, it)| {
+                define(&name, it.doc, it.effect, schema::published((it.params)()))
             })
             .collect(),
         _ => all()
             .iter()
-            .map(|tool| {
-                (
-                    tool.name.to_owned(),
-                    tool.description,
-                    object_schema(tool.params),
-                    tool.read_only,
+            .filter_map(|it| {
+                define(
+                    it.name,
+                    it.description,
+                    it.effect,
+                    schema::published(for_model(&it.schema)),
                 )
             })
             .collect(),
-    };
-    let allowed = tools
-        .into_iter()
-        .filter(|(.., only_reads)| *only_reads || !read_only);
-    allowed
-        .map(|(name, description, schema, only_reads)| {
-            let mut definition =
-                json!({"name": name, "description": description, "inputSchema": schema});
-            if only_reads {
-                definition["annotations"] = json!({"readOnlyHint": true});
-            }
-            definition
-        })
-        .collect()
-}
-
-fn object_schema(params: &[Param]) -> Value {
-    let listed = params
-        .iter()
-        .filter(|param| param.presence != Presence::Unlisted);
-    let properties: Map<_, _> = listed
-        .map(|param| (param.name.to_owned(), param.schema()))
-        .collect();
-    let required: Vec<_> = params
-        .iter()
-        .filter(|param| param.presence == Presence::Required)
-        .map(|param| param.name)
-        .collect();
-    let mut schema = json!({"type": "object", "properties": properties});
-    if !required.is_empty() {
-        schema["required"] = json!(required);
     }
-    schema
 }
 
-impl Param {
-    pub fn schema(&self) -> Value {
-        let mut schema = match self.shape {
-            Shape::Text | Shape::TextOrTexts => json!({"type": "string"}),
-            Shape::Count => json!({"type": "integer"}),
-            Shape::Seconds => json!({"type": "number"}),
-            Shape::Flag => json!({"type": "boolean"}),
-            Shape::Choice(values, _) => json!({"type": "string", "enum": values}),
-            Shape::Texts => json!({"type": "array", "items": {"type": "string"}}),
-            Shape::Objects(fields) => json!({"type": "array", "items": object_schema(fields)}),
+/// Keeps the listed properties of a schema, each with its text for a model in place of its help.
+fn for_model(schema: &Value) -> Value {
+    let mut shown = Map::new();
+    for (key, value) in schema.as_object().into_iter().flatten() {
+        let value = match key.as_str() {
+            "description" => continue,
+            "items" => for_model(value),
+            "properties" => normalize::listed(schema)
+                .map(|(name, it)| (name.clone(), for_model(it)))
+                .collect(),
+            _ => value.clone(),
         };
-        if !self.doc.is_empty() {
-            schema["description"] = json!(self.doc);
-        }
-        schema
+        shown.insert(key.clone(), value);
     }
+    if let Some(kind) = schema.get("listed_as") {
+        shown = Map::from_iter([("type".into(), kind.clone())]);
+    }
+    shown.extend(
+        schema
+            .get("listed")
+            .filter(|text| *text != "")
+            .map(|text| ("description".into(), text.clone())),
+    );
+    shown.into()
 }

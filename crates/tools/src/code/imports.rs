@@ -1,119 +1,73 @@
-//! `deps` and `rdeps`.
+//! Words `deps` and `rdeps`.
 
-use syntax::{Dependencies, Direction, Edge};
-use vfs::RelPath;
+use syntax::{Dependencies, Direction};
+use workspace::text::count;
+use workspace::{Request, Result};
 
-use super::{Page, unparsed_notice};
-use crate::target::{self, Target};
-use crate::text::count;
-use crate::{Call, Error, Kind, Result, budget};
+use crate::budget::{self, Page};
 
 const EXTERNAL_PER_LINE: usize = 20;
 
-/// The file or folder that `target` names, and the graph round it.
-pub fn dependencies(
-    call: &Call,
-    target: &str,
-    direction: Direction,
-    depth: Option<usize>,
-) -> Result<(RelPath, Dependencies)> {
-    if depth == Some(0) {
-        return Err(Error::new(
-            Kind::BadParams,
-            "depth counts from 1, which gives the direct imports",
-        ));
-    }
-    let Target::Path {
-        location,
-        rev: None,
-        ..
-    } = target::parse(&call.vfs, target)?
-    else {
-        return Err(Error::new(
-            Kind::BadParams,
-            format!("{target} is not a file or a folder, which is what imports lead to"),
-        ));
-    };
-    call.locate(&location.path.to_string())?;
-    let start = RelPath::within(call.root(), &location.real);
-    let project = super::project(call)?;
-    let found = project.dependencies(&start, direction, depth.unwrap_or(1))?;
-    Ok((start, found))
-}
-
 pub(super) fn text(
-    call: &Call,
+    request: &Request,
     target: &str,
     direction: Direction,
     depth: Option<usize>,
     page: Page,
 ) -> Result<String> {
-    let (start, found) = dependencies(call, target, direction, depth)?;
-    let ends = |edge: &'_ Edge| match direction {
-        Direction::Forward => (edge.from.clone(), edge.to.clone()),
-        Direction::Reverse => (edge.to.clone(), edge.from.clone()),
-    };
+    let (start, found) = request.dependencies(target, direction, depth)?;
     let (verb, nothing) = match direction {
         Direction::Forward => ("imports", "imports no file of this project"),
         Direction::Reverse => ("is imported by", "is imported by no file of this project"),
     };
-    // With each line, the heading that it stands under.
-    let mut lines: Vec<(Option<String>, String)> = Vec::new();
-    for (subject, other) in found.edges.iter().map(ends) {
+    // Each line comes with the heading that it belongs under, which is empty for a note.
+    let mut lines: Vec<(String, String)> = Vec::new();
+    for edge in &found.edges {
+        let (subject, other) = match direction {
+            Direction::Forward => (&edge.from, &edge.to),
+            Direction::Reverse => (&edge.to, &edge.from),
+        };
         lines.push((
-            Some(format!("{} {verb}", call.show(&subject))),
-            format!(" {}", call.show(&other)),
+            format!("{} {verb}\n", request.show(subject)),
+            format!(" {}", request.show(other)),
         ));
     }
-    if lines.is_empty() {
-        lines.push((None, format!("{} {nothing}", call.show(&start))));
-    }
-    lines.extend(notes(call, &found).into_iter().map(|note| (None, note)));
+    let none = lines
+        .is_empty()
+        .then(|| format!("{} {nothing}", request.show(&start)));
+    lines.extend(
+        none.into_iter()
+            .chain(notes(request, &found))
+            .map(|note| (String::new(), note)),
+    );
 
-    let mut heading = None;
-    let wanted = lines
-        .iter()
-        .skip(page.skip)
-        .take(page.limit)
-        .map(
-            |(own, line)| match std::mem::replace(&mut heading, own.as_ref()) {
-                previous if previous != heading => own
-                    .iter()
-                    .chain([line])
-                    .cloned()
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-                _ => line.clone(),
-            },
-        );
+    let mut last_heading = "";
+    let wanted = page.select(&lines).map(|(heading, line)| {
+        match std::mem::replace(&mut last_heading, heading) == heading {
+            true => line.clone(),
+            false => format!("{heading}{line}"),
+        }
+    });
     let mut text = String::new();
-    let shown = budget::push_lines(&mut text, page.bytes, wanted);
-    let next = page.skip.saturating_add(shown);
+    let shown = budget::push_lines(&mut text, page.budget, wanted);
     if shown < lines.len() {
-        let rest = if next < lines.len() {
-            format!("; skip={next} gets the next")
-        } else {
-            String::new()
-        };
         let totals = format!(
             "{}, {} unresolved",
             count(found.edges.len(), "import"),
             found.unresolved.len()
         );
-        text.push_str(&format!(
-            "{shown} of {} ({totals}){rest}",
-            count(lines.len(), "line")
-        ));
+        let rest = page.next_call(shown, lines.len());
+        text += &format!("{shown} of {} ({totals}){rest}", count(lines.len(), "line"));
     }
     Ok(text)
 }
 
-fn notes(call: &Call, found: &Dependencies) -> Vec<String> {
+fn notes(request: &Request, found: &Dependencies) -> Vec<String> {
     let cycles = found.cycles.iter().map(|cycle| {
         let files: Vec<_> = cycle
             .iter()
             .chain(cycle.first())
-            .map(|file| call.show(file))
+            .map(|file| request.show(file))
             .collect();
         format!("cycle: {}", files.join(" > "))
     });
@@ -125,13 +79,13 @@ fn notes(call: &Call, found: &Dependencies) -> Vec<String> {
         format!(
             "unresolved: {} at {}:{}",
             it.import,
-            call.show(&it.path),
+            request.show(&it.path),
             it.line
         )
     });
     cycles
         .chain(external)
         .chain(unresolved)
-        .chain(unparsed_notice(call, found.unparsed.iter()))
+        .chain(request.unparsed_notice(&found.unparsed))
         .collect()
 }

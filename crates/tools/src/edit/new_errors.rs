@@ -1,90 +1,59 @@
-//! The errors that an edit brought in.
+//! Words the errors that an edit brought in.
 
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
 
-use edit::{EditedFile, Lines};
-use syntax::{SyntaxError, syntax_errors};
-
-use crate::Call;
-use crate::text::count;
+use lsp::{Checked, Reason, Unavailable};
+use workspace::text::count;
+use workspace::{EditCheck, Request};
 
 const MAX_ERRORS: usize = 10;
-/// No further file is parsed after this.
-const PARSING_TIME: Duration = Duration::from_secs(2);
 
-/// Lines for the reply; none if all is well and no language server looked.
-pub(super) fn report(call: &Call, files: &[&EditedFile]) -> Vec<String> {
-    let changed: Vec<_> = files
-        .iter()
-        .copied()
-        .filter(|file| file.after.is_some() && file.after != file.before)
-        .collect();
-    let mut typed = crate::lsp::new_errors(call, &changed);
-    let mut errors = Vec::new();
-    let (started, mut unparsed) = (Instant::now(), 0);
-    for (file, from_server) in changed.iter().zip(typed.by_file) {
-        let found = match from_server {
-            // A server knows the language better than a grammar does.
-            Some(found) => found,
-            None if started.elapsed() > PARSING_TIME => {
-                unparsed += 1;
-                continue;
-            }
-            None => of_syntax(file)
-                .into_iter()
-                .map(|error| (error.line, format!("syntax error: {}", error.message)))
-                .collect(),
-        };
-        errors.extend(
-            found.into_iter().map(|(line, message)| {
-                format!("{}:{line} {message}", call.show(&file.location.path))
-            }),
-        );
-    }
-    let total = errors.len();
-    if total > 0 {
-        errors.truncate(MAX_ERRORS);
-        errors.insert(0, "written, with new errors:".to_owned());
-    }
+/// Returns lines for the reply. There are none if all is well and no language server looked.
+pub(super) fn lines(request: &Request, check: &EditCheck) -> Vec<String> {
+    let total = check.errors.len();
+    let mut lines = Vec::from_iter((total > 0).then(|| "written, with new errors:".to_owned()));
+    let errors = check.errors.iter().take(MAX_ERRORS);
+    lines.extend(
+        errors.map(|(path, it)| format!("{}:{} {}", request.show(path), it.line, it.message)),
+    );
     if total > MAX_ERRORS {
-        errors.push(format!(
+        lines.push(format!(
             "{MAX_ERRORS} of {total} errors shown; code diagnostics gives all"
         ));
     }
-    if unparsed > 0 {
-        errors.push(format!(
+    if check.unparsed > 0 {
+        lines.push(format!(
             "{} not checked; code diagnostics does that",
-            count(unparsed, "file")
+            count(check.unparsed, "file")
         ));
     }
-    errors.append(&mut typed.notes);
-    errors
+    lines.extend(BTreeSet::from_iter(
+        check.answers.iter().filter_map(|it| server_note(check, it)),
+    ));
+    lines
 }
 
-/// Grammars misread some valid code, such as C macros, so only what was not there before counts.
-fn of_syntax(file: &EditedFile) -> Vec<SyntaxError> {
-    let [before, after] =
-        [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
-    let mut new = syntax_errors(&file.location.real, after).unwrap_or_default();
-    if new.is_empty() {
-        return new;
+/// Says that a server found nothing, or could not look. One that found errors needs no note.
+fn server_note(check: &EditCheck, answer: &Result<Checked, Unavailable>) -> Option<String> {
+    match answer {
+        Ok(Checked { server, caveat, .. }) => {
+            let found_errors = check
+                .answers
+                .iter()
+                .flatten()
+                .any(|it| it.server == *server && !it.diagnostics.is_empty());
+            let caveat = caveat
+                .as_ref()
+                .map_or_else(String::new, |it| format!(" ({it})"));
+            (!found_errors).then(|| format!("{server}: no new errors in the edited files{caveat}"))
+        }
+        Err(Unavailable {
+            server,
+            reason: Reason::Busy | Reason::Silent { .. },
+        }) => Some(format!(
+            "not type-checked: {server} did not answer within {} s; code diagnostics waits longer",
+            check.wait.as_secs_f64()
+        )),
+        Err(reason) => Some(format!("not type-checked: {reason}")),
     }
-    let Ok(mut old) = syntax_errors(&file.location.real, before) else {
-        return Vec::new();
-    };
-    let (before, after) = (Lines::new(before), Lines::new(after));
-    let same_line = |old: &SyntaxError, new: &SyntaxError| {
-        before.body(old.line - 1) == after.body(new.line - 1)
-    };
-    let mut drop_known = |is_known: &dyn Fn(&SyntaxError, &SyntaxError) -> bool| {
-        new.retain(|new| {
-            old.iter()
-                .position(|old| is_known(old, new))
-                .map(|known| old.swap_remove(known))
-                .is_none()
-        });
-    };
-    drop_known(&|old, new| old.message == new.message && same_line(old, new));
-    drop_known(&|old, new| old.message == new.message);
-    new
 }

@@ -1,24 +1,16 @@
 //! Says where each edit landed, in a line for each file.
 
-use std::fmt::Write;
+use edit::{Action, EditedFile, Outcome};
+use workspace::Request;
+use workspace::text::{count, line_count};
 
-use edit::{Action, EditedFile};
-
-use super::context::span;
-use super::{Written, new_errors};
-use crate::Call;
-use crate::text::{count, line_count};
+use super::new_errors;
+use crate::listing::line_span;
 
 const MAX_FILES: usize = 40;
 const MAX_PLACES: usize = 6;
 
-pub(super) fn render(
-    call: &Call,
-    Written {
-        outcome,
-        renumbered,
-    }: &Written,
-) -> String {
+pub(super) fn render(request: &Request, outcome: &Outcome, renumbered: &[String]) -> String {
     let moved = |gone: &EditedFile| {
         outcome.files.iter().any(
             |file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location),
@@ -32,13 +24,13 @@ pub(super) fn render(
     let mut lines: Vec<String> = outcome
         .undid
         .iter()
-        .map(|id| format!("undid transaction {}", call.show_id(&id.to_string())))
+        .map(|id| format!("undid transaction {}", request.show_id(id)))
         .collect();
     lines.extend(
         files
             .iter()
             .take(MAX_FILES)
-            .map(|file| describe(call, file)),
+            .map(|file| describe(request, file)),
     );
     if files.len() > MAX_FILES {
         lines.push(format!(
@@ -50,18 +42,18 @@ pub(super) fn render(
     match outcome.transaction {
         None => lines.push(protocol::tools::NO_CHANGE.to_owned()),
         Some(id) => {
-            lines.extend(new_errors::report(call, &files));
+            lines.extend(new_errors::lines(request, &request.check_edit(&files)));
             lines.extend(
-                (call.session.command_line && outcome.undid.is_none())
-                    .then(|| format!("transaction {}", call.show_id(&id.to_string()))),
+                (request.caller.command_line && outcome.undid.is_none())
+                    .then(|| format!("transaction {}", request.show_id(id))),
             );
         }
     }
     lines.join("\n")
 }
 
-fn describe(call: &Call, file: &EditedFile) -> String {
-    let path = call.show(&file.location.path);
+fn describe(request: &Request, file: &EditedFile) -> String {
+    let path = request.show(&file.location.path);
     let [before, after] =
         [&file.before, &file.after].map(|text| text.as_deref().map_or(0, line_count));
     let mut line = match &file.action {
@@ -74,25 +66,21 @@ fn describe(call: &Call, file: &EditedFile) -> String {
                 .landed
                 .iter()
                 .take(MAX_PLACES)
-                .map(|lines| format!("{path}:{}", span(*lines.start(), *lines.end())))
+                .map(|lines| format!("{path}:{}", line_span(lines.clone())))
                 .collect();
             places.join(", ")
         }
     };
     if file.landed.len() > MAX_PLACES {
-        let _ = write!(line, " and {} more places", file.landed.len() - MAX_PLACES);
+        line += &format!(" and {} more places", file.landed.len() - MAX_PLACES);
     }
-    let _ = match &file.action {
-        Action::MovedFrom(source) => write!(line, " moved from {}", call.show(&source.path)),
-        _ => write!(line, " edited"),
-    };
+    match &file.action {
+        Action::MovedFrom(source) => line += &format!(" moved from {}", request.show(&source.path)),
+        _ => line += " edited",
+    }
     if after != before {
-        let _ = write!(
-            line,
-            ", {}{}",
-            if after > before { '+' } else { '-' },
-            count(after.abs_diff(before), "line")
-        );
+        let sign = if after > before { '+' } else { '-' };
+        line += &format!(", {sign}{}", count(after.abs_diff(before), "line"));
     }
     if file.inexact {
         line += "; matched ignoring indentation and trailing space";

@@ -1,18 +1,23 @@
-//! Diffs within a budget. One line stands in for the four of git's file header.
+//! Diffs within a budget. One line replaces the four of git's file header.
 
 use git::{Diff, DiffQuery, FileDiff, Lines, Withheld};
+use protocol::methods::mcp::Style;
+use protocol::tools::GitArguments;
+use workspace::text::count;
+use workspace::{Request, Result};
 
 use super::hunks;
-use super::place::{self, Place};
-use super::{Arguments, filter_notice, headline, push_page, short};
-use crate::{Call, Result, budget, code, text};
+use super::scope::{self, GitScope};
+use super::wording::{filter_notice, headline, push_page, short};
+use crate::budget::{self, Page};
+use crate::styled::Styled;
 
 const DEFAULT_TOKENS: usize = 6000;
 /// Naming the symbols in a file's hunks costs a parse. Later files keep git's headers.
 const LABELLED_FILES: usize = 30;
 
 /// The endings of files that a program writes, and nobody reviews.
-const MACHINE_MADE: [&str; 16] = [
+const GENERATED_ENDINGS: [&str; 16] = [
     ".lock",
     ".lockb",
     "-lock.json",
@@ -31,23 +36,31 @@ const MACHINE_MADE: [&str; 16] = [
     ".generated.cs",
 ];
 
-pub(super) fn tool(call: &Call, arguments: &Arguments, place: &Place) -> Result<String> {
+pub(super) fn diff(
+    request: &Request,
+    arguments: &GitArguments,
+    scope: &GitScope,
+) -> Result<Styled> {
     let query = DiffQuery {
         rev: arguments.rev.clone(),
-        path: place.path.clone(),
+        path: scope.path.clone(),
         staged: arguments.staged,
     };
-    let diff = call.git.diff(&query, call.cancel)?;
+    let diff = request.git_diff(&query)?;
     let range = arguments
         .rev
         .as_deref()
         .filter(|rev| rev.contains("..") || rev.ends_with("^!"));
-    render(call, arguments, place, range, &diff, String::new())
+    render(request, arguments, scope, range, &diff, Styled::default())
 }
 
-pub(super) fn show(call: &Call, arguments: &Arguments, place: &Place) -> Result<String> {
+pub(super) fn show(
+    request: &Request,
+    arguments: &GitArguments,
+    scope: &GitScope,
+) -> Result<Styled> {
     let rev = arguments.rev.as_deref().unwrap_or("HEAD");
-    let (commit, diff) = call.git.show(rev, place.path.as_ref(), call.cancel)?;
+    let (commit, diff) = request.git_show(rev, scope.path.as_ref())?;
     let mut reply = headline(&commit) + "\n";
     if commit.parents.len() > 1 {
         let parents: Vec<_> = commit.parents.iter().map(|id| short(id)).collect();
@@ -56,10 +69,10 @@ pub(super) fn show(call: &Call, arguments: &Arguments, place: &Place) -> Result<
             parents.join(" and ")
         );
     }
-    if !commit.body.is_empty() && arguments.skip == 0 {
+    if !commit.body.is_empty() && arguments.paging.skip.unwrap_or(0) == 0 {
         let body = &commit.body[..commit
             .body
-            .floor_char_boundary(budget::bytes(arguments.max, DEFAULT_TOKENS) / 2)];
+            .floor_char_boundary(budget::bytes(arguments.paging.max, DEFAULT_TOKENS) / 2)];
         reply += &format!("\n{body}\n");
         if body.len() < commit.body.len() {
             reply += &format!(
@@ -70,10 +83,17 @@ pub(super) fn show(call: &Call, arguments: &Arguments, place: &Place) -> Result<
         }
         reply.push('\n');
     }
-    render(call, arguments, place, Some(&commit.id), &diff, reply)
+    render(
+        request,
+        arguments,
+        scope,
+        Some(&commit.id),
+        &diff,
+        Styled::with_first_line(reply),
+    )
 }
 
-struct Shown<'a> {
+struct FilePatch<'a> {
     file: &'a FileDiff,
     /// The letter and the path.
     title: String,
@@ -82,12 +102,12 @@ struct Shown<'a> {
     hunks: String,
 }
 
-impl<'a> Shown<'a> {
-    fn new(call: &Call, file: &'a FileDiff, lines: Option<&Lines>) -> Self {
+impl<'a> FilePatch<'a> {
+    fn new(request: &Request, file: &'a FileDiff, lines: Option<&Lines>) -> Self {
         let from = file
             .from
             .as_ref()
-            .map_or_else(String::new, |from| format!("{} -> ", call.show(from)));
+            .map_or_else(String::new, |from| format!("{} -> ", request.show(from)));
         let patch = vfs::text::decode(file.patch.as_deref().unwrap_or_default()).text;
         let field = |name: &str| {
             patch
@@ -116,26 +136,26 @@ impl<'a> Shown<'a> {
         if let Some(lines) = lines.filter(|_| passed_over > 0) {
             facts += &format!(
                 " ({} outside lines {}-{} left out)",
-                text::count(passed_over, "hunk"),
+                count(passed_over, "hunk"),
                 lines.start(),
                 lines.end()
             );
         }
         Self {
             file,
-            title: format!("{} {from}{}", file.status, call.show(&file.path)),
+            title: format!("{} {from}{}", file.status, request.show(&file.path)),
             facts,
             hunks,
         }
     }
 
-    fn labelled(&self, call: &Call, newer: Option<&str>) -> Option<String> {
-        let bytes = place::content(call, &self.file.path, newer).ok()?;
+    fn labelled(&self, request: &Request, newer: Option<&str>) -> Option<String> {
+        let bytes = scope::content(request, &self.file.path, newer).ok()?;
         let text = vfs::text::decode(&bytes).text;
         hunks::label(
             &self.hunks,
             &text,
-            &*code::outline(call, &self.file.path, &text).ok()?,
+            &*request.outline(&self.file.path, &text).ok()?,
         )
     }
 
@@ -143,21 +163,14 @@ impl<'a> Shown<'a> {
         format!("{}{}", self.title, self.facts)
     }
 
-    /// Lower comes first: source, then deletions, then lock and generated files.
-    fn rank(&self, call: &Call) -> u8 {
+    /// A lower rank comes first: source, then deletions, then lock and generated files.
+    fn rank(&self, request: &Request) -> u8 {
         let name = self.file.path.as_bytes();
         let says_generated = || {
-            let content = call
-                .vfs
-                .resolve_path(self.file.path.as_path())
-                .and_then(|location| call.vfs.read(&location));
-            content.is_ok_and(|content| {
-                syntax::is_generated(&String::from_utf8_lossy(
-                    &content.bytes[..content.bytes.len().min(8192)],
-                ))
-            })
+            let bytes = request.read_listed(&self.file.path).unwrap_or_default();
+            syntax::is_generated(&String::from_utf8_lossy(&bytes[..bytes.len().min(8192)]))
         };
-        if MACHINE_MADE
+        if GENERATED_ENDINGS
             .iter()
             .any(|ending| name.ends_with(ending.as_bytes()))
             || says_generated()
@@ -183,123 +196,125 @@ fn touches(header: &str, lines: &Lines) -> bool {
     covered.start <= *lines.end() as usize && covered.end > *lines.start() as usize
 }
 
-/// `newer` is the diff's new side; without it, that is the worktree or the index.
+/// `newer` is the diff's new side. Without it, that side is the worktree or the index.
 fn render(
-    call: &Call,
-    arguments: &Arguments,
-    place: &Place,
+    request: &Request,
+    arguments: &GitArguments,
+    scope: &GitScope,
     newer: Option<&str>,
     diff: &Diff,
-    mut reply: String,
-) -> Result<String> {
-    let room = budget::bytes(arguments.max, DEFAULT_TOKENS);
-    let lines = place.lines(call, newer)?;
-    let mut files: Vec<_> = diff
+    mut reply: Styled,
+) -> Result<Styled> {
+    let page = Page::new(arguments.paging, DEFAULT_TOKENS);
+    let lines = scope.lines(request, newer)?;
+    let in_scope = diff
         .files
         .iter()
-        .filter(|file| place.covers(&file.path, file.from.as_ref()))
-        .map(|file| Shown::new(call, file, lines.as_ref()))
+        .filter(|file| scope.covers(&file.path, file.from.as_ref()));
+    let mut files: Vec<_> = in_scope
+        .map(|file| FilePatch::new(request, file, lines.as_ref()))
         .collect();
     let is_single = files.len() == 1;
-    let may_be_shown = files
+    let is_worth_labelling = |it: &&mut FilePatch| {
+        !it.hunks.is_empty()
+            && (is_single || it.hunks.len() <= page.budget)
+            && matches!(it.file.status, 'M' | 'R')
+    };
+    for patch in files
         .iter_mut()
-        .filter(|shown| !shown.hunks.is_empty() && (is_single || shown.hunks.len() <= room));
-    for shown in may_be_shown
-        .filter(|shown| matches!(shown.file.status, 'M' | 'R'))
+        .filter(is_worth_labelling)
         .take(LABELLED_FILES)
     {
-        if let Some(labelled) = shown.labelled(call, newer) {
-            shown.hunks = labelled;
+        if let Some(labelled) = patch.labelled(request, newer) {
+            patch.hunks = labelled;
         }
     }
     let size: usize = files
         .iter()
-        .map(|shown| shown.title.len() + shown.facts.len() + 1 + shown.hunks.len())
+        .map(|it| it.heading().len() + 1 + it.hunks.len())
         .sum();
     let is_whole = files
         .iter()
-        .all(|shown| shown.file.patch != Err(Withheld::NoRoom));
+        .all(|it| it.file.patch != Err(Withheld::NoRoom));
     match &files[..] {
         [] => {
-            place.check_exists(call)?;
-            reply += &format!(
-                "no {}changes{}\n",
-                if arguments.staged { "staged " } else { "" },
-                place.suffix(call)
-            );
+            scope.check_exists(request)?;
+            let staged = if arguments.staged { "staged " } else { "" };
+            reply.text += &format!("no {staged}changes{}\n", scope.suffix(request));
         }
-        _ if reply.len() + size <= room && arguments.skip == 0 && is_whole => {
-            reply.extend(
-                files
-                    .iter()
-                    .map(|shown| format!("{}\n{}", shown.heading(), shown.hunks)),
-            );
+        _ if reply.text.len() + size <= page.budget && page.skip == 0 && is_whole => {
+            files
+                .iter()
+                .for_each(|it| push_patch(&mut reply, &it.heading(), &it.hunks));
         }
         [only] => {
-            reply += &(only.heading() + "\n");
+            // The page is laid out after the text so far, which counts against its budget.
+            let mut text = format!("{}{}\n", reply.text, only.heading());
+            let start = text.len();
             push_page(
-                &mut reply,
-                room,
-                &only.hunks.split_terminator('\n').collect::<Vec<_>>(),
-                arguments.skip,
+                &mut text,
+                page,
+                &Vec::from_iter(only.hunks.split_terminator('\n')),
                 "patch line",
             );
+            push_patch(&mut reply, &only.heading(), &text[start..]);
         }
-        _ => push_overview(call, &files, arguments.skip, room, &mut reply),
+        _ => push_overview(request, &files, page, &mut reply),
     }
-    call.meter.compacted(
-        files
-            .iter()
-            .map(|shown| shown.file.patch.as_ref().map_or(0, Vec::len))
-            .sum(),
-        reply.len(),
-    );
-    Ok(reply + &filter_notice(&diff.skipped_filters))
+    let raw_bytes = files
+        .iter()
+        .map(|it| it.file.patch.as_ref().map_or(0, Vec::len));
+    request.meter.compacted(raw_bytes.sum(), reply.text.len());
+    reply.text += &filter_notice(&diff.skipped_filters);
+    Ok(reply)
 }
 
-/// Every file's counts, then the patches that fit.
-fn push_overview(call: &Call, files: &[Shown<'_>], skip: usize, room: usize, reply: &mut String) {
-    let (added, removed) = files.iter().fold((0, 0), |(added, removed), shown| {
-        (added + shown.file.added, removed + shown.file.removed)
-    });
-    *reply += &format!(
-        "{}{}\n",
-        text::count(files.len(), "file"),
-        counts(added, removed)
-    );
+fn push_patch(reply: &mut Styled, heading: &str, hunks: &str) {
+    reply.push_line(Style::Heading, heading);
+    for line in hunks.split_terminator('\n') {
+        match line.as_bytes().first() {
+            Some(b'+') => reply.push_line(Style::Added, line),
+            Some(b'-') => reply.push_line(Style::Removed, line),
+            Some(b'@') => reply.push_line(Style::Label, line),
+            _ => reply.text.extend([line, "\n"]),
+        }
+    }
+}
+
+/// Appends every file's counts, then the patches that fit.
+fn push_overview(request: &Request, files: &[FilePatch], page: Page, reply: &mut Styled) {
+    let total = |lines: fn(&FileDiff) -> usize| files.iter().map(|it| lines(it.file)).sum();
+    let totals = counts(total(|it| it.added), total(|it| it.removed));
+    reply.push_line(Style::Heading, &(count(files.len(), "file") + &totals));
     push_page(
-        reply,
-        room,
-        &files.iter().map(Shown::heading).collect::<Vec<_>>(),
-        skip,
+        &mut reply.text,
+        page,
+        &Vec::from_iter(files.iter().map(FilePatch::heading)),
         "file",
     );
 
-    let size = |shown: &Shown<'_>| shown.title.len() + shown.hunks.len() + 2;
+    let fits = |reply: &Styled, it: &FilePatch| {
+        reply.text.len() + it.title.len() + it.hunks.len() + 2 <= page.budget
+    };
     let mut candidates: Vec<_> = files
         .iter()
-        .skip(skip)
-        .filter(|shown| !shown.hunks.is_empty() && reply.len() + size(shown) <= room)
+        .skip(page.skip)
+        .filter(|it| !it.hunks.is_empty() && fits(reply, it))
         .collect();
-    candidates.sort_by_cached_key(|shown| shown.rank(call));
+    candidates.sort_by_cached_key(|it| it.rank(request));
     let mut taken = 0;
-    for shown in candidates {
-        if reply.len() + size(shown) <= room {
-            *reply += &format!(
-                "{}{}\n{}",
-                if taken == 0 { "\n" } else { "" },
-                shown.title,
-                shown.hunks
-            );
+    for patch in candidates {
+        if fits(reply, patch) {
+            reply.text.extend((taken == 0).then_some('\n'));
+            push_patch(reply, &patch.title, &patch.hunks);
             taken += 1;
         }
     }
-    let patches = files
-        .iter()
-        .filter(|shown| !shown.hunks.is_empty() || shown.file.patch == Err(Withheld::NoRoom))
-        .count();
+    let has_patch =
+        |it: &&FilePatch| !it.hunks.is_empty() || it.file.patch == Err(Withheld::NoRoom);
+    let patches = files.iter().filter(has_patch).count();
     if taken < patches {
-        *reply += &format!(
+        reply.text += &format!(
             "{taken} of {patches} patches shown; give a file or folder as path for the others\n"
         );
     }

@@ -3,11 +3,14 @@
 use std::collections::BTreeMap;
 
 use git::{Entry, Status};
+use protocol::tools::GitArguments;
 use vfs::RelPath;
+use workspace::text::count;
+use workspace::{Request, Result};
 
-use super::place::Place;
-use super::{Arguments, filter_notice, push_page, short};
-use crate::{Call, Result, budget, text};
+use super::scope::GitScope;
+use super::wording::{filter_notice, push_page, short};
+use crate::budget::Page;
 
 const DEFAULT_TOKENS: usize = 1500;
 /// A longer list is folded, unless the caller raises `max`.
@@ -55,7 +58,7 @@ pub fn compact<'a>(entries: &'a [Entry], scope: &RelPath, limit: usize) -> Vec<R
     rows
 }
 
-/// One level of `folder`. A conflict always has a row of its own.
+/// Lists one level of `folder`. A conflict always has a row of its own.
 fn open<'a>(folder: &RelPath, entries: impl Iterator<Item = &'a Entry>) -> Vec<Row<'a>> {
     let start = folder.as_bytes().len() + 1;
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -77,50 +80,55 @@ fn open<'a>(folder: &RelPath, entries: impl Iterator<Item = &'a Entry>) -> Vec<R
     groups.into_iter().map(row).collect()
 }
 
-pub(super) fn tool(call: &Call, arguments: &Arguments, place: &Place) -> Result<String> {
-    let mut status = call.git.status(place.path.as_ref(), call.cancel)?;
+pub(super) fn text(
+    request: &Request,
+    arguments: &GitArguments,
+    scope: &GitScope,
+) -> Result<String> {
+    let mut status = request.git_status(scope.path.as_ref())?;
     status
         .entries
-        .retain(|entry| place.covers(&entry.path, entry.from.as_ref()));
+        .retain(|entry| scope.covers(&entry.path, entry.from.as_ref()));
     let mut reply = heading(&status) + "\n";
     if status.entries.is_empty() {
-        place.check_exists(call)?;
-        reply += &format!("clean{}\n", place.suffix(call));
+        scope.check_exists(request)?;
+        reply += &format!("clean{}\n", scope.suffix(request));
     }
-    let room = budget::bytes(arguments.max, DEFAULT_TOKENS);
-    let limit = arguments.limit.unwrap_or(if arguments.max.is_some() {
-        room / BYTES_PER_ROW
-    } else {
-        DEFAULT_ROWS
-    });
-    let rows = compact(&status.entries, &place.folder(), limit);
-    let lines: Vec<_> = rows
-        .iter()
-        .map(|row| match row {
-            Row::File(
-                entry @ Entry {
-                    from: Some(from), ..
-                },
-            ) => format!(
-                "{} {} -> {}",
-                entry.code(),
-                call.show(from),
-                call.show(&entry.path)
-            ),
-            Row::File(entry) => format!("{} {}", entry.code(), call.show(&entry.path)),
-            Row::Folder(path, entries) => format!(
-                "{} {} ({} files)",
-                entries[0].code(),
-                call.show(&RelPath::from_bytes([path.as_bytes(), b"/"].concat())),
-                entries.len()
-            ),
-        })
-        .collect();
-    push_page(&mut reply, room, &lines, arguments.skip, "row");
+    let (paging, page) = (
+        arguments.paging,
+        Page::new(arguments.paging, DEFAULT_TOKENS),
+    );
+    let default_rows = paging
+        .max
+        .map_or(DEFAULT_ROWS, |_| page.budget / BYTES_PER_ROW);
+    let rows = compact(
+        &status.entries,
+        &scope.folder(),
+        paging.limit.unwrap_or(default_rows),
+    );
+    let line = |row: &Row| match row {
+        Row::File(entry) => {
+            let from = entry
+                .from
+                .as_ref()
+                .map_or_else(String::new, |from| request.show(from) + " -> ");
+            format!("{} {from}{}", entry.code(), request.show(&entry.path))
+        }
+        Row::Folder(path, entries) => {
+            let folder = request.show(&path.with_slash());
+            format!("{} {folder} ({} files)", entries[0].code(), entries.len())
+        }
+    };
+    push_page(
+        &mut reply,
+        page,
+        &Vec::from_iter(rows.iter().map(line)),
+        "row",
+    );
     if rows.len() < status.entries.len() {
         reply += &format!(
             "{} in all; give a folder as path to list it\n",
-            text::count(status.entries.len(), "file")
+            count(status.entries.len(), "file")
         );
     }
     Ok(reply + &filter_notice(&status.skipped_filters))
@@ -151,6 +159,6 @@ fn heading(status: &Status) -> String {
         .count()
     {
         0 => heading,
-        conflicts => format!("{heading}; {}", text::count(conflicts, "conflict")),
+        conflicts => format!("{heading}; {}", count(conflicts, "conflict")),
     }
 }

@@ -1,43 +1,51 @@
-//! Who uses the symbols that hold the hits, so that following code one step up takes no second turn.
+//! Adds the uses of the symbols around the hits, so that following code one step up takes no second turn.
 
-use crate::{Call, Result, code};
+use workspace::text::abridged_list;
+use workspace::{Request, Result};
+
+use crate::budget::Page;
+use crate::code::references;
+use crate::styled::Styled;
 
 const MAX_SYMBOLS: usize = 8;
-/// Room for a heading, a few lines and the totals.
+/// This holds a heading, a few lines and the totals.
 const MIN_BYTES: usize = 700;
 const MAX_NAMED: usize = 10;
 
-/// A section for each of `holders`, which are `path#symbol` targets, within about `room` bytes.
-pub(super) fn text(call: &Call, holders: &[String], mut room: usize) -> Result<String> {
-    if holders.is_empty() {
-        return Ok("\nno callers: no hit shown is inside a symbol of a current file".to_owned());
-    }
-    let (followed, rest) = holders.split_at(
-        holders
-            .len()
-            .min(MAX_SYMBOLS)
-            .min((room / MIN_BYTES).max(1)),
-    );
-    let mut text = String::new();
-    for (done, holder) in followed.iter().enumerate() {
-        let share = room / (followed.len() - done);
-        let uses = code::references_within(call, holder, share.saturating_sub(MIN_BYTES / 2));
-        call.check_cancelled()?;
-        let section = format!(
-            "\n==> uses of {holder}\n{}",
-            uses.unwrap_or_else(|error| error.message)
+/// Gives a section for each of `symbols`, which are `path#symbol` targets, within about `budget` bytes.
+pub(super) fn text(request: &Request, symbols: &[String], budget: usize) -> Result<Styled> {
+    if symbols.is_empty() {
+        return Ok(
+            "\nno callers: no hit shown is inside a symbol of a current file"
+                .to_owned()
+                .into(),
         );
-        room = room.saturating_sub(section.len());
-        text += &section;
+    }
+    let affordable = (budget / MIN_BYTES).clamp(1, MAX_SYMBOLS);
+    let (followed, rest) = symbols.split_at(symbols.len().min(affordable));
+    let mut reply = Styled::default();
+    for (done, symbol) in followed.iter().enumerate() {
+        let share = budget.saturating_sub(reply.text.len()) / (followed.len() - done);
+        let page = Page {
+            skip: 0,
+            limit: usize::MAX,
+            budget: share.saturating_sub(MIN_BYTES / 2),
+        };
+        let uses = references::text(request, symbol, page, "code with op=refs, this target and ");
+        request.check_cancelled()?;
+        reply.text.push('\n');
+        reply.append(&Styled::headed(&format!("==> uses of {symbol}")));
+        reply.append(&uses.unwrap_or_else(|error| error.message.into()));
     }
     if !rest.is_empty() {
-        let named = rest[..rest.len().min(MAX_NAMED)].join(", ");
-        let more = if rest.len() > MAX_NAMED { ", …" } else { "" };
-        text += &format!(
-            "\n[callers of {} of {} symbols; code with op=refs gets those of {named}{more}]",
+        let (shown, total, named) = (
             followed.len(),
-            holders.len()
+            symbols.len(),
+            abridged_list(rest.iter().cloned(), MAX_NAMED),
+        );
+        reply.text += &format!(
+            "\n[callers of {shown} of {total} symbols; code with op=refs gets those of {named}]"
         );
     }
-    Ok(text)
+    Ok(reply)
 }

@@ -6,14 +6,12 @@ use std::collections::HashMap;
 
 use search::{FileHits, Found, Line};
 use syntax::{Language, Origin, Outline, may_define};
-
-use crate::Call;
-use crate::code::Source;
+use workspace::Request;
 
 /// These bound the work spent on finding definitions. Past them, only the first files are looked at.
-const MAX_SCREENED_HITS: u64 = 40_000;
-const SCREENED_FILES_OTHERWISE: usize = 64;
-const MAX_SCREENED_HITS_A_FILE: usize = 2000;
+const MAX_PREFILTERED_HITS: u64 = 40_000;
+const PREFILTERED_FILES_OTHERWISE: usize = 64;
+const MAX_PREFILTERED_HITS_A_FILE: usize = 2000;
 const MAX_PARSED_FILES: usize = 32;
 
 /// A pattern such as `fn parse` is about the word after these.
@@ -40,23 +38,23 @@ const KEYWORDS: &[&str] = &[
     "var",
 ];
 
-/// The best comes first.
+/// The best rank comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Standing {
+enum Rank {
     DefinesThePattern,
     DefinesALongerName,
     Mentions,
 }
 
-pub(super) fn sort(call: &Call, found: &Found, files: &mut [&FileHits], pattern: &str) {
+pub(super) fn sort(request: &Request, found: &Found, files: &mut [&FileHits], pattern: &str) {
     files.sort_by_cached_key(|file| Origin::of(file.path.as_path()));
     if files.len() == 1 {
         return;
     }
-    let screened = if found.total() <= MAX_SCREENED_HITS {
+    let prefiltered = if found.total() <= MAX_PREFILTERED_HITS {
         files.len()
     } else {
-        SCREENED_FILES_OTHERWISE
+        PREFILTERED_FILES_OTHERWISE
     };
     let is_code =
         |file: &&FileHits| Language::of(file.path.as_path()).is_some_and(Language::is_code);
@@ -64,39 +62,41 @@ pub(super) fn sort(call: &Call, found: &Found, files: &mut [&FileHits], pattern:
         .iter()
         .copied()
         .filter(is_code)
-        .take(screened)
+        .take(prefiltered)
         .collect();
     let likely = parallel::map(&code, |file| {
-        let mut hits = found.lines(file, MAX_SCREENED_HITS_A_FILE);
+        let mut hits = found.lines(file, MAX_PREFILTERED_HITS_A_FILE);
         hits.retain(|hit| {
             subject(hit).is_some_and(|word| may_define(file.path.as_path(), &hit.text, word))
         });
         Some((
-            hits.iter().map(|hit| standing(hit, pattern)).min()?,
+            hits.iter().map(|hit| rank(hit, pattern)).min()?,
             *file,
             hits,
         ))
     });
     let mut likely: Vec<_> = likely.into_iter().flatten().collect();
-    likely.sort_by_key(|(standing, ..)| *standing);
+    likely.sort_by_key(|(rank, ..)| *rank);
     likely.truncate(MAX_PARSED_FILES);
     let confirmed = parallel::map(&likely, |(_, file, hits)| {
-        let source = Source::read(call, &call.vfs.resolve_path(file.path.as_path()).ok()?).ok()?;
+        let source = request
+            .source(&request.resolve_listed(&file.path).ok()?)
+            .ok()?;
         let definitions = hits
             .iter()
             .filter(|hit| is_definition(&source.outline, hit));
         Some((
             file.path.clone(),
-            definitions.map(|hit| standing(hit, pattern)).min()?,
+            definitions.map(|hit| rank(hit, pattern)).min()?,
         ))
     });
-    let standings: HashMap<_, _> = confirmed.into_iter().flatten().collect();
-    files.sort_by_cached_key(|file| match standings.get(&file.path) {
+    let ranks: HashMap<_, _> = confirmed.into_iter().flatten().collect();
+    files.sort_by_cached_key(|file| match ranks.get(&file.path) {
         // A test that is named after the pattern is a use of it, not its definition.
-        Some(Standing::DefinesALongerName) if Origin::of(file.path.as_path()) != Origin::Source => {
-            Standing::Mentions
+        Some(Rank::DefinesALongerName) if Origin::of(file.path.as_path()) != Origin::Source => {
+            Rank::Mentions
         }
-        standing => standing.copied().unwrap_or(Standing::Mentions),
+        rank => rank.copied().unwrap_or(Rank::Mentions),
     });
 }
 
@@ -110,18 +110,18 @@ pub(super) fn is_definition(outline: &Outline, hit: &Line) -> bool {
     })
 }
 
-fn standing(hit: &Line, pattern: &str) -> Standing {
+fn rank(hit: &Line, pattern: &str) -> Rank {
     let is_named = |word: &str| {
         words(&pattern.replace(r"\b", " ")).any(|part| part.eq_ignore_ascii_case(word))
     };
     if subject(hit).is_some_and(is_named) {
-        Standing::DefinesThePattern
+        Rank::DefinesThePattern
     } else {
-        Standing::DefinesALongerName
+        Rank::DefinesALongerName
     }
 }
 
-/// The identifier that a hit is about.
+/// Finds the identifier that a hit is about.
 fn subject(hit: &Line) -> Option<&str> {
     let start = hit
         .text

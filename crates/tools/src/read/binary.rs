@@ -3,12 +3,12 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use protocol::methods::mcp::Content;
 
-use crate::text::size;
+use crate::budget::size;
 
-/// For all of one call's pictures. As base64 this is 5 MB, the most that models accept.
+/// One call's pictures may hold this much. As base64 it is 5 MB, the most that models accept.
 pub(super) const MAX_PICTURE_BYTES: usize = 3_750_000;
 
-/// By the bytes that a file starts with: what it is, and its media type if models can see it.
+/// Each row has the bytes that a file starts with, what it is, and its media type if models can see it.
 const SIGNATURES: &[(&[u8], &str, Option<&str>)] = &[
     (b"\x89PNG\r\n\x1a\n", "PNG image", Some("image/png")),
     (b"\xff\xd8\xff", "JPEG image", Some("image/jpeg")),
@@ -22,8 +22,8 @@ const SIGNATURES: &[(&[u8], &str, Option<&str>)] = &[
     (b"SQLite format 3\0", "SQLite database", None),
 ];
 
-/// What these bytes are, with the picture if it fits `room`. `None` for text.
-pub(super) fn describe(bytes: &[u8], room: &mut usize) -> Option<(String, Option<Content>)> {
+/// Says what these bytes are, with the picture if it fits `budget`. Returns `None` for text.
+pub(super) fn describe(bytes: &[u8], budget: &mut usize) -> Option<(String, Option<Content>)> {
     let is_webp = bytes.starts_with(b"RIFF") && bytes.get(8..12) == Some(b"WEBP");
     let (what, media_type) = match SIGNATURES
         .iter()
@@ -37,7 +37,7 @@ pub(super) fn describe(bytes: &[u8], room: &mut usize) -> Option<(String, Option
     let description = format!("{what}, {}", size(bytes.len() as u64));
     Some(match media_type {
         None => (format!("{description}; not text, so not shown"), None),
-        Some(_) if bytes.len() > *room => (
+        Some(_) if bytes.len() > *budget => (
             format!(
                 "{description}; not shown, since one call holds {} of images",
                 size(MAX_PICTURE_BYTES as u64)
@@ -45,7 +45,7 @@ pub(super) fn describe(bytes: &[u8], room: &mut usize) -> Option<(String, Option
             None,
         ),
         Some(media_type) => {
-            *room -= bytes.len();
+            *budget -= bytes.len();
             (
                 description,
                 Some(Content::Image {

@@ -1,44 +1,46 @@
-//! What the targets call or use, so that following code one step down takes no second turn.
+//! Adds what the targets call or use, so that following code one step down takes no second turn.
 
 use std::collections::HashSet;
 
 use syntax::Definition;
+use workspace::{Request, Result};
 
-use super::{Arguments, Passage, end_line};
-use crate::document::Document;
-use crate::{Call, Result, budget, code};
+use super::excerpt::Excerpt;
+use super::reader::Reader;
+use crate::budget;
+use crate::styled::Styled;
 
-/// Less than a turn costs, and it leaves most of the default budget to the targets.
+/// This is less than a turn costs, and leaves most of the default budget to the targets.
 const DEFAULT_TOKENS: usize = 2500;
-/// No one definition takes more than this share of the room.
+/// No one definition takes more than one part in this many of the budget.
 const LARGEST_SHARE: usize = 3;
-/// For the headings and the last line.
+/// The headings and the last line take at most this.
 const WORDING_BYTES: usize = 220;
 const MAX_NAMED: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Callees {
-    found: Vec<Passage>,
-    /// Places only: a guess is not worth its text.
+    found: Vec<Excerpt>,
+    /// These are only places, since a guess is not worth its text.
     possible: Vec<String>,
     unresolved: Vec<String>,
-    /// Why some targets have none.
+    /// These say why some targets have no callees.
     notes: Vec<String>,
     has_targets: bool,
 }
 
 impl Callees {
-    pub fn of(call: &Call, targets: &[&Passage]) -> Result<Self> {
-        let project = code::project(call)?;
+    pub fn of(request: &Request, targets: &[&Excerpt]) -> Result<Self> {
+        let project = request.symbols()?;
         let (mut all, mut guesses, mut seen) = (Self::default(), Vec::new(), HashSet::new());
         let mut new = |it: &Definition| {
-            let passage = Passage::symbol(Document::holding(call, it), &it.outline, &it.symbol);
-            let is_shown = targets.iter().any(|target| target.holds(&passage));
-            (!is_shown && seen.insert(passage.place())).then_some(passage)
+            let excerpt = Excerpt::symbol(request.document_of(it), &it.outline, &it.symbol);
+            let is_shown = targets.iter().any(|target| target.contains(&excerpt));
+            (!is_shown && seen.insert(excerpt.place())).then_some(excerpt)
         };
         for target in targets {
             let (document, lines) = target.span();
-            let Some(path) = document.current_path() else {
+            let Some(path) = document.location.as_ref().map(|it| &it.path) else {
                 all.notes
                     .push(format!("{} is not a current file", document.name));
                 continue;
@@ -68,11 +70,11 @@ impl Callees {
         Ok(all)
     }
 
-    pub fn want(&self, call: &Call, arguments: &Arguments) -> usize {
-        // More than the sum, so that the largest is within its share.
-        let bodies: usize = self.found.iter().map(|it| it.want(call, arguments)).sum();
+    pub fn want(&self, reader: &Reader) -> usize {
+        // This asks for more than the sum, so that the largest is within its share.
+        let bodies: usize = self.found.iter().map(|it| it.want(reader)).sum();
         let wanted = bodies * LARGEST_SHARE + self.reserved();
-        wanted.min(budget::bytes(arguments.max, DEFAULT_TOKENS))
+        wanted.min(budget::bytes(reader.arguments.max, DEFAULT_TOKENS))
     }
 
     fn reserved(&self) -> usize {
@@ -81,32 +83,33 @@ impl Callees {
         lines.map(|it| it + 1).sum::<usize>() + self.ending().len() + WORDING_BYTES
     }
 
-    pub fn render(&self, call: &Call, arguments: &Arguments, room: usize) -> String {
-        let for_bodies = room - self.reserved().min(room / 2);
-        let (mut text, mut unshown) = (String::new(), Vec::new());
-        for passage in &self.found {
-            let want = passage.want(call, arguments);
-            if want <= room / LARGEST_SHARE && text.len() + want <= for_bodies {
-                text += &passage.render(call, arguments, want);
-                end_line(&mut text);
+    pub fn render(&self, reader: &Reader, budget: usize) -> Styled {
+        let for_bodies = budget - self.reserved().min(budget / 2);
+        let (mut reply, mut unshown) = (Styled::default(), Vec::new());
+        for excerpt in &self.found {
+            let want = excerpt.want(reader);
+            if want <= budget / LARGEST_SHARE && reply.text.len() + want <= for_bodies {
+                reply.append(&Styled::with_first_line(excerpt.render(reader, want)));
+                reply.end_line();
             } else {
-                unshown.push(passage.place());
+                unshown.push(excerpt.place());
             }
         }
         let ending = self.ending();
-        let room = room.saturating_sub(ending.len() + WORDING_BYTES / 2);
+        let budget = budget.saturating_sub(ending.len() + WORDING_BYTES / 2);
         let mut unlisted = 0;
         for (heading, places) in [("also used", &unshown), ("perhaps used", &self.possible)] {
             unlisted += places.len();
-            if !places.is_empty() && text.len() < room {
-                text += &format!("==> {heading}\n");
-                unlisted -= budget::push_lines(&mut text, room, places);
+            if !places.is_empty() && reply.text.len() < budget {
+                reply.append(&Styled::headed(&format!("==> {heading}")));
+                unlisted -= budget::push_lines(&mut reply.text, budget, places);
             }
         }
         if unlisted > 0 {
-            text += &format!("[{unlisted} more; raise max, or read fewer lines]\n");
+            reply.text += &format!("[{unlisted} more; raise max, or read fewer lines]\n");
         }
-        text + &ending
+        reply.text += &ending;
+        reply
     }
 
     fn ending(&self) -> String {

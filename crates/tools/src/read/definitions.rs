@@ -1,10 +1,12 @@
-//! Every definition of a name: in full while they fit, and then by place.
+//! Every definition of a name. They are shown in full while they fit, and then by place.
 
 use syntax::{Outline, Symbol};
+use workspace::{Document, Request, Result};
 
-use super::{Arguments, Passage, end_line};
-use crate::document::Document;
-use crate::{Call, Result, budget, code};
+use super::excerpt::Excerpt;
+use super::reader::Reader;
+use crate::budget;
+use crate::styled::Styled;
 
 /// Past this many, a name is so common that a list serves better than more bodies.
 const MAX_IN_FULL: usize = 10;
@@ -12,31 +14,30 @@ const NOTICE_BYTES: usize = 100;
 
 pub(super) struct Definitions {
     name: String,
-    passages: Vec<Passage>,
-    /// Says what could not be searched.
+    excerpts: Vec<Excerpt>,
+    /// This says what could not be searched.
     caveat: Option<String>,
 }
 
 impl Definitions {
-    pub fn in_project(call: &Call, name: &str) -> Result<Self> {
-        let project = code::project(call)?;
-        let all = project.definitions(name)?;
+    pub fn in_project(request: &Request, name: &str) -> Result<Self> {
+        let all = request.symbols()?.definitions(name)?;
         if all.found.is_empty() {
-            let mut error = code::unknown_in_project(call, &project, name, &all.unparsed);
+            let mut error = request.unknown_name(name, &all.unparsed);
             if all.is_partial || all.unread_files > 0 {
                 error.message += "\nThe name is so common that files which only seem to use it were not all parsed";
             }
             return Err(error);
         }
-        let passage = |it: &syntax::Definition| {
-            Passage::symbol(Document::holding(call, it), &it.outline, &it.symbol)
+        let excerpt = |it: &syntax::Definition| {
+            Excerpt::symbol(request.document_of(it), &it.outline, &it.symbol)
         };
         let too_common = (all.is_partial || all.unread_files > 0)
             .then(|| format!("{name} is so common a word that some files were left out"));
-        let caveat = too_common.or_else(|| code::unparsed_notice(call, all.unparsed.iter()));
+        let caveat = too_common.or_else(|| request.unparsed_notice(&all.unparsed));
         Ok(Self {
             name: name.to_owned(),
-            passages: all.found.iter().map(passage).collect(),
+            excerpts: all.found.iter().map(excerpt).collect(),
             caveat,
         })
     }
@@ -47,53 +48,49 @@ impl Definitions {
         name: &str,
         symbols: &[&Symbol],
     ) -> Self {
-        let passages = symbols
+        let excerpts = symbols
             .iter()
-            .map(|symbol| Passage::symbol(document.clone(), outline, symbol));
+            .map(|symbol| Excerpt::symbol(document.clone(), outline, symbol));
         Self {
             name: name.to_owned(),
-            passages: passages.collect(),
+            excerpts: excerpts.collect(),
             caveat: None,
         }
     }
 
     /// For a lone definition, `skip` is bytes into a long line instead.
-    fn after_skip(&self, arguments: &Arguments) -> &[Passage] {
-        if self.passages.len() == 1 {
-            &self.passages
+    fn after_skip(&self, reader: &Reader) -> &[Excerpt] {
+        if self.excerpts.len() == 1 {
+            &self.excerpts
         } else {
-            self.passages.get(arguments.skip..).unwrap_or_default()
+            self.excerpts.get(reader.skip()..).unwrap_or_default()
         }
     }
 
-    /// Those that are shown whole, if there is room.
-    pub fn in_full(&self, arguments: &Arguments) -> &[Passage] {
-        let passages = self.after_skip(arguments);
-        &passages[..passages.len().min(MAX_IN_FULL)]
+    /// Returns the definitions that are shown whole if the budget allows.
+    pub fn in_full(&self, reader: &Reader) -> &[Excerpt] {
+        let excerpts = self.after_skip(reader);
+        &excerpts[..excerpts.len().min(MAX_IN_FULL)]
     }
 
-    fn comment(passage: &Passage, arguments: &Arguments) -> Option<Passage> {
-        passage.comment().filter(|_| !arguments.fold)
+    fn comment(excerpt: &Excerpt, reader: &Reader) -> Option<Excerpt> {
+        excerpt.comment().filter(|_| !reader.arguments.fold)
     }
 
-    pub fn want(&self, call: &Call, arguments: &Arguments) -> usize {
-        let full = self.in_full(arguments);
-        let listed = &self.after_skip(arguments)[full.len()..];
+    pub fn want(&self, reader: &Reader) -> usize {
+        let full = self.in_full(reader);
+        let listed = &self.after_skip(reader)[full.len()..];
         let comments = full
             .iter()
-            .filter_map(|it| Self::comment(it, arguments))
-            .map(|it| it.want(call, arguments));
-        let bodies: usize = full
-            .iter()
-            .map(|it| it.want(call, arguments))
-            .chain(comments)
-            .sum();
+            .filter_map(|it| Self::comment(it, reader))
+            .map(|it| it.want(reader));
+        let bodies: usize = full.iter().map(|it| it.want(reader)).chain(comments).sum();
         bodies + self.reserved(listed)
     }
 
-    /// The bytes that it takes to list `rest` and to end the section.
-    fn reserved(&self, rest: &[Passage]) -> usize {
-        let notices = if self.passages.len() > 1 {
+    /// Returns the bytes that it takes to list `rest` and to end the section.
+    fn reserved(&self, rest: &[Excerpt]) -> usize {
+        let notices = if self.excerpts.len() > 1 {
             2 * NOTICE_BYTES + self.name.len()
         } else {
             0
@@ -102,46 +99,47 @@ impl Definitions {
         places + notices + self.caveat.as_ref().map_or(0, |it| it.len() + 3)
     }
 
-    pub fn render(&self, call: &Call, arguments: &Arguments, room: usize) -> String {
-        let mut rest = self.after_skip(arguments);
-        let mut text = String::new();
+    pub fn render(&self, reader: &Reader, budget: usize) -> Styled {
+        let mut rest = self.after_skip(reader);
+        let mut reply = Styled::default();
         for shown in 0..MAX_IN_FULL {
-            let Some((passage, after)) = rest.split_first() else {
+            let Some((excerpt, after)) = rest.split_first() else {
                 break;
             };
-            let left = room.saturating_sub(text.len() + self.reserved(after).min(room / 2));
-            let want = passage.want(call, arguments);
+            let left =
+                budget.saturating_sub(reply.text.len() + self.reserved(after).min(budget / 2));
+            let want = excerpt.want(reader);
             if want > left && shown > 0 {
                 break;
             }
-            let comment = Self::comment(passage, arguments)
-                .filter(|it| it.want(call, arguments) + want <= left);
-            for part in comment.iter().chain([passage]) {
-                text += &part.render(call, arguments, left);
-                end_line(&mut text);
+            let comment =
+                Self::comment(excerpt, reader).filter(|it| it.want(reader) + want <= left);
+            for part in comment.iter().chain([excerpt]) {
+                reply.append(&Styled::with_first_line(part.render(reader, left)));
+                reply.end_line();
             }
             rest = after;
         }
-        let total = self.passages.len();
+        let (text, total) = (&mut reply.text, self.excerpts.len());
         if !rest.is_empty() {
-            text += &format!(
+            *text += &format!(
                 "==> {} more of the {total} definitions of {}\n",
                 rest.len(),
                 self.name
             );
-            let room = room.saturating_sub(self.reserved(&[]) / 2);
+            let budget = budget.saturating_sub(self.reserved(&[]) / 2);
             let unlisted =
-                rest.len() - budget::push_lines(&mut text, room, rest.iter().map(Passage::place));
+                rest.len() - budget::push_lines(text, budget, rest.iter().map(Excerpt::place));
             if unlisted > 0 {
-                text += &format!(
+                *text += &format!(
                     "[{unlisted} not listed; qualify the name, or skip={} gets the next]\n",
                     total - unlisted
                 );
             }
         } else if text.is_empty() {
-            text = format!("==> {} has only {total} definitions\n", self.name);
+            *text = format!("==> {} has only {total} definitions\n", self.name);
         }
         text.extend(self.caveat.iter().map(|caveat| format!("[{caveat}]")));
-        text
+        reply
     }
 }

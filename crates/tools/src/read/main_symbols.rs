@@ -5,33 +5,31 @@ use std::collections::{HashMap, HashSet};
 
 use syntax::{Kind, Language, Origin, Outline, Symbol};
 use vfs::RelPath;
-
-use crate::Call;
-use crate::code::Source;
+use workspace::{Request, Source};
 
 /// These bound the parsing that one map can cause.
 const MAX_FILES: usize = 150;
 const MAX_FILE_BYTES: u64 = 300_000;
 const MAX_TOTAL_BYTES: u64 = 3_000_000;
-/// A file is worth parsing when there is this much room for its names.
+/// A file is worth parsing when this many bytes are left for its names.
 const BYTES_PER_FILE: usize = 20;
-/// So that no row takes all the room that the others leave.
+/// This keeps one row from taking all the budget that the others leave.
 const MAX_NAMES_A_ROW: usize = 20;
 
-/// The files that one row of a map stands for, with their sizes.
+/// The files that one row of a map represents, with their sizes.
 pub(super) type Row<'a> = &'a [(RelPath, u64)];
 
-/// For each row, its names, the most telling first. Together they take at most `room` bytes.
+/// Chooses each row's names, the most telling first. Together they take at most `budget` bytes.
 ///
 /// A symbol counts for more when it is a type, when it is long, and when other files use it.
-pub(super) fn choose(call: &Call, rows: &[Row], room: usize) -> Vec<Vec<String>> {
+pub(super) fn choose(request: &Request, rows: &[Row], budget: usize) -> Vec<Vec<String>> {
     let read = |&(row, path): &(usize, &RelPath)| {
         Some((
             row,
-            Source::read(call, &call.vfs.resolve_path(path.as_path()).ok()?).ok()?,
+            request.source(&request.resolve_listed(path).ok()?).ok()?,
         ))
     };
-    let files = files_to_parse(rows, MAX_FILES.min(room / BYTES_PER_FILE));
+    let files = files_to_parse(rows, MAX_FILES.min(budget / BYTES_PER_FILE));
     let sources: Vec<_> = parallel::map(&files, read).into_iter().flatten().collect();
     let users = users_by_word(sources.iter().map(|(_, source)| source.text.as_str()));
     let mut scored = vec![Vec::new(); rows.len()];
@@ -65,7 +63,7 @@ pub(super) fn choose(call: &Call, rows: &[Row], room: usize) -> Vec<Vec<String>>
     let (mut chosen, mut spent) = (vec![Vec::new(); rows.len()], 0);
     for (_, row, name) in candidates {
         spent += name.len() + if chosen[row].is_empty() { 2 } else { 1 };
-        if spent > room {
+        if spent > budget {
             break;
         }
         chosen[row].push(name.clone());
@@ -73,7 +71,7 @@ pub(super) fn choose(call: &Call, rows: &[Row], room: usize) -> Vec<Vec<String>>
     chosen
 }
 
-/// The largest code files of the best class that there is, spread over the rows.
+/// Picks the largest code files of the best class that there is, spread over the rows.
 fn files_to_parse<'a>(rows: &[Row<'a>], limit: usize) -> Vec<(usize, &'a RelPath)> {
     let mut files = Vec::new();
     for (row, members) in rows.iter().enumerate() {
@@ -115,20 +113,20 @@ fn is_main(outline: &Outline, symbol: &Symbol) -> bool {
         && outline.ancestors(symbol).all(is_namespace)
 }
 
-/// A plain word such as `get` stands in many files whoever defines it, so its users do not count.
+/// A plain word such as `get` occurs in many files whoever defines it, so its users do not count.
 fn score(symbol: &Symbol, users: usize) -> f64 {
     let lines = (symbol.end_line - symbol.start_line + 1) as f64;
     let type_bonus = if symbol.kind.is_type() { 2.0 } else { 0.0 };
     let is_plain_word = symbol.name.bytes().all(|byte| byte.is_ascii_lowercase());
-    let fame = if is_plain_word {
+    let popularity = if is_plain_word {
         0.0
     } else {
         (users as f64).ln()
     };
-    1.0 + type_bonus + lines.ln() + fame
+    1.0 + type_bonus + lines.ln() + popularity
 }
 
-/// In how many of the texts each word stands.
+/// Counts the texts in which each word occurs.
 fn users_by_word<'a>(texts: impl Iterator<Item = &'a str>) -> HashMap<&'a str, usize> {
     let mut users = HashMap::new();
     for text in texts {

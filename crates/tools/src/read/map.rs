@@ -4,57 +4,54 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
 use syntax::{Language, Origin};
-use vfs::{Location, RelPath, Scope};
+use vfs::{Location, RelPath};
+use workspace::text::count;
+use workspace::{Request, Result};
 
-use super::list::push_page;
-use super::{Arguments, main_symbols};
-use crate::text::{count, size};
-use crate::{Call, Result};
+use super::main_symbols;
+use super::reader::Reader;
+use crate::budget::size;
 
-/// The part of the room that paths may take, in percent. Symbols get the rest.
+/// Paths may take this part of the budget, in percent. Symbols get the rest.
 const PATHS_SHARE: usize = 55;
 const NOTICE_BYTES: usize = 64;
 
 pub(super) struct Map {
     folder: RelPath,
-    /// By path, with their sizes.
+    /// The files with their sizes, ordered by path.
     files: Vec<(RelPath, u64)>,
     denied: usize,
 }
 
-/// Lowest opens first: code before data and source before tests, then shallow before deep, then large before small.
+/// The lowest priority opens first: code before data and source before tests, then shallow before deep, then large before small.
 type Priority = ((bool, Origin), usize, Reverse<usize>);
 
-/// A file, or a folder that stands for everything under it.
+/// A file, or a folder that represents everything under it.
 struct Entry<'a> {
-    /// A folder's ends with a slash.
+    /// A folder's path ends with a slash.
     path: RelPath,
     files: &'a [(RelPath, u64)],
 }
 
 impl Map {
-    pub fn of(call: &Call, location: &Location) -> Result<Self> {
-        let scope = Scope::new(&call.vfs, Some(location), &[])?;
+    pub fn of(request: &Request, location: &Location) -> Result<Self> {
+        let scope = request.list(Some(location), &[])?;
         let mut files: Vec<_> = scope
             .files()
             .map(|(path, stamp)| (path.clone(), stamp.size))
             .collect();
         files.sort_unstable();
         Ok(Self {
-            folder: RelPath::within(call.root(), &location.real),
+            folder: RelPath::within(request.root(), &location.real),
             files,
             denied: scope.denied,
         })
     }
 
-    pub fn render(&self, call: &Call, arguments: &Arguments, room: usize) -> String {
-        let path = if self.folder.is_root() {
-            self.folder.clone()
-        } else {
-            RelPath::from_bytes([self.folder.as_bytes(), b"/"].concat())
-        };
+    pub fn render(&self, reader: &Reader, budget: usize) -> String {
+        let request = reader.request;
         let top = Entry {
-            path,
+            path: self.folder.with_slash(),
             files: &self.files,
         };
         let denied = if self.denied > 0 {
@@ -64,36 +61,38 @@ impl Map {
         };
         let mut text = format!(
             "==> {} ({}, {}{denied})\n",
-            call.show(&top.path),
+            request.show(&top.path),
             count(self.files.len(), "file"),
             size(top.bytes())
         );
 
-        let mut entries = expand(call, &top, room * PATHS_SHARE / 100);
-        let path_bytes: usize = entries.iter().map(|entry| entry.row(call).len() + 1).sum();
-        let spare = room.checked_sub(text.len() + path_bytes + NOTICE_BYTES);
+        let mut entries = expand(request, &top, budget * PATHS_SHARE / 100);
+        let path_bytes: usize = entries
+            .iter()
+            .map(|entry| entry.row(request).len() + 1)
+            .sum();
+        let spare = budget.checked_sub(text.len() + path_bytes + NOTICE_BYTES);
         if spare.is_none() {
             entries.sort_by_key(|entry| (!entry.is_folder(), entry.origin(), !entry.has_code()));
         }
         let files: Vec<_> = entries.iter().map(|entry| entry.files).collect();
-        let symbols = main_symbols::choose(call, &files, spare.unwrap_or(0));
+        let symbols = main_symbols::choose(request, &files, spare.unwrap_or(0));
         let row = |(entry, names): (&Entry, Vec<String>)| match names.is_empty() {
-            true => entry.row(call),
-            false => format!("{}: {}", entry.row(call), names.join(" ")),
+            true => entry.row(request),
+            false => format!("{}: {}", entry.row(request), names.join(" ")),
         };
-        push_page(
+        reader.push_page(
             &mut text,
             &Vec::from_iter(entries.iter().zip(symbols).map(row)),
-            arguments,
-            room,
+            budget,
         );
         text
     }
 }
 
-/// Opens folders, the most wanted first, while their rows fit `room`. The top one always opens.
-fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
-    let cost = |entry: &Entry| entry.row(call).len() + 1;
+/// Opens folders, the most wanted first, while their rows fit `budget`. The top one always opens.
+fn expand<'a>(request: &Request, top: &Entry<'a>, budget: usize) -> Vec<Entry<'a>> {
+    let cost = |entry: &Entry| entry.row(request).len() + 1;
     let mut entries = BTreeMap::new();
     let mut closed = BinaryHeap::new();
     // Once a folder does not fit, no folder of a lower class opens in its place.
@@ -110,14 +109,14 @@ fn expand<'a>(call: &Call, top: &Entry<'a>, room: usize) -> Vec<Entry<'a>> {
             entries.insert(entry.path.clone(), entry);
         }
         let is_worth_trying = |Reverse(((class, ..), _)): &Reverse<(Priority, _)>| {
-            spent < room && *class <= worst_class
+            spent < budget && *class <= worst_class
         };
         let Some(Reverse(((class, ..), path))) = closed.pop().filter(is_worth_trying) else {
             return entries.into_values().collect();
         };
         let children = entries[&path].children();
         let total = spent - cost(&entries[&path]) + children.iter().map(cost).sum::<usize>();
-        if total <= room {
+        if total <= budget {
             entries.remove(&path);
             (spent, opened) = (total, children);
         } else {
@@ -177,12 +176,12 @@ impl<'a> Entry<'a> {
         children
     }
 
-    fn row(&self, call: &Call) -> String {
+    fn row(&self, request: &Request) -> String {
         let files = if self.is_folder() {
             format!(" {} files", self.files.len())
         } else {
             String::new()
         };
-        format!("{}{files} {}", call.show(&self.path), size(self.bytes()))
+        format!("{}{files} {}", request.show(&self.path), size(self.bytes()))
     }
 }

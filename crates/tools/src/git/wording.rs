@@ -1,0 +1,56 @@
+//! The pieces of text that git's operations share.
+
+use workspace::text::count;
+
+use crate::budget::{self, Page};
+
+/// This many digits keep an id unique in the largest repositories.
+const SHORT_ID: usize = 10;
+
+pub(super) fn short(id: &str) -> &str {
+    id.get(..SHORT_ID).unwrap_or(id)
+}
+
+/// Prints `id day author: subject`.
+pub(super) fn headline(commit: &git::Commit) -> String {
+    format!(
+        "{} {} {}: {}",
+        short(&commit.id),
+        commit.date.day(),
+        commit.author,
+        commit.subject
+    )
+}
+
+/// Appends the rows after `page.skip` that fit, and a notice if that is not all of them.
+pub(super) fn push_page(text: &mut String, page: Page, rows: &[impl AsRef<str>], noun: &str) {
+    let wanted = rows
+        .iter()
+        .skip(page.skip)
+        .map(|row| clip(row.as_ref(), page.budget / 2));
+    let shown = budget::push_lines(text, page.budget, wanted);
+    if shown < rows.len() {
+        *text += &format!("{shown} of {} shown", count(rows.len(), noun));
+        let next = page.skip + shown;
+        text.extend((next < rows.len()).then(|| format!("; skip={next} gives more")));
+        text.push('\n');
+    }
+}
+
+/// Cuts a line that would crowd out all others.
+pub(super) fn clip(line: &str, budget: usize) -> String {
+    match line.split_at(line.floor_char_boundary(budget.max(200))) {
+        (_, "") => line.to_owned(),
+        (kept, rest) => format!("{kept}… [{} more bytes]", rest.len()),
+    }
+}
+
+pub(super) fn filter_notice(skipped: &[String]) -> String {
+    if skipped.is_empty() {
+        return String::new();
+    }
+    let names = skipped.join(", ");
+    format!(
+        "This repository's own filters ({names}) did not run, so their files may look changed. The user can allow them with `mcp-cli trust`\n"
+    )
+}

@@ -1,0 +1,235 @@
+//! Lays hits out, file by file, until the budget is spent.
+
+use std::ops::RangeInclusive;
+
+use protocol::tools::GrepArguments;
+use search::{FileHits, Found, Line};
+use syntax::Lines;
+use workspace::{Request, Result};
+
+use super::file_hits::LoadedHits;
+use crate::Memory;
+use crate::budget::Page;
+use crate::listing::{Listing, MAX_LINE_BYTES, numbered, row};
+use crate::styled::Styled;
+
+/// No hit takes fewer bytes than this, which bounds how many fit a budget.
+const MIN_HIT_BYTES: usize = 4;
+/// Files are opened side by side, this many at a time.
+const BATCH_FILES: usize = 8;
+
+pub(super) struct Layout<'a> {
+    request: &'a Request<'a>,
+    memory: &'a Memory,
+    arguments: &'a GrepArguments,
+    pub page: Page,
+    pub listing: Listing,
+    /// The number of hits that the listing holds.
+    pub shown: usize,
+    /// With `callers`, this has a target for each symbol around a hit that is shown.
+    pub enclosing_symbols: Vec<String>,
+}
+
+/// What has been printed of one file.
+#[derive(Default)]
+struct Printed {
+    last_line: usize,
+    bodies: Vec<RangeInclusive<usize>>,
+    /// The lines that were not cut, which the caller may therefore replace.
+    whole_lines: Vec<RangeInclusive<usize>>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(
+        request: &'a Request<'a>,
+        memory: &'a Memory,
+        arguments: &'a GrepArguments,
+        page: Page,
+    ) -> Self {
+        Self {
+            request,
+            memory,
+            arguments,
+            page,
+            listing: Listing::default(),
+            shown: 0,
+            enclosing_symbols: Vec::new(),
+        }
+    }
+
+    /// Returns how many lines go before and after each hit.
+    fn context(&self) -> [usize; 2] {
+        [self.arguments.before, self.arguments.after]
+            .map(|it| it.or(self.arguments.context).unwrap_or(0))
+    }
+
+    pub fn has_context(&self) -> bool {
+        self.context() != [0, 0]
+    }
+
+    fn needs_text(&self) -> bool {
+        self.arguments.body || self.has_context()
+    }
+
+    /// Adds the hits of `files`, after the page's `skip`. Only files that may still fit are opened.
+    pub fn add_files(&mut self, found: &Found, mut files: &[&FileHits]) -> Result<()> {
+        let mut skip = self.page.skip;
+        while let Some((first, rest)) = files
+            .split_first()
+            .filter(|(first, _)| first.count as usize <= skip)
+        {
+            (skip, files) = (skip - first.count as usize, rest);
+        }
+        let (request, needs_text, in_line_order) =
+            (self.request, self.needs_text(), self.has_context());
+        while !files.is_empty() {
+            request.check_cancelled()?;
+            let remaining = self
+                .page
+                .budget
+                .saturating_sub(self.listing.reply.text.len());
+            let most = skip + (remaining / MIN_HIT_BYTES + 1).min(self.page.limit - self.shown);
+            let hits_before = |index| {
+                files[..index]
+                    .iter()
+                    .map(|it| it.count as usize)
+                    .sum::<usize>()
+            };
+            let further =
+                (1..files.len().min(BATCH_FILES)).take_while(|&index| hits_before(index) < most);
+            let (batch, rest) = files.split_at(further.count() + 1);
+            let open = |file: &&FileHits| {
+                LoadedHits::open(request, found, file, most, needs_text, in_line_order)
+            };
+            if !parallel::map(batch, open)
+                .iter()
+                .all(|file| self.add(file, std::mem::take(&mut skip)))
+            {
+                break;
+            }
+            files = rest;
+        }
+        Ok(())
+    }
+
+    /// Adds a file's hits after the first `skip`. Returns false once the page is full.
+    pub fn add(&mut self, file: &LoadedHits, skip: usize) -> bool {
+        let lines = file
+            .document
+            .as_ref()
+            .filter(|_| self.needs_text())
+            .map(|it| Lines::new(&it.text));
+        let mut printed = Printed::default();
+        let all_fit = (skip..file.hits.len()).all(|index| {
+            let is_added = self.shown < self.page.limit
+                && self.add_hit(file, index, lines.as_ref(), &mut printed);
+            self.shown += usize::from(is_added);
+            if is_added && self.arguments.callers {
+                let target = file.enclosing_target(&file.hits[index]);
+                self.enclosing_symbols
+                    .extend(target.filter(|it| !self.enclosing_symbols.contains(it)));
+            }
+            is_added
+        });
+        if let Some(document) = file
+            .document
+            .as_ref()
+            .filter(|_| !printed.whole_lines.is_empty())
+        {
+            self.memory
+                .record_shown(self.request, document, printed.whole_lines);
+        }
+        all_fit && self.shown < self.page.limit
+    }
+
+    fn add_hit(
+        &mut self,
+        file: &LoadedHits,
+        index: usize,
+        lines: Option<&Lines>,
+        printed: &mut Printed,
+    ) -> bool {
+        let (hit, budget) = (&file.hits[index], self.page.budget);
+        let number = hit.number as usize;
+        if printed.bodies.iter().any(|body| body.contains(&number)) {
+            return true;
+        }
+        let mut label = file.label(hit);
+        if let (true, Some(lines), Some((symbol, name))) = (self.arguments.body, lines, &mut label)
+        {
+            let (first, last) = (symbol.start_line, symbol.end_line);
+            let body = lines.slice(first, last).trim_end_matches(['\r', '\n']);
+            if body.len() <= budget * 3 / 4 {
+                let section = format!("==> {}:{first}-{last} #{name}\n{body}\n", file.name);
+                let fits = self
+                    .listing
+                    .push_section(budget, &Styled::with_first_line(section));
+                printed.bodies.extend(fits.then_some(first..=last));
+                printed.whole_lines.extend(fits.then_some(first..=last));
+                return fits;
+            }
+            *name += &format!(" (lines {first}-{last}, too long for this budget; read it)");
+        }
+        let (block, range) = match lines.filter(|_| self.has_context()) {
+            Some(lines) => self.with_context(
+                &file.name,
+                lines,
+                hit,
+                printed.last_line,
+                file.hits.get(index + 1),
+            ),
+            None => (numbered(number, &hit.text, hit.column), number..=number),
+        };
+        let fits = self.listing.push(
+            budget,
+            &file.name,
+            label.as_ref().map(|(_, name)| &name[..]),
+            &block,
+        );
+        if fits {
+            printed.last_line = *range.end();
+            let length = |line| lines.map_or(hit.text.trim().len(), |lines| lines.get(line).len());
+            let whole = range.filter(|&line| length(line) <= MAX_LINE_BYTES);
+            printed.whole_lines.extend(whole.map(|line| line..=line));
+        }
+        fits
+    }
+
+    /// Prints a hit among its neighbours, with their indentation. They stop at what is printed
+    /// already, and at the next hit.
+    fn with_context(
+        &self,
+        name: &str,
+        lines: &Lines,
+        hit: &Line,
+        last_printed: usize,
+        next: Option<&Line>,
+    ) -> (Styled, RangeInclusive<usize>) {
+        let ([before, after], number) = (self.context(), hit.number as usize);
+        let row = |line: usize| match line == number {
+            true => row(line, ':', &hit.text, hit.column),
+            false => row(line, '-', lines.get(line), 0),
+        };
+        let budget = self.page.budget * 4 / 5 / (usize::from(before > 0) + usize::from(after > 0));
+        let farthest_that_fits = |neighbours: &mut dyn Iterator<Item = usize>| {
+            let mut spent = 0;
+            let fitting = neighbours.take_while(|&line| {
+                spent += row(line).text.len();
+                spent <= budget
+            });
+            fitting.last().unwrap_or(number)
+        };
+        let end = next
+            .map_or(lines.count(), |next| next.number as usize - 1)
+            .min(number.saturating_add(after));
+        let start = number.saturating_sub(before).max(last_printed + 1);
+        let first = farthest_that_fits(&mut (start..number).rev());
+        let last = farthest_that_fits(&mut (number + 1..=end));
+        let mut block = Styled::default();
+        (first..=last).for_each(|line| block.append(&row(line)));
+        if first > start || last < end {
+            block.text += &format!("[context cut to fit; read {name}:{start}-{end}]\n");
+        }
+        (block, first..=last)
+    }
+}

@@ -1,0 +1,308 @@
+//! Some lines of a text. They are shown whole if they fit, else folded, else as a first page.
+
+use std::ops::RangeInclusive;
+
+use syntax::{Cut, Detail, Lines, Outline, Piece, Symbol};
+use vfs::text::Encoding;
+use workspace::text::{LineRange, line_count, line_span};
+use workspace::{Document, Result};
+
+use super::reader::Reader;
+
+/// The words and numbers of a header or a notice take at most this.
+const WORDING_BYTES: usize = 90;
+/// With fewer symbols than this, a first page says more than a fold.
+const MIN_SYMBOLS_TO_FOLD: usize = 3;
+
+pub(super) struct Excerpt {
+    document: Document,
+    range: LineRange,
+    total_lines: usize,
+    /// This follows the range in the header.
+    title: String,
+    /// Whether the excerpt may be folded without being asked.
+    is_foldable: bool,
+    /// The symbols that folding leaves open.
+    open: Vec<Symbol>,
+}
+
+impl Excerpt {
+    pub fn whole(document: Document) -> Self {
+        let total_lines = line_count(&document.text);
+        let range = LineRange {
+            first: 1,
+            last: total_lines,
+        };
+        Self {
+            document,
+            range,
+            total_lines,
+            title: String::new(),
+            is_foldable: true,
+            open: Vec::new(),
+        }
+    }
+
+    pub fn lines(document: Document, lines: LineRange) -> Result<Self> {
+        let whole = Self::whole(document);
+        let range = lines.within(whole.total_lines, &whole.document.name)?;
+        Ok(Self {
+            range,
+            is_foldable: false,
+            ..whole
+        })
+    }
+
+    pub fn symbol(document: Document, outline: &Outline, symbol: &Symbol) -> Self {
+        Self {
+            range: LineRange::of(symbol),
+            title: format!(" #{}", outline.qualified_name(symbol)),
+            is_foldable: has_members(outline, symbol),
+            ..Self::whole(document)
+        }
+    }
+
+    /// Returns the comment above this excerpt. It is shown apart, because replacing a symbol keeps it.
+    pub fn comment(&self) -> Option<Self> {
+        syntax::Language::of(self.document.path.as_ref()?.as_path()).filter(|it| it.is_code())?;
+        let lines = Lines::new(&self.document.text);
+        let range = LineRange {
+            first: syntax::comment_above(&lines, self.range.first)?,
+            last: self.range.first - 1,
+        };
+        Some(Self {
+            range,
+            title: " comment".to_owned(),
+            is_foldable: false,
+            open: Vec::new(),
+            document: self.document.clone(),
+            ..*self
+        })
+    }
+
+    pub fn opening(self, symbols: &[&Symbol]) -> Self {
+        Self {
+            open: symbols.iter().copied().cloned().collect(),
+            ..self
+        }
+    }
+
+    /// Takes over what another fold of the same file opens, so that the file is shown once.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        let fits = !other.open.is_empty()
+            && (&self.document.name, self.range) == (&other.document.name, other.range)
+            && self.document.text == other.document.text;
+        if fits {
+            self.open.extend(other.open.iter().cloned());
+        }
+        fits
+    }
+
+    pub fn span(&self) -> (&Document, RangeInclusive<usize>) {
+        (&self.document, self.range.first..=self.range.last)
+    }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        self.document.name == other.document.name
+            && self.range.first <= other.range.first
+            && other.range.last <= self.range.last
+    }
+
+    /// Prints the target that names exactly these lines, and their title.
+    pub fn place(&self) -> String {
+        format!("{}:{}{}", self.document.name, self.range, self.title)
+    }
+
+    pub fn want(&self, reader: &Reader) -> usize {
+        let body =
+            if reader.arguments.fold || reader.arguments.strip_noise || reader.arguments.numbers {
+                let lines = Lines::new(&self.document.text);
+                size(
+                    &lines,
+                    &self.pieces(reader, &lines, usize::MAX),
+                    reader.arguments.numbers,
+                )
+            } else {
+                line_span(&self.document.text, self.range.first, self.range.last).len()
+            };
+        self.header_bytes() + body
+    }
+
+    fn header_bytes(&self) -> usize {
+        self.document.name.len() + self.title.len() + WORDING_BYTES
+    }
+
+    /// Chooses the fullest view that fits `budget`, or else the one to page through.
+    fn pieces(&self, reader: &Reader, lines: &Lines, budget: usize) -> Vec<Piece> {
+        let LineRange { first, last } = self.range;
+        let fits = |pieces: &Vec<Piece>| size(lines, pieces, reader.arguments.numbers) <= budget;
+        let all = if reader.arguments.strip_noise {
+            syntax::strip_noise(lines)
+        } else {
+            vec![Piece {
+                first,
+                last,
+                cut: None,
+            }]
+        };
+        let plain = syntax::clip(&all, first, last);
+        if !reader.arguments.fold && (!self.is_foldable || fits(&plain)) {
+            return plain;
+        }
+        let is_worth_folding = |it: &std::sync::Arc<Outline>| {
+            reader.arguments.fold || it.symbols().len() >= MIN_SYMBOLS_TO_FOLD
+        };
+        let Some(outline) = reader
+            .request
+            .outline_of(&self.document)
+            .ok()
+            .filter(is_worth_folding)
+        else {
+            return plain;
+        };
+        let open: Vec<_> = self.open.iter().collect();
+        let fold =
+            |detail| syntax::clip(&syntax::fold(lines, &outline, detail, &open), first, last);
+        let coarser: &[Detail] = if self.title.is_empty() && !reader.arguments.fold {
+            &[Detail::TopLevel]
+        } else {
+            &[]
+        };
+        let details = [Detail::Signatures, Detail::Names].iter().chain(coarser);
+        details
+            .copied()
+            .map(fold)
+            .find(fits)
+            .unwrap_or_else(|| fold(Detail::Names))
+    }
+
+    pub fn render(&self, reader: &Reader, budget: usize) -> String {
+        let name = &self.document.name;
+        if self.total_lines == 0 {
+            return format!("==> {name} (empty)");
+        }
+        let lines = Lines::new(&self.document.text);
+        let mut budget = budget.saturating_sub(self.header_bytes());
+        let pieces = self.pieces(reader, &lines, budget);
+        if size(&lines, &pieces, reader.arguments.numbers) > budget {
+            budget = budget
+                .saturating_sub(name.len() + WORDING_BYTES)
+                .max(WORDING_BYTES);
+        }
+        let (mut body, shown) = page(&lines, &pieces, reader.arguments.numbers, budget);
+        let Some(last) = shown.last().map(|piece| piece.last) else {
+            return self.window(lines.get(self.range.first), reader.skip(), budget);
+        };
+        let is_folded = pieces.iter().any(|piece| piece.cut == Some(Cut::Folded));
+        if shown.iter().any(|piece| piece.cut.is_some()) {
+            reader
+                .request
+                .meter
+                .compacted(lines.slice(self.range.first, last).len(), body.len());
+        }
+        if last < self.range.last {
+            let how = if is_folded { " with fold" } else { "" };
+            body += &format!(
+                "[cut after line {last} of {}; read {name}:{}-{}{how}]",
+                self.total_lines,
+                last + 1,
+                self.range.last
+            );
+        }
+        let verbatim = shown.iter().filter(|piece| piece.cut.is_none());
+        reader.memory.record_shown(
+            reader.request,
+            &self.document,
+            verbatim.map(|piece| piece.first..=piece.last).collect(),
+        );
+        self.header(last, is_folded) + &body
+    }
+
+    fn header(&self, last: usize, is_folded: bool) -> String {
+        let mut header = format!(
+            "==> {}:{}-{last}{}",
+            self.document.name, self.range.first, self.title
+        );
+        if self.title.is_empty() && (self.range.first, last) != (1, self.total_lines) {
+            header += &format!(" of {}", self.total_lines);
+        }
+        if !matches!(self.document.encoding, Encoding::Utf8 | Encoding::Utf8Bom) {
+            header += &format!(" ({})", self.document.encoding.name());
+        }
+        if is_folded {
+            header += " folded; read a #symbol or a … range to open it";
+        }
+        header + "\n"
+    }
+
+    /// Shows part of a first line that is longer than the budget, from `skip` bytes in.
+    fn window(&self, line: &str, skip: usize, budget: usize) -> String {
+        let (name, number) = (&self.document.name, self.range.first);
+        let start = line.floor_char_boundary(skip);
+        let end = line.floor_char_boundary(start + budget);
+        let mut notice = format!("[bytes {start}-{end} of {} in this line", line.len());
+        if end < line.len() {
+            notice += &format!(
+                "; read {name}:{number}-{} with skip={end}, or grep it",
+                self.range.last
+            );
+        } else if number < self.range.last {
+            notice += &format!("; read {name}:{}-{}", number + 1, self.range.last);
+        }
+        format!(
+            "{}{}\n{notice}]",
+            self.header(number, false),
+            &line[start..end]
+        )
+    }
+}
+
+/// Whether folding a symbol leaves more than its own signature.
+pub(super) fn has_members(outline: &Outline, symbol: &Symbol) -> bool {
+    let is_member =
+        |it: &Symbol| it.kind != syntax::Kind::Variant && outline.parent(it) == Some(symbol);
+    !symbol.kind.is_callable() && outline.symbols().iter().any(is_member)
+}
+
+fn size(lines: &Lines, pieces: &[Piece], numbers: bool) -> usize {
+    let piece_size = |piece: &Piece| match piece.marker() {
+        Some(marker) => marker.len(),
+        None => {
+            let number_bytes = if numbers {
+                piece.last.ilog10() as usize + 2
+            } else {
+                0
+            };
+            lines.slice(piece.first, piece.last).len()
+                + number_bytes * (piece.last - piece.first + 1)
+        }
+    };
+    pieces.iter().map(piece_size).sum()
+}
+
+/// Returns the whole lines and markers that fit `budget`, and the pieces that they make up.
+fn page(lines: &Lines, pieces: &[Piece], numbers: bool, budget: usize) -> (String, Vec<Piece>) {
+    let mut text = String::new();
+    let mut last = 0;
+    'pieces: for piece in pieces {
+        if let Some(marker) = piece.marker() {
+            text += &marker;
+            last = piece.last;
+            continue;
+        }
+        for line in piece.first..=piece.last {
+            let number = if numbers {
+                format!("{line}\t")
+            } else {
+                String::new()
+            };
+            let content = lines.slice(line, line);
+            if text.len() + number.len() + content.len() > budget {
+                break 'pieces;
+            }
+            text.extend([&number, content]);
+            last = line;
+        }
+    }
+    (text, syntax::clip(pieces, 1, last))
+}

@@ -1,0 +1,124 @@
+//! What one target gives, before it is cut to its share of the budget.
+
+use protocol::methods::mcp::Content;
+use workspace::{Document, Error, Part, Result, Target, find_symbols};
+
+use super::callees::Callees;
+use super::definitions::Definitions;
+use super::excerpt::{Excerpt, has_members};
+use super::map::Map;
+use super::reader::Reader;
+use super::{binary, list};
+use crate::budget;
+use crate::memory::PathList;
+use crate::styled::Styled;
+
+/// A map or a list is seldom read to its end, so it gets less unless `max` says otherwise.
+const DEFAULT_LIST_TOKENS: usize = 2000;
+
+pub(super) enum Section {
+    Excerpt(Excerpt),
+    Definitions(Definitions),
+    Callees(Callees),
+    List(PathList),
+    Map(Map),
+    /// This holds a line that is always shown whole, and perhaps a picture.
+    Binary(String, Option<Content>),
+    Failure(String, Error),
+}
+
+impl Section {
+    pub fn of(reader: &Reader, target: &str, picture_budget: &mut usize) -> Result<Self> {
+        let request = reader.request;
+        let (raw, part) = match request.target(target)? {
+            Target::Definitions(name) => {
+                return Definitions::in_project(request, &name).map(Self::Definitions);
+            }
+            Target::Glob(glob) => return list::paths(request, &glob).map(Self::List),
+            Target::Changes => return list::changes(reader).map(Self::List),
+            Target::Path { location, rev, .. } if location.real.is_dir() => {
+                return match rev {
+                    None => Map::of(request, &location).map(Self::Map),
+                    Some(rev) => Err(Error::bad_params(format!(
+                        "a folder cannot be read at {rev}. Name a file, or use git with op=show"
+                    ))),
+                };
+            }
+            Target::Path {
+                location,
+                rev,
+                part,
+            } => (request.open_file(location, rev.as_deref())?, part),
+            Target::Log { job, lines } => (request.open_log(&job)?, lines.map(Part::Lines)),
+        };
+        if let Some((description, picture)) = binary::describe(&raw.bytes, picture_budget) {
+            return Ok(Self::Binary(
+                format!("==> {} ({description})", raw.name),
+                picture,
+            ));
+        }
+        match part.or(reader.requested_lines()?.map(Part::Lines)) {
+            None => Ok(Self::Excerpt(Excerpt::whole(raw.decode()))),
+            Some(Part::Lines(lines)) => Excerpt::lines(raw.decode(), lines).map(Self::Excerpt),
+            Some(Part::Symbol(name)) => Self::of_symbol(reader, raw.decode(), &name),
+        }
+    }
+
+    fn of_symbol(reader: &Reader, document: Document, name: &str) -> Result<Self> {
+        let outline = reader.request.outline_of(&document)?;
+        let symbols = find_symbols(&outline, &document.name, name)?;
+        Ok(
+            if reader.arguments.fold && !symbols.iter().any(|it| has_members(&outline, it)) {
+                Self::Excerpt(Excerpt::whole(document).opening(&symbols))
+            } else {
+                Self::Definitions(Definitions::in_file(&document, &outline, name, &symbols))
+            },
+        )
+    }
+
+    /// Merges another fold of the same file into this one. Returns whether it could.
+    pub fn absorb(&mut self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Excerpt(own), Self::Excerpt(other)) => own.absorb(other),
+            _ => false,
+        }
+    }
+
+    /// Returns the code that this section shows.
+    pub fn excerpts(&self, reader: &Reader) -> &[Excerpt] {
+        match self {
+            Self::Excerpt(excerpt) => std::slice::from_ref(excerpt),
+            Self::Definitions(definitions) => definitions.in_full(reader),
+            _ => &[],
+        }
+    }
+
+    /// Returns the bytes that this section would take with no limit.
+    pub fn want(&self, reader: &Reader) -> usize {
+        let list_budget = budget::bytes(reader.arguments.max, DEFAULT_LIST_TOKENS);
+        match self {
+            Self::Excerpt(excerpt) => excerpt.want(reader),
+            Self::Definitions(definitions) => definitions.want(reader),
+            Self::Callees(callees) => callees.want(reader),
+            Self::List(list) => list::want(list).min(list_budget),
+            Self::Map(_) => list_budget,
+            Self::Binary(..) | Self::Failure(..) => self.render(reader, 0).text.len() + 1,
+        }
+    }
+
+    pub fn render(&self, reader: &Reader, budget: usize) -> Styled {
+        Styled::with_first_line(match self {
+            Self::Definitions(definitions) => return definitions.render(reader, budget),
+            Self::Callees(callees) => return callees.render(reader, budget),
+            Self::Excerpt(excerpt) => excerpt.render(reader, budget),
+            Self::List(list) => list::render(reader, list, budget),
+            Self::Map(map) => map.render(reader, budget),
+            Self::Binary(text, _) => text.clone(),
+            Self::Failure(target, error) => format!("==> {}\nerror: {error}", abridged(target)),
+        })
+    }
+}
+
+pub(super) fn abridged(target: &str) -> &str {
+    &target[..target.floor_char_boundary(200)]
+}

@@ -1,0 +1,212 @@
+//! The `run` tool, and the wording of a job's report.
+
+use protocol::methods::mcp::{ExitStatus, ToolReply};
+use protocol::methods::run::RunParams;
+use protocol::tools::{ReadArguments, RunArguments};
+use workspace::text::{count, line_count};
+use workspace::{Error, Job, JobNote, JobReport, Request, Result, is_python_frame};
+
+use crate::styled::Styled;
+use crate::{Memory, budget, read};
+
+/// Clients give up on a tool after 300 seconds.
+const MAX_AGENT_WAIT: f64 = 280.0;
+const DEFAULT_TOKENS: usize = 2500;
+/// A running job gets less, since it is asked about again and again.
+const RUNNING_TOKENS: usize = 800;
+/// This leaves space for the lines that follow the output.
+const MAX_TOKENS: usize = 9000;
+const SOURCE_TOKENS: usize = 1500;
+const CHANGED_BYTES: usize = 600;
+const MAX_PROTECTED_SHOWN: usize = 10;
+
+pub(crate) fn tool(
+    request: &Request,
+    memory: &Memory,
+    arguments: RunArguments,
+) -> Result<ToolReply> {
+    let RunArguments {
+        cwd,
+        timeout,
+        kill,
+        body,
+        ..
+    } = arguments;
+    let wait = bounded(arguments.wait, request.caller.command_line);
+    // Some models fill in every parameter, with empty strings for those that they do not mean.
+    let job = match [arguments.cmd, arguments.job.map(|id| id.0)]
+        .map(|it| it.filter(|it| !it.is_empty()))
+    {
+        [cmd @ Some(_), None] if !kill => request.run(RunParams {
+            cmd,
+            cwd,
+            wait,
+            timeout,
+            ..RunParams::default()
+        })?,
+        [None, Some(id)] => {
+            let job = request.job(id.trim_start_matches("log:"))?;
+            match kill {
+                true => request.kill(&job),
+                false => request.wait(&job, wait)?,
+            }
+            job
+        }
+        _ => {
+            return Err(Error::bad_params(
+                "give cmd to start a command, job to follow one, or job and kill to end one. Nothing was run",
+            ));
+        }
+    };
+    let most = MAX_TOKENS - if body { SOURCE_TOKENS } else { 0 };
+    let report = report(request, &job, arguments.max.map(|max| max.min(most)))?;
+    let mut text = Styled::with_first_line(render(request, &job, &report));
+    if body && let Some(code) = failing_code(request, memory, &report) {
+        text.end_line();
+        text.append(&code);
+    }
+    let mut reply = ToolReply::from(text);
+    reply.details.exit = report.outcome.map(|_| exit_status(&report));
+    Ok(reply)
+}
+
+fn bounded(wait: Option<f64>, is_command_line: bool) -> Option<f64> {
+    wait.map(|wait| {
+        if is_command_line {
+            wait
+        } else {
+            wait.min(MAX_AGENT_WAIT)
+        }
+    })
+}
+
+/// Reports on a job, with its output cut to `max` tokens or to the default.
+pub fn report<'j>(request: &Request, job: &'j Job, max: Option<usize>) -> Result<JobReport<'j>> {
+    request.job_report(job, |has_ended| {
+        budget::bytes(
+            max,
+            if has_ended {
+                DEFAULT_TOKENS
+            } else {
+                RUNNING_TOKENS
+            },
+        )
+    })
+}
+
+pub fn exit_status(report: &JobReport) -> ExitStatus {
+    let status = |exit: exec::Exit| ExitStatus {
+        code: exit.code,
+        signal: exit.signal,
+        timed_out: exit.timed_out(),
+    };
+    report.exit().map(status).unwrap_or_default()
+}
+
+pub fn word_note(request: &Request, note: &JobNote) -> String {
+    match note {
+        JobNote::ExitLost(reason) => format!("warning: {reason}"),
+        JobNote::EndedLeftovers => {
+            "note: processes left in the background were ended. To keep a server, run it without &, with wait 0".into()
+        }
+        JobNote::RanIn(folder) => format!("note: it ran in {}/, so paths in its output may start there", request.show(folder)),
+        JobNote::ChangesUnknown => "note: cannot tell which files changed; there may be many".into(),
+        JobNote::ProtectedChanged(paths) => {
+            let names: Vec<_> = paths.iter().take(MAX_PROTECTED_SHOWN).map(|it| request.show(it)).collect();
+            let more = if names.len() < paths.len() { " and more" } else { "" };
+            format!(
+                "warning: created or changed meanwhile: {}{more}. Git or an agent may run what that says, outside the sandbox; tell the user",
+                names.join(", ")
+            )
+        }
+        JobNote::SandboxHint(hint) => format!("sandbox: {hint}"),
+        JobNote::WeakSandbox(isolation) => format!("warning: this machine gives {isolation}"),
+    }
+}
+
+/// Errors are dropped here, because the command's own result must be given whatever happens.
+fn failing_code(request: &Request, memory: &Memory, report: &JobReport) -> Option<Styled> {
+    report.exit().filter(|exit| !exit.success())?;
+    let sites = request.failure_sites(&report.digest.text).into_iter();
+    let arguments = ReadArguments {
+        targets: sites
+            .map(|(path, lines)| format!("{}:{lines}", request.show(&path)).into())
+            .collect(),
+        max: Some(SOURCE_TOKENS),
+        ..ReadArguments::default()
+    };
+    Some(read::render(request, memory, &arguments).ok()?.0)
+}
+
+fn render(request: &Request, job: &Job, report: &JobReport) -> String {
+    let (id, digest) = (request.show_id(job.id()), &report.digest);
+    let mut reply = match (report.outcome, report.exit()) {
+        (None, _) => {
+            let seconds = job.elapsed().as_secs();
+            format!(
+                "running as job {id} for {seconds} s; pass job to wait for it, or job and kill\n"
+            )
+        }
+        (_, Some(exit)) => format!("{exit}\n"),
+        (_, None) => "exit unknown\n".to_owned(),
+    };
+    let ran_at_the_root = report.outcome.is_some_and(|it| it.aftermath.cwd.is_none());
+    match digest.whole || request.naming.full_paths || !ran_at_the_root {
+        true => reply += &digest.text,
+        false => reply += &with_relative_frames(request, &digest.text),
+    }
+    if !digest.whole {
+        reply += &format!(
+            "{} of {}; read log:{id}\n",
+            line_count(&digest.text),
+            count(digest.lines, "line")
+        );
+    }
+    reply += &changed_line(request, report);
+    reply.extend(
+        report
+            .notes
+            .iter()
+            .map(|note| word_note(request, note) + "\n"),
+    );
+    reply.pop();
+    reply
+}
+
+/// Python names each frame's file in full, which costs tokens and says nothing.
+fn with_relative_frames(request: &Request, digest: &str) -> String {
+    let root = format!("{}/", request.root().display());
+    let relative = |line| {
+        str::strip_prefix(line, &root)
+            .filter(|rest| is_python_frame(rest))
+            .unwrap_or(line)
+    };
+    digest.split_inclusive('\n').map(relative).collect()
+}
+
+fn changed_line(request: &Request, report: &JobReport) -> String {
+    let mut line = String::new();
+    for (shown, path) in report.changed().iter().enumerate() {
+        if line.len() > CHANGED_BYTES {
+            line += &format!(
+                " and {} more; read changes: for all",
+                report.changed().len() - shown
+            );
+            break;
+        }
+        line += if shown == 0 { "changed: " } else { ", " };
+        line += &request.show(path);
+    }
+    if line.is_empty() { line } else { line + "\n" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::bounded;
+
+    #[test]
+    fn an_agent_gets_its_answer_before_its_client_gives_up() {
+        assert_eq!(bounded(Some(3600.0), false), Some(280.0));
+        assert_eq!(bounded(Some(3600.0), true), Some(3600.0));
+    }
+}

@@ -1,0 +1,118 @@
+//! One root's engines, from the daemon's start to its end.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use config::{Home, WatchMode};
+use edit::Editor;
+use exec::{Jobs, ProjectCommands, Sandbox};
+use git::Git;
+use parking_lot::Mutex;
+use registry::Registry;
+use search::Search;
+use syntax::Syntax;
+use vfs::watch::Backend;
+use vfs::{Cursor, Vfs};
+
+use crate::settings::Settings;
+use crate::{Error, Result, SideEffects};
+
+/// This is long enough for SIGTERM, its second of grace, and SIGKILL.
+pub(crate) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
+
+/// The engines are private to this crate, so that every use of one goes through a request.
+pub struct Workspace {
+    pub home: Home,
+    pub(crate) settings: Settings,
+    pub(crate) vfs: Vfs,
+    pub(crate) search: Search,
+    pub(crate) git: Git,
+    pub(crate) syntax: Syntax,
+    /// Reading still works where the undo data cannot be opened.
+    pub(crate) editor: Result<Editor>,
+    pub(crate) sandbox: Sandbox,
+    pub(crate) commands: ProjectCommands,
+    pub(crate) jobs: Jobs<SideEffects>,
+    /// The callers that have been told what this machine's sandbox lacks.
+    pub(crate) warned_callers: Mutex<HashSet<String>>,
+    pub(crate) servers: lsp::Servers,
+    /// The `PATH` of the last caller that used a language server, for reporting which are installed.
+    pub(crate) server_search_path: Mutex<OsString>,
+    pub(crate) registry: Arc<Registry>,
+}
+
+impl Workspace {
+    /// Opens the engines, which do their work when first asked. An edit that a crash interrupted is
+    /// taken back now. An error in `config.toml` is left for each request to report.
+    pub fn open(
+        home: Home,
+        root: &Path,
+        on_tools_changed: impl Fn() + Send + 'static,
+    ) -> Result<Self> {
+        let settings = Settings::new(&home, root);
+        let (config, policy) = settings.load_or_last()?;
+        let backend = match config.watch {
+            WatchMode::Native => Backend::Native,
+            WatchMode::Portable => Backend::Portable,
+            WatchMode::Off => Backend::None,
+        };
+        let vfs = Vfs::open(root, backend)?.with_policy(policy);
+        let cache = home.cache_dir(root);
+        let search = Search::start(vfs.clone(), Some(cache.join("index")));
+        let places = registry::Places::new(home.path(), root, &home.trust_file(root));
+        let registry = Arc::new(Registry::new(
+            places,
+            std::env::current_exe().unwrap_or_default(),
+        ));
+        if let Err(error) = registry.watch(on_tools_changed) {
+            tracing::warn!("changes to tools will not be announced: {error}");
+        }
+        Ok(Self {
+            settings,
+            search,
+            git: Git::new(vfs.clone(), backend),
+            vfs,
+            // Outlines are stored by content, so all roots share them and a new worktree starts warm.
+            syntax: Syntax::new(Some(home.path().join("cache/syntax"))),
+            editor: Editor::open(root, &home.project_dir(root).join("undo")).map_err(Error::from),
+            sandbox: Sandbox::default(),
+            commands: ProjectCommands::new(cache.join("build"), config::socket_dir()),
+            jobs: Jobs::new(cache.join("jobs")),
+            warned_callers: Mutex::default(),
+            servers: lsp::Servers::default(),
+            server_search_path: Mutex::new(std::env::var_os("PATH").unwrap_or_default()),
+            registry,
+            home,
+        })
+    }
+
+    pub fn root(&self) -> &Path {
+        self.vfs.root()
+    }
+
+    /// Returns the end of the change log, without waiting long for a crawl.
+    pub fn cursor(&self) -> Cursor {
+        self.vfs.cursor()
+    }
+
+    pub fn is_indexing(&self) -> bool {
+        self.search.is_indexing()
+    }
+
+    pub fn has_running_jobs(&self) -> bool {
+        self.jobs.running() > 0
+    }
+
+    /// Ends every process that the engines started, and lets an edit that is under way finish.
+    /// Requests may still be running.
+    pub fn shut_down(&self) {
+        self.editor.iter().for_each(Editor::close);
+        self.servers.stop_all();
+        self.jobs.kill_all(KILL_TIMEOUT);
+        self.commands.remove_temp_folder();
+        self.registry.shut_down();
+    }
+}

@@ -1,0 +1,16 @@
+//! What is kept with a command once it has ended.
+
+use std::path::PathBuf;
+
+use vfs::RelPath;
+
+pub type Job = exec::Job<SideEffects>;
+
+pub struct SideEffects {
+    /// The files that changed while it ran, or `None` if the change log could not tell.
+    pub changed: Option<Vec<RelPath>>,
+    /// The protected paths that changed, where the kernel could not prevent it.
+    pub touched: Vec<PathBuf>,
+    /// The folder that it ran in, unless that is the root.
+    pub cwd: Option<RelPath>,
+}

@@ -1,0 +1,23 @@
+//! Owns one root's engines, and runs typed operations on them.
+//!
+//! A [`Workspace`] makes a [`Request`] for each call, with that caller's policy. Every operation is
+//! a method of the request, so none can run without the policy. Operations return data: the MCP
+//! tools word it, and RPC serialises it. Only errors are worded here, since both pass them on.
+
+mod caller;
+mod engines;
+mod error;
+mod job;
+mod lsp_settings;
+mod ops;
+mod request;
+mod settings;
+pub mod text;
+
+pub use caller::{Caller, Naming};
+pub use engines::Workspace;
+pub use error::{Error, Result};
+pub use job::{Job, SideEffects};
+pub use ops::*;
+pub use protocol::Kind;
+pub use request::{Meter, Request};

@@ -1,0 +1,99 @@
+//! The texts that a target can name: a file, a file at a revision, or a command's log.
+
+use std::sync::Arc;
+
+use syntax::Outline;
+use vfs::text::Encoding;
+use vfs::{Location, RelPath};
+
+use crate::{Error, Kind, Request, Result};
+
+/// A target's bytes, before they are known to be text. Its fields are those of [`Document`].
+pub struct RawDocument {
+    pub name: String,
+    pub bytes: Vec<u8>,
+    path: Option<RelPath>,
+    location: Option<Location>,
+}
+
+#[derive(Clone)]
+pub struct Document {
+    /// The target that names the whole document.
+    pub name: String,
+    pub text: Arc<str>,
+    pub encoding: Encoding,
+    /// The path that gives the language. A log has none.
+    pub path: Option<RelPath>,
+    /// Where the document can be edited. A revision or a log has no such place.
+    pub location: Option<Location>,
+}
+
+impl RawDocument {
+    pub fn decode(self) -> Document {
+        let decoded = vfs::text::decode(&self.bytes);
+        Document {
+            name: self.name,
+            text: decoded.text.into(),
+            encoding: decoded.encoding,
+            path: self.path,
+            location: self.location,
+        }
+    }
+}
+
+impl Request<'_> {
+    /// Reads a file at a revision, or else as it is now.
+    pub fn open_file(&self, location: Location, rev: Option<&str>) -> Result<RawDocument> {
+        let (name, path) = (self.show(&location.path), Some(location.path.clone()));
+        let (name, bytes, location) = match rev {
+            None => (name, self.read_file(&location)?.bytes, Some(location)),
+            Some(rev) => (
+                format!("{name}@{rev}"),
+                self.git_file(rev, &self.repository_path(location))?,
+                None,
+            ),
+        };
+        Ok(RawDocument {
+            name,
+            bytes,
+            path,
+            location,
+        })
+    }
+
+    pub fn open_log(&self, job: &str) -> Result<RawDocument> {
+        let name = format!("log:{}", self.show_id(job));
+        let unreadable = |error| Error::new(Kind::Io, format!("cannot read {name}: {error}"));
+        let bytes = std::fs::read(self.log_path(job)?).map_err(unreadable)?;
+        Ok(RawDocument {
+            name,
+            bytes,
+            path: None,
+            location: None,
+        })
+    }
+
+    /// Returns the file that a definition was found in, as it was then.
+    pub fn document_of(&self, definition: &syntax::Definition) -> Document {
+        Document {
+            name: self.show(&definition.path),
+            text: definition.text.clone(),
+            encoding: Encoding::Utf8,
+            path: Some(definition.path.clone()),
+            location: self.resolve_listed(&definition.path).ok(),
+        }
+    }
+
+    pub fn outline_of(&self, document: &Document) -> Result<Arc<Outline>> {
+        let no_symbols = || {
+            Error::new(
+                Kind::Unsupported,
+                format!("{} has no symbols. Use a line range", document.name),
+            )
+        };
+        self.outline(
+            document.path.as_ref().ok_or_else(no_symbols)?,
+            &document.text,
+        )
+    }
+}

@@ -1,0 +1,119 @@
+//! Edits, patches and undo.
+
+use std::ops::Range;
+
+use edit::{Editor, Outcome, Part};
+use protocol::methods::edit::EditItem;
+use vfs::Location;
+
+use super::symbols::select_symbol;
+use crate::error::UNTOUCHED;
+use crate::{Error, Kind, Request, Result};
+
+#[derive(Clone, Copy)]
+pub enum Change<'a> {
+    Items(&'a [EditItem]),
+    Patch(&'a str),
+}
+
+/// May refuse to have some lines of a file's text, indexed from 0, replaced without being quoted.
+pub type ReplaceGuard<'a> = &'a dyn Fn(&Location, &str, &Part, Range<usize>) -> edit::Result<()>;
+
+/// Tells the edit engine where symbols are, and what may be replaced.
+struct EditContext<'a> {
+    request: &'a Request<'a>,
+    guard: Option<ReplaceGuard<'a>>,
+}
+
+impl Request<'_> {
+    /// Makes all of a change, or none of it. Each path in `expected` must still have that version.
+    pub fn edit(
+        &self,
+        change: Change,
+        expected: &[(String, String)],
+        guard: Option<ReplaceGuard>,
+    ) -> Result<Outcome> {
+        let editor = self.editor()?;
+        let context = &EditContext {
+            request: self,
+            guard,
+        };
+        let call = edit::Call {
+            vfs: &self.vfs,
+            caller: &self.caller.id,
+            expected,
+            context,
+        };
+        let outcome = match change {
+            Change::Items(items) => self
+                .edit_items(items)
+                .and_then(|items| editor.edit(&call, &items)),
+            Change::Patch(patch) => editor.apply_patch(&call, patch),
+        };
+        outcome.map_err(|error| self.explain_edit(error))
+    }
+
+    /// Reverses a transaction. The default is this caller's last, or for the command line the root's last.
+    pub fn undo(&self, transaction: Option<&str>) -> Result<Outcome> {
+        let editor = self.editor()?;
+        let own = (!self.caller.command_line).then_some(self.caller.id.as_str());
+        let transaction = match transaction {
+            Some(id) => id.parse().map_err(|_| format!("there is no transaction {id:?}")),
+            None => editor.last_edit(own).ok_or_else(|| match editor.last_edit(None) {
+                Some(other) => format!("this caller has no edit to undo; the project's last is transaction {other}, by another"),
+                None => "there is no edit to undo".to_owned(),
+            }),
+        };
+        let transaction = transaction
+            .map_err(|problem| Error::new(Kind::NotFound, format!("{problem}. {UNTOUCHED}")))?;
+        editor
+            .undo(&self.vfs, &self.caller.id, transaction)
+            .map_err(|error| self.explain_edit(error))
+    }
+
+    fn editor(&self) -> Result<&Editor> {
+        self.workspace.editor.as_ref().map_err(Clone::clone)
+    }
+
+    /// Names files as this caller must, and adds the nearest paths to a missing one.
+    fn explain_edit(&self, mut error: edit::Error) -> Error {
+        let nearest = match error.cause() {
+            edit::Error::Missing { path } => self.nearest_paths(path),
+            _ => None,
+        };
+        if self.naming.full_paths {
+            error.show_in_full(self.root());
+        }
+        let mut error = Error::from(error);
+        error
+            .message
+            .extend(nearest.map(|nearest| format!(". {nearest}")));
+        error
+    }
+}
+
+impl edit::Context for EditContext<'_> {
+    fn symbol(&self, file: &Location, text: &str, name: &str) -> edit::Result<Range<usize>> {
+        let outline = self.request.outline(&file.path, text);
+        let bytes = outline.and_then(|it| {
+            Ok(select_symbol(&it, &self.request.show(&file.path), name)?
+                .bytes
+                .clone())
+        });
+        bytes.map_err(|Error { kind, message }| edit::Error::Symbol {
+            message,
+            ambiguous: kind == Kind::Ambiguous,
+        })
+    }
+
+    fn may_replace(
+        &self,
+        file: &Location,
+        text: &str,
+        part: &Part,
+        lines: Range<usize>,
+    ) -> edit::Result<()> {
+        self.guard
+            .map_or(Ok(()), |guard| guard(file, text, part, lines))
+    }
+}

@@ -1,0 +1,130 @@
+//! Turns the items that a caller sent into the engine's.
+
+use edit::{Error, Item, Part, Result};
+use protocol::methods::edit::EditItem;
+
+use super::target::{self, Target};
+use crate::Request;
+
+impl Request<'_> {
+    pub(super) fn edit_items(&self, edits: &[EditItem]) -> Result<Vec<Item>> {
+        let numbered = |(index, edit)| {
+            self.edit_item(edit)
+                .map_err(|error| error.in_item(index, edits.len()))
+        };
+        edits.iter().enumerate().map(numbered).collect()
+    }
+
+    fn edit_item(&self, edit: &EditItem) -> Result<Item> {
+        let bad = |problem: &str| Err(Error::BadRequest(problem.into()));
+        let Some(named) = edit.path.as_deref().filter(|path| !path.is_empty()) else {
+            return bad("`path` is missing");
+        };
+        if let Some(folder) = [Some(named), edit.to.as_deref()]
+            .into_iter()
+            .flatten()
+            .find(|path| path.ends_with('/'))
+        {
+            return bad(&format!(
+                "{folder} is a folder; name a file in it, and its folders are made as needed"
+            ));
+        }
+        let (path, part) = self.file_and_part(named)?;
+        // Some models fill in every field of a schema.
+        let to = edit
+            .to
+            .as_deref()
+            .filter(|to| !to.is_empty())
+            .map(str::to_owned);
+        let has_text = [&edit.old, &edit.new]
+            .iter()
+            .any(|text| text.as_ref().is_some_and(|text| !text.is_empty()));
+        Ok(
+            match (edit.old.clone(), edit.new.clone(), to, edit.delete) {
+                (_, _, None, true) if !has_text && part == Part::Whole => Item::Delete { path },
+                (_, _, None, true) if !has_text => Item::Write {
+                    path,
+                    part,
+                    new: String::new(),
+                },
+                (_, _, Some(to), false) if !has_text && part == Part::Whole => {
+                    Item::Move { path, to }
+                }
+                (Some(old), Some(new), None, false) if !old.is_empty() || part == Part::Whole => {
+                    Item::Replace {
+                        path,
+                        part,
+                        old,
+                        new,
+                        all: edit.all,
+                    }
+                }
+                (_, Some(new), None, false) => Item::Write { path, part, new },
+                (Some(_), None, None, false) => {
+                    return bad("`old` needs `new`; an empty `new` removes the text");
+                }
+                _ => {
+                    return bad(
+                        "an edit is {path, old, new}, {path, new}, {path, to} or {path, delete: true}",
+                    );
+                }
+            },
+        )
+    }
+
+    /// Returns the file that `text` names, and the part of it. A name that only looks like a
+    /// target, such as `[id].tsx` or `a#b.txt`, is a file to create.
+    fn file_and_part(&self, text: &str) -> Result<(String, Part)> {
+        let bad = |problem: String| Err(Error::BadRequest(problem.into()));
+        match self.target(text) {
+            Ok(Target::Path {
+                location,
+                rev: None,
+                part: None,
+            }) if location.real.symlink_metadata().is_ok() => {
+                return Ok((text.to_owned(), Part::Whole));
+            }
+            // A mistyped `src/a.rs:10-40` must be a missing file, not a new one.
+            Ok(Target::Path {
+                location,
+                rev: None,
+                part: Some(part),
+            }) if location.real.is_file() || location.real.extension().is_some() => {
+                let part = match part {
+                    target::Part::Lines(lines) => Part::Lines(lines.first..=lines.last),
+                    target::Part::Symbol(name) => Part::Symbol(name),
+                };
+                return Ok((location.path.to_string(), part));
+            }
+            Ok(Target::Path {
+                location,
+                rev: Some(_),
+                ..
+            }) if location.real.is_file() && location.real.extension().is_some() => {
+                return bad(format!("{text} names a revision, which cannot be edited"));
+            }
+            Ok(Target::Log { .. } | Target::Changes) => {
+                return bad(format!("{text} is not a file"));
+            }
+            Ok(Target::Definitions(name)) => {
+                return bad(format!("name the symbol's file too, as path#{name}"));
+            }
+            Err(error) if error.kind == crate::Kind::BadParams => {
+                return bad(format!("{text}: {error}"));
+            }
+            _ => {}
+        }
+        for file in text.match_indices(['#', ':']).map(|(at, _)| &text[..at]) {
+            match self.vfs.resolve(file) {
+                Ok(location) if location.real.is_file() => {
+                    return bad(format!(
+                        "{text} is no part of {file}; write {file}:10-40 or {file}#symbol"
+                    ));
+                }
+                Err(denied @ vfs::Error::Denied(_)) => return Err(denied.into()),
+                _ => {}
+            }
+        }
+        Ok((text.to_owned(), Part::Whole))
+    }
+}

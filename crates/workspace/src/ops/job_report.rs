@@ -1,0 +1,118 @@
+//! What there is to say of a job.
+
+use exec::{Digest, Exit, Outcome};
+use policy::SandboxMode;
+use vfs::RelPath;
+
+use crate::{Job, Request, Result, SideEffects};
+
+const MAX_WARNED_CALLERS: usize = 1000;
+
+pub struct JobReport<'a> {
+    /// This is `None` while the job runs.
+    pub outcome: Option<&'a Outcome<SideEffects>>,
+    pub digest: Digest,
+    pub notes: Vec<JobNote>,
+}
+
+pub enum JobNote {
+    /// The exit status is unknown, for this reason.
+    ExitLost(String),
+    /// The command left processes in the background, and they were ended.
+    EndedLeftovers,
+    /// The command failed in this folder, where the paths in its output may start.
+    RanIn(RelPath),
+    ChangesUnknown,
+    ProtectedChanged(Vec<RelPath>),
+    /// The failure looks like the sandbox's doing, and this setting would lift it.
+    SandboxHint(String),
+    /// This machine's sandbox lacks something. Each caller is told once.
+    WeakSandbox(String),
+}
+
+impl<'a> JobReport<'a> {
+    pub fn exit(&self) -> Option<Exit> {
+        self.outcome?.exit.as_ref().ok().copied()
+    }
+
+    pub fn changed(&self) -> &'a [RelPath] {
+        self.outcome
+            .and_then(|it| it.aftermath.changed.as_deref())
+            .unwrap_or_default()
+    }
+}
+
+impl Request<'_> {
+    /// `budget` is told whether the job has ended, and returns the bytes that its digest may take.
+    pub fn job_report<'j>(
+        &self,
+        job: &'j Job,
+        budget: impl FnOnce(bool) -> usize,
+    ) -> Result<JobReport<'j>> {
+        // The outcome is taken first, so a job that ends meanwhile is called running, never cut short.
+        let outcome = job.outcome();
+        let digest = job.digest(budget(outcome.is_some()))?;
+        self.meter.compacted(digest.bytes, digest.text.len());
+        let notes = outcome.map_or_else(Vec::new, |it| self.outcome_notes(it, &digest));
+        let mut report = JobReport {
+            outcome,
+            digest,
+            notes,
+        };
+        self.add_sandbox_notes(&mut report);
+        Ok(report)
+    }
+
+    fn outcome_notes(&self, outcome: &Outcome<SideEffects>, digest: &Digest) -> Vec<JobNote> {
+        let (exit, effects) = (outcome.exit.as_ref(), &outcome.aftermath);
+        let shows_failure = !digest.text.is_empty() && !exit.is_ok_and(Exit::success);
+        let touched: Vec<_> = effects
+            .touched
+            .iter()
+            .map(|path| RelPath::within(self.root(), path))
+            .collect();
+        let notes = [
+            exit.err().cloned().map(JobNote::ExitLost),
+            exit.is_ok_and(|it| it.left_processes)
+                .then_some(JobNote::EndedLeftovers),
+            effects
+                .cwd
+                .clone()
+                .filter(|_| shows_failure)
+                .map(JobNote::RanIn),
+            effects.changed.is_none().then_some(JobNote::ChangesUnknown),
+            (!touched.is_empty()).then_some(JobNote::ProtectedChanged(touched)),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
+    fn add_sandbox_notes(&self, report: &mut JobReport) {
+        let sandbox = self.sandbox();
+        let (isolation, output) = (sandbox.isolation(), &report.digest.text);
+        // A script often goes on after a refused write, and then exits with 0.
+        if report.exit().is_some_and(|exit| !exit.success())
+            || output.contains(": Read-only file system\n")
+        {
+            let hints = exec::hints(
+                output,
+                isolation.level,
+                self.policy(),
+                &self.workspace.home.config_path(),
+            );
+            report
+                .notes
+                .extend(hints.into_iter().map(JobNote::SandboxHint));
+        }
+        if !isolation.lost.is_empty() && self.policy().sandbox().mode != SandboxMode::Disabled {
+            let mut warned = self.workspace.warned_callers.lock();
+            if warned.len() == MAX_WARNED_CALLERS {
+                warned.clear();
+            }
+            if warned.insert(self.caller.id.clone()) {
+                report
+                    .notes
+                    .push(JobNote::WeakSandbox(isolation.to_string()));
+            }
+        }
+    }
+}

@@ -1,0 +1,45 @@
+//! The tools that a `folder.yaml` describes.
+
+use std::sync::Arc;
+
+use registry::tree::Tree;
+use registry::{Catalog, Outcome, Tool};
+
+use crate::{Request, Result};
+
+impl Request<'_> {
+    /// Lists every tool that may run now, and every manifest that does not load.
+    pub fn registry_catalog(&self) -> Catalog {
+        self.workspace.registry.catalog()
+    }
+
+    pub fn registry_tool(&self, name: &str) -> Result<Arc<Tool>> {
+        Ok(self.workspace.registry.tool(name)?)
+    }
+
+    /// Returns the tools as the folders and files that a mount at `mount` shows.
+    pub fn registry_tree<'t>(&'t self, mount: &'t str) -> Tree<'t> {
+        Tree {
+            registry: &self.workspace.registry,
+            mount,
+        }
+    }
+
+    pub fn call_endpoint(
+        &self,
+        tool: &Tool,
+        endpoint: &str,
+        input: Option<&[u8]>,
+    ) -> Result<Outcome> {
+        let caller = registry::Caller {
+            policy: self.policy(),
+            cancel: self.cancel,
+            timeout: self.config.registry.timeout,
+            sandbox: &self.sandbox(),
+        };
+        Ok(self
+            .workspace
+            .registry
+            .call(tool, endpoint, input, caller)?)
+    }
+}

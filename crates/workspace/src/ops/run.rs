@@ -1,0 +1,184 @@
+//! Starts jobs, waits for them and ends them.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use exec::{Command, Guarded};
+use protocol::methods::run::RunParams;
+use vfs::RelPath;
+
+use crate::engines::KILL_TIMEOUT;
+use crate::{Error, Job, Kind, Request, Result, SideEffects};
+
+const DEFAULT_WAIT: Duration = Duration::from_secs(120);
+/// A wait notices within this time that it was cancelled.
+const CANCEL_INTERVAL: Duration = Duration::from_millis(50);
+/// This is Linux's limit on one argument.
+const MAX_SCRIPT_BYTES: usize = (128 << 10) - 1;
+/// Models write their commands for bash.
+const SHELLS: [&str; 3] = [
+    "/bin/bash",
+    "/usr/bin/bash",
+    "/run/current-system/sw/bin/bash",
+];
+
+impl Request<'_> {
+    /// Returns when the command ends, or after `params.wait`. Cancelling the request ends the command.
+    pub fn run(&self, params: RunParams) -> Result<Arc<Job>> {
+        if self.vfs.is_too_broad() {
+            let root = self.root().display();
+            let message = format!(
+                "commands are refused in {root}, which is no project. Start in a project's folder, or pass --root"
+            );
+            return Err(Error::new(Kind::Denied, message));
+        }
+        let wait = params.wait;
+        seconds("wait", wait)?;
+        let folder = self.working_folder(params.cwd.as_deref())?;
+        let cwd = Some(RelPath::within(self.root(), &folder)).filter(|cwd| !cwd.is_root());
+        let (command, sandbox) = (self.command(params, folder)?, self.sandbox());
+        let guarded = Guarded::before(&command, sandbox.check()?.level);
+        let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
+        let side_effects = move || {
+            // A panic here would leave the job running for ever.
+            let changes =
+                AssertUnwindSafe(|| vfs.sync().ok().map(|view| view.changes_since(before)));
+            let complete = catch_unwind(changes)
+                .ok()
+                .flatten()
+                .filter(|it| !it.overflowed);
+            let changed = complete.map(|it| it.changes.into_iter().map(|(path, _)| path).collect());
+            SideEffects {
+                changed,
+                touched: guarded.touched(),
+                cwd,
+            }
+        };
+        self.check_cancelled()?;
+        let job = self.workspace.jobs.start(&sandbox, command, side_effects)?;
+        self.wait(&job, wait).inspect_err(|_| self.kill(&job))?;
+        Ok(job)
+    }
+
+    /// Returns when the job ends, or after `limit` seconds. Cancelling the request leaves the job alone.
+    pub fn wait(&self, job: &Job, limit: Option<f64>) -> Result<()> {
+        let (started, limit) = (
+            Instant::now(),
+            seconds("wait", limit)?.unwrap_or(DEFAULT_WAIT),
+        );
+        while let Some(left) = limit.checked_sub(started.elapsed())
+            && job.wait(left.min(CANCEL_INTERVAL)).is_none()
+        {
+            self.check_cancelled()?;
+        }
+        Ok(())
+    }
+
+    pub fn kill(&self, job: &Job) {
+        job.kill();
+        // A process in an uninterruptible call may outlast any wait. The job then shows as running.
+        job.wait(KILL_TIMEOUT * 3);
+    }
+
+    pub fn job(&self, id: &str) -> Result<Arc<Job>> {
+        self.workspace.jobs.get(id).map_err(|error| match error {
+            exec::Error::OnlyLogLeft { .. } => Error::new(
+                Kind::NotFound,
+                format!("{error}; what it printed is in log:{}", self.show_id(id)),
+            ),
+            error => error.into(),
+        })
+    }
+
+    /// Finds what `log:ID` names, which is a plain UTF-8 file that only ever grows.
+    pub fn log_path(&self, id: &str) -> Result<PathBuf> {
+        Ok(self.workspace.jobs.log_path(id)?)
+    }
+
+    /// Stores a reply that is too long to send, and returns the id of its log.
+    pub fn store_reply(&self, text: &str) -> Result<String> {
+        Ok(self.workspace.jobs.replies.keep(text)?)
+    }
+
+    fn command(&self, params: RunParams, cwd: PathBuf) -> Result<Command> {
+        let argv = match (params.cmd, params.argv) {
+            (Some(script), None) if script.len() > MAX_SCRIPT_BYTES => {
+                let message =
+                    "cmd is over 128 KiB. Nothing was run; write it to a file, and run that";
+                return Err(Error::new(Kind::TooLarge, message));
+            }
+            (Some(script), None) if !script.trim().is_empty() => {
+                let shell = SHELLS.into_iter().find(|shell| Path::new(shell).exists());
+                vec![
+                    shell.unwrap_or("/bin/sh").into(),
+                    "-c".into(),
+                    "--".into(),
+                    script,
+                ]
+            }
+            (None, Some(argv)) if !argv.is_empty() => argv,
+            (Some(_), Some(_)) => return Err(Error::bad_params("give cmd or argv, not both")),
+            _ => return Err(Error::bad_params("there is no command: give cmd")),
+        };
+        let extra = params.env.unwrap_or_default();
+        let mut texts = argv.iter().chain(extra.keys()).chain(extra.values());
+        if texts.any(|text| text.contains('\0')) {
+            return Err(Error::bad_params(
+                "a command and its environment cannot hold a NUL character",
+            ));
+        }
+        if let Some(name) = extra
+            .keys()
+            .find(|name| name.is_empty() || name.contains('='))
+        {
+            return Err(Error::bad_params(format!(
+                "{name:?} cannot be the name of a variable"
+            )));
+        }
+        let timeout = seconds("timeout", params.timeout)?.filter(|timeout| !timeout.is_zero());
+        let command = self
+            .workspace
+            .commands
+            .command(self.policy(), &argv[0])?
+            .args(&argv[1..]);
+        Ok(command
+            .env("PWD", &cwd)
+            .envs(extra)
+            .cwd(cwd)
+            .timeout(timeout))
+    }
+
+    fn working_folder(&self, cwd: Option<&str>) -> Result<PathBuf> {
+        let Some(cwd) = cwd.filter(|cwd| !cwd.is_empty()) else {
+            return Ok(self.root().to_owned());
+        };
+        match self.locate(cwd) {
+            Err(error) if error.kind != Kind::OutsideRoot => Err(error),
+            Ok(location) if location.real.starts_with(self.root()) => {
+                match location.real.is_dir() {
+                    true => Ok(location.real),
+                    false => Err(Error::bad_params(format!(
+                        "cwd {} is not a folder",
+                        self.show(&location.path)
+                    ))),
+                }
+            }
+            _ => {
+                let message = format!(
+                    "cwd {cwd} is outside the project. Name a folder in it, or use cd in the command"
+                );
+                Err(Error::new(Kind::OutsideRoot, message))
+            }
+        }
+    }
+}
+
+fn seconds(name: &str, value: Option<f64>) -> Result<Option<Duration>> {
+    const YEAR: f64 = 365.0 * 24.0 * 3600.0;
+    let duration = value.map(|value| Duration::try_from_secs_f64(value.min(YEAR)));
+    duration
+        .transpose()
+        .map_err(|_| Error::bad_params(format!("{name} must be 0 or more seconds")))
+}

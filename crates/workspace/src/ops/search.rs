@@ -1,0 +1,52 @@
+//! Searching, for callers and for the syntax engine.
+
+use search::{Found, Query};
+use syntax::{Matches, ProjectError, TextSearch};
+use vfs::RelPath;
+
+use crate::{Request, Result};
+
+impl Request<'_> {
+    /// Counts each file's matching lines. The result loads a file's lines only when asked.
+    pub fn grep(&self, query: &Query) -> Result<Found> {
+        let found = self.workspace.search.grep(&self.vfs, query, self.cancel)?;
+        self.meter.cache_hit(found.from_cache);
+        Ok(found)
+    }
+
+    fn grep_project(&self, pattern: &str) -> Result<Found, ProjectError> {
+        let query = Query {
+            pattern: pattern.to_owned(),
+            ..Query::default()
+        };
+        let found = self.workspace.search.grep(&self.vfs, &query, self.cancel);
+        found.map_err(|error| match error {
+            search::Error::Cancelled => ProjectError::Cancelled,
+            search::Error::Vfs(error) => error.into(),
+            error => ProjectError::Search(error.to_string()),
+        })
+    }
+}
+
+/// The syntax engine chooses its files through the search index.
+impl TextSearch for &Request<'_> {
+    fn files(&self, pattern: &str) -> Result<Vec<RelPath>, ProjectError> {
+        let found = self.grep_project(pattern)?;
+        Ok(found.files().iter().map(|file| file.path.clone()).collect())
+    }
+
+    fn lines(&self, pattern: &str, limit: usize) -> Result<Matches, ProjectError> {
+        let found = self.grep_project(pattern)?;
+        let mut left = limit;
+        let mut files = Vec::new();
+        for file in found.files() {
+            let taken = left.min(file.count as usize);
+            files.extend((taken > 0).then_some((file, taken)));
+            left -= taken;
+        }
+        Ok(parallel::map(&files, |(file, taken)| {
+            let lines = found.lines(file, *taken).into_iter().map(|line| line.text);
+            (file.path.clone(), lines.collect())
+        }))
+    }
+}

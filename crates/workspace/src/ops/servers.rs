@@ -1,0 +1,56 @@
+//! Lends the language servers, set up for one caller.
+
+use std::ffi::OsString;
+use std::path::Path;
+
+use exec::Stdio;
+use lsp::{Servers, Setup, Spec};
+
+use crate::{Request, Result, lsp_settings};
+
+impl Request<'_> {
+    pub(crate) fn server_setup(&self, search_path: OsString) -> Result<Setup> {
+        let cache = self.workspace.commands.cache();
+        lsp_settings::setup(
+            &self.config.lsp,
+            cache,
+            self.policy().is_trusted(),
+            search_path,
+        )
+    }
+
+    pub(crate) fn with_servers<T>(
+        &self,
+        work: impl FnOnce(&Servers, &lsp::Call) -> T,
+    ) -> Result<T> {
+        let search_path = self.caller.environment.variables().get("PATH");
+        let search_path = OsString::from(search_path.cloned().unwrap_or_default());
+        self.workspace
+            .server_search_path
+            .lock()
+            .clone_from(&search_path);
+        let launch = |spec: &Spec, program: &Path| {
+            let mut command = self
+                .workspace
+                .commands
+                .command(self.policy(), program)?
+                .args(&spec.command[1..]);
+            if !spec.writes_project {
+                command = command.without_writes_to(self.root());
+            }
+            self.sandbox().spawn(
+                command
+                    .stdin(Stdio::Piped)
+                    .stdout(Stdio::Piped)
+                    .stderr(Stdio::Piped),
+            )
+        };
+        let call = lsp::Call {
+            vfs: &self.vfs,
+            setup: &self.server_setup(search_path)?,
+            launch: &launch,
+            cancel: self.cancel,
+        };
+        Ok(work(&self.workspace.servers, &call))
+    }
+}
