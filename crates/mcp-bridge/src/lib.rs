@@ -9,10 +9,8 @@
 
 mod catalog;
 mod daemon;
-mod edits;
-mod ids;
 mod link;
-mod paths;
+mod names;
 mod roots;
 mod router;
 mod server;

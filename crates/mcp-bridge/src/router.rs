@@ -16,12 +16,9 @@ use serde_json::{Map, Value};
 use tokio::sync::Notify;
 
 use crate::daemon::Daemon;
-use crate::edits::Edits;
-use crate::{ids, paths};
+use crate::names;
 
-type Arguments = Map<String, Value>;
-
-/// What the parts of a split read share, so that together they fit one reply.
+/// The parts of a split read share this budget, so that together they fit one reply.
 const SPLIT_READ_TOKENS: u64 = 8000;
 
 pub(crate) struct Router {
@@ -30,7 +27,8 @@ pub(crate) struct Router {
     session: SessionParams,
     tools_changed: Arc<Notify>,
     others: Mutex<Vec<Arc<Daemon>>>,
-    edits: Mutex<Edits>,
+    /// The edits that have not been undone, oldest first. An undo that names none goes to the last one's daemon.
+    edits: Mutex<Vec<(Arc<Daemon>, String)>>,
 }
 
 impl Router {
@@ -57,7 +55,7 @@ impl Router {
         })
     }
 
-    /// A router for the same caller in another project.
+    /// Makes a router for the same caller in another project.
     pub(crate) fn moved_to(&self, root: &Path) -> Arc<Self> {
         Self::new(
             self.endpoint_at(root),
@@ -66,35 +64,50 @@ impl Router {
         )
     }
 
-    pub(crate) async fn call(&self, name: &str, arguments: Arguments) -> Result<ToolReply, Error> {
-        let mut arguments = match tools::find(name).map(|tool| tool.normalize(arguments.clone())) {
-            Some(Ok(normal)) => normal,
-            None if tools::rpc_tools().any(|(tool, _)| tool == name) => arguments,
-            // The daemon is the one to refuse bad arguments, and a registry tool's mean nothing here.
-            _ => return self.send(&self.own, name, arguments).await,
+    pub(crate) async fn call(
+        &self,
+        name: &str,
+        arguments: Map<String, Value>,
+    ) -> Result<ToolReply, Error> {
+        let tool = tools::find(name);
+        let method_schema;
+        let (schema, arguments) = match tool.map(|tool| (tool, tool.normalize(arguments.clone()))) {
+            Some((tool, Ok(normal))) => (&tool.schema, normal),
+            // Our own daemon refuses bad arguments, and runs every registry tool.
+            Some((_, Err(_))) => (&Value::Null, arguments),
+            None => {
+                method_schema =
+                    tools::find_rpc(name).map_or(Value::Null, |method| (method.params)());
+                (&method_schema, arguments)
+            }
         };
+        let mut arguments = Value::Object(arguments);
         let mut daemons: Vec<Arc<Daemon>> = Vec::new();
-        for path in
-            ids::named_in(&arguments).map_or_else(|| paths::named_in(&arguments), |id| vec![id])
-        {
+        for named in names::named_in(schema, &mut arguments) {
             // To a method, all that lies inside the root is the root's.
-            let is_own =
-                tools::find(name).is_none() && Path::new(path).starts_with(self.own.root());
+            let is_own = tool.is_none() && Path::new(&named).starts_with(self.own.root());
             let daemon = if is_own {
                 self.own.clone()
             } else {
-                self.daemon_for(path)
+                self.daemon_for(&named)
             };
             if !daemons.iter().any(|known| Arc::ptr_eq(known, &daemon)) {
                 daemons.push(daemon);
             }
         }
-        let is_undo = name == "fs_undo" || arguments.get("undo") == Some(&Value::Bool(true));
+        let is_undo = name == "fs_undo" || name == "edit" && arguments["undo"] == true;
         let daemon = match &daemons[..] {
-            [] if is_undo => self.edits.lock().last_daemon().unwrap_or(&self.own).clone(),
+            [] if is_undo => self
+                .edits
+                .lock()
+                .last()
+                .map_or(&self.own, |(daemon, _)| daemon)
+                .clone(),
             [] => self.own.clone(),
             [only] => only.clone(),
-            _ if name == "read" => return Ok(self.read_from_each(&daemons, &mut arguments).await),
+            _ if name == "read" => {
+                return Ok(self.read_from_each(&daemons, schema, arguments).await);
+            }
             [first, second, ..] => {
                 let (first, second) = (first.root().display(), second.root().display());
                 let message = format!(
@@ -103,12 +116,11 @@ impl Router {
                 return Err(Error::new(Kind::BadParams, message));
             }
         };
-        let named = ids::named_in(&arguments).map(str::to_owned);
-        let reply = self.send(&daemon, name, arguments).await?;
-        match is_undo {
-            _ if reply.is_error => {}
-            true => self.edits.lock().note_undo(&daemon, named.as_deref()),
-            false => self.edits.lock().note_call(daemon, name, &reply),
+        let reply = self.send(&daemon, name, schema, arguments).await?;
+        match (&reply.details.undid, &reply.details.transaction) {
+            (Some(undone), _) => self.edits.lock().retain(|(_, id)| id != undone),
+            (None, Some(id)) => self.edits.lock().push((daemon, id.clone())),
+            (None, None) => {}
         }
         Ok(reply)
     }
@@ -117,14 +129,16 @@ impl Router {
         &self,
         daemon: &Arc<Daemon>,
         name: &str,
-        mut arguments: Arguments,
+        schema: &Value,
+        mut arguments: Value,
     ) -> Result<ToolReply, Error> {
         if !Arc::ptr_eq(daemon, &self.own) {
-            ids::make_local(&mut arguments, daemon.root());
+            names::make_ids_local(schema, &mut arguments, daemon.root());
         }
+        let arguments = arguments.as_object_mut().map(std::mem::take);
         let params = CallParams {
             name: name.to_owned(),
-            arguments: Some(arguments),
+            arguments,
             meta: None,
         };
         daemon
@@ -136,66 +150,56 @@ impl Router {
     async fn read_from_each(
         &self,
         daemons: &[Arc<Daemon>],
-        arguments: &mut Arguments,
+        schema: &Value,
+        mut arguments: Value,
     ) -> ToolReply {
-        let Some(Value::Array(targets)) = arguments.remove("targets") else {
-            return ToolReply::error("read needs targets");
-        };
-        let max = arguments
-            .get("max")
-            .and_then(Value::as_u64)
+        let targets = arguments["targets"].take();
+        let max = arguments["max"]
+            .as_u64()
             .map_or(SPLIT_READ_TOKENS, |max| max.min(SPLIT_READ_TOKENS));
-        arguments.insert("max".into(), max.div_ceil(daemons.len() as u64).into());
+        arguments["max"] = max.div_ceil(daemons.len() as u64).into();
         let mut joined = ToolReply {
             is_error: true,
             ..ToolReply::default()
         };
         for daemon in daemons {
-            let is_here = |target: &&Value| {
-                target
-                    .as_str()
-                    .is_some_and(|target| Arc::ptr_eq(&self.daemon_for(target), daemon))
-            };
-            arguments.insert(
-                "targets".into(),
-                targets.iter().filter(is_here).cloned().collect(),
-            );
-            let part = self
-                .send(daemon, "read", arguments.clone())
-                .await
-                .unwrap_or_else(ToolReply::error);
-            joined.is_error &= part.is_error;
-            joined.content.extend(part.content);
+            let all = targets
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(Value::as_str);
+            arguments["targets"] = all
+                .filter(|it| Arc::ptr_eq(&self.daemon_for(it), daemon))
+                .collect();
+            let part = self.send(daemon, "read", schema, arguments.clone()).await;
+            joined.append(part.unwrap_or_else(ToolReply::error));
         }
         joined
     }
 
     fn daemon_for(&self, target: &str) -> Arc<Daemon> {
-        let mut others = self.others.lock();
-        let Some(root) = self.sibling_worktree(ids::root_in(target).unwrap_or(target)) else {
+        let Some(root) = self.sibling_worktree(names::root_of_id(target).unwrap_or(target)) else {
             return self.own.clone();
         };
+        let mut others = self.others.lock();
+        if let Some(known) = others.iter().find(|daemon| daemon.root() == root) {
+            return known.clone();
+        }
+        let session = SessionParams {
+            full_paths: true,
+            full_ids: true,
+            ..self.session.clone()
+        };
         others
-            .iter()
-            .find(|daemon| daemon.root() == root)
-            .cloned()
-            .unwrap_or_else(|| {
-                let session = SessionParams {
-                    full_paths: true,
-                    full_ids: true,
-                    ..self.session.clone()
-                };
-                others
-                    .push_mut(Daemon::new(
-                        self.endpoint_at(&root),
-                        session,
-                        Arc::default(),
-                    ))
-                    .clone()
-            })
+            .push_mut(Daemon::new(
+                self.endpoint_at(&root),
+                session,
+                Arc::default(),
+            ))
+            .clone()
     }
 
-    /// It may lie inside our own root, where agents often make them.
+    /// Finds the other worktree that holds `target`. It may lie inside our own root, where agents often make them.
     fn sibling_worktree(&self, target: &str) -> Option<std::path::PathBuf> {
         let path =
             Some(Path::new(target.trim_start_matches('"'))).filter(|path| path.is_absolute())?;

@@ -14,10 +14,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use protocol::tools::{GrepArguments, ReadArguments};
 
 use commands::{
-    call, code, doctor, edit, git, grep, install, manuals, mount, read, registry, run, stats,
-    status,
+    call, code, doctor, edit, git, install, logs, manuals, mount, registry, run, stats, status,
 };
 use project::Project;
 
@@ -44,12 +44,15 @@ enum Command {
     Doctor,
     /// Show this daemon's calls, latencies and compaction
     Stats,
+    /// Print this project's daemon log; MCP_CLI_LOG sets its level
+    Logs,
     /// Call an RPC method, and print its result as JSON
     Call(call::Args),
     /// Read files, ranges, symbols, folders and globs
-    Read(read::Args),
+    Read(ReadArguments),
     /// Search the project
-    Grep(grep::Args),
+    #[command(mut_arg("skip", |flag| flag.help("Leave out this many hits, or files")))]
+    Grep(GrepArguments),
     /// Status, diff, log, show and blame
     Git(git::Args),
     /// References, dependencies and diagnostics
@@ -95,9 +98,10 @@ fn dispatch(project: &Project, command: Command) -> anyhow::Result<ExitCode> {
         Command::Stop => status::stop(project),
         Command::Doctor => doctor::run(project),
         Command::Stats => stats::run(project),
+        Command::Logs => logs::run(project),
         Command::Call(args) => call::run(project, args),
-        Command::Read(args) => read::run(project, args),
-        Command::Grep(args) => grep::run(project, args),
+        Command::Read(args) => project.print_tool("read", args),
+        Command::Grep(args) => project.print_tool("grep", args),
         Command::Git(args) => git::run(project, args),
         Command::Code(args) => code::run(project, args),
         Command::Edit(args) => edit::run(project, args),

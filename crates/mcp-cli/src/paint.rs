@@ -1,12 +1,12 @@
-//! Colour for a terminal. It never changes the text.
+//! Colours text for a terminal, without changing it.
 
 use anstyle::{AnsiColor, Style};
+use protocol::methods::mcp::{self, Span};
 
 pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default();
 pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 pub(crate) const HEADING: Style = Style::new().bold();
-const PLACE: Style = AnsiColor::Cyan.on_default();
 
 pub(crate) fn styled(style: Style, text: &str) -> String {
     format!("{style}{text}{style:#}")
@@ -19,35 +19,22 @@ pub(crate) fn error(text: &str) -> String {
     )
 }
 
-pub(crate) fn reply(tool: &str, text: &str) -> String {
-    let lines: Vec<_> = text
-        .split('\n')
-        .enumerate()
-        .map(|(index, line)| paint_line(tool, index, line))
-        .collect();
-    lines.join("\n")
-}
-
-fn paint_line(tool: &str, index: usize, line: &str) -> String {
-    let content = line.trim_start();
-    let number_end = line.len()
-        - content
-            .trim_start_matches(|c: char| c.is_ascii_digit())
-            .len();
-    let is_numbered = content.starts_with(|c: char| c.is_ascii_digit())
-        && line[number_end..].starts_with([':', '-']);
-    let style = match tool {
-        "grep" | "code" if is_numbered => {
-            return styled(GOOD, &line[..number_end]) + &line[number_end..];
-        }
-        "grep" | "code" if content.starts_with('#') => PLACE,
-        "grep" | "code" if content == line => HEADING,
-        "git" if line.starts_with('+') => GOOD,
-        "git" if line.starts_with('-') => BAD,
-        "git" if line.starts_with("@@") => PLACE,
-        "read" if line.starts_with("==> ") => HEADING,
-        _ if index == 0 => HEADING,
-        _ => Style::new(),
-    };
-    styled(style, line)
+/// Colours the spans that lie in `text`, which starts `offset` bytes into its reply.
+pub(crate) fn spans(text: &str, offset: usize, spans: &[Span]) -> String {
+    let (mut painted, mut done) = (String::new(), 0);
+    for span in spans.iter().filter(|span| span.start >= offset) {
+        let (start, end) = (span.start - offset, span.end.saturating_sub(offset));
+        let Some((plain, coloured)) = text.get(done..start).zip(text.get(start..end)) else {
+            break;
+        };
+        let style = match span.style {
+            mcp::Style::Heading => HEADING,
+            mcp::Style::Label => AnsiColor::Cyan.on_default(),
+            mcp::Style::LineNumber | mcp::Style::Added => GOOD,
+            mcp::Style::Removed => BAD,
+        };
+        painted.extend([plain, &styled(style, coloured)]);
+        done = end;
+    }
+    painted + &text[done..]
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use client::{Caller, Endpoint};
 use protocol::methods::daemon::SessionParams;
 use protocol::methods::mcp::{Content, ToolReply};
-use serde_json::Value;
+use serde::Serialize;
 
 use crate::{paint, progress};
 
@@ -21,7 +21,7 @@ impl Project {
         Self { named_root }
     }
 
-    /// The root, the state folder and the socket.
+    /// Finds the root, the state folder and the socket.
     pub(crate) fn endpoint(&self) -> Result<Endpoint> {
         Ok(Endpoint::find(self.named_root.as_deref())?)
     }
@@ -49,8 +49,8 @@ impl Project {
         }
     }
 
-    /// Calls an MCP tool as the bridge would. Null arguments are left out.
-    pub(crate) fn tool(&self, name: &str, arguments: Value) -> Result<ToolReply> {
+    /// Calls an MCP tool as the bridge would.
+    pub(crate) fn tool(&self, name: &str, arguments: impl Serialize) -> Result<ToolReply> {
         let endpoint = self.endpoint()?;
         let _bar =
             protocol::tools::only_reads(name).then(|| progress::while_indexing(endpoint.clone()));
@@ -58,35 +58,36 @@ impl Project {
             endpoint,
             Self::session_with_environment(),
             name,
-            serde_json::from_value(arguments)?,
+            serde_json::from_value(serde_json::to_value(arguments)?)?,
         )?)
     }
 
     /// Prints what an agent would get, coloured on a terminal. A failure goes to stderr.
-    pub(crate) fn print_tool(&self, name: &str, arguments: Value) -> Result<ExitCode> {
-        print_reply(name, &self.tool(name, arguments)?)
+    pub(crate) fn print_tool(&self, name: &str, arguments: impl Serialize) -> Result<ExitCode> {
+        print_reply(&self.tool(name, arguments)?)
     }
 }
 
-pub(crate) fn print_reply(tool: &str, reply: &ToolReply) -> Result<ExitCode> {
+pub(crate) fn print_reply(reply: &ToolReply) -> Result<ExitCode> {
+    // File text is passed on as it is, escape codes included, so `anstream` only decides on colour.
+    let is_coloured =
+        anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+    let spans = if is_coloured {
+        &reply.details.spans[..]
+    } else {
+        &[]
+    };
+    let mut offset = 0;
     for content in &reply.content {
         let Content::Text { text } = content else {
             continue;
         };
-        let text = text.strip_suffix('\n').unwrap_or(text);
-        if reply.is_error {
-            anstream::eprintln!("{}", paint::error(text));
-        } else {
-            // File text is passed on as it is, escape codes included, so `anstream` only decides on colour.
-            let is_coloured =
-                anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
-            let text = if is_coloured {
-                paint::reply(tool, text)
-            } else {
-                text.to_owned()
-            } + "\n";
-            std::io::stdout().write_all(text.as_bytes())?;
+        let lines = text.strip_suffix('\n').unwrap_or(text);
+        match reply.is_error {
+            true => anstream::eprintln!("{}", paint::error(lines)),
+            false => writeln!(std::io::stdout(), "{}", paint::spans(lines, offset, spans))?,
         }
+        offset += text.len();
     }
     Ok(if reply.is_error {
         ExitCode::FAILURE

@@ -47,12 +47,8 @@ impl Styled {
 
     pub fn append(&mut self, other: &Self) {
         let offset = self.text.len();
-        let moved = |span: &Span| Span {
-            start: span.start + offset,
-            end: span.end + offset,
-            ..*span
-        };
-        self.spans.extend(other.spans.iter().map(moved));
+        self.spans
+            .extend(other.spans.iter().map(|span| span.moved(offset)));
         self.text += &other.text;
     }
 

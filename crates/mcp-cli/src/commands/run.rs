@@ -1,19 +1,18 @@
 //! `mcp-cli run`, and `doctor`'s check of the sandbox.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
 use exec::{Level, Sandbox};
 use protocol::methods::daemon::Status;
-use protocol::methods::mcp::Content;
-use serde_json::json;
+use protocol::methods::mcp::ExitStatus;
+use protocol::tools::RunArguments;
 
 use crate::Project;
 use crate::check::Check;
 use crate::project::print_reply;
 
-/// As `timeout` exits.
+/// The `timeout` program exits with this code too.
 const TIMED_OUT: u8 = 124;
 
 #[derive(clap::Args)]
@@ -27,91 +26,41 @@ pub(crate) struct Args {
         conflicts_with = "job"
     )]
     command: Vec<String>,
-    /// From the root [default: this folder, if it is in the project]
-    #[arg(long, value_name = "DIR")]
-    cwd: Option<PathBuf>,
-    /// On a failure, add the code that the output names
-    #[arg(long)]
-    body: bool,
-    /// Return after this long, and leave the command running as a job [default: wait to the end]
-    #[arg(long, value_name = "SECS")]
-    wait: Option<f64>,
-    /// End the command after this long
-    #[arg(long, value_name = "SECS")]
-    timeout: Option<f64>,
-    /// Follow a job instead
-    #[arg(long)]
-    job: Option<String>,
-    /// End that job
-    #[arg(long, requires = "job")]
-    kill: bool,
-    /// The budget, in tokens
-    #[arg(long)]
-    max: Option<usize>,
+    #[command(flatten)]
+    tool: RunArguments,
 }
 
-pub(crate) fn run(project: &Project, args: Args) -> Result<ExitCode> {
-    let Args {
-        command,
-        cwd,
-        body,
-        wait,
-        timeout,
-        job,
-        kill,
-        max,
-    } = args;
+pub(crate) fn run(project: &Project, Args { command, mut tool }: Args) -> Result<ExitCode> {
     let root = project.endpoint()?.root;
-    let here = || {
-        std::env::current_dir()
-            .ok()
-            .filter(|here| here.starts_with(&root) && *here != root)
-    };
-    let cwd = cwd
-        .or_else(here)
-        .map(|cwd| cwd.to_string_lossy().into_owned());
-    let cmd = match command.as_slice() {
+    let here = std::env::current_dir()
+        .ok()
+        .filter(|here| here.starts_with(&root) && *here != root);
+    tool.cwd = tool
+        .cwd
+        .or(here.map(|here| vfs::RelPath::from_path(&here).to_string().into()));
+    tool.cmd = Some(match command.as_slice() {
         [script] => script.clone(),
-        words => words
-            .iter()
-            .map(|word| quote(word))
-            .collect::<Vec<_>>()
-            .join(" "),
-    };
-    let wait = wait.unwrap_or(u32::MAX.into());
-    let arguments = json!({
-        "cmd": cmd, "cwd": cwd, "body": body, "wait": wait, "timeout": timeout,
-        "job": job, "kill": kill, "max": max,
+        words => Vec::from_iter(words.iter().map(|word| quote(word))).join(" "),
     });
-    let reply = project.tool("run", arguments)?;
-    let code = print_reply("run", &reply)?;
-    Ok(match reply.content.first() {
-        Some(Content::Text { text }) if !reply.is_error && !kill => exit_code(text).into(),
-        _ => code,
-    })
+    tool.wait.get_or_insert(u32::MAX.into());
+    let reply = project.tool("run", &tool)?;
+    let code = print_reply(&reply)?;
+    Ok(reply
+        .details
+        .exit
+        .filter(|_| !tool.kill)
+        .map_or(code, exit_code))
 }
 
 fn quote(word: &str) -> String {
     format!("'{}'", word.replace('\'', r"'\''"))
 }
 
-/// What a shell would give for the status at the start of a reply.
-fn exit_code(reply: &str) -> u8 {
-    let words: Vec<_> = reply
-        .lines()
-        .next()
-        .unwrap_or_default()
-        .split(' ')
-        .collect();
-    match words.strip_prefix(&["killed,"]).unwrap_or(&words) {
-        ["running", ..] => 0,
-        ["timed", ..] => TIMED_OUT,
-        ["exit", code] => code.parse().unwrap_or(1),
-        ["signal", signal, ..] => signal
-            .parse()
-            .map_or(1, |signal: u8| signal.saturating_add(128)),
-        _ => 1,
-    }
+/// Returns the code that a shell would give for this status.
+fn exit_code(exit: ExitStatus) -> ExitCode {
+    let code = exit.code.or(exit.signal.map(|signal| signal + 128));
+    let code = code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1);
+    ExitCode::from(if exit.timed_out { TIMED_OUT } else { code })
 }
 
 /// The sandbox as `config.toml` sets it, for trying out in this process.

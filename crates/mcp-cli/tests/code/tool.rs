@@ -96,7 +96,7 @@ fn graphs_quote_their_paths_and_mark_cycles() {
     ]);
     let drawn = |format| project.cli(&["code", "deps", ".", "--format", format]).ok();
     let edges = "  \"b.js\" -> \"a.js\" [color=red];\n  \"say \\\"#\\\".js\" -> \"a.js\";\n}\n";
-    assert!(drawn("dot").starts_with("digraph") && drawn("graphviz").ends_with(edges));
+    assert!(drawn("dot").starts_with("digraph") && drawn("dot").ends_with(edges));
     assert!(
         drawn("mermaid")
             .ends_with("  n2[\"say #34;#35;#34;.js\"]\n  n0 ==> n1\n  n1 ==> n0\n  n2 --> n0\n")

@@ -6,6 +6,7 @@ mod faults;
 mod freshness;
 mod lifetime;
 mod limits;
+mod logging;
 mod reading;
 mod reference;
 mod ripgrep;

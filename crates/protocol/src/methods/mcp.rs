@@ -94,6 +94,16 @@ pub struct Span {
     pub style: Style,
 }
 
+impl Span {
+    pub fn moved(self, offset: usize) -> Self {
+        Self {
+            start: self.start + offset,
+            end: self.end + offset,
+            ..self
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Style {
@@ -124,6 +134,20 @@ impl ToolReply {
             content: vec![Content::Text { text: text.into() }],
             ..Self::default()
         }
+    }
+
+    /// Adds another reply's content. The whole is an error only if both are.
+    pub fn append(&mut self, other: Self) {
+        let text_length = |content: &Content| match content {
+            Content::Text { text } => text.len(),
+            Content::Image { .. } => 0,
+        };
+        let offset = self.content.iter().map(text_length).sum();
+        self.details
+            .spans
+            .extend(other.details.spans.iter().map(|span| span.moved(offset)));
+        self.content.extend(other.content);
+        self.is_error &= other.is_error;
     }
 
     /// Some clients drop `isError`, so the text says it too.

@@ -64,7 +64,8 @@ pub struct Paging {
     #[arg(long)]
     #[schemars(extend("listed" = "", "aliases" = ["offset"]))]
     pub skip: Option<usize>,
-    #[arg(skip)]
+    /// Show at most this many entries
+    #[arg(long)]
     #[schemars(extend("aliases" = ["head_limit"]))]
     pub limit: Option<usize>,
 }

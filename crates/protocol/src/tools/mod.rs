@@ -15,8 +15,6 @@ use crate::{Error, Kind, schema};
 
 /// No reply is longer than this, since clients cut at 40,000 characters.
 pub const MAX_REPLY_BYTES: usize = 36_000;
-/// Ends the reply to an edit that left nothing to undo.
-pub const NO_CHANGE: &str = "nothing changed";
 
 pub struct Tool {
     pub name: &'static str,

@@ -12,6 +12,11 @@ use crate::repository;
 /// The crates that have no cycle. Add one when it loses its last.
 const COVERED: &[&str] = &[
     "config",
+    "daemon",
+    "policy",
+    "protocol",
+    "tools",
+    "workspace",
     "mcp-bridge",
     "mount",
     "parallel",

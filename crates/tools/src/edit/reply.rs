@@ -40,7 +40,7 @@ pub(super) fn render(request: &Request, outcome: &Outcome, renumbered: &[String]
     }
     lines.extend(renumbered.iter().take(MAX_PLACES).cloned());
     match outcome.transaction {
-        None => lines.push(protocol::tools::NO_CHANGE.to_owned()),
+        None => lines.push("nothing changed".to_owned()),
         Some(id) => {
             lines.extend(new_errors::lines(request, &request.check_edit(&files)));
             lines.extend(

@@ -36,9 +36,6 @@ pub(crate) struct RemoveArgs {
     /// Delete its state and its secrets too
     #[arg(long)]
     purge: bool,
-    /// Accepted for scripts; nothing is asked
-    #[arg(long, short, hide = true)]
-    yes: bool,
 }
 
 pub(super) fn install(places: &Places, args: InstallArgs) -> Result<ExitCode> {
