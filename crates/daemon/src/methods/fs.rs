@@ -94,7 +94,7 @@ fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {
             *counts.entry(path.parent()).or_default() += 1;
         }
         let folders = counts.into_iter().map(|(folder, count)| FolderCount {
-            path: request.show(&vfs::RelPath::parse(&folder.to_string())),
+            path: request.show(&folder),
             count,
         });
         let (folders, truncated) = page(folders, params.skip, limit);

@@ -23,6 +23,7 @@ pub(super) fn log(request: &Request, arguments: &GitArguments, scope: &GitScope)
     let Page { skip, budget, .. } = Page::new(paging, DEFAULT_TOKENS);
     let wanted = paging
         .limit
+        .filter(|&limit| limit > 0)
         .unwrap_or(paging.max.map_or(DEFAULT_COMMITS, |_| usize::MAX));
     let query = LogQuery {
         rev: arguments.rev.clone(),
@@ -75,9 +76,6 @@ pub(super) fn blame(
         .path
         .as_ref()
         .ok_or_else(|| Error::bad_params("blame needs `path`: a.rs, a.rs:10-40 or a.rs#symbol"))?;
-    if arguments.rev.is_none() {
-        scope.check_exists(request)?;
-    }
     let query = BlameQuery {
         rev: arguments.rev.clone(),
         lines: scope.lines(request, arguments.rev.as_deref())?,

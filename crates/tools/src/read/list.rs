@@ -85,7 +85,8 @@ pub(super) fn render(reader: &Reader, list: &PathList, budget: usize) -> String 
     text
 }
 
-/// Returns the folder that a glob starts in, which may be an ignored one, and the glob from the root.
+/// Returns the folder that a glob starts in, which may be an ignored one, and the glob from the
+/// root. Outside the root, the glob starts at that folder.
 pub(crate) fn split_glob(request: &Request, glob: &str) -> Result<(Option<Location>, String)> {
     let literal = &glob[..glob.find(['*', '?', '[', '{']).unwrap_or(glob.len())];
     let Some((folder, _)) = literal
@@ -98,7 +99,7 @@ pub(crate) fn split_glob(request: &Request, glob: &str) -> Result<(Option<Locati
     let from_root = location
         .real
         .strip_prefix(request.root())
-        .unwrap_or(&location.real);
+        .unwrap_or(Path::new(""));
     let relative = Path::new("/")
         .join(from_root)
         .join(&glob[folder.len() + 1..]);

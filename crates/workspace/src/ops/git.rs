@@ -35,6 +35,9 @@ impl Request<'_> {
     }
 
     pub fn git_blame(&self, path: &RelPath, query: &BlameQuery) -> Result<Vec<BlameHunk>> {
+        if query.rev.is_none() {
+            self.check_in_worktree(path)?;
+        }
         Ok(self.git().blame(path, query, self.cancel)?)
     }
 
