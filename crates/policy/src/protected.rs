@@ -201,3 +201,28 @@ fn reason_by_name(path: &Path) -> Option<&'static str> {
         .find(|row| row.1 != Commands && contains(row.0));
     row.map(|row| row.2)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_manual_lists_every_protected_path() {
+        let manual = include_str!("../../../doc/security.md");
+        for (title, binds) in [
+            ("Edits and commands", Both),
+            ("Commands", Commands),
+            ("Edits", Edits),
+        ] {
+            let cell = |rows: &[(&str, Binds, &str)]| {
+                let names = rows
+                    .iter()
+                    .filter(|row| row.1 == binds)
+                    .map(|row| format!(" `{}`", row.0));
+                names.collect::<Vec<_>>().join(",")
+            };
+            let row = format!("| {title} |{} |{} |\n", cell(IN_PROJECT), cell(IN_HOME));
+            assert!(manual.contains(&row), "doc/security.md lacks:\n{row}");
+        }
+    }
+}
