@@ -1,75 +1,126 @@
-//! What each backend must answer. Paths here are git's, and commits are resolved ids.
+//! The interface of the two backends.
+//!
+//! Paths here are relative to the top of the worktree, and commits are full ids. A `scope` is the
+//! file or folder that a result is limited to, and is empty for the whole worktree.
 
 use vfs::{Cancel, RelPath, Vfs};
 
+use crate::error::{Error, Result};
+use crate::glob::Glob;
 use crate::layout::Layout;
-use crate::revision::Names;
-use crate::{Commit, Diff, Glob, Result, Status};
+use crate::model::{Backend, BlameHunk, Commit, Diff, Lines, Status};
+use crate::paths;
 
-pub trait Answers: Names {
-    /// All but the operation in progress.
+/// Reads one repository for the length of one call.
+pub trait Reader {
+    fn backend(&self) -> Backend;
+    /// Resolves a revision to a commit. Trees and blobs give `None`, because they have no path
+    /// to check against the deny list.
+    fn commit_id(&self, name: &str) -> Result<Option<String>>;
+    /// Returns the short names of the branches and tags.
+    fn ref_names(&self) -> Result<Vec<String>>;
+    fn merge_bases(&self, a: &str, b: &str) -> Result<Vec<String>>;
+    /// Returns the status with its `operation` left unset.
     fn status(&self, scope: &[u8]) -> Result<Status>;
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff>;
     fn log(&self, walk: &Walk) -> Result<Vec<Commit>>;
     fn commit(&self, id: &str) -> Result<Commit>;
-    fn stored(&self, commit: &str, path: &[u8]) -> Result<Stored>;
-    /// A worktree file as git would store it; `None` if only a filter could tell.
-    fn would_store(&self, path: &[u8]) -> Result<Option<Vec<u8>>>;
+    /// Returns hunks in line order. Without a commit, it blames the file in the worktree.
+    fn blame(&self, commit: Option<&str>, path: &[u8], lines: &Lines) -> Result<Vec<BlameHunk>>;
+    fn content_at(&self, commit: &str, path: &[u8]) -> Result<Content>;
+    /// Returns a worktree file as `git add` would store it, or `None` if it is too large or needs
+    /// a conversion that the backend cannot do in memory.
+    fn worktree_blob(&self, path: &[u8]) -> Result<Option<Vec<u8>>>;
 }
 
-/// The new side of a diff, with the commit on the old side; `None` is the empty tree.
-pub enum Comparison {
-    Worktree(Option<String>),
-    Index(Option<String>),
-    Commits(Option<String>, String),
+/// The two sides of a diff.
+pub struct Comparison {
+    /// The commit on the old side, or `None` for the empty tree.
+    pub base: Option<String>,
+    pub target: Target,
 }
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
+pub enum Target {
+    Worktree,
+    Index,
+    Commit(String),
+}
+
+/// Selects the commits of a log.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Walk {
     pub tips: Vec<String>,
+    /// These commits and their ancestors are left out.
     pub hidden: Vec<String>,
-    /// Empty for the whole repository.
+    /// The path is empty for the whole repository.
     pub path: Vec<u8>,
-    /// Narrows `path`, a folder. Only the program takes one.
+    /// A glob narrows `path`, which is then a folder.
     pub glob: Option<Glob>,
+    /// A range narrows `path`, which is then a file, as in `git log -L`.
+    pub lines: Option<Lines>,
     pub follow: bool,
     pub find: Option<String>,
-    /// At least 1.
+    /// The most commits to return, which is at least 1.
     pub count: usize,
 }
 
-pub enum Stored {
-    Nothing,
+/// What a commit holds at a path.
+#[derive(PartialEq, Eq)]
+pub enum Content {
+    Missing,
+    /// The path is a folder or a submodule.
     Folder,
     TooLarge,
     File(Vec<u8>),
 }
 
-/// What comes with one call.
+/// The repository that one call is about, and the permissions that the call has.
 #[derive(Clone, Copy)]
 pub struct Caller<'a> {
-    /// `None` for a submodule that is only asked whether it has changed.
+    pub layout: &'a Layout,
+    /// This is `None` for a call that shows no content, such as a submodule's check for changes.
     pub vfs: Option<&'a Vfs>,
-    /// Where a nested repository's top lies, relative to the root. Empty for the root's own.
+    /// The top of a nested repository, relative to the root. It is empty for the root's own.
     pub mount: &'a [u8],
     pub trusted: &'a (dyn Fn() -> bool + Sync),
     pub cancel: &'a Cancel,
 }
 
 impl Caller<'_> {
-    /// The caller's name for one of git's paths.
-    pub fn name(&self, layout: &Layout, path: &[u8]) -> RelPath {
+    /// Converts a path from the root, or else the root itself, to git's name for it.
+    pub fn git_path(&self, path: Option<&RelPath>) -> Result<Vec<u8>> {
+        let Some(path) = path.filter(|path| !matches!(path.as_bytes(), b"" | b".")) else {
+            return Ok(self.layout.prefix.clone());
+        };
+        if path.as_path().is_absolute() {
+            return Err(Error::OutsideRoot(path.to_string()));
+        }
+        let path = paths::join(&self.layout.prefix, path.as_bytes());
+        let path = path.strip_suffix(b"/").unwrap_or(&path);
+        Ok(paths::strip(path, self.mount).unwrap_or(path).to_vec())
+    }
+
+    /// Converts one of git's paths to a path from the root.
+    pub fn rel_path(&self, path: &[u8]) -> RelPath {
         match self.mount {
-            [] => layout.relative(path),
-            mount => RelPath::from_bytes(crate::paths::join(mount, path)),
+            [] => RelPath::from_bytes(paths::strip(path, &self.layout.prefix).unwrap_or(path)),
+            mount => RelPath::from_bytes(paths::join(mount, path)),
         }
     }
 
-    /// What lies outside the root counts as denied.
-    pub fn denies(&self, layout: &Layout, path: &[u8]) -> bool {
-        !crate::paths::is_within(path, &layout.prefix)
+    /// Returns whether one of git's paths is on the deny list or outside the root.
+    pub fn denies(&self, path: &[u8]) -> bool {
+        !paths::is_within(path, &self.layout.prefix)
             || self
                 .vfs
-                .is_none_or(|vfs| vfs.is_denied(&self.name(layout, path)))
+                .is_none_or(|vfs| vfs.is_denied(&self.rel_path(path)))
+    }
+
+    pub fn check_cancelled(&self) -> Result<()> {
+        if self.cancel.is_cancelled() {
+            return Err(Error::Cancelled);
+        }
+        Ok(())
     }
 }

@@ -1,96 +1,79 @@
-//! Blame: the `git` program's for a commit, remembered, with the worktree's edits laid over it.
+//! Blames a file. A commit's blame is cached, and the worktree's edits are laid over it.
 
 use std::sync::Arc;
 
-use crate::backend::Stored;
-use crate::history::{self, Memory};
+use crate::backend::Content;
+use crate::error::{Error, Result};
+use crate::history::HistoryCache;
 use crate::lines::{self, LineMap};
-use crate::native::content::read_raw;
-use crate::repository::Session;
-use crate::{BlameHunk, BlameQuery, Error, Lines, MAX_FILE_BYTES, Result};
+use crate::model::{BlameHunk, BlameQuery, Lines, MAX_FILE_BYTES};
+use crate::session::Session;
+use crate::{disk, revision};
 
 pub fn blame(
-    session: &Session<'_>,
-    memory: &Memory,
+    session: Session<'_>,
+    cache: &HistoryCache,
     path: &[u8],
     query: &BlameQuery,
 ) -> Result<Vec<BlameHunk>> {
-    let wanted = |text: &[u8]| match (&query.lines, lines::count(text)) {
-        (Some(lines), count) => history::clamp(session, path, lines, count),
-        (None, count) => Ok(1..=count),
+    let Session { caller, reader, .. } = session;
+    let commit = revision::one_commit(reader, query.rev.as_deref().unwrap_or("HEAD"))?;
+    let requested_lines = |text: &[u8]| match &query.lines {
+        Some(lines) => session.clamp(lines, path, text),
+        None => Ok(1..=lines::count(text)),
+    };
+    let blame_committed = |text: &[u8], lines: Lines| -> Result<Vec<BlameHunk>> {
+        if lines.is_empty() {
+            return Ok(Vec::new());
+        }
+        let fingerprint = session.history_fingerprint();
+        let key = |lines| (fingerprint, commit.clone(), path.to_vec(), lines);
+        let run = || reader.blame(Some(&commit), path, &lines).map(Arc::from);
+        let hunks = match cache.blames.get(&key(1..=lines::count(text))) {
+            Some(whole_file) => whole_file,
+            None => cache.blames.get_or_insert_with(&key(lines.clone()), run)?,
+        };
+        Ok(within(&hunks, lines).collect())
     };
     if let Some(rev) = &query.rev {
-        let commit = crate::single(session.answers, rev)?;
         let text = session.file_at(&commit, rev, path)?;
-        return at_commit(session, memory, &commit, path, &text, wanted(&text)?).map(join);
+        return blame_committed(&text, requested_lines(&text)?).map(coalesce);
     }
 
-    let head = crate::single(session.answers, "HEAD")?;
-    let name = session.caller.name(session.layout, path);
-    let file = session.layout.on_disk(path);
+    let (name, file) = (caller.rel_path(path), caller.layout.on_disk(path));
     if file.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
-        return Err(Error::BadRequest(format!(
-            "{name} is a folder; name a file"
-        )));
+        let message = format!("{name} is a folder; name a file");
+        return Err(Error::BadRequest(message));
     }
-    // While a merge is open, lines may come from its other side.
-    let merging = session.layout.git_dir.join("MERGE_HEAD").exists();
-    match (
-        session.answers.stored(&head, path)?,
-        session.answers.would_store(path)?,
-    ) {
-        (Stored::File(stored), Some(current)) if !merging => {
-            let (lines, map) = (wanted(&current)?, LineMap::between(&stored, &current)?);
-            let old = map
-                .to_old(&lines)
-                .map(|old| at_commit(session, memory, &head, path, &stored, old))
-                .transpose()?;
-            Ok(join(carry_forward(&old.unwrap_or_default(), &map, &lines)))
-        }
-        _ => {
-            let too_large = || Error::TooLarge {
-                what: name.to_string(),
-                limit: MAX_FILE_BYTES,
-                remedy: "use `git blame` in a command",
-            };
-            let lines = wanted(&read_raw(&file)?.ok_or_else(too_large)?)?;
-            if lines.is_empty() {
-                Ok(Vec::new())
-            } else {
-                session.program.blame(None, path, &lines).map(join)
-            }
-        }
+    // During a merge, lines may come from its other side, which HEAD's blame does not cover.
+    let is_merging = caller.layout.git_dir.join("MERGE_HEAD").exists();
+    let (stored, current) = (
+        reader.content_at(&commit, path)?,
+        reader.worktree_blob(path)?,
+    );
+    if let (Content::File(stored), Some(current)) = (stored, current)
+        && !is_merging
+    {
+        let (lines, map) = (
+            requested_lines(&current)?,
+            LineMap::between(&stored, &current)?,
+        );
+        let old = map.to_old(&lines).map(|old| blame_committed(&stored, old));
+        let old = old.transpose()?.unwrap_or_default();
+        return Ok(coalesce(renumber(&old, &map, &lines)));
+    }
+    let text = disk::read_raw(&file)?.ok_or_else(|| Error::TooLarge {
+        what: name.to_string(),
+        limit: MAX_FILE_BYTES,
+        remedy: "use `git blame` in a command",
+    })?;
+    match requested_lines(&text)? {
+        lines if lines.is_empty() => Ok(Vec::new()),
+        lines => reader.blame(None, path, &lines).map(coalesce),
     }
 }
 
-fn at_commit(
-    session: &Session<'_>,
-    memory: &Memory,
-    commit: &str,
-    path: &[u8],
-    text: &[u8],
-    lines: Lines,
-) -> Result<Vec<BlameHunk>> {
-    if lines.is_empty() {
-        return Ok(Vec::new());
-    }
-    let epoch = session.epoch();
-    let key = |lines| (epoch, commit.to_owned(), path.to_vec(), lines);
-    let run = || match (
-        session.program.blame(Some(commit), path, &lines),
-        session.native,
-    ) {
-        (Err(Error::NoProgram), Some(native)) => native.blame(commit, path, &lines).map(Arc::from),
-        (result, _) => result.map(Arc::from),
-    };
-    let hunks = match memory.blames.get(&key(1..=lines::count(text))) {
-        Some(whole_file) => whole_file,
-        None => memory.blames.get_or_insert_with(&key(lines.clone()), run)?,
-    };
-    Ok(within(&hunks, lines).collect())
-}
-
-/// The parts of sorted `hunks` that fall in `lines`.
+/// Returns the parts of the sorted `hunks` that fall in `lines`.
 fn within(hunks: &[BlameHunk], lines: Lines) -> impl Iterator<Item = BlameHunk> {
     let (start, end) = lines.into_inner();
     let from = hunks.partition_point(|hunk| *hunk.lines.end() < start);
@@ -103,36 +86,31 @@ fn within(hunks: &[BlameHunk], lines: Lines) -> impl Iterator<Item = BlameHunk> 
         })
 }
 
-/// Moves hunks to the worktree's line numbers. The gaps are not committed yet.
-fn carry_forward(old: &[BlameHunk], map: &LineMap, lines: &Lines) -> Vec<BlameHunk> {
+/// Moves hunks to the worktree's line numbers, and fills the gaps with uncommitted hunks.
+fn renumber(old: &[BlameHunk], map: &LineMap, lines: &Lines) -> Vec<BlameHunk> {
+    let uncommitted = |lines| BlameHunk {
+        lines,
+        commit: None,
+    };
     let (mut hunks, mut next) = (Vec::new(), *lines.start());
-    for run in map.kept_in(lines) {
-        hunks.push(BlameHunk {
-            lines: next..=run.new - 1,
-            commit: None,
-        });
-        hunks.extend(within(old, run.old..=run.old + run.len - 1).map(|hunk| {
+    for run in map.common_runs(lines) {
+        hunks.push(uncommitted(next..=run.new - 1));
+        for mut hunk in within(old, run.old..=run.old + run.len - 1) {
             let (start, end) = hunk.lines.into_inner();
-            BlameHunk {
-                lines: start - run.old + run.new..=end - run.old + run.new,
-                commit: hunk.commit,
-            }
-        }));
+            hunk.lines = start - run.old + run.new..=end - run.old + run.new;
+            hunks.push(hunk);
+        }
         next = run.new + run.len;
     }
-    hunks.push(BlameHunk {
-        lines: next..=*lines.end(),
-        commit: None,
-    });
+    hunks.push(uncommitted(next..=*lines.end()));
     hunks
 }
 
-/// Drops empty hunks, and joins neighbours from one commit.
-fn join(mut hunks: Vec<BlameHunk>) -> Vec<BlameHunk> {
+/// Drops empty hunks, and joins neighbours that come from the same commit.
+fn coalesce(mut hunks: Vec<BlameHunk>) -> Vec<BlameHunk> {
     hunks.retain(|hunk| !hunk.lines.is_empty());
     hunks.dedup_by(|next, kept| {
-        let same = next.commit.as_ref().map(|commit| &commit.id)
-            == kept.commit.as_ref().map(|commit| &commit.id);
+        let same = next.commit.as_ref().map(|it| &it.id) == kept.commit.as_ref().map(|it| &it.id);
         if same {
             kept.lines = *kept.lines.start()..=*next.lines.end();
         }

@@ -1,4 +1,4 @@
-//! What can go wrong, with the remedy in each message.
+//! The errors of this crate. Each message says what to do next.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -47,10 +47,14 @@ pub enum Error {
     Corrupt(String),
 
     #[error("cannot read {}: {source}", path.display())]
-    Io {
-        path: PathBuf,
-        source: std::io::Error,
-    },
+    Io { path: PathBuf, source: io::Error },
+}
+
+impl Error {
+    pub(crate) fn io(path: &Path, source: io::Error) -> Self {
+        let path = path.to_owned();
+        Self::Io { path, source }
+    }
 }
 
 impl From<git2::Error> for Error {
@@ -64,52 +68,5 @@ fn suggest(nearest: &[String]) -> String {
         "; give a branch, a tag, a commit id, HEAD~N or a range A..B".to_owned()
     } else {
         format!("; nearest: {}", nearest.join(", "))
-    }
-}
-
-pub(crate) fn check(cancel: &vfs::Cancel) -> Result<()> {
-    if cancel.is_cancelled() {
-        Err(Error::Cancelled)
-    } else {
-        Ok(())
-    }
-}
-
-/// `None` for a failure that lasts until the path changes, which git passes over too.
-///
-/// Any other, such as a lack of descriptors, fails the call: a kept status must not rest on it.
-pub(crate) fn unless_unreachable<T>(path: &Path, result: io::Result<T>) -> Result<Option<T>> {
-    match result {
-        Ok(value) => Ok(Some(value)),
-        Err(source) => match source.raw_os_error() {
-            None
-            | Some(
-                libc::ENOENT
-                | libc::ENOTDIR
-                | libc::EACCES
-                | libc::EPERM
-                | libc::ELOOP
-                | libc::ENAMETOOLONG
-                | libc::ENXIO,
-            ) => Ok(None),
-            Some(_) => Err(Error::Io {
-                path: path.to_owned(),
-                source,
-            }),
-        },
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_passing_fault_is_not_taken_for_a_missing_file() {
-        let after = |errno| {
-            unless_unreachable::<()>(Path::new("a"), Err(io::Error::from_raw_os_error(errno)))
-        };
-        assert!(matches!(after(libc::ENOENT), Ok(None)));
-        assert!(after(libc::EMFILE).is_err() && after(libc::EIO).is_err());
     }
 }

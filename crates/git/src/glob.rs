@@ -1,31 +1,29 @@
-//! A pattern of paths, which matches here what git's `:(glob)` pathspecs match there.
+//! A glob that matches the same paths in memory as its `:(glob)` pathspecs do in git.
 
 use bstr::ByteSlice;
 use vfs::RelPath;
 
-use crate::{Error, Result, paths};
+use crate::error::{Error, Result};
+use crate::paths;
 
-/// Each alternative is an argument to git.
+/// Each alternative becomes an argument to git, so their number is limited.
 const MAX_ALTERNATIVES: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Glob {
-    /// Without braces, which git lacks. Relative to the folder that the glob is used in.
+    /// The patterns with their braces expanded, since git has no braces. They are relative to the
+    /// folder that the glob is used in.
     alternatives: Vec<String>,
     excludes: bool,
 }
 
 impl Glob {
-    /// ripgrep's rules: without a slash it matches at any depth, and a leading `!` excludes.
+    /// Follows ripgrep: a glob without a slash matches at any depth, and a leading `!` excludes.
     pub fn new(text: &str) -> Result<Self> {
-        let (excludes, text) = text
-            .strip_prefix('!')
-            .map_or((false, text), |rest| (true, rest));
-        let start = if text.trim_end_matches('/').contains('/') {
-            ""
-        } else {
-            "**/"
-        };
+        let excludes = text.starts_with('!');
+        let text = text.strip_prefix('!').unwrap_or(text);
+        let is_anchored = text.trim_end_matches('/').contains('/');
+        let start = if is_anchored { "" } else { "**/" };
         let end = if text.ends_with('/') { "**" } else { "" };
         let text = text.trim_start_matches('/');
         let mut alternatives = expand(text).ok_or_else(|| {
@@ -33,14 +31,14 @@ impl Glob {
                 "the braces of this glob give over {MAX_ALTERNATIVES} alternatives; use fewer, or a `*`"
             ))
         })?;
-        // A file that is gone, such as `[id].tsx`, is still known by its own name.
+        // The text also matches literally, so that a deleted `[id].tsx` can be named.
         if text.contains(['[', '{']) {
             alternatives.push(text.replace('[', "\\["));
         }
         for alternative in &mut alternatives {
             *alternative = format!("{start}{alternative}{end}");
         }
-        // To exclude a folder is to exclude what it holds.
+        // Excluding a folder excludes everything in it.
         if excludes && end.is_empty() {
             alternatives.extend(Vec::from_iter(
                 alternatives.iter().map(|it| format!("{it}/**")),
@@ -60,45 +58,35 @@ impl Glob {
         })
     }
 
-    /// `folder` is git's name for it, and is taken literally.
+    /// Returns git's pathspecs for this glob inside `folder`, whose name is taken literally.
     pub(crate) fn pathspecs(&self, folder: &[u8]) -> Vec<Vec<u8>> {
-        let escape = |&byte: &u8| {
-            b"*?[\\"
-                .contains(&byte)
-                .then_some(b'\\')
-                .into_iter()
-                .chain([byte])
-        };
-        let escaped: Vec<u8> = folder.iter().flat_map(escape).collect();
-        let spec = |magic: &str, glob: &str| {
-            [magic.as_bytes(), &paths::join(&escaped, glob.as_bytes())].concat()
-        };
-        let magic = if self.excludes {
-            ":(glob,exclude)"
+        let mut escaped = Vec::new();
+        for &byte in folder {
+            escaped.extend(b"*?[\\".contains(&byte).then_some(b'\\'));
+            escaped.push(byte);
+        }
+        let spec =
+            |magic: &[u8], glob: &str| [magic, &paths::join(&escaped, glob.as_bytes())].concat();
+        let globs = self.alternatives.iter();
+        if self.excludes {
+            let excluded = globs.map(|glob| spec(b":(glob,exclude)", glob));
+            excluded.chain([spec(b":(glob)", "**")]).collect()
         } else {
-            ":(glob)"
-        };
-        let listed = self.alternatives.iter().map(|glob| spec(magic, glob));
-        listed
-            .chain(self.excludes.then(|| spec(":(glob)", "**")))
-            .collect()
+            globs.map(|glob| spec(b":(glob)", glob)).collect()
+        }
     }
 }
 
-/// Multiplies out `{a,b}`, innermost first. `None` if that gives too many.
+/// Expands each `{a,b}`, innermost first. Returns `None` if that gives too many alternatives.
 fn expand(text: &str) -> Option<Vec<String>> {
     let (mut pending, mut done) = (vec![text.to_owned()], Vec::new());
     while let Some(text) = pending.pop() {
-        let group = text
-            .split_once('}')
-            .and_then(|(head, after)| Some((head.rsplit_once('{')?, after)));
-        match group {
-            Some(((before, choices), after)) => pending.extend(
-                choices
-                    .split(',')
-                    .map(|choice| [before, choice, after].concat()),
-            ),
-            None => done.push(text),
+        if let Some((head, after)) = text.split_once('}')
+            && let Some((before, choices)) = head.rsplit_once('{')
+        {
+            pending.extend(choices.split(',').map(|it| [before, it, after].concat()));
+        } else {
+            done.push(text);
         }
         if pending.len() + done.len() > MAX_ALTERNATIVES {
             return None;

@@ -1,13 +1,26 @@
-//! Where a repository's parts lie, found by reading files alone.
+//! Finds a repository's folders, and the operation in progress, by reading files alone.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use vfs::RelPath;
 use worktree::GitDirs;
 
-use crate::{Error, Result, paths};
+use crate::error::{Error, Result};
+use crate::{disk, paths};
+
+/// These variables point git at other files than the layout's. A daemon inherits them if a git
+/// hook starts it.
+pub const RELOCATING_VARIABLES: [&str; 8] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_CONFIG",
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -15,112 +28,74 @@ pub struct Layout {
     pub top: PathBuf,
     /// The root, relative to `top`. Nothing outside it is reported.
     pub prefix: Vec<u8>,
-    /// This worktree's own HEAD and index are here.
+    /// This folder holds the worktree's own HEAD and index.
     pub git_dir: PathBuf,
-    /// What worktrees share is here: objects, refs and configuration.
+    /// This folder holds what all worktrees share: objects, refs and configuration.
     pub common_dir: PathBuf,
 }
 
 impl Layout {
-    /// The repository that holds `root`.
+    /// Finds the repository that holds `root`.
     pub fn discover(root: &Path) -> Result<Self> {
-        root.ancestors()
-            .find_map(|top| {
-                let prefix = root.strip_prefix(top).ok()?.as_os_str().as_bytes().to_vec();
-                Some(Self {
-                    prefix,
-                    ..Self::at(top)?
-                })
-            })
-            .ok_or_else(|| Error::NotARepository(root.to_owned()))
+        let found = root.ancestors().find_map(|top| {
+            let mut layout = Self::at(top)?;
+            layout.prefix = root.strip_prefix(top).ok()?.as_os_str().as_bytes().to_vec();
+            Some(layout)
+        });
+        found.ok_or_else(|| Error::NotARepository(root.to_owned()))
     }
 
-    /// The repository whose worktree starts exactly at `top`.
+    /// Finds the repository whose worktree starts exactly at `top`.
     pub fn at(top: &Path) -> Option<Self> {
-        let GitDirs {
-            own: git_dir,
-            common: common_dir,
-        } = GitDirs::of(top)?;
-        let whole = git_dir.join("HEAD").is_file()
-            && ["objects", "refs"]
-                .iter()
-                .all(|name| common_dir.join(name).is_dir());
-        whole.then(|| Self {
+        let GitDirs { own, common } = GitDirs::of(top)?;
+        let has_folder = |name| common.join(name).is_dir();
+        let is_complete = own.join("HEAD").is_file() && has_folder("objects") && has_folder("refs");
+        is_complete.then(|| Self {
             top: top.to_owned(),
             prefix: Vec::new(),
-            git_dir,
-            common_dir,
+            git_dir: own,
+            common_dir: common,
         })
     }
 
+    /// Returns the absolute path for one of git's paths.
     pub fn on_disk(&self, path: &[u8]) -> PathBuf {
-        if path.is_empty() {
-            self.top.clone()
-        } else {
-            self.top.join(paths::os(path))
-        }
-    }
-
-    /// A caller's path as git names it; without one, the root.
-    pub fn scope(&self, path: Option<&RelPath>) -> Result<Vec<u8>> {
         match path {
-            Some(path) if path.as_path().is_absolute() => Err(Error::OutsideRoot(path.to_string())),
-            Some(path) if !matches!(path.as_bytes(), b"" | b".") => {
-                Ok(paths::join(&self.prefix, path.as_bytes()))
-            }
-            _ => Ok(self.prefix.clone()),
+            [] => self.top.clone(),
+            path => self.top.join(paths::os(path)),
         }
     }
 
-    /// The way back from [`Self::scope`].
-    pub fn relative(&self, path: &[u8]) -> RelPath {
-        RelPath::from_bytes(paths::strip(path, &self.prefix).unwrap_or(path))
-    }
-
-    /// The operation that has stopped half way, if any.
-    pub fn operation(&self) -> Option<String> {
-        let has = |name: &str| self.git_dir.join(name).exists();
-        for (folder, step, steps) in [
-            ("rebase-merge", "msgnum", "end"),
-            ("rebase-apply", "next", "last"),
-        ] {
-            if !has(folder) {
-                continue;
-            }
-            let folder = self.git_dir.join(folder);
-            let read =
-                |name| first_line(&folder.join(name)).map(|line| line.to_str_lossy().into_owned());
-            let mut text = if folder.join("applying").exists() {
-                "am"
-            } else {
-                "rebase"
-            }
-            .to_owned();
-            if let (Some(step), Some(steps)) = (read(step), read(steps)) {
-                text += &format!(" {step}/{steps}");
-            }
-            if let Some(branch) = read("head-name")
-                .as_deref()
-                .and_then(|name| name.strip_prefix("refs/heads/"))
-            {
-                text += &format!(" of {branch}");
-            }
-            return Some(text);
-        }
-        [
+    /// Describes the merge, rebase or similar operation that has stopped half way, if any.
+    pub fn operation_in_progress(&self) -> Option<String> {
+        let markers = [
             ("MERGE_HEAD", "merge"),
             ("CHERRY_PICK_HEAD", "cherry-pick"),
             ("REVERT_HEAD", "revert"),
             ("BISECT_LOG", "bisect"),
-        ]
-        .into_iter()
-        .find_map(|(file, name)| has(file).then(|| name.to_owned()))
+        ];
+        let exists = |(file, _): &(&str, _)| self.git_dir.join(file).exists();
+        self.rebase_progress("rebase-merge", "msgnum", "end")
+            .or_else(|| self.rebase_progress("rebase-apply", "next", "last"))
+            .or_else(|| Some(markers.into_iter().find(exists)?.1.to_owned()))
     }
-}
 
-fn first_line(path: &Path) -> Option<Vec<u8>> {
-    paths::read_rules(path, true)?
-        .lines()
-        .next()
-        .map(<[u8]>::to_vec)
+    /// Describes the rebase whose state is in `folder`, where two files count its steps.
+    fn rebase_progress(&self, folder: &str, step_file: &str, total_file: &str) -> Option<String> {
+        let folder = Some(self.git_dir.join(folder)).filter(|folder| folder.exists())?;
+        let first_line = |name| {
+            let text = disk::read_config(&folder.join(name), true).ok()?;
+            Some(text.lines().next()?.to_str_lossy().into_owned())
+        };
+        let is_am = folder.join("applying").exists();
+        let mut text = String::from(if is_am { "am" } else { "rebase" });
+        if let (Some(step), Some(total)) = (first_line(step_file), first_line(total_file)) {
+            text += &format!(" {step}/{total}");
+        }
+        let head = first_line("head-name").unwrap_or_default();
+        if let Some(branch) = head.strip_prefix("refs/heads/") {
+            text += &format!(" of {branch}");
+        }
+        Some(text)
+    }
 }

@@ -4,13 +4,14 @@
 //! to the repository, and none of its locks is taken; nothing that the repository configures runs
 //! without trust; and no answer holds a denied file's content.
 //!
-//! Each call goes to one of two backends: `native`, which reads objects through libgit2 and keeps
-//! the status warm, or `program`, for a repository with a feature that `native` lacks.
+//! Each call goes to one of two backends. `native` reads objects through libgit2 and caches the
+//! status. `program` runs `git`, for whatever `native` does not support.
 
 mod backend;
 mod blame;
+mod diff_builder;
+mod disk;
 mod error;
-mod files;
 mod glob;
 mod history;
 mod layout;
@@ -18,11 +19,14 @@ mod lines;
 mod model;
 mod native;
 mod nested;
+mod object;
+mod patch;
 mod paths;
 mod probe;
 mod program;
 mod repository;
 mod revision;
+mod session;
 
 use std::sync::Arc;
 
@@ -31,17 +35,12 @@ use vfs::{Cancel, RelPath, Vfs, watch};
 pub use error::{Error, Result};
 pub use glob::Glob;
 pub use model::*;
-pub use revision::is_ref;
+pub use repository::is_ref;
 
-use backend::{Answers, Caller, Comparison, Stored};
+use backend::{Caller, Comparison, Target};
 use layout::Layout;
-use repository::{Session, Slot};
-use revision::Range;
-
-/// A larger file is listed in a diff without a patch, and cannot be read at a revision.
-pub const MAX_FILE_BYTES: usize = 32 << 20;
-/// One diff keeps this much patch text. Later files have only their counts.
-pub const MAX_PATCH_BYTES: usize = 64 << 20;
+use repository::RepositoryCache;
+use session::Session;
 
 /// The repository that holds a root. It is looked for on every call, so it may come and go.
 ///
@@ -51,21 +50,21 @@ pub const MAX_PATCH_BYTES: usize = 64 << 20;
 pub struct Git {
     vfs: Vfs,
     watch: watch::Backend,
-    repository: Arc<Slot>,
+    repository: Arc<RepositoryCache>,
     /// The nested repository that was last asked about.
-    nested: Arc<Slot>,
-    memory: Arc<history::Memory>,
+    nested: Arc<RepositoryCache>,
+    history: Arc<history::HistoryCache>,
 }
 
 impl Git {
-    /// Reads nothing yet.
+    /// Creates the engine without reading anything.
     pub fn new(vfs: Vfs, watch: watch::Backend) -> Self {
         Self {
             vfs,
             watch,
             repository: Arc::default(),
             nested: Arc::default(),
-            memory: Arc::default(),
+            history: Arc::default(),
         }
     }
 
@@ -77,14 +76,14 @@ impl Git {
         }
     }
 
-    /// Probes the repository, and runs nothing.
+    /// Returns the backend that would serve a call now. It starts no process.
     pub fn backend(&self) -> Result<Backend> {
-        self.session(None, &Cancel::new(), |session| Ok(session.backend.clone()))
+        self.session(None, &Cancel::new(), |session| Ok(session.reader.backend()))
     }
 
-    /// The folder of the nested repository that answers for `path`, if one does.
+    /// Returns the folder of the nested repository that answers for `path`, if one does.
     pub fn nested_at(&self, path: &RelPath, cancel: &Cancel) -> Result<Option<RelPath>> {
-        if nested::around(self.vfs.root(), path).is_none() {
+        if nested::find(self.vfs.root(), path).is_none() {
             return Ok(None);
         }
         self.session(Some(path), cancel, |session| {
@@ -92,79 +91,48 @@ impl Git {
         })
     }
 
-    /// The status of `path`, or of the whole root.
+    /// Returns the status of `path`, or of the whole root.
     pub fn status(&self, path: Option<&RelPath>, cancel: &Cancel) -> Result<Status> {
-        self.session(path, cancel, |session| {
-            let mut status = session.answers.status(&session.scope(path)?)?;
-            status.operation = session.layout.operation();
+        self.session(path, cancel, |Session { caller, reader, .. }| {
+            let mut status = reader.status(&caller.git_path(path)?)?;
+            status.operation = caller.layout.operation_in_progress();
             Ok(status)
         })
     }
 
-    /// Untracked files count as added wherever the worktree is compared.
+    /// Returns a diff. Untracked files count as added wherever the worktree is compared.
     pub fn diff(&self, query: &DiffQuery, cancel: &Cancel) -> Result<Diff> {
-        self.session(query.path.as_ref(), cancel, |session| {
-            let answers = session.answers;
-            let range = query
-                .rev
-                .as_deref()
-                .map(|rev| Range::parse(answers, rev))
-                .transpose()?;
-            let against = |base| {
-                if query.staged {
-                    Comparison::Index(base)
-                } else {
-                    Comparison::Worktree(base)
-                }
-            };
-            let comparison = match range {
-                None => against(answers.commit_id("HEAD")?),
-                Some(Range::One(base)) => against(Some(base)),
-                Some(_) if query.staged => {
-                    return Err(Error::BadRequest(
-                        "a range compares two commits, so drop `staged`".to_owned(),
-                    ));
-                }
-                Some(Range::Between(old, new)) => Comparison::Commits(Some(old), new),
-                Some(Range::Diverged(_, new, bases)) => {
-                    let none = || {
-                        Error::NotFound(
-                            "the two commits have no common ancestor; compare them with A..B"
-                                .to_owned(),
-                        )
-                    };
-                    Comparison::Commits(Some(bases.into_iter().next().ok_or_else(none)?), new)
-                }
-            };
-            answers.diff(&comparison, &session.scope(query.path.as_ref())?)
+        let path = query.path.as_ref();
+        self.session(path, cancel, |Session { caller, reader, .. }| {
+            let comparison = revision::comparison(reader, query)?;
+            reader.diff(&comparison, &caller.git_path(path)?)
         })
     }
 
-    /// A commit, and what it changed in its first parent.
+    /// Returns a commit, and its diff against its first parent.
     pub fn show(
         &self,
         rev: &str,
         path: Option<&RelPath>,
         cancel: &Cancel,
     ) -> Result<(Commit, Diff)> {
-        self.session(path, cancel, |session| {
-            let commit = session.answers.commit(&single(session.answers, rev)?)?;
-            let comparison =
-                Comparison::Commits(commit.parents.first().cloned(), commit.id.clone());
-            Ok((
-                commit,
-                session.answers.diff(&comparison, &session.scope(path)?)?,
-            ))
+        self.session(path, cancel, |Session { caller, reader, .. }| {
+            let commit = reader.commit(&revision::one_commit(reader, rev)?)?;
+            let comparison = Comparison {
+                base: commit.parents.first().cloned(),
+                target: Target::Commit(commit.id.clone()),
+            };
+            Ok((commit, reader.diff(&comparison, &caller.git_path(path)?)?))
         })
     }
 
     pub fn log(&self, query: &LogQuery, cancel: &Cancel) -> Result<Log> {
         self.session(query.path.as_ref(), cancel, |session| {
-            history::log(session, &self.memory, query)
+            history::log(session, &self.history, query)
         })
     }
 
-    /// Hunks in line order. A range that runs past the end of the file stops there.
+    /// Returns hunks in line order. A range that runs past the end of the file stops there.
     pub fn blame(
         &self,
         path: &RelPath,
@@ -172,100 +140,46 @@ impl Git {
         cancel: &Cancel,
     ) -> Result<Vec<BlameHunk>> {
         self.session(Some(path), cancel, |session| {
-            blame::blame(session, &self.memory, &session.readable(path)?, query)
+            blame::blame(session, &self.history, &session.readable_path(path)?, query)
         })
     }
 
-    /// A file's bytes as stored at a revision. For a symbolic link that is its target's name.
+    /// Returns a file's bytes as stored at a revision. A symbolic link gives its target's name.
     pub fn read_at(&self, rev: &str, path: &RelPath, cancel: &Cancel) -> Result<Vec<u8>> {
         self.session(Some(path), cancel, |session| {
-            session.file_at(
-                &single(session.answers, rev)?,
-                rev,
-                &session.readable(path)?,
-            )
+            let commit = revision::one_commit(session.reader, rev)?;
+            session.file_at(&commit, rev, &session.readable_path(path)?)
         })
     }
 
-    /// Opens the repository that answers for `path`.
+    /// Runs `work` on the repository that answers for `path`.
     fn session<T>(
         &self,
         path: Option<&RelPath>,
         cancel: &Cancel,
-        work: impl FnOnce(&Session<'_>) -> Result<T>,
+        work: impl FnOnce(Session<'_>) -> Result<T>,
     ) -> Result<T> {
-        let repository = self
-            .repository
-            .current(Layout::discover(self.vfs.root())?, self.watch);
+        let (repository, watch) = (&self.repository, self.watch);
         let caller = Caller {
+            layout: &Layout::discover(self.vfs.root())?,
             vfs: Some(&self.vfs),
             mount: b"",
             trusted: &|| self.vfs.policy().is_trusted(),
             cancel,
         };
         if let Some(path) = path
-            && let Some(nested) = nested::around(self.vfs.root(), path)
-            && repository.session(&caller, |outer| nested.answers_for(outer, path))?
+            && let Some(nested) = nested::find(self.vfs.root(), path)
+            && repository.session(&caller, watch, |outer| nested.answers_for(outer, path))?
         {
-            // Trust never covers it: a sandboxed command can make one, with any configuration.
+            // A nested repository is never trusted, because a sandboxed command can create one.
             let caller = Caller {
+                layout: &nested.layout,
                 mount: nested.folder.as_bytes(),
                 trusted: &|| false,
                 ..caller
             };
-            let repository = self.nested.current(nested.layout, watch::Backend::None);
-            return repository.session(&caller, work);
+            return self.nested.session(&caller, watch::Backend::None, work);
         }
-        repository.session(&caller, work)
-    }
-}
-
-impl Session<'_> {
-    /// Git's name for a path.
-    fn scope(&self, path: Option<&RelPath>) -> Result<Vec<u8>> {
-        let scope = self.layout.scope(path)?;
-        let scope = scope.strip_suffix(b"/").unwrap_or(&scope);
-        Ok(paths::strip(scope, self.caller.mount)
-            .unwrap_or(scope)
-            .to_vec())
-    }
-
-    /// Git's name for a path whose content may be shown.
-    fn readable(&self, path: &RelPath) -> Result<Vec<u8>> {
-        let scope = self.scope(Some(path))?;
-        if self.caller.denies(self.layout, &scope) {
-            Err(Error::Denied(path.to_string()))
-        } else {
-            Ok(scope)
-        }
-    }
-
-    /// `rev` is the caller's name for `commit`.
-    fn file_at(&self, commit: &str, rev: &str, path: &[u8]) -> Result<Vec<u8>> {
-        let name = self.caller.name(self.layout, path);
-        match self.answers.stored(commit, path)? {
-            Stored::File(bytes) => Ok(bytes),
-            Stored::Folder => Err(Error::BadRequest(format!(
-                "{name} is a folder or a submodule at {rev}; name a file"
-            ))),
-            Stored::Nothing => Err(Error::NotFound(format!(
-                "{name} does not exist at {rev}; its log shows when it did"
-            ))),
-            Stored::TooLarge => Err(Error::TooLarge {
-                what: format!("{name} at {rev}"),
-                limit: MAX_FILE_BYTES,
-                remedy: "use `git show` in a command",
-            }),
-        }
-    }
-}
-
-/// The commit that `rev` names, where a range makes no sense.
-fn single(answers: &dyn Answers, rev: &str) -> Result<String> {
-    match Range::parse(answers, rev)? {
-        Range::One(id) => Ok(id),
-        _ => Err(Error::BadRequest(format!(
-            "`{rev}` is a range, which only diff and log take; give one commit"
-        ))),
+        repository.session(&caller, watch, work)
     }
 }

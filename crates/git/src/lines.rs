@@ -1,20 +1,22 @@
-//! Carries line numbers from a worktree file back to its committed version.
+//! Maps line numbers between a worktree file and its committed version.
 
-use crate::{Lines, Result};
+use crate::error::Result;
+use crate::model::Lines;
+use crate::patch;
 
-/// A run of lines that both versions have.
-#[derive(Clone, Copy)]
-pub struct Kept {
+/// A run of `len` lines that both versions have, starting at the lines `old` and `new`.
+pub struct CommonRun {
     pub old: u32,
     pub new: u32,
     pub len: u32,
 }
 
 pub struct LineMap {
-    kept: Vec<Kept>,
+    runs: Vec<CommonRun>,
     old_len: u32,
 }
 
+/// Counts the lines of `text`, including a last one without a newline.
 pub fn count(text: &[u8]) -> u32 {
     let ends = memchr::memchr_iter(b'\n', text).count();
     (ends + usize::from(text.last().is_some_and(|&last| last != b'\n'))) as u32
@@ -22,41 +24,30 @@ pub fn count(text: &[u8]) -> u32 {
 
 impl LineMap {
     pub fn between(before: &[u8], after: &[u8]) -> Result<Self> {
-        let (mut kept, mut old, mut new) = (Vec::new(), 1, 1);
+        let (mut runs, mut old, mut new) = (Vec::new(), 1, 1);
         if before != after {
-            let mut options = git2::DiffOptions::new();
-            options
-                .context_lines(0)
-                .indent_heuristic(true)
-                .force_text(true);
-            let patch = git2::Patch::from_buffers(before, None, after, None, Some(&mut options))?;
+            let patch = patch::line_diff(before, after, 0)?;
             for number in 0..patch.num_hunks() {
                 let (hunk, _) = patch.hunk(number)?;
-                // An empty side names the line before the gap.
+                // A hunk that adds no lines gives the number of the line before it as its start.
                 let len = hunk.new_start() + u32::from(hunk.new_lines() == 0) - new;
-                kept.push(Kept { old, new, len });
+                runs.push(CommonRun { old, new, len });
                 old += len + hunk.old_lines();
                 new += len + hunk.new_lines();
             }
         }
-        kept.push(Kept {
-            old,
-            new,
-            len: count(after) + 1 - new,
-        });
-        kept.retain(|run| run.len > 0);
-        Ok(Self {
-            kept,
-            old_len: count(before),
-        })
+        let (len, old_len) = (count(after) + 1 - new, count(before));
+        runs.push(CommonRun { old, new, len });
+        runs.retain(|run| run.len > 0);
+        Ok(Self { runs, old_len })
     }
 
-    /// The parts of the new `lines` that the old version has too.
-    pub fn kept_in(&self, lines: &Lines) -> impl Iterator<Item = Kept> {
-        self.kept.iter().filter_map(|run| {
+    /// Returns the parts of the new `lines` that the old version has too.
+    pub fn common_runs(&self, lines: &Lines) -> impl Iterator<Item = CommonRun> {
+        self.runs.iter().filter_map(|run| {
             let first = run.new.max(*lines.start());
             let last = (run.new + run.len - 1).min(*lines.end());
-            (first <= last).then(|| Kept {
+            (first <= last).then(|| CommonRun {
                 old: run.old + first - run.new,
                 new: first,
                 len: last - first + 1,
@@ -64,25 +55,18 @@ impl LineMap {
         })
     }
 
-    /// The old lines that the new `lines` keep or replace; `None` when they are all additions.
+    /// Returns the old lines that the new `lines` keep or replace, or `None` if all are additions.
     pub fn to_old(&self, lines: &Lines) -> Option<Lines> {
         let (start, end) = (*lines.start(), *lines.end());
-        let first = self
-            .kept
-            .iter()
-            .rfind(|run| run.new <= start)
-            .map_or(1, |run| run.old + run.len.min(start - run.new));
-        let last =
-            self.kept
-                .iter()
-                .find(|run| run.new + run.len > end)
-                .map_or(self.old_len, |run| {
-                    if end < run.new {
-                        run.old - 1
-                    } else {
-                        run.old + end - run.new
-                    }
-                });
+        let first = match self.runs.iter().rfind(|run| run.new <= start) {
+            Some(run) => run.old + run.len.min(start - run.new),
+            None => 1,
+        };
+        let last = match self.runs.iter().find(|run| run.new + run.len > end) {
+            Some(run) if end < run.new => run.old - 1,
+            Some(run) => run.old + end - run.new,
+            None => self.old_len,
+        };
         (first <= last).then_some(first..=last)
     }
 }

@@ -1,4 +1,4 @@
-//! Questions and answers. Paths are relative to the root; ids are full, in hex.
+//! The queries and their results. Paths are relative to the root, and ids are full, in hex.
 
 use std::fmt;
 use std::ops::RangeInclusive;
@@ -7,44 +7,52 @@ use std::sync::Arc;
 use jiff::{SignedDuration, civil};
 use vfs::RelPath;
 
-/// Lines, counted from 1.
+use crate::glob::Glob;
+
+/// A larger file is listed in a diff without a patch, and cannot be read at a revision.
+pub const MAX_FILE_BYTES: usize = 32 << 20;
+/// One diff keeps this much patch text. Later files have only their counts.
+pub const MAX_PATCH_BYTES: usize = 64 << 20;
+
+/// A range of lines, counted from 1.
 pub type Lines = RangeInclusive<u32>;
 
-/// What answers for a repository.
+/// The implementation that serves a repository.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Backend {
     Libgit2,
-    /// The `git` program, because of this feature of the repository.
+    /// The `git` program serves it, because of the feature that is named.
     Program(&'static str),
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
-    /// `None` when HEAD is detached.
+    /// The branch is `None` when HEAD is detached.
     pub branch: Option<String>,
-    /// `None` before the first commit.
+    /// HEAD's commit is `None` before the first commit.
     pub head: Option<String>,
     pub upstream: Option<Upstream>,
-    /// Such as `merge`, or `rebase 2/5 of topic`.
+    /// The operation in progress, such as `merge` or `rebase 2/5 of topic`.
     pub operation: Option<String>,
-    /// In git's order: tracked paths, then untracked ones, each sorted bytewise.
+    /// Tracked paths come first, then untracked ones. Each group is sorted bytewise, as in git.
     pub entries: Vec<Entry>,
-    /// Filters that the repository defines, and that did not run for want of trust.
+    /// The repository's own filters that did not run, because it is not trusted.
     pub skipped_filters: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Upstream {
     pub name: String,
-    /// Commits ahead and behind; `None` when the upstream branch is gone.
+    /// The numbers of commits ahead and behind, or `None` when the upstream branch is gone.
     pub distance: Option<(usize, usize)>,
 }
 
 /// A line of `git status --porcelain -uall`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
-    /// Ends with `/` for an untracked repository.
+    /// The path of an untracked repository ends with `/`.
     pub path: RelPath,
+    /// Git's two status letters, for the index and for the worktree.
     pub xy: [u8; 2],
     pub from: Option<RelPath>,
 }
@@ -65,18 +73,18 @@ impl Entry {
 
 #[derive(Clone, Debug, Default)]
 pub struct DiffQuery {
-    /// `A` compares the worktree with A; `A..B` and `A...B` compare commits. Default: HEAD.
+    /// `A` compares the worktree with A; `A..B` and `A...B` compare commits. The default is HEAD.
     pub rev: Option<String>,
     pub path: Option<RelPath>,
-    /// Take the index in place of the worktree.
+    /// If set, the index takes the place of the worktree.
     pub staged: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Diff {
-    /// Sorted by path.
+    /// The files are sorted by path.
     pub files: Vec<FileDiff>,
-    /// As in [`Status`].
+    /// See [`Status::skipped_filters`].
     pub skipped_filters: Vec<String>,
 }
 
@@ -97,9 +105,9 @@ pub struct FileDiff {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Withheld {
     Denied,
-    /// The file is over [`MAX_FILE_BYTES`](crate::MAX_FILE_BYTES), so it has no counts either.
+    /// The file is over [`MAX_FILE_BYTES`], so it has no counts either.
     TooLarge,
-    /// Earlier files used up [`MAX_PATCH_BYTES`](crate::MAX_PATCH_BYTES).
+    /// Earlier files used up [`MAX_PATCH_BYTES`].
     NoRoom,
 }
 
@@ -108,11 +116,11 @@ pub struct LogQuery {
     pub rev: Option<String>,
     /// A file is followed across renames.
     pub path: Option<RelPath>,
-    /// Narrows `path`, a folder, or else the root.
-    pub glob: Option<crate::Glob>,
-    /// Lines of `path`: at `rev`, or in the worktree when there is none.
+    /// A glob narrows `path`, which is then a folder, or else the root.
+    pub glob: Option<Glob>,
+    /// The lines of `path` are counted at `rev`, or in the worktree if there is no `rev`.
     pub lines: Option<Lines>,
-    /// Keep the commits that change how often this string occurs in a file.
+    /// Only the commits that change how often this string occurs in a file are kept.
     pub find: Option<String>,
     pub skip: usize,
     pub limit: usize,
@@ -138,7 +146,7 @@ pub struct Commit {
 
 #[derive(Clone, Debug, Default)]
 pub struct BlameQuery {
-    /// Default: the worktree.
+    /// Without a revision, the file in the worktree is blamed.
     pub rev: Option<String>,
     pub lines: Option<Lines>,
 }
@@ -147,11 +155,11 @@ pub struct BlameQuery {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BlameHunk {
     pub lines: Lines,
-    /// `None` for lines that are not committed yet. It has no parents and no body.
+    /// The commit, without its parents and body, or `None` if the lines are not committed yet.
     pub commit: Option<Arc<Commit>>,
 }
 
-/// An instant, and the zone that its author was in. Displays as ISO 8601.
+/// An instant, and the time zone that its author was in. It displays as ISO 8601.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Date {
     pub seconds: i64,

@@ -4,19 +4,19 @@ use std::path::Path;
 
 use vfs::RelPath;
 
-use crate::backend::Stored;
+use crate::backend::Content;
+use crate::error::{Error, Result};
 use crate::layout::Layout;
-use crate::repository::Session;
-use crate::{Error, Result};
+use crate::session::Session;
 
 pub struct Nested {
     pub layout: Layout,
-    /// Its top, relative to the root.
+    /// The top of its worktree, relative to the root.
     pub folder: RelPath,
 }
 
-/// The innermost one. A path that ends in a slash stands for what lies in that folder.
-pub fn around(root: &Path, path: &RelPath) -> Option<Nested> {
+/// Finds the innermost repository above `path`. A path that ends in a slash is inside that folder.
+pub fn find(root: &Path, path: &RelPath) -> Option<Nested> {
     if path.is_outside_root() {
         return None;
     }
@@ -24,24 +24,22 @@ pub fn around(root: &Path, path: &RelPath) -> Option<Nested> {
     memchr::memrchr_iter(b'/', path).find_map(|end| {
         let folder = RelPath::from_bytes(&path[..end]);
         let layout = Layout::at(&root.join(folder.as_path()))?;
-        // Behind a link, it may lie outside the root.
+        // A repository that is reached through a link may lie outside the root.
         (layout.top.canonicalize().ok()? == layout.top).then_some(Nested { layout, folder })
     })
 }
 
 impl Nested {
-    /// False for a file that the outer repository tracks all the same.
-    pub fn answers_for(&self, outer: &Session<'_>, path: &RelPath) -> Result<bool> {
+    /// Returns whether this repository answers for `path`. It does not if the outer one tracks it.
+    pub fn answers_for(&self, outer: Session<'_>, path: &RelPath) -> Result<bool> {
         if !path.as_bytes().ends_with(b"/")
-            && let Some(head) = outer.answers.commit_id("HEAD")?
-            && !matches!(
-                outer.answers.stored(&head, &outer.scope(Some(path))?)?,
-                Stored::Nothing
-            )
+            && let Some(head) = outer.reader.commit_id("HEAD")?
+            && let path = outer.caller.git_path(Some(path))?
+            && outer.reader.content_at(&head, &path)? != Content::Missing
         {
             return Ok(false);
         }
-        if self.has_own_data(outer.layout) {
+        if self.has_local_git_dir(outer.caller.layout) {
             return Ok(true);
         }
         let folder = &self.folder;
@@ -50,20 +48,20 @@ impl Nested {
         )))
     }
 
+    /// Returns whether the git directory is in this worktree, or among the outer one's submodules.
+    ///
     /// A `.git` file may name any repository, and so lead past the root and the deny list.
-    fn has_own_data(&self, outer: &Layout) -> bool {
+    fn has_local_git_dir(&self, outer: &Layout) -> bool {
         let modules = |git_dir: &Path| Some(git_dir.canonicalize().ok()?.join("modules"));
-        let homes = [
+        let allowed = [
             self.layout.top.canonicalize().ok(),
             modules(&outer.git_dir),
             modules(&outer.common_dir),
         ];
-        [&self.layout.git_dir, &self.layout.common_dir]
-            .into_iter()
-            .all(|folder| {
-                folder
-                    .canonicalize()
-                    .is_ok_and(|folder| homes.iter().flatten().any(|home| folder.starts_with(home)))
-            })
+        let is_allowed = |path: &Path| {
+            path.canonicalize()
+                .is_ok_and(|path| allowed.iter().flatten().any(|top| path.starts_with(top)))
+        };
+        is_allowed(&self.layout.git_dir) && is_allowed(&self.layout.common_dir)
     }
 }

@@ -1,10 +1,9 @@
 //! Paths as git stores them: bytes, relative to the top of the worktree, which is the empty path.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
-use std::fs::{File, OpenOptions};
-use std::io::{self, Read};
+use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -21,7 +20,7 @@ pub fn join(folder: &[u8], name: &[u8]) -> Vec<u8> {
     }
 }
 
-/// The folder and the name.
+/// Splits a path into its folder and its name.
 pub fn split(path: &[u8]) -> (&[u8], &[u8]) {
     path.rsplit_once_str("/").unwrap_or((b"", path))
 }
@@ -32,7 +31,7 @@ pub fn parents(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     ends.map(|end| &path[..end])
 }
 
-/// `path` relative to `folder`; empty when they are the same.
+/// Returns `path` relative to `folder`, which is empty when they are the same.
 pub fn strip<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
     match path.strip_prefix(folder)? {
         rest if folder.is_empty() || rest.is_empty() => Some(rest),
@@ -44,9 +43,24 @@ pub fn is_within(path: &[u8], folder: &[u8]) -> bool {
     strip(path, folder).is_some()
 }
 
-/// Whether `path` is within `scope`, or is a folder on the way there.
-pub fn touches(path: &[u8], scope: &[u8]) -> bool {
+/// Returns whether `path` is within `scope`, or is a folder on the way there.
+pub fn overlaps(path: &[u8], scope: &[u8]) -> bool {
     is_within(path, scope) || is_within(scope, path)
+}
+
+/// Returns the bytewise range of the paths below a folder other than the top. `0` follows `/`.
+pub fn bounds_below(folder: &[u8]) -> Range<Vec<u8>> {
+    [folder, b"/"].concat()..[folder, b"0"].concat()
+}
+
+/// Removes the entries at and below `path` from a map, and returns their keys.
+pub fn remove_within<V>(map: &mut BTreeMap<Vec<u8>, V>, path: &[u8]) -> Vec<Vec<u8>> {
+    if path.is_empty() {
+        return std::mem::take(map).into_keys().collect();
+    }
+    let itself = map.remove_entry(path);
+    let below = map.extract_if(bounds_below(path), |_, _| true);
+    below.chain(itself).map(|(key, _)| key).collect()
 }
 
 /// Quotes a path as git does in a patch, which is in more cases than [`vfs::RelPath`] does.
@@ -57,31 +71,4 @@ pub fn quote(path: &[u8]) -> String {
 /// Reverses [`quote`]. Text that is not validly quoted is returned as it is.
 pub fn unquote(text: &[u8]) -> Vec<u8> {
     gix_quote::ansi_c::undo(text.into()).map_or_else(|_| text.to_vec(), |(path, _)| path.to_vec())
-}
-
-/// Opens a regular file, and never waits on a FIFO.
-pub fn open_regular(path: &Path, follow_links: bool) -> io::Result<File> {
-    let flags = libc::O_NONBLOCK | if follow_links { 0 } else { libc::O_NOFOLLOW };
-    let file = OpenOptions::new()
-        .read(true)
-        .custom_flags(flags)
-        .open(path)?;
-    if file.metadata()?.is_file() {
-        Ok(file)
-    } else {
-        Err(io::Error::other("not a regular file"))
-    }
-}
-
-/// The content of a file of settings or rules; git too passes over one that it cannot read.
-pub fn read_rules(path: &Path, follow_links: bool) -> Option<Vec<u8>> {
-    try_read_rules(path, follow_links).ok()
-}
-
-pub fn try_read_rules(path: &Path, follow_links: bool) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open_regular(path, follow_links)?
-        .take(crate::MAX_FILE_BYTES as u64)
-        .read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -1,4 +1,4 @@
-//! Reads a repository's configuration, and decides whether libgit2 can answer for it.
+//! Reads a repository's configuration, and decides whether the native backend can serve it.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::os::unix::fs::MetadataExt;
@@ -8,281 +8,238 @@ use std::{env, fs};
 use bstr::ByteSlice;
 use git2::{Config, Repository, RepositoryOpenFlags};
 
-use crate::layout::Layout;
-use crate::paths;
+use crate::layout::{Layout, RELOCATING_VARIABLES};
+use crate::{disk, paths};
+
+/// A configuration key and its value.
+pub type ConfigEntry = (Vec<u8>, Vec<u8>);
 
 /// The configuration that a status or a diff depends on.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(PartialEq, Eq)]
 pub struct Settings {
     pub file_mode: bool,
     pub symlinks: bool,
     pub autocrlf: bool,
     pub status_renames: bool,
     pub diff_renames: bool,
-    /// The texts of the ignore files outside the worktree, weakest first.
-    pub excludes: Vec<Vec<u8>>,
+    /// The texts of the user's ignore file and of `info/exclude`, which overrides it.
+    pub excludes: [Vec<u8>; 2],
     /// The texts of the system's and the user's attributes files.
-    pub outer_attributes: Vec<Vec<u8>>,
+    pub global_attributes: [Vec<u8>; 2],
     /// The text of `info/attributes`, which overrides all others.
     pub info_attributes: Vec<u8>,
-    /// The names of the filters that have a command.
-    pub filters: Vec<Vec<u8>>,
-    /// Each `filter.*` and `submodule.*` key, with its value.
-    pub verbatim: Vec<(Vec<u8>, Vec<u8>)>,
+    /// The `filter.*` entries.
+    pub filters: Vec<ConfigEntry>,
+    /// The `submodule.*` entries.
+    pub submodules: Vec<ConfigEntry>,
 }
 
 pub struct Probe {
-    /// The settings, or the feature that only the `git` program gets right.
-    pub verdict: Result<Settings, &'static str>,
-    /// Every file that the verdict rests on, absent ones too.
-    sources: Vec<PathBuf>,
-    /// A hash of those files, each taken before it was used.
+    /// Holds the settings, or the name of a feature that only the `git` program supports.
+    pub settings: Result<Settings, &'static str>,
+    /// Every file that `settings` depends on, including those that do not exist.
+    files: Vec<PathBuf>,
+    /// A hash of those files. Each was hashed before it was used, so no later edit is missed.
     pub fingerprint: u64,
-    /// Changes when the repository is deleted and made again.
-    pub identity: u64,
+    /// This hash changes when the repository is deleted and created again.
+    identity: u64,
 }
 
 impl Probe {
     pub fn run(layout: &Layout) -> Self {
-        let mut sources = Sources {
-            files: Vec::new(),
-            hasher: identity(layout),
-        };
+        let mut sources = Sources::new(layout);
         let identity = sources.hasher.finish();
-        config_files(layout)
-            .into_iter()
-            .for_each(|file| drop(sources.read(file)));
-        let verdict = judge(layout, &mut sources);
+        let settings = read_settings(layout, &mut sources);
         Self {
-            verdict,
+            settings,
+            files: sources.files,
             fingerprint: sources.hasher.finish(),
             identity,
-            sources: sources.files,
         }
     }
 
-    /// Compares contents, not stamps: these files are few and small.
+    /// Returns whether the files are unchanged. They are few and small, so it compares contents.
     pub fn is_current(&self, layout: &Layout) -> bool {
-        let mut hasher = identity(layout);
-        self.sources
-            .iter()
-            .for_each(|file| paths::read_rules(file, true).hash(&mut hasher));
-        hasher.finish() == self.fingerprint
+        let mut sources = Sources::new(layout);
+        for file in &self.files {
+            sources.read(file.clone());
+        }
+        sources.hasher.finish() == self.fingerprint
+    }
+
+    pub fn gives_same_status(&self, other: &Self) -> bool {
+        self.identity == other.identity && self.settings == other.settings
     }
 }
 
+/// Records the files that are read through it, and hashes their contents.
 struct Sources {
     files: Vec<PathBuf>,
     hasher: DefaultHasher,
 }
 
 impl Sources {
+    /// Starts the hash with the identity of the repository's folders.
+    fn new(layout: &Layout) -> Self {
+        let (files, mut hasher) = (Vec::new(), DefaultHasher::new());
+        for folder in [&layout.top, &layout.git_dir] {
+            let identity = fs::metadata(folder).map(|meta| (meta.ino(), meta.created().ok()));
+            identity.ok().hash(&mut hasher);
+        }
+        Self { files, hasher }
+    }
+
     fn read(&mut self, file: PathBuf) -> Option<Vec<u8>> {
-        let text = paths::read_rules(&file, true);
+        let text = disk::read_config(&file, true).ok();
         text.hash(&mut self.hasher);
         self.files.push(file);
         text
     }
 }
 
-fn identity(layout: &Layout) -> DefaultHasher {
-    let mut hasher = DefaultHasher::new();
-    for folder in [&layout.top, &layout.git_dir] {
-        fs::metadata(folder)
-            .map(|meta| (meta.ino(), meta.created().ok()))
-            .ok()
-            .hash(&mut hasher);
-    }
-    hasher
-}
-
 pub fn open(layout: &Layout) -> Result<Repository, git2::Error> {
-    // libgit2 heeds the variables that choose config files only along with those that would
-    // move the repository's parts.
-    let moved = crate::program::RELOCATING_VARIABLES
-        .iter()
-        .any(|name| env::var_os(name).is_some());
+    // `FROM_ENV` makes libgit2 obey the variables that choose config files, but also those that
+    // relocate the repository.
+    let is_set = |name| env::var_os(name).is_some();
+    let is_relocated = RELOCATING_VARIABLES.into_iter().any(is_set);
     let mut flags = RepositoryOpenFlags::NO_SEARCH;
-    flags.set(RepositoryOpenFlags::FROM_ENV, !moved);
+    flags.set(RepositoryOpenFlags::FROM_ENV, !is_relocated);
     Repository::open_ext(&layout.top, flags, [] as [&Path; 0])
 }
 
-fn judge(layout: &Layout, sources: &mut Sources) -> Result<Settings, &'static str> {
-    let Ok(config) = open(layout).and_then(|repo| repo.config()?.snapshot()) else {
-        let local = paths::read_rules(&layout.common_dir.join("config"), true)
-            .unwrap_or_default()
-            .to_ascii_lowercase();
-        let known = [
-            ("reftable", "reftable"),
-            ("sha256", "SHA-256"),
-            ("partialclone", "partial clone"),
-        ];
-        let found = known.into_iter().find(|(word, _)| local.contains_str(word));
-        return Err(found.map_or("libgit2 cannot open the repository", |(_, name)| name));
-    };
+fn read_settings(layout: &Layout, sources: &mut Sources) -> Result<Settings, &'static str> {
+    for file in config_files(layout).into_iter().flatten() {
+        sources.read(file);
+    }
+    let config = open(layout).and_then(|repo| repo.config()?.snapshot());
+    let config = config.map_err(|_| unsupported_format(layout))?;
     let entries = entries(&config);
     follow_includes(layout, &entries, sources);
+    let named_file = |key| Some(layout.top.join(config.get_path(key).ok()?));
     for key in ["mailmap.file", "blame.ignorerevsfile"] {
-        if let Ok(file) = config.get_path(key) {
-            sources.read(layout.top.join(file));
-        }
+        named_file(key).and_then(|file| sources.read(file));
+    }
+    let shared_file = |name| Some(layout.common_dir.join(name));
+    let has_grafts = sources
+        .read(layout.common_dir.join("info/grafts"))
+        .is_some();
+    if let Some(feature) = unsupported_feature(&config, &entries).or(has_grafts.then_some("grafts"))
+    {
+        return Err(feature);
     }
 
-    let text = |key: &str| {
-        config
-            .get_string(key)
-            .ok()
-            .map(|value| value.to_ascii_lowercase())
+    let mut read = |file: Option<_>| file.and_then(|file| sources.read(file)).unwrap_or_default();
+    let user_file = |key, name| named_file(key).or_else(|| xdg_file(name));
+    let user_ignore = read(user_file("core.excludesfile", "ignore"));
+    let user_attributes = read(user_file("core.attributesfile", "attributes"));
+    let flag = |key, default| config.get_bool(key).unwrap_or(default);
+    let section = |name| {
+        let matching = entries.iter().filter(|(key, _)| key.starts_with_str(name));
+        matching.cloned().collect()
     };
-    let flag = |key: &str, default: bool| config.get_bool(key).unwrap_or(default);
-    let has = |suffix: &str| entries.iter().any(|(key, _)| key.ends_with_str(suffix));
-    let copies = |key: &str| text(key).is_some_and(|value| value.starts_with("cop"));
-    let unusual = [
-        (
-            text("extensions.refstorage").is_some_and(|value| value != "files"),
-            "reftable",
-        ),
-        (
-            text("extensions.objectformat").is_some_and(|value| value != "sha1"),
-            "SHA-256",
-        ),
-        (
-            has("extensions.partialclone") || has(".promisor"),
-            "partial clone",
-        ),
-        (flag("core.sparsecheckout", false), "sparse checkout"),
-        (flag("core.ignorecase", false), "core.ignoreCase"),
-        (
-            copies("diff.renames") || copies("status.renames"),
-            "copy detection",
-        ),
-        (has(".renamelimit"), "a configured rename limit"),
-        (has("diff.ignoresubmodules"), "diff.ignoreSubmodules"),
-        (has("attr.tree"), "attr.tree"),
-        (
-            env::var_os("GIT_CONFIG_COUNT").is_some(),
-            "configuration in the environment",
-        ),
-        (
-            sources
-                .read(layout.common_dir.join("info/grafts"))
-                .is_some(),
-            "grafts",
-        ),
-    ];
-    if let Some((_, reason)) = unusual.into_iter().find(|(found, _)| *found) {
-        return Err(reason);
-    }
-
-    let mut user_file = |key: &str, name: &str| {
-        let file = config
-            .get_path(key)
-            .ok()
-            .map(|path| layout.top.join(path))
-            .or_else(|| xdg_file(name))?;
-        sources.read(file)
-    };
-    let (ignore, attributes) = (
-        user_file("core.excludesfile", "ignore"),
-        user_file("core.attributesfile", "attributes"),
-    );
     let diff_renames = flag("diff.renames", true);
     Ok(Settings {
         file_mode: flag("core.filemode", true),
         symlinks: flag("core.symlinks", true),
-        autocrlf: flag("core.autocrlf", false)
-            || text("core.autocrlf").is_some_and(|value| value == "input"),
+        autocrlf: flag("core.autocrlf", false) || lowercase(&config, "core.autocrlf") == "input",
         status_renames: flag("status.renames", diff_renames),
         diff_renames,
-        excludes: [ignore, sources.read(layout.common_dir.join("info/exclude"))]
-            .into_iter()
-            .flatten()
-            .collect(),
-        outer_attributes: [sources.read("/etc/gitattributes".into()), attributes]
-            .into_iter()
-            .flatten()
-            .collect(),
-        info_attributes: sources
-            .read(layout.common_dir.join("info/attributes"))
-            .unwrap_or_default(),
-        filters: entries
-            .iter()
-            .filter_map(|(key, _)| filter_name(key))
-            .map(<[u8]>::to_vec)
-            .collect(),
-        verbatim: entries
-            .iter()
-            .filter(|(key, _)| key.starts_with(b"filter.") || key.starts_with(b"submodule."))
-            .cloned()
-            .collect(),
+        excludes: [user_ignore, read(shared_file("info/exclude"))],
+        global_attributes: [read(Some("/etc/gitattributes".into())), user_attributes],
+        info_attributes: read(shared_file("info/attributes")),
+        filters: section("filter."),
+        submodules: section("submodule."),
     })
 }
 
-/// The filter's name, if `key` holds a command that git would run for it.
+/// Names the first configured feature that the native backend would get wrong.
+fn unsupported_feature(config: &Config, entries: &[ConfigEntry]) -> Option<&'static str> {
+    let is_on = |key| config.get_bool(key).unwrap_or(false);
+    let is_not = |key, default| !["", default].contains(&lowercase(config, key).as_str());
+    let has = |suffix| entries.iter().any(|(key, _)| key.ends_with_str(suffix));
+    let copies = |key| lowercase(config, key).starts_with("cop");
+    let is_partial = has("extensions.partialclone") || has(".promisor");
+    let finds_copies = copies("diff.renames") || copies("status.renames");
+    let in_environment = env::var_os("GIT_CONFIG_COUNT").is_some();
+    let features = [
+        (is_not("extensions.refstorage", "files"), "reftable"),
+        (is_not("extensions.objectformat", "sha1"), "SHA-256"),
+        (is_partial, "partial clone"),
+        (is_on("core.sparsecheckout"), "sparse checkout"),
+        (is_on("core.ignorecase"), "core.ignoreCase"),
+        (finds_copies, "copy detection"),
+        (has(".renamelimit"), "a configured rename limit"),
+        (has("diff.ignoresubmodules"), "diff.ignoreSubmodules"),
+        (has("attr.tree"), "attr.tree"),
+        (in_environment, "configuration in the environment"),
+    ];
+    Some(features.into_iter().find(|(is_used, _)| *is_used)?.1)
+}
+
+/// Guesses, from the text of its configuration, why libgit2 cannot open a repository.
+fn unsupported_format(layout: &Layout) -> &'static str {
+    let text = disk::read_config(&layout.common_dir.join("config"), true);
+    match text.unwrap_or_default().to_ascii_lowercase() {
+        text if text.contains_str("reftable") => "reftable",
+        text if text.contains_str("sha256") => "SHA-256",
+        text if text.contains_str("partialclone") => "partial clone",
+        _ => "libgit2 cannot open the repository",
+    }
+}
+
+/// Returns a key's value in lower case. It is empty if the key is not set.
+fn lowercase(config: &Config, key: &str) -> String {
+    config.get_string(key).unwrap_or_default().to_lowercase()
+}
+
+/// Returns the filter's name, if `key` holds a command that git would run for it.
 pub fn filter_name(key: &[u8]) -> Option<&[u8]> {
     let (name, field) = key.strip_prefix(b"filter.")?.rsplit_once_str(".")?;
     matches!(field, b"clean" | b"smudge" | b"process").then_some(name)
 }
 
-pub fn entries(config: &Config) -> Vec<(Vec<u8>, Vec<u8>)> {
+/// Lists every entry. A key without a value gets `true`, as in git.
+pub fn entries(config: &Config) -> Vec<ConfigEntry> {
     let mut all = Vec::new();
     if let Ok(mut entries) = config.entries(None) {
         while let Some(Ok(entry)) = entries.next() {
-            let value = if entry.has_value() {
-                entry.value_bytes()
-            } else {
-                b"true"
-            };
-            all.push((entry.name_bytes().to_vec(), value.to_vec()));
+            let value = entry.has_value().then(|| entry.value_bytes());
+            all.push((entry.name_bytes().into(), value.unwrap_or(b"true").into()));
         }
     }
     all
 }
 
-fn config_files(layout: &Layout) -> Vec<PathBuf> {
+/// Lists the files that libgit2 reads when it opens a repository.
+fn config_files(layout: &Layout) -> [Option<PathBuf>; 6] {
     let named = |variable| env::var_os(variable).map(PathBuf::from);
-    let outer = [
+    [
         named("GIT_CONFIG_SYSTEM").or_else(|| Some("/etc/gitconfig".into())),
         named("GIT_CONFIG_GLOBAL").or_else(|| Some(env::home_dir()?.join(".gitconfig"))),
         xdg_file("config"),
-    ];
-    let shared = ["config", "shallow"].map(|name| layout.common_dir.join(name));
-    outer
-        .into_iter()
-        .flatten()
-        .chain(shared)
-        .chain([layout.git_dir.join("config.worktree")])
-        .collect()
+        Some(layout.common_dir.join("config")),
+        Some(layout.common_dir.join("shallow")),
+        Some(layout.git_dir.join("config.worktree")),
+    ]
 }
 
 fn xdg_file(name: &str) -> Option<PathBuf> {
-    let set = env::var_os("XDG_CONFIG_HOME").filter(|folder| !folder.is_empty());
-    Some(
-        set.map(PathBuf::from)
-            .or_else(|| Some(env::home_dir()?.join(".config")))?
-            .join("git")
-            .join(name),
-    )
+    let folder = match env::var_os("XDG_CONFIG_HOME") {
+        Some(folder) if !folder.is_empty() => folder.into(),
+        _ => env::home_dir()?.join(".config"),
+    };
+    Some(folder.join("git").join(name))
 }
 
-/// Adds included files. libgit2 does not say which file held an `include`, so a relative
-/// path is tried beside every config file that exists.
-fn follow_includes(layout: &Layout, entries: &[(Vec<u8>, Vec<u8>)], sources: &mut Sources) {
-    for (key, value) in entries
-        .iter()
-        .filter(|(key, _)| key.starts_with(b"include") && key.ends_with(b".path"))
-    {
-        let mut files: Vec<_> = match value.strip_prefix(b"~/") {
-            Some(rest) => env::home_dir()
-                .map(|home| home.join(paths::os(rest)))
-                .into_iter()
-                .collect(),
-            None => sources
-                .files
-                .iter()
-                .filter(|file| file.exists())
-                .map(|file| file.with_file_name(paths::os(value)))
-                .collect(),
+/// Adds the included files to `sources`. libgit2 does not say which file held an `include`, so a
+/// relative path is tried beside every config file that exists.
+fn follow_includes(layout: &Layout, entries: &[ConfigEntry], sources: &mut Sources) {
+    let is_include = |key: &[u8]| key.starts_with(b"include") && key.ends_with(b".path");
+    for (key, value) in entries.iter().filter(|(key, _)| is_include(key)) {
+        let existing = sources.files.iter().filter(|file| file.exists());
+        let mut files = match value.strip_prefix(b"~/") {
+            Some(rest) => Vec::from_iter(env::home_dir().map(|home| home.join(paths::os(rest)))),
+            None => Vec::from_iter(existing.map(|file| file.with_file_name(paths::os(value)))),
         };
         if key.contains_str("onbranch:") {
             files.push(layout.git_dir.join("HEAD"));
@@ -295,19 +252,16 @@ fn follow_includes(layout: &Layout, entries: &[(Vec<u8>, Vec<u8>)], sources: &mu
     }
 }
 
-/// Changes whenever a `git replace` ref may have come, gone or moved.
-pub fn replacements_stamp(layout: &Layout) -> u64 {
+/// Returns a hash that changes whenever a `git replace` ref may have been added, moved or deleted.
+pub fn replace_refs_stamp(layout: &Layout) -> u64 {
     let mut hasher = DefaultHasher::new();
-    let loose = fs::read_dir(layout.common_dir.join("refs/replace"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let stores = ["packed-refs", "reftable/tables.list"].map(|name| layout.common_dir.join(name));
-    for file in loose.map(|entry| entry.path()).chain(stores) {
-        fs::metadata(&file)
-            .map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()))
-            .ok()
-            .hash(&mut hasher);
+    let folder = fs::read_dir(layout.common_dir.join("refs/replace"));
+    let loose = folder.into_iter().flatten().flatten();
+    let packed = ["packed-refs", "reftable/tables.list"].map(|name| layout.common_dir.join(name));
+    for file in loose.map(|entry| entry.path()).chain(packed) {
+        let meta = fs::metadata(&file).ok();
+        let stamp = meta.map(|meta| (meta.ino(), meta.len(), meta.ctime(), meta.ctime_nsec()));
+        stamp.hash(&mut hasher);
     }
     hasher.finish()
 }

@@ -1,116 +1,97 @@
-//! Keeps a repository open while its configuration holds, and picks the backend for each call.
+//! Keeps a repository open until its configuration changes, and picks the backend for each call.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
-use vfs::{Vfs, watch};
+use vfs::{Cancel, Vfs, watch};
 
-use crate::backend::{Answers, Caller};
+use crate::backend::{Caller, Reader};
+use crate::error::Result;
 use crate::layout::Layout;
-use crate::native::{Native, Request};
+use crate::model::Status;
+use crate::native::{self, StatusQuery, Submodule};
 use crate::probe::{self, Probe};
 use crate::program::Program;
-use crate::{Backend, Result, paths};
+use crate::session::Session;
 
+/// Holds the repository that was last opened through it.
 #[derive(Default)]
-pub struct Slot(Mutex<Option<Arc<Repository>>>);
+pub struct RepositoryCache(Mutex<Option<Arc<Repository>>>);
 
-impl Slot {
-    pub fn current(&self, layout: Layout, watch: watch::Backend) -> Arc<Repository> {
-        let mut slot = self.0.lock();
-        let known = slot.as_ref().filter(|known| known.layout == layout);
-        if let Some(known) = known.filter(|known| known.probe.is_current(&layout)) {
-            return known.clone();
-        }
-        let probe = Probe::run(&layout);
-        // Most edits of the configuration, such as a new remote, leave the status as it was.
-        let unaffected = known.filter(|known| {
-            known.probe.identity == probe.identity && known.probe.verdict == probe.verdict
-        });
-        let native = unaffected.map_or_else(|| Native::new(watch), |known| known.native.reopened());
-        slot.insert(Arc::new(Repository {
-            layout,
-            probe,
-            native,
-        }))
-        .clone()
-    }
-}
-
-pub struct Repository {
+struct Repository {
     layout: Layout,
     probe: Probe,
-    native: Native,
+    native: native::Cache,
 }
 
-/// One call's view of a repository.
-pub struct Session<'a> {
-    pub layout: &'a Layout,
-    pub caller: &'a Caller<'a>,
-    pub backend: Backend,
-    pub answers: &'a dyn Answers,
-    pub program: &'a Program<'a>,
-    /// `answers` again, when it is the native backend.
-    pub native: Option<&'a Request<'a>>,
-    configuration: u64,
-}
-
-impl Repository {
+impl RepositoryCache {
+    /// Runs `work` on the caller's repository, with the backend that suits it now.
     pub fn session<T>(
         &self,
         caller: &Caller<'_>,
-        work: impl FnOnce(&Session<'_>) -> Result<T>,
+        watch: watch::Backend,
+        work: impl FnOnce(Session<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (layout, configuration) = (&self.layout, self.probe.fingerprint);
-        let program = &Program { layout, caller };
-        let reason = match &self.probe.verdict {
-            Err(reason) => reason,
-            Ok(_) if caller.vfs.is_some_and(Vfs::is_too_broad) => "the root is a home folder",
-            Ok(settings) => {
-                let handle = self.native.handle(layout)?;
-                let request = self.native.request(&handle, settings, program)?;
-                match request.unsupported()? {
-                    Some(reason) => reason,
-                    None => {
-                        let (backend, answers, native) =
-                            (Backend::Libgit2, &request, Some(&request));
-                        return work(&Session {
-                            layout,
-                            caller,
-                            backend,
-                            answers,
-                            program,
-                            native,
-                            configuration,
-                        });
-                    }
-                }
-            }
+        let Repository { probe, native, .. } = &*self.open(caller.layout, watch);
+        let run = |reader: &dyn Reader| {
+            work(Session {
+                caller,
+                reader,
+                config_fingerprint: probe.fingerprint,
+            })
         };
-        work(&Session {
-            layout,
-            caller,
-            backend: Backend::Program(reason),
-            answers: program,
-            program,
-            native: None,
-            configuration,
-        })
+        match &probe.settings {
+            Err(reason) => run(&Program::new(caller, reason)),
+            Ok(_) if caller.vfs.is_some_and(Vfs::is_too_broad) => {
+                run(&Program::new(caller, "the root is a home folder"))
+            }
+            Ok(settings) => native.read(caller, settings, || Box::<Self>::default(), run),
+        }
+    }
+
+    fn open(&self, layout: &Layout, watch: watch::Backend) -> Arc<Repository> {
+        let mut cached = self.0.lock();
+        let old = cached.as_ref().filter(|old| old.layout == *layout);
+        if let Some(old) = old.filter(|old| old.probe.is_current(layout)) {
+            return old.clone();
+        }
+        let probe = Probe::run(layout);
+        let native = match old {
+            // Most edits of the configuration, such as a new remote, leave the status as it was.
+            Some(old) if old.probe.gives_same_status(&probe) => old.native.reopened(),
+            _ => native::Cache::new(watch),
+        };
+        let repository = Repository {
+            layout: layout.clone(),
+            probe,
+            native,
+        };
+        cached.insert(Arc::new(repository)).clone()
     }
 }
 
-impl Session<'_> {
-    /// A hash of everything, besides commit ids, that a log or a blame depends on.
-    pub fn epoch(&self) -> u64 {
-        let files = [".mailmap", ".git-blame-ignore-revs"]
-            .map(|name| paths::read_rules(&self.layout.top.join(name), false));
-        let parts = (
-            self.configuration,
-            probe::replacements_stamp(self.layout),
-            files,
-            self.caller.vfs.map(|vfs| vfs.policy().deny_list().serial()),
-        );
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(parts)
+impl Submodule for RepositoryCache {
+    fn read(&self, caller: &Caller, watch: watch::Backend, query: StatusQuery) -> Result<Status> {
+        self.session(caller, watch, |session| query(session.reader))
     }
+}
+
+/// Returns whether `name` is a branch or a tag of the repository that holds `file`. It reads no index.
+pub fn is_ref(file: &Path, name: &str) -> bool {
+    let Ok(layout) = &Layout::discover(file) else {
+        return false;
+    };
+    let Err(reason) = Probe::run(layout).settings else {
+        return probe::open(layout)
+            .is_ok_and(|repo| repo.resolve_reference_from_short_name(name).is_ok());
+    };
+    let caller = Caller {
+        layout,
+        vfs: None,
+        mount: b"",
+        trusted: &|| false,
+        cancel: &Cancel::new(),
+    };
+    matches!(Program::new(&caller, reason).commit_id(name), Ok(Some(_)))
 }

@@ -1,42 +1,28 @@
-//! Revisions and ranges as callers write them, resolved to commit ids before any other use.
+//! Resolves the revisions and ranges that callers write to commit ids, before any other use.
 
-use std::path::Path;
-
-use crate::backend::Caller;
-use crate::layout::Layout;
-use crate::probe::{self, Probe};
-use crate::program::Program;
-use crate::{Error, Result};
-
-/// What the two backends know about names.
-pub trait Names {
-    /// The id of the commit that `name` stands for. Trees and blobs do not count:
-    /// they have no path to hold against the deny list.
-    fn commit_id(&self, name: &str) -> Result<Option<String>>;
-    /// Short names of branches and tags.
-    fn ref_names(&self) -> Result<Vec<String>>;
-    fn merge_bases(&self, a: &str, b: &str) -> Result<Vec<String>>;
-}
+use crate::backend::{Comparison, Reader, Target};
+use crate::error::{Error, Result};
+use crate::model::DiffQuery;
 
 pub enum Range {
     One(String),
-    /// `A..B`
+    /// The range `A..B`.
     Between(String, String),
-    /// `A...B`, with the merge bases of the two.
-    Diverged(String, String, Vec<String>),
+    /// The range `A...B`, with the merge bases of the two commits.
+    Symmetric(String, String, Vec<String>),
 }
 
 impl Range {
-    pub fn parse(names: &dyn Names, text: &str) -> Result<Self> {
-        let side = |name: &str| resolve(names, if name.is_empty() { "HEAD" } else { name });
+    pub fn parse(reader: &dyn Reader, text: &str) -> Result<Self> {
+        let side = |name: &str| resolve(reader, if name.is_empty() { "HEAD" } else { name });
         // The text of a search by message may hold dots.
         let is_search = text.starts_with(":/") || text.ends_with('}') && text.contains("^{/");
         if is_search {
             Ok(Self::One(side(text)?))
         } else if let Some((a, b)) = text.split_once("...") {
             let (a, b) = (side(a)?, side(b)?);
-            let bases = names.merge_bases(&a, &b)?;
-            Ok(Self::Diverged(a, b, bases))
+            let bases = reader.merge_bases(&a, &b)?;
+            Ok(Self::Symmetric(a, b, bases))
         } else if let Some((a, b)) = text.split_once("..") {
             Ok(Self::Between(side(a)?, side(b)?))
         } else if let Some(commit) = text.strip_suffix("^!") {
@@ -46,31 +32,63 @@ impl Range {
         }
     }
 
-    /// Where a log starts, and the commits whose history it leaves out.
+    /// Returns the commits at which a log starts, and the commits whose history it leaves out.
     pub fn into_walk(self) -> (Vec<String>, Vec<String>) {
         match self {
             Self::One(tip) => (vec![tip], Vec::new()),
             Self::Between(a, b) => (vec![b], vec![a]),
-            Self::Diverged(a, b, bases) => (vec![a, b], bases),
+            Self::Symmetric(a, b, bases) => (vec![a, b], bases),
         }
     }
 }
 
-pub fn resolve(names: &dyn Names, rev: &str) -> Result<String> {
+/// Resolves `rev` to a commit id, and refuses a range.
+pub fn one_commit(reader: &dyn Reader, rev: &str) -> Result<String> {
+    match Range::parse(reader, rev)? {
+        Range::One(id) => Ok(id),
+        _ => Err(Error::BadRequest(format!(
+            "`{rev}` is a range, which only diff and log take; give one commit"
+        ))),
+    }
+}
+
+/// Resolves the two sides that a diff query names.
+pub fn comparison(reader: &dyn Reader, query: &DiffQuery) -> Result<Comparison> {
+    let uncommitted = if query.staged {
+        Target::Index
+    } else {
+        Target::Worktree
+    };
+    let range = query.rev.as_ref().map(|rev| Range::parse(reader, rev));
+    let (base, target) = match range.transpose()? {
+        None => (reader.commit_id("HEAD")?, uncommitted),
+        Some(Range::One(base)) => (Some(base), uncommitted),
+        Some(_) if query.staged => {
+            let message = "a range compares two commits, so drop `staged`";
+            return Err(Error::BadRequest(message.to_owned()));
+        }
+        Some(Range::Between(old, new)) => (Some(old), Target::Commit(new)),
+        Some(Range::Symmetric(_, _, bases)) if bases.is_empty() => {
+            let message = "the two commits have no common ancestor; compare them with A..B";
+            return Err(Error::NotFound(message.to_owned()));
+        }
+        Some(Range::Symmetric(_, new, bases)) => (bases.into_iter().next(), Target::Commit(new)),
+    };
+    Ok(Comparison { base, target })
+}
+
+fn resolve(reader: &dyn Reader, rev: &str) -> Result<String> {
     if rev.starts_with('-') || rev.contains(char::is_control) {
         return Err(Error::BadRequest(format!(
             "{rev:?} is not a revision, and git's options are not accepted; give a branch, a tag or a commit id"
         )));
     }
-    if let Some(id) = names.commit_id(rev)? {
+    if let Some(id) = reader.commit_id(rev)? {
         return Ok(id);
     }
-    let (name, suffix) = rev.split_at(
-        rev.find(['~', '^', ':'])
-            .or_else(|| rev.find("@{"))
-            .unwrap_or(rev.len()),
-    );
-    if !suffix.is_empty() && !name.is_empty() && names.commit_id(name)?.is_some() {
+    let suffix_start = rev.find(['~', '^', ':']).or_else(|| rev.find("@{"));
+    let (name, suffix) = rev.split_at(suffix_start.unwrap_or(rev.len()));
+    if !suffix.is_empty() && !name.is_empty() && reader.commit_id(name)?.is_some() {
         return Err(Error::NotFound(format!(
             "`{name}` exists, but `{rev}` names no commit; the log of `{name}` lists its commits"
         )));
@@ -78,58 +96,27 @@ pub fn resolve(names: &dyn Names, rev: &str) -> Result<String> {
     if name == "HEAD" {
         return Err(Error::NotFound("this branch has no commits yet".to_owned()));
     }
-    let nearest = nearest(name, names.ref_names()?)
-        .into_iter()
-        .map(|name| name + suffix)
-        .collect();
+    let nearest = most_similar(name, reader.ref_names()?);
     Err(Error::UnknownRevision {
         rev: rev.to_owned(),
-        nearest,
+        nearest: nearest.map(|name| name + suffix).collect(),
     })
 }
 
-/// Whether `name` is a branch or a tag of the repository that holds `file`. It reads no index.
-pub fn is_ref(file: &Path, name: &str) -> bool {
-    let Ok(layout) = Layout::discover(file) else {
-        return false;
-    };
-    if Probe::run(&layout).verdict.is_ok() {
-        return probe::open(&layout)
-            .is_ok_and(|repo| repo.resolve_reference_from_short_name(name).is_ok());
-    }
-    let caller = Caller {
-        vfs: None,
-        mount: b"",
-        trusted: &|| false,
-        cancel: &vfs::Cancel::new(),
-    };
-    let program = Program {
-        layout: &layout,
-        caller: &caller,
-    };
-    matches!(program.commit_id(name), Ok(Some(_)))
-}
-
-fn nearest(wanted: &str, names: Vec<String>) -> Vec<String> {
+/// Returns up to three of `names` to suggest for a misspelt one, best first.
+fn most_similar(wanted: &str, mut names: Vec<String>) -> impl Iterator<Item = String> {
     let wanted = wanted.to_lowercase();
-    let likeness =
+    let similarity =
         |name: &str| strsim::normalized_damerau_levenshtein(&wanted, &name.to_lowercase());
-    let mut scored: Vec<_> = names
-        .into_iter()
-        .chain(["HEAD".to_owned()])
-        .map(|name| {
-            (
-                likeness(&name).max(0.9 * likeness(name.rsplit('/').next().unwrap_or(&name))),
-                name,
-            )
-        })
-        .collect();
+    let score = |name: String| {
+        // `origin/topic` is also a good match for `topic`.
+        let last_part = name.rsplit('/').next().unwrap_or(&name);
+        (similarity(&name).max(0.9 * similarity(last_part)), name)
+    };
+    names.push("HEAD".to_owned());
+    let mut scored: Vec<_> = names.into_iter().map(score).collect();
     scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-    let floor = scored.first().map_or(0.0, |best| best.0 * 0.6);
-    scored
-        .into_iter()
-        .take(3)
-        .filter(|(score, _)| *score >= floor)
-        .map(|(_, name)| name)
-        .collect()
+    let threshold = scored[0].0 * 0.6;
+    scored.retain(|(score, _)| *score >= threshold);
+    scored.into_iter().take(3).map(|(_, name)| name)
 }

@@ -7,8 +7,9 @@ use gix_attributes::search::{MetadataCollection, Outcome};
 use gix_attributes::{Search, StateRef};
 use gix_glob::pattern::Case;
 
-use super::Request;
-use crate::paths;
+use super::request::Request;
+use crate::object::{SUBMODULE, SYMLINK};
+use crate::{disk, paths, probe};
 
 const BUILT_IN_MACROS: &[u8] = b"[attr]binary -diff -merge -text";
 
@@ -40,24 +41,23 @@ impl<'a> Attributes<'a> {
     pub fn new(request: &'a Request<'a>) -> Self {
         // The last definition of a macro wins, so the weakest file is parsed first.
         let mut names = MetadataCollection::default();
-        let global = request.settings.outer_attributes.iter().map(Vec::as_slice);
-        let global = parse(
-            [BUILT_IN_MACROS].into_iter().chain(global),
-            true,
-            &mut names,
-        );
+        let [system, user] = &request.settings.global_attributes;
+        let global = parse(&[BUILT_IN_MACROS, system, user], true, &mut names);
         let top = load(request, b"", &mut names);
         Self {
             request,
             global,
             by_folder: HashMap::from([(Vec::new(), top)]),
-            info: parse([&request.settings.info_attributes[..]], true, &mut names),
+            info: parse(&[&request.settings.info_attributes], true, &mut names),
             names,
         }
     }
 
-    pub fn conversion(&mut self, path: &[u8]) -> Conversion {
+    pub fn conversion(&mut self, path: &[u8], mode: u32) -> Conversion {
         use StateRef::{Set, Unset, Unspecified, Value};
+        if matches!(mode, SYMLINK | SUBMODULE) {
+            return Conversion::None;
+        }
         let names = [
             "filter",
             "ident",
@@ -73,7 +73,11 @@ impl<'a> Attributes<'a> {
         let text = if text == Unspecified { crlf } else { text };
         let is = |state: StateRef<'_>, value: &[u8]| state == StateRef::from_bytes(value);
         let settings = self.request.settings;
-        let is_filtered = settings.filters.iter().any(|name| is(filter, name));
+        let mut filters = settings
+            .filters
+            .iter()
+            .map(|(key, _)| probe::filter_name(key));
+        let is_filtered = filters.any(|name| name.is_some_and(|name| is(filter, name)));
         match text {
             _ if is_filtered || ident == Set || matches!(encoding, Value(_)) => {
                 Conversion::External
@@ -116,19 +120,16 @@ impl<'a> Attributes<'a> {
 /// Reads a folder's `.gitattributes` from the worktree, or else from the index.
 fn load(request: &Request<'_>, folder: &[u8], names: &mut MetadataCollection) -> Search {
     let path = paths::join(folder, b".gitattributes");
-    let text = paths::read_rules(&request.layout.on_disk(&path), false).or_else(|| {
+    let on_disk = disk::read_config(&request.caller.layout.on_disk(&path), false);
+    let text = on_disk.ok().or_else(|| {
         let staged = request.index.at(&path).first()?;
-        request.objects.blob(staged.item.id).ok()?
+        request.objects.blob(staged.object.id).ok()?
     });
     // Only a file that applies to the whole worktree may define macros.
-    parse(text.as_deref(), folder.is_empty(), names)
+    parse(&[&text.unwrap_or_default()], folder.is_empty(), names)
 }
 
-fn parse<'t>(
-    texts: impl IntoIterator<Item = &'t [u8]>,
-    allow_macros: bool,
-    names: &mut MetadataCollection,
-) -> Search {
+fn parse(texts: &[&[u8]], allow_macros: bool, names: &mut MetadataCollection) -> Search {
     let mut rules = Search::default();
     for text in texts {
         rules

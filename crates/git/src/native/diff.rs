@@ -6,180 +6,129 @@ use std::io::ErrorKind;
 
 use git2::Oid;
 
-use super::attributes::Conversion;
-use super::objects::{Change, Item, SUBMODULE, SYMLINK};
-use super::worktree::{Found, Worktree};
-use super::{Request, content, patch, rename};
-use crate::backend::{Answers, Comparison};
-use crate::files::Files;
-use crate::{Diff, Error, Result, paths};
+use super::attributes::{Attributes, Conversion};
+use super::request::Request;
+use super::worktree::Worktree;
+use super::{content, rename};
+use crate::backend::{Comparison, Reader, Target};
+use crate::diff_builder::DiffBuilder;
+use crate::error::{Error, Result};
+use crate::model::Diff;
+use crate::object::{Change, Object, SUBMODULE, blob_id};
+use crate::program::Program;
+use crate::{patch, paths};
 
-pub fn diff(request: &Request<'_>, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {
-    let tree = |commit: &Option<String>| {
-        commit
-            .as_deref()
-            .map(|commit| request.tree_of(commit))
-            .transpose()
+/// Builds a diff. `worktree` must be empty unless it is the comparison's target.
+pub fn diff(
+    request: &Request<'_>,
+    comparison: &Comparison,
+    worktree: Worktree,
+    scope: &[u8],
+) -> Result<Diff> {
+    let Request {
+        caller, objects, ..
+    } = request;
+    let base = comparison.base.as_ref().map(|id| request.tree_of(id));
+    let base = base.transpose()?;
+    let mut changes = match &comparison.target {
+        Target::Commit(id) => objects.diff_trees(base, Some(request.tree_of(id)?), scope)?,
+        Target::Index => request.staged_changes(base, scope)?,
+        Target::Worktree => candidates(request, base, &worktree, scope)?,
     };
-    let attributes = RefCell::new(request.attributes());
-    let conversion = |path: &[u8], item: Item| match item.mode {
-        SYMLINK | SUBMODULE => Conversion::None,
-        _ => attributes.borrow_mut().conversion(path),
+
+    let attributes = RefCell::new(Attributes::new(request));
+    // This gives `None` unless the new side is a file or a link in the worktree.
+    let conversion = |change: &Change| {
+        let new = change
+            .new
+            .filter(|new| change.on_disk && new.mode != SUBMODULE)?;
+        Some(attributes.borrow_mut().conversion(&change.path, new.mode))
     };
-    let mut worktree = Worktree::default();
-    let mut changes = match comparison {
-        Comparison::Commits(old, new) => {
-            request
-                .objects
-                .diff_trees(tree(old)?, Some(request.tree_of(new)?), scope)?
-        }
-        Comparison::Index(base) => request.staged_changes(tree(base)?, scope)?,
-        Comparison::Worktree(base) => {
-            worktree = request.worktree()?;
-            let mut changes = Vec::new();
-            for mut change in candidates(request, tree(base)?, &worktree, scope)? {
-                crate::error::check(request.caller.cancel)?;
-                if let Some(item) = change
-                    .new
-                    .filter(|item| change.on_disk && item.mode != SUBMODULE)
-                {
-                    let conversion = conversion(&change.path, item);
-                    if conversion == Conversion::External {
-                        return request.program.diff(comparison, scope);
-                    }
-                    change.new = match request.read_converted(&change.path, conversion) {
-                        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::NotFound => {
-                            None
-                        }
-                        Ok(Some(bytes)) => Some(Item {
-                            id: content::blob_id(&bytes)?,
-                            ..item
-                        }),
-                        Ok(None) => Some(item),
-                        Err(_) if request.caller.denies(request.layout, &change.path) => Some(item),
-                        Err(error) => return Err(error),
-                    };
-                }
-                if change.old != change.new || worktree.has_edited_submodule(&change.path) {
-                    changes.push(change);
-                }
+    for change in &mut changes {
+        caller.check_cancelled()?;
+        match conversion(change) {
+            Some(Conversion::External) => {
+                let program = Program::new(caller, "a changed file needs a filter or recoding");
+                return program.diff(comparison, scope);
             }
-            changes
+            Some(conversion) => hash_new_side(request, change, conversion)?,
+            None => {}
         }
-    };
+    }
+    let is_dirty = |change: &Change| worktree.dirty_submodules.contains(&change.path);
+    changes.retain(|change| change.old != change.new || is_dirty(change));
 
-    let new_content = |change: &Change| match change.new {
-        Some(item) if change.on_disk && item.mode != SUBMODULE => {
-            request.read_converted(&change.path, conversion(&change.path, item))
-        }
-        item => request.content(item, worktree.has_edited_submodule(&change.path)),
+    let new_content = |change: &Change| match conversion(change) {
+        Some(conversion) => content::read_converted(request, &change.path, conversion),
+        None => objects.patch_side(change.new, is_dirty(change)),
     };
     if request.settings.diff_renames {
         rename::detect(&mut changes, &|change| match change.old {
-            _ if change.on_disk && request.caller.denies(request.layout, &change.path) => Ok(None),
-            Some(_) => request.stored_side(change),
+            _ if change.on_disk && caller.denies(&change.path) => Ok(None),
+            Some(_) => request.stored_content(change),
             None => new_content(change),
         })?;
     }
-    let mut files = Files::new(request.layout, request.caller);
+    let mut builder = DiffBuilder::new(caller);
     for change in &changes {
         let from = change.from.as_ref().map(|(from, _)| from.as_slice());
-        files.push(&change.path, from, change.letter(), || {
-            let unchanged = change.old.map(|item| item.id) == change.new.map(|item| item.id);
-            if unchanged && !worktree.has_edited_submodule(&change.path) {
+        builder.push(&change.path, from, change.letter(), || {
+            if change.old.map(|old| old.id) == change.new.map(|new| new.id) && !is_dirty(change) {
                 return patch::write(change, b"", b"", None).map(Some);
             }
-            let (Some(old), Some(new)) =
-                (request.content(change.old, false)?, new_content(change)?)
-            else {
-                return Ok(None);
-            };
+            let sides = objects
+                .patch_side(change.old, false)?
+                .zip(new_content(change)?);
             let binary = attributes.borrow_mut().is_binary(&change.path);
-            patch::write(change, &old, &new, binary).map(Some)
+            sides
+                .map(|(old, new)| patch::write(change, &old, &new, binary))
+                .transpose()
         })?;
     }
-    Ok(files.finish(worktree.skipped_filters))
+    Ok(builder.finish(worktree.skipped_filters))
 }
 
-/// Every path where the worktree may differ from `tree`. Files on disk have no id yet.
+/// Lists every path where the worktree may differ from `tree`. Files on disk have no id yet.
 fn candidates(
     request: &Request<'_>,
     tree: Option<Oid>,
     worktree: &Worktree,
     scope: &[u8],
 ) -> Result<Vec<Change>> {
-    let staged = request.objects.diff_index(tree, &request.index, scope)?;
-    let mut changes: BTreeMap<_, _> = staged
-        .into_iter()
-        .map(|change| (change.path.clone(), change))
-        .collect();
-    let mut found_on_disk = |path: &Vec<u8>, item: Option<Item>| {
-        let indexed = request
-            .index
-            .at(path)
-            .first()
-            .filter(|entry| entry.stage == 0)
-            .map(|entry| entry.item);
-        let change = changes
-            .entry(path.clone())
-            .or_insert_with(|| Change::new(path.clone(), indexed, None));
-        (change.new, change.on_disk) = (item, true);
-    };
-    for (path, Found { item, .. }) in worktree
-        .changed
-        .iter()
-        .filter(|(path, _)| paths::is_within(path, scope))
-    {
-        found_on_disk(path, *item);
+    let mut changes = BTreeMap::new();
+    for change in request.objects.diff_index(tree, &request.index, scope)? {
+        changes.insert(change.path.clone(), change);
     }
-    for path in worktree
-        .untracked
-        .iter()
-        .filter(|path| paths::is_within(path, scope))
-    {
-        let meta = request.layout.on_disk(path).symlink_metadata().ok();
+    let mut found_on_disk = |path: &[u8], new: Option<Object>| {
+        let change = changes.entry(path.to_vec()).or_insert_with(|| {
+            let indexed = request.index.at(path).first().filter(|it| it.stage == 0);
+            Change::new(path.to_vec(), indexed.map(|entry| entry.object), None)
+        });
+        (change.new, change.on_disk) = (new, true);
+    };
+    let in_scope = |path: &&Vec<u8>| paths::is_within(path, scope);
+    for (path, new) in worktree.changed.iter().filter(|(path, _)| in_scope(path)) {
+        found_on_disk(path, *new);
+    }
+    for path in worktree.untracked.iter().filter(in_scope) {
+        let meta = request.caller.layout.on_disk(path).symlink_metadata().ok();
         if let Some(mode) = meta.and_then(|meta| content::mode_of(&meta, None, request.settings)) {
-            found_on_disk(
-                path,
-                Some(Item {
-                    mode,
-                    id: Oid::ZERO_SHA1,
-                }),
-            );
+            found_on_disk(path, Some(Object::unhashed(mode)));
         }
     }
     Ok(changes.into_values().collect())
 }
 
-impl Request<'_> {
-    /// From `tree` to the index, without the paths that are in conflict.
-    pub(super) fn staged_changes(&self, tree: Option<Oid>, scope: &[u8]) -> Result<Vec<Change>> {
-        let mut changes = self.objects.diff_index(tree, &self.index, scope)?;
-        changes.retain(|change| change.new.is_some() || self.index.at(&change.path).is_empty());
-        Ok(changes)
-    }
-
-    /// The content of an added or deleted object.
-    pub(super) fn stored_side(&self, change: &Change) -> Result<Option<Vec<u8>>> {
-        crate::error::check(self.caller.cancel)?;
-        self.content(change.old.or(change.new), false)
-    }
-
-    /// What a patch shows for one side; `None` if it is too large.
-    pub(super) fn content(&self, item: Option<Item>, edited: bool) -> Result<Option<Vec<u8>>> {
-        match item {
-            None => Ok(Some(Vec::new())),
-            Some(Item {
-                mode: SUBMODULE,
-                id,
-            }) => Ok(Some(
-                format!(
-                    "Subproject commit {id}{}\n",
-                    if edited { "-dirty" } else { "" }
-                )
-                .into_bytes(),
-            )),
-            Some(item) => self.objects.blob(item.id),
+/// Gives a worktree file its id, unless it is too large, or is denied and unreadable.
+fn hash_new_side(request: &Request<'_>, change: &mut Change, conversion: Conversion) -> Result<()> {
+    match content::read_converted(request, &change.path, conversion) {
+        Ok(Some(bytes)) => {
+            let id = blob_id(&bytes)?;
+            change.new = change.new.map(|new| Object { id, ..new });
         }
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::NotFound => change.new = None,
+        Err(error) if !request.caller.denies(&change.path) => return Err(error),
+        _ => {}
     }
+    Ok(())
 }

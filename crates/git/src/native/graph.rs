@@ -3,13 +3,14 @@
 //! The graph is only a cache: whatever it lacks is read from the commit itself.
 
 use std::cmp::Ordering;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use bstr::ByteSlice;
 use git2::Oid;
 use vfs::Mapping;
 
-use crate::paths;
+use crate::disk;
 
 const ID_BYTES: usize = 20;
 const RECORD_BYTES: usize = ID_BYTES + 16;
@@ -23,13 +24,13 @@ pub struct Node {
     pub time: i64,
 }
 
-/// Base first. Commits are numbered through all layers.
+/// The graph's layers, base first. Commits are numbered through all of them.
 pub struct Graph(Vec<Layer>);
 
 struct Layer {
     file: Mapping,
     count: usize,
-    /// Where the sorted ids start, and their records.
+    /// The offsets of the sorted commit ids, and of the commits' records.
     ids: usize,
     records: usize,
 }
@@ -40,43 +41,34 @@ impl Graph {
         if let Some(layer) = Layer::open(&folder.join("commit-graph")) {
             return Self(vec![layer]);
         }
-        let chain = paths::read_rules(&folder.join("commit-graphs/commit-graph-chain"), true)
-            .unwrap_or_default();
-        let open = |hash: &[u8]| {
-            Layer::open(&folder.join(format!("commit-graphs/graph-{}.graph", hash.as_bstr())))
-        };
+        let folder = folder.join("commit-graphs");
+        let chain = disk::read_config(&folder.join("commit-graph-chain"), true).unwrap_or_default();
+        let open = |id: &[u8]| Layer::open(&folder.join(format!("graph-{}.graph", id.as_bstr())));
         Self(chain.lines().map_while(open).collect())
     }
 
-    /// `None` also for a merge of more than two.
+    /// Returns `None` for a commit that the graph lacks, or that has more than two parents.
     pub fn node(&self, id: Oid) -> Option<Node> {
-        let record = self
-            .0
-            .iter()
-            .find_map(|layer| layer.file.with(|bytes| layer.record(bytes, id))?)?;
+        let find = |layer: &Layer| layer.file.with(|bytes| layer.record(bytes, id))?;
+        let record = self.0.iter().find_map(find)?;
         let word = |number: usize| big_endian(&record, ID_BYTES + 4 * number, 4);
         let parents = [word(0)?, word(1)?]
             .into_iter()
-            .filter(|&position| position != NO_PARENT);
+            .filter(|&at| at != NO_PARENT);
         Some(Node {
             tree: Oid::from_bytes(&record[..ID_BYTES]).ok()?,
-            parents: parents
-                .map(|position| self.id_at(position))
-                .collect::<Option<_>>()?,
+            parents: parents.map(|at| self.id_at(at)).collect::<Option<_>>()?,
             time: ((word(2)? & 3) << 32 | word(3)?) as i64,
         })
     }
 
     fn id_at(&self, mut position: usize) -> Option<Oid> {
         for layer in &self.0 {
-            match position.checked_sub(layer.count) {
-                Some(rest) => position = rest,
-                None => {
-                    return layer
-                        .file
-                        .with(|bytes| Oid::from_bytes(layer.id(bytes, position)?).ok())?;
-                }
+            if position < layer.count {
+                let read = |bytes: &[u8]| Oid::from_bytes(layer.id(bytes, position)?).ok();
+                return layer.file.with(read)?;
             }
+            position -= layer.count;
         }
         None
     }
@@ -84,24 +76,20 @@ impl Graph {
 
 impl Layer {
     fn open(path: &Path) -> Option<Self> {
-        let file = paths::open_regular(path, true).ok()?;
-        let len = usize::try_from(file.metadata().ok()?.len())
-            .ok()
-            .filter(|&len| len > 0)?;
+        let file = disk::open_regular(path, true).ok()?;
+        let len = NonZeroUsize::new(file.metadata().ok()?.len().try_into().ok()?)?.get();
         let file = Mapping::new(&file, len).ok()?;
         let (count, ids, records) = file.with(|bytes| {
-            // Version 1, for SHA-1; then the number of chunks, each listed as a name and an offset.
+            // The header gives version 1, SHA-1 and the number of chunks. A table of the chunks
+            // follows, with a name and an offset for each.
             let chunks = usize::from(*bytes.strip_prefix(b"CGPH\x01\x01")?.first()?);
             let table = bytes.get(8..8 + 12 * chunks)?;
             let chunk = |name: &[u8]| {
                 big_endian(table.chunks(12).find(|row| row.starts_with(name))?, 4, 8)
                     .filter(|&at| at < len)
             };
-            Some((
-                big_endian(bytes, chunk(b"OIDF")? + 4 * 255, 4)?,
-                chunk(b"OIDL")?,
-                chunk(b"CDAT")?,
-            ))
+            let count = big_endian(bytes, chunk(b"OIDF")? + 4 * 255, 4)?;
+            Some((count, chunk(b"OIDL")?, chunk(b"CDAT")?))
         })??;
         Some(Self {
             file,
@@ -123,10 +111,8 @@ impl Layer {
                 Ordering::Less => low = middle + 1,
                 Ordering::Greater => high = middle,
                 Ordering::Equal => {
-                    return bytes
-                        .get(self.records + middle * RECORD_BYTES..)?
-                        .first_chunk()
-                        .copied();
+                    let start = self.records + middle * RECORD_BYTES;
+                    return bytes.get(start..)?.first_chunk().copied();
                 }
             }
         }
@@ -135,10 +121,6 @@ impl Layer {
 }
 
 fn big_endian(bytes: &[u8], at: usize, width: usize) -> Option<usize> {
-    Some(
-        bytes
-            .get(at..at + width)?
-            .iter()
-            .fold(0, |value, &byte| value << 8 | usize::from(byte)),
-    )
+    let digits = bytes.get(at..at + width)?.iter();
+    Some(digits.fold(0, |value, &byte| value << 8 | usize::from(byte)))
 }

@@ -1,7 +1,8 @@
 //! Reads git's index file, versions 2 to 4.
 //!
 //! libgit2's reader does not give out the cached trees, which let a comparison with a commit
-//! skip every unchanged folder.
+//! skip every unchanged folder. `gix-index` does, but it parses them by recursion, so a malformed
+//! index could overflow the stack and abort the daemon.
 
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
@@ -13,21 +14,27 @@ use std::path::Path;
 use bstr::ByteSlice;
 use git2::Oid;
 
-use super::objects::{Item, SUBMODULE};
-use crate::paths;
+use crate::object::{Object, SUBMODULE};
+use crate::{disk, paths};
 
-/// Seconds and nanoseconds, cut to 32 bits as the index stores them.
+/// A time in seconds and nanoseconds, each cut to 32 bits as the index stores them.
 type Time = (u32, u32);
 
 const ID_BYTES: usize = 20;
 
+// These are bits of an entry's flags, and of its extended flags.
+const ASSUME_UNCHANGED: u16 = 0x8000;
+const HAS_EXTENDED_FLAGS: u16 = 0x4000;
+const SKIP_WORKTREE: u16 = 0x4000;
+const INTENT_TO_ADD: u16 = 0x2000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub path: Box<[u8]>,
-    pub item: Item,
-    /// 0, or during a conflict 1 for the base, 2 for ours and 3 for theirs.
+    pub object: Object,
+    /// The stage is 0, or during a conflict 1 for the base, 2 for ours and 3 for theirs.
     pub stage: u8,
-    /// `assume-unchanged` or `skip-worktree`: git does not look at the file.
+    /// Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`.
     pub assumed_clean: bool,
     pub stat: Stat,
 }
@@ -53,18 +60,19 @@ impl Stat {
 
 #[derive(Default)]
 pub struct Index {
-    /// Sorted by path, then stage.
+    /// The entries are sorted by path, then by stage.
     pub entries: Vec<Entry>,
-    /// For a folder, the tree that its entries would make, where git has noted it.
+    /// Git's cached trees, which map a folder to the id of the tree that its entries would make.
     pub trees: HashMap<Vec<u8>, Oid>,
-    /// What makes this index one for the `git` program.
+    /// The feature of this index that only the `git` program supports, if any.
     pub unsupported: Option<&'static str>,
     pub version: Version,
     /// The paths of the submodules.
     pub submodules: Vec<Vec<u8>>,
 }
 
-/// `None` without a file. The checksum tells apart two files that got the same inode within one clock tick.
+/// Identifies an index file, and is `None` if there is none. The checksum tells apart two files
+/// that got the same inode within one clock tick.
 pub type Version = Option<(Stat, [u8; ID_BYTES])>;
 
 fn version(file: &File) -> io::Result<Version> {
@@ -78,103 +86,94 @@ impl Index {
     pub fn load(path: &Path) -> Self {
         let mut index = Self::default();
         let mut bytes = Vec::new();
-        let read = paths::open_regular(path, true).and_then(|mut file| {
+        let read = disk::open_regular(path, true).and_then(|mut file| {
             index.version = version(&file)?;
             file.read_to_end(&mut bytes)
         });
         let absent = read.is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
         if !absent && index.parse(&bytes).is_none() {
-            index
-                .unsupported
-                .get_or_insert("an index in an unknown format");
+            index.unsupported = index.unsupported.or(Some("an index in an unknown format"));
         }
         index
     }
 
     pub fn is_current(&self, path: &Path) -> bool {
-        match paths::open_regular(path, true).and_then(|file| version(&file)) {
+        match disk::open_regular(path, true).and_then(|file| version(&file)) {
             Ok(version) => version == self.version,
             Err(_) => self.version.is_none() && self.unsupported.is_none() && !path.exists(),
         }
     }
 
-    /// Whether the file could have changed again within the tick in which its stat was taken.
+    /// Returns whether the file could have changed again in the clock tick of its recorded stat.
     pub fn is_racy(&self, entry: &Entry) -> bool {
         self.version
             .is_none_or(|(written, _)| written.mtime <= entry.stat.mtime)
     }
 
-    /// The entries for exactly this path: one, or during a conflict up to three.
+    /// Returns the entries for exactly this path: one, or during a conflict up to three.
     pub fn at(&self, path: &[u8]) -> &[Entry] {
         let rest = &self.entries[self.entries.partition_point(|entry| *entry.path < *path)..];
         &rest[..rest.iter().take_while(|entry| *entry.path == *path).count()]
     }
 
-    /// The entries below `folder`.
+    /// Returns the entries below `folder`.
     pub fn below(&self, folder: &[u8]) -> &[Entry] {
+        &self.entries[self.positions_below(folder)]
+    }
+
+    pub fn positions_below(&self, folder: &[u8]) -> Range<usize> {
         if folder.is_empty() {
-            return &self.entries;
+            return 0..self.entries.len();
         }
-        let Range { start, end } = bounds_below(folder);
+        let Range { start, end } = paths::bounds_below(folder);
         let position = |bound: &[u8]| self.entries.partition_point(|entry| *entry.path < *bound);
-        &self.entries[position(&start)..position(&end)]
+        position(&start)..position(&end)
     }
 
     fn parse(&mut self, bytes: &[u8]) -> Option<()> {
-        let mut input = Input(
-            bytes
-                .get(..bytes.len().checked_sub(ID_BYTES)?)?
-                .strip_prefix(b"DIRC")?,
-        );
+        let (body, _checksum) = bytes.split_last_chunk::<ID_BYTES>()?;
+        let mut input = Input(body.strip_prefix(b"DIRC")?);
         let format = input.u32().filter(|format| (2..=4).contains(format))?;
         let count = input.u32()? as usize;
+        // An entry takes at least 62 bytes, so a false count cannot reserve much memory.
         self.entries.reserve(count.min(bytes.len() / 62));
         let mut path = Vec::new();
         for _ in 0..count {
             let before = input.0.len();
-            let mut words = [0; 10];
-            for word in &mut words {
-                *word = input.u32()?;
-            }
-            let [
-                ctime,
-                ctime_ns,
-                mtime,
-                mtime_ns,
-                _device,
-                inode,
-                mode,
-                _user,
-                _group,
-                size,
-            ] = words;
-            let id = input.id()?;
-            let flags = input.u16()?;
-            let extended = if flags & 0x4000 != 0 { input.u16()? } else { 0 };
-            // Version 4 stores how much of the previous path to drop; the others pad to 8 bytes.
-            path.truncate(if format == 4 {
-                path.len().checked_sub(input.varint()?)?
+            let (ctime, mtime) = (input.time()?, input.time()?);
+            let (_device, inode, mode) = (input.u32()?, input.u32()?, input.u32()?);
+            let (_user, _group, size) = (input.u32()?, input.u32()?, input.u32()?);
+            let (id, flags) = (input.id()?, input.u16()?);
+            let extended = match flags & HAS_EXTENDED_FLAGS {
+                0 => 0,
+                _ => input.u16()?,
+            };
+            // Version 4 stores how much of the previous path to drop. The others pad to 8 bytes.
+            let dropped = if format == 4 {
+                input.varint()?
             } else {
-                0
-            });
+                path.len()
+            };
+            path.truncate(path.len().checked_sub(dropped)?);
             path.extend_from_slice(input.until(0)?);
             if format < 4 {
                 input.take((before - input.0.len()).wrapping_neg() % 8)?;
             }
-            if extended & 0x2000 != 0 {
+            if extended & INTENT_TO_ADD != 0 {
                 self.unsupported = Some("intent-to-add");
             }
-            if mode == SUBMODULE && flags & 0x3000 == 0 {
+            let stage = (flags >> 12 & 3) as u8;
+            if mode == SUBMODULE && stage == 0 {
                 self.submodules.push(path.clone());
             }
             self.entries.push(Entry {
                 path: path.as_slice().into(),
-                item: Item { mode, id },
-                stage: (flags >> 12 & 3) as u8,
-                assumed_clean: flags & 0x8000 != 0 || extended & 0x4000 != 0,
+                object: Object { mode, id },
+                stage,
+                assumed_clean: flags & ASSUME_UNCHANGED != 0 || extended & SKIP_WORKTREE != 0,
                 stat: Stat {
-                    ctime: (ctime, ctime_ns),
-                    mtime: (mtime, mtime_ns),
+                    ctime,
+                    mtime,
                     inode,
                     size,
                 },
@@ -196,7 +195,7 @@ impl Index {
     }
 
     fn parse_trees(&mut self, mut input: Input<'_>) -> Option<()> {
-        // Folders come depth first; each open one has a count of children still to come.
+        // Folders come depth first. Each open one has a count of the children still to come.
         let mut open: Vec<(Vec<u8>, usize)> = Vec::new();
         while !input.0.is_empty() {
             let name = input.until(0)?;
@@ -216,11 +215,7 @@ impl Index {
     }
 }
 
-/// The bytewise range of the paths below a folder other than the top: `0` follows `/`.
-pub fn bounds_below(folder: &[u8]) -> Range<Vec<u8>> {
-    [folder, b"/"].concat()..[folder, b"0"].concat()
-}
-
+/// The bytes that remain to be parsed. Each method gives `None` if they end too early.
 struct Input<'a>(&'a [u8]);
 
 impl<'a> Input<'a> {
@@ -239,6 +234,10 @@ impl<'a> Input<'a> {
 
     fn u32(&mut self) -> Option<u32> {
         Some(u32::from_be_bytes(self.take(4)?.try_into().ok()?))
+    }
+
+    fn time(&mut self) -> Option<Time> {
+        Some((self.u32()?, self.u32()?))
     }
 
     fn id(&mut self) -> Option<Oid> {

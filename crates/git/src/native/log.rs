@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::str::FromStr;
 
 use bstr::ByteSlice;
 use foldhash::{HashMap, HashSet};
@@ -9,44 +10,38 @@ use git2::Oid;
 use memchr::memmem;
 
 use super::graph::{Graph, Node};
-use super::objects::{Change, FOLDER, Item, SUBMODULE};
-use super::{Request, rename};
+use super::rename;
+use super::request::Request;
 use crate::backend::Walk;
-use crate::{Error, Result, paths};
+use crate::disk;
+use crate::error::{Error, Result};
+use crate::object::{Change, FOLDER, Object, SUBMODULE};
 
 pub fn walk(request: &Request<'_>, walk: &Walk) -> Result<Vec<Oid>> {
-    let parse = |ids: &[String]| {
-        ids.iter()
-            .map(|id| id.parse())
-            .collect::<Result<Vec<Oid>, _>>()
-    };
+    let parse = |ids: &[String]| Result::<Vec<Oid>, _>::from_iter(ids.iter().map(|id| id.parse()));
     let (tips, hidden) = (parse(&walk.tips)?, parse(&walk.hidden)?);
-    let shallow =
-        paths::read_rules(&request.layout.common_dir.join("shallow"), true).unwrap_or_default();
+    let shallow = request.caller.layout.common_dir.join("shallow");
+    let shallow = disk::read_config(&shallow, true).unwrap_or_default();
+    let in_range = (!hidden.is_empty()).then(|| range(request, &tips, &hidden));
     let mut walker = Walker {
         request,
         path: walk.path.clone(),
         finder: walk.find.as_ref().map(memmem::Finder::new),
-        shallow: shallow
-            .lines()
-            .filter_map(|id| id.to_str().ok()?.parse().ok())
-            .collect(),
-        in_range: (!hidden.is_empty())
-            .then(|| range(request, &tips, &hidden))
-            .transpose()?,
+        shallow: shallow.lines().filter_map(parse_field).collect(),
+        in_range: in_range.transpose()?,
         hidden,
-        graph: Graph::open(&request.layout.common_dir),
+        graph: Graph::open(&request.caller.layout.common_dir),
         nodes: HashMap::default(),
         children: HashMap::default(),
         occurrences: HashMap::default(),
     };
 
-    // Newest first; among equals, first come.
+    // The newest commit leaves the queue first. Ties go to the one that entered first.
     let mut queue = BinaryHeap::new();
     let mut seen = HashSet::default();
     let (mut found, mut next) = (Vec::new(), tips);
     while found.len() < walk.count {
-        crate::error::check(request.caller.cancel)?;
+        request.caller.check_cancelled()?;
         for id in next {
             if walker.is_in_range(id) && seen.insert(id) {
                 queue.push((walker.node(id)?.time, Reverse(seen.len()), id));
@@ -57,7 +52,7 @@ pub fn walk(request: &Request<'_>, walk: &Walk) -> Result<Vec<Oid>> {
         let shown = if walk.follow {
             walker.follow(&node)?
         } else {
-            // Simplification makes a merge look plain, but git still shows no diff for it.
+            // Simplification may leave a merge with one parent, but git still does not search it.
             let is_merge = node.parents.len() > 1;
             walker.simplify(&mut node)?
                 && (walker.finder.is_none() || !is_merge && walker.search(&node)?)
@@ -68,7 +63,7 @@ pub fn walk(request: &Request<'_>, walk: &Walk) -> Result<Vec<Oid>> {
     Ok(found)
 }
 
-/// The commits that the tips reach and the hidden ones do not.
+/// Returns the commits that the tips reach and the hidden ones do not.
 fn range(request: &Request<'_>, tips: &[Oid], hidden: &[Oid]) -> Result<HashSet<Oid>> {
     let mut walk = request.repo.revwalk()?;
     tips.iter().try_for_each(|&tip| walk.push(tip))?;
@@ -78,25 +73,24 @@ fn range(request: &Request<'_>, tips: &[Oid], hidden: &[Oid]) -> Result<HashSet<
 
 struct Walker<'a> {
     request: &'a Request<'a>,
-    /// Changes when a rename is followed.
+    /// The path changes when the walk follows a rename.
     path: Vec<u8>,
     finder: Option<memmem::Finder<'a>>,
+    /// The commits at which a shallow clone is cut off.
     shallow: HashSet<Oid>,
     hidden: Vec<Oid>,
     in_range: Option<HashSet<Oid>>,
     graph: Graph,
     nodes: HashMap<Oid, Node>,
-    /// For a tree and a depth, its entry on the way to `path`. So no tree is inflated twice.
-    children: HashMap<(Oid, usize), Option<Item>>,
-    /// How often each blob holds the string to find.
+    /// Maps a tree and a depth to its entry on the way to `path`, so that no tree is read twice.
+    children: HashMap<(Oid, usize), Option<Object>>,
+    /// Counts how often each blob holds the string to find.
     occurrences: HashMap<Oid, usize>,
 }
 
 impl Walker<'_> {
     fn is_in_range(&self, id: Oid) -> bool {
-        self.in_range
-            .as_ref()
-            .is_none_or(|range| range.contains(&id))
+        self.in_range.as_ref().is_none_or(|ids| ids.contains(&id))
     }
 
     fn node(&mut self, id: Oid) -> Result<&Node> {
@@ -116,21 +110,19 @@ impl Walker<'_> {
     }
 
     fn first_parent_tree(&mut self, node: &Node) -> Result<Option<Oid>> {
-        node.parents
-            .first()
-            .map(|&parent| Ok(self.node(parent)?.tree))
-            .transpose()
+        let parent = node.parents.first();
+        parent.map(|&id| Ok(self.node(id)?.tree)).transpose()
     }
 
-    /// What the two trees hold at the path, if it differs.
-    fn compare(&mut self, old: Option<Oid>, new: Oid) -> Result<Option<[Option<Item>; 2]>> {
-        let mut sides = [old, Some(new)].map(|tree| tree.map(|id| Item { mode: FOLDER, id }));
+    /// Returns what the two trees hold at the path, if it differs.
+    fn compare(&mut self, old: Option<Oid>, new: Oid) -> Result<Option<[Option<Object>; 2]>> {
+        let mut sides = [old, Some(new)].map(|tree| tree.map(|id| Object { mode: FOLDER, id }));
         for (depth, name) in self.path.split_str("/").enumerate() {
             if sides[0] == sides[1] {
                 break;
             }
             for side in &mut sides {
-                let Some(folder) = side.take().filter(|item| item.is_folder()) else {
+                let Some(folder) = side.take().filter(|object| object.is_folder()) else {
                     continue;
                 };
                 *side = match self.children.get(&(folder.id, depth)) {
@@ -143,7 +135,8 @@ impl Walker<'_> {
         Ok((sides[0] != sides[1]).then_some(sides))
     }
 
-    /// Whether the commit changes the path. A merge that took it from one parent keeps only that one.
+    /// Returns whether the commit changes the path. This is git's history simplification: a merge
+    /// that took the path from one parent loses its other parents.
     fn simplify(&mut self, node: &mut Node) -> Result<bool> {
         if self.path.is_empty() {
             return Ok(true);
@@ -151,7 +144,7 @@ impl Walker<'_> {
         if node.parents.is_empty() {
             return Ok(self.compare(None, node.tree)?.is_some());
         }
-        // A parent beyond the range's edge decides only if there is no other.
+        // A parent outside the range counts only if the commit has no other.
         let (mut has_relevant, mut other_differs) = (false, false);
         for parent in node.parents.clone() {
             let relevant = self.is_in_range(parent) || self.hidden.contains(&parent);
@@ -167,7 +160,8 @@ impl Walker<'_> {
         Ok(has_relevant || other_differs)
     }
 
-    /// Whether the commit changes the file. Where it was renamed or copied, the walk takes the old name.
+    /// Returns whether the commit changes the file. At a rename or a copy, the walk goes on under
+    /// the old name.
     fn follow(&mut self, node: &Node) -> Result<bool> {
         if node.parents.len() > 1 {
             return Ok(false);
@@ -176,12 +170,8 @@ impl Walker<'_> {
         let Some([old, new]) = self.compare(parent, node.tree)? else {
             return Ok(false);
         };
-        if [old, new].iter().flatten().any(|item| item.is_folder()) {
-            return if self.finder.is_some() {
-                self.search(node)
-            } else {
-                Ok(true)
-            };
+        if [old, new].iter().flatten().any(|object| object.is_folder()) {
+            return Ok(self.finder.is_none() || self.search(node)?);
         }
         let mut change = Change::new(self.path.clone(), old, new);
         if let (None, Some(new), Some(parent)) = (old, new, parent)
@@ -191,22 +181,25 @@ impl Walker<'_> {
             self.path = source.path;
             self.children.clear();
         }
-        if self.finder.is_some() {
-            self.changes_count(&change)
-        } else {
-            Ok(true)
-        }
+        Ok(self.finder.is_none() || self.changes_count(&[change])?)
     }
 
-    fn origin(&self, added: &Change, item: Item, parent: Oid, tree: Oid) -> Result<Option<Change>> {
+    /// Finds the file in the tree `parent` that `added` was renamed or copied from.
+    fn origin(
+        &self,
+        added: &Change,
+        object: Object,
+        parent: Oid,
+        tree: Oid,
+    ) -> Result<Option<Change>> {
         let Request { objects, .. } = self.request;
-        let size = if item.is_file() {
-            objects.size(item.id)?
+        let size = if object.is_file() {
+            objects.size(object.id)?
         } else {
             0
         };
         let changed = objects.diff_trees(Some(parent), Some(tree), b"")?;
-        // Every file takes part, since git breaks ties by position; few need to be inflated.
+        // Every file is a candidate, since git breaks ties by position. Few need to be read.
         let mut sources = objects.diff_trees(Some(parent), None, b"")?;
         for source in &mut sources {
             source.new = changed
@@ -215,84 +208,78 @@ impl Walker<'_> {
         }
         rename::origin(added, sources, &|change| match change.old {
             Some(old) if !rename::sizes_allow(size, objects.size(old.id)?) => Ok(None),
-            _ => self.request.stored_side(change),
+            _ => self.request.stored_content(change),
         })
     }
 
-    /// Whether the commit changes how often the string occurs in some file.
+    /// Returns whether the commit changes how often the string occurs in some file.
     fn search(&mut self, node: &Node) -> Result<bool> {
         let parent = self.first_parent_tree(node)?;
-        let mut changes = self
-            .request
-            .objects
-            .diff_trees(parent, Some(node.tree), &self.path)?;
-        if !self.any_changes_count(&changes)? {
+        let Request { objects, .. } = self.request;
+        let mut changes = objects.diff_trees(parent, Some(node.tree), &self.path)?;
+        if !self.changes_count(&changes)? {
             return Ok(false);
         }
-        // Pairing costs more than counting, and matters only now: a mere move adds nothing.
+        // A moved file must not count. Detecting renames is costly, so it is done last.
         if self.request.settings.diff_renames {
-            rename::detect(&mut changes, &|change| self.request.stored_side(change))?;
+            rename::detect(&mut changes, &|change| self.request.stored_content(change))?;
         }
-        self.any_changes_count(&changes)
+        self.changes_count(&changes)
     }
 
-    fn any_changes_count(&mut self, changes: &[Change]) -> Result<bool> {
+    /// Returns whether the string's count differs across any change that is not denied.
+    fn changes_count(&mut self, changes: &[Change]) -> Result<bool> {
+        let caller = self.request.caller;
         for change in changes {
-            if self.changes_count(change)? {
+            if self.count(change.old)? != self.count(change.new)?
+                && !caller.denies(&change.path)
+                && !caller.denies(change.old_path())
+            {
                 return Ok(true);
             }
         }
         Ok(false)
     }
 
-    fn changes_count(&mut self, change: &Change) -> Result<bool> {
-        let Request { caller, layout, .. } = self.request;
-        Ok(self.count(change.old)? != self.count(change.new)?
-            && !caller.denies(layout, &change.path)
-            && !caller.denies(layout, change.old_path()))
-    }
-
-    fn count(&mut self, item: Option<Item>) -> Result<usize> {
-        let (Some(item), Some(finder)) = (item, &self.finder) else {
+    fn count(&mut self, side: Option<Object>) -> Result<usize> {
+        let (Some(object), Some(finder)) = (side, &self.finder) else {
             return Ok(0);
         };
-        if let Some(&known) = self.occurrences.get(&item.id) {
+        if let Some(&known) = self.occurrences.get(&object.id) {
             return Ok(known);
         }
-        crate::error::check(self.request.caller.cancel)?;
-        let count = match item.mode {
-            SUBMODULE => finder
-                .find_iter(&self.request.content(Some(item), false)?.unwrap_or_default())
-                .count(),
-            _ => finder
-                .find_iter(self.request.objects.read(item.id)?.data())
-                .count(),
+        self.request.caller.check_cancelled()?;
+        let objects = &self.request.objects;
+        let count_in = |text: &[u8]| finder.find_iter(text).count();
+        let count = match object.mode {
+            SUBMODULE => count_in(&objects.patch_side(side, false)?.unwrap_or_default()),
+            _ => count_in(objects.read(object.id)?.data()),
         };
-        self.occurrences.insert(item.id, count);
+        self.occurrences.insert(object.id, count);
         Ok(count)
     }
 }
 
 fn parse_commit(text: &[u8]) -> Option<Node> {
-    let id = |hex: &[u8]| hex.to_str().ok()?.parse::<Oid>().ok();
     let mut lines = text.lines().take_while(|line| !line.is_empty());
-    let mut node = Node {
-        tree: id(lines.next()?.strip_prefix(b"tree ")?)?,
-        parents: Vec::new(),
-        time: 0,
-    };
+    let tree = parse_field(lines.next()?.strip_prefix(b"tree ")?)?;
+    let (mut parents, mut time) = (Vec::new(), 0);
     for line in lines {
         if let Some(parent) = line.strip_prefix(b"parent ") {
-            node.parents.push(id(parent)?);
+            parents.push(parse_field(parent)?);
         } else if line.starts_with(b"committer ") {
-            let seconds = line
-                .rsplit_once_str(">")
-                .and_then(|(_, date)| date.fields().next());
-            node.time = seconds
-                .and_then(|seconds| seconds.to_str().ok()?.parse().ok())
-                .unwrap_or(0);
+            let date = line.rsplit_str(">").next()?;
+            time = date.fields().next().and_then(parse_field).unwrap_or(0);
             break;
         }
     }
-    Some(node)
+    Some(Node {
+        tree,
+        parents,
+        time,
+    })
+}
+
+fn parse_field<T: FromStr>(text: &[u8]) -> Option<T> {
+    text.to_str().ok()?.parse().ok()
 }

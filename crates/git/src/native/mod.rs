@@ -1,18 +1,20 @@
-//! Answers without a process.
+//! The backend that works inside this process.
 //!
 //! libgit2 supplies objects, refs, configuration and line diffs. Where its own status, ignore
-//! rules, rename detection or history walk differ from git's, the modules here follow git.
+//! rules, rename detection or history walk differ from git's, the modules here follow git. The
+//! few jobs that only git can do are passed to the `program` backend.
 
 mod attributes;
 mod commits;
-pub mod content;
+mod content;
 mod diff;
 mod graph;
 mod index;
 mod log;
+mod memo;
 mod objects;
-pub mod patch;
 mod rename;
+mod request;
 mod status;
 mod worktree;
 
@@ -22,70 +24,51 @@ use git2::{ErrorCode, Oid, Repository};
 use parking_lot::Mutex;
 use vfs::watch;
 
+pub use self::worktree::{StatusQuery, Submodule};
+
 use self::attributes::{Attributes, Conversion};
 use self::index::Index;
+use self::memo::Memo;
 use self::objects::Objects;
-use crate::backend::{Answers, Caller, Comparison, Stored, Walk};
-use crate::layout::Layout;
+use self::request::Request;
+use self::worktree::{NewSubmodule, Tracker, Worktree};
+use crate::backend::{Caller, Comparison, Content, Reader, Target, Walk};
+use crate::error::{Error, Result};
+use crate::model::{Backend, BlameHunk, Commit, Diff, Lines, Status};
+use crate::object::{FILE, FOLDER, SUBMODULE};
 use crate::probe::{self, Settings};
 use crate::program::Program;
-use crate::revision::Names;
-use crate::{Commit, Diff, Result, Status};
 
-/// Each handle has caches of its own, so only a few are kept.
+/// Each libgit2 handle has caches of its own, so only a few are kept.
 const IDLE_HANDLES: usize = 2;
 
-/// What lasts between calls.
+/// What this backend keeps for one repository between calls.
 #[derive(Default)]
-pub struct Native {
-    /// A libgit2 repository serves one thread at a time.
+pub struct Cache {
+    /// The handles that no call is using. Each serves one thread at a time.
     idle: Mutex<Vec<Repository>>,
     index: Mutex<Arc<Index>>,
-    tracker: Arc<Mutex<worktree::Tracker>>,
-    staged: Last<StagedKey, Arc<[objects::Change]>>,
-    distance: Last<(Oid, Oid), (usize, usize)>,
-    has_replacements: Last<u64, bool>,
+    tracker: Arc<Mutex<Tracker>>,
+    status: status::Memos,
+    has_replace_refs: Memo<u64, bool>,
 }
 
-/// HEAD's tree, the index and the scope.
-type StagedKey = (Option<Oid>, index::Version, Vec<u8>);
-
-/// Remembers the answer for the latest key.
-struct Last<K, V>(Mutex<Option<(K, V)>>);
-
-impl<K, V> Default for Last<K, V> {
-    fn default() -> Self {
-        Self(Mutex::new(None))
-    }
-}
-
-impl<K: PartialEq, V: Clone> Last<K, V> {
-    fn get(&self, key: K, compute: impl FnOnce() -> Result<V>) -> Result<V> {
-        if let Some((_, value)) = self.0.lock().as_ref().filter(|(known, _)| *known == key) {
-            return Ok(value.clone());
-        }
-        let value = compute()?;
-        *self.0.lock() = Some((key, value.clone()));
-        Ok(value)
-    }
-}
-
-impl Native {
+impl Cache {
     pub fn new(watch: watch::Backend) -> Self {
-        // Git does not hash each object that it reads either; zlib's checksum still applies.
         static TUNED: Once = Once::new();
         TUNED.call_once(|| {
+            // Git does not hash each object that it reads either. zlib's checksum still applies.
             git2::opts::strict_hash_verification(false);
             // Walks here read no object twice, and this cache would grow to 256 MB.
             git2::opts::enable_caching(false);
         });
         Self {
-            tracker: Arc::new(Mutex::new(worktree::Tracker::new(watch))),
+            tracker: Arc::new(Mutex::new(Tracker::new(watch))),
             ..Self::default()
         }
     }
 
-    /// The same status, with libgit2's view of the configuration dropped.
+    /// Keeps the status, but drops the libgit2 handles, which hold the old configuration.
     pub fn reopened(&self) -> Self {
         Self {
             tracker: self.tracker.clone(),
@@ -94,162 +77,157 @@ impl Native {
         }
     }
 
-    pub fn handle(&self, layout: &Layout) -> Result<Handle<'_>> {
+    /// Runs `work` with this backend, or with the `git` program if the index or the refs need it.
+    pub fn read<T>(
+        &self,
+        caller: &Caller<'_>,
+        settings: &Settings,
+        new_submodule: NewSubmodule,
+        work: impl FnOnce(&dyn Reader) -> Result<T>,
+    ) -> Result<T> {
         let idle = self.idle.lock().pop();
-        Ok(Handle {
-            repo: Some(idle.map_or_else(|| probe::open(layout), Ok)?),
-            home: self,
-        })
+        let repo = idle.map_or_else(|| probe::open(caller.layout), Ok)?;
+        let index = self.current_index(caller);
+        let stamp = probe::replace_refs_stamp(caller.layout);
+        let has_replace_refs = self.has_replace_refs.get(stamp, || {
+            Ok(repo.references_glob("refs/replace/*")?.next().is_some())
+        })?;
+        let result = match index
+            .unsupported
+            .or(has_replace_refs.then_some("replace refs"))
+        {
+            Some(reason) => work(&Program::new(caller, reason)),
+            None => work(&Native {
+                request: &Request {
+                    caller,
+                    settings,
+                    repo: &repo,
+                    objects: Objects::of(&repo)?,
+                    index,
+                },
+                cache: self,
+                new_submodule,
+            }),
+        };
+        let mut idle = self.idle.lock();
+        if idle.len() < IDLE_HANDLES {
+            idle.push(repo);
+        }
+        result
     }
 
-    pub fn request<'a>(
-        &'a self,
-        handle: &'a Handle<'_>,
-        settings: &'a Settings,
-        program: &'a Program<'a>,
-    ) -> Result<Request<'a>> {
-        let Program { layout, caller } = *program;
-        let repo = handle.repo.as_ref().expect("taken only on drop");
-        let file = layout.git_dir.join("index");
+    fn current_index(&self, caller: &Caller<'_>) -> Arc<Index> {
+        let file = caller.layout.git_dir.join("index");
         let mut index = self.index.lock();
         if !index.is_current(&file) {
             *index = Arc::new(Index::load(&file));
         }
-        Ok(Request {
-            layout,
-            caller,
-            settings,
-            program,
-            repo,
-            objects: Objects::of(repo)?,
-            index: index.clone(),
-            kept: self,
-        })
+        index.clone()
     }
 }
 
-/// A libgit2 repository on loan.
-pub struct Handle<'a> {
-    repo: Option<Repository>,
-    home: &'a Native,
+struct Native<'a> {
+    request: &'a Request<'a>,
+    cache: &'a Cache,
+    new_submodule: NewSubmodule,
 }
 
-impl Drop for Handle<'_> {
-    fn drop(&mut self) {
-        let mut idle = self.home.idle.lock();
-        if idle.len() < IDLE_HANDLES {
-            idle.extend(self.repo.take());
-        }
+impl Native<'_> {
+    fn worktree(&self) -> Result<Worktree> {
+        let mut tracker = self.cache.tracker.lock();
+        tracker.refresh(self.request, self.new_submodule)
+    }
+
+    fn program(&self, reason: &'static str) -> Program<'_> {
+        Program::new(self.request.caller, reason)
     }
 }
 
-/// One call.
-pub struct Request<'a> {
-    layout: &'a Layout,
-    caller: &'a Caller<'a>,
-    settings: &'a Settings,
-    program: &'a Program<'a>,
-    repo: &'a Repository,
-    objects: Objects<'a>,
-    index: Arc<Index>,
-    kept: &'a Native,
-}
-
-impl Request<'_> {
-    /// What, beyond the configuration, calls for the `git` program now.
-    pub fn unsupported(&self) -> Result<Option<&'static str>> {
-        let stamp = probe::replacements_stamp(self.layout);
-        let replaced = self.kept.has_replacements.get(stamp, || {
-            Ok(self
-                .repo
-                .references_glob("refs/replace/*")?
-                .next()
-                .is_some())
-        })?;
-        Ok(self
-            .index
-            .unsupported
-            .or(replaced.then_some("replace refs")))
+impl Reader for Native<'_> {
+    fn backend(&self) -> Backend {
+        Backend::Libgit2
     }
 
-    fn attributes(&self) -> Attributes<'_> {
-        Attributes::new(self)
-    }
-
-    fn tree_of(&self, commit: &str) -> Result<Oid> {
-        Ok(self.repo.find_commit(commit.parse()?)?.tree_id())
-    }
-}
-
-impl Names for Request<'_> {
     fn commit_id(&self, name: &str) -> Result<Option<String>> {
-        // HEAD and its like need no search through object ids and ref prefixes.
+        let repo = self.request.repo;
+        // HEAD needs no search through object ids and ref prefixes.
         let found = match name {
-            "HEAD" => self.repo.head().and_then(|head| head.peel_to_commit()),
-            _ => self
-                .repo
+            "HEAD" => repo.head().and_then(|head| head.peel_to_commit()),
+            _ => repo
                 .revparse_single(name)
-                .and_then(|object| object.peel_to_commit()),
+                .and_then(|it| it.peel_to_commit()),
         };
         match found {
             Ok(commit) => Ok(Some(commit.id().to_string())),
-            // libgit2 lacks `@{push}` and some forms of date, and counts trees against a short id.
+            // libgit2 lacks `@{push}` and some forms of date. It also calls a short id ambiguous
+            // when only a tree or a blob shares it.
             Err(error) if name.contains("@{") || error.code() == ErrorCode::Ambiguous => {
-                self.program.commit_id(name)
+                self.program("an unusual revision").commit_id(name)
             }
             Err(_) => Ok(None),
         }
     }
 
     fn ref_names(&self) -> Result<Vec<String>> {
-        Ok(self
-            .repo
-            .references()?
-            .flatten()
-            .filter_map(|name| name.shorthand().ok().map(str::to_owned))
+        let refs = self.request.repo.references()?.flatten();
+        Ok(refs
+            .flat_map(|it| it.shorthand().map(String::from))
             .collect())
     }
 
     fn merge_bases(&self, a: &str, b: &str) -> Result<Vec<String>> {
-        match self.repo.merge_bases(a.parse()?, b.parse()?) {
+        match self.request.repo.merge_bases(a.parse()?, b.parse()?) {
             Err(error) if error.code() == ErrorCode::NotFound => Ok(Vec::new()),
             bases => Ok(bases?.iter().map(Oid::to_string).collect()),
         }
     }
-}
 
-impl Answers for Request<'_> {
     fn status(&self, scope: &[u8]) -> Result<Status> {
-        status::status(self, scope)
+        status::status(self.request, &self.cache.status, self.worktree()?, scope)
     }
 
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {
-        diff::diff(self, comparison, scope)
+        let worktree = match comparison.target {
+            Target::Worktree => self.worktree()?,
+            _ => Worktree::default(),
+        };
+        diff::diff(self.request, comparison, worktree, scope)
     }
 
     fn log(&self, walk: &Walk) -> Result<Vec<Commit>> {
-        self.describe(&log::walk(self, walk)?)
+        if walk.lines.is_some() || walk.glob.is_some() {
+            return self.program("the log of lines or of a glob").log(walk);
+        }
+        commits::describe(self.request.repo, &log::walk(self.request, walk)?)
     }
 
     fn commit(&self, id: &str) -> Result<Commit> {
-        Ok(self.describe(&[id.parse()?])?.remove(0))
+        Ok(commits::describe(self.request.repo, &[id.parse()?])?.remove(0))
     }
 
-    fn stored(&self, commit: &str, path: &[u8]) -> Result<Stored> {
-        Ok(match self.objects.lookup(self.tree_of(commit)?, path)? {
-            None => Stored::Nothing,
-            Some(item) if item.is_folder() || item.mode == objects::SUBMODULE => Stored::Folder,
-            Some(item) => self
-                .objects
-                .blob(item.id)?
-                .map_or(Stored::TooLarge, Stored::File),
+    fn blame(&self, commit: Option<&str>, path: &[u8], lines: &Lines) -> Result<Vec<BlameHunk>> {
+        let result = self.program("blame").blame(commit, path, lines);
+        if let (Err(Error::NoProgram), Some(commit)) = (&result, commit) {
+            return commits::blame(self.request.repo, commit, path, lines);
+        }
+        result
+    }
+
+    fn content_at(&self, commit: &str, path: &[u8]) -> Result<Content> {
+        let objects = &self.request.objects;
+        Ok(match objects.lookup(self.request.tree_of(commit)?, path)? {
+            None => Content::Missing,
+            Some(object) if matches!(object.mode, FOLDER | SUBMODULE) => Content::Folder,
+            Some(file) => objects
+                .blob(file.id)?
+                .map_or(Content::TooLarge, Content::File),
         })
     }
 
-    fn would_store(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {
-        match self.attributes().conversion(path) {
+    fn worktree_blob(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {
+        match Attributes::new(self.request).conversion(path, FILE) {
             Conversion::External => Ok(None),
-            conversion => self.read_converted(path, conversion),
+            conversion => content::read_converted(self.request, path, conversion),
         }
     }
 }

@@ -4,281 +4,203 @@ use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
-use super::Program;
 use super::filters::Filters;
-use crate::backend::Comparison;
-use crate::files::Files;
-use crate::native::{content, patch};
-use crate::probe::Settings;
-use crate::{Diff, Error, MAX_FILE_BYTES, Result, paths};
+use super::run::git;
+use crate::backend::{Caller, Comparison, Target};
+use crate::diff_builder::DiffBuilder;
+use crate::error::{Error, Result};
+use crate::model::{Diff, MAX_FILE_BYTES};
+use crate::{disk, object, patch, paths};
 
 const HEADER: &[u8] = b"diff --git ";
 
-/// Git's defaults, whatever the configuration says.
-const FORM: [&str; 14] = [
-    "--no-ext-diff",
-    "--no-textconv",
-    "--no-color",
-    "--no-relative",
-    "--src-prefix=a/",
-    "--dst-prefix=b/",
-    "--submodule=short",
-    "--abbrev=7",
-    "--unified=3",
-    "--inter-hunk-context=0",
-    "--diff-algorithm=myers",
-    "--indent-heuristic",
-    "-O/dev/null",
-    "--patch",
-];
+/// These options give git's default form of patch, whatever the configuration says.
+const DIFF: &str = "diff --patch --no-ext-diff --no-textconv --no-color --no-relative \
+    --src-prefix=a/ --dst-prefix=b/ --submodule=short --abbrev=7 --unified=3 \
+    --inter-hunk-context=0 --diff-algorithm=myers --indent-heuristic -O/dev/null";
 
-pub fn diff(program: &Program<'_>, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {
-    let (Comparison::Worktree(base) | Comparison::Index(base) | Comparison::Commits(base, _)) =
-        comparison;
-    let base = match base {
+pub fn diff(caller: &Caller<'_>, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {
+    let base = match &comparison.base {
         Some(commit) => commit.clone(),
-        None => program
-            .git(["hash-object", "-t", "tree", "/dev/null"])
-            .run()?
-            .trim()
-            .to_str_lossy()
-            .into_owned(),
+        None => git(caller, "hash-object -t tree /dev/null")
+            .lines()?
+            .concat(),
     };
-    let in_worktree = matches!(comparison, Comparison::Worktree(_));
-    let filters = if in_worktree {
-        program.filters(true)?
-    } else {
-        Filters::default()
+    let (target, filters) = match &comparison.target {
+        Target::Worktree => (None, Filters::read(caller, true)?),
+        Target::Index => (Some("--cached"), Filters::default()),
+        Target::Commit(id) => (Some(id.as_str()), Filters::default()),
     };
-    let side = match comparison {
-        Comparison::Worktree(_) => None,
-        Comparison::Index(_) => Some("--cached"),
-        Comparison::Commits(_, new) => Some(new.as_str()),
-    };
-    let output = program
-        .git(["diff"])
-        .args(FORM)
-        .args([&base])
-        .args(side)
-        .filters(&filters)
-        .path(scope)
-        .run()?;
+    let command = git(caller, DIFF).args([&base]).args(target);
+    let mut patches = split_patches(&command.config(&filters.overrides).path(scope).run()?)?;
 
-    let mut patches = sections(&output)?;
-    let listing = if in_worktree {
-        let others = ["ls-files", "--others", "--exclude-standard", "-z"];
-        program.git(others).path(scope).run()?
+    let others = if comparison.target == Target::Worktree {
+        git(caller, "ls-files --others --exclude-standard -z")
+            .path(scope)
+            .run()?
     } else {
         Vec::new()
     };
-    let mut untracked: BTreeSet<&[u8]> = listing.split_str("\0").collect();
+    let mut untracked: BTreeSet<&[u8]> = others.split_str("\0").collect();
     untracked.remove(&b""[..]);
-    // After `git rm --cached`, git calls a file both deleted and untracked. It is neither.
-    let mut unstaged = BTreeSet::new();
-    patches.retain(|(header, _)| {
-        let on_disk = (header.status == b'D')
-            .then(|| untracked.take(&header.path[..]))
-            .flatten();
-        unstaged.extend(on_disk);
-        on_disk.is_none()
-    });
+    // After `git rm --cached`, git lists a file as both deleted and untracked. Compare it once.
+    let unstaged: BTreeSet<_> = patches
+        .extract_if(.., |it| it.status == b'D' && untracked.remove(&it.path[..]))
+        .map(|patch| patch.path)
+        .collect();
     if !unstaged.is_empty() {
-        patches.extend(compare_unstaged(
-            program, &base, scope, &unstaged, &filters,
-        )?);
+        patches.extend(compare_unstaged(caller, &base, scope, &unstaged, &filters)?);
     }
 
-    let mut files = Files::new(program.layout, program.caller);
-    for (Header { path, from, status }, text) in patches {
-        files.push(&path, from.as_deref(), status, || {
-            Ok((text.len() <= MAX_FILE_BYTES).then_some(text))
+    let mut builder = DiffBuilder::new(caller);
+    for patch in patches {
+        let text = Some(patch.text).filter(|text| text.len() <= MAX_FILE_BYTES);
+        builder.push(&patch.path, patch.from.as_deref(), patch.status, || {
+            Ok(text)
         })?;
     }
-    add_untracked(program, &untracked, &filters, &mut files)?;
-    Ok(files.finish(filters.skipped))
+    if !untracked.is_empty() {
+        add_untracked(caller, &untracked, &filters, &mut builder)?;
+    }
+    Ok(builder.finish(filters.skipped))
 }
 
-/// Compares files that are in `base` and on disk, but not in the index, through an index of their own.
+/// Compares files that are in `base` and on disk, but not in the index, through a temporary index.
 fn compare_unstaged(
-    program: &Program<'_>,
+    caller: &Caller<'_>,
     base: &str,
     scope: &[u8],
-    paths: &BTreeSet<&[u8]>,
+    paths: &BTreeSet<Vec<u8>>,
     filters: &Filters,
-) -> Result<Vec<(Header, Vec<u8>)>> {
-    let tree = program
-        .git(["ls-tree", "-r", "-z", base])
+) -> Result<Vec<FilePatch>> {
+    let tree = git(caller, "ls-tree -r -z")
+        .args([base])
         .path(scope)
         .run()?;
-    let is_wanted = |row: &&[u8]| {
+    let rows = tree.split_str("\0").filter(|row| {
         row.split_once_str("\t")
             .is_some_and(|(_, path)| paths.contains(path))
-    };
-    let entries = nul_ended(tree.split_str("\0").filter(is_wanted));
-    let folder = tempfile::tempdir().map_err(|source| Error::Io {
-        path: std::env::temp_dir(),
-        source,
-    })?;
+    });
+    let folder = tempfile::tempdir().map_err(|error| Error::io(&std::env::temp_dir(), error))?;
     let index = folder.path().join("index");
-    // A split index would write to the repository; the others would hide files from the diff.
-    let mut settings = filters.clone();
+    // A split index would write to the repository. The others would hide files from the diff.
+    let mut config = filters.overrides.clone();
     for key in [
         "core.splitIndex",
         "core.sparseCheckout",
         "core.ignoreStat",
         "index.sparse",
     ] {
-        settings.overrides.insert(key.into(), "false".into());
+        config.insert(key.into(), "false".into());
     }
-    let git = |command| {
-        program
-            .git([command])
+    let with_index = |words| {
+        git(caller, words)
             .env("GIT_INDEX_FILE", &index)
-            .filters(&settings)
+            .config(&config)
     };
-    git("update-index")
-        .args(["-z", "--index-info"])
-        .input(entries)
+    with_index("update-index -z --index-info")
+        .input(nul_terminated(rows))
         .run()?;
-    sections(&git("diff").args(FORM).run()?)
+    split_patches(&with_index(DIFF).run()?)
 }
 
-fn nul_ended<'a>(rows: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
-    rows.flat_map(|row| row.iter().copied().chain([0]))
+fn nul_terminated<'a>(rows: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
+    rows.flat_map(|row| row.iter().chain(b"\0"))
+        .copied()
         .collect()
 }
 
+/// Writes each untracked file's patch. It starts git only for a file that may need converting.
 fn add_untracked(
-    program: &Program<'_>,
+    caller: &Caller<'_>,
     untracked: &BTreeSet<&[u8]>,
     filters: &Filters,
-    files: &mut Files<'_>,
+    builder: &mut DiffBuilder<'_>,
 ) -> Result<()> {
-    if untracked.is_empty() {
-        return Ok(());
-    }
-    let listing = nul_ended(untracked.iter().copied());
-    let query = [
-        "check-attr",
-        "-z",
-        "--stdin",
-        "filter",
-        "ident",
-        "working-tree-encoding",
-        "diff",
-    ];
-    let attributes = program.git(query).input(listing).run()?;
-    let settings = Settings {
-        file_mode: true,
-        ..Settings::default()
-    };
+    let query = "check-attr -z --stdin filter ident working-tree-encoding diff";
+    let listing = nul_terminated(untracked.iter().copied());
+    let attributes = git(caller, query).input(listing).run()?;
     // Each of a path's four attributes comes as the path, the attribute's name and its value.
-    for answer in attributes
-        .split_str("\0")
-        .collect::<Vec<_>>()
-        .as_chunks::<12>()
-        .0
-    {
-        let (path, file) = (answer[0], program.layout.on_disk(answer[0]));
+    for fields in Vec::from_iter(attributes.split_str("\0")).as_chunks().0 {
+        let [path, _, filter, _, _, ident, _, _, encoding, _, _, diff] = *fields;
+        let is_plain = [filter, ident, encoding] == [b"unspecified"; 3] && diff != b"unset";
+        let file = caller.layout.on_disk(path);
         let Some(mode) = file
             .symlink_metadata()
             .ok()
-            .and_then(|meta| content::mode_of(&meta, None, &settings))
+            .and_then(|it| object::mode_of(&it))
         else {
             continue;
         };
-        let plain = [2, 5, 8]
-            .iter()
-            .all(|&value| answer[value] == b"unspecified")
-            && answer[11] != b"unset";
-        files.push(path, None, b'A', || match content::read_raw(&file)? {
+        builder.push(path, None, b'A', || match disk::read_raw(&file)? {
             None => Ok(None),
-            Some(bytes) if file.is_symlink() || plain && !bytes.contains_str("\r\n") => {
+            Some(bytes) if mode == object::SYMLINK || is_plain && !bytes.contains_str("\r\n") => {
                 patch::creation(path, mode, &bytes).map(Some)
             }
             Some(_) => {
-                // To `--no-index`, a lone `-` is standard input.
-                let name = if path == b"-" { b"./-" } else { path };
-                let call = program
-                    .git(["diff", "--no-index"])
-                    .args(FORM)
-                    .filters(filters)
-                    .path(b"/dev/null");
-                call.args([paths::os(name)])
-                    .may_find_nothing()
-                    .run()
-                    .map(Some)
+                // With `--no-index`, a lone `-` means standard input.
+                let name = paths::os(if path == b"-" { b"./-" } else { path });
+                let command = git(caller, DIFF).config(&filters.overrides);
+                let command = command.args(["--no-index", "--", "/dev/null"]).args([name]);
+                command.allow_exit_code_1().run().map(Some)
             }
         })?;
     }
     Ok(())
 }
 
-/// One text for each file. A change of type has two parts, under the same first line.
-fn sections(output: &[u8]) -> Result<Vec<(Header, Vec<u8>)>> {
-    let mut sections: Vec<Vec<u8>> = Vec::new();
-    for line in output
-        .lines_with_terminator()
-        .filter(|line| !line.starts_with(b"* Unmerged path "))
-    {
-        match sections.last_mut() {
-            Some(last) if !line.starts_with(HEADER) || last.starts_with(line) => {
-                last.extend_from_slice(line)
-            }
-            _ => sections.push(line.to_vec()),
+/// Splits a diff into one patch for each file.
+fn split_patches(output: &[u8]) -> Result<Vec<FilePatch>> {
+    let mut texts: Vec<Vec<u8>> = Vec::new();
+    for line in output.lines_with_terminator() {
+        match texts.last_mut() {
+            _ if line.starts_with(b"* Unmerged path ") => {}
+            // A change of type has two parts, which repeat the same first line.
+            Some(last) if !line.starts_with(HEADER) || last.starts_with(line) => last.extend(line),
+            _ => texts.push(line.to_vec()),
         }
     }
-    let unreadable = || Error::Program {
+    let patches: Option<_> = texts.into_iter().map(FilePatch::parse).collect();
+    patches.ok_or_else(|| Error::Program {
         command: "diff".to_owned(),
         message: "a patch has a header of unknown form".to_owned(),
-    };
-    let parse = |text: Vec<u8>| Ok((Header::parse(&text).ok_or_else(unreadable)?, text));
-    sections.into_iter().map(parse).collect()
+    })
 }
 
-struct Header {
+struct FilePatch {
     path: Vec<u8>,
     from: Option<Vec<u8>>,
     status: u8,
+    text: Vec<u8>,
 }
 
-impl Header {
-    fn parse(section: &[u8]) -> Option<Self> {
+impl FilePatch {
+    fn parse(text: Vec<u8>) -> Option<Self> {
         let field = |key: &str| {
-            section
-                .split_str("\n")
+            text.lines()
                 .find_map(|line| line.strip_prefix(key.as_bytes()))
         };
-        for (from, to, status) in [
-            ("rename from ", "rename to ", b'R'),
-            ("copy from ", "copy to ", b'C'),
-        ] {
-            if let Some((from, to)) = field(from).zip(field(to)) {
-                return Some(Self {
-                    path: paths::unquote(to),
-                    from: Some(paths::unquote(from)),
-                    status,
-                });
-            }
-        }
-        // Both names are the same, so the first is half of the line.
-        let names = section.split_str("\n").next()?.strip_prefix(HEADER)?;
-        let path = paths::unquote(&names[..names.len() / 2])
-            .strip_prefix(b"a/")?
-            .to_vec();
-        let status = match (
-            field("deleted file mode ").is_some(),
-            field("new file mode ").is_some(),
-        ) {
-            (true, true) => b'T',
-            (true, false) => b'D',
-            (false, true) => b'A',
-            (false, false) => b'M',
+        let (status, from, path) = if let Some(from) = field("rename from ") {
+            (b'R', Some(from), paths::unquote(field("rename to ")?))
+        } else if let Some(from) = field("copy from ") {
+            (b'C', Some(from), paths::unquote(field("copy to ")?))
+        } else {
+            let status = match (field("deleted file mode "), field("new file mode ")) {
+                (Some(_), Some(_)) => b'T',
+                (Some(_), None) => b'D',
+                (None, Some(_)) => b'A',
+                (None, None) => b'M',
+            };
+            // Both names are the same, so the first is half of the line.
+            let names = text.lines().next()?.strip_prefix(HEADER)?;
+            let name = paths::unquote(&names[..names.len() / 2]);
+            (status, None, name.strip_prefix(b"a/")?.to_vec())
         };
         Some(Self {
             path,
-            from: None,
+            from: from.map(paths::unquote),
             status,
+            text,
         })
     }
 }

@@ -1,75 +1,65 @@
 //! Turns off the filters that an untrusted repository defines. The user's own stay on.
 //!
-//! Trust never covers a submodule: a sandboxed command can make one, with any configuration.
+//! A submodule is never trusted, because a sandboxed command can create one.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::ByteSlice;
 
-use super::Program;
+use super::run::git;
+use crate::backend::Caller;
+use crate::error::Result;
 use crate::layout::Layout;
-use crate::{Result, probe};
+use crate::probe;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Filters {
-    /// Keys and values that override the repository's.
+    /// The configuration that turns the untrusted filters off.
     pub overrides: BTreeMap<Vec<u8>, Vec<u8>>,
+    /// The names of those filters.
     pub skipped: Vec<String>,
 }
 
-impl Program<'_> {
-    /// Pass `submodules` for a command that looks into them, since each has its own configuration.
-    pub(super) fn filters(&self, submodules: bool) -> Result<Filters> {
-        let mut filters = Filters::default();
-        let trusted = (self.caller.trusted)();
+impl Filters {
+    /// Finds the untrusted filters. Set `submodules` for a command that looks into submodules,
+    /// since each has its own configuration.
+    pub fn read(caller: &Caller<'_>, submodules: bool) -> Result<Self> {
+        let trusted = (caller.trusted)();
         if trusted && !submodules {
-            return Ok(filters);
+            return Ok(Self::default());
         }
-        // Scopes come in order: the user's, then the repository's, then each submodule's.
+        // The scopes come in order: the user's, then the repository's, then each submodule's.
         let mut allowed: BTreeMap<Vec<u8>, Vec<u8>> = BTreeMap::new();
-        let mut skipped = BTreeSet::new();
+        let (mut overrides, mut skipped) = (BTreeMap::new(), BTreeSet::new());
         let mut seen = BTreeSet::new();
-        let mut pending = vec![self.layout.clone()];
-        while let Some(layout) = pending.pop() {
-            let program = Program {
-                layout: &layout,
-                caller: self.caller,
-            };
-            let listing = program
-                .git(["config", "-z", "--show-scope", "--get-regexp", r"^filter\."])
-                .may_find_nothing()
-                .run()?;
-            let fields: Vec<_> = listing.split_str("\0").collect();
-
-            for [scope, setting] in fields.as_chunks().0 {
+        let mut pending = vec![caller.layout.clone()];
+        while let Some(layout) = &pending.pop() {
+            let current = Caller { layout, ..*caller };
+            let query = git(&current, r"config -z --show-scope --get-regexp ^filter\.");
+            let listing = query.allow_exit_code_1().run()?;
+            for [scope, setting] in Vec::from_iter(listing.split_str("\0")).as_chunks().0 {
                 let (key, value) = setting.split_once_str("\n").unwrap_or((setting, b""));
                 let Some(name) = probe::filter_name(key) else {
                     continue;
                 };
                 let is_users = matches!(*scope, b"system" | b"global" | b"command");
-                if layout == *self.layout && (trusted || is_users) {
+                if layout == caller.layout && (trusted || is_users) {
                     allowed.insert(key.to_vec(), value.to_vec());
                 } else if !is_users && allowed.get(key).is_none_or(|known| known != value) {
-                    filters
-                        .overrides
-                        .insert(key.to_vec(), allowed.get(key).cloned().unwrap_or_default());
-                    filters
-                        .overrides
-                        .insert([b"filter.", name, b".required"].concat(), b"false".to_vec());
+                    overrides.insert(key.to_vec(), allowed.get(key).cloned().unwrap_or_default());
+                    overrides.insert([b"filter.", name, b".required"].concat(), b"false".to_vec());
                     skipped.insert(name.to_str_lossy().into_owned());
                 }
             }
             if submodules && seen.insert(layout.top.canonicalize().ok()) {
-                let entries = program.git(["ls-files", "--stage", "-z"]).run()?;
-                let links = entries
-                    .split_str("\0")
-                    .filter(|entry| entry.starts_with(b"160000 "));
-                pending.extend(links.filter_map(|entry| {
-                    Layout::at(&layout.on_disk(entry.split_once_str("\t")?.1))
+                let entries = git(&current, "ls-files --stage -z").run()?;
+                pending.extend(entries.split_str("\0").filter_map(|entry| {
+                    let (_, path) = entry.strip_prefix(b"160000 ")?.split_once_str("\t")?;
+                    Layout::at(&layout.on_disk(path))
                 }));
             }
         }
-        filters.skipped = skipped.into_iter().collect();
-        Ok(filters)
+        let skipped = Vec::from_iter(skipped);
+        Ok(Self { overrides, skipped })
     }
 }

@@ -1,7 +1,7 @@
-//! Answers from the `git` program.
+//! The backend that runs the `git` program.
 //!
-//! Invariant: revisions reach git as commit ids and paths as literals or escaped globs after `--`, and git runs
-//! nothing that the repository configures, unless the user trusts it.
+//! Invariants: revisions reach git as commit ids, and paths as literals or escaped globs after
+//! `--`. Git runs nothing that the repository configures, unless the user trusts it.
 
 mod diff;
 mod filters;
@@ -11,59 +11,49 @@ mod status;
 
 use bstr::ByteSlice;
 
-pub use run::RELOCATING_VARIABLES;
-
-use crate::backend::{Answers, Caller, Comparison, Stored, Walk};
-use crate::layout::Layout;
-use crate::native::content::read_raw;
-use crate::revision::Names;
-use crate::{Commit, Diff, Error, MAX_FILE_BYTES, Result, Status, paths};
+use self::filters::Filters;
+use self::run::git;
+use crate::backend::{Caller, Comparison, Content, Reader, Walk};
+use crate::error::{Error, Result};
+use crate::model::{Backend, BlameHunk, Commit, Diff, Lines, MAX_FILE_BYTES, Status};
+use crate::{disk, paths};
 
 pub struct Program<'a> {
-    pub layout: &'a Layout,
-    pub caller: &'a Caller<'a>,
+    caller: &'a Caller<'a>,
+    reason: &'static str,
 }
 
-fn text_lines(output: &[u8]) -> Vec<String> {
-    output
-        .lines()
-        .map(|line| line.to_str_lossy().into_owned())
-        .collect()
-}
+impl<'a> Program<'a> {
+    /// `reason` says why the native backend cannot do the work.
+    pub fn new(caller: &'a Caller<'a>, reason: &'static str) -> Self {
+        Self { caller, reason }
+    }
 
-impl Program<'_> {
-    /// The ids that the files would get, through their filters; and the filters that did not run.
-    pub fn hash_files<'p>(
-        &self,
-        files: impl Iterator<Item = &'p [u8]>,
-    ) -> Result<(Vec<String>, Vec<String>)> {
-        let filters = self.filters(false)?;
-        let list: String = files.map(|path| paths::quote(path) + "\n").collect();
-        let output = self
-            .git(["hash-object", "--stdin-paths"])
-            .filters(&filters)
-            .input(list.into_bytes())
-            .run()?;
-        Ok((text_lines(&output), filters.skipped))
+    /// Returns the ids that the files get through their filters, and the filters that did not run.
+    pub fn hash_files(&self, files: &[&[u8]]) -> Result<(Vec<String>, Vec<String>)> {
+        let filters = Filters::read(self.caller, false)?;
+        let list: String = files.iter().map(|path| paths::quote(path) + "\n").collect();
+        let command = git(self.caller, "hash-object --stdin-paths").config(&filters.overrides);
+        Ok((command.input(list.into()).lines()?, filters.skipped))
     }
 }
 
-impl Names for Program<'_> {
+impl Reader for Program<'_> {
+    fn backend(&self) -> Backend {
+        Backend::Program(self.reason)
+    }
+
     fn commit_id(&self, name: &str) -> Result<Option<String>> {
         let verify = |name: &str| -> Result<_> {
-            let output = self
-                .git(["rev-parse", "--verify", "--quiet", "--end-of-options", name])
-                .may_find_nothing()
-                .run();
-            match output {
-                // Git dies, not quietly, of a missing upstream or reflog entry.
+            let command = git(self.caller, "rev-parse --verify --quiet --end-of-options");
+            let is_id = |id: &String| id.bytes().all(|byte| byte.is_ascii_hexdigit());
+            match command.args([name]).allow_exit_code_1().lines() {
+                // A missing upstream or reflog entry is a fatal error, even with `--quiet`.
                 Err(Error::Program { .. }) if name.contains("@{") => Ok(None),
-                output => Ok(text_lines(&output?)
-                    .pop()
-                    .filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit()))),
+                lines => Ok(lines?.pop().filter(is_id)),
             }
         };
-        // A suffix would become part of a path or of a search text.
+        // After a colon, `^{commit}` would become part of the path or of the search text.
         let name = if name.contains(':') {
             verify(name)?
         } else {
@@ -73,91 +63,65 @@ impl Names for Program<'_> {
     }
 
     fn ref_names(&self) -> Result<Vec<String>> {
-        Ok(text_lines(
-            &self
-                .git(["for-each-ref", "--format=%(refname:short)"])
-                .run()?,
-        ))
+        git(self.caller, "for-each-ref --format=%(refname:short)").lines()
     }
 
     fn merge_bases(&self, a: &str, b: &str) -> Result<Vec<String>> {
-        Ok(text_lines(
-            &self
-                .git(["merge-base", "--all", a, b])
-                .may_find_nothing()
-                .run()?,
-        ))
+        let command = git(self.caller, "merge-base --all").args([a, b]);
+        command.allow_exit_code_1().lines()
     }
-}
 
-impl Answers for Program<'_> {
     fn status(&self, scope: &[u8]) -> Result<Status> {
-        status::status(self, scope)
+        status::status(self.caller, scope)
     }
 
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {
-        diff::diff(self, comparison, scope)
+        diff::diff(self.caller, comparison, scope)
     }
 
     fn log(&self, walk: &Walk) -> Result<Vec<Commit>> {
-        history::log(self, walk)
+        history::log(self.caller, walk)
     }
 
     fn commit(&self, id: &str) -> Result<Commit> {
         let walk = Walk {
             tips: vec![id.to_owned()],
-            hidden: Vec::new(),
-            path: Vec::new(),
-            glob: None,
-            follow: false,
-            find: None,
             count: 1,
+            ..Walk::default()
         };
-        self.log(&walk)?
-            .pop()
-            .ok_or_else(|| Error::Corrupt(format!("commit {id} is missing")))
+        let commit = self.log(&walk)?.pop();
+        commit.ok_or_else(|| Error::Corrupt(format!("commit {id} is missing")))
     }
 
-    fn stored(&self, commit: &str, path: &[u8]) -> Result<Stored> {
+    fn blame(&self, commit: Option<&str>, path: &[u8], lines: &Lines) -> Result<Vec<BlameHunk>> {
+        history::blame(self.caller, commit, path, lines)
+    }
+
+    fn content_at(&self, commit: &str, path: &[u8]) -> Result<Content> {
         if path.is_empty() {
-            return Ok(Stored::Folder);
+            return Ok(Content::Folder);
         }
-        let listing = self
-            .git(["ls-tree", "--long", "-z", commit])
-            .path(path)
-            .run()?;
-        let fields: Vec<_> = listing
-            .fields()
-            .take(4)
-            .map(ByteSlice::to_str_lossy)
-            .collect();
-        Ok(match &fields[..] {
-            [_, kind, ..] if kind != "blob" => Stored::Folder,
-            [.., size] if size.parse().is_ok_and(|size: usize| size > MAX_FILE_BYTES) => {
-                Stored::TooLarge
-            }
-            [_, _, id, _] => Stored::File(self.git(["cat-file", "blob", id]).run()?),
-            _ => Stored::Nothing,
-        })
+        let command = git(self.caller, "ls-tree --long -z").args([commit]);
+        let row = command.path(path).run()?;
+        let is_too_large = |size: &str| size.parse().is_ok_and(|size: usize| size > MAX_FILE_BYTES);
+        Ok(
+            match Vec::from_iter(row.to_str_lossy().split_whitespace())[..] {
+                [_mode, kind, ..] if kind != "blob" => Content::Folder,
+                [_mode, _, _, size, ..] if is_too_large(size) => Content::TooLarge,
+                [_mode, _, id, ..] => {
+                    Content::File(git(self.caller, "cat-file blob").args([id]).run()?)
+                }
+                _ => Content::Missing,
+            },
+        )
     }
 
-    fn would_store(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {
-        let attributes = self
-            .git([
-                "check-attr",
-                "-z",
-                "filter",
-                "ident",
-                "working-tree-encoding",
-            ])
-            .path(path)
-            .run()?;
-        let plain = attributes
-            .split_str("\0")
-            .skip(2)
-            .step_by(3)
-            .all(|value| value == b"unspecified" || value == b"unset");
-        let bytes = read_raw(&self.layout.on_disk(path))?;
-        Ok(bytes.filter(|bytes| plain && !bytes.contains_str("\r\n")))
+    fn worktree_blob(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {
+        let query = "check-attr -z filter ident working-tree-encoding";
+        let attributes = git(self.caller, query).path(path).run()?;
+        let mut values = attributes.split_str("\0").skip(2).step_by(3);
+        let is_plain = values.all(|value| value == b"unspecified" || value == b"unset");
+        let bytes = disk::read_raw(&self.caller.layout.on_disk(path))?;
+        Ok(bytes.filter(|bytes| is_plain && !bytes.contains_str("\r\n")))
     }
 }

@@ -1,82 +1,56 @@
-//! Reads `git status --porcelain=v2`.
+//! Parses the output of `git status --porcelain=v2`.
 
 use bstr::ByteSlice;
 
-use super::Program;
-use crate::{Entry, Result, Status, Upstream};
+use super::filters::Filters;
+use super::run::git;
+use crate::backend::Caller;
+use crate::error::Result;
+use crate::model::{Entry, Status, Upstream};
 
-pub fn status(program: &Program<'_>, scope: &[u8]) -> Result<Status> {
-    let filters = program.filters(true)?;
-    let output = program
-        .git([
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--branch",
-            "--ahead-behind",
-            "-uall",
-        ])
-        .filters(&filters)
-        .path(scope)
-        .run()?;
-    let mut status = Status {
-        skipped_filters: filters.skipped,
-        ..Status::default()
-    };
+const STATUS: &str = "status --porcelain=v2 -z --branch --ahead-behind -uall";
+
+pub fn status(caller: &Caller<'_>, scope: &[u8]) -> Result<Status> {
+    let filters = Filters::read(caller, true)?;
+    let command = git(caller, STATUS).config(&filters.overrides);
+    let output = command.path(scope).run()?;
+    let (mut status, mut entries) = (Status::default(), Vec::new());
     let mut records = output.split_str("\0");
     while let Some(record) = records.next() {
-        let columns = match record.first() {
-            Some(b'?') => 2,
-            Some(b'1') => 9,
-            Some(b'2') => 10,
-            Some(b'u') => 11,
+        // The first byte gives the kind of record, whose last column is the path.
+        let (columns, xy, from) = match *record {
+            [b'?', ..] => (2, *b"??", None),
+            [b'1', _, x, y, ..] => (9, [x, y], None),
+            [b'2', _, x, y, ..] => (10, [x, y], records.next()),
+            [b'u', _, x, y, ..] => (11, [x, y], None),
             _ => {
                 read_header(&record.to_str_lossy(), &mut status);
                 continue;
             }
         };
-        let xy = match record {
-            [b'?', ..] => *b"??",
-            [_, _, x, y, ..] => [*x, *y].map(|letter| if letter == b'.' { b' ' } else { letter }),
-            _ => continue,
-        };
-        let path = program.caller.name(
-            program.layout,
-            record.splitn_str(columns, " ").last().unwrap_or_default(),
-        );
-        let from = if record[0] == b'2' {
-            records
-                .next()
-                .map(|from| program.caller.name(program.layout, from))
-        } else {
-            None
-        };
-        status.entries.push(Entry { path, xy, from });
+        entries.push(Entry {
+            path: caller.rel_path(record.splitn_str(columns, " ").last().unwrap_or_default()),
+            xy: xy.map(|letter| if letter == b'.' { b' ' } else { letter }),
+            from: from.map(|from| caller.rel_path(from)),
+        });
     }
-    status
-        .entries
-        .sort_by(|a, b| (a.is_untracked(), &a.path).cmp(&(b.is_untracked(), &b.path)));
+    entries.sort_by(|a, b| (a.is_untracked(), &a.path).cmp(&(b.is_untracked(), &b.path)));
+    (status.entries, status.skipped_filters) = (entries, filters.skipped);
     Ok(status)
 }
 
 fn read_header(header: &str, status: &mut Status) {
-    match header
-        .strip_prefix("# branch.")
-        .and_then(|header| header.split_once(' '))
-    {
-        Some(("oid", id)) if id != "(initial)" => status.head = Some(id.to_owned()),
-        Some(("head", name)) if name != "(detached)" => status.branch = Some(name.to_owned()),
-        Some(("upstream", name)) => {
-            status.upstream = Some(Upstream {
-                name: name.to_owned(),
-                distance: None,
-            })
+    match header.split(' ').collect::<Vec<_>>()[..] {
+        ["#", "branch.oid", id] if id != "(initial)" => status.head = Some(id.into()),
+        ["#", "branch.head", name] if name != "(detached)" => status.branch = Some(name.into()),
+        ["#", "branch.upstream", name] => {
+            let (name, distance) = (name.into(), None);
+            status.upstream = Some(Upstream { name, distance });
         }
-        Some(("ab", counts)) => {
-            if let Some((upstream, (ahead, behind))) =
-                status.upstream.as_mut().zip(counts.split_once(" -"))
-            {
-                upstream.distance = ahead.parse().ok().zip(behind.parse().ok());
+        ["#", "branch.ab", ahead, behind] => {
+            if let Some(upstream) = &mut status.upstream {
+                let count = |text: &str| text.trim_start_matches(['+', '-']).parse().ok();
+                upstream.distance = count(ahead).zip(count(behind));
             }
         }
         _ => {}

@@ -13,6 +13,7 @@ use crate::repository;
 const COVERED: &[&str] = &[
     "config",
     "daemon",
+    "git",
     "policy",
     "protocol",
     "tools",

@@ -1,193 +1,178 @@
-//! Compares tracked files with the index: by stat where that decides, else by content.
+//! Compares tracked files with the index, by their stat where that decides and else by content.
 
 use std::collections::BTreeMap;
-use std::thread;
+use std::path::Path;
 
 use git2::{ObjectType, Oid};
 
-use super::{Found, Tracker};
-use crate::error::unless_unreachable;
+use super::walk::Folder;
+use crate::backend::Caller;
+use crate::disk::skip_inaccessible;
+use crate::error::{Error, Result};
 use crate::layout::Layout;
-use crate::native::attributes::Conversion;
-use crate::native::index::{Entry, Index, Stat};
-use crate::native::objects::{Item, SUBMODULE};
-use crate::native::{Request, content};
-use crate::probe::Settings;
-use crate::{Error, Result, paths};
+use crate::native::attributes::{Attributes, Conversion};
+use crate::native::content;
+use crate::native::index::{Entry, Stat};
+use crate::native::request::Request;
+use crate::object::{Object, SUBMODULE, blob_id};
+use crate::program::Program;
+use crate::{paths, probe};
 
 /// Fewer entries than this are not worth a thread.
 const ENTRIES_PER_THREAD: usize = 2000;
+const ENTRIES_PER_BATCH: usize = 500;
 
-/// What a stat shows for an entry that is not plainly clean.
-enum Verdict {
-    Gone,
-    Changed {
-        mode: u32,
-    },
-    /// Only the content can tell.
-    Unsure,
+#[derive(Default)]
+pub struct TrackedFiles {
+    /// Maps each path that differs from the index to what is on disk, if anything.
+    pub changed: BTreeMap<Vec<u8>, Option<Object>>,
+    pub skipped_filters: Vec<String>,
+    /// Records whether the repository was trusted when a filter was last needed.
+    filtered_with_trust: Option<bool>,
 }
 
-impl Tracker {
-    /// Takes the entries at and below `path`, whose folders have just been walked.
-    pub(super) fn compare(&mut self, request: &Request<'_>, path: &[u8]) -> Result<()> {
-        let inspector = Inspector {
-            layout: request.layout,
-            settings: request.settings,
-            index: &request.index,
-            folders: &self.folders,
-        };
-        let mut verdicts = inspector.inspect(request.index.at(path));
-        verdicts.extend(inspector.inspect_in_parallel(request.index.below(path)));
-        if verdicts.is_empty() {
+/// What the stat of a file shows, if it does not prove the file unchanged.
+enum StatResult {
+    Missing,
+    Changed { mode: u32 },
+    NeedsHash,
+}
+
+impl TrackedFiles {
+    /// Returns true if the results came from filters that ran, or did not, under a different trust.
+    pub fn forget_filters_if_trust_changed(&mut self, caller: &Caller<'_>) -> bool {
+        let is_stale = self
+            .filtered_with_trust
+            .is_some_and(|was| was != (caller.trusted)());
+        if is_stale {
+            (self.filtered_with_trust, self.skipped_filters) = (None, Vec::new());
+        }
+        is_stale
+    }
+
+    /// Replaces the results at and below `path`, whose `folders` must just have been walked.
+    pub fn compare(
+        &mut self,
+        request: &Request<'_>,
+        folders: &BTreeMap<Vec<u8>, Folder>,
+        path: &[u8],
+    ) -> Result<()> {
+        paths::remove_within(&mut self.changed, path);
+        let mut results = stat_entries(request, folders, request.index.at(path));
+        results.extend(stat_entries(request, folders, request.index.below(path)));
+        if results.is_empty() {
             return Ok(());
         }
 
-        let mut attributes = request.attributes();
+        let mut attributes = Attributes::new(request);
         let mut filtered = Vec::new();
-        for (entry, verdict) in verdicts {
-            crate::error::check(request.caller.cancel)?;
-            match verdict {
-                Verdict::Gone => self.note(entry, None),
-                Verdict::Changed { mode } => self.note(entry, Some(mode)),
-                Verdict::Unsure => match attributes.conversion(&entry.path) {
-                    Conversion::External if entry.item.is_file() => filtered.push(entry),
-                    conversion => {
-                        let conversion = if entry.item.is_file() {
-                            conversion
-                        } else {
-                            Conversion::None
-                        };
-                        if hash(request, &entry.path, conversion)? != Some(entry.item.id) {
-                            self.note(entry, Some(entry.item.mode));
-                        }
-                    }
+        for (entry, result) in results {
+            request.caller.check_cancelled()?;
+            let Object { mode, id } = entry.object;
+            match result {
+                StatResult::Missing => self.record(entry, None),
+                StatResult::Changed { mode } => self.record(entry, Some(mode)),
+                StatResult::NeedsHash => match attributes.conversion(&entry.path, mode) {
+                    Conversion::External => filtered.push(entry),
+                    conversion if hash(request, &entry.path, conversion)? == Some(id) => {}
+                    _ => self.record(entry, Some(mode)),
                 },
             }
         }
         if !filtered.is_empty() {
-            self.filtered_with = Some((request.caller.trusted)());
-            let (ids, skipped) = request
-                .program
-                .hash_files(filtered.iter().map(|entry| &*entry.path))?;
-            self.state.skipped_filters = skipped;
-            for (entry, _) in filtered
-                .into_iter()
-                .zip(ids)
-                .filter(|(entry, id)| entry.item.id.to_string() != *id)
-            {
-                self.note(entry, Some(entry.item.mode));
+            self.filtered_with_trust = Some((request.caller.trusted)());
+            let files: Vec<_> = filtered.iter().map(|entry| &*entry.path).collect();
+            let program = Program::new(request.caller, "a touched file needs a filter or recoding");
+            let (ids, skipped) = program.hash_files(&files)?;
+            self.skipped_filters = skipped;
+            for (entry, id) in filtered.into_iter().zip(ids) {
+                if entry.object.id.to_string() != id {
+                    self.record(entry, Some(entry.object.mode));
+                }
             }
         }
         Ok(())
     }
 
-    fn note(&mut self, entry: &Entry, mode: Option<u32>) {
-        let item = mode.map(|mode| Item {
-            mode,
-            id: if mode == entry.item.mode && mode == SUBMODULE {
-                entry.item.id
-            } else {
-                Oid::ZERO_SHA1
-            },
+    /// Records a changed entry, with its mode on disk if it exists.
+    fn record(&mut self, entry: &Entry, mode: Option<u32>) {
+        let on_disk = mode.map(|mode| match mode {
+            SUBMODULE if entry.object.mode == SUBMODULE => entry.object,
+            mode => Object::unhashed(mode),
         });
-        self.state.changed.insert(
-            entry.path.to_vec(),
-            Found {
-                item,
-                edited_inside: false,
-            },
-        );
+        self.changed.insert(entry.path.to_vec(), on_disk);
     }
 }
 
-/// `None` if the file cannot be read, which git too reports as a change.
+/// Returns a file's blob id, or `None` if it cannot be read, which git too reports as a change.
 fn hash(request: &Request<'_>, path: &[u8], conversion: Conversion) -> Result<Option<Oid>> {
-    match request.read_converted(path, conversion) {
-        Err(Error::Io { path, source }) => unless_unreachable(&path, Err(source)),
+    match content::read_converted(request, path, conversion) {
+        Err(Error::Io { path, source }) => skip_inaccessible(&path, Err(source)),
         Err(error) => Err(error),
-        Ok(Some(bytes)) => content::blob_id(&bytes).map(Some),
-        Ok(None) if conversion == Conversion::None => Ok(Some(Oid::hash_file(
-            ObjectType::Blob,
-            request.layout.on_disk(path),
-        )?)),
-        Ok(None) => Ok(request
-            .program
-            .hash_files([path].into_iter())?
-            .0
-            .first()
-            .and_then(|id| id.parse().ok())),
-    }
-}
-
-/// The part of a request that threads can share.
-struct Inspector<'a, 'f> {
-    layout: &'a Layout,
-    settings: &'a Settings,
-    index: &'a Index,
-    folders: &'f BTreeMap<Vec<u8>, super::walk::Folder>,
-}
-
-impl<'a> Inspector<'a, '_> {
-    fn inspect_in_parallel(&self, entries: &'a [Entry]) -> Vec<(&'a Entry, Verdict)> {
-        if entries.len() < 2 * ENTRIES_PER_THREAD {
-            return self.inspect(entries);
+        Ok(Some(bytes)) => blob_id(&bytes).map(Some),
+        Ok(None) if conversion == Conversion::None => {
+            let file = request.caller.layout.on_disk(path);
+            Ok(Some(Oid::hash_file(ObjectType::Blob, file)?))
         }
-        let threads = thread::available_parallelism().map_or(1, usize::from);
-        thread::scope(|scope| {
-            let shares = entries.chunks(entries.len().div_ceil(threads).max(ENTRIES_PER_THREAD));
-            let workers: Vec<_> = shares
-                .map(|share| scope.spawn(|| self.inspect(share)))
-                .collect();
-            workers
-                .into_iter()
-                .flat_map(|worker| {
-                    worker
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                })
-                .collect()
-        })
+        Ok(None) => {
+            let program = Program::new(request.caller, "a huge file needs its line ends converted");
+            Ok(program.hash_files(&[path])?.0.concat().parse().ok())
+        }
     }
+}
 
-    fn inspect(&self, entries: &'a [Entry]) -> Vec<(&'a Entry, Verdict)> {
-        let wanted = entries.iter().filter(|entry| {
-            !entry.assumed_clean && paths::is_within(&entry.path, &self.layout.prefix)
-        });
-        wanted
-            .filter_map(|entry| Some((entry, self.verdict(entry)?)))
-            .collect()
-    }
-
-    fn verdict(&self, entry: &Entry) -> Option<Verdict> {
-        // A folder that is not known may be a link, and git never looks through one.
-        let reachable = self.folders.contains_key(paths::split(&entry.path).0);
-        let file = self.layout.on_disk(&entry.path);
-        let meta = match reachable.then(|| unless_unreachable(&file, file.symlink_metadata())) {
+/// Checks the stat of each entry, and returns those that it does not prove unchanged, in order.
+fn stat_entries<'a>(
+    Request {
+        caller,
+        settings,
+        index,
+        ..
+    }: &Request<'_>,
+    folders: &BTreeMap<Vec<u8>, Folder>,
+    entries: &'a [Entry],
+) -> Vec<(&'a Entry, StatResult)> {
+    let layout = caller.layout;
+    let check = |entry: &Entry| {
+        if entry.assumed_clean || !paths::is_within(&entry.path, &layout.prefix) {
+            return None;
+        }
+        // A folder that the walk did not enter may be a link, and git never looks through one.
+        let is_reachable = folders.contains_key(paths::split(&entry.path).0);
+        let file = layout.on_disk(&entry.path);
+        let meta = match is_reachable.then(|| skip_inaccessible(&file, file.symlink_metadata())) {
             Some(Ok(Some(meta))) => meta,
-            // Reading the file then either works, or reports the fault.
-            Some(Err(_)) => return Some(Verdict::Unsure),
-            _ => return Some(Verdict::Gone),
+            // Hashing the file will either work or report this error.
+            Some(Err(_)) => return Some(StatResult::NeedsHash),
+            _ => return Some(StatResult::Missing),
         };
-        let mode = match content::mode_of(&meta, Some(entry.item), self.settings) {
+        let indexed = entry.object;
+        let mode = match content::mode_of(&meta, Some(indexed), settings) {
             Some(mode) => mode,
-            None if meta.is_dir() && (entry.item.mode == SUBMODULE || holds_commit(&file)) => {
-                SUBMODULE
-            }
-            None => return Some(Verdict::Gone),
+            None if meta.is_dir() && (indexed.mode == SUBMODULE || has_commit(&file)) => SUBMODULE,
+            None => return Some(StatResult::Missing),
         };
         let stat = Stat::of(&meta);
-        // Git zeroes the size of an entry that it could not vouch for.
-        let resized = mode != SUBMODULE && stat.size != entry.stat.size && entry.stat.size != 0;
-        if entry.stage != 0 || mode != entry.item.mode || resized {
-            return Some(Verdict::Changed { mode });
+        // Git records a size of zero for an entry whose stat it could not trust.
+        let is_resized = mode != SUBMODULE && stat.size != entry.stat.size && entry.stat.size != 0;
+        if entry.stage != 0 || mode != indexed.mode || is_resized {
+            return Some(StatResult::Changed { mode });
         }
-        (mode != SUBMODULE && (stat != entry.stat || stat.size == 0 || self.index.is_racy(entry)))
-            .then_some(Verdict::Unsure)
-    }
+        let is_unproven = stat != entry.stat || stat.size == 0 || index.is_racy(entry);
+        (mode != SUBMODULE && is_unproven).then_some(StatResult::NeedsHash)
+    };
+    let batches = parallel::Batches::new(entries.len(), ENTRIES_PER_BATCH);
+    let shares = parallel::run(entries.len() / ENTRIES_PER_THREAD, |_| {
+        let claimed = std::iter::from_fn(|| batches.take()).flat_map(|batch| &entries[batch]);
+        Vec::from_iter(claimed.filter_map(|entry| Some((entry, check(entry)?))))
+    });
+    let mut results: Vec<_> = shares.into_iter().flatten().collect();
+    results.sort_by_key(|(entry, _)| (&entry.path, entry.stage));
+    results
 }
 
-fn holds_commit(folder: &std::path::Path) -> bool {
-    Layout::at(folder)
-        .is_some_and(|layout| crate::probe::open(&layout).is_ok_and(|repo| repo.head().is_ok()))
+/// Returns whether `folder` is a repository with a commit, which git would add as a submodule.
+fn has_commit(folder: &Path) -> bool {
+    let repo = Layout::at(folder).and_then(|layout| probe::open(&layout).ok());
+    repo.is_some_and(|repo| repo.head().is_ok())
 }

@@ -1,211 +1,152 @@
-//! How the worktree differs from the index, kept between calls.
+//! Tracks how the worktree differs from the index, and keeps the result between calls.
 //!
-//! Invariant: an event, a record in the change log or a changed index entry only names a path to
-//! look at again; the disk says what is there. In any doubt that path is the top.
+//! Invariant: a file event, a record in the change log or a changed index entry only marks a path
+//! as dirty, and the disk says what is there. In any doubt the whole worktree is dirty.
 
 mod compare;
 mod ignore;
 mod submodules;
 mod walk;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
 use vfs::watch::{self, Event, Watcher};
 
-use super::Request;
-use super::index::{Index, bounds_below};
-use super::objects::Item;
-use crate::repository::Slot;
-use crate::{Result, paths};
+pub use self::submodules::{NewSubmodule, StatusQuery, Submodule};
 
-#[derive(Clone, Default)]
+use self::compare::TrackedFiles;
+use self::submodules::Submodules;
+use self::walk::Walker;
+use super::index::Index;
+use super::request::Request;
+use crate::backend::Caller;
+use crate::error::Result;
+use crate::object::Object;
+use crate::paths;
+
+/// The differences between the index and the worktree.
+#[derive(Default)]
 pub struct Worktree {
-    /// Tracked paths that differ from the index, and all that are in conflict.
-    pub changed: BTreeMap<Vec<u8>, Found>,
-    /// A repository's path ends with a slash.
+    /// Maps each tracked path that differs or is in conflict to what is on disk, if anything.
+    /// Only a submodule has its id here.
+    pub changed: BTreeMap<Vec<u8>, Option<Object>>,
+    /// The submodules whose tracked files have changes.
+    pub dirty_submodules: BTreeSet<Vec<u8>>,
+    /// The path of an untracked repository ends with a slash.
     pub untracked: BTreeSet<Vec<u8>>,
     pub skipped_filters: Vec<String>,
 }
 
-#[derive(Clone, Copy)]
-pub struct Found {
-    /// `None` if it is gone. Only a submodule has its id here.
-    pub item: Option<Item>,
-    /// A submodule whose tracked files have changes.
-    pub edited_inside: bool,
-}
-
-impl Worktree {
-    pub fn has_edited_submodule(&self, path: &[u8]) -> bool {
-        self.changed
-            .get(path)
-            .is_some_and(|found| found.edited_inside)
-    }
-}
-
 #[derive(Default)]
 pub struct Tracker {
-    backend: watch::Backend,
-    /// `None` before the first scan, and wherever events cannot be had.
-    watcher: Option<Watcher>,
+    /// The position in the change log up to which paths have been marked.
     cursor: vfs::Cursor,
-    /// The index that `state` is relative to.
+    /// The index that the results are relative to.
     index: Arc<Index>,
-    /// The trust that filters were run with, once any has been needed.
-    filtered_with: Option<bool>,
-    /// Cleared only by a scan that finishes, so a cancelled one loses nothing.
-    suspects: BTreeSet<Vec<u8>>,
-    /// The watched folders: all that git does not ignore, and all that hold tracked files.
-    folders: BTreeMap<Vec<u8>, walk::Folder>,
-    state: Worktree,
-    /// Folders with a `.git` in them, and whether each counted as a repository.
-    nested: BTreeMap<Vec<u8>, bool>,
-    submodules: HashMap<Vec<u8>, Slot>,
-}
-
-impl Request<'_> {
-    pub(super) fn worktree(&self) -> Result<Worktree> {
-        let mut tracker = self.kept.tracker.lock();
-        tracker.collect_suspects(self);
-        for path in tracker.paths_to_scan() {
-            tracker.forget(&path);
-            tracker.walk(self, &path)?;
-            tracker.compare(self, &path)?;
-        }
-        tracker.suspects.clear();
-        let mut worktree = tracker.state.clone();
-        tracker.add_submodules(self, &mut worktree)?;
-        Ok(worktree)
-    }
+    /// The paths to scan again. Only a finished scan clears them, so a cancelled one loses nothing.
+    dirty: BTreeSet<Vec<u8>>,
+    walker: Walker,
+    tracked: TrackedFiles,
+    submodules: Submodules,
 }
 
 impl Tracker {
-    pub fn new(backend: watch::Backend) -> Self {
-        Self {
-            backend,
-            ..Self::default()
-        }
+    pub fn new(watch: watch::Backend) -> Self {
+        let mut tracker = Self::default();
+        tracker.walker.watch = watch;
+        tracker
     }
 
-    fn collect_suspects(&mut self, request: &Request<'_>) {
-        let layout = request.layout;
-        let mut suspects = Vec::new();
-        // The change log also has the writes that raise no event here: through a hard link or a mapping.
-        // A nested repository has no watcher, and is scanned whole.
-        let vfs = request
-            .caller
-            .vfs
-            .filter(|_| request.caller.mount.is_empty());
-        if let Some(view) = vfs.and_then(|vfs| vfs.sync().ok()) {
-            let log = view.changes_since(std::mem::replace(&mut self.cursor, view.cursor()));
-            suspects.extend(
-                log.changes
-                    .iter()
-                    .map(|(path, _)| paths::join(&layout.prefix, path.as_bytes())),
-            );
-            suspects.extend(log.overflowed.then(Vec::new));
+    /// Scans whatever may have changed since the last call, and returns all the differences.
+    pub fn refresh(&mut self, request: &Request<'_>, open: NewSubmodule) -> Result<Worktree> {
+        self.mark_dirty_paths(request);
+        for path in self.paths_to_scan() {
+            self.walker.walk(request, &path)?;
+            self.tracked.compare(request, &self.walker.folders, &path)?;
         }
-        match &mut self.watcher {
+        self.dirty.clear();
+        let (mut changed, watch) = (self.tracked.changed.clone(), self.walker.watch);
+        Ok(Worktree {
+            dirty_submodules: self
+                .submodules
+                .compare(request, watch, open, &mut changed)?,
+            changed,
+            untracked: self.walker.untracked.clone(),
+            skipped_filters: self.tracked.skipped_filters.clone(),
+        })
+    }
+
+    fn mark_dirty_paths(&mut self, request: &Request<'_>) {
+        let Caller {
+            layout, vfs, mount, ..
+        } = request.caller;
+        let (mut touched, mut must_rescan) = (Vec::new(), false);
+        // The change log also has the writes that raise no event here, such as those through a
+        // hard link or a mapping. A nested repository has no watcher, and is scanned whole.
+        if let Some(view) = vfs
+            .filter(|_| mount.is_empty())
+            .and_then(|it| it.sync().ok())
+        {
+            let log = view.changes_since(std::mem::replace(&mut self.cursor, view.cursor()));
+            for (path, _) in &log.changes {
+                touched.push(paths::join(&layout.prefix, path.as_bytes()));
+            }
+            must_rescan |= log.overflowed;
+        }
+        match &mut self.walker.watcher {
             Some(watcher) => watcher.drain(|event| match event {
                 Event::Written(path) | Event::Touched(path) | Event::Entry(path) => {
-                    suspects.push(
-                        path.strip_prefix(&layout.top)
-                            .map_or(Vec::new(), |path| path.as_os_str().as_bytes().to_vec()),
-                    );
+                    let path = path.strip_prefix(&layout.top).unwrap_or("".as_ref());
+                    touched.push(path.as_os_str().as_bytes().to_vec());
                 }
-                Event::Overflow => suspects.push(Vec::new()),
+                Event::Overflow => must_rescan = true,
             }),
             None => {
-                self.watcher = Watcher::with_backend(self.backend).ok();
-                suspects.push(Vec::new());
+                self.walker.watcher = Watcher::with_backend(self.walker.watch).ok();
+                must_rescan = true;
             }
         }
-        if self
-            .filtered_with
-            .take_if(|trusted| *trusted != (request.caller.trusted)())
-            .is_some()
-        {
-            self.state.skipped_filters.clear();
-            suspects.push(Vec::new());
+        must_rescan |= self.tracked.forget_filters_if_trust_changed(request.caller);
+        let old_index = std::mem::replace(&mut self.index, request.index.clone());
+        if !must_rescan && !Arc::ptr_eq(&old_index, &self.index) {
+            touched.extend(differences(&old_index, &self.index).map(<[u8]>::to_vec));
         }
-        if !Arc::ptr_eq(&self.index, &request.index) {
-            let old = std::mem::replace(&mut self.index, request.index.clone());
-            if !suspects.iter().any(Vec::is_empty) {
-                suspects.extend(differences(&old, &self.index).map(<[u8]>::to_vec));
-            }
-        }
-        // What makes a folder a repository lies inside its `.git`, which is not watched.
-        let turned = self
-            .nested
-            .iter()
-            .filter(|(folder, was)| walk::is_repository(request, folder) != **was);
-        suspects.extend(turned.map(|(folder, _)| folder.clone()));
+        touched.extend(self.walker.changed_repositories(request).cloned());
 
-        let places = suspects.iter().filter_map(|path| match paths::split(path) {
-            (b"", b".git") => None,
-            (folder, b".git" | b".gitignore" | b".gitattributes") => Some(folder),
-            _ => Some(path.as_slice()),
-        });
-        self.suspects.extend(
-            places
-                .filter(|path| paths::touches(path, &layout.prefix))
-                .map(<[u8]>::to_vec),
-        );
+        for path in &touched {
+            let path = match paths::split(path) {
+                (b"", b".git") => continue,
+                (folder, b".git" | b".gitignore" | b".gitattributes") => folder,
+                _ => path,
+            };
+            if paths::overlaps(path, &layout.prefix) {
+                self.dirty.insert(path.to_vec());
+            }
+        }
+        if must_rescan {
+            self.dirty.insert(Vec::new());
+        }
     }
 
-    /// Lifts each suspect until its parent is a known folder, and drops those below another.
+    /// Widens each dirty path until its parent is a known folder, and returns the outermost ones.
     fn paths_to_scan(&mut self) -> Vec<Vec<u8>> {
-        let lift = |path: &Vec<u8>| {
+        let widen = |path: &Vec<u8>| {
             let mut path = path.as_slice();
-            while !path.is_empty() && !self.folders.contains_key(paths::split(path).0) {
+            while !path.is_empty() && !self.walker.folders.contains_key(paths::split(path).0) {
                 path = paths::split(path).0;
             }
             path.to_vec()
         };
-        self.suspects = self.suspects.iter().map(lift).collect();
-        let is_outermost = |path: &&Vec<u8>| {
-            let mut above = std::iter::successors(Some(path.as_slice()), |path| {
-                (!path.is_empty()).then(|| paths::split(path).0)
-            });
-            above
-                .by_ref()
-                .skip(1)
-                .all(|folder| !self.suspects.contains(folder))
-        };
-        self.suspects.iter().filter(is_outermost).cloned().collect()
-    }
-
-    /// Drops the findings at and below `path`.
-    fn forget(&mut self, path: &[u8]) {
-        take_within(&mut self.state.changed, path);
-        take_within(&mut self.nested, path);
-        if path.is_empty() {
-            self.state.untracked.clear();
-        } else {
-            self.state.untracked.remove(path);
-            self.state
-                .untracked
-                .extract_if(bounds_below(path), |_| true)
-                .for_each(drop);
-        }
+        self.dirty = self.dirty.iter().map(widen).collect();
+        let is_outermost =
+            |path: &&Vec<u8>| !paths::parents(path).any(|it| self.dirty.contains(it));
+        self.dirty.iter().filter(is_outermost).cloned().collect()
     }
 }
 
-/// Removes the entries at and below `path`, and gives their keys.
-fn take_within<V>(map: &mut BTreeMap<Vec<u8>, V>, path: &[u8]) -> Vec<Vec<u8>> {
-    if path.is_empty() {
-        return std::mem::take(map).into_keys().collect();
-    }
-    let itself = map.remove_entry(path);
-    map.extract_if(bounds_below(path), |_, _| true)
-        .chain(itself)
-        .map(|(key, _)| key)
-        .collect()
-}
-
-/// The paths whose entries differ between two indexes.
+/// Returns the paths whose entries differ between two indexes.
 fn differences<'a>(old: &'a Index, new: &'a Index) -> impl Iterator<Item = &'a [u8]> {
     let (mut old, mut new) = (old.entries.iter().peekable(), new.entries.iter().peekable());
     std::iter::from_fn(move || {

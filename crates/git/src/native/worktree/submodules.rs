@@ -1,109 +1,118 @@
-//! A submodule has changed if its HEAD has moved or its own status is not empty.
+//! Finds the changed submodules: those whose HEAD has moved or whose own status is not empty.
 
-use git2::Oid;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
 use vfs::watch;
 
-use super::{Found, Tracker, Worktree};
-use crate::backend::Caller;
+use crate::backend::{Caller, Reader};
+use crate::error::Result;
 use crate::layout::Layout;
-use crate::native::Request;
-use crate::native::objects::{Item, SUBMODULE};
-use crate::{Entry, Result, paths, probe};
+use crate::model::{Entry, Status};
+use crate::native::request::Request;
+use crate::object::Object;
+use crate::paths;
+use crate::probe::{self, ConfigEntry};
 
-/// Each takes an inotify instance, of which a user has 128. The others are scanned every time.
+/// Each watched submodule takes one of the user's 128 inotify instances. The others are scanned
+/// on every call.
 const WATCHED_SUBMODULES: usize = 8;
 
-impl Tracker {
-    pub(super) fn add_submodules(
+/// A submodule's repository, kept open between calls. It may need either backend, so the layer
+/// that chooses between them implements this trait.
+pub trait Submodule: Send {
+    fn read(&self, caller: &Caller, watch: watch::Backend, query: StatusQuery) -> Result<Status>;
+}
+
+pub type StatusQuery = fn(&dyn Reader) -> Result<Status>;
+pub type NewSubmodule = fn() -> Box<dyn Submodule>;
+
+#[derive(Default)]
+pub struct Submodules(HashMap<Vec<u8>, Box<dyn Submodule>>);
+
+impl Submodules {
+    /// Adds the changed submodules to `changed`, and returns those with edits to tracked files.
+    pub fn compare(
         &mut self,
         request: &Request<'_>,
-        worktree: &mut Worktree,
-    ) -> Result<()> {
-        let Request { index, layout, .. } = request;
-        self.submodules
+        watch: watch::Backend,
+        open: NewSubmodule,
+        changed: &mut BTreeMap<Vec<u8>, Option<Object>>,
+    ) -> Result<BTreeSet<Vec<u8>>> {
+        let Request { caller, index, .. } = request;
+        let mut dirty = BTreeSet::new();
+        self.0
             .retain(|path, _| index.submodules.binary_search(path).is_ok());
         if index.submodules.is_empty() {
-            return Ok(());
+            return Ok(dirty);
         }
-        let file = layout.top.join(".gitmodules");
-        let declared = file
-            .symlink_metadata()
-            .is_ok_and(|meta| meta.is_file())
-            .then(|| git2::Config::open(&file).ok())
-            .flatten();
-        let mut settings = declared
-            .map(|config| probe::entries(&config))
-            .unwrap_or_default();
-        settings.extend(request.settings.verbatim.iter().cloned());
-
-        let caller = Caller {
-            vfs: None,
-            trusted: &|| false,
-            ..*request.caller
-        };
-        for (number, path) in index
-            .submodules
-            .iter()
-            .enumerate()
-            .filter(|(_, path)| paths::is_within(path, &layout.prefix))
-        {
-            let ignore = ignore_setting(&settings, path).unwrap_or_default();
-            let Some(entry) = index.at(path).first().filter(|entry| !entry.assumed_clean) else {
-                continue;
-            };
-            if ignore == b"all" {
-                worktree.changed.remove(path);
-                continue;
-            }
-            let Some(inner) =
-                Layout::at(&layout.on_disk(path)).filter(|_| !worktree.changed.contains_key(path))
+        let config = read_config(request);
+        for (number, path) in index.submodules.iter().enumerate() {
+            let entry = index.at(path).first().filter(|entry| !entry.assumed_clean);
+            let Some(entry) = entry.filter(|_| paths::is_within(path, &caller.layout.prefix))
             else {
                 continue;
             };
-            let watched = number < WATCHED_SUBMODULES && request.caller.vfs.is_some();
-            let repository = self.submodules.entry(path.clone()).or_default().current(
-                inner,
-                if watched {
-                    self.backend
-                } else {
-                    watch::Backend::None
-                },
-            );
-            let (head, entries) = repository.session(&caller, |session| match ignore {
-                b"dirty" => Ok((session.answers.commit_id("HEAD")?, Vec::new())),
-                _ => session
-                    .answers
-                    .status(b"")
-                    .map(|status| (status.head, status.entries)),
-            })?;
+            let ignore = ignore_setting(&config, path).unwrap_or_default();
+            if ignore == b"all" {
+                changed.remove(path);
+                continue;
+            }
+            let layout = Layout::at(&caller.layout.on_disk(path));
+            let Some(layout) = &layout.filter(|_| !changed.contains_key(path)) else {
+                continue;
+            };
+            let inner = Caller {
+                layout,
+                vfs: None,
+                trusted: &|| false,
+                ..**caller
+            };
+            let watch = match caller.vfs {
+                Some(_) if number < WATCHED_SUBMODULES => watch,
+                _ => watch::Backend::None,
+            };
+            let query: StatusQuery = match ignore {
+                b"dirty" => head_only,
+                _ => |reader| reader.status(b""),
+            };
+            let submodule = self.0.entry(path.clone()).or_insert_with(open);
+            let Status { head, entries, .. } = submodule.read(&inner, watch, query)?;
+
             let id = head
-                .and_then(|head| head.parse::<Oid>().ok())
-                .unwrap_or(entry.item.id);
-            let edited_inside = !entries.iter().all(Entry::is_untracked);
-            if id != entry.item.id || edited_inside || !entries.is_empty() && ignore != b"untracked"
-            {
-                worktree.changed.insert(
-                    path.clone(),
-                    Found {
-                        item: Some(Item {
-                            mode: SUBMODULE,
-                            id,
-                        }),
-                        edited_inside,
-                    },
-                );
+                .and_then(|id| id.parse().ok())
+                .unwrap_or(entry.object.id);
+            let is_dirty = !entries.iter().all(Entry::is_untracked);
+            if id != entry.object.id || is_dirty || !entries.is_empty() && ignore != b"untracked" {
+                changed.insert(path.clone(), Some(Object { id, ..entry.object }));
+                dirty.extend(is_dirty.then(|| path.clone()));
             }
         }
-        Ok(())
+        Ok(dirty)
     }
 }
 
-/// The last `submodule.NAME.ignore` for the submodule at `path`.
-fn ignore_setting<'a>(settings: &'a [(Vec<u8>, Vec<u8>)], path: &[u8]) -> Option<&'a [u8]> {
-    let section = settings
+fn head_only(reader: &dyn Reader) -> Result<Status> {
+    Ok(Status {
+        head: reader.commit_id("HEAD")?,
+        ..Status::default()
+    })
+}
+
+/// Lists the entries of `.gitmodules`, and then those of the configuration, which override them.
+fn read_config(request: &Request<'_>) -> Vec<ConfigEntry> {
+    let file = request.caller.layout.top.join(".gitmodules");
+    let is_regular = file.symlink_metadata().is_ok_and(|meta| meta.is_file());
+    let declared = is_regular.then(|| git2::Config::open(&file).ok()).flatten();
+    let entries = declared.iter().flat_map(probe::entries);
+    entries.chain(request.settings.submodules.clone()).collect()
+}
+
+/// Returns the last `submodule.NAME.ignore` for the submodule at `path`.
+fn ignore_setting<'a>(config: &'a [ConfigEntry], path: &[u8]) -> Option<&'a [u8]> {
+    let section = config
         .iter()
         .find_map(|(key, value)| key.strip_suffix(b".path").filter(|_| value == path))?;
-    let (_, value) = settings
+    let (_, value) = config
         .iter()
         .rfind(|(key, _)| key.strip_suffix(b".ignore") == Some(section))?;
     Some(value)

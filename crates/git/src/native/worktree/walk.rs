@@ -1,74 +1,65 @@
 //! Finds the folders to watch, and the untracked files in them.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::fs::{self, FileType};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use super::ignore::Ignores;
-use super::{Tracker, take_within};
-use crate::error::unless_unreachable;
-use crate::layout::Layout;
-use crate::native::Request;
-use crate::native::objects::SUBMODULE;
-use crate::{Result, paths};
+use vfs::watch::{self, Watcher};
 
-/// What a folder passes on to its entries.
+use super::ignore::Ignores;
+use crate::disk::{self, skip_inaccessible};
+use crate::error::Result;
+use crate::layout::Layout;
+use crate::native::request::Request;
+use crate::object::SUBMODULE;
+use crate::paths;
+
+#[derive(Default)]
+pub struct Walker {
+    pub watch: watch::Backend,
+    /// There is no watcher before the first scan, or where events are not available.
+    pub watcher: Option<Watcher>,
+    /// The watched folders: all that git does not ignore, and all that hold tracked files.
+    pub folders: BTreeMap<Vec<u8>, Folder>,
+    pub untracked: BTreeSet<Vec<u8>>,
+    /// Maps each folder that has a `.git` to whether it counted as a repository.
+    nested: BTreeMap<Vec<u8>, bool>,
+}
+
+/// The rules that a folder's entries inherit.
 #[derive(Clone)]
 pub struct Folder {
     ignores: Ignores,
-    /// It is only here for the tracked files in it.
-    ignored: bool,
+    /// An ignored folder is walked only for the tracked files in it.
+    is_ignored: bool,
 }
 
-/// Whether git treats the folder as a repository of its own, and stays out.
-pub fn is_repository(request: &Request<'_>, folder: &[u8]) -> bool {
-    request.index.below(folder).is_empty() && Layout::at(&request.layout.on_disk(folder)).is_some()
-}
-
-fn list(folder: &Path) -> Result<Vec<(OsString, FileType)>> {
-    let mut entries = Vec::new();
-    for entry in unless_unreachable(folder, fs::read_dir(folder))?
-        .into_iter()
-        .flatten()
-    {
-        entries.extend(unless_unreachable(
-            folder,
-            entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?))),
-        )?);
-    }
-    Ok(entries)
-}
-
-impl Tracker {
-    /// Visits `start` and all below it. Its parent must be a known folder.
-    pub(super) fn walk(&mut self, request: &Request<'_>, start: &[u8]) -> Result<()> {
-        let known = take_within(&mut self.folders, start);
-        let parent = match self.folders.get(paths::split(start).0) {
-            Some(parent) => parent.clone(),
-            None => {
-                let ignores = request
-                    .settings
-                    .excludes
-                    .iter()
-                    .fold(Ignores::default(), |outer, text| outer.with(b"", text));
-                Folder {
-                    ignores,
-                    ignored: false,
-                }
+impl Walker {
+    /// Replaces the results for `start` and all below it. Its parent must be a known folder.
+    pub fn walk(&mut self, request: &Request<'_>, start: &[u8]) -> Result<()> {
+        let layout = request.caller.layout;
+        let old_folders = self.forget(start);
+        let parent = self.folders.get(paths::split(start).0).cloned();
+        let parent = parent.unwrap_or_else(|| {
+            let [user, info] = &request.settings.excludes;
+            Folder {
+                ignores: Ignores::default().with(b"", user).with(b"", info),
+                is_ignored: false,
             }
-        };
+        });
         let mut pending = Vec::new();
-        let first = request.layout.on_disk(start);
-        if let Some(meta) = unless_unreachable(&first, first.symlink_metadata())? {
+        let first = layout.on_disk(start);
+        if let Some(meta) = skip_inaccessible(&first, first.symlink_metadata())? {
             pending.extend(self.visit(request, start.to_vec(), meta.file_type(), &parent));
         }
         while let Some((path, mut folder)) = pending.pop() {
-            crate::error::check(request.caller.cancel)?;
-            let on_disk = request.layout.on_disk(&path);
+            request.caller.check_cancelled()?;
+            let on_disk = layout.on_disk(&path);
             if let Some(Err(error)) = self.watcher.as_mut().map(|watcher| watcher.add(&on_disk)) {
                 tracing::warn!("git status will scan the whole worktree each time: {error}");
-                (self.watcher, self.backend) = (None, vfs::watch::Backend::None);
+                (self.watcher, self.watch) = (None, watch::Backend::None);
             }
             let entries = list(&on_disk)?;
             let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
@@ -77,36 +68,51 @@ impl Tracker {
                 self.nested.insert(path.clone(), is_repository);
                 if is_repository {
                     if request.index.at(&path).is_empty() {
-                        self.state.untracked.insert([&path, &b"/"[..]].concat());
+                        self.untracked.insert([&path, &b"/"[..]].concat());
                     }
                     continue;
                 }
             }
             if has(".gitignore") {
                 let file = on_disk.join(".gitignore");
-                let rules = unless_unreachable(&file, paths::try_read_rules(&file, false))?;
+                let rules = skip_inaccessible(&file, disk::read_config(&file, false))?;
                 folder.ignores = folder.ignores.with(&path, &rules.unwrap_or_default());
             }
             for (name, kind) in entries.iter().filter(|(name, _)| name != ".git") {
-                pending.extend(self.visit(
-                    request,
-                    paths::join(&path, name.as_bytes()),
-                    *kind,
-                    &folder,
-                ));
+                let path = paths::join(&path, name.as_bytes());
+                pending.extend(self.visit(request, path, *kind, &folder));
             }
             self.folders.insert(path, folder);
         }
         if let Some(watcher) = &mut self.watcher {
-            let gone = known
+            let gone = old_folders
                 .iter()
-                .filter(|path| !self.folders.contains_key(*path));
-            gone.for_each(|path| watcher.remove(&request.layout.on_disk(path)));
+                .filter(|it| !self.folders.contains_key(*it));
+            gone.for_each(|path| watcher.remove(&layout.on_disk(path)));
         }
         Ok(())
     }
 
-    /// Notes an untracked file, or gives a folder to go into.
+    /// Returns the folders that have become repositories or stopped being ones. No event reports
+    /// that, because the inside of a `.git` is not watched.
+    pub fn changed_repositories(&self, request: &Request<'_>) -> impl Iterator<Item = &Vec<u8>> {
+        let nested = self.nested.iter();
+        nested.filter_map(|(path, was)| (is_repository(request, path) != *was).then_some(path))
+    }
+
+    /// Drops the results at and below `path`, and returns the folders among them.
+    fn forget(&mut self, path: &[u8]) -> Vec<Vec<u8>> {
+        if path.is_empty() {
+            self.untracked.clear();
+        }
+        self.untracked.remove(path);
+        let below = paths::bounds_below(path);
+        self.untracked.extract_if(below, |_| true).for_each(drop);
+        paths::remove_within(&mut self.nested, path);
+        paths::remove_within(&mut self.folders, path)
+    }
+
+    /// Records an untracked file, or returns a folder to descend into.
     fn visit(
         &mut self,
         request: &Request<'_>,
@@ -114,29 +120,39 @@ impl Tracker {
         kind: FileType,
         parent: &Folder,
     ) -> Option<(Vec<u8>, Folder)> {
-        if !paths::touches(&path, &request.layout.prefix) {
+        if !paths::overlaps(&path, &request.caller.layout.prefix) {
             return None;
         }
         let indexed = request.index.at(&path);
-        let is_ignored =
-            || !path.is_empty() && (parent.ignored || parent.ignores.matches(&path, kind.is_dir()));
+        let is_ignored = || {
+            !path.is_empty() && (parent.is_ignored || parent.ignores.matches(&path, kind.is_dir()))
+        };
         if kind.is_dir() {
-            let ignored = is_ignored();
-            let skip = indexed.iter().any(|entry| entry.item.mode == SUBMODULE)
-                || ignored && request.index.below(&path).is_empty();
-            return (!skip).then(|| {
-                (
-                    path,
-                    Folder {
-                        ignores: parent.ignores.clone(),
-                        ignored,
-                    },
-                )
-            });
+            let mut folder = parent.clone();
+            folder.is_ignored = is_ignored();
+            let skip = indexed.iter().any(|entry| entry.object.mode == SUBMODULE)
+                || folder.is_ignored && request.index.below(&path).is_empty();
+            return (!skip).then_some((path, folder));
         }
         if indexed.is_empty() && (kind.is_file() || kind.is_symlink()) && !is_ignored() {
-            self.state.untracked.insert(path);
+            self.untracked.insert(path);
         }
         None
     }
+}
+
+/// Returns whether git treats the folder as a repository of its own, and stays out of it.
+fn is_repository(request: &Request<'_>, folder: &[u8]) -> bool {
+    request.index.below(folder).is_empty()
+        && Layout::at(&request.caller.layout.on_disk(folder)).is_some()
+}
+
+fn list(folder: &Path) -> Result<Vec<(OsString, FileType)>> {
+    let mut entries = Vec::new();
+    let listing = skip_inaccessible(folder, fs::read_dir(folder))?;
+    for entry in listing.into_iter().flatten() {
+        let entry = entry.and_then(|entry| Ok((entry.file_name(), entry.file_type()?)));
+        entries.extend(skip_inaccessible(folder, entry)?);
+    }
+    Ok(entries)
 }
