@@ -60,7 +60,8 @@ impl RepositoryCache {
         let native = match old {
             // Most edits of the configuration, such as a new remote, leave the status as it was.
             Some(old) if old.probe.gives_same_status(&probe) => old.native.reopened(),
-            _ => native::Cache::new(watch),
+            Some(_) => native::Cache::new(watch, "the repository or its settings changed"),
+            None => native::Cache::new(watch, "this is the first scan"),
         };
         let repository = Repository {
             layout: layout.clone(),

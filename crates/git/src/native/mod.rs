@@ -54,7 +54,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    pub fn new(watch: watch::Backend) -> Self {
+    /// `reason` tells the log why the first status has to scan the whole worktree.
+    pub fn new(watch: watch::Backend, reason: &'static str) -> Self {
         static TUNED: Once = Once::new();
         TUNED.call_once(|| {
             // Git does not hash each object that it reads either. zlib's checksum still applies.
@@ -63,7 +64,7 @@ impl Cache {
             git2::opts::enable_caching(false);
         });
         Self {
-            tracker: Arc::new(Mutex::new(Tracker::new(watch))),
+            tracker: Arc::new(Mutex::new(Tracker::new(watch, reason))),
             ..Self::default()
         }
     }
@@ -206,8 +207,11 @@ impl Reader for Native<'_> {
     }
 
     fn blame(&self, commit: Option<&str>, path: &[u8], lines: &Lines) -> Result<Vec<BlameHunk>> {
-        let result = self.program("blame").blame(commit, path, lines);
+        let result = self
+            .program("its blame is faster")
+            .blame(commit, path, lines);
         if let (Err(Error::NoProgram), Some(commit)) = (&result, commit) {
+            tracing::debug!("falling back to libgit2's blame: git is not installed");
             return commits::blame(self.request.repo, commit, path, lines);
         }
         result

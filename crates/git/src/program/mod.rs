@@ -24,8 +24,9 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// `reason` says why the native backend cannot do the work.
+    /// Logs `reason`, which says why the native backend cannot do the work.
     pub fn new(caller: &'a Caller<'a>, reason: &'static str) -> Self {
+        tracing::debug!("falling back to the git program: {reason}");
         Self { caller, reason }
     }
 

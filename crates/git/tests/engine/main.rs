@@ -1,6 +1,7 @@
 //! The engine against the real `git`.
 
 mod history;
+mod logging;
 mod random;
 mod repositories;
 mod safety;

@@ -47,15 +47,18 @@ pub struct Tracker {
     index: Arc<Index>,
     /// The paths to scan again. Only a finished scan clears them, so a cancelled one loses nothing.
     dirty: BTreeSet<Vec<u8>>,
+    /// Says why the whole worktree must be scanned next, until that has been logged.
+    rescan_reason: Option<&'static str>,
     walker: Walker,
     tracked: TrackedFiles,
     submodules: Submodules,
 }
 
 impl Tracker {
-    pub fn new(watch: watch::Backend) -> Self {
+    pub fn new(watch: watch::Backend, rescan_reason: &'static str) -> Self {
         let mut tracker = Self::default();
         tracker.walker.watch = watch;
+        tracker.rescan_reason = Some(rescan_reason);
         tracker
     }
 
@@ -82,7 +85,7 @@ impl Tracker {
         let Caller {
             layout, vfs, mount, ..
         } = request.caller;
-        let (mut touched, mut must_rescan) = (Vec::new(), false);
+        let (mut touched, mut rescan) = (Vec::new(), self.rescan_reason.take());
         // The change log also has the writes that raise no event here, such as those through a
         // hard link or a mapping. A nested repository has no watcher, and is scanned whole.
         if let Some(view) = vfs
@@ -93,7 +96,7 @@ impl Tracker {
             for (path, _) in &log.changes {
                 touched.push(paths::join(&layout.prefix, path.as_bytes()));
             }
-            must_rescan |= log.overflowed;
+            rescan = rescan.or(log.overflowed.then_some("the change log overflowed"));
         }
         match &mut self.walker.watcher {
             Some(watcher) => watcher.drain(|event| match event {
@@ -101,16 +104,18 @@ impl Tracker {
                     let path = path.strip_prefix(&layout.top).unwrap_or("".as_ref());
                     touched.push(path.as_os_str().as_bytes().to_vec());
                 }
-                Event::Overflow => must_rescan = true,
+                Event::Overflow => rescan = rescan.or(Some("file events were lost")),
             }),
             None => {
                 self.walker.watcher = Watcher::with_backend(self.walker.watch).ok();
-                must_rescan = true;
+                rescan = rescan.or(Some("it is not watched"));
             }
         }
-        must_rescan |= self.tracked.forget_filters_if_trust_changed(request.caller);
+        if self.tracked.forget_filters_if_trust_changed(request.caller) {
+            rescan = rescan.or(Some("trust in its filters changed"));
+        }
         let old_index = std::mem::replace(&mut self.index, request.index.clone());
-        if !must_rescan && !Arc::ptr_eq(&old_index, &self.index) {
+        if rescan.is_none() && !Arc::ptr_eq(&old_index, &self.index) {
             touched.extend(differences(&old_index, &self.index).map(<[u8]>::to_vec));
         }
         touched.extend(self.walker.changed_repositories(request).cloned());
@@ -121,12 +126,20 @@ impl Tracker {
                 (folder, b".git" | b".gitignore" | b".gitattributes") => folder,
                 _ => path,
             };
-            if paths::overlaps(path, &layout.prefix) {
+            if path.is_empty() {
+                rescan = rescan.or(Some("its top folder, or a rules file there, changed"));
+            } else if paths::overlaps(path, &layout.prefix) {
                 self.dirty.insert(path.to_vec());
             }
         }
-        if must_rescan {
+        if let Some(reason) = rescan {
             self.dirty.insert(Vec::new());
+            // Without a watcher this happens on every call, so it gets the lower level.
+            let top = layout.top.display();
+            match self.walker.watcher {
+                Some(_) => tracing::info!("git status scans all of {top}: {reason}"),
+                None => tracing::debug!("git status scans all of {top}: {reason}"),
+            }
         }
     }
 
