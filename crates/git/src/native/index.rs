@@ -21,6 +21,9 @@ use crate::{disk, paths};
 type Time = (u32, u32);
 
 const ID_BYTES: usize = 20;
+/// The cached trees are read only up to a path this long. The paths of a deeper chain of folders
+/// would take memory that grows with the square of the file's size.
+const MAX_TREE_PATH_BYTES: usize = 4096;
 
 // These are bits of an entry's flags, and of its extended flags.
 const ASSUME_UNCHANGED: u16 = 0x8000;
@@ -206,6 +209,9 @@ impl Index {
                 *left -= 1;
                 paths::join(parent, name)
             });
+            if path.len() > MAX_TREE_PATH_BYTES {
+                break;
+            }
             if valid {
                 self.trees.insert(path.clone(), input.id()?);
             }
@@ -254,5 +260,18 @@ impl<'a> Input<'a> {
             }
             value = value.checked_add(1)?.checked_mul(0x80)?;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_deep_chain_of_cached_trees_is_cut_off() {
+        let chain = [&b"a\x001 1\n"[..], &[7; ID_BYTES]].concat().repeat(10_000);
+        let mut index = Index::default();
+        assert!(index.parse_trees(Input(&chain)).is_some());
+        assert_eq!(index.trees.len(), 1 + MAX_TREE_PATH_BYTES / 2);
     }
 }
