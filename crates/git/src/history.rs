@@ -96,13 +96,8 @@ pub fn log(session: Session<'_>, cache: &HistoryCache, query: &LogQuery) -> Resu
             };
         reader.log(&walk).map(Arc::from)
     };
-    // A search is not cached, because its result depends on the deny list.
-    let commits = if walk.find.is_some() {
-        run()?
-    } else {
-        let key = (session.history_fingerprint(), walk.clone());
-        cache.logs.get_or_insert_with(&key, run)?
-    };
+    let key = (session.history_fingerprint(), walk.clone());
+    let commits = cache.logs.get_or_insert_with(&key, run)?;
     Ok(Log {
         commits: commits.iter().take(end).skip(query.skip).cloned().collect(),
         more: commits.len() > end,

@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 use mcp_cli_git::{
-    BlameQuery, DiffQuery, Error, LogQuery, MAX_FILE_BYTES, MAX_PATCH_BYTES, Withheld,
+    BlameQuery, DiffQuery, Error, Git, LogQuery, MAX_FILE_BYTES, MAX_PATCH_BYTES, Withheld,
 };
-use vfs::Cancel;
+use vfs::{Cancel, Vfs, watch};
 
 use crate::sandbox::{Sandbox, patch};
 
@@ -162,6 +162,27 @@ fn a_denied_files_content_is_in_no_answer() {
         ));
         let blob = repo.sh("git rev-parse HEAD~:.env").to_string();
         assert!(shown("HEAD~:.env").is_err() && shown(blob.trim()).is_err());
+    }
+}
+
+#[test]
+fn a_cached_search_is_not_shown_to_a_caller_with_a_longer_deny_list() {
+    for setup in BOTH_BACKENDS {
+        let repo = Sandbox::new(&format!("{setup}; echo secret > notes; save first"));
+        let rules = policy::Rules {
+            deny: vec!["notes".to_owned()],
+            ..Default::default()
+        };
+        let vfs = Vfs::open(&repo.root, watch::Backend::None).unwrap();
+        let vfs = vfs.with_policy(policy::Policy::new(&repo.root, rules).unwrap());
+        let query = LogQuery {
+            find: Some("secret".into()),
+            limit: 9,
+            ..LogQuery::default()
+        };
+        let found = |engine: &Git| engine.log(&query, &Cancel::new()).unwrap().commits.len();
+        assert_eq!(found(&repo.engine), 1);
+        assert_eq!(found(&repo.engine.with_vfs(vfs)), 0);
     }
 }
 
