@@ -9,18 +9,18 @@ use std::path::{Path, PathBuf};
 
 const MAX_LINK_BYTES: u64 = 64 << 10;
 
-/// Where a worktree says that its repository is. Anyone can write a `.git` file, so what grants
-/// power must use [`main_git_dir`] instead.
+/// The folders that a worktree names as its repository. Anyone can write a `.git` file, so code
+/// that grants permissions must use [`main_git_dir`] instead.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GitDirs {
-    /// This worktree's own HEAD and index are here.
+    /// This folder holds the worktree's own HEAD and index.
     pub own: PathBuf,
-    /// What worktrees share is here: objects, refs and configuration.
+    /// This folder holds what all worktrees share: objects, refs and configuration.
     pub common: PathBuf,
 }
 
 impl GitDirs {
-    /// For the worktree that starts exactly at `top`. `None` if a link leads nowhere.
+    /// Finds the folders of the worktree that starts exactly at `top`, unless a link is broken.
     pub fn of(top: &Path) -> Option<Self> {
         let dot_git = top.join(".git");
         let own = if dot_git.is_dir() {
@@ -36,7 +36,7 @@ impl GitDirs {
     }
 }
 
-/// The directory that all worktrees of a repository share, with its links resolved.
+/// Returns the directory that all worktrees of a repository share, with its links resolved.
 ///
 /// A linked worktree counts only if a repository outside it points back at it.
 pub fn main_git_dir(top: &Path) -> Option<PathBuf> {
@@ -54,7 +54,7 @@ fn follow(base: &Path, link: &[u8]) -> Option<PathBuf> {
     base.join(OsStr::from_bytes(link)).canonicalize().ok()
 }
 
-/// Only of a regular file, and without blocking, should a FIFO take its place.
+/// Reads the first line of a regular file. It does not block if a FIFO replaces the file.
 fn first_line(path: &Path) -> Option<Vec<u8>> {
     let mut options = File::options();
     options.read(true).custom_flags(libc::O_NONBLOCK);
@@ -76,7 +76,7 @@ mod tests {
         fs::write(path, text).unwrap();
     }
 
-    /// Lays out what `git worktree add --relative-paths` does, and gives the worktree's own directory.
+    /// Writes the files of `git worktree add --relative-paths`, and returns the new git directory.
     fn link(base: &Path, common: &str, top: &str) -> PathBuf {
         let own = format!("{common}/worktrees/linked");
         let up = |path: &str| "../".repeat(path.split('/').count());

@@ -1,4 +1,4 @@
-//! Where a project begins, and where git keeps its files. Nothing here runs git.
+//! Finds where a project begins, and where git keeps its files. Nothing here runs git.
 
 mod git_dirs;
 
@@ -6,22 +6,23 @@ use std::path::Path;
 
 pub use git_dirs::{GitDirs, main_git_dir};
 
-/// The nearest folder at or above `path` that has a `.git`.
+/// Returns the nearest folder at or above `path` that has a `.git`.
 pub fn top(path: &Path) -> Option<&Path> {
     path.ancestors()
         .find(|folder| folder.join(".git/HEAD").exists() || folder.join(".git").is_file())
 }
 
-/// The top of the worktree that holds `folder`, else `folder` itself.
+/// Returns the top of the worktree that holds `folder`, or else `folder` itself.
 ///
-/// A repository of dotfiles does not make one project of all that is in a home folder.
+/// A repository at a home folder, such as one of dotfiles, does not count as a worktree here.
 pub fn project_of(folder: &Path) -> &Path {
     top(folder)
         .filter(|top| !is_too_broad(top))
         .unwrap_or(folder)
 }
 
-/// Whether `folder`, which has its links resolved, is `/` or a home folder, and so no project.
+/// Returns whether `folder` is `/` or a home folder, and so cannot be a project. Its links must
+/// already be resolved.
 pub fn is_too_broad(folder: &Path) -> bool {
     let own_home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
     let holds_homes = |path: &Path| path == Path::new("/home") || path == Path::new("/Users");

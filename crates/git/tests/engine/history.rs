@@ -1,13 +1,13 @@
-//! Log, show and blame, on both backends.
+//! Tests log, show and blame on both backends.
 
 use mcp_cli_git::{BlameQuery, Date, Error, LogQuery};
 use vfs::Cancel;
 
-use crate::sandbox::{Sandbox, patch};
+use crate::sandbox::{BOTH_BACKENDS, Sandbox, patch};
 
-/// The same history for libgit2 and for the program: edits, a rename and a merge.
+/// Builds the same history, of edits, a rename and a merge, once for each backend.
 fn histories() -> [Sandbox; 2] {
-    ["", "git config diff.renameLimit 99"].map(|setup| {
+    BOTH_BACKENDS.map(|setup| {
         let repo = Sandbox::new(setup);
         for step in [
             "seq 20 > old; save create",
@@ -40,66 +40,36 @@ fn subjects(repo: &Sandbox, query: LogQuery) -> Vec<String> {
 #[test]
 fn the_log_shows_merges_follows_renames_and_finds_strings() {
     for repo in histories() {
-        let all = LogQuery::default;
+        let log = |edit: fn(&mut LogQuery)| {
+            let mut query = LogQuery::default();
+            edit(&mut query);
+            subjects(&repo, query)
+        };
+        assert_eq!(log(|it| (it.skip, it.limit) = (1, 2)), ["merge", "side"]);
         assert_eq!(
-            subjects(
-                &repo,
-                LogQuery {
-                    skip: 1,
-                    limit: 2,
-                    ..all()
-                }
-            ),
-            ["merge", "side"]
-        );
-        assert_eq!(
-            subjects(
-                &repo,
-                LogQuery {
-                    path: Some("new".into()),
-                    ..all()
-                }
-            ),
+            log(|it| it.path = Some("new".into())),
             ["drop the needle", "rename", "add the needle", "create"]
         );
-        for path in [None, Some("new".into())] {
-            assert_eq!(
-                subjects(
-                    &repo,
-                    LogQuery {
-                        find: Some("needle".into()),
-                        path,
-                        ..all()
-                    }
-                ),
-                ["drop the needle", "add the needle"]
-            );
-        }
+        let found = ["drop the needle", "add the needle"];
+        assert_eq!(log(|it| it.find = Some("needle".into())), found);
         assert_eq!(
-            subjects(
-                &repo,
-                LogQuery {
-                    rev: Some("v1.0..".into()),
-                    ..all()
-                }
-            ),
+            log(|it| (it.find, it.path) = (Some("needle".into()), Some("new".into()))),
+            found
+        );
+        assert_eq!(
+            log(|it| it.rev = Some("v1.0..".into())),
             ["drop the needle", "merge", "side"]
         );
         assert_eq!(
-            subjects(
-                &repo,
-                LogQuery {
-                    rev: Some(":/^side".into()),
-                    ..all()
-                }
-            ),
+            log(|it| it.rev = Some(":/^side".into())),
             ["side", "create"]
         );
         let more = |limit| {
-            repo.engine
-                .log(&LogQuery { limit, ..all() }, &Cancel::new())
-                .unwrap()
-                .more
+            let query = LogQuery {
+                limit,
+                ..LogQuery::default()
+            };
+            repo.engine.log(&query, &Cancel::new()).unwrap().more
         };
         assert!(more(5) && !more(6));
     }

@@ -1,4 +1,4 @@
-//! The engine against the real `git`.
+//! Compares the engine's answers with those of the real `git`.
 
 mod history;
 mod logging;

@@ -1,6 +1,6 @@
-//! Random file and git operations, with a comparison against `git` after each.
+//! Runs random file and git operations, and compares the engine with `git` after each.
 //!
-//! `GIT_TEST_SEEDS=500`, read when the tests are built, tries more seeds.
+//! To try more seeds, set `GIT_TEST_SEEDS=500` when the tests are built.
 
 use fastrand::Rng;
 use mcp_cli_git::{Backend, BlameQuery, LogQuery};
@@ -22,7 +22,8 @@ fn pick<'a>(rng: &mut Rng, choices: &[&'a str]) -> &'a str {
     choices[rng.usize(..choices.len())]
 }
 
-fn make_room(path: &str) -> String {
+/// Returns a script that deletes whatever is at `path`, and makes each of its parents a folder.
+fn clear_path(path: &str) -> String {
     let parents = path.match_indices('/').map(|(end, _)| &path[..end]);
     parents
         .map(|folder| {
@@ -40,7 +41,7 @@ fn file_operation(rng: &mut Rng) -> String {
     match rng.u8(..14) {
         0..=3 => format!(
             "{}seq {} {} > '{path}'",
-            make_room(path),
+            clear_path(path),
             rng.u8(10..25),
             rng.u8(20..45)
         ),
@@ -52,10 +53,10 @@ fn file_operation(rng: &mut Rng) -> String {
         7 => format!("rm -rf '{path}'"),
         8 | 9 => format!(
             "[ -e '{path}' ] && mv '{path}' ../moving && {{ {}mv ../moving '{other}'; }}",
-            make_room(other)
+            clear_path(other)
         ),
         10 => format!("{if_file} chmod {} '{path}'", pick(rng, &["+x", "-x"])),
-        11 => format!("{}ln -s '{other}' '{path}'", make_room(path)),
+        11 => format!("{}ln -s '{other}' '{path}'", clear_path(path)),
         12 => format!("{if_file} touch '{path}'"),
         _ => {
             let file = pick(rng, &[".gitignore", "d/.gitignore", ".git/info/exclude"]);
@@ -91,10 +92,11 @@ fn git_operation(rng: &mut Rng) -> String {
     }
 }
 
-/// An operation may fail, as when there is nothing to commit: that is part of the test.
-fn wander(repo: &Sandbox, seed: u64, steps: usize, check: impl Fn(&str)) {
+/// Runs random operations, and calls `check` after each with the script so far. An operation may
+/// fail, as when there is nothing to commit, and that is part of the test.
+fn run_random_steps(repo: &Sandbox, seed: u64, steps: usize, check: impl Fn(&str)) {
     let mut rng = Rng::with_seed(seed);
-    let mut story = format!("seed {seed}");
+    let mut script = format!("seed {seed}");
     for _ in 0..steps {
         let operation = if rng.u8(..3) == 0 {
             git_operation(&mut rng)
@@ -102,8 +104,8 @@ fn wander(repo: &Sandbox, seed: u64, steps: usize, check: impl Fn(&str)) {
             file_operation(&mut rng)
         };
         repo.try_sh(&operation, b"");
-        story = format!("{story}\n{operation}");
-        check(&story);
+        script = format!("{script}\n{operation}");
+        check(&script);
     }
 }
 
@@ -115,12 +117,12 @@ fn status_and_diff_are_gits_after_every_operation() {
         } else {
             "git config index.version 4"
         });
-        wander(&repo, seed, 70, |story| {
-            repo.assert_status(story);
+        run_random_steps(&repo, seed, 70, |script| {
+            repo.assert_status(script);
             assert_eq!(
                 patch(&repo.diff(None, false)),
                 repo.patch_of_everything(),
-                "{story}"
+                "{script}"
             );
         });
         repo.assert_diff_applies("at the end");
@@ -134,9 +136,9 @@ fn the_program_backend_is_right_after_every_operation() {
         let repo = Sandbox::new(
             "git config diff.renameLimit 500; git config diff.noprefix true; git config color.ui always",
         );
-        wander(&repo, 1000 + seed, 50, |story| {
-            repo.assert_status(story);
-            repo.assert_diff_applies(story);
+        run_random_steps(&repo, 1000 + seed, 50, |script| {
+            repo.assert_status(script);
+            repo.assert_diff_applies(script);
         });
         assert!(matches!(
             repo.engine.backend().unwrap(),
@@ -145,8 +147,8 @@ fn the_program_backend_is_right_after_every_operation() {
     }
 }
 
-/// Three branches that edit, rename and merge, on a clock that sometimes stands still or goes back.
-fn tangle(rng: &mut Rng) -> Sandbox {
+/// Builds three branches that edit, rename and merge. The clock sometimes stops or goes back.
+fn random_history(rng: &mut Rng) -> Sandbox {
     let repo = Sandbox::new("seq 10 40 > a; save first; git branch x; git branch y");
     for _ in 0..25 {
         repo.clock
@@ -175,10 +177,10 @@ fn tangle(rng: &mut Rng) -> Sandbox {
 }
 
 #[test]
-fn history_is_gits_on_a_tangle_of_branches() {
+fn history_is_gits_on_random_branches() {
     for seed in seeds(3) {
         let mut rng = Rng::with_seed(seed);
-        let repo = tangle(&mut rng);
+        let repo = random_history(&mut rng);
         for rev in ["HEAD", "x..y", "main...x"] {
             let query = LogQuery {
                 rev: Some(rev.to_owned()),

@@ -10,7 +10,7 @@ const TWO_COMMITS: &str =
 
 #[track_caller]
 fn assert_like_git(repo: &Sandbox, backend: Backend) {
-    repo.follow(&["echo 11 >> in/a; echo new > in/new"]);
+    repo.assert_status_after_each(&["echo 11 >> in/a; echo new > in/new"]);
     assert_eq!(repo.engine.backend().unwrap(), backend);
     repo.assert_diff_applies("");
     assert_eq!(
@@ -37,7 +37,7 @@ fn assert_like_git(repo: &Sandbox, backend: Backend) {
         repo.sh("git show HEAD:in/a").to_vec()
     );
     repo.assert_blame("in/a", BlameQuery::default());
-    repo.follow(&["git add -A"]);
+    repo.assert_status_after_each(&["git add -A"]);
     assert_eq!(patch(&repo.diff(None, true)), repo.sh("git diff --cached"));
 }
 
@@ -90,7 +90,7 @@ fn newer_formats_go_to_the_program() {
             testkit::skip(&format!("a git that takes {option}"));
             continue;
         }
-        repo.follow(&[TWO_COMMITS]);
+        repo.assert_status_after_each(&[TWO_COMMITS]);
         assert_like_git(&repo, Backend::Program(reason));
     }
 }
@@ -148,7 +148,7 @@ fn a_submodule_changes_with_its_head_and_its_files() {
         "git submodule deinit -f lib",
         "rmdir lib",
     ] {
-        repo.follow(&[step]);
+        repo.assert_status_after_each(&[step]);
         assert_eq!(
             patch(&repo.diff(None, false)),
             repo.sh("git diff HEAD"),
@@ -168,7 +168,7 @@ fn filtered_and_recoded_files_get_gits_answer() {
         "echo aBc > a.up; touch b.16; echo '$Id: 2 $' > c.id",
         r"echo abd > a.up; printf 'b\0\n\0' > b.16; echo new > new.up",
     ] {
-        repo.follow(&[step]);
+        repo.assert_status_after_each(&[step]);
         repo.assert_diff_applies(step);
         repo.assert_blame("a.up", BlameQuery::default());
     }
@@ -188,7 +188,7 @@ fn git_lfs_files_are_compared_as_pointers() {
         return testkit::skip("git-lfs");
     }
     repo.trust();
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "seq 99 > a.big; save first; touch a.big",
         "seq 99 | tr 1 2 > a.big",
     ]);

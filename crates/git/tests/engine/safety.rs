@@ -6,9 +6,7 @@ use mcp_cli_git::{
 };
 use vfs::{Cancel, Vfs, watch};
 
-use crate::sandbox::{Sandbox, patch};
-
-const BOTH_BACKENDS: [&str; 2] = ["true", "git config diff.renameLimit 99"];
+use crate::sandbox::{BOTH_BACKENDS, Sandbox, patch};
 
 fn ask_everything(repo: &Sandbox) {
     let cancel = Cancel::new();
@@ -203,7 +201,7 @@ fn a_huge_file_is_listed_without_being_read() {
 }
 
 #[test]
-fn past_the_room_for_patches_files_keep_their_counts() {
+fn past_the_limit_on_patch_text_files_keep_their_counts() {
     let repo = Sandbox::new("");
     let line = "x".repeat(MAX_PATCH_BYTES / 3) + "\n";
     ["a", "b", "c"]

@@ -11,6 +11,9 @@ use bstr::{BString, ByteSlice};
 use mcp_cli_git::{BlameQuery, Diff, DiffQuery, Git, LogQuery, Status};
 use vfs::{Cancel, RelPath, Vfs, watch};
 
+/// The first setup script leaves a repository to libgit2, and the second sends it to the program.
+pub const BOTH_BACKENDS: [&str; 2] = ["true", "git config diff.renameLimit 99"];
+
 const USER_CONFIG: &str = "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n\
     [gc]\nauto = 0\n[maintenance]\nauto = false\n[core]\nfsync = none\neditor = true\n[protocol \"file\"]\nallow = always\n\
     [filter \"upper\"]\nclean = tr a-z A-Z\n";
@@ -36,7 +39,7 @@ fn isolate() {
 }
 
 pub struct Sandbox {
-    /// Holds the root, with room beside it.
+    /// This folder holds the root, and whatever a test puts beside it.
     folder: Arc<tempfile::TempDir>,
     pub root: PathBuf,
     pub engine: Git,
@@ -54,7 +57,7 @@ impl Sandbox {
         )
     }
 
-    /// A new repository, after `script` has run in it.
+    /// Creates a repository, and runs `script` in it.
     pub fn new(script: &str) -> Self {
         let sandbox = Self::empty();
         sandbox.sh(&format!(
@@ -63,7 +66,7 @@ impl Sandbox {
         sandbox
     }
 
-    /// Another engine, on `root`, which is relative to the folder that holds `repo`.
+    /// Opens another engine on `root`, which is relative to the folder that holds `repo`.
     pub fn beside(&self, root: &str, watch: watch::Backend) -> Self {
         Self::open(self.folder.clone(), root, watch)
     }
@@ -144,7 +147,7 @@ impl Sandbox {
             .unwrap()
     }
 
-    /// One id a line.
+    /// Returns the log as one commit id on each line.
     pub fn log(&self, query: LogQuery) -> String {
         let log = self
             .engine
@@ -183,7 +186,7 @@ impl Sandbox {
 
     /// Runs each step, and compares the status after it.
     #[track_caller]
-    pub fn follow(&self, steps: &[&str]) {
+    pub fn assert_status_after_each(&self, steps: &[&str]) {
         self.assert_status("at the start");
         for step in steps {
             self.sh(step);
@@ -191,7 +194,7 @@ impl Sandbox {
         }
     }
 
-    /// Git's patch from HEAD to the worktree, untracked files included.
+    /// Returns git's patch from HEAD to the worktree, untracked files included.
     pub fn patch_of_everything(&self) -> BString {
         self.sh(&format!("{ADD_TO_A_COPY}\ngit diff --cached"))
     }
@@ -253,6 +256,7 @@ impl Sandbox {
     }
 }
 
+/// This script stages everything in a copy of the index, and leaves the real one alone.
 const ADD_TO_A_COPY: &str =
     "rm -f ../index; cp -p \"$(git rev-parse --git-path index)\" ../index || true
     export GIT_INDEX_FILE=\"$PWD/../index\"; git add -A";

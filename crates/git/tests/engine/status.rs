@@ -1,16 +1,16 @@
-//! The warm status follows everything that git's depends on.
+//! The cached status notices every change that affects git's.
 
 use mcp_cli_git::{Backend, Upstream};
 use vfs::watch;
 
-use crate::sandbox::{Sandbox, patch};
+use crate::sandbox::{BOTH_BACKENDS, Sandbox, patch};
 
 #[test]
-fn ignore_rules_apply_at_once_wherever_they_stand() {
+fn ignore_rules_apply_at_once_wherever_they_are() {
     let repo = Sandbox::new(
         "mkdir -p d/keep; touch a.log d/b.log d/keep/c.log 'sp ' '#h'; echo x > .ignore; touch x",
     );
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "echo '*.log' > .gitignore",
         r"printf '\357\273\277!b.log\r\n' > d/.gitignore",
         r"printf 'sp\\ \n\\#h  \n' > .git/info/exclude",
@@ -48,7 +48,7 @@ fn unusual_ignore_patterns_match_as_in_git() {
         r"[[:punct:]]a",
         r"\377\376a\0\r\0\n\0*\0",
     ] {
-        repo.follow(&[
+        repo.assert_status_after_each(&[
             &format!("rm -f d/.gitignore; printf '{rules}' > .gitignore"),
             "mv .gitignore d",
         ]);
@@ -96,12 +96,12 @@ fn a_tracked_file_under_an_ignore_rule_counts() {
     let repo = Sandbox::new(
         "echo out > .gitignore; mkdir -p out/deep; echo 1 > out/deep/kept; save first",
     );
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "git add -f out; git commit -m kept",
         "echo 2 > out/deep/kept; touch out/deep/other",
     ]);
     assert_eq!(repo.status().entries.len(), 1);
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "rm -r out",
         "git checkout out",
         "echo 3 >> out/deep/kept",
@@ -112,7 +112,7 @@ fn a_tracked_file_under_an_ignore_rule_counts() {
 #[test]
 fn writes_that_keep_the_size_or_go_through_a_hard_link_are_seen() {
     let repo = Sandbox::new("echo 1 > a; ln a b; save first");
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "echo 2 > a",
         "git add a; echo 3 > a",
         "echo 1 > b",
@@ -123,7 +123,7 @@ fn writes_that_keep_the_size_or_go_through_a_hard_link_are_seen() {
 #[test]
 fn a_nested_repository_is_one_entry() {
     let repo = Sandbox::new("mkdir inner; touch inner/a; echo 1 > file; git add file");
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "mkdir inner/.git",
         "git -C inner init",
         "rm -rf inner/.git",
@@ -143,7 +143,7 @@ fn line_ends_are_converted_as_git_converts_them() {
         r"printf 'a\r\nB\r\nc\r\n' > a.txt; printf 'y\r\n' > kept.txt; printf 'n\r\n' > new.txt",
         r"git rm -f .gitattributes; git config core.autocrlf input; printf 'a\r\nb\r\nC\r\n' > b.bat",
     ] {
-        repo.follow(&[step]);
+        repo.assert_status_after_each(&[step]);
         assert_eq!(
             patch(&repo.diff(None, false)),
             repo.patch_of_everything(),
@@ -158,7 +158,7 @@ fn odd_names_and_contents_give_gits_patch() {
     let repo = Sandbox::new(
         r#"printf 'no end' > 'q"uote'; printf 'a\0b' > bin; printf '\351\n' > latin; : > empty; save first"#,
     );
-    repo.follow(&[r#"printf x >> 'q"uote'; echo >> bin; echo >> latin; rm empty; echo 1 > ./-n; echo 2 > "$(printf 'n\nl\a\v\\\177\377')""#]);
+    repo.assert_status_after_each(&[r#"printf x >> 'q"uote'; echo >> bin; echo >> latin; rm empty; echo 1 > ./-n; echo 2 > "$(printf 'n\nl\a\v\\\177\377')""#]);
     assert_eq!(patch(&repo.diff(None, false)), repo.patch_of_everything());
     repo.sh("git add -A; git config diff.renameLimit 9");
     assert_eq!(patch(&repo.diff(None, true)), repo.sh("git diff --cached"));
@@ -180,7 +180,7 @@ fn a_long_function_name_is_cut_as_git_cuts_it() {
 
 #[test]
 fn modes_are_ignored_when_the_configuration_says_so() {
-    Sandbox::new("echo 1 > a; save first").follow(&[
+    Sandbox::new("echo 1 > a; save first").assert_status_after_each(&[
         "chmod +x a",
         "git config core.fileMode false",
         "git config core.fileMode true",
@@ -189,7 +189,7 @@ fn modes_are_ignored_when_the_configuration_says_so() {
 
 #[test]
 fn the_branch_its_upstream_and_an_operation_are_reported() {
-    for setup in ["", "git config diff.renameLimit 9"] {
+    for setup in BOTH_BACKENDS {
         let repo = Sandbox::new(setup);
         assert_eq!(
             (repo.status().branch.as_deref(), repo.status().head),
@@ -206,16 +206,16 @@ fn the_branch_its_upstream_and_an_operation_are_reported() {
                 distance: Some((2, 1))
             })
         );
-        repo.follow(&["! git merge base"]);
+        repo.assert_status_after_each(&["! git merge base"]);
         assert_eq!(repo.status().operation.as_deref(), Some("merge"));
         assert!(repo.status().entries[0].is_conflict());
         assert_eq!(patch(&repo.diff(None, false)), repo.sh("git diff HEAD"));
-        repo.follow(&["git merge --abort", "! git rebase base"]);
+        repo.assert_status_after_each(&["git merge --abort", "! git rebase base"]);
         assert_eq!(
             (repo.status().branch, repo.status().operation.as_deref()),
             (None, Some("rebase 1/2 of main"))
         );
-        repo.follow(&["git rebase --abort; git update-ref -d refs/heads/base"]);
+        repo.assert_status_after_each(&["git rebase --abort; git update-ref -d refs/heads/base"]);
         assert_eq!(repo.status().upstream.unwrap().distance, None);
     }
 }
@@ -224,7 +224,7 @@ fn the_branch_its_upstream_and_an_operation_are_reported() {
 fn without_events_the_status_is_still_right() {
     let repo =
         Sandbox::new("mkdir d; echo 1 > d/a; save first").beside("repo", watch::Backend::None);
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "echo 2 > d/a",
         "mv d e",
         "git add -A",
@@ -241,7 +241,7 @@ fn more_events_than_the_queue_holds_lose_nothing() {
     for _ in 0..queue.min(100_000) / 2 + 1 {
         std::fs::write(repo.root.join("a"), "2\n").unwrap();
     }
-    repo.follow(&["echo 2 > b"]);
+    repo.assert_status_after_each(&["echo 2 > b"]);
 }
 
 #[test]
@@ -252,7 +252,7 @@ fn a_repository_may_come_go_and_be_made_again() {
         Err(mcp_cli_git::Error::NotARepository(_))
     ));
     repo.sh("git init; echo 1 > a; save first");
-    repo.follow(&[
+    repo.assert_status_after_each(&[
         "cd ..; rm -rf repo; git init repo; cd repo; touch b c; git add b",
         "touch d",
         "rm -rf .git; git init",
@@ -261,7 +261,7 @@ fn a_repository_may_come_go_and_be_made_again() {
 
 #[test]
 fn a_root_below_the_top_sees_only_its_own_paths() {
-    for setup in ["", "git config diff.renameLimit 9"] {
+    for setup in BOTH_BACKENDS {
         let top = Sandbox::new(&format!(
             "{setup}\nmkdir sub; echo '*.o' > .gitignore; echo 1 | tee a > sub/a; save first; echo 2 > a; save second"
         ));
@@ -302,7 +302,7 @@ fn past_a_million_pairs_only_identical_files_are_renames() {
     write("old", "");
     repo.sh("seq 9 > same; save first; rm old*; mv same moved");
     write("new", "end\n");
-    repo.follow(&["git add -A"]);
+    repo.assert_status_after_each(&["git add -A"]);
     let entries = repo.status().entries;
     assert_eq!(
         entries.iter().filter(|entry| entry.from.is_some()).count(),
