@@ -12,12 +12,12 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, retry_on_intr};
 use serde::{Deserialize, Serialize};
 
-use crate::wire::{self, Report};
+use crate::wire::{self, SupervisorMessage};
 use crate::{Error, Result};
 
 /// Why a command ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Ending {
+pub enum ExitCause {
     Finished,
     TimedOut,
     Killed,
@@ -28,27 +28,27 @@ pub enum Ending {
 pub struct Exit {
     pub code: Option<i32>,
     pub signal: Option<i32>,
-    pub ending: Ending,
+    pub cause: ExitCause,
     /// The command finished with processes still in the background, and they were ended.
     pub left_processes: bool,
 }
 
 impl Exit {
     pub fn success(&self) -> bool {
-        self.ending == Ending::Finished && self.code == Some(0)
+        self.cause == ExitCause::Finished && self.code == Some(0)
     }
 
     pub fn timed_out(&self) -> bool {
-        self.ending == Ending::TimedOut
+        self.cause == ExitCause::TimedOut
     }
 }
 
 impl fmt::Display for Exit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.ending {
-            Ending::Finished => {}
-            Ending::TimedOut => f.write_str("timed out, ")?,
-            Ending::Killed => f.write_str("killed, ")?,
+        match self.cause {
+            ExitCause::Finished => {}
+            ExitCause::TimedOut => f.write_str("timed out, ")?,
+            ExitCause::Killed => f.write_str("killed, ")?,
         }
         match (self.code, self.signal) {
             (Some(code), _) => write!(f, "exit {code}"),
@@ -128,7 +128,7 @@ impl Child {
     /// The resident memory of the whole tree, in bytes. `None` once it has ended, and on macOS.
     pub fn memory(&self) -> Option<u64> {
         let ended = self.exit.is_some() || is_readable(&self.supervisor, Duration::ZERO);
-        crate::os::memory_beneath(self.supervisor_pid.filter(|_| !ended)?)
+        crate::os::tree_memory(self.supervisor_pid.filter(|_| !ended)?)
     }
 
     /// Returns once the whole tree is gone.
@@ -137,7 +137,7 @@ impl Child {
             return Ok(exit);
         }
         match wire::receive(&self.supervisor).map_err(Error::Lost)? {
-            Report::Ended(exit) => Ok(*self.exit.insert(exit)),
+            SupervisorMessage::Ended(exit) => Ok(*self.exit.insert(exit)),
             other => Err(Error::Lost(io::Error::other(format!("got {other:?}")))),
         }
     }

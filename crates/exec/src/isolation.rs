@@ -21,19 +21,19 @@ pub struct Isolation {
     /// Why the level is not [`Level::Full`].
     pub reason: Option<String>,
     /// What a policy promises and this level does not deliver.
-    pub lost: Vec<&'static str>,
+    pub limitations: Vec<&'static str>,
 }
 
 impl Isolation {
     pub(crate) fn new(level: Level, reason: Option<String>) -> Self {
-        let lost = match level {
+        let limitations = match level {
             Level::Unconfined => vec!["commands can do all that you can"],
-            _ => crate::os::lost_at(level),
+            _ => crate::os::limitations_at(level),
         };
         Self {
             level,
             reason,
-            lost,
+            limitations,
         }
     }
 }
@@ -48,8 +48,8 @@ impl fmt::Display for Isolation {
         if let Some(reason) = &self.reason {
             write!(f, " ({reason})")?;
         }
-        if !self.lost.is_empty() {
-            write!(f, ": {}", self.lost.join("; "))?;
+        if !self.limitations.is_empty() {
+            write!(f, ": {}", self.limitations.join("; "))?;
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use rustix::process::{Pid, Signal, getpid, kill_process_group, test_kill_process
 
 use crate::launcher::sys::{Forked, exit};
 use crate::plan::Plan;
-use crate::wire::{Kind, Report, Step};
+use crate::wire::{LauncherKind, StepResult, SupervisorMessage};
 use crate::{Level, Profile, seatbelt};
 
 pub(crate) const MECHANISM: &str = "sandbox-exec";
@@ -22,7 +22,7 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
-pub(crate) fn lost_at(_: Level) -> Vec<&'static str> {
+pub(crate) fn limitations_at(_: Level) -> Vec<&'static str> {
     vec![
         "there is no loopback",
         "a process that leaves its group outlives the command",
@@ -39,23 +39,23 @@ pub fn is_confined(pid: u32) -> bool {
     pid != 0 && sandboxed(pid as c_int) && !sandboxed(getpid().as_raw_pid())
 }
 
-pub(crate) fn forget_inheritance() {
+pub(crate) fn close_inherited_fds() {
     for fd in 3..1024 {
         // SAFETY: this runs first in the process, when no value owns a descriptor above 2.
         unsafe { libc::close(fd) };
     }
 }
 
-pub(crate) fn unshare_user(_: Kind) -> Step {
+pub(crate) fn unshare_user(_: LauncherKind) -> StepResult {
     Ok(())
 }
 
-pub(crate) fn map_ids(_: Kind, _launcher: u32) -> Step {
+pub(crate) fn map_ids(_: LauncherKind, _launcher: u32) -> StepResult {
     Ok(())
 }
 
 /// Tries a profile out: one cannot be applied inside another sandbox.
-pub(crate) fn prepare_launcher(kind: Kind) -> Step {
+pub(crate) fn prepare_launcher(kind: LauncherKind) -> StepResult {
     if kind.level == Level::Unconfined {
         return Ok(());
     }
@@ -74,15 +74,16 @@ pub(crate) fn prepare_launcher(kind: Kind) -> Step {
     }
 }
 
-pub(crate) fn fork(_: Kind) -> io::Result<Forked> {
+pub(crate) fn fork(_: LauncherKind) -> io::Result<Forked> {
     // SAFETY: a launcher has a single thread.
     Forked::from_return_value(unsafe { libc::fork() }.into())
 }
 
 /// Runs `exec` in a new process. It returns only to say why it failed.
-pub(crate) fn spawn(exec: &mut dyn FnMut() -> Report) -> Result<Pid, Report> {
+pub(crate) fn spawn(exec: &mut dyn FnMut() -> SupervisorMessage) -> Result<Pid, SupervisorMessage> {
     const ABOVE_PASSED_FDS: c_int = 32;
-    let failed = |error: io::Error| Report::SetupFailed(format!("fork the command: {error}"));
+    let failed =
+        |error: io::Error| SupervisorMessage::SetupFailed(format!("fork the command: {error}"));
     let (mut reader, low) = io::pipe().map_err(failed)?;
     let writer = fcntl_dupfd_cloexec(low, ABOVE_PASSED_FDS).map_err(|e| failed(e.into()))?;
     // SAFETY: a supervisor has a single thread.
@@ -105,7 +106,7 @@ pub(crate) fn outer_pid() -> Option<i32> {
     None
 }
 
-pub(crate) fn memory_beneath(_supervisor: i32) -> Option<u64> {
+pub(crate) fn tree_memory(_supervisor: i32) -> Option<u64> {
     None
 }
 
@@ -113,14 +114,14 @@ pub(crate) fn has_orphans(command: Pid) -> bool {
     test_kill_process_group(command).is_ok()
 }
 
-pub(crate) fn signal_tree(_: Kind, command: Pid, signal: Signal) {
+pub(crate) fn signal_tree(_: LauncherKind, command: Pid, signal: Signal) {
     let _ = kill_process_group(command, signal);
 }
 
 pub(crate) struct Confinement(Vec<OsString>);
 
 impl Confinement {
-    pub fn prepare(kind: Kind, plan: &Plan) -> Result<Self, String> {
+    pub fn prepare(kind: LauncherKind, plan: &Plan) -> Result<Self, String> {
         Ok(Self(match kind.level {
             Level::Unconfined => Vec::new(),
             _ => seatbelt::prefix(plan, kind.network),
@@ -132,7 +133,7 @@ impl Confinement {
         prefix.chain(argv).cloned().collect()
     }
 
-    pub fn enter(&self) -> Step {
+    pub fn enter(&self) -> StepResult {
         Ok(())
     }
 }

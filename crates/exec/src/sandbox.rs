@@ -14,7 +14,7 @@ use policy::{SandboxMode, SandboxOptions};
 use crate::error::Context;
 use crate::launcher::Launcher;
 use crate::plan::Plan;
-use crate::wire::{self, Kind, Report, Request};
+use crate::wire::{self, LauncherKind, SpawnRequest, SupervisorMessage};
 use crate::{Child, Command, Error, Isolation, Level, Network, Output, Profile, Result, Stdio, os};
 
 /// Finding no sandbox may be a passing shortage of processes or descriptors.
@@ -34,7 +34,7 @@ struct Shared {
     /// The first probe that found no sandbox, and when the latest did.
     failure: OnceLock<Isolation>,
     failed_at: Mutex<Option<Instant>>,
-    launchers: Mutex<HashMap<Kind, Launcher>>,
+    launchers: Mutex<HashMap<LauncherKind, Launcher>>,
 }
 
 impl Sandbox {
@@ -94,7 +94,7 @@ impl Sandbox {
             _ => command.profile.network,
         };
         // Asked for first, so that it is forked while the request is prepared.
-        let supervisor = self.supervisor(Kind { level, network })?;
+        let supervisor = self.supervisor(LauncherKind { level, network })?;
 
         let [stdin, stdout, stderr] = command.streams;
         let (stdin, our_stdin) = connect(stdin, io::pipe).map_err(cannot_run)?;
@@ -105,7 +105,7 @@ impl Sandbox {
         fds.extend(command.passed);
 
         os::hide_sockets(level, &mut command.profile);
-        let request = Request {
+        let request = SpawnRequest {
             argv: [command.program].into_iter().chain(command.args).collect(),
             env: command.env.into_iter().collect(),
             cwd: command.cwd.into_os_string(),
@@ -114,10 +114,12 @@ impl Sandbox {
             timeout: command.timeout,
         };
         match ask(&supervisor, &request, fds).map_err(Error::Lost)? {
-            Report::SetupFailed(reason) => Err(Error::Setup(reason)),
-            Report::ExecFailed { errno } => Err(cannot_run(io::Error::from_raw_os_error(errno))),
-            Report::Ended(_) => Err(Error::Lost(io::ErrorKind::InvalidData.into())),
-            Report::Started { supervisor_pid } => {
+            SupervisorMessage::SetupFailed(reason) => Err(Error::Setup(reason)),
+            SupervisorMessage::ExecFailed { errno } => {
+                Err(cannot_run(io::Error::from_raw_os_error(errno)))
+            }
+            SupervisorMessage::Ended(_) => Err(Error::Lost(io::ErrorKind::InvalidData.into())),
+            SupervisorMessage::Started { supervisor_pid } => {
                 let mut child = Child::new(supervisor, supervisor_pid);
                 (child.stdin, child.stdout, child.stderr) = (our_stdin, our_stdout, our_stderr);
                 Ok(child)
@@ -132,7 +134,7 @@ impl Sandbox {
             .communicate(input, limit)
     }
 
-    fn supervisor(&self, kind: Kind) -> Result<UnixStream> {
+    fn supervisor(&self, kind: LauncherKind) -> Result<UnixStream> {
         let mut launchers = self.shared.launchers.lock();
         if let Some(Ok(supervisor)) = launchers.get(&kind).map(Launcher::fork) {
             return Ok(supervisor);
@@ -160,7 +162,11 @@ fn connect<Theirs: Into<OwnedFd>, Ours>(
     }
 }
 
-fn ask(supervisor: &UnixStream, request: &Request, fds: Vec<OwnedFd>) -> io::Result<Report> {
+fn ask(
+    supervisor: &UnixStream,
+    request: &SpawnRequest,
+    fds: Vec<OwnedFd>,
+) -> io::Result<SupervisorMessage> {
     let borrowed: Vec<_> = fds.iter().map(AsFd::as_fd).collect();
     let sent = wire::send(supervisor, request, &borrowed);
     drop(fds);
@@ -193,15 +199,15 @@ fn probe(wanted: Level) -> Isolation {
 
 fn try_out(level: Level) -> std::result::Result<(), String> {
     let network = Network::Loopback;
-    let launcher = Launcher::start(Kind { level, network })?;
-    let request = Request {
+    let launcher = Launcher::start(LauncherKind { level, network })?;
+    let request = SpawnRequest {
         plan: Plan::new(&Profile::read_anywhere()),
         cwd: "/".into(),
-        ..Request::default()
+        ..SpawnRequest::default()
     };
     let supervisor = launcher.fork().during("start a supervisor")?;
     match ask(&supervisor, &request, Vec::new()).during("reach the supervisor")? {
-        Report::SetupFailed(reason) => Err(reason),
+        SupervisorMessage::SetupFailed(reason) => Err(reason),
         _ => Ok(()),
     }
 }

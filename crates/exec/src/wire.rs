@@ -25,17 +25,17 @@ const MAX_FDS: usize = 16;
 
 /// What all the commands of one launcher share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct Kind {
+pub(crate) struct LauncherKind {
     pub level: Level,
     pub network: Network,
 }
 
 /// How a step of a launcher's start went.
-pub(crate) type Step = Result<(), String>;
+pub(crate) type StepResult = Result<(), String>;
 
 /// Sent to a supervisor, with the command's descriptors in order from 0.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Request {
+pub(crate) struct SpawnRequest {
     /// Empty to try the sandbox out and run nothing.
     pub argv: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
@@ -47,7 +47,7 @@ pub(crate) struct Request {
 
 /// A supervisor sends `Started` and then `Ended`, or one of the failures.
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) enum Report {
+pub(crate) enum SupervisorMessage {
     Started { supervisor_pid: Option<i32> },
     Ended(Exit),
     SetupFailed(String),

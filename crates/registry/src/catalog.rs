@@ -13,11 +13,11 @@ use std::sync::Arc;
 use rustix::fs::OFlags;
 
 use crate::disk;
-use crate::error::{Error, Fault, Result, choices};
-use crate::grants::Grants;
-use crate::install::Record;
+use crate::error::{Error, LoadError, Result, choices};
+use crate::grants::ToolGrants;
+use crate::install::InstallRecord;
+use crate::layout::Layout;
 use crate::manifest::{self, Manifest, ManifestError};
-use crate::places::Places;
 use crate::trust;
 
 #[derive(Debug)]
@@ -27,7 +27,7 @@ pub struct Tool {
     pub dir: PathBuf,
     pub origin: Origin,
     pub manifest: Arc<Manifest>,
-    pub grants: Grants,
+    pub grants: ToolGrants,
     pub(crate) state: PathBuf,
     pub(crate) cache: PathBuf,
 }
@@ -36,7 +36,7 @@ pub struct Tool {
 pub enum Origin {
     /// Put among the user's tools by hand.
     User,
-    Installed(Record),
+    Installed(InstallRecord),
     Project,
 }
 
@@ -55,7 +55,7 @@ impl Tool {
 pub struct Catalog {
     /// By name.
     pub tools: Vec<Arc<Tool>>,
-    pub faults: Vec<Fault>,
+    pub errors: Vec<LoadError>,
 }
 
 impl Catalog {
@@ -64,8 +64,8 @@ impl Catalog {
             return Ok(tool);
         }
         Err(Error::NotFound(
-            match self.faults.iter().find(|fault| fault.tool == name) {
-                Some(fault) => format!("the tool `{name}` is not loaded: {fault}"),
+            match self.errors.iter().find(|error| error.tool == name) {
+                Some(error) => format!("the tool `{name}` is not loaded: {error}"),
                 None => format!(
                     "no tool is named `{name}`; {}",
                     choices(self.tools.iter().map(|tool| &*tool.name))
@@ -89,29 +89,29 @@ struct Parsed {
 }
 
 pub(crate) struct Loader {
-    places: Places,
+    layout: Layout,
     /// By the manifest's path.
     parsed: HashMap<PathBuf, Parsed>,
 }
 
 impl Loader {
-    pub(crate) fn new(places: Places) -> Self {
+    pub(crate) fn new(layout: Layout) -> Self {
         Self {
-            places,
+            layout,
             parsed: HashMap::new(),
         }
     }
 
     pub(crate) fn catalog(&mut self) -> Catalog {
         let mut catalog = Catalog::default();
-        let user = tool_folders(&self.places.user_tools());
+        let user = tool_folders(&self.layout.user_tools());
         for folder in &user {
-            let tool = self.load(folder, Scope::User, &mut catalog.faults);
+            let tool = self.load(folder, Scope::User, &mut catalog.errors);
             catalog.tools.extend(tool.map(Arc::new));
         }
         let project = self.project_folders();
         for folder in &project {
-            let tool = self.load_trusted(folder, &mut catalog.faults);
+            let tool = self.load_trusted(folder, &mut catalog.errors);
             catalog.tools.extend(tool.map(Arc::new));
         }
         self.parsed.retain(|path, _| {
@@ -128,9 +128,9 @@ impl Loader {
         let inside = |tools: PathBuf| {
             Some(tools.join(name)).filter(|folder| !name.contains('/') && is_tool_folder(folder))
         };
-        let tool = match inside(self.places.user_tools()) {
+        let tool = match inside(self.layout.user_tools()) {
             Some(folder) => self.load(&folder, Scope::User, &mut Vec::new()),
-            None => (self.places.project_tools().and_then(inside))
+            None => (self.layout.project_tools().and_then(inside))
                 .and_then(|folder| self.load_trusted(&folder, &mut Vec::new())),
         };
         match tool {
@@ -140,37 +140,37 @@ impl Loader {
     }
 
     /// What the project's tools ask for, trusted or not.
-    pub(crate) fn project_requests(&mut self) -> (BTreeMap<String, Grants>, Vec<Fault>) {
-        let mut faults = Vec::new();
+    pub(crate) fn project_requests(&mut self) -> (BTreeMap<String, ToolGrants>, Vec<LoadError>) {
+        let mut errors = Vec::new();
         let folders = self.project_folders();
         let tools = folders
             .iter()
-            .filter_map(|folder| self.load(folder, Scope::Project, &mut faults));
-        (tools.map(|tool| (tool.name, tool.grants)).collect(), faults)
+            .filter_map(|folder| self.load(folder, Scope::Project, &mut errors));
+        (tools.map(|tool| (tool.name, tool.grants)).collect(), errors)
     }
 
     fn project_folders(&self) -> Vec<PathBuf> {
-        self.places
+        self.layout
             .project_tools()
             .map(|tools| tool_folders(&tools))
             .unwrap_or_default()
     }
 
-    fn load_trusted(&mut self, folder: &Path, faults: &mut Vec<Fault>) -> Option<Tool> {
-        let Some(mut granted) = trust::granted(&self.places) else {
-            faults.push(fault(
+    fn load_trusted(&mut self, folder: &Path, errors: &mut Vec<LoadError>) -> Option<Tool> {
+        let Some(mut granted) = trust::granted(&self.layout) else {
+            errors.push(load_error(
                 folder,
                 "this project is not trusted; run `mcp-cli trust` to use its tools",
             ));
             return None;
         };
-        let tool = self.load(folder, Scope::Project, faults)?;
+        let tool = self.load(folder, Scope::Project, errors)?;
         let more = tool
             .grants
             .beyond(&granted.remove(&tool.name).unwrap_or_default());
         if !more.is_empty() {
             let asks = more.describe().join(", and to ");
-            faults.push(fault(
+            errors.push(load_error(
                 folder,
                 format!("it now asks to {asks}; run `mcp-cli trust` to allow that"),
             ));
@@ -179,16 +179,16 @@ impl Loader {
         Some(tool)
     }
 
-    fn load(&mut self, folder: &Path, scope: Scope, faults: &mut Vec<Fault>) -> Option<Tool> {
+    fn load(&mut self, folder: &Path, scope: Scope, errors: &mut Vec<LoadError>) -> Option<Tool> {
         let dir = disk::resolve(folder);
         let name = match self.admit(folder, &dir, scope) {
             Ok(name) => name,
             Err(reason) => {
-                faults.push(fault(folder, reason));
+                errors.push(load_error(folder, reason));
                 return None;
             }
         };
-        let places = &self.places;
+        let layout = &self.layout;
         let path = folder.join(manifest::FILE_NAME);
         let parsed = self.parsed.entry(path.clone()).or_default();
         // The user may link a manifest from elsewhere; a project may not.
@@ -198,25 +198,25 @@ impl Loader {
             dir.join(manifest::FILE_NAME)
         };
         parsed.update(read_manifest(&source), |manifest| {
-            Grants::asked_by(manifest, &dir, places).map(drop)
+            ToolGrants::requested_by(manifest, &dir, layout).map(drop)
         });
 
         if let Some(mut error) = parsed.error.clone() {
             if parsed.last_good.is_some() {
                 error.message += "; the last good version stays in use";
             }
-            faults.push(Fault::new(name, path.clone(), error));
+            errors.push(LoadError::new(name, path.clone(), error));
         }
         let manifest = parsed.last_good.clone()?;
-        let grants = Grants::asked_by(&manifest, &dir, places)
-            .map_err(|error| faults.push(Fault::new(name, path, error)))
+        let grants = ToolGrants::requested_by(&manifest, &dir, layout)
+            .map_err(|error| errors.push(LoadError::new(name, path, error)))
             .ok()?;
         let (origin, id) = match scope {
             Scope::User => (
-                Record::read(&dir).map_or(Origin::User, Origin::Installed),
+                InstallRecord::read(&dir).map_or(Origin::User, Origin::Installed),
                 name.to_owned(),
             ),
-            Scope::Project => (Origin::Project, places.project_id(name)),
+            Scope::Project => (Origin::Project, layout.project_id(name)),
         };
         Some(Tool {
             name: name.to_owned(),
@@ -224,8 +224,8 @@ impl Loader {
             origin,
             manifest,
             grants,
-            state: places.state(&id),
-            cache: places.cache(&id),
+            state: layout.state(&id),
+            cache: layout.cache(&id),
         })
     }
 
@@ -241,11 +241,11 @@ impl Loader {
             .and_then(|name| name.to_str())
             .ok_or("the folder's name is not UTF-8; rename it")?;
         if scope == Scope::Project {
-            if !dir.starts_with(&self.places.root) || dir.starts_with(&self.places.home) {
+            if !dir.starts_with(&self.layout.root) || dir.starts_with(&self.layout.home) {
                 return Err("the folder links out of the project; move it inside");
             }
             // It would otherwise take over that tool's calls and secrets.
-            if is_tool_folder(&self.places.user_tools().join(name)) {
+            if is_tool_folder(&self.layout.user_tools().join(name)) {
                 return Err("one of your own tools has this name; rename one of the folders");
             }
         }
@@ -289,9 +289,9 @@ pub(crate) fn read_manifest(path: &Path) -> Result<Vec<u8>, ManifestError> {
         .map_err(|error| ManifestError::new(format!("cannot read the manifest: {error}")))
 }
 
-fn fault(folder: &Path, message: impl ToString) -> Fault {
+fn load_error(folder: &Path, message: impl ToString) -> LoadError {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    Fault::new(
+    LoadError::new(
         &name,
         folder.join(manifest::FILE_NAME),
         ManifestError::new(message),

@@ -12,7 +12,7 @@ use std::path::{Component, Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 use rustix::io::Errno;
 
-use crate::error::{Context, Result};
+use crate::error::{IoContext, Result};
 
 /// Opens the folder `base/relative`, following no link in `relative`.
 pub(crate) fn folder_beneath(base: &Path, relative: &Path, create: bool) -> io::Result<OwnedFd> {

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use crate::catalog::{Loader, Tool};
-use crate::places::Places;
+use crate::layout::Layout;
 use crate::secrets::{Environment, Secrets};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,7 +22,7 @@ pub struct Finding {
 }
 
 /// `env` is the environment that calls would come from.
-pub fn check(places: &Places, env: &Environment) -> Vec<Finding> {
+pub fn check(layout: &Layout, env: &Environment) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |verdict, subject: &str, detail: String| {
         findings.push(Finding {
@@ -31,32 +31,32 @@ pub fn check(places: &Places, env: &Environment) -> Vec<Finding> {
             detail,
         });
     };
-    let secrets = Secrets::load(places);
+    let secrets = Secrets::load(layout);
     let (verdict, detail) = match &secrets {
-        Ok(secrets) => check_secrets_file(places, secrets),
+        Ok(secrets) => check_secrets_file(layout, secrets),
         Err(error) => (Verdict::Fail, error.to_string()),
     };
     report(verdict, "secrets", detail);
 
-    let catalog = Loader::new(places.clone()).catalog();
-    if catalog.tools.is_empty() && catalog.faults.is_empty() {
+    let catalog = Loader::new(layout.clone()).catalog();
+    if catalog.tools.is_empty() && catalog.errors.is_empty() {
         report(
             Verdict::Ok,
             "tools",
-            format!("no manifests in {}", places.user_tools().display()),
+            format!("no manifests in {}", layout.user_tools().display()),
         );
     }
-    for fault in &catalog.faults {
+    for error in &catalog.errors {
         // Leaving a project untrusted is a choice.
-        let untrusted = !fault.path.starts_with(places.user_tools()) && !places.trust_file.exists();
+        let untrusted = !error.path.starts_with(layout.user_tools()) && !layout.trust_file.exists();
         report(
             if untrusted {
                 Verdict::Warn
             } else {
                 Verdict::Fail
             },
-            &format!("tool {}", fault.tool),
-            fault.to_string(),
+            &format!("tool {}", error.tool),
+            error.to_string(),
         );
     }
     for tool in &catalog.tools {
@@ -86,7 +86,7 @@ pub fn check(places: &Places, env: &Environment) -> Vec<Finding> {
             .filter(|variable| variable.required)
         {
             if secrets.value(tool, variable, env).is_none() {
-                let (key, file) = (&variable.name, places.secrets_file());
+                let (key, file) = (&variable.name, layout.secrets_file());
                 let remedy = format!("add `{}.{key}=VALUE` to {}", tool.name, file.display());
                 report(
                     Verdict::Fail,
@@ -99,8 +99,8 @@ pub fn check(places: &Places, env: &Environment) -> Vec<Finding> {
     findings
 }
 
-fn check_secrets_file(places: &Places, secrets: &Secrets) -> (Verdict, String) {
-    let path = places.secrets_file();
+fn check_secrets_file(layout: &Layout, secrets: &Secrets) -> (Verdict, String) {
+    let path = layout.secrets_file();
     let shown = path.display();
     let Ok(metadata) = fs::metadata(&path) else {
         return (Verdict::Ok, "none are stored".into());

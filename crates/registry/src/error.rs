@@ -19,7 +19,7 @@ pub enum Error {
     #[error("{0}")]
     TooLarge(String),
     #[error("{0}")]
-    Manifest(Fault),
+    Manifest(LoadError),
     #[error("cannot fetch {origin}: {reason}")]
     Fetch { origin: String, reason: String },
     #[error("the call was cancelled")]
@@ -33,11 +33,11 @@ pub enum Error {
 }
 
 /// Names the action and the file in an I/O error.
-pub(crate) trait Context<T> {
+pub(crate) trait IoContext<T> {
     fn cannot(self, action: &'static str, path: &Path) -> Result<T>;
 }
 
-impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
+impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     fn cannot(self, action: &'static str, path: &Path) -> Result<T> {
         self.map_err(|cause| Error::Io {
             action,
@@ -49,14 +49,14 @@ impl<T, E: Into<io::Error>> Context<T> for Result<T, E> {
 
 /// Why a manifest did not load.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Fault {
+pub struct LoadError {
     pub tool: String,
     pub path: PathBuf,
     pub line: Option<u64>,
     pub message: String,
 }
 
-impl Fault {
+impl LoadError {
     pub(crate) fn new(tool: &str, path: PathBuf, error: ManifestError) -> Self {
         Self {
             tool: tool.to_owned(),
@@ -67,7 +67,7 @@ impl Fault {
     }
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.path.display())?;
         if let Some(line) = self.line {

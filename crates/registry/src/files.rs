@@ -12,14 +12,14 @@ use rustix::fs::OFlags;
 
 use crate::catalog::Tool;
 use crate::disk;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::manifest::EndpointKind;
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// One change to a passthrough file.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Change<'a> {
+pub struct FileChange<'a> {
     /// The length to give the file first.
     pub truncate: Option<u64>,
     /// Where `data` goes; at the end if none.
@@ -94,7 +94,7 @@ pub(crate) fn open_in_state(tool: &Tool, path: &Path) -> Result<File> {
 }
 
 /// Applies `change` and gives the new length. The caller keeps other writers out.
-pub(crate) fn write(tool: &Tool, path: &str, change: Change) -> Result<u64> {
+pub(crate) fn write(tool: &Tool, path: &str, change: FileChange) -> Result<u64> {
     let end = |start: u64| start.saturating_add(change.data.len() as u64);
     check_size(
         path,

@@ -10,12 +10,12 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::resolve;
+use crate::layout::Layout;
 use crate::manifest::{Manifest, ManifestError};
-use crate::places::Places;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
-pub struct Grants {
+pub struct ToolGrants {
     pub network: bool,
     pub read: BTreeSet<PathBuf>,
     pub write: BTreeSet<PathBuf>,
@@ -27,12 +27,12 @@ pub struct Grants {
     pub server: Option<Vec<String>>,
 }
 
-impl Grants {
+impl ToolGrants {
     /// What the manifest in the folder `dir` asks for.
-    pub(crate) fn asked_by(
+    pub(crate) fn requested_by(
         manifest: &Manifest,
         dir: &Path,
-        places: &Places,
+        layout: &Layout,
     ) -> Result<Self, ManifestError> {
         let mut grants = Self {
             network: manifest.sandbox.network,
@@ -53,11 +53,11 @@ impl Grants {
         let mut writes: Vec<_> = manifest.sandbox.fs.write.iter().collect();
         writes.sort_by_key(|path| absolute(path, dir).components().count());
         for declared in writes {
-            let path = grants.subtree(declared, dir, places)?;
+            let path = grants.subtree(declared, dir, layout)?;
             grants.write.extend(path);
         }
         for declared in &manifest.sandbox.fs.read {
-            let path = grants.subtree(declared, dir, places)?;
+            let path = grants.subtree(declared, dir, layout)?;
             grants.read.extend(path);
         }
         for declared in manifest
@@ -67,7 +67,7 @@ impl Grants {
         {
             if let Some((folder, name)) = grants.outside_state_file(declared) {
                 let path = folder.join(name);
-                if path.starts_with(&places.home) || path.starts_with(dir) {
+                if path.starts_with(&layout.home) || path.starts_with(dir) {
                     return Err(refused(
                         declared,
                         "is out of a handler's reach; use a relative state_file",
@@ -84,16 +84,16 @@ impl Grants {
         &self,
         declared: &Path,
         dir: &Path,
-        places: &Places,
+        layout: &Layout,
     ) -> Result<Option<PathBuf>, ManifestError> {
         let named = absolute(declared, dir);
         let path = self
             .writable_ancestor(&named)
             .map_or_else(|| resolve(&named), |(folder, _)| folder);
-        let in_project = dir.starts_with(&places.root) && !dir.starts_with(&places.home);
+        let in_project = dir.starts_with(&layout.root) && !dir.starts_with(&layout.home);
         if path.starts_with(dir) {
             Ok(None)
-        } else if path.starts_with(&places.home) {
+        } else if path.starts_with(&layout.home) {
             Err(refused(
                 declared,
                 "lies in $MCP_CLI_HOME, which no tool may be granted",

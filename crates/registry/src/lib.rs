@@ -15,8 +15,8 @@ mod error;
 mod files;
 mod grants;
 pub mod install;
+mod layout;
 pub mod manifest;
-mod places;
 mod registry;
 mod secrets;
 pub mod tree;
@@ -25,12 +25,14 @@ pub mod views;
 mod watch;
 mod wrapped;
 
-pub use call::{Caller, Code, Failure, MAX_INPUT_VARIABLE_BYTES, MAX_OUTPUT_BYTES, Outcome};
+pub use call::{
+    CallContext, Failure, FailureCode, MAX_INPUT_VARIABLE_BYTES, MAX_OUTPUT_BYTES, Outcome,
+};
 pub use catalog::{Catalog, Origin, Tool};
-pub use error::{Error, Fault, Result};
-pub use files::{Change, MAX_FILE_BYTES};
-pub use grants::{Grants, printable};
-pub use places::Places;
+pub use error::{Error, LoadError, Result};
+pub use files::{FileChange, MAX_FILE_BYTES};
+pub use grants::{ToolGrants, printable};
+pub use layout::Layout;
 pub use registry::Registry;
 pub use secrets::{Environment, Secrets};
 pub use wrapped::shim;

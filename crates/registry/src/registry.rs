@@ -7,16 +7,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::call::{Caller, Code, Failure, Outcome, Runner};
+use crate::call::{CallContext, Failure, FailureCode, Outcome, Runner};
 use crate::catalog::{Catalog, Loader, Tool};
 use crate::error::{Error, Result, choices};
-use crate::files::{self, Change};
+use crate::files::{self, FileChange};
+use crate::layout::Layout;
 use crate::manifest::{EndpointKind, Manifest};
-use crate::places::Places;
 use crate::watch::Watch;
 
 pub struct Registry {
-    places: Places,
+    layout: Layout,
     loader: Mutex<Loader>,
     /// The tools of the last full listing, and how many listings have differed from the one before.
     listed: Mutex<Vec<(String, Arc<Manifest>)>>,
@@ -29,15 +29,15 @@ pub struct Registry {
 impl Registry {
     /// Reads nothing and starts nothing yet. `shim` is a program that calls
     /// [`crate::shim::run_if_invoked`] first of all.
-    pub fn new(places: Places, shim: PathBuf) -> Self {
+    pub fn new(layout: Layout, shim: PathBuf) -> Self {
         Self {
-            loader: Mutex::new(Loader::new(places.clone())),
+            loader: Mutex::new(Loader::new(layout.clone())),
             listed: Mutex::default(),
             generation: AtomicU64::new(0),
             watch: Mutex::default(),
             writing: Mutex::default(),
-            runner: Runner::new(places.clone(), shim),
-            places,
+            runner: Runner::new(layout.clone(), shim),
+            layout,
         }
     }
 
@@ -56,7 +56,7 @@ impl Registry {
                 .collect();
             self.generation.fetch_add(1, Ordering::Relaxed);
             drop(listed);
-            self.runner.retire_all_but(&catalog.tools);
+            self.runner.retain_tools(&catalog.tools);
         }
         catalog
     }
@@ -70,7 +70,7 @@ impl Registry {
         self.catalog();
         let mut announced = self.generation.load(Ordering::Relaxed);
         let registry = Arc::downgrade(self);
-        let watch = Watch::start(self.places.clone(), move || {
+        let watch = Watch::start(self.layout.clone(), move || {
             let Some(registry) = registry.upgrade() else {
                 return;
             };
@@ -90,7 +90,7 @@ impl Registry {
         tool: &Tool,
         endpoint: &str,
         input: Option<&[u8]>,
-        caller: Caller,
+        context: CallContext,
     ) -> Result<Outcome> {
         let missing = || {
             let endpoints = choices(tool.manifest.visible().map(|endpoint| &*endpoint.name));
@@ -105,7 +105,7 @@ impl Registry {
         ) {
             (EndpointKind::WriteInvoke | EndpointKind::ReadInvoke, _) => {
                 self.runner
-                    .call(tool, endpoint, input.unwrap_or_default(), caller)
+                    .call(tool, endpoint, input.unwrap_or_default(), context)
             }
             (EndpointKind::Passthrough, Some(data)) => {
                 let _only_writer = self.writing.lock();
@@ -113,20 +113,20 @@ impl Registry {
                 Ok(Ok(Vec::new()))
             }
             (EndpointKind::Readonly, Some([_, ..])) => Ok(Err(Failure::new(
-                Code::InvalidInput,
+                FailureCode::InvalidInput,
                 format!("`{endpoint}` is readonly and takes no input"),
             ))),
             _ => Ok(Ok(crate::tree::file_content(tool, endpoint)?)),
         }
     }
 
-    pub(crate) fn write_file(&self, tool: &Tool, path: &str, change: Change) -> Result<u64> {
+    pub(crate) fn write_file(&self, tool: &Tool, path: &str, change: FileChange) -> Result<u64> {
         let _only_writer = self.writing.lock();
         files::write(tool, path, change)
     }
 
     /// Ends the resident MCP servers.
     pub fn shut_down(&self) {
-        self.runner.retire_all_but(&[]);
+        self.runner.retain_tools(&[]);
     }
 }

@@ -7,9 +7,9 @@ use std::fs::File;
 
 use crate::catalog::Tool;
 use crate::disk;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, IoContext, Result};
+use crate::layout::Layout;
 use crate::manifest::Variable;
-use crate::places::Places;
 
 const HEADER: &str = "# mcp-cli secrets, format 1: KEY=value, or TOOL.KEY=value for one tool\n";
 
@@ -21,8 +21,8 @@ pub struct Secrets {
 }
 
 impl Secrets {
-    pub fn load(places: &Places) -> Result<Self> {
-        let bytes = disk::read_if_present(&places.secrets_file())?.unwrap_or_default();
+    pub fn load(layout: &Layout) -> Result<Self> {
+        let bytes = disk::read_if_present(&layout.secrets_file())?.unwrap_or_default();
         Ok(Self {
             text: vfs::text::decode(&bytes).text.into_owned(),
         })
@@ -91,7 +91,7 @@ fn key_for<'a>(tool: &str, line: &'a str) -> Option<&'a str> {
 }
 
 /// Stores values for one tool, in place of earlier ones.
-pub(crate) fn store(places: &Places, tool: &str, values: &[(String, String)]) -> Result<()> {
+pub(crate) fn store(layout: &Layout, tool: &str, values: &[(String, String)]) -> Result<()> {
     let mut added = String::new();
     for (key, value) in values {
         if value.contains(['\n', '\r', '\0']) {
@@ -102,7 +102,7 @@ pub(crate) fn store(places: &Places, tool: &str, values: &[(String, String)]) ->
         added += &format!("{tool}.{key}={value}\n");
     }
     rewrite(
-        places,
+        layout,
         tool,
         |key| values.iter().any(|(name, _)| name == key),
         &added,
@@ -110,17 +110,17 @@ pub(crate) fn store(places: &Places, tool: &str, values: &[(String, String)]) ->
 }
 
 /// Deletes all of one tool's values.
-pub(crate) fn forget(places: &Places, tool: &str) -> Result<()> {
-    rewrite(places, tool, |_| true, "")
+pub(crate) fn forget(layout: &Layout, tool: &str) -> Result<()> {
+    rewrite(layout, tool, |_| true, "")
 }
 
 /// Every line but the dropped ones is kept as it is.
-fn rewrite(places: &Places, tool: &str, drops: impl Fn(&str) -> bool, added: &str) -> Result<()> {
-    disk::private_folder(&places.home)?;
-    let lock = File::open(&places.home).cannot("open", &places.home)?;
-    lock.lock().cannot("lock", &places.home)?;
+fn rewrite(layout: &Layout, tool: &str, drops: impl Fn(&str) -> bool, added: &str) -> Result<()> {
+    disk::private_folder(&layout.home)?;
+    let lock = File::open(&layout.home).cannot("open", &layout.home)?;
+    lock.lock().cannot("lock", &layout.home)?;
 
-    let path = places.secrets_file();
+    let path = layout.secrets_file();
     let bytes = disk::read_if_present(&path)?.unwrap_or_default();
     let old = vfs::text::decode(&bytes).text;
     let dropped = |line: &str| key_for(tool, line).is_some_and(&drops);

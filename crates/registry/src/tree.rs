@@ -15,8 +15,8 @@ use std::sync::Arc;
 use rustix::fs::{AtFlags, Dir, FileType, OFlags};
 
 use crate::catalog::Tool;
-use crate::error::{Context, Error, Result};
-use crate::files::{self, Change};
+use crate::error::{Error, IoContext, Result};
+use crate::files::{self, FileChange};
 use crate::manifest::{self, EndpointKind};
 use crate::registry::Registry;
 use crate::views::{self, Style};
@@ -125,7 +125,7 @@ impl Tree<'_> {
     }
 
     /// Changes or creates a passthrough file, and gives its new length.
-    pub fn write(&self, path: &str, change: Change) -> Result<u64> {
+    pub fn write(&self, path: &str, change: FileChange) -> Result<u64> {
         let path = path.trim_matches('/');
         let refused = || {
             Error::Denied(format!(
@@ -138,7 +138,7 @@ impl Tree<'_> {
         let (tool, inside) = self.locate(path)?;
         let writable = match kind_of_file(&tool, inside) {
             Some(kind) => kind == EndpointKind::Passthrough,
-            None => !is_withheld(&tool, inside),
+            None => !is_hidden(&tool, inside),
         };
         if !writable || self.tool_page(&tool, inside).is_some() {
             return Err(refused());
@@ -188,7 +188,7 @@ impl Tree<'_> {
     /// A synthesized file of one tool. A declared endpoint of the same name wins.
     fn tool_page(&self, tool: &Arc<Tool>, name: &str) -> Option<String> {
         if tool.manifest.endpoint(name).is_some() {
-            return stands_for_how_to(tool, name).then(|| views::how_to(tool));
+            return is_generated_how_to(tool, name).then(|| views::how_to(tool));
         }
         match name {
             "how_to.md" => Some(views::how_to(tool)),
@@ -272,7 +272,7 @@ impl Tree<'_> {
 
 /// How a file of a tool behaves, or none if callers cannot see one of this name.
 pub(crate) fn kind_of_file(tool: &Tool, path: &str) -> Option<EndpointKind> {
-    if is_withheld(tool, path) {
+    if is_hidden(tool, path) {
         return None;
     }
     if let Some(endpoint) = tool.manifest.endpoint(path) {
@@ -295,7 +295,7 @@ pub(crate) fn kind_of_file(tool: &Tool, path: &str) -> Option<EndpointKind> {
     }
 }
 
-fn is_withheld(tool: &Tool, path: &str) -> bool {
+fn is_hidden(tool: &Tool, path: &str) -> bool {
     path == install::RECORD_FILE
         || tool
             .manifest
@@ -304,13 +304,13 @@ fn is_withheld(tool: &Tool, path: &str) -> bool {
 }
 
 /// Many manifests declare a readonly `how_to.md` and leave it to be synthesized.
-fn stands_for_how_to(tool: &Tool, name: &str) -> bool {
+fn is_generated_how_to(tool: &Tool, name: &str) -> bool {
     name == "how_to.md" && kind_of_file(tool, name) == Some(EndpointKind::Readonly)
 }
 
 /// The content of a plain file; a declared one that was never written is empty.
 pub(crate) fn file_content(tool: &Tool, path: &str) -> Result<Vec<u8>> {
-    if stands_for_how_to(tool, path) {
+    if is_generated_how_to(tool, path) {
         return Ok(views::how_to(tool).into_bytes());
     }
     Ok(files::read(tool, path)?.unwrap_or_default())

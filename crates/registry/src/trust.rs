@@ -11,9 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::catalog::Loader;
 use crate::disk;
-use crate::error::{Context, Error, Fault, Result};
-use crate::grants::Grants;
-use crate::places::Places;
+use crate::error::{Error, IoContext, LoadError, Result};
+use crate::grants::ToolGrants;
+use crate::layout::Layout;
 
 const VERSION: u32 = 1;
 
@@ -21,12 +21,12 @@ const VERSION: u32 = 1;
 struct Stored {
     version: u32,
     root: String,
-    tools: BTreeMap<String, Grants>,
+    tools: BTreeMap<String, ToolGrants>,
 }
 
 /// The grants of each project tool, or none if the root is not trusted.
-pub(crate) fn granted(places: &Places) -> Option<BTreeMap<String, Grants>> {
-    let bytes = fs::read(&places.trust_file).ok()?;
+pub(crate) fn granted(layout: &Layout) -> Option<BTreeMap<String, ToolGrants>> {
+    let bytes = fs::read(&layout.trust_file).ok()?;
     let stored = serde_json::from_slice::<Stored>(&bytes).ok();
     Some(
         stored
@@ -38,27 +38,27 @@ pub(crate) fn granted(places: &Places) -> Option<BTreeMap<String, Grants>> {
 
 /// What the project's tools ask for now. Accepting it stores exactly this,
 /// whatever the manifests have become meanwhile.
-pub struct Request {
-    places: Places,
-    pub tools: BTreeMap<String, Grants>,
+pub struct TrustRequest {
+    layout: Layout,
+    pub tools: BTreeMap<String, ToolGrants>,
     /// Manifests that do not load, and so are granted nothing new.
-    pub faults: Vec<Fault>,
+    pub errors: Vec<LoadError>,
 }
 
-impl Request {
-    pub fn new(places: &Places) -> Self {
-        let (tools, faults) = Loader::new(places.clone()).project_requests();
+impl TrustRequest {
+    pub fn new(layout: &Layout) -> Self {
+        let (tools, errors) = Loader::new(layout.clone()).project_requests();
         Self {
-            places: places.clone(),
+            layout: layout.clone(),
             tools,
-            faults,
+            errors,
         }
     }
 
     /// Whether the root is trusted already, with all of these grants.
     pub fn is_granted(&self) -> bool {
-        granted(&self.places).is_some_and(|granted| {
-            let none = Grants::default();
+        granted(&self.layout).is_some_and(|granted| {
+            let none = ToolGrants::default();
             self.tools
                 .iter()
                 .all(|(name, asked)| asked.beyond(granted.get(name).unwrap_or(&none)).is_empty())
@@ -67,24 +67,24 @@ impl Request {
 
     pub fn accept(self) -> Result<()> {
         // A manifest that is broken for the moment keeps what it had.
-        let mut tools = granted(&self.places).unwrap_or_default();
-        tools.retain(|name, _| self.faults.iter().any(|fault| fault.tool == *name));
+        let mut tools = granted(&self.layout).unwrap_or_default();
+        tools.retain(|name, _| self.errors.iter().any(|error| error.tool == *name));
         tools.extend(self.tools);
         let stored = Stored {
             version: VERSION,
-            root: self.places.root.display().to_string(),
+            root: self.layout.root.display().to_string(),
             tools,
         };
         let json = serde_json::to_vec_pretty(&stored)
             .map_err(|error| Error::Invalid(format!("cannot store the grants: {error}")))?;
-        disk::replace(&self.places.trust_file, &json)
+        disk::replace(&self.layout.trust_file, &json)
     }
 }
 
 /// Withdraws trust. Says whether the root had it.
-pub fn revoke(places: &Places) -> Result<bool> {
-    match fs::remove_file(&places.trust_file) {
+pub fn revoke(layout: &Layout) -> Result<bool> {
+    match fs::remove_file(&layout.trust_file) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        removed => removed.map(|()| true).cannot("remove", &places.trust_file),
+        removed => removed.map(|()| true).cannot("remove", &layout.trust_file),
     }
 }

@@ -14,11 +14,11 @@ use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Wa
 use parking_lot::Mutex;
 
 use crate::catalog::subfolders;
-use crate::places::Places;
+use crate::layout::Layout;
 use crate::{disk, manifest};
 
 /// Lets an editor finish saving before the manifest is read.
-const SETTLE: Duration = Duration::from_millis(40);
+const DEBOUNCE: Duration = Duration::from_millis(40);
 
 enum Wake {
     Changed,
@@ -37,17 +37,17 @@ impl Drop for Watch {
 impl Watch {
     /// Calls `on_change` once soon, for whatever came before the watches, and then after every change.
     pub(crate) fn start(
-        places: Places,
+        layout: Layout,
         mut on_change: impl FnMut() + Send + 'static,
     ) -> io::Result<Self> {
         let (wake, woken) = mpsc::channel();
-        let mut watches = Watches::new(places, wake.clone()).map_err(io::Error::other)?;
+        let mut watches = Watches::new(layout, wake.clone()).map_err(io::Error::other)?;
         let _ = wake.send(Wake::Changed);
         thread::Builder::new()
             .name("registry-watch".into())
             .spawn(move || {
                 while let Ok(Wake::Changed) = woken.recv() {
-                    thread::sleep(SETTLE);
+                    thread::sleep(DEBOUNCE);
                     if woken.try_iter().any(|wake| matches!(wake, Wake::Stop)) {
                         break;
                     }
@@ -61,30 +61,30 @@ impl Watch {
 
 /// The paths that matter. Most of them need not exist.
 #[derive(Clone, Default, PartialEq)]
-struct Interest {
+struct WatchSet {
     /// Manifests, the trust file and the two folders of tools.
     paths: BTreeSet<PathBuf>,
     /// Folders in which every entry matters.
     listings: BTreeSet<PathBuf>,
 }
 
-impl Interest {
-    fn of(places: &Places) -> Self {
-        let project = places
+impl WatchSet {
+    fn of(layout: &Layout) -> Self {
+        let project = layout
             .project_tools()
-            .filter(|_| places.trust_file.exists());
-        let mut interest = Self::default();
-        interest.paths.insert(places.trust_file.clone());
-        for tools in [places.user_tools()].into_iter().chain(project) {
+            .filter(|_| layout.trust_file.exists());
+        let mut watch_set = Self::default();
+        watch_set.paths.insert(layout.trust_file.clone());
+        for tools in [layout.user_tools()].into_iter().chain(project) {
             let real = disk::resolve(&tools);
             for folder in subfolders(&real).iter().filter(|folder| folder.is_dir()) {
                 let manifest = disk::resolve(folder).join(manifest::FILE_NAME);
-                interest.paths.extend([disk::resolve(&manifest), manifest]);
+                watch_set.paths.extend([disk::resolve(&manifest), manifest]);
             }
-            interest.paths.insert(tools);
-            interest.listings.insert(real);
+            watch_set.paths.insert(tools);
+            watch_set.listings.insert(real);
         }
-        interest
+        watch_set
     }
 
     fn covers(&self, changed: &Path) -> bool {
@@ -96,11 +96,11 @@ impl Interest {
 
     /// The folders to watch: for a missing path, the nearest one that exists.
     fn folders(&self) -> BTreeSet<&Path> {
-        let holders = self
+        let parents = self
             .paths
             .iter()
             .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()));
-        holders
+        parents
             .chain(
                 self.listings
                     .iter()
@@ -112,16 +112,16 @@ impl Interest {
 }
 
 struct Watches {
-    places: Places,
+    layout: Layout,
     watcher: RecommendedWatcher,
-    interest: Arc<Mutex<Interest>>,
+    watch_set: Arc<Mutex<WatchSet>>,
     watched: BTreeSet<PathBuf>,
 }
 
 impl Watches {
-    fn new(places: Places, wake: mpsc::Sender<Wake>) -> notify::Result<Self> {
-        let interest = Arc::new(Mutex::new(Interest::default()));
-        let filter = Arc::clone(&interest);
+    fn new(layout: Layout, wake: mpsc::Sender<Wake>) -> notify::Result<Self> {
+        let watch_set = Arc::new(Mutex::new(WatchSet::default()));
+        let filter = Arc::clone(&watch_set);
         let on_event = move |event: notify::Result<Event>| {
             let unrelated = event.is_ok_and(|event| {
                 !event.need_rescan() && !event.paths.iter().any(|path| filter.lock().covers(path))
@@ -135,9 +135,9 @@ impl Watches {
             Config::default().with_event_kinds(EventKindMask::CORE),
         )?;
         Ok(Self {
-            places,
+            layout,
             watcher,
-            interest,
+            watch_set,
             watched: BTreeSet::new(),
         })
     }
@@ -146,13 +146,16 @@ impl Watches {
     fn renew(&mut self) {
         let mut previous = None;
         loop {
-            let interest = Interest::of(&self.places);
-            let folders: BTreeSet<PathBuf> =
-                interest.folders().into_iter().map(Path::to_owned).collect();
-            if previous.as_ref() == Some(&interest) && folders == self.watched {
+            let watch_set = WatchSet::of(&self.layout);
+            let folders: BTreeSet<PathBuf> = watch_set
+                .folders()
+                .into_iter()
+                .map(Path::to_owned)
+                .collect();
+            if previous.as_ref() == Some(&watch_set) && folders == self.watched {
                 return;
             }
-            *self.interest.lock() = interest.clone();
+            *self.watch_set.lock() = watch_set.clone();
             // A folder may have been replaced under its name, so every watch is set anew.
             for folder in &self.watched {
                 let _ = self.watcher.unwatch(folder);
@@ -166,7 +169,7 @@ impl Watches {
                 }
             }
             self.watched = folders;
-            previous = Some(interest);
+            previous = Some(watch_set);
         }
     }
 }

@@ -54,7 +54,7 @@ pub fn call_tool(
     // An agent may still know a tool that has stopped loading.
     let folder = name.split("__").next()?;
     let error = catalog
-        .faults
+        .errors
         .iter()
         .find(|it| it.tool == folder && catalog.tool(folder).is_err())?;
     Some(Err(Error::new(

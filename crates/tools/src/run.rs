@@ -150,7 +150,9 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
         (_, Some(exit)) => format!("{exit}\n"),
         (_, None) => "exit unknown\n".to_owned(),
     };
-    let ran_at_the_root = report.outcome.is_some_and(|it| it.aftermath.cwd.is_none());
+    let ran_at_the_root = report
+        .outcome
+        .is_some_and(|it| it.side_effects.cwd.is_none());
     match digest.whole || request.naming.full_paths || !ran_at_the_root {
         true => reply += &digest.text,
         false => reply += &with_relative_frames(request, &digest.text),

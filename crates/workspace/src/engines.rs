@@ -62,9 +62,9 @@ impl Workspace {
         let vfs = Vfs::open(root, backend)?.with_policy(policy);
         let cache = home.cache_dir(root);
         let search = Search::start(vfs.clone(), Some(cache.join("index")));
-        let places = registry::Places::new(home.path(), root, &home.trust_file(root));
+        let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         let registry = Arc::new(Registry::new(
-            places,
+            layout,
             std::env::current_exe().unwrap_or_default(),
         ));
         if let Err(error) = registry.watch(on_tools_changed) {

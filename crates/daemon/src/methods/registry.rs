@@ -37,7 +37,7 @@ pub(super) fn register(methods: &mut Methods) {
 fn list(request: &Request, _: Empty) -> Result<ListReply> {
     let catalog = request.registry_catalog();
     let show = |path: &Path| request.show(&RelPath::within(request.root(), path));
-    let errors = catalog.faults.iter().map(|error| ManifestError {
+    let errors = catalog.errors.iter().map(|error| ManifestError {
         tool: error.tool.clone(),
         path: show(&error.path),
         line: error.line,
@@ -178,7 +178,7 @@ fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
 
 fn write(request: &Request, params: WriteParams) -> Result<WriteReply> {
     let data = &from_base64("data", &params.data)?;
-    let change = registry::Change {
+    let change = registry::FileChange {
         truncate: params.truncate,
         offset: params.offset,
         data,

@@ -22,7 +22,7 @@ pub(super) struct Cargo {
     testing: bool,
     in_backtrace: bool,
     /// Where the last panic was, without its column.
-    panic_place: String,
+    panic_location: String,
 }
 
 impl Reader for Cargo {
@@ -48,7 +48,7 @@ impl Cargo {
             && pattern!(r"^running [0-9]+ tests?$").is_match(line)
         {
             (self.testing, self.section) = (true, Section::None);
-            found.routine();
+            found.progress();
         } else if line == "failures:" && self.testing {
             self.section = Section::Failures;
         } else if let Some(counts) = line.strip_prefix("test result: ").filter(|_| !captured) {
@@ -67,7 +67,7 @@ impl Cargo {
             self.section = Section::None;
             match result {
                 "FAILED" => found.mention(name.trim_end_matches(" - should panic"), line),
-                _ if result == "ok" || result.starts_with("ignored") => found.routine(),
+                _ if result == "ok" || result.starts_with("ignored") => found.progress(),
                 _ => return false,
             }
         } else if let Some(name) = line.strip_suffix(" --- FAILED") {
@@ -90,11 +90,11 @@ impl Cargo {
             && let Some(panic) = pattern!(r"^thread '(.*?)'.* (panicked at .*?):?$").captures(line)
         {
             match captured {
-                true => found.place(&panic[2]),
+                true => found.location(&panic[2]),
                 false => found.begin_test(&panic[1], &format!("{} {}", &panic[1], &panic[2])),
             }
-            let place = panic[2].trim_start_matches("panicked at ");
-            self.panic_place = without_column(place).to_owned();
+            let location = panic[2].trim_start_matches("panicked at ");
+            self.panic_location = without_column(location).to_owned();
             (self.section, self.in_backtrace) = (Section::Panic { captured }, false);
         } else {
             match self.section {
@@ -122,10 +122,10 @@ impl Cargo {
             self.in_backtrace = true;
         } else if !self.in_backtrace {
             found.essential(line);
-        } else if let Some(place) = line.trim_start().strip_prefix("at ./") {
+        } else if let Some(location) = line.trim_start().strip_prefix("at ./") {
             // Only frames in the project have a relative path.
-            if without_column(place) != self.panic_place {
-                found.detail(&format!("at {place}"));
+            if without_column(location) != self.panic_location {
+                found.detail(&format!("at {location}"));
             }
         } else if !line.starts_with(' ') {
             found.detail(line);
@@ -133,8 +133,8 @@ impl Cargo {
     }
 }
 
-fn without_column(place: &str) -> &str {
-    place.rsplit_once(':').map_or(place, |(line, _)| line)
+fn without_column(location: &str) -> &str {
+    location.rsplit_once(':').map_or(location, |(line, _)| line)
 }
 
 fn read_progress(line: &str, found: &mut Findings) -> bool {
@@ -151,7 +151,7 @@ fn read_progress(line: &str, found: &mut Findings) -> bool {
         "        PASS [",
     ];
     if VERBS.iter().any(|verb| line.starts_with(verb)) {
-        found.routine();
+        found.progress();
         return true;
     }
     let closing = [

@@ -6,7 +6,7 @@ use super::findings::{Findings, Severity};
 #[derive(Default)]
 pub(super) struct Compilers {
     open: bool,
-    /// Set by a `note:` or `help:`, whose places are not the diagnostic's own.
+    /// Set by a `note:` or `help:`, whose locations are not the diagnostic's own.
     in_note: bool,
 }
 
@@ -68,7 +68,7 @@ fn headline(line: &str) -> Option<(Severity, String)> {
         r"^(?:[^ :]+(?::[0-9]+){0,2}(?::| -) )?(?:fatal )?(error|warning)(?:\[[^ ]+\]| TS[0-9]+)?: "
     );
     if line.contains("error") || line.contains("warning") {
-        // tsc's own form of a place is no target for `read`.
+        // tsc's own form of a location is no target for `read`.
         if let Some(parts) =
             pattern!(r"^([^ ].*?)\(([0-9]+),([0-9]+)\)(: (error|warning) TS.*)").captures(line)
         {

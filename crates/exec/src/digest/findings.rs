@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use super::clip;
-use super::ends::Ends;
+use super::head_and_tail::HeadAndTail;
 
 const MAX_PROBLEMS: usize = 400;
 const MAX_LINE_BYTES: usize = 400;
@@ -23,11 +23,11 @@ pub(super) enum Severity {
 /// One failed test or one diagnostic.
 #[derive(Default)]
 struct Problem {
-    /// Each line, with whether it is essential: the name, the place or the message.
+    /// Each line, with whether it is essential: the name, the location or the message.
     lines: Vec<(bool, String)>,
     essential: usize,
     dropped: usize,
-    has_place: bool,
+    has_location: bool,
 }
 
 impl Problem {
@@ -61,10 +61,11 @@ impl Problems {
         // Build tools repeat a diagnostic for each target, and jest its failures at the end.
         let mut seen = HashSet::new();
         let distinct: Vec<_> = self.kept.iter().filter(|p| seen.insert(&p.lines)).collect();
-        let mut room = budget.saturating_sub(NOTE_BYTES);
+        let mut remaining = budget.saturating_sub(NOTE_BYTES);
         let fits = |problem: &&&Problem| {
-            room.checked_sub(problem.render(0).len())
-                .map(|left| room = left)
+            remaining
+                .checked_sub(problem.render(0).len())
+                .map(|left| remaining = left)
                 .is_some()
         };
         let shown: Vec<_> = distinct.iter().take_while(fits).collect();
@@ -89,9 +90,9 @@ pub(super) struct Findings {
     /// Tests that have a problem of their own, and the one-line mentions of failed tests.
     explained: HashSet<String>,
     mentions: Vec<(String, String)>,
-    totals: Ends,
-    rest: Ends,
-    routine: usize,
+    totals: HeadAndTail,
+    rest: HeadAndTail,
+    progress: usize,
     line: usize,
 }
 
@@ -103,9 +104,9 @@ impl Findings {
             open: None,
             explained: HashSet::new(),
             mentions: Vec::new(),
-            totals: Ends::new(budget),
-            rest: Ends::new(budget),
-            routine: 0,
+            totals: HeadAndTail::new(budget),
+            rest: HeadAndTail::new(budget),
+            progress: 0,
             line: 0,
         }
     }
@@ -146,14 +147,15 @@ impl Findings {
         self.add(true, line);
     }
 
-    /// The first place joins the headline.
-    pub fn place(&mut self, place: &str) {
+    /// The first location joins the headline.
+    pub fn location(&mut self, location: &str) {
         match self.open_problem() {
-            Some(problem) if !problem.has_place && !problem.lines.is_empty() => {
-                problem.has_place = true;
-                problem.lines[0].1 += &format!(" {}", clip(place, place.len(), MAX_LINE_BYTES));
+            Some(problem) if !problem.has_location && !problem.lines.is_empty() => {
+                problem.has_location = true;
+                problem.lines[0].1 +=
+                    &format!(" {}", clip(location, location.len(), MAX_LINE_BYTES));
             }
-            _ => self.essential(place),
+            _ => self.essential(location),
         }
     }
 
@@ -168,8 +170,8 @@ impl Findings {
 
     /// A line that says nothing new, such as a passing test. Having several marks the output
     /// as a build's or a test run's.
-    pub fn routine(&mut self) {
-        self.routine += 1;
+    pub fn progress(&mut self) {
+        self.progress += 1;
     }
 
     /// A line of no known meaning.
@@ -179,8 +181,8 @@ impl Findings {
         }
     }
 
-    pub fn has_routine(&self) -> bool {
-        self.routine >= 3
+    pub fn has_progress(&self) -> bool {
+        self.progress >= 3
     }
 
     pub fn has_problems(&self) -> bool {

@@ -41,7 +41,7 @@ impl Go {
             && let Some(parts) = pattern!(r"^=== (?:RUN|CONT|NAME|PAUSE) +(.*)").captures(line)
         {
             self.section = Section::Running(parts[1].to_owned());
-            found.routine();
+            found.progress();
         } else if trimmed.starts_with("--- ")
             && let Some(parts) = pattern!(r"^--- (PASS|SKIP|FAIL): ([^ ]+)").captures(trimmed)
         {
@@ -71,7 +71,7 @@ impl Go {
             self.section = Section::None;
             found.total(line);
         } else if line.starts_with("?   \t") {
-            found.routine();
+            found.progress();
         } else if line == "PASS" || line == "FAIL" {
             self.section = Section::None;
         } else {

@@ -98,7 +98,7 @@ fn read_status(line: &str, found: &mut Findings) -> bool {
             "   Duration  ",
         ])
     {
-        found.routine();
+        found.progress();
     } else {
         return line.starts_with('⎯') && !line.contains("Unhandled");
     }
@@ -126,7 +126,7 @@ impl Reader for Tap {
             if failed {
                 found.begin_test(&result[2], &format!("FAILED {}", &result[2]))
             } else {
-                found.routine()
+                found.progress()
             }
             self.block = Some(failed);
         } else if let Some(failed) = self.block.filter(|_| line.starts_with("  ")) {

@@ -18,17 +18,17 @@ macro_rules! pattern {
 
 mod cargo;
 mod compilers;
-mod ends;
 mod findings;
 mod go;
+mod head_and_tail;
 mod javascript;
 mod pytest;
 mod unittest;
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use ends::Ends;
 use findings::Findings;
+use head_and_tail::HeadAndTail;
 
 /// Output this short is not worth rearranging.
 const ALWAYS_WHOLE_BYTES: usize = 400;
@@ -56,7 +56,7 @@ pub struct Digest {
 impl Digest {
     /// Digests clean text to at most `budget` bytes.
     pub fn of(output: impl Read, failed: bool, budget: usize) -> io::Result<Self> {
-        let mut all = Ends::new(budget);
+        let mut all = HeadAndTail::new(budget);
         let mut scan = Scan::new(budget);
         // Readers compile their patterns at first use, which a short output should not wait for.
         let mut held = Some(Vec::<String>::new());
@@ -80,7 +80,7 @@ impl Digest {
         )?;
         let found = scan.finish();
         let (mut text, mut whole) = all.render(budget);
-        if found.has_routine() || (found.has_problems() && (failed || !whole)) {
+        if found.has_progress() || (found.has_problems() && (failed || !whole)) {
             (text, whole) = (found.render(budget), false);
         }
         Ok(Self {

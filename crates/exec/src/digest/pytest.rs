@@ -34,7 +34,7 @@ impl Reader for Pytest {
             }
             Section::Summary => read_summary(line, found) || self.read_totals(line, found),
             Section::Progress if is_preamble(line) => {
-                found.routine();
+                found.progress();
                 true
             }
             Section::Progress | Section::None => read_progress(line, found),
@@ -53,7 +53,7 @@ impl Pytest {
                 return self.read_totals(title, found);
             }
         };
-        found.routine();
+        found.progress();
         true
     }
 
@@ -133,7 +133,7 @@ fn read_traceback(line: &str, source_line: &mut Option<String>, found: &mut Find
     {
         let raised_here = !frame[2].trim().is_empty() && !frame[2].starts_with(" in ");
         if raised_here || !pattern!(r"/lib/python|site-packages/|^<").is_match(&frame[1]) {
-            found.place(&frame[1]);
+            found.location(&frame[1]);
         }
     } else if !line.starts_with("    ") && !pattern!(r"^[A-Za-z0-9_]+ = ").is_match(line) {
         found.essential(line);
@@ -161,7 +161,7 @@ fn read_progress(line: &str, found: &mut Findings) -> bool {
     }
     let passing = pattern!(r"^([^ ]+ )?[.FEsxX]+ +\[ *[0-9]+%\]$|::.* (PASSED|SKIPPED|XFAIL)");
     passing.is_match(line) && {
-        found.routine();
+        found.progress();
         true
     }
 }

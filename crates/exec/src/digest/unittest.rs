@@ -144,7 +144,7 @@ fn read_result(line: &str, found: &mut Findings) -> bool {
     {
         match &parts[3] {
             "FAIL" | "ERROR" => found.mention(&test_name(&parts[1], &parts[2]), line),
-            _ => found.routine(),
+            _ => found.progress(),
         }
     } else if line.starts_with(['R', 'O', 'F'])
         && pattern!(r"^Ran [0-9]+ tests? in [0-9.]+s$|^(OK|FAILED) \([a-z ]+=[0-9]+.*\)$")

@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-pub use self::replies::Replies;
+pub use self::replies::ReplyStore;
 
 use self::log::Log;
 use self::store::Store;
@@ -28,7 +28,7 @@ const MAX_RUNNING: usize = 64;
 #[derive(Debug)]
 pub struct Jobs<A> {
     store: Mutex<Store>,
-    pub replies: Replies,
+    pub replies: ReplyStore,
     jobs: Mutex<BTreeMap<u64, Arc<Job<A>>>>,
 }
 
@@ -40,36 +40,36 @@ pub struct Job<A> {
     /// Dropped at the end, so that an ended job holds no descriptor.
     killer: Mutex<Option<Killer>>,
     log: Mutex<Log>,
-    outcome: OnceLock<Outcome<A>>,
+    outcome: OnceLock<JobOutcome<A>>,
     ended: Condvar,
     /// Orders the setting of `outcome` with waits on `ended`.
     ending: Mutex<()>,
 }
 
 #[derive(Debug)]
-pub struct Outcome<A> {
+pub struct JobOutcome<A> {
     /// The error says why the exit is unknown.
     pub exit: std::result::Result<Exit, String>,
     pub duration: Duration,
-    pub aftermath: A,
+    pub side_effects: A,
 }
 
 impl<A: Send + Sync + 'static> Jobs<A> {
     /// Keeps logs in `folder`, which nothing else may use.
     pub fn new(folder: PathBuf) -> Self {
         Self {
-            replies: Replies::beside(&folder),
+            replies: ReplyStore::beside(&folder),
             store: Mutex::new(Store::new(folder)),
             jobs: Mutex::default(),
         }
     }
 
-    /// Starts `command` with both outputs going to its log. `aftermath` runs once its tree is gone.
+    /// Starts `command` with both outputs going to its log. `side_effects` runs once its tree is gone.
     pub fn start(
         &self,
         sandbox: &Sandbox,
         command: Command,
-        aftermath: impl FnOnce() -> A + Send + 'static,
+        side_effects: impl FnOnce() -> A + Send + 'static,
     ) -> Result<Arc<Job<A>>> {
         // Held throughout, so that the count of running jobs stays true.
         let mut store = self.store.lock();
@@ -102,7 +102,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
         let follower = Arc::clone(&job);
         let follow = move || {
             let exit = child.pump(&[], |_, bytes| follower.log.lock().write(bytes));
-            follower.finish(exit, aftermath);
+            follower.finish(exit, side_effects);
         };
         let thread = std::thread::Builder::new().name(format!("job {id}"));
         thread.spawn(follow).map_err(Error::Lost)?;
@@ -179,11 +179,11 @@ impl<A> Job<A> {
     }
 
     /// `None` while it runs. Once it is `Some`, the log is complete.
-    pub fn outcome(&self) -> Option<&Outcome<A>> {
+    pub fn outcome(&self) -> Option<&JobOutcome<A>> {
         self.outcome.get()
     }
 
-    pub fn wait(&self, limit: Duration) -> Option<&Outcome<A>> {
+    pub fn wait(&self, limit: Duration) -> Option<&JobOutcome<A>> {
         let running = |(): &mut ()| self.outcome().is_none();
         self.ended
             .wait_while_for(&mut self.ending.lock(), running, limit);
@@ -212,14 +212,14 @@ impl<A> Job<A> {
         Digest::of(self.output()?, failed, budget).map_err(Error::Log)
     }
 
-    fn finish(&self, exit: Result<Exit>, aftermath: impl FnOnce() -> A) {
+    fn finish(&self, exit: Result<Exit>, side_effects: impl FnOnce() -> A) {
         let duration = self.started.elapsed();
         self.log.lock().finish();
         self.killer.lock().take();
-        let outcome = Outcome {
+        let outcome = JobOutcome {
             exit: exit.map_err(|error| error.to_string()),
             duration,
-            aftermath: aftermath(),
+            side_effects: side_effects(),
         };
         let _ending = self.ending.lock();
         let _ = self.outcome.set(outcome);

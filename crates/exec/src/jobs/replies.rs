@@ -14,9 +14,9 @@ use crate::{Error, Result};
 const MARK: char = 'r';
 
 #[derive(Debug)]
-pub struct Replies(Mutex<Store>);
+pub struct ReplyStore(Mutex<Store>);
 
-impl Replies {
+impl ReplyStore {
     /// Keeps the replies inside `jobs`, the folder of the jobs' logs.
     pub(super) fn beside(jobs: &Path) -> Self {
         Self(Mutex::new(Store::new(jobs.join("replies"))))
@@ -46,11 +46,11 @@ mod tests {
     #[test]
     fn the_oldest_replies_go_and_ids_never_repeat() {
         let folder = tempfile::tempdir().unwrap();
-        let replies = Replies::beside(folder.path());
+        let replies = ReplyStore::beside(folder.path());
         for number in 1..=101 {
             assert_eq!(replies.keep("text").unwrap(), format!("r{number}"));
         }
         assert!(replies.find("r1").is_none() && replies.find("r2").is_some());
-        assert_eq!(Replies::beside(folder.path()).keep("").unwrap(), "r102");
+        assert_eq!(ReplyStore::beside(folder.path()).keep("").unwrap(), "r102");
     }
 }

@@ -1,6 +1,6 @@
 //! The launcher: a small, single-threaded copy of the caller's program that forks for it.
 //!
-//! There is one for each [`Kind`] in use. It pays once for what its commands can share: the
+//! There is one for each [`LauncherKind`] in use. It pays once for what its commands can share: the
 //! user and network namespaces, and the seccomp filter. It exits when its caller hangs up.
 
 mod supervisor;
@@ -17,7 +17,7 @@ use std::time::Duration;
 use crate::child::is_readable;
 use crate::error::Context;
 use crate::os;
-use crate::wire::{self, Kind, Report, Step};
+use crate::wire::{self, LauncherKind, StepResult, SupervisorMessage};
 
 const MARKER: &str = "MCP_CLI_INTERNAL_LAUNCHER";
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -30,7 +30,7 @@ pub(crate) struct Launcher {
 }
 
 impl Launcher {
-    pub fn start(kind: Kind) -> Result<Self, String> {
+    pub fn start(kind: LauncherKind) -> Result<Self, String> {
         if std::env::var_os(MARKER).is_some() {
             return Err("this program does not call exec::run_launcher_if_asked".into());
         }
@@ -55,7 +55,7 @@ impl Launcher {
         Ok(launcher)
     }
 
-    fn step(&self, message: &impl serde::Serialize) -> Step {
+    fn step(&self, message: &impl serde::Serialize) -> StepResult {
         wire::send(&self.socket, message, &[]).during("reach the launcher")?;
         if !is_readable(&self.socket, START_LIMIT) {
             return Err("the launcher does not answer".into());
@@ -91,16 +91,16 @@ pub fn run_launcher_if_asked() {
 }
 
 fn serve() -> io::Result<()> {
-    os::forget_inheritance();
+    os::close_inherited_fds();
     sys::set_up_signals();
     let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     rustix::stdio::dup2_stdin(io::stdout())?;
-    let report = |step: Step| {
+    let report = |step: StepResult| {
         wire::send(&socket, &step, &[])?;
         step.map_err(io::Error::other)
     };
 
-    let kind: Kind = wire::receive(&socket)?;
+    let kind: LauncherKind = wire::receive(&socket)?;
     report(os::unshare_user(kind))?;
     // By now the caller has written the id maps, which only it has the right to.
     wire::receive::<()>(&socket)?;
@@ -119,7 +119,7 @@ fn serve() -> io::Result<()> {
                 sys::exit(0);
             }
             Err(error) => {
-                let failure = Report::SetupFailed(format!("fork a supervisor: {error}"));
+                let failure = SupervisorMessage::SetupFailed(format!("fork a supervisor: {error}"));
                 let _ = wire::send(&caller, &failure, &[]);
             }
         }

@@ -1,6 +1,6 @@
 //! The supervisor: starts one command, and sees its whole tree to the end.
 //!
-//! Invariant: `Report::Ended` is sent only when no process of the tree is left. The supervisor
+//! Invariant: `SupervisorMessage::Ended` is sent only when no process of the tree is left. The supervisor
 //! stays outside the command's restrictions, so the command cannot signal or trace it.
 
 use std::io::{self, PipeReader, Read};
@@ -19,8 +19,8 @@ use rustix::process::{
 use super::sys;
 use crate::child::is_readable;
 use crate::error::Context;
-use crate::wire::{self, Kind, Report, Request};
-use crate::{Ending, Exit, Limits, os};
+use crate::wire::{self, LauncherKind, SpawnRequest, SupervisorMessage};
+use crate::{Exit, ExitCause, Limits, os};
 
 /// From SIGTERM to SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
@@ -29,16 +29,16 @@ const LINGER: Duration = Duration::from_millis(200);
 /// How often SIGKILL is repeated, for processes that were forked meanwhile.
 const KILL_INTERVAL: Duration = Duration::from_millis(20);
 
-pub(super) fn run(kind: Kind, caller: &UnixStream) -> io::Result<()> {
+pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
     let events = sys::child_events()?;
     let supervisor_pid = os::outer_pid();
-    let (request, fds): (Request, _) = wire::receive_with_fds(caller)?;
+    let (request, fds): (SpawnRequest, _) = wire::receive_with_fds(caller)?;
     let command = match start(kind, &request, fds) {
         Ok(pid) => pid,
         Err(failure) => return wire::send(caller, &failure, &[]),
     };
     // Should the caller be gone, the tree must still be ended.
-    let _ = wire::send(caller, &Report::Started { supervisor_pid }, &[]);
+    let _ = wire::send(caller, &SupervisorMessage::Started { supervisor_pid }, &[]);
 
     let mut tree = Tree {
         kind,
@@ -47,8 +47,8 @@ pub(super) fn run(kind: Kind, caller: &UnixStream) -> io::Result<()> {
         events,
     };
     let deadline = request.timeout.and_then(|t| Instant::now().checked_add(t));
-    let ending = tree.watch(caller, deadline);
-    let linger = if ending == Ending::Finished {
+    let cause = tree.watch(caller, deadline);
+    let linger = if cause == ExitCause::Finished {
         LINGER
     } else {
         Duration::ZERO
@@ -60,17 +60,22 @@ pub(super) fn run(kind: Kind, caller: &UnixStream) -> io::Result<()> {
     let exit = Exit {
         code: tree.status.and_then(WaitStatus::exit_status),
         signal: tree.status.and_then(WaitStatus::terminating_signal),
-        ending,
-        left_processes: survivors && ending == Ending::Finished,
+        cause,
+        left_processes: survivors && cause == ExitCause::Finished,
     };
-    wire::send(caller, &Report::Ended(exit), &[])
+    wire::send(caller, &SupervisorMessage::Ended(exit), &[])
 }
 
-fn start(kind: Kind, request: &Request, fds: Vec<OwnedFd>) -> Result<Pid, Report> {
-    let confinement = os::Confinement::prepare(kind, &request.plan).map_err(Report::SetupFailed)?;
+fn start(
+    kind: LauncherKind,
+    request: &SpawnRequest,
+    fds: Vec<OwnedFd>,
+) -> Result<Pid, SupervisorMessage> {
+    let confinement =
+        os::Confinement::prepare(kind, &request.plan).map_err(SupervisorMessage::SetupFailed)?;
     std::env::set_current_dir(&request.cwd)
         .during(format_args!("enter {}", request.cwd.display()))
-        .map_err(Report::SetupFailed)?;
+        .map_err(SupervisorMessage::SetupFailed)?;
     let argv = confinement.command_line(&request.argv);
     let mut command = argv.split_first().map(|(program, args)| {
         let mut command = Command::new(program);
@@ -86,13 +91,13 @@ fn start(kind: Kind, request: &Request, fds: Vec<OwnedFd>) -> Result<Pid, Report
             .and_then(|()| sys::install_descriptors(&fds).during("pass descriptors"))
             .and_then(|()| apply(request.limits).during("set resource limits"));
         if let Err(reason) = entered {
-            return Report::SetupFailed(reason);
+            return SupervisorMessage::SetupFailed(reason);
         }
         let Some(command) = &mut command else {
             sys::exit(0);
         };
         let errno = command.exec().raw_os_error().unwrap_or(libc::EINVAL);
-        Report::ExecFailed { errno }
+        SupervisorMessage::ExecFailed { errno }
     })
 }
 
@@ -111,7 +116,7 @@ fn apply(limits: Limits) -> rustix::io::Result<()> {
 }
 
 struct Tree {
-    kind: Kind,
+    kind: LauncherKind,
     command: Pid,
     status: Option<WaitStatus>,
     events: PipeReader,
@@ -119,17 +124,17 @@ struct Tree {
 
 impl Tree {
     /// Waits for a reason to end the tree.
-    fn watch(&mut self, caller: &UnixStream, deadline: Option<Instant>) -> Ending {
+    fn watch(&mut self, caller: &UnixStream, deadline: Option<Instant>) -> ExitCause {
         let mut hung_up = false;
         loop {
             self.reap();
             let left = deadline.map(|at| at.saturating_duration_since(Instant::now()));
             if self.status.is_some() {
-                return Ending::Finished;
+                return ExitCause::Finished;
             } else if hung_up {
-                return Ending::Killed;
+                return ExitCause::Killed;
             } else if left == Some(Duration::ZERO) {
-                return Ending::TimedOut;
+                return ExitCause::TimedOut;
             }
             let timeout = left.and_then(|left| Timespec::try_from(left).ok());
             let mut watched = [
@@ -170,10 +175,10 @@ impl Tree {
         os::signal_tree(self.kind, self.command, Signal::TERM);
         // A stopped process could not act on it.
         os::signal_tree(self.kind, self.command, Signal::CONT);
-        let mut patience = GRACE;
-        while self.outlasts(patience) {
+        let mut timeout = GRACE;
+        while self.outlasts(timeout) {
             os::signal_tree(self.kind, self.command, Signal::KILL);
-            patience = KILL_INTERVAL;
+            timeout = KILL_INTERVAL;
         }
     }
 }

@@ -11,7 +11,7 @@ use seccompiler::{
 };
 
 use super::{ruleset, sys};
-use crate::wire::Kind;
+use crate::wire::LauncherKind;
 use crate::{Level, Network};
 
 const REFUSED: &[i64] = &[
@@ -25,11 +25,11 @@ const REFUSED: &[i64] = &[
     libc::SYS_open_by_handle_at,
 ];
 
-pub(super) fn install(kind: Kind) -> Result<(), seccompiler::Error> {
+pub(super) fn install(kind: LauncherKind) -> Result<(), seccompiler::Error> {
     seccompiler::apply_filter(&compile(kind)?)
 }
 
-fn compile(kind: Kind) -> Result<BpfProgram, BackendError> {
+fn compile(kind: LauncherKind) -> Result<BpfProgram, BackendError> {
     let mut rules: BTreeMap<_, _> = REFUSED.iter().map(|&call| (call, Vec::new())).collect();
     let other_family = socket_families(kind)
         .into_iter()
@@ -56,7 +56,7 @@ fn compile(kind: Kind) -> Result<BpfProgram, BackendError> {
 }
 
 /// The families whose reach something else bounds. Never vsock, which ignores namespaces.
-fn socket_families(kind: Kind) -> Vec<i32> {
+fn socket_families(kind: LauncherKind) -> Vec<i32> {
     let has_namespaces = kind.level == Level::Full;
     let mut families = vec![libc::AF_NETLINK];
     if has_namespaces || sys::landlock_abi() >= ruleset::SOCKETS {

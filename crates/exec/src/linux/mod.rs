@@ -22,13 +22,13 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 pub use marker::is_confined;
 pub(crate) use namespaces::{map_ids, unshare_user};
 pub(crate) use sockets::hide_sockets;
-pub(crate) use sys::{forget_inheritance, fork, spawn};
-pub(crate) use tree::{has_orphans, memory_beneath, outer_pid, signal_tree};
+pub(crate) use sys::{close_inherited_fds, fork, spawn};
+pub(crate) use tree::{has_orphans, outer_pid, signal_tree, tree_memory};
 
 use crate::Level;
 use crate::error::Context;
 use crate::plan::Plan;
-use crate::wire::{Kind, Step};
+use crate::wire::{LauncherKind, StepResult};
 
 pub(crate) const MECHANISM: &str = "namespaces, Landlock and seccomp";
 pub(crate) const LEVELS: &[Level] = &[Level::Full, Level::Partial];
@@ -39,7 +39,7 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
 }
 
-pub(crate) fn lost_at(level: Level) -> Vec<&'static str> {
+pub(crate) fn limitations_at(level: Level) -> Vec<&'static str> {
     let abi = sys::landlock_abi();
     let partial = level == Level::Partial;
     let losses = [
@@ -74,7 +74,7 @@ pub(crate) fn lost_at(level: Level) -> Vec<&'static str> {
 }
 
 /// Sets up what all of a launcher's commands inherit.
-pub(crate) fn prepare_launcher(kind: Kind) -> Step {
+pub(crate) fn prepare_launcher(kind: LauncherKind) -> StepResult {
     if kind.level == Level::Unconfined {
         return Ok(());
     }
@@ -94,7 +94,7 @@ pub(crate) fn prepare_launcher(kind: Kind) -> Step {
 pub(crate) struct Confinement(Option<landlock::RulesetCreated>);
 
 impl Confinement {
-    pub fn prepare(kind: Kind, plan: &Plan) -> Result<Self, String> {
+    pub fn prepare(kind: LauncherKind, plan: &Plan) -> Result<Self, String> {
         match kind.level {
             Level::Full => mounts::arrange(plan)?,
             _ => tree::adopt_orphans().during("become a subreaper")?,
@@ -110,7 +110,7 @@ impl Confinement {
         argv.to_vec()
     }
 
-    pub fn enter(&self) -> Step {
+    pub fn enter(&self) -> StepResult {
         let Some(ruleset) = &self.0 else {
             return Ok(());
         };

@@ -18,9 +18,9 @@ use rustix::mount::{
 use super::sys;
 use crate::error::Context;
 use crate::plan::{Access, Plan, Rule};
-use crate::wire::Step;
+use crate::wire::StepResult;
 
-pub(super) fn arrange(plan: &Plan) -> Step {
+pub(super) fn arrange(plan: &Plan) -> StepResult {
     let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
     mount_change("/", private).during("mount in a user namespace")?;
 

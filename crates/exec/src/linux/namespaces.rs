@@ -6,11 +6,11 @@ use rustix::process::{getegid, geteuid};
 
 use super::sys;
 use crate::error::Context;
-use crate::wire::{Kind, Step};
+use crate::wire::{LauncherKind, StepResult};
 use crate::{Level, Network};
 
 /// Run by the launcher.
-pub(crate) fn unshare_user(kind: Kind) -> Step {
+pub(crate) fn unshare_user(kind: LauncherKind) -> StepResult {
     if kind.level != Level::Full {
         return Ok(());
     }
@@ -18,7 +18,7 @@ pub(crate) fn unshare_user(kind: Kind) -> Step {
 }
 
 /// Run by the launcher's parent. Ids mean the same inside as outside.
-pub(crate) fn map_ids(kind: Kind, launcher: u32) -> Step {
+pub(crate) fn map_ids(kind: LauncherKind, launcher: u32) -> StepResult {
     if kind.level != Level::Full {
         return Ok(());
     }
@@ -46,7 +46,7 @@ fn identity_map(ours: &str) -> String {
     ranges.collect()
 }
 
-pub(super) fn unshare_shared(network: Network) -> Step {
+pub(super) fn unshare_shared(network: Network) -> StepResult {
     sys::unshare(libc::CLONE_NEWIPC).during("create an IPC namespace")?;
     if network != Network::Host {
         sys::unshare(libc::CLONE_NEWNET).during("create a network namespace")?;

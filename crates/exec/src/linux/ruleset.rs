@@ -13,7 +13,7 @@ use rustix::fs::{Mode, OFlags, open};
 use crate::Level;
 use crate::error::Context;
 use crate::plan::{Access, Plan};
-use crate::wire::Step;
+use crate::wire::StepResult;
 
 // The Landlock versions that brought each control.
 pub(super) const REFER: u32 = 2;
@@ -37,7 +37,7 @@ pub(super) fn build(level: Level, plan: &Plan) -> Result<RulesetCreated, Ruleset
     let has_mounts = level == Level::Full;
     let is_hidden = |access| matches!(access, Access::Hide | Access::Scratch);
     let hidden = plan.rules.iter().filter(|rule| is_hidden(rule.access));
-    let mut grants = Grants {
+    let mut builder = RulesetBuilder {
         ruleset: Ruleset::default()
             .handle_access(all)?
             .scope(Scope::from_all(TARGET))?
@@ -47,20 +47,20 @@ pub(super) fn build(level: Level, plan: &Plan) -> Result<RulesetCreated, Ruleset
     };
     for rule in &plan.rules {
         match rule.access {
-            Access::Read => grants.add(rule.path(), read)?,
-            Access::Write => grants.add(rule.path(), all)?,
-            Access::Scratch if has_mounts => grants.add(rule.path(), all)?,
+            Access::Read => builder.add(rule.path(), read)?,
+            Access::Write => builder.add(rule.path(), all)?,
+            Access::Scratch if has_mounts => builder.add(rule.path(), all)?,
             _ => {}
         }
     }
     let terminals = TERMINALS.iter().filter(|_| has_mounts && plan.terminals);
     for device in DEVICES.iter().chain(terminals) {
-        grants.add(Path::new(device), AccessFs::from_file(TARGET))?;
+        builder.add(Path::new(device), AccessFs::from_file(TARGET))?;
     }
-    Ok(grants.ruleset)
+    Ok(builder.ruleset)
 }
 
-pub(super) fn enforce(ruleset: &RulesetCreated) -> Step {
+pub(super) fn enforce(ruleset: &RulesetCreated) -> StepResult {
     let ruleset = ruleset.try_clone().during("enter Landlock")?;
     match ruleset.restrict_self().during("enter Landlock")?.ruleset {
         RulesetStatus::NotEnforced => Err("the kernel does not enforce Landlock".into()),
@@ -68,12 +68,12 @@ pub(super) fn enforce(ruleset: &RulesetCreated) -> Step {
     }
 }
 
-struct Grants<'a> {
+struct RulesetBuilder<'a> {
     ruleset: RulesetCreated,
     excluded: Vec<&'a Path>,
 }
 
-impl Grants<'_> {
+impl RulesetBuilder<'_> {
     /// Grants `path`. To leave out something beneath it, grants all its other entries instead.
     fn add(&mut self, path: &Path, rights: BitFlags<AccessFs>) -> Result<(), RulesetError> {
         let beneath = |excluded: &&Path| *excluded != path && excluded.starts_with(path);

@@ -14,7 +14,7 @@ use rustix::process::Pid;
 
 use crate::Level;
 use crate::launcher::sys::{Forked, exit};
-use crate::wire::{Kind, Report};
+use crate::wire::{LauncherKind, SupervisorMessage};
 
 fn check(result: impl Into<i64>) -> io::Result<()> {
     match result.into() {
@@ -44,7 +44,7 @@ pub(super) fn lock_limit_of(pid: i32) -> io::Result<u64> {
 }
 
 /// Closes the descriptors that the caller leaked, and takes a name of its own for `ps`.
-pub(crate) fn forget_inheritance() {
+pub(crate) fn close_inherited_fds() {
     // SAFETY: this runs first in the process, when no value owns a descriptor above 2.
     unsafe { libc::syscall(libc::SYS_close_range, 3u32, u32::MAX, 0u32) };
     let _ = rustix::thread::set_name(c"mcp-cli-launch");
@@ -56,7 +56,7 @@ pub(super) fn unshare(namespaces: c_int) -> io::Result<()> {
 }
 
 /// Forks a supervisor: at the full level, as process 1 of its own process and mount namespaces.
-pub(crate) fn fork(kind: Kind) -> io::Result<Forked> {
+pub(crate) fn fork(kind: LauncherKind) -> io::Result<Forked> {
     let namespaces = match kind.level {
         Level::Full => libc::CLONE_NEWPID | libc::CLONE_NEWNS,
         _ => 0,
@@ -71,11 +71,11 @@ pub(crate) fn fork(kind: Kind) -> io::Result<Forked> {
 /// Runs `exec` in a new process. It returns only to say why it failed.
 ///
 /// The child borrows this process's memory, as in `posix_spawn`, so none is copied.
-pub(crate) fn spawn(exec: &mut dyn FnMut() -> Report) -> Result<Pid, Report> {
+pub(crate) fn spawn(exec: &mut dyn FnMut() -> SupervisorMessage) -> Result<Pid, SupervisorMessage> {
     const STACK_WORDS: usize = 8 << 10;
     struct Shared<'a> {
-        exec: &'a mut dyn FnMut() -> Report,
-        failure: Option<Report>,
+        exec: &'a mut dyn FnMut() -> SupervisorMessage,
+        failure: Option<SupervisorMessage>,
     }
     extern "C" fn enter(shared: *mut c_void) -> c_int {
         // SAFETY: it points to the `Shared` below, whose owner is suspended until this
@@ -98,7 +98,7 @@ pub(crate) fn spawn(exec: &mut dyn FnMut() -> Report) -> Result<Pid, Report> {
     match (shared.failure, Pid::from_raw(pid.max(0))) {
         (Some(failure), _) => Err(failure),
         (None, Some(pid)) => Ok(pid),
-        (None, None) => Err(Report::SetupFailed(format!(
+        (None, None) => Err(SupervisorMessage::SetupFailed(format!(
             "fork the command: {}",
             io::Error::last_os_error()
         ))),

@@ -6,7 +6,7 @@ use std::fs;
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group, set_child_subreaper};
 
 use crate::Level;
-use crate::wire::Kind;
+use crate::wire::LauncherKind;
 
 /// Keeps orphans in the tree where there is no process namespace to do so.
 pub(super) fn adopt_orphans() -> rustix::io::Result<()> {
@@ -18,7 +18,7 @@ pub(crate) fn has_orphans(_command: Pid) -> bool {
     false
 }
 
-pub(crate) fn signal_tree(kind: Kind, _command: Pid, signal: Signal) {
+pub(crate) fn signal_tree(kind: LauncherKind, _command: Pid, signal: Signal) {
     if kind.level == Level::Full && getpid().is_init() {
         // `kill(-1)`: all that process 1 can see, which is this command's namespace.
         let _ = kill_process_group(Pid::INIT, signal);
@@ -34,7 +34,7 @@ pub(crate) fn outer_pid() -> Option<i32> {
     fs::read_link("/proc/self").ok()?.to_str()?.parse().ok()
 }
 
-pub(crate) fn memory_beneath(supervisor: i32) -> Option<u64> {
+pub(crate) fn tree_memory(supervisor: i32) -> Option<u64> {
     let resident = |pid: Pid| {
         let status = fs::read_to_string(format!("/proc/{}/status", pid.as_raw_pid())).ok()?;
         let (_, rest) = status.split_once("\nVmRSS:")?;

@@ -14,8 +14,8 @@ const DENIED: usize = 2;
 const NOT_PERMITTED: usize = 3;
 const OFFLINE: usize = 4;
 
-static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
-    let signs = [
+static SYMPTOMS: LazyLock<RegexSet> = LazyLock::new(|| {
+    let symptoms = [
         "(?i-u:read-only file system|resource busy)|EROFS|EBUSY",
         r"(/dev/|sock|connect).*([Pp]ermission denied|EACCES)|([Pp]ermission denied|EACCES).*(/dev/|sock|connect)",
         "[Pp]ermission denied|EACCES",
@@ -24,7 +24,7 @@ static SIGNS: LazyLock<RegexSet> = LazyLock::new(|| {
          failed to (connect|lookup)|unable to resolve|name or service not known|\
          connection refused|dial (tcp|udp))|ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED",
     ];
-    RegexSet::new(signs).expect("the patterns are valid")
+    RegexSet::new(symptoms).expect("the patterns are valid")
 });
 
 /// Guesses from a failed command's `output` what the user could set in the file `config`.
@@ -32,8 +32,8 @@ pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<
     if level == Level::Unconfined {
         return Vec::new();
     }
-    let signs = SIGNS.matches(output);
-    let any = |wanted: &[usize]| wanted.iter().any(|&sign| signs.matched(sign));
+    let symptoms = SYMPTOMS.matches(output);
+    let any = |wanted: &[usize]| wanted.iter().any(|&symptom| symptoms.matched(symptom));
     let setting = |text| {
         format!(
             "the user can set {text} under [sandbox] in {}",

@@ -2,8 +2,8 @@
 //!
 //! Invariant: nothing that a command can write decides what a later command may touch.
 
-mod guarded;
 mod hints;
+mod snapshot;
 mod temp;
 
 use std::ffi::{OsStr, OsString};
@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use policy::Policy;
 
-pub use guarded::Guarded;
 pub use hints::hints;
+pub use snapshot::ProtectedSnapshot;
 pub use temp::remove_abandoned_temp_folders;
 
 use self::temp::TempFolder;

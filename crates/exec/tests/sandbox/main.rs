@@ -4,7 +4,7 @@
 mod guards;
 mod jobs;
 mod processes;
-mod workspace;
+mod project;
 
 use std::fs;
 use std::path::PathBuf;
@@ -29,13 +29,13 @@ fn has_namespaces() -> bool {
 }
 
 /// A writable `project` and a readable `outside`.
-struct Site {
+struct Fixture {
     top: tempfile::TempDir,
     sandbox: Sandbox,
     profile: Profile,
 }
 
-impl Site {
+impl Fixture {
     /// `None` where this machine cannot give the level, as inside another sandbox.
     fn at(level: Level) -> Option<Self> {
         let sandbox = Sandbox::default().with_options(SandboxOptions {
@@ -55,15 +55,15 @@ impl Site {
             testkit::skip("user namespaces");
             return None;
         }
-        let mut site = Self {
+        let mut fixture = Self {
             top: tempfile::tempdir().unwrap(),
             sandbox,
             profile: Profile::read_anywhere(),
         };
-        fs::create_dir(site.path("project")).unwrap();
-        site.write("outside/file", "outside\n");
-        site.profile.write.push(site.path("project"));
-        Some(site)
+        fs::create_dir(fixture.path("project")).unwrap();
+        fixture.write("outside/file", "outside\n");
+        fixture.profile.write.push(fixture.path("project"));
+        Some(fixture)
     }
 
     fn confined() -> impl Iterator<Item = Self> {

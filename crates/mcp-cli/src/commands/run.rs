@@ -72,7 +72,7 @@ pub(crate) fn sandbox(project: &Project) -> Result<Sandbox> {
 /// Lines for `doctor`. A fault in `config.toml` has a line of its own.
 pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
     let check = |sandbox: Sandbox| match sandbox.check() {
-        Ok(isolation) if isolation.lost.is_empty() => Check::ok("sandbox", isolation),
+        Ok(isolation) if isolation.limitations.is_empty() => Check::ok("sandbox", isolation),
         Ok(isolation) if isolation.level == Level::Partial => Check::warn(
             "sandbox",
             format!("{isolation}. Allow user namespaces to get the rest"),

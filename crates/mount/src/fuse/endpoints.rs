@@ -10,17 +10,17 @@ use std::time::{Duration, Instant};
 use fuser::{Errno, ReplyData, Request, RequestId};
 use parking_lot::Mutex;
 
-use super::call::Call;
-use super::lineage::Lineage;
-use super::remote::Remote;
+use super::ancestry::Ancestry;
+use super::invocation::Invocation;
+use super::remote::RegistryClient;
 use super::slots::{Slot, Slots};
 
 const REAP_INTERVAL: Duration = Duration::from_secs(30);
 const EARLY_INTERRUPTS: usize = 64;
 
 pub(crate) struct Endpoints {
-    remote: Arc<Remote>,
-    slots: Mutex<Slots<Arc<Call>>>,
+    remote: Arc<RegistryClient>,
+    slots: Mutex<Slots<Arc<Invocation>>>,
     waiting: Mutex<Waiting>,
 }
 
@@ -32,25 +32,25 @@ struct Waiting {
 }
 
 /// An endpoint as one process has it open.
-pub(crate) struct Open {
+pub(crate) struct OpenEndpoint {
     inode: u64,
     path: Arc<str>,
     runs_on_read: bool,
     /// The opener, if it may write: in `cmd >file`, the writer is often just its child.
-    writer: Option<Lineage>,
-    writing: Option<Arc<Call>>,
+    writer: Option<Ancestry>,
+    writing: Option<Arc<Invocation>>,
     reading: Option<Reading>,
 }
 
 struct Reading {
-    slot: Option<Slot<Arc<Call>>>,
-    call: Arc<Call>,
+    slot: Option<Slot<Arc<Invocation>>>,
+    call: Arc<Invocation>,
     /// Kept here, not taken from the kernel, so that one descriptor can write and then read.
     position: Arc<Mutex<usize>>,
 }
 
 impl Endpoints {
-    pub fn new(remote: Arc<Remote>) -> std::io::Result<Arc<Self>> {
+    pub fn new(remote: Arc<RegistryClient>) -> std::io::Result<Arc<Self>> {
         let endpoints = Arc::new(Self {
             remote,
             slots: Mutex::default(),
@@ -73,12 +73,12 @@ impl Endpoints {
         path: Arc<str>,
         runs_on_read: bool,
         writer: Option<u32>,
-    ) -> Open {
-        let writer = writer.map(Lineage::of);
+    ) -> OpenEndpoint {
+        let writer = writer.map(Ancestry::of);
         if let Some(writer) = &writer {
             self.slots.lock().reset(inode, writer);
         }
-        Open {
+        OpenEndpoint {
             inode,
             path,
             runs_on_read,
@@ -88,11 +88,11 @@ impl Endpoints {
         }
     }
 
-    pub fn write(&self, open: &mut Open, bytes: &[u8]) -> Result<(), Errno> {
+    pub fn write(&self, open: &mut OpenEndpoint, bytes: &[u8]) -> Result<(), Errno> {
         let writer = open.writer.as_ref().ok_or(Errno::EBADF)?;
         // The slot is made now: the kernel reports a close only after the writer has moved on.
         let call = open.writing.get_or_insert_with(|| {
-            let call = Call::new(Arc::clone(&open.path));
+            let call = Invocation::new(Arc::clone(&open.path));
             let (inode, writer, written) = (open.inode, writer.clone(), Instant::now());
             self.slots.lock().put(Slot {
                 inode,
@@ -108,7 +108,7 @@ impl Endpoints {
 
     pub fn read(
         self: &Arc<Self>,
-        open: &mut Open,
+        open: &mut OpenEndpoint,
         request: &Request,
         size: usize,
         reply: ReplyData,
@@ -153,7 +153,7 @@ impl Endpoints {
         waiting.early.truncate(EARLY_INTERRUPTS);
     }
 
-    pub fn close(&self, open: Open) {
+    pub fn close(&self, open: OpenEndpoint) {
         if let Some(call) = open.writing {
             call.end_input();
             if !open.runs_on_read {
@@ -181,16 +181,16 @@ impl Endpoints {
         self.waiting.lock().reads.remove(&id)
     }
 
-    fn find_call(&self, open: &mut Open, reader: u32) -> Option<Reading> {
+    fn find_call(&self, open: &mut OpenEndpoint, reader: u32) -> Option<Reading> {
         let (slot, call) = if let (Some(own), Some(writer)) = (open.writing.take(), &open.writer) {
             self.slots.lock().reset(open.inode, writer);
             own.end_input();
             (None, own)
         } else {
-            let reader = Lineage::of(reader);
+            let reader = Ancestry::of(reader);
             let slot = self.slots.lock().take(open.inode, &reader);
             let without_input = || {
-                let call = Call::new(Arc::clone(&open.path));
+                let call = Invocation::new(Arc::clone(&open.path));
                 call.end_input();
                 call
             };

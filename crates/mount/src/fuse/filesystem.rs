@@ -18,7 +18,7 @@ use rustix::process::{getegid, geteuid};
 
 use super::endpoints::{self, Endpoints};
 use super::nodes::{self, Nodes};
-use super::remote::{Entry, EntryKind, Remote};
+use super::remote::{Entry, EntryKind, RegistryClient};
 
 const UNCACHED: &Duration = &Duration::ZERO;
 
@@ -30,11 +30,11 @@ enum Handle {
         path: Arc<str>,
         append: bool,
     },
-    Endpoint(endpoints::Open),
+    Endpoint(endpoints::OpenEndpoint),
 }
 
-pub(crate) struct Tools {
-    remote: Arc<Remote>,
+pub(crate) struct RegistryFs {
+    remote: Arc<RegistryClient>,
     endpoints: Arc<Endpoints>,
     nodes: Mutex<Nodes>,
     handles: Mutex<HashMap<FileHandle, Arc<Mutex<Handle>>>>,
@@ -52,8 +52,8 @@ macro_rules! or_reply {
     };
 }
 
-impl Tools {
-    pub fn new(remote: Remote) -> io::Result<Self> {
+impl RegistryFs {
+    pub fn new(remote: RegistryClient) -> io::Result<Self> {
         let remote = Arc::new(remote);
         Ok(Self {
             endpoints: Endpoints::new(Arc::clone(&remote))?,
@@ -126,7 +126,7 @@ impl Tools {
         flags: OpenFlags,
     ) -> Result<(FileHandle, FopenFlags), Errno> {
         let path = self.path(inode)?;
-        admit(request, &path)?;
+        deny_confined(request, &path)?;
         let truncates = flags.0 & libc::O_TRUNC != 0;
         let writes = truncates || flags.acc_mode() != OpenAccMode::O_RDONLY;
         let mut behaviour = FopenFlags::FOPEN_DIRECT_IO;
@@ -156,7 +156,7 @@ impl Tools {
     }
 
     fn truncate(&self, request: &Request, path: &str, size: u64) -> Result<(), Errno> {
-        admit(request, path)?;
+        deny_confined(request, path)?;
         match self.remote.entry(path)?.kind {
             EntryKind::Passthrough => self.remote.truncate(path, size),
             EntryKind::ReadInvoke | EntryKind::WriteInvoke => Ok(()),
@@ -167,7 +167,7 @@ impl Tools {
 
 /// The daemon refuses confined callers, and the mount must not speak for them. They may list
 /// it and read the files at its top, so that it does not trip up their `git status`.
-fn admit(request: &Request, path: &str) -> Result<(), Errno> {
+fn deny_confined(request: &Request, path: &str) -> Result<(), Errno> {
     if path.contains('/') && exec::is_confined(request.pid()) {
         Err(Errno::EACCES)
     } else {
@@ -183,7 +183,7 @@ fn file_type(kind: EntryKind) -> FileType {
     }
 }
 
-impl Filesystem for Tools {
+impl Filesystem for RegistryFs {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
         // Without it, `>` is an open and then a truncation, which works too.
         let _ = config.add_capabilities(InitFlags::FUSE_ATOMIC_O_TRUNC);
@@ -310,7 +310,7 @@ impl Filesystem for Tools {
         let path = or_reply!(reply, self.child(parent, name));
         or_reply!(
             reply,
-            admit(request, &path).and_then(|()| self.remote.write(&path, None, &[]))
+            deny_confined(request, &path).and_then(|()| self.remote.write(&path, None, &[]))
         );
         let attributes = or_reply!(reply, self.attributes(&path));
         let (handle, behaviour) = or_reply!(
@@ -324,7 +324,7 @@ impl Filesystem for Tools {
         let path = or_reply!(reply, self.child(parent, name));
         or_reply!(
             reply,
-            admit(request, &path).and_then(|()| self.remote.remove(&path))
+            deny_confined(request, &path).and_then(|()| self.remote.remove(&path))
         );
         reply.ok();
     }

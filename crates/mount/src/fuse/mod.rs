@@ -1,9 +1,9 @@
 //! The mount, on Linux.
 
-mod call;
+mod ancestry;
 mod endpoints;
 mod filesystem;
-mod lineage;
+mod invocation;
 mod nodes;
 mod remote;
 mod session;

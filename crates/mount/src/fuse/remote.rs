@@ -20,12 +20,12 @@ const CHUNK_BYTES: u64 = 4 << 20;
 /// Only the second counts where the project is no repository.
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
-pub(crate) struct Remote {
+pub(crate) struct RegistryClient {
     daemon: Caller,
     folder: String,
 }
 
-impl Remote {
+impl RegistryClient {
     pub fn connect(daemon: Endpoint, folder: &Path) -> Result<Self, Error> {
         let session = SessionParams {
             id: format!("mount-{}", std::process::id()),

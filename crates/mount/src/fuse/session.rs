@@ -11,8 +11,8 @@ use rustix::mount::UnmountFlags;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use super::filesystem::Tools;
-use super::remote::Remote;
+use super::filesystem::RegistryFs;
+use super::remote::RegistryClient;
 use crate::Error;
 
 const NAME: &str = "mcp-cli";
@@ -29,14 +29,14 @@ pub fn serve(daemon: Endpoint, folder: &Path, ready: impl FnOnce(&Path)) -> Resu
         source,
     };
     let folder = prepare(folder)?;
-    let remote = Remote::connect(daemon, &folder)?;
+    let remote = RegistryClient::connect(daemon, &folder)?;
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGTERM]).map_err(failed)?;
 
     let mut config = Config::default();
     config.mount_options = vec![MountOption::FSName(NAME.into()), MountOption::NoExec];
     config.n_threads = Some(THREADS);
     let session =
-        Session::new(Tools::new(remote).map_err(failed)?, &folder, &config).map_err(failed)?;
+        Session::new(RegistryFs::new(remote).map_err(failed)?, &folder, &config).map_err(failed)?;
     ready(&folder);
     std::thread::spawn(move || {
         signals.forever().next();

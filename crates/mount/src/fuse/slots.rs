@@ -4,14 +4,14 @@
 
 use std::time::{Duration, Instant};
 
-use super::lineage::Lineage;
+use super::ancestry::Ancestry;
 
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
 const MAX_SLOTS: usize = 1024;
 
 pub(crate) struct Slot<T> {
     pub inode: u64,
-    pub writer: Lineage,
+    pub writer: Ancestry,
     pub written: Instant,
     pub call: T,
 }
@@ -45,13 +45,13 @@ impl<T> Slots<T> {
         }
     }
 
-    pub fn reset(&mut self, inode: u64, writer: &Lineage) {
+    pub fn reset(&mut self, inode: u64, writer: &Ancestry) {
         self.0
             .retain(|slot| slot.inode != inode || slot.writer != *writer);
     }
 
     /// The call of the nearest writer; of equally near ones, the latest.
-    pub fn take(&mut self, inode: u64, reader: &Lineage) -> Option<Slot<T>> {
+    pub fn take(&mut self, inode: u64, reader: &Ancestry) -> Option<Slot<T>> {
         let candidates = self
             .0
             .iter()
@@ -75,7 +75,7 @@ mod tests {
     use super::*;
 
     fn slot(inode: u64, written: Instant) -> Slot<()> {
-        let writer = Lineage::default();
+        let writer = Ancestry::default();
         Slot {
             inode,
             writer,
@@ -90,15 +90,15 @@ mod tests {
         slots.put(slot(1, start));
         slots.put(slot(2, start + Duration::from_secs(1)));
         slots.reap(start + Duration::from_secs(15 * 60));
-        assert!(slots.take(1, &Lineage::default()).is_none());
-        assert!(slots.take(2, &Lineage::default()).is_some());
+        assert!(slots.take(1, &Ancestry::default()).is_none());
+        assert!(slots.take(2, &Ancestry::default()).is_some());
     }
 
     #[test]
-    fn the_oldest_slot_makes_room() {
+    fn the_oldest_slot_is_evicted() {
         let mut slots = Slots::default();
         (0..=MAX_SLOTS as u64).for_each(|inode| slots.put(slot(inode, Instant::now())));
-        assert!(slots.take(0, &Lineage::default()).is_none());
-        assert!(slots.take(1, &Lineage::default()).is_some());
+        assert!(slots.take(0, &Ancestry::default()).is_none());
+        assert!(slots.take(1, &Ancestry::default()).is_some());
     }
 }

@@ -9,11 +9,11 @@ use std::path::{Path, PathBuf};
 use exec::{Command, Limits, Network, Profile};
 use tempfile::TempDir;
 
-use super::Caller;
+use super::CallContext;
 use crate::catalog::Tool;
 use crate::disk;
-use crate::error::{Context, Result};
-use crate::places::Places;
+use crate::error::{IoContext, Result};
+use crate::layout::Layout;
 use crate::secrets::{Environment, Secrets};
 use crate::wrapped::command::installation;
 
@@ -31,36 +31,36 @@ pub(super) struct Confinement {
 }
 
 impl Confinement {
-    pub(super) fn of_handler(places: &Places, tool: &Tool, caller: Caller) -> Result<Self> {
-        Self::new(places, tool, caller, "home", Vec::new())
+    pub(super) fn of_handler(layout: &Layout, tool: &Tool, context: CallContext) -> Result<Self> {
+        Self::new(layout, tool, context, "home", Vec::new())
     }
 
     /// A wrapped server also gets the network, its own program and a home of its own for caches.
     pub(super) fn of_server(
-        places: &Places,
+        layout: &Layout,
         tool: &Tool,
         program: &str,
-        caller: Caller,
+        context: CallContext,
     ) -> Result<Self> {
         // A tool could plant links in what it can write, and so choose what it reads.
         let planted = |path: &Path| {
             let path = disk::resolve(path.parent().unwrap_or(path));
-            [&places.home, &tool.dir]
+            [&layout.home, &tool.dir]
                 .into_iter()
                 .chain(&tool.grants.write)
                 .any(|folder| path.starts_with(folder))
-                || project_to_read(places).is_some_and(|root| path.starts_with(root))
+                || project_to_read(layout).is_some_and(|root| path.starts_with(root))
         };
-        let programs = installation(program, callers_path(caller.env()), planted);
-        let mut confinement = Self::new(places, tool, caller, "server", programs)?;
+        let programs = installation(program, callers_path(context.env()), planted);
+        let mut confinement = Self::new(layout, tool, context, "server", programs)?;
         confinement.profile.network = Network::Host;
         Ok(confinement)
     }
 
     fn new(
-        places: &Places,
+        layout: &Layout,
         tool: &Tool,
-        caller: Caller,
+        context: CallContext,
         home: &str,
         programs: Vec<PathBuf>,
     ) -> Result<Self> {
@@ -80,8 +80,8 @@ impl Confinement {
                 .iter()
                 .any(|readable| folder.starts_with(readable))
         };
-        let mut path: Vec<_> = callers_path(caller.env()).filter(runnable).collect();
-        path.retain(|folder| !project_to_read(places).is_some_and(|root| folder.starts_with(root)));
+        let mut path: Vec<_> = callers_path(context.env()).filter(runnable).collect();
+        path.retain(|folder| !project_to_read(layout).is_some_and(|root| folder.starts_with(root)));
         for folder in SYSTEM_PATH.map(PathBuf::from) {
             if !path.contains(&folder) {
                 path.push(folder);
@@ -91,7 +91,7 @@ impl Confinement {
         profile.read.extend(
             [&*tool.dir]
                 .into_iter()
-                .chain(project_to_read(places))
+                .chain(project_to_read(layout))
                 .map(PathBuf::from),
         );
         profile.write.extend(
@@ -107,7 +107,7 @@ impl Confinement {
         profile
             .write
             .extend(grants.state_files.iter().filter(uncovered).cloned());
-        let access = caller
+        let access = context
             .policy
             .command_access(&Vec::from_iter(grants.write.iter().cloned()));
         if grants.write.is_empty() {
@@ -116,7 +116,7 @@ impl Confinement {
             // A grant on the project or the home must not lead to what runs unconfined.
             profile.restrict(access);
             // The state folder is hidden, and so out of a write grant's reach already.
-            if !tool.dir.starts_with(&places.home)
+            if !tool.dir.starts_with(&layout.home)
                 && grants
                     .write
                     .iter()
@@ -140,17 +140,17 @@ impl Confinement {
         let ours = vec![
             (
                 "LANG",
-                caller
+                context
                     .env()
                     .get("LANG")
                     .map_or("C.UTF-8", String::as_str)
                     .into(),
             ),
             ("LIVEFOLDERS_TOOL", tool.name.clone().into()),
-            ("MCP_CLI_ROOT", places.root.clone().into()),
+            ("MCP_CLI_ROOT", layout.root.clone().into()),
             ("MCP_CLI_STATE", tool.state.clone().into()),
         ];
-        let declared = declared_values(places, tool, caller.env())?;
+        let declared = declared_values(layout, tool, context.env())?;
         Ok(Self {
             profile,
             cwd: tool.dir.clone(),
@@ -188,8 +188,8 @@ impl Confinement {
     }
 }
 
-fn callers_path(caller: &Environment) -> impl Iterator<Item = PathBuf> {
-    caller
+fn callers_path(context: &Environment) -> impl Iterator<Item = PathBuf> {
+    context
         .get("PATH")
         .into_iter()
         .flat_map(std::env::split_paths)
@@ -197,26 +197,26 @@ fn callers_path(caller: &Environment) -> impl Iterator<Item = PathBuf> {
 }
 
 /// A root that holds the user's whole home is no project.
-fn project_to_read(places: &Places) -> Option<&Path> {
+fn project_to_read(layout: &Layout) -> Option<&Path> {
     let holds_home =
-        std::env::home_dir().is_some_and(|home| disk::resolve(&home).starts_with(&places.root));
-    Some(&*places.root)
-        .filter(|root| !holds_home && root.parent().is_some() && !root.starts_with(&places.home))
+        std::env::home_dir().is_some_and(|home| disk::resolve(&home).starts_with(&layout.root));
+    Some(&*layout.root)
+        .filter(|root| !holds_home && root.parent().is_some() && !root.starts_with(&layout.home))
 }
 
 fn declared_values(
-    places: &Places,
+    layout: &Layout,
     tool: &Tool,
-    caller: &Environment,
+    context: &Environment,
 ) -> Result<BTreeMap<String, String>> {
     if tool.manifest.env.is_empty() {
         return Ok(BTreeMap::new());
     }
-    let secrets = Secrets::load(places)?;
+    let secrets = Secrets::load(layout)?;
     let with_value = |variable: &crate::manifest::Variable| {
         Some((
             variable.name.clone(),
-            secrets.value(tool, variable, caller)?.to_owned(),
+            secrets.value(tool, variable, context)?.to_owned(),
         ))
     };
     Ok(tool.manifest.env.iter().filter_map(with_value).collect())

@@ -2,7 +2,7 @@
 
 mod confine;
 mod outcome;
-mod residents;
+mod servers;
 mod state;
 mod variables;
 
@@ -17,18 +17,18 @@ use parking_lot::Mutex;
 use policy::Policy;
 use vfs::Cancel;
 
-pub use outcome::{Code, Failure, Outcome};
+pub use outcome::{Failure, FailureCode, Outcome};
 pub use variables::MAX_INPUT_VARIABLE_BYTES;
 
 use crate::catalog::Tool;
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, IoContext, Result};
+use crate::layout::Layout;
 use crate::manifest::Endpoint;
-use crate::places::Places;
 use crate::secrets::Environment;
 use crate::wrapped::relay::Relay;
 use crate::wrapped::{SOCKET_VARIABLE, shim};
 use confine::Confinement;
-use residents::Residents;
+use servers::ServerPool;
 use state::StateLock;
 
 /// What one stage may write, to stdout and stderr together.
@@ -38,7 +38,7 @@ const STDERR_BYTES: usize = 16 << 10;
 const CANCEL_CHECK: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy)]
-pub struct Caller<'a> {
+pub struct CallContext<'a> {
     /// Its environment supplies PATH, LANG and the variables that a tool was granted.
     pub policy: &'a Policy,
     pub cancel: &'a Cancel,
@@ -47,7 +47,7 @@ pub struct Caller<'a> {
     pub sandbox: &'a Sandbox,
 }
 
-impl<'a> Caller<'a> {
+impl<'a> CallContext<'a> {
     fn env(&self) -> &'a Environment {
         self.policy.environment().variables()
     }
@@ -67,19 +67,19 @@ struct Stage<'a> {
 }
 
 pub(crate) struct Runner {
-    places: Places,
+    layout: Layout,
     shim: PathBuf,
-    residents: Arc<Residents>,
+    servers: Arc<ServerPool>,
     /// The last run of each endpoint, by the tool's folder and the endpoint's name.
     logs: Mutex<HashMap<(PathBuf, String), String>>,
 }
 
 impl Runner {
-    pub(crate) fn new(places: Places, shim: PathBuf) -> Self {
+    pub(crate) fn new(layout: Layout, shim: PathBuf) -> Self {
         Self {
-            places,
+            layout,
             shim,
-            residents: Arc::default(),
+            servers: Arc::default(),
             logs: Mutex::default(),
         }
     }
@@ -89,10 +89,10 @@ impl Runner {
         tool: &Tool,
         endpoint: &str,
         input: &[u8],
-        caller: Caller,
+        context: CallContext,
     ) -> Result<Outcome> {
         let mut log = Log::default();
-        let outcome = self.run_stages(tool, endpoint, input, caller, &mut log);
+        let outcome = self.run_stages(tool, endpoint, input, context, &mut log);
         let text = format!(
             "duration_ms: {}\nexit: {}\nstderr: {}\n",
             log.duration.as_millis(),
@@ -102,7 +102,7 @@ impl Runner {
         self.logs
             .lock()
             .insert((tool.dir.clone(), endpoint.to_owned()), text);
-        if outcome.is_err() && caller.cancel.is_cancelled() {
+        if outcome.is_err() && context.cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
         Ok(outcome)
@@ -118,11 +118,11 @@ impl Runner {
     }
 
     /// Ends the servers, and drops the logs, of tools that are gone.
-    pub(crate) fn retire_all_but(&self, tools: &[Arc<Tool>]) {
+    pub(crate) fn retain_tools(&self, tools: &[Arc<Tool>]) {
         self.logs
             .lock()
             .retain(|(dir, _), _| tools.iter().any(|tool| tool.dir == *dir));
-        self.residents.retire_all_but(tools);
+        self.servers.retain_tools(tools);
     }
 
     fn run_stages(
@@ -130,7 +130,7 @@ impl Runner {
         tool: &Tool,
         endpoint: &str,
         input: &[u8],
-        caller: Caller,
+        context: CallContext,
         log: &mut Log,
     ) -> Outcome {
         let entry = tool.manifest.endpoint(endpoint);
@@ -148,13 +148,13 @@ impl Runner {
             let stage = Stage {
                 name,
                 declared,
-                timeout: timeout.unwrap_or(caller.timeout),
+                timeout: timeout.unwrap_or(context.timeout),
             };
             output = Some(self.run_stage(
                 tool,
                 &stage,
                 output.as_deref().unwrap_or(input),
-                caller,
+                context,
                 log,
             )?);
         }
@@ -166,7 +166,7 @@ impl Runner {
         tool: &Tool,
         stage: &Stage,
         input: &[u8],
-        caller: Caller,
+        context: CallContext,
         log: &mut Log,
     ) -> Outcome {
         log.stderr.clear();
@@ -177,24 +177,24 @@ impl Runner {
         let input_variables = rules
             .map_or(Ok(()), |rules| rules.check(input))
             .and_then(|()| variables::for_input(handler.unwrap_or_default(), input))
-            .map_err(|reason| Failure::new(Code::InvalidInput, reason))?;
+            .map_err(|reason| Failure::new(FailureCode::InvalidInput, reason))?;
 
-        let cannot_start = |error: Error| Failure::new(Code::Spawn, error);
+        let cannot_start = |error: Error| Failure::new(FailureCode::Spawn, error);
         let state = (stage
             .declared
             .and_then(|endpoint| endpoint.state_file.as_ref()))
-        .map(|declared| StateLock::take(&self.places, tool, declared, caller.cancel))
+        .map(|declared| StateLock::take(&self.layout, tool, declared, context.cancel))
         .transpose()
         .map_err(cannot_start)?;
-        if caller.cancel.is_cancelled() {
+        if context.cancel.is_cancelled() {
             return Err(cannot_start(Error::Cancelled));
         }
 
         let mut confinement =
-            Confinement::of_handler(&self.places, tool, caller).map_err(cannot_start)?;
+            Confinement::of_handler(&self.layout, tool, context).map_err(cannot_start)?;
         let temporary = confinement.temporary_folder().map_err(cannot_start)?;
         let relay = self
-            .open_way_to_server(tool, stage, caller, &mut confinement)
+            .open_way_to_server(tool, stage, context, &mut confinement)
             .map_err(cannot_start)?;
         let mut command = match handler {
             Some(handler) => confinement.command("/bin/sh").args(["-c", handler]),
@@ -218,7 +218,7 @@ impl Runner {
         };
 
         let started = Instant::now();
-        let output = run_to_end(command, input, caller);
+        let output = run_to_end(command, input, context);
         log.duration += started.elapsed();
         let output = output?;
         log.stderr = end_of(&output.stderr);
@@ -230,31 +230,31 @@ impl Runner {
         &self,
         tool: &Tool,
         stage: &Stage,
-        caller: Caller,
+        context: CallContext,
         confinement: &mut Confinement,
     ) -> Result<Option<(Relay, OwnedFd)>> {
         let Some(server) = &tool.manifest.mcp else {
             return Ok(None);
         };
-        confinement.add_programs(shim::folder_for(&self.places, &self.shim)?, &self.shim);
-        let launch = residents::Launch::new(&self.places, tool, server, caller)?;
+        confinement.add_programs(shim::folder_for(&self.layout, &self.shim)?, &self.shim);
+        let launch = servers::Launch::new(&self.layout, tool, server, context)?;
         // Longer than the handler has, so that a slow server is reported as a timeout.
-        let patience = stage.timeout + Duration::from_secs(1);
-        let relay = self.residents.relay(launch, patience);
+        let timeout = stage.timeout + Duration::from_secs(1);
+        let relay = self.servers.relay(launch, timeout);
         relay.map(Some).cannot("make a socket for", &tool.dir)
     }
 }
 
-fn run_to_end(command: Command, input: &[u8], caller: Caller) -> Result<Output, Failure> {
+fn run_to_end(command: Command, input: &[u8], context: CallContext) -> Result<Output, Failure> {
     let command = command
         .stdin(Stdio::Piped)
         .stdout(Stdio::Piped)
         .stderr(Stdio::Piped);
-    let child = caller
+    let child = context
         .sandbox
         .spawn(command)
-        .map_err(|error| Failure::new(Code::Spawn, error))?;
-    let (killer, cancel) = (child.killer(), caller.cancel.clone());
+        .map_err(|error| Failure::new(FailureCode::Spawn, error))?;
+    let (killer, cancel) = (child.killer(), context.cancel.clone());
     let (_running, ended) = mpsc::channel::<()>();
     // Without this thread, the call still ends at its timeout.
     let _ = std::thread::Builder::new()
@@ -268,7 +268,7 @@ fn run_to_end(command: Command, input: &[u8], caller: Caller) -> Result<Output, 
         });
     child
         .communicate(input, MAX_OUTPUT_BYTES)
-        .map_err(|error| Failure::new(Code::Process, error))
+        .map_err(|error| Failure::new(FailureCode::Process, error))
 }
 
 fn verdict(stage: &Stage, output: Output, stderr: &str) -> Outcome {
@@ -277,12 +277,12 @@ fn verdict(stage: &Stage, output: Output, stderr: &str) -> Outcome {
     } else if output.exit.timed_out() {
         let (name, seconds) = (stage.name, stage.timeout.as_secs_f64());
         Err(Failure::new(
-            Code::Timeout,
+            FailureCode::Timeout,
             format!("`{name}` did not finish within {seconds} s, and was ended"),
         ))
     } else if stderr.is_empty() {
         Err(Failure::new(
-            Code::Handler,
+            FailureCode::Handler,
             format!(
                 "`{}` failed ({}) and wrote nothing to stderr",
                 stage.name, output.exit
@@ -291,7 +291,7 @@ fn verdict(stage: &Stage, output: Output, stderr: &str) -> Outcome {
     } else {
         // The shim's own failures begin with the code already.
         Err(Failure::new(
-            Code::Handler,
+            FailureCode::Handler,
             stderr.strip_prefix("[ERROR:HANDLER] ").unwrap_or(stderr),
         ))
     }

@@ -6,7 +6,7 @@ use std::fmt;
 pub type Outcome = Result<Vec<u8>, Failure>;
 
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
-pub enum Code {
+pub enum FailureCode {
     InvalidInput,
     /// It exited with an error or was killed by a signal.
     Handler,
@@ -19,12 +19,12 @@ pub enum Code {
 
 #[derive(Debug)]
 pub struct Failure {
-    pub code: Code,
+    pub code: FailureCode,
     pub message: String,
 }
 
 impl Failure {
-    pub(crate) fn new(code: Code, message: impl ToString) -> Self {
+    pub(crate) fn new(code: FailureCode, message: impl ToString) -> Self {
         Self {
             code,
             message: message.to_string(),
@@ -35,11 +35,11 @@ impl Failure {
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let code = match self.code {
-            Code::InvalidInput => "INVALID_INPUT",
-            Code::Handler => "HANDLER",
-            Code::Timeout => "TIMEOUT",
-            Code::Spawn => "SPAWN",
-            Code::Process => "PROCESS",
+            FailureCode::InvalidInput => "INVALID_INPUT",
+            FailureCode::Handler => "HANDLER",
+            FailureCode::Timeout => "TIMEOUT",
+            FailureCode::Spawn => "SPAWN",
+            FailureCode::Process => "PROCESS",
         };
         write!(f, "[ERROR:{code}] {}", self.message)
     }

@@ -13,8 +13,8 @@ use rustix::fs::OFlags;
 use vfs::Cancel;
 
 use crate::catalog::Tool;
-use crate::error::{Context, Error, Result};
-use crate::places::Places;
+use crate::error::{Error, IoContext, Result};
+use crate::layout::Layout;
 use crate::{disk, files};
 
 const RETRY: Duration = Duration::from_millis(5);
@@ -51,7 +51,7 @@ impl Drop for Locked {
 impl StateLock {
     /// Creates the file if it is missing.
     pub(super) fn take(
-        places: &Places,
+        layout: &Layout,
         tool: &Tool,
         declared: &Path,
         cancel: &Cancel,
@@ -61,8 +61,8 @@ impl StateLock {
             Some((folder, rest)) => folder.join(rest),
             None => tool.state.join(declared).components().collect(),
         };
-        disk::private_folder(&places.locks())?;
-        let queue_path = places
+        disk::private_folder(&layout.locks())?;
+        let queue_path = layout
             .locks()
             .join(disk::digest(path.as_os_str().as_bytes()));
         let queue = File::options()

@@ -1,6 +1,6 @@
 //! Installs, updates and removes the user's tools.
 //!
-//! Invariant: nothing under `$MCP_CLI_HOME` changes before [`Staged::commit`],
+//! Invariant: nothing under `$MCP_CLI_HOME` changes before [`StagedTool::commit`],
 //! and there the tool appears, or replaces its old version, in one rename.
 //! What is installed is the private copy whose grants the user was shown.
 
@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
 use crate::catalog::{read_manifest, subfolders};
-use crate::error::{Context, Error, Fault, Result, choices};
-use crate::grants::Grants;
+use crate::error::{Error, IoContext, LoadError, Result, choices};
+use crate::grants::ToolGrants;
+use crate::layout::Layout;
 use crate::manifest::{self, Manifest};
-use crate::places::Places;
 use crate::{disk, secrets};
 use source::{Source, copy_tree};
 
@@ -28,7 +28,7 @@ const VERSION: u32 = 1;
 
 /// How a tool was installed. Stored as JSON.
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
-pub struct Record {
+pub struct InstallRecord {
     version: u32,
     pub source: String,
     pub commit: Option<String>,
@@ -36,10 +36,10 @@ pub struct Record {
     #[serde(default)]
     working_copy: bool,
     /// What the user agreed to.
-    pub grants: Grants,
+    pub grants: ToolGrants,
 }
 
-impl Record {
+impl InstallRecord {
     /// The source, less any credentials in its URL.
     pub fn shown_source(&self) -> String {
         let note = if self.working_copy && self.commit.is_some() {
@@ -63,17 +63,17 @@ impl Record {
 }
 
 /// A tool that has been fetched and checked. Dropping it leaves no trace.
-pub struct Staged {
-    places: Places,
+pub struct StagedTool {
+    layout: Layout,
     files: TempDir,
     pub name: String,
     pub manifest: Manifest,
-    pub record: Record,
+    pub record: InstallRecord,
 }
 
-impl Staged {
+impl StagedTool {
     /// Fetches `source`, to be installed as `name` or else under its manifest's name.
-    pub fn fetch(places: &Places, source: &str, name: Option<&str>) -> Result<Self> {
+    pub fn fetch(layout: &Layout, source: &str, name: Option<&str>) -> Result<Self> {
         let parsed = Source::parse(source)?;
         let scratch = temporary_folder(&std::env::temp_dir())?;
         let fetched = parsed.fetch(&disk::resolve(scratch.path()))?;
@@ -93,8 +93,8 @@ impl Staged {
         copy_tree(&fetched.folder, &dir)?;
 
         let default_name = parsed.default_name();
-        let fault = |error| {
-            Error::Manifest(Fault::new(
+        let error = |error| {
+            Error::Manifest(LoadError::new(
                 &default_name,
                 Path::new(source).join(manifest::FILE_NAME),
                 error,
@@ -102,8 +102,8 @@ impl Staged {
         };
         let manifest = read_manifest(&dir.join(manifest::FILE_NAME))
             .and_then(|bytes| Manifest::parse(&bytes))
-            .map_err(fault)?;
-        let grants = Grants::asked_by(&manifest, &dir, places).map_err(fault)?;
+            .map_err(error)?;
+        let grants = ToolGrants::requested_by(&manifest, &dir, layout).map_err(error)?;
         let name = match name {
             Some(name) => name.to_owned(),
             None => manifest
@@ -115,15 +115,15 @@ impl Staged {
                 .join("-"),
         };
         check_name(&name)?;
-        let record = Record {
+        let record = InstallRecord {
             version: VERSION,
-            source: parsed.spelled(source),
+            source: parsed.to_record(source),
             commit: fetched.commit,
             working_copy: matches!(parsed, Source::Folder(_)),
             grants,
         };
         Ok(Self {
-            places: places.clone(),
+            layout: layout.clone(),
             files,
             name,
             manifest,
@@ -133,12 +133,12 @@ impl Staged {
 
     /// Where the tool will be.
     pub fn destination(&self) -> PathBuf {
-        self.places.user_tools().join(&self.name)
+        self.layout.user_tools().join(&self.name)
     }
 
     /// Installs the tool, with these secrets stored for it alone. Its state is kept.
     pub fn commit(self, secrets: &[(String, String)]) -> Result<()> {
-        let tools = self.places.user_tools();
+        let tools = self.layout.user_tools();
         disk::private_folder(&tools)?;
         // After the exchange this holds the old version, which goes with it.
         let incoming = temporary_folder(&tools)?;
@@ -149,9 +149,9 @@ impl Staged {
         let json = serde_json::to_vec_pretty(&self.record).cannot("write", &record)?;
         disk::replace(&record, &json)?;
 
-        let secrets_file = self.places.secrets_file();
+        let secrets_file = self.layout.secrets_file();
         let earlier = disk::read_if_present(&secrets_file)?;
-        secrets::store(&self.places, &self.name, secrets)?;
+        secrets::store(&self.layout, &self.name, secrets)?;
         let destination = self.destination();
         let placed = put_in_place(incoming.path(), &destination).cannot("create", &destination);
         if placed.is_err() && !secrets.is_empty() {
@@ -181,18 +181,22 @@ fn put_in_place(incoming: &Path, destination: &Path) -> io::Result<()> {
 }
 
 /// The tools that were installed from a source, by name.
-pub fn installed(places: &Places) -> Vec<(String, Record)> {
-    let with_record =
-        |dir: PathBuf| Some((dir.file_name()?.to_str()?.to_owned(), Record::read(&dir)?));
-    subfolders(&places.user_tools())
+pub fn installed(layout: &Layout) -> Vec<(String, InstallRecord)> {
+    let with_record = |dir: PathBuf| {
+        Some((
+            dir.file_name()?.to_str()?.to_owned(),
+            InstallRecord::read(&dir)?,
+        ))
+    };
+    subfolders(&layout.user_tools())
         .into_iter()
         .filter_map(with_record)
         .collect()
 }
 
 /// Removes one of the user's tools. Its state and secrets stay, unless `purge` is set.
-pub fn remove(places: &Places, name: &str, purge: bool) -> Result<()> {
-    let folders = subfolders(&places.user_tools());
+pub fn remove(layout: &Layout, name: &str, purge: bool) -> Result<()> {
+    let folders = subfolders(&layout.user_tools());
     let names: Vec<_> = folders
         .iter()
         .filter_map(|folder| folder.file_name()?.to_str())
@@ -200,28 +204,28 @@ pub fn remove(places: &Places, name: &str, purge: bool) -> Result<()> {
     if names.contains(&name) {
         // Moved away first, so that no call finds half a tool.
         let (dir, bin) = (
-            places.user_tools().join(name),
-            temporary_folder(&places.user_tools())?,
+            layout.user_tools().join(name),
+            temporary_folder(&layout.user_tools())?,
         );
         fs::rename(&dir, bin.path().join(name)).cannot("remove", &dir)?;
-    } else if !(purge && check_name(name).is_ok() && has_data(places, name)) {
+    } else if !(purge && check_name(name).is_ok() && has_data(layout, name)) {
         return Err(Error::NotFound(format!(
             "none of your tools is named `{name}`; {}",
             choices(names)
         )));
     }
-    remove_path(&places.cache(name))?;
+    remove_path(&layout.cache(name))?;
     if purge {
-        remove_path(&places.state(name))?;
-        secrets::forget(places, name)?;
+        remove_path(&layout.state(name))?;
+        secrets::forget(layout, name)?;
     }
     Ok(())
 }
 
 /// Whether state or secrets are stored for a user tool of this name.
-pub fn has_data(places: &Places, name: &str) -> bool {
-    fs::read_dir(places.state(name)).is_ok_and(|mut entries| entries.next().is_some())
-        || secrets::Secrets::load(places).is_ok_and(|secrets| secrets.has_any_for(name))
+pub fn has_data(layout: &Layout, name: &str) -> bool {
+    fs::read_dir(layout.state(name)).is_ok_and(|mut entries| entries.next().is_some())
+        || secrets::Secrets::load(layout).is_ok_and(|secrets| secrets.has_any_for(name))
 }
 
 fn check_name(name: &str) -> Result<()> {

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::manifest;
 
 #[derive(Debug, PartialEq)]
@@ -90,7 +90,7 @@ impl Source {
     }
 
     /// What to record, so that `parse` finds the same source from any directory.
-    pub(super) fn spelled(&self, as_given: &str) -> String {
+    pub(super) fn to_record(&self, as_given: &str) -> String {
         match self {
             Self::Folder(path) => path.display().to_string(),
             Self::Git { url, .. } if url.starts_with('/') => url.clone(),

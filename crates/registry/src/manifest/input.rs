@@ -76,7 +76,7 @@ impl Input {
             ));
         }
         match self.regex() {
-            Some(Err(fault)) => Err(fault.clone()),
+            Some(Err(error)) => Err(error.clone()),
             Some(Ok(regex)) if !regex.is_match(text.trim_end_matches('\n')) => {
                 Err(format!("the input does not match the pattern `{regex}`"))
             }
@@ -96,7 +96,7 @@ impl Input {
                 type_of(&value)
             ));
         };
-        check_type(&value, schema.get("type")).map_err(|fault| format!("the input {fault}"))?;
+        check_type(&value, schema.get("type")).map_err(|error| format!("the input {error}"))?;
         let required = schema.get("required").and_then(Value::as_array);
         let mut required = required.into_iter().flatten().filter_map(Value::as_str);
         if let Some(name) = required.find(|name| !fields.contains_key(*name)) {
@@ -110,7 +110,7 @@ impl Input {
         {
             if let Some(field) = fields.get(name) {
                 check_type(field, property.get("type"))
-                    .map_err(|fault| format!("the field `{name}` {fault}"))?;
+                    .map_err(|error| format!("the field `{name}` {error}"))?;
             }
         }
         Ok(())

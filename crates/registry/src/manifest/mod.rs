@@ -28,7 +28,7 @@ pub struct Manifest {
     /// In the order declared, each name once.
     pub endpoints: Vec<Endpoint>,
     pub env: Vec<Variable>,
-    pub sandbox: Sandbox,
+    pub sandbox: SandboxSection,
     pub mcp: Option<Server>,
     /// What was accepted but is probably not what the author meant.
     pub warnings: Vec<String>,
@@ -118,10 +118,10 @@ impl Variable {
     }
 }
 
-/// What a tool asks of the sandbox, as written. [`crate::Grants`] resolves it.
+/// What a tool asks of the sandbox, as written. [`crate::ToolGrants`] resolves it.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Sandbox {
+pub struct SandboxSection {
     pub fs: Paths,
     pub network: bool,
     pub resources: Resources,

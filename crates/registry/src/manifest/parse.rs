@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Deserializer};
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
-use super::{Endpoint, Manifest, Sandbox, Server, Variable};
+use super::{Endpoint, Manifest, SandboxSection, Server, Variable};
 
 pub const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
@@ -58,7 +58,7 @@ struct Document {
     version: Option<String>,
     files: Option<Vec<Spanned<Endpoint>>>,
     env: Option<Vec<Spanned<Variable>>>,
-    sandbox: Option<Sandbox>,
+    sandbox: Option<SandboxSection>,
     network: Option<bool>,
     mcp: Option<Server>,
 }
@@ -91,8 +91,8 @@ impl Manifest {
 
         let files = document.files.unwrap_or_default();
         for file in &files {
-            check_endpoint(&file.value, &files).map_err(|fault| {
-                ManifestError::at(file, format!("endpoint `{}` {fault}", file.value.name))
+            check_endpoint(&file.value, &files).map_err(|error| {
+                ManifestError::at(file, format!("endpoint `{}` {error}", file.value.name))
             })?;
         }
         let env = document.env.unwrap_or_default();
@@ -234,8 +234,8 @@ fn first_of_each_name(files: Vec<Spanned<Endpoint>>, warnings: &mut Vec<String>)
                 "is a pipe, so its own `input` and `state_file` are not applied; put them on a stage",
             );
         }
-        if let Some(Err(fault)) = endpoint.input.as_ref().and_then(|input| input.regex()) {
-            warn(&format!("refuses all input: {fault}"));
+        if let Some(Err(error)) = endpoint.input.as_ref().and_then(|input| input.regex()) {
+            warn(&format!("refuses all input: {error}"));
         }
         endpoints.push(endpoint);
     }

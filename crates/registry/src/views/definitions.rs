@@ -61,7 +61,7 @@ pub fn definitions(tools: &[Arc<Tool>], style: Style, reserved: &[String]) -> Ve
 }
 
 /// How an endpoint's input is offered to a model.
-enum Offer<'a> {
+enum InputForm<'a> {
     Nothing,
     /// As the one parameter `input`.
     Text {
@@ -72,7 +72,7 @@ enum Offer<'a> {
     Fields(&'a Map<String, Value>),
 }
 
-impl<'a> Offer<'a> {
+impl<'a> InputForm<'a> {
     fn of(tool: &'a Tool, endpoint: &'a Endpoint) -> Self {
         let rules = tool.manifest.input_of(endpoint);
         let writes = endpoint.kind == EndpointKind::WriteInvoke;
@@ -102,9 +102,9 @@ fn native(tool: &Tool, endpoint: &Endpoint) -> (String, Value) {
         .unwrap_or_default()
         .trim()
         .to_owned();
-    let schema = match Offer::of(tool, endpoint) {
-        Offer::Nothing => json!({"type": "object", "properties": {}}),
-        Offer::Fields(fields) => {
+    let schema = match InputForm::of(tool, endpoint) {
+        InputForm::Nothing => json!({"type": "object", "properties": {}}),
+        InputForm::Fields(fields) => {
             if let Some(hint) = tool
                 .manifest
                 .input_of(endpoint)
@@ -114,7 +114,7 @@ fn native(tool: &Tool, endpoint: &Endpoint) -> (String, Value) {
             }
             schema::parameters(fields)
         }
-        Offer::Text { rules, required } => {
+        InputForm::Text { rules, required } => {
             let mut schema =
                 json!({"type": "object", "properties": {"input": text_parameter(rules)}});
             if required {
@@ -180,7 +180,7 @@ fn unified(tool: &Tool) -> (String, Value) {
     let mut summaries = Vec::new();
     for endpoint in manifest.actions() {
         let mut summary = endpoint.name.clone();
-        if !matches!(Offer::of(tool, endpoint), Offer::Nothing) {
+        if !matches!(InputForm::of(tool, endpoint), InputForm::Nothing) {
             takes_input = true;
             summary += &match manifest
                 .input_of(endpoint)
@@ -228,8 +228,8 @@ impl Definition {
                 Error::Invalid(format!("`action` is missing or unknown; {actions}"))
             })?;
 
-        let offer = Offer::of(&self.tool, endpoint);
-        if let Offer::Fields(fields) = offer {
+        let form = InputForm::of(&self.tool, endpoint);
+        if let InputForm::Fields(fields) = form {
             // The whole object may also come as `input`, unless a field has that name.
             let has_input_field = schema::parameters(fields)["properties"]
                 .get("input")
@@ -242,7 +242,7 @@ impl Definition {
                 ));
             }
         }
-        let offered = self.endpoint.is_none() || !matches!(offer, Offer::Nothing);
+        let offered = self.endpoint.is_none() || !matches!(form, InputForm::Nothing);
         let taken = offered || arguments.get("input").is_some_and(|input| input == "");
         let input = if taken {
             arguments.shift_remove("input")
@@ -251,7 +251,7 @@ impl Definition {
         };
         let input = input.filter(|input| !input.is_null());
         if let Some(unknown) = arguments.keys().next() {
-            let takes = if matches!(offer, Offer::Nothing) {
+            let takes = if matches!(form, InputForm::Nothing) {
                 "no input"
             } else {
                 "`input`"
@@ -264,7 +264,7 @@ impl Definition {
         let input = match input {
             Some(Value::String(text)) => text,
             Some(other) => other.to_string(),
-            None if matches!(offer, Offer::Text { required: true, .. }) => {
+            None if matches!(form, InputForm::Text { required: true, .. }) => {
                 return Err(Error::Invalid(format!(
                     "`{}` needs the parameter `input`",
                     endpoint.name

@@ -47,7 +47,7 @@ pub(super) fn assign(wanted: &[(&str, Option<&str>)], reserved: &[String]) -> Ve
 
 /// Keeps some of both parts, and more of the endpoint, which tells siblings apart.
 fn shorten(tool: &str, endpoint: Option<&str>) -> String {
-    const ROOM: usize = MAX_NAME_LENGTH - SUFFIX_LENGTH - 1;
+    const STEM_LENGTH: usize = MAX_NAME_LENGTH - SUFFIX_LENGTH - 1;
     let clean = |text: &str, length: usize| -> String {
         text.chars()
             .map(|character| {
@@ -61,15 +61,15 @@ fn shorten(tool: &str, endpoint: Option<&str>) -> String {
             .collect()
     };
     let Some(endpoint) = endpoint else {
-        return clean(tool, ROOM);
+        return clean(tool, STEM_LENGTH);
     };
     let tool = clean(
         tool,
-        (ROOM - 2)
+        (STEM_LENGTH - 2)
             .saturating_sub(endpoint.chars().count())
-            .max(ROOM / 3),
+            .max(STEM_LENGTH / 3),
     );
-    format!("{tool}__{}", clean(endpoint, ROOM - 2 - tool.len()))
+    format!("{tool}__{}", clean(endpoint, STEM_LENGTH - 2 - tool.len()))
 }
 
 #[cfg(test)]

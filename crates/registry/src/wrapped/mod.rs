@@ -19,13 +19,13 @@ use serde_json::{Map, Value};
 /// Holds the number of the inherited socket.
 pub(crate) const SOCKET_VARIABLE: &str = "MCP_CLI_SERVER_FD";
 
-/// What the shim sends, as JSON. It is answered with a [`Reply`].
+/// What the shim sends, as JSON. It is answered with a [`RelayReply`].
 #[derive(Deserialize, Serialize)]
-pub(crate) struct Request {
+pub(crate) struct RelayRequest {
     pub(crate) server: String,
     pub(crate) tool: String,
     pub(crate) args: Map<String, Value>,
 }
 
 /// The result's text, or what went wrong.
-pub(crate) type Reply = Result<String, String>;
+pub(crate) type RelayReply = Result<String, String>;

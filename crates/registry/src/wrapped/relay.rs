@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
 
-use super::{Reply, Request};
+use super::{RelayReply, RelayRequest};
 
 /// More calls than this from one handler wait their turn.
 const MAX_CALLS_AT_ONCE: usize = 32;
@@ -28,10 +28,10 @@ impl Drop for Relay {
 }
 
 impl Relay {
-    /// Also gives the socket that the handler is to inherit. No read or write outlasts `patience`.
+    /// Also gives the socket that the handler is to inherit. No read or write outlasts `timeout`.
     pub(crate) fn start(
-        patience: Duration,
-        answer: impl Fn(Request) -> Reply + Send + Sync + 'static,
+        timeout: Duration,
+        answer: impl Fn(RelayRequest) -> RelayReply + Send + Sync + 'static,
     ) -> io::Result<(Self, OwnedFd)> {
         let (ours, handlers) = UnixStream::pair()?;
         let ours = Arc::new(ours);
@@ -39,7 +39,7 @@ impl Relay {
         thread::Builder::new()
             .name("registry-relay".into())
             .spawn(move || {
-                if let Err(error) = accept(&listener, patience, Arc::new(answer)) {
+                if let Err(error) = accept(&listener, timeout, Arc::new(answer)) {
                     tracing::debug!("a handler lost the way to its MCP server: {error}");
                 }
                 let _ = listener.shutdown(Shutdown::Both);
@@ -50,8 +50,8 @@ impl Relay {
 
 fn accept(
     mut listener: &UnixStream,
-    patience: Duration,
-    answer: Arc<impl Fn(Request) -> Reply + Send + Sync + 'static>,
+    timeout: Duration,
+    answer: Arc<impl Fn(RelayRequest) -> RelayReply + Send + Sync + 'static>,
 ) -> io::Result<()> {
     let mut calls: Vec<JoinHandle<io::Result<()>>> = Vec::new();
     while listener.read(&mut [0])? == 1 {
@@ -60,8 +60,8 @@ fn accept(
             let _ = calls.remove(0).join();
         }
         let mut socket = hand_out_socket(listener)?;
-        socket.set_read_timeout(Some(patience))?;
-        socket.set_write_timeout(Some(patience))?;
+        socket.set_read_timeout(Some(timeout))?;
+        socket.set_write_timeout(Some(timeout))?;
         let answer = Arc::clone(&answer);
         calls.push(
             thread::Builder::new()
@@ -112,8 +112,8 @@ mod tests {
 
     #[test]
     fn a_call_past_the_limit_waits_for_the_oldest() {
-        let patience = Duration::from_secs(600);
-        let (_relay, handler) = Relay::start(patience, |_| Ok(String::new())).unwrap();
+        let timeout = Duration::from_secs(600);
+        let (_relay, handler) = Relay::start(timeout, |_| Ok(String::new())).unwrap();
         let mut handler = UnixStream::from(handler);
         handler.write_all(&[0; MAX_CALLS_AT_ONCE + 1]).unwrap();
         let mut open: Vec<_> = (0..MAX_CALLS_AT_ONCE)
@@ -124,7 +124,7 @@ mod tests {
             .unwrap();
         assert!(take_socket(&handler).is_none());
         open.remove(0);
-        handler.set_read_timeout(Some(patience)).unwrap();
+        handler.set_read_timeout(Some(timeout)).unwrap();
         assert!(take_socket(&handler).is_some());
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use serde_json::{Map, Value, json};
 
-use super::Reply;
+use super::RelayReply;
 use crate::call::MAX_OUTPUT_BYTES;
 
 const PROTOCOL_VERSION: &str = "2024-11-05";
@@ -97,7 +97,7 @@ impl Connection {
         tool: &str,
         arguments: Map<String, Value>,
         deadline: Instant,
-    ) -> Reply {
+    ) -> RelayReply {
         let Shared { state, changed } = &*self.shared;
         let mut state = state.lock();
         changed.wait_while_until(
@@ -197,7 +197,7 @@ impl Shared {
 }
 
 /// Servers send a list as one block an item, so every block counts.
-fn text_of(answer: &Value) -> Reply {
+fn text_of(answer: &Value) -> RelayReply {
     if let Some(error) = answer.get("error").filter(|error| !error.is_null()) {
         return Err(error["message"]
             .as_str()

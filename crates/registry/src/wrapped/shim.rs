@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 
-use super::{Reply, Request, SOCKET_VARIABLE};
+use super::{RelayReply, RelayRequest, SOCKET_VARIABLE};
 use crate::disk;
-use crate::error::{Context, Result};
-use crate::places::Places;
+use crate::error::{IoContext, Result};
+use crate::layout::Layout;
 
 const NAME: &str = "livefolders";
 const USAGE: &str = "usage: livefolders mcp call SERVER TOOL [--arg KEY=VALUE]...";
@@ -44,8 +44,8 @@ pub fn run_if_invoked() {
 }
 
 /// A folder for a handler's PATH, in which `livefolders` leads to `program`.
-pub(crate) fn folder_for(places: &Places, program: &Path) -> Result<PathBuf> {
-    let folder = places
+pub(crate) fn folder_for(layout: &Layout, program: &Path) -> Result<PathBuf> {
+    let folder = layout
         .shims()
         .join(disk::digest(program.as_os_str().as_bytes()));
     let link = folder.join(NAME);
@@ -59,12 +59,12 @@ pub(crate) fn folder_for(places: &Places, program: &Path) -> Result<PathBuf> {
     Ok(folder)
 }
 
-fn parse(arguments: &[String]) -> Result<Request, String> {
+fn parse(arguments: &[String]) -> Result<RelayRequest, String> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let ["mcp", "call", server, tool, ref rest @ ..] = arguments[..] else {
         return Err(USAGE.into());
     };
-    let mut request = Request {
+    let mut request = RelayRequest {
         server: server.into(),
         tool: tool.into(),
         args: Default::default(),
@@ -82,8 +82,8 @@ fn parse(arguments: &[String]) -> Result<Request, String> {
     Ok(request)
 }
 
-fn send(request: &Request) -> Reply {
-    let exchange = || -> io::Result<Reply> {
+fn send(request: &RelayRequest) -> RelayReply {
+    let exchange = || -> io::Result<RelayReply> {
         let mut socket = connect()?;
         socket.write_all(&serde_json::to_vec(request)?)?;
         socket.shutdown(Shutdown::Write)?;

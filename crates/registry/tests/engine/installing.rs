@@ -1,12 +1,12 @@
 use std::fs;
 use std::process::Command;
 
-use crate::registry::install::{self, Staged};
-use crate::{World, assert_has, running};
+use crate::registry::install::{self, StagedTool};
+use crate::{Fixture, assert_has, running};
 
-impl World {
-    fn stage(&self, source: &str) -> crate::registry::Result<Staged> {
-        Staged::fetch(&self.places, &self.expand(source), None)
+impl Fixture {
+    fn stage(&self, source: &str) -> crate::registry::Result<StagedTool> {
+        StagedTool::fetch(&self.layout, &self.expand(source), None)
     }
 
     /// Commits all of `source/`, and gives the commit's id.
@@ -26,7 +26,7 @@ impl World {
 
 #[test]
 fn an_update_records_the_commit_and_keeps_state_and_secrets() {
-    let world = World::new();
+    let fixture = Fixture::new();
     let counter = |version: &str| {
         let handler = format!(
             r#"echo >> "$LIVEFOLDERS_STATE_FILE"; echo {version} $KEY $(wc -l < "$LIVEFOLDERS_STATE_FILE")"#
@@ -36,39 +36,45 @@ fn an_update_records_the_commit_and_keeps_state_and_secrets() {
             "    state_file: count\nname: my tool\nenv: [{name: KEY}]",
         )
     };
-    world.write("source/folder.yaml", counter("v1"));
-    let old_file = world.write("source/old", "");
-    let first = world.commit_source();
-    world
+    fixture.write("source/folder.yaml", counter("v1"));
+    let old_file = fixture.write("source/old", "");
+    let first = fixture.commit_source();
+    fixture
         .stage("file://@/source")
         .unwrap()
         .commit(&[("KEY".into(), "k".into())])
         .unwrap();
-    assert_eq!(world.call("my-tool/run", ""), "v1 k 1\n");
-    let (name, record) = install::installed(&world.places).remove(0);
+    assert_eq!(fixture.call("my-tool/run", ""), "v1 k 1\n");
+    let (name, record) = install::installed(&fixture.layout).remove(0);
     assert_eq!(record.commit, Some(first));
-    assert!(!world.dir.join("home/tools/my-tool/.git").exists());
+    assert!(!fixture.dir.join("home/tools/my-tool/.git").exists());
 
-    world.write("source/folder.yaml", counter("v2"));
+    fixture.write("source/folder.yaml", counter("v2"));
     fs::remove_file(old_file).unwrap();
-    let second = world.commit_source();
-    Staged::fetch(&world.places, &record.source, Some(&name))
+    let second = fixture.commit_source();
+    StagedTool::fetch(&fixture.layout, &record.source, Some(&name))
         .unwrap()
         .commit(&[])
         .unwrap();
-    assert_eq!(world.call("my-tool/run", ""), "v2 k 2\n");
-    assert_eq!(install::installed(&world.places)[0].1.commit, Some(second));
-    assert!(!world.dir.join("home/tools/my-tool/old").exists());
-    assert_eq!(fs::read_dir(world.places.user_tools()).unwrap().count(), 1);
+    assert_eq!(fixture.call("my-tool/run", ""), "v2 k 2\n");
+    assert_eq!(
+        install::installed(&fixture.layout)[0].1.commit,
+        Some(second)
+    );
+    assert!(!fixture.dir.join("home/tools/my-tool/old").exists());
+    assert_eq!(
+        fs::read_dir(fixture.layout.user_tools()).unwrap().count(),
+        1
+    );
 }
 
 #[test]
 fn a_failed_or_declined_install_leaves_nothing() {
-    let world = World::new();
-    world.write("broken/folder.yaml", "name: x\nfiles: [{name: a}]");
-    world.write("escaping/folder.yaml", "name: ../x");
-    world.write("reaching/folder.yaml", "sandbox: {fs: {read: [../x]}}");
-    world.write("empty/README", "");
+    let fixture = Fixture::new();
+    fixture.write("broken/folder.yaml", "name: x\nfiles: [{name: a}]");
+    fixture.write("escaping/folder.yaml", "name: ../x");
+    fixture.write("reaching/folder.yaml", "sandbox: {fs: {read: [../x]}}");
+    fixture.write("empty/README", "");
     for (source, cause) in [
         ("@/broken", "broken/folder.yaml:2: "),
         ("@/escaping", "choose a name with --name"),
@@ -77,56 +83,59 @@ fn a_failed_or_declined_install_leaves_nothing() {
         ("@/absent", "there is no folder"),
         ("file://@/absent", "cannot fetch"),
     ] {
-        assert_has(world.stage(source).err().unwrap().to_string(), cause);
+        assert_has(fixture.stage(source).err().unwrap().to_string(), cause);
     }
-    world.write("good/folder.yaml", "env: [{name: KEY}]");
-    drop(world.stage("@/good").unwrap());
-    assert!(!world.dir.join("home").exists());
+    fixture.write("good/folder.yaml", "env: [{name: KEY}]");
+    drop(fixture.stage("@/good").unwrap());
+    assert!(!fixture.dir.join("home").exists());
 
     assert!(
-        world
+        fixture
             .stage("@/good")
             .unwrap()
             .commit(&[("KEY".into(), "a\nother.KEY=b".into())])
             .is_err()
     );
-    assert_eq!(fs::read_dir(world.places.user_tools()).unwrap().count(), 0);
-    assert!(!world.places.secrets_file().exists());
+    assert_eq!(
+        fs::read_dir(fixture.layout.user_tools()).unwrap().count(),
+        0
+    );
+    assert!(!fixture.layout.secrets_file().exists());
 }
 
 #[test]
 fn a_bare_secret_reaches_an_installed_tool_only_if_it_was_granted() {
-    let world = World::new();
-    world.write("home/secrets.env", "A=a\nB=b\n");
-    world.write("t/folder.yaml", running("echo $A $B", "env: [{name: A}]"));
+    let fixture = Fixture::new();
+    fixture.write("home/secrets.env", "A=a\nB=b\n");
+    fixture.write("t/folder.yaml", running("echo $A $B", "env: [{name: A}]"));
     // A source cannot bring its own record, nor have ours written through a link.
     std::os::unix::fs::symlink(
-        world.write("victim", "intact"),
-        world.dir.join("t/.mcp-cli-install.json"),
+        fixture.write("victim", "intact"),
+        fixture.dir.join("t/.mcp-cli-install.json"),
     )
     .unwrap();
-    world.stage("@/t").unwrap().commit(&[]).unwrap();
-    world.tool("t", &running("echo $A $B", "env: [{name: A}, {name: B}]"));
-    assert_eq!(world.call("t/run", ""), "a\n");
-    assert_eq!(world.read("victim"), "intact");
+    fixture.stage("@/t").unwrap().commit(&[]).unwrap();
+    fixture.tool("t", &running("echo $A $B", "env: [{name: A}, {name: B}]"));
+    assert_eq!(fixture.call("t/run", ""), "a\n");
+    assert_eq!(fixture.read("victim"), "intact");
 }
 
 #[test]
 fn removing_keeps_data_until_it_is_purged() {
-    let world = World::with("name: t");
-    let state = world.write("home/state/t/count", "1");
-    world.write(
+    let fixture = Fixture::with("name: t");
+    let state = fixture.write("home/state/t/count", "1");
+    fixture.write(
         "home/secrets.env",
         "# mine\r\nt.KEY=1\r\nt.x.KEY=2\r\nKEY=3",
     );
-    assert!(install::remove(&world.places, "..", true).is_err());
-    install::remove(&world.places, "t", false).unwrap();
-    assert!(world.registry.catalog().tools.is_empty() && state.exists());
-    install::remove(&world.places, "t", true).unwrap();
+    assert!(install::remove(&fixture.layout, "..", true).is_err());
+    install::remove(&fixture.layout, "t", false).unwrap();
+    assert!(fixture.registry.catalog().tools.is_empty() && state.exists());
+    install::remove(&fixture.layout, "t", true).unwrap();
     assert!(!state.exists());
     assert_eq!(
-        world.read("home/secrets.env"),
+        fixture.read("home/secrets.env"),
         "# mine\r\nt.x.KEY=2\r\nKEY=3"
     );
-    assert!(install::remove(&world.places, "t", true).is_err());
+    assert!(install::remove(&fixture.layout, "t", true).is_err());
 }

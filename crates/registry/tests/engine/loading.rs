@@ -4,34 +4,34 @@ use std::time::Duration;
 
 use crate::registry::doctor::{self, Verdict};
 use crate::registry::trust;
-use crate::{World, assert_has, running};
+use crate::{Fixture, assert_has, running};
 
 #[test]
 fn a_broken_manifest_keeps_its_last_good_version_and_harms_no_other() {
-    let world = World::with(&running("echo 1", ""));
-    world.tool("other", &running("echo other", ""));
-    assert_eq!(world.call("t/run", ""), "1\n");
+    let fixture = Fixture::with(&running("echo 1", ""));
+    fixture.tool("other", &running("echo other", ""));
+    assert_eq!(fixture.call("t/run", ""), "1\n");
 
-    let path = world.tool("t", &running("echo 2", "  - name: typeless"));
-    assert_eq!(world.call("t/run", ""), "1\n");
-    assert_eq!(world.call("other/run", ""), "other\n");
-    assert_has(world.faults(), &format!("{}:5: ", path.display()));
-    assert_has(world.faults(), "the last good version stays in use");
+    let path = fixture.tool("t", &running("echo 2", "  - name: typeless"));
+    assert_eq!(fixture.call("t/run", ""), "1\n");
+    assert_eq!(fixture.call("other/run", ""), "other\n");
+    assert_has(fixture.errors(), &format!("{}:5: ", path.display()));
+    assert_has(fixture.errors(), "the last good version stays in use");
 
-    world.tool("t", &running("echo 3", ""));
-    assert_eq!(world.call("t/run", ""), "3\n");
-    assert_eq!(world.faults(), "");
+    fixture.tool("t", &running("echo 3", ""));
+    assert_eq!(fixture.call("t/run", ""), "3\n");
+    assert_eq!(fixture.errors(), "");
     fs::remove_file(path).unwrap();
     assert_eq!(
-        world.call("t/run", ""),
+        fixture.call("t/run", ""),
         "error: no tool is named `t`; choose from: other"
     );
 }
 
 #[test]
-fn a_manifest_that_is_a_fifo_is_a_fault_and_no_hang() {
-    let world = World::new();
-    let folder = world.dir.join("home/tools/t");
+fn a_manifest_that_is_a_fifo_is_a_load_error_and_no_hang() {
+    let fixture = Fixture::new();
+    let folder = fixture.dir.join("home/tools/t");
     fs::create_dir_all(&folder).unwrap();
     assert!(
         std::process::Command::new("mkfifo")
@@ -40,14 +40,14 @@ fn a_manifest_that_is_a_fifo_is_a_fault_and_no_hang() {
             .unwrap()
             .success()
     );
-    assert_has(world.faults(), "not a plain file");
+    assert_has(fixture.errors(), "not a plain file");
 }
 
 #[test]
 fn every_change_to_the_tools_is_announced() {
-    let world = World::new();
+    let fixture = Fixture::new();
     let (announce, announced) = mpsc::channel();
-    let registry = std::sync::Arc::downgrade(&world.registry);
+    let registry = std::sync::Arc::downgrade(&fixture.registry);
     let on_change = move || {
         let tools = registry
             .upgrade()
@@ -58,7 +58,7 @@ fn every_change_to_the_tools_is_announced() {
             .filter_map(|tool| tool.manifest.description.clone());
         let _ = announce.send(descriptions.collect::<Vec<_>>().join(" "));
     };
-    world.registry.watch(on_change).unwrap();
+    fixture.registry.watch(on_change).unwrap();
     let expect = |wanted: &str| {
         while announced
             .recv_timeout(Duration::from_secs(30))
@@ -67,32 +67,35 @@ fn every_change_to_the_tools_is_announced() {
         {}
     };
 
-    let manifest = world.tool("a", "description: first");
+    let manifest = fixture.tool("a", "description: first");
     expect("first");
-    fs::rename(world.write("saved", "description: renamed"), &manifest).unwrap();
+    fs::rename(fixture.write("saved", "description: renamed"), &manifest).unwrap();
     expect("renamed");
-    fs::remove_dir_all(world.dir.join("home/tools")).unwrap();
-    world.tool("a", "description: again");
+    fs::remove_dir_all(fixture.dir.join("home/tools")).unwrap();
+    fixture.tool("a", "description: again");
     expect("again");
-    world.tool("a", "description: user");
+    fixture.tool("a", "description: user");
     expect("user");
-    world.project_tool("b", "description: project");
-    world.trust();
+    fixture.project_tool("b", "description: project");
+    fixture.trust();
     expect("user project");
-    world.project_tool("b", "description: edited");
+    fixture.project_tool("b", "description: edited");
     expect("user edited");
-    assert!(trust::revoke(&world.places).unwrap());
+    assert!(trust::revoke(&fixture.layout).unwrap());
     expect("user");
 }
 
 #[test]
 fn a_project_tool_needs_trust_and_needs_it_again_to_get_more() {
-    let world = World::new();
-    world.write("home/secrets.env", "KEY=value");
-    world.project_tool("p", &running("echo \"1$KEY\"", ""));
-    assert_has(world.call("p/run", ""), "not trusted; run `mcp-cli trust`");
-    world.trust();
-    assert_eq!(world.call("p/run", ""), "1\n");
+    let fixture = Fixture::new();
+    fixture.write("home/secrets.env", "KEY=value");
+    fixture.project_tool("p", &running("echo \"1$KEY\"", ""));
+    assert_has(
+        fixture.call("p/run", ""),
+        "not trusted; run `mcp-cli trust`",
+    );
+    fixture.trust();
+    assert_eq!(fixture.call("p/run", ""), "1\n");
 
     for (more, asks) in [
         ("network: true", "use the network"),
@@ -111,66 +114,66 @@ fn a_project_tool_needs_trust_and_needs_it_again_to_get_more() {
         ),
         ("env: [{name: KEY}]", "see the secret KEY"),
     ] {
-        world.project_tool("p", &running("echo \"2$KEY\"", more));
+        fixture.project_tool("p", &running("echo \"2$KEY\"", more));
         assert_has(
-            world.call("p/run", ""),
-            &world.expand(&format!("it now asks to {asks}")),
+            fixture.call("p/run", ""),
+            &fixture.expand(&format!("it now asks to {asks}")),
         );
-        assert!(world.registry.catalog().tools.is_empty());
-        assert!(!trust::Request::new(&world.places).is_granted());
+        assert!(fixture.registry.catalog().tools.is_empty());
+        assert!(!trust::TrustRequest::new(&fixture.layout).is_granted());
     }
-    world.trust();
-    assert_eq!(world.call("p/run", ""), "2value\n");
+    fixture.trust();
+    assert_eq!(fixture.call("p/run", ""), "2value\n");
 }
 
 #[test]
 fn a_granted_link_that_is_pointed_elsewhere_needs_trust_again() {
-    let world = World::new();
-    let link = world.dir.join("project/data");
-    world.project_tool(
+    let fixture = Fixture::new();
+    let link = fixture.dir.join("project/data");
+    fixture.project_tool(
         "p",
         &running("true", "sandbox: {fs: {read: [../../../data]}}"),
     );
-    world.trust();
-    assert_eq!(world.faults(), "");
-    std::os::unix::fs::symlink(world.write("private/file", ""), link).unwrap();
+    fixture.trust();
+    assert_eq!(fixture.errors(), "");
+    std::os::unix::fs::symlink(fixture.write("private/file", ""), link).unwrap();
     assert_has(
-        world.faults(),
-        &world.expand("it now asks to read @/private/file"),
+        fixture.errors(),
+        &fixture.expand("it now asks to read @/private/file"),
     );
 }
 
 #[test]
 fn a_project_tool_cannot_take_the_name_or_the_state_of_a_users() {
-    let world = World::with(&running("echo user", ""));
-    world.project_tool("t", &running(r#"echo "$MCP_CLI_STATE""#, ""));
-    world.trust();
-    assert_eq!(world.call("t/run", ""), "user\n");
-    assert_has(world.faults(), "one of your own tools has this name");
-    fs::remove_dir_all(world.dir.join("home/tools/t")).unwrap();
-    assert_has(world.call("t/run", ""), "/home/state/t@");
+    let fixture = Fixture::with(&running("echo user", ""));
+    fixture.project_tool("t", &running(r#"echo "$MCP_CLI_STATE""#, ""));
+    fixture.trust();
+    assert_eq!(fixture.call("t/run", ""), "user\n");
+    assert_has(fixture.errors(), "one of your own tools has this name");
+    fs::remove_dir_all(fixture.dir.join("home/tools/t")).unwrap();
+    assert_has(fixture.call("t/run", ""), "/home/state/t@");
 }
 
 #[test]
 fn trust_stored_in_format_one_still_opens() {
-    let world = World::new();
-    world.project_tool("p", "network: true");
-    world.write(
+    let fixture = Fixture::new();
+    fixture.project_tool("p", "network: true");
+    fixture.write(
         "home/trust/project",
         r#"{"version": 1, "root": "", "tools": {"p": {"network": true}}}"#,
     );
-    assert_eq!(world.faults(), "");
-    world.write("home/trust/project", "");
-    assert_has(world.faults(), "it now asks to use the network");
+    assert_eq!(fixture.errors(), "");
+    fixture.write("home/trust/project", "");
+    assert_has(fixture.errors(), "it now asks to use the network");
 }
 
 #[test]
 fn doctor_names_each_problem() {
-    let world = World::with("colour: red\nenv: [{name: KEY, required: true}]");
-    world.tool("broken", "files: 3");
-    let secrets = world.write("home/secrets.env", "export KEY=1");
+    let fixture = Fixture::with("colour: red\nenv: [{name: KEY, required: true}]");
+    fixture.tool("broken", "files: 3");
+    let secrets = fixture.write("home/secrets.env", "export KEY=1");
     let report = |verdict| -> String {
-        let findings = doctor::check(&world.places, &world.env)
+        let findings = doctor::check(&fixture.layout, &fixture.env)
             .into_iter()
             .filter(|it| it.verdict == verdict);
         findings

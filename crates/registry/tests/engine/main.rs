@@ -14,7 +14,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use mcp_cli_registry as registry;
-use registry::{Caller, Environment, Places, Registry};
+use registry::{CallContext, Environment, Layout, Registry};
 use tempfile::TempDir;
 
 exec::launcher_in_tests!();
@@ -22,16 +22,16 @@ exec::launcher_in_tests!();
 static SANDBOX: LazyLock<exec::Sandbox> = LazyLock::new(Default::default);
 
 /// A user with an empty home and an empty project.
-struct World {
+struct Fixture {
     dir: PathBuf,
-    places: Places,
+    layout: Layout,
     registry: Arc<Registry>,
     env: Environment,
     sandbox: exec::Sandbox,
     _temporary: TempDir,
 }
 
-impl World {
+impl Fixture {
     fn new() -> Self {
         Self::with_sandbox(SANDBOX.clone())
     }
@@ -40,15 +40,15 @@ impl World {
         let temporary = tempfile::tempdir().unwrap();
         let dir = temporary.path().canonicalize().unwrap();
         fs::create_dir(dir.join("project")).unwrap();
-        let places = Places::new(
+        let layout = Layout::new(
             &dir.join("home"),
             &dir.join("project"),
             &dir.join("home/trust/project"),
         );
-        let registry = Arc::new(Registry::new(places.clone(), "/bin/false".into()));
+        let registry = Arc::new(Registry::new(layout.clone(), "/bin/false".into()));
         Self {
             dir,
-            places,
+            layout,
             registry,
             env: Environment::new(),
             sandbox,
@@ -56,11 +56,11 @@ impl World {
         }
     }
 
-    /// A world with one user tool, `t`.
+    /// A fixture with one user tool, `t`.
     fn with(manifest: &str) -> Self {
-        let world = Self::new();
-        world.tool("t", manifest);
-        world
+        let fixture = Self::new();
+        fixture.tool("t", manifest);
+        fixture
     }
 
     fn write(&self, path: &str, content: impl AsRef<[u8]>) -> PathBuf {
@@ -74,7 +74,7 @@ impl World {
         fs::read_to_string(self.dir.join(path)).unwrap()
     }
 
-    /// `@` in the manifest stands for the world's folder.
+    /// `@` in the manifest stands for the fixture's folder.
     fn tool(&self, name: &str, manifest: &str) -> PathBuf {
         self.write(
             &format!("home/tools/{name}/folder.yaml"),
@@ -94,7 +94,7 @@ impl World {
     }
 
     fn trust(&self) {
-        registry::trust::Request::new(&self.places)
+        registry::trust::TrustRequest::new(&self.layout)
             .accept()
             .unwrap();
     }
@@ -115,7 +115,7 @@ impl World {
             &*self.registry.tool(tool)?,
             endpoint,
             input,
-            Caller {
+            CallContext {
                 policy: &policy.with_environment(self.env.clone().into_iter().collect()),
                 timeout: Duration::from_secs(60),
                 sandbox: &self.sandbox,
@@ -145,12 +145,12 @@ impl World {
         String::from_utf8(self.tree().read(path, 0, usize::MAX).unwrap()).unwrap()
     }
 
-    fn faults(&self) -> String {
+    fn errors(&self) -> String {
         self.registry
             .catalog()
-            .faults
+            .errors
             .iter()
-            .map(|fault| format!("{fault}\n"))
+            .map(|error| format!("{error}\n"))
             .collect()
     }
 }

@@ -1,9 +1,9 @@
 use crate::registry::manifest::{MAX_MANIFEST_BYTES, Manifest};
 use crate::registry::views::{self, Style};
-use crate::{World, assert_has};
+use crate::{Fixture, assert_has};
 
 #[test]
-fn a_fault_is_reported_with_its_line() {
+fn a_load_error_is_reported_with_its_line() {
     let good = "files:\n  - {name: a, type: read_invoke, handler: date}\n";
     for (bad, line, cause) in [
         (
@@ -59,8 +59,8 @@ fn a_fault_is_reported_with_its_line() {
 
 #[test]
 fn a_manifest_past_the_limit_is_refused() {
-    let world = World::with(&"#".repeat(MAX_MANIFEST_BYTES as usize + 1));
-    assert_has(world.faults(), "over 1 MiB");
+    let fixture = Fixture::with(&"#".repeat(MAX_MANIFEST_BYTES as usize + 1));
+    assert_has(fixture.errors(), "over 1 MiB");
 }
 
 #[test]
@@ -174,7 +174,7 @@ fn published_livefolders_manifests_load() {
     let Some(folder) = std::env::var_os("MCP_CLI_TEST_MANIFESTS") else {
         return testkit::skip("a folder of published manifests in MCP_CLI_TEST_MANIFESTS");
     };
-    let world = World::new();
+    let fixture = Fixture::new();
     for path in std::fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path())
@@ -186,23 +186,23 @@ fn published_livefolders_manifests_load() {
             .unwrap()
             .strip_suffix(".yaml")
         {
-            world.write(
+            fixture.write(
                 &format!("home/tools/{name}/folder.yaml"),
                 std::fs::read(&path).unwrap(),
             );
         }
     }
-    let catalog = world.registry.catalog();
+    let catalog = fixture.registry.catalog();
     let refused: Vec<_> = catalog
-        .faults
+        .errors
         .iter()
-        .map(|fault| (&*fault.tool, fault.line))
+        .map(|error| (&*error.tool, error.line))
         .collect();
     assert_eq!(
         refused,
         [("kom", Some(74)), ("mcp-server-chart", Some(164))],
         "{}",
-        world.faults()
+        fixture.errors()
     );
     assert_eq!(catalog.tools.len(), 38);
     assert_eq!(
@@ -211,7 +211,7 @@ fn published_livefolders_manifests_load() {
     );
     for tool in &catalog.tools {
         assert!(
-            !world
+            !fixture
                 .page(&format!("tools/{}/how_to.md", tool.name))
                 .is_empty()
         );

@@ -1,5 +1,5 @@
-use crate::registry::{Change, Error, MAX_FILE_BYTES};
-use crate::{World, make_executable};
+use crate::registry::{Error, FileChange, MAX_FILE_BYTES};
+use crate::{Fixture, make_executable};
 
 const MANIFEST: &str = "
 files:
@@ -10,20 +10,20 @@ files:
   - {name: how_to.md, type: readonly}
 ";
 
-fn world() -> World {
-    let world = World::with(MANIFEST);
-    world.write("home/tools/t/about", "fixed");
-    world.write("home/tools/t/notes", "shipped\n");
-    world.write("home/tools/t/data/table", "abc");
-    make_executable(&world.write("home/tools/t/script", "#!/bin/sh"));
-    world
+fn fixture() -> Fixture {
+    let fixture = Fixture::with(MANIFEST);
+    fixture.write("home/tools/t/about", "fixed");
+    fixture.write("home/tools/t/notes", "shipped\n");
+    fixture.write("home/tools/t/data/table", "abc");
+    make_executable(&fixture.write("home/tools/t/script", "#!/bin/sh"));
+    fixture
 }
 
 #[test]
 fn folders_list_the_layout() {
-    let world = world();
+    let fixture = fixture();
     let list = |path| {
-        let entries = world.tree().entries(path).unwrap().into_iter();
+        let entries = fixture.tree().entries(path).unwrap().into_iter();
         entries
             .map(|it| {
                 format!(
@@ -46,11 +46,11 @@ fn folders_list_the_layout() {
          notes:passthrough run:write_invoke run.log:readonly schema.json:readonly script:write_invoke script.log:readonly"
     );
     assert_eq!(list("tools/t/data"), "table:passthrough");
-    for entry in world.tree().entries("tools/t").unwrap() {
+    for entry in fixture.tree().entries("tools/t").unwrap() {
         if entry.kind.is_some_and(|kind| !kind.is_invokable()) {
             assert_eq!(
                 entry.size as usize,
-                world.page(&format!("tools/t/{}", entry.name)).len(),
+                fixture.page(&format!("tools/t/{}", entry.name)).len(),
                 "{}",
                 entry.name
             );
@@ -65,11 +65,11 @@ fn folders_list_the_layout() {
         "tools/t/../t/about",
     ] {
         assert!(
-            matches!(world.tree().read(path, 0, 1), Err(Error::NotFound(_))),
+            matches!(fixture.tree().read(path, 0, 1), Err(Error::NotFound(_))),
             "{path}"
         );
         assert!(
-            matches!(world.tree().entries(path), Err(Error::NotFound(_))),
+            matches!(fixture.tree().entries(path), Err(Error::NotFound(_))),
             "{path}"
         );
     }
@@ -77,46 +77,46 @@ fn folders_list_the_layout() {
 
 #[test]
 fn appends_and_offsets_are_honoured_and_the_tools_folder_is_not_written() {
-    let world = world();
-    let write = |change| world.tree().write("tools/t/notes", change);
+    let fixture = fixture();
+    let write = |change| fixture.tree().write("tools/t/notes", change);
     assert_eq!(
-        write(Change {
+        write(FileChange {
             data: b"more\n",
-            ..Change::default()
+            ..FileChange::default()
         })
         .unwrap(),
         13
     );
-    write(Change {
+    write(FileChange {
         data: b"SH",
         offset: Some(0),
         truncate: None,
     })
     .unwrap();
-    assert_eq!(world.page("tools/t/notes"), "SHipped\nmore\n");
-    assert_eq!(world.tree().read("tools/t/notes", 8, 2).unwrap(), b"mo");
-    let too_far = write(Change {
+    assert_eq!(fixture.page("tools/t/notes"), "SHipped\nmore\n");
+    assert_eq!(fixture.tree().read("tools/t/notes", 8, 2).unwrap(), b"mo");
+    let too_far = write(FileChange {
         data: b"x",
         offset: Some(MAX_FILE_BYTES),
         truncate: Some(0),
     });
     assert!(matches!(too_far, Err(Error::TooLarge(_))));
-    write(Change {
+    write(FileChange {
         data: b"!",
         offset: None,
         truncate: Some(2),
     })
     .unwrap();
-    assert_eq!(world.page("tools/t/notes"), "SH!");
-    assert_eq!(world.read("home/tools/t/notes"), "shipped\n");
+    assert_eq!(fixture.page("tools/t/notes"), "SH!");
+    assert_eq!(fixture.read("home/tools/t/notes"), "shipped\n");
 }
 
 #[test]
 fn only_passthrough_files_can_be_written_or_truncated() {
-    let world = world();
-    let empty = Change {
+    let fixture = fixture();
+    let empty = FileChange {
         truncate: Some(0),
-        ..Change::default()
+        ..FileChange::default()
     };
     for name in [
         "about",
@@ -130,50 +130,50 @@ fn only_passthrough_files_can_be_written_or_truncated() {
     ] {
         assert!(
             matches!(
-                world.tree().write(&format!("tools/t/{name}"), empty),
+                fixture.tree().write(&format!("tools/t/{name}"), empty),
                 Err(Error::Denied(_))
             ),
             "{name}"
         );
     }
     assert!(matches!(
-        world.tree().write("index.md", empty),
+        fixture.tree().write("index.md", empty),
         Err(Error::Denied(_))
     ));
-    assert_eq!(world.page("tools/t/about"), "fixed");
+    assert_eq!(fixture.page("tools/t/about"), "fixed");
 }
 
 #[test]
 fn a_log_stays_until_the_next_call() {
-    let world = world();
-    assert_eq!(world.page("tools/t/run.log"), "");
-    world.call("t/run", "unwanted");
+    let fixture = fixture();
+    assert_eq!(fixture.page("tools/t/run.log"), "");
+    fixture.call("t/run", "unwanted");
     for _ in 0..2 {
         assert_eq!(
-            world.page("tools/t/run.log"),
+            fixture.page("tools/t/run.log"),
             "duration_ms: 0\nexit: error\nstderr: \n"
         );
     }
-    world.call("t/run", "");
-    assert!(world.page("tools/t/run.log").contains("exit: ok"));
+    fixture.call("t/run", "");
+    assert!(fixture.page("tools/t/run.log").contains("exit: ok"));
 }
 
 #[test]
 fn only_files_made_through_the_tree_can_be_removed() {
-    let world = world();
-    world
+    let fixture = fixture();
+    fixture
         .tree()
-        .write("tools/t/data/new", Change::default())
+        .write("tools/t/data/new", FileChange::default())
         .unwrap();
-    world.tree().remove("tools/t/data/new").unwrap();
+    fixture.tree().remove("tools/t/data/new").unwrap();
     assert!(matches!(
-        world.tree().remove("tools/t/data/new"),
+        fixture.tree().remove("tools/t/data/new"),
         Err(Error::NotFound(_))
     ));
     for name in ["notes", "data/table", "schema.json"] {
         assert!(
             matches!(
-                world.tree().remove(&format!("tools/t/{name}")),
+                fixture.tree().remove(&format!("tools/t/{name}")),
                 Err(Error::Denied(_))
             ),
             "{name}"

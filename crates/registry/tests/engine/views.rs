@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 
 use crate::registry::views::{self, Definition, Style};
-use crate::{World, assert_has};
+use crate::{Fixture, assert_has};
 
 const PANTRY: &str = r#"
 name: Pantry
@@ -27,12 +27,12 @@ files:
 "#;
 
 fn definitions(style: Style) -> Vec<Definition> {
-    views::definitions(&World::with(PANTRY).registry.catalog().tools, style, &[])
+    views::definitions(&Fixture::with(PANTRY).registry.catalog().tools, style, &[])
 }
 
 #[test]
 fn definitions_carry_every_constraint_in_a_plain_schema() {
-    let page = World::with(PANTRY).page("tools/t/anthropic_tools.json");
+    let page = Fixture::with(PANTRY).page("tools/t/anthropic_tools.json");
     assert!(page.starts_with("[\n  {\n    \"description\"") && page.ends_with(']'));
     let input = json!({"type": "string", "description": "Its name", "minLength": 2, "maxLength": 9, "pattern": "^[a-z]+$"});
     let fields = json!({
@@ -109,22 +109,22 @@ fn arguments_become_input() {
 
 #[test]
 fn pages_follow_the_format_and_name_no_hidden_endpoint() {
-    let world = World::with(PANTRY);
-    let how_to = world.page("tools/t/how_to.md");
+    let fixture = Fixture::with(PANTRY);
+    let how_to = fixture.page("tools/t/how_to.md");
     assert!(how_to.starts_with("# Pantry\n\nKitchen aids\n\n## Files\n\n- **find** (`write_invoke`) — handler: `grep -i`, input: plain text"));
     assert_has(
         &how_to,
         "## Required secrets\n\n- `KEY` — The key *(required)*\n- `SHELF` (default: `top`)\n",
     );
     assert_has(
-        world.page("index.md"),
+        fixture.page("index.md"),
         "# LiveFolders Tools\n\n- **t** — Kitchen aids\n\n",
     );
     assert_has(
-        world.page("system_prompt.md"),
+        fixture.page("system_prompt.md"),
         "\nt — Kitchen aids\n  echo NAME > /mnt/tools/t/find && cat /mnt/tools/t/find  # Locate an item\n  cat /mnt/tools/t/stock\n",
     );
-    let schema: Value = serde_json::from_str(&world.page("tools/t/schema.json")).unwrap();
+    let schema: Value = serde_json::from_str(&fixture.page("tools/t/schema.json")).unwrap();
     assert_eq!(schema["endpoints"][0]["input"]["min_length"], 2);
     assert_eq!(
         schema["endpoints"][1],
@@ -136,19 +136,19 @@ fn pages_follow_the_format_and_name_no_hidden_endpoint() {
         "tools/t/schema.json",
         "tools/t/anthropic_tools.json",
     ] {
-        assert!(!world.page(page).contains("cellar"), "{page}");
+        assert!(!fixture.page(page).contains("cellar"), "{page}");
     }
 }
 
 #[test]
 fn an_authors_how_to_wins_and_describes_an_undescribed_tool() {
-    let world = World::with("name: t");
-    world.write("home/tools/t/how_to.md", "\nSorts socks\nby colour\n");
+    let fixture = Fixture::with("name: t");
+    fixture.write("home/tools/t/how_to.md", "\nSorts socks\nby colour\n");
     assert_eq!(
-        world.page("tools/t/how_to.md"),
+        fixture.page("tools/t/how_to.md"),
         "\nSorts socks\nby colour\n"
     );
-    assert_has(world.page("index.md"), "- **t** — Sorts socks\n");
+    assert_has(fixture.page("index.md"), "- **t** — Sorts socks\n");
 }
 
 #[test]
@@ -159,5 +159,5 @@ fn the_guides_example_works() {
         .unwrap()
         .strip_prefix("yaml")
         .unwrap();
-    assert_eq!(World::with(manifest).call("t/loud", "hi"), "HI");
+    assert_eq!(Fixture::with(manifest).call("t/loud", "hi"), "HI");
 }

@@ -1,6 +1,6 @@
 //! What there is to say of a job.
 
-use exec::{Digest, Exit, Outcome};
+use exec::{Digest, Exit, JobOutcome};
 use policy::SandboxMode;
 use vfs::RelPath;
 
@@ -10,7 +10,7 @@ const MAX_WARNED_CALLERS: usize = 1000;
 
 pub struct JobReport<'a> {
     /// This is `None` while the job runs.
-    pub outcome: Option<&'a Outcome<SideEffects>>,
+    pub outcome: Option<&'a JobOutcome<SideEffects>>,
     pub digest: Digest,
     pub notes: Vec<JobNote>,
 }
@@ -37,7 +37,7 @@ impl<'a> JobReport<'a> {
 
     pub fn changed(&self) -> &'a [RelPath] {
         self.outcome
-            .and_then(|it| it.aftermath.changed.as_deref())
+            .and_then(|it| it.side_effects.changed.as_deref())
             .unwrap_or_default()
     }
 }
@@ -63,8 +63,8 @@ impl Request<'_> {
         Ok(report)
     }
 
-    fn outcome_notes(&self, outcome: &Outcome<SideEffects>, digest: &Digest) -> Vec<JobNote> {
-        let (exit, effects) = (outcome.exit.as_ref(), &outcome.aftermath);
+    fn outcome_notes(&self, outcome: &JobOutcome<SideEffects>, digest: &Digest) -> Vec<JobNote> {
+        let (exit, effects) = (outcome.exit.as_ref(), &outcome.side_effects);
         let shows_failure = !digest.text.is_empty() && !exit.is_ok_and(Exit::success);
         let touched: Vec<_> = effects
             .touched
@@ -103,7 +103,9 @@ impl Request<'_> {
                 .notes
                 .extend(hints.into_iter().map(JobNote::SandboxHint));
         }
-        if !isolation.lost.is_empty() && self.policy().sandbox().mode != SandboxMode::Disabled {
+        if !isolation.limitations.is_empty()
+            && self.policy().sandbox().mode != SandboxMode::Disabled
+        {
             let mut warned = self.workspace.warned_callers.lock();
             if warned.len() == MAX_WARNED_CALLERS {
                 warned.clear();

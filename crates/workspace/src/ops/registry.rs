@@ -31,7 +31,7 @@ impl Request<'_> {
         endpoint: &str,
         input: Option<&[u8]>,
     ) -> Result<Outcome> {
-        let caller = registry::Caller {
+        let caller = registry::CallContext {
             policy: self.policy(),
             cancel: self.cancel,
             timeout: self.config.registry.timeout,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use exec::{Command, Guarded};
+use exec::{Command, ProtectedSnapshot};
 use protocol::methods::run::RunParams;
 use vfs::RelPath;
 
@@ -39,7 +39,7 @@ impl Request<'_> {
         let folder = self.working_folder(params.cwd.as_deref())?;
         let cwd = Some(RelPath::within(self.root(), &folder)).filter(|cwd| !cwd.is_root());
         let (command, sandbox) = (self.command(params, folder)?, self.sandbox());
-        let guarded = Guarded::before(&command, sandbox.check()?.level);
+        let snapshot = ProtectedSnapshot::before(&command, sandbox.check()?.level);
         let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
         let side_effects = move || {
             // A panic here would leave the job running for ever.
@@ -52,7 +52,7 @@ impl Request<'_> {
             let changed = complete.map(|it| it.changes.into_iter().map(|(path, _)| path).collect());
             SideEffects {
                 changed,
-                touched: guarded.touched(),
+                touched: snapshot.touched(),
                 cwd,
             }
         };

@@ -4,10 +4,10 @@ use std::io::{self, BufRead, IsTerminal, Read};
 
 use anstream::println;
 use anyhow::{Result, bail};
-use registry::Grants;
+use registry::ToolGrants;
 use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
-pub(super) fn show_grants(grants: &Grants) {
+pub(super) fn show_grants(grants: &ToolGrants) {
     for grant in grants.describe() {
         println!("  - {grant}");
     }

@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anstream::println;
 use anyhow::{Result, bail};
-use registry::install::{self, Record, Staged};
-use registry::{Places, Secrets, printable};
+use registry::install::{self, InstallRecord, StagedTool};
+use registry::{Layout, Secrets, printable};
 
 use super::ask;
 
@@ -38,8 +38,8 @@ pub(crate) struct RemoveArgs {
     purge: bool,
 }
 
-pub(super) fn install(places: &Places, args: InstallArgs) -> Result<ExitCode> {
-    let staged = Staged::fetch(places, &args.source, args.name.as_deref())?;
+pub(super) fn install(layout: &Layout, args: InstallArgs) -> Result<ExitCode> {
+    let staged = StagedTool::fetch(layout, &args.source, args.name.as_deref())?;
     let name = staged.name.clone();
     println!("{name}, from {}", origin(&staged.record));
     if let Some(description) = &staged.manifest.description {
@@ -53,19 +53,19 @@ pub(super) fn install(places: &Places, args: InstallArgs) -> Result<ExitCode> {
     if staged.destination().exists() {
         println!("It replaces {}.", staged.destination().display());
     }
-    if install::has_data(places, &name) {
+    if install::has_data(layout, &name) {
         println!("It takes over the state and secrets that are stored for the name {name}.");
     }
     if !args.yes {
         ask::confirm(&format!("Install {name}?"), "nothing was installed")?;
     }
-    commit(places, staged, args.yes)?;
+    commit(layout, staged, args.yes)?;
     println!("Installed {name}. `mcp-cli tool list` shows its endpoints.");
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn update(places: &Places, args: UpdateArgs) -> Result<ExitCode> {
-    let mut tools = install::installed(places);
+pub(super) fn update(layout: &Layout, args: UpdateArgs) -> Result<ExitCode> {
+    let mut tools = install::installed(layout);
     if let Some(name) = args
         .names
         .iter()
@@ -79,7 +79,7 @@ pub(super) fn update(places: &Places, args: UpdateArgs) -> Result<ExitCode> {
     }
     let mut code = ExitCode::SUCCESS;
     for (name, record) in tools {
-        if let Err(error) = update_one(places, &name, &record, args.yes) {
+        if let Err(error) = update_one(layout, &name, &record, args.yes) {
             eprintln!("error: {name} stays as it was: {error:#}");
             code = ExitCode::FAILURE;
         }
@@ -87,8 +87,8 @@ pub(super) fn update(places: &Places, args: UpdateArgs) -> Result<ExitCode> {
     Ok(code)
 }
 
-fn update_one(places: &Places, name: &str, old: &Record, yes: bool) -> Result<()> {
-    let staged = Staged::fetch(places, &old.source, Some(name))?;
+fn update_one(layout: &Layout, name: &str, old: &InstallRecord, yes: bool) -> Result<()> {
+    let staged = StagedTool::fetch(layout, &old.source, Some(name))?;
     let more = staged.record.grants.beyond(&old.grants);
     if !more.is_empty() {
         println!("{name} now also asks to:");
@@ -98,18 +98,18 @@ fn update_one(places: &Places, name: &str, old: &Record, yes: bool) -> Result<()
         }
     }
     let origin = origin(&staged.record);
-    commit(places, staged, yes)?;
+    commit(layout, staged, yes)?;
     println!("Updated {name} from {origin}.");
     Ok(())
 }
 
 pub(super) fn remove(
-    places: &Places,
+    layout: &Layout,
     RemoveArgs { name, purge, .. }: RemoveArgs,
 ) -> Result<ExitCode> {
-    install::remove(places, &name, purge)?;
+    install::remove(layout, &name, purge)?;
     println!("Removed {name}.");
-    if install::has_data(places, &name) {
+    if install::has_data(layout, &name) {
         println!(
             "Its state and secrets are kept; `mcp-cli tool remove {name} --purge` deletes them."
         );
@@ -117,7 +117,7 @@ pub(super) fn remove(
     Ok(ExitCode::SUCCESS)
 }
 
-fn origin(record: &Record) -> String {
+fn origin(record: &InstallRecord) -> String {
     let commit = record
         .commit
         .as_ref()
@@ -126,8 +126,8 @@ fn origin(record: &Record) -> String {
 }
 
 /// Gathers the required secrets that are not stored yet, and installs.
-fn commit(places: &Places, staged: Staged, unattended: bool) -> Result<()> {
-    let (name, stored) = (&staged.name, Secrets::load(places)?);
+fn commit(layout: &Layout, staged: StagedTool, unattended: bool) -> Result<()> {
+    let (name, stored) = (&staged.name, Secrets::load(layout)?);
     for warning in &staged.manifest.warnings {
         eprintln!("warning: {}", printable(warning));
     }
@@ -158,7 +158,7 @@ fn commit(places: &Places, staged: Staged, unattended: bool) -> Result<()> {
         if value.is_empty() {
             eprintln!(
                 "warning: {name} needs {key}. Add `{name}.{key}=VALUE` to {}",
-                places.secrets_file().display()
+                layout.secrets_file().display()
             );
         } else {
             secrets.push((key.clone(), value));
@@ -166,7 +166,7 @@ fn commit(places: &Places, staged: Staged, unattended: bool) -> Result<()> {
     }
     staged.commit(&secrets)?;
     for (key, _) in &secrets {
-        println!("Stored {key} in {}.", places.secrets_file().display());
+        println!("Stored {key} in {}.", layout.secrets_file().display());
     }
     Ok(())
 }

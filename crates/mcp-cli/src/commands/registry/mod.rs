@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use protocol::methods::daemon::Status;
-use registry::Places;
+use registry::Layout;
 use registry::doctor::{Finding, Verdict};
 
 use crate::Project;
@@ -48,9 +48,9 @@ pub(crate) enum ToolCommand {
 pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
     match command {
         Command::Trust(args) => trust::run(project, args),
-        Command::Tool(ToolCommand::Install(args)) => manage::install(&places(project)?, args),
-        Command::Tool(ToolCommand::Update(args)) => manage::update(&places(project)?, args),
-        Command::Tool(ToolCommand::Remove(args)) => manage::remove(&places(project)?, args),
+        Command::Tool(ToolCommand::Install(args)) => manage::install(&layout(project)?, args),
+        Command::Tool(ToolCommand::Update(args)) => manage::update(&layout(project)?, args),
+        Command::Tool(ToolCommand::Remove(args)) => manage::remove(&layout(project)?, args),
         Command::Tool(ToolCommand::List) => using::list(project),
         Command::Tool(ToolCommand::Call(args)) => using::call(project, args),
         Command::Tool(ToolCommand::Log(target)) => using::log(project, target),
@@ -58,9 +58,9 @@ pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
     }
 }
 
-fn places(project: &Project) -> Result<Places> {
+fn layout(project: &Project) -> Result<Layout> {
     let client::Endpoint { home, root, .. } = project.endpoint()?;
-    Ok(Places::new(home.path(), &root, &home.trust_file(&root)))
+    Ok(Layout::new(home.path(), &root, &home.trust_file(&root)))
 }
 
 /// Lines for `doctor`. They need no daemon.
@@ -77,7 +77,7 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
         }
     };
     let findings =
-        places(project).map(|places| registry::doctor::check(&places, &client::environment()));
+        layout(project).map(|layout| registry::doctor::check(&layout, &client::environment()));
     findings
         .unwrap_or_default()
         .into_iter()

@@ -5,9 +5,9 @@ use std::process::ExitCode;
 use anstream::println;
 use anyhow::Result;
 use registry::printable;
-use registry::trust::{self, Request};
+use registry::trust::{self, TrustRequest};
 
-use super::{ask, places};
+use super::{ask, layout};
 use crate::Project;
 
 #[derive(clap::Args)]
@@ -21,10 +21,10 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(project: &Project, args: Args) -> Result<ExitCode> {
-    let (places, root) = (places(project)?, project.endpoint()?.root);
+    let (layout, root) = (layout(project)?, project.endpoint()?.root);
     let root = root.display();
     if args.revoke {
-        let change = if trust::revoke(&places)? {
+        let change = if trust::revoke(&layout)? {
             "is no longer"
         } else {
             "was not"
@@ -33,7 +33,7 @@ pub(super) fn run(project: &Project, args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let request = Request::new(&places);
+    let request = TrustRequest::new(&layout);
     println!("Trusting {root} lets its git filters, language servers and tools run.");
     for (name, grants) in &request.tools {
         if grants.is_empty() {
@@ -46,8 +46,8 @@ pub(super) fn run(project: &Project, args: Args) -> Result<ExitCode> {
             ask::show_grants(grants);
         }
     }
-    for fault in &request.faults {
-        eprintln!("warning: {}", printable(&fault.to_string()));
+    for error in &request.errors {
+        eprintln!("warning: {}", printable(&error.to_string()));
     }
     if !args.yes && !request.is_granted() {
         ask::confirm("Trust it?", "nothing was changed")?;

@@ -7,7 +7,7 @@ use crate::disk;
 
 /// The folders of one user and one project.
 #[derive(Clone, Debug)]
-pub struct Places {
+pub struct Layout {
     /// `$MCP_CLI_HOME`.
     pub(crate) home: PathBuf,
     pub(crate) root: PathBuf,
@@ -15,7 +15,7 @@ pub struct Places {
     pub(crate) trust_file: PathBuf,
 }
 
-impl Places {
+impl Layout {
     pub fn new(home: &Path, root: &Path, trust_file: &Path) -> Self {
         Self {
             home: disk::resolve(home),

@@ -15,13 +15,13 @@ use exec::{Child, Level, Sandbox, Stdio};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use super::Caller;
+use super::CallContext;
 use super::confine::Confinement;
 use crate::catalog::Tool;
 use crate::error::Result;
-use crate::grants::Grants;
+use crate::grants::ToolGrants;
+use crate::layout::Layout;
 use crate::manifest::{Resources, Server};
-use crate::places::Places;
 use crate::wrapped::command::expand;
 use crate::wrapped::relay::Relay;
 use crate::wrapped::server::Connection;
@@ -40,7 +40,7 @@ pub(super) struct Launch {
 /// A running server is kept while this stays the same.
 #[derive(Clone, PartialEq)]
 struct Identity {
-    grants: Grants,
+    grants: ToolGrants,
     resources: Resources,
     isolation: Level,
     variables: BTreeMap<String, String>,
@@ -50,12 +50,12 @@ struct Identity {
 
 impl Launch {
     pub(super) fn new(
-        places: &Places,
+        layout: &Layout,
         tool: &Tool,
         server: &Server,
-        caller: Caller,
+        context: CallContext,
     ) -> Result<Self> {
-        let confinement = Confinement::of_server(places, tool, &server.command, caller)?;
+        let confinement = Confinement::of_server(layout, tool, &server.command, context)?;
         let variables = confinement.declared.clone();
         let args = server
             .args
@@ -67,18 +67,18 @@ impl Launch {
             program: server.command.clone(),
             args: args.collect(),
             confinement,
-            sandbox: caller.sandbox.clone(),
+            sandbox: context.sandbox.clone(),
             identity: Identity {
                 grants: tool.grants.clone(),
                 resources: tool.manifest.sandbox.resources,
-                isolation: caller.sandbox.isolation().level,
+                isolation: context.sandbox.isolation().level,
                 variables,
                 folder_inode: tool.dir.metadata().ok().map(|metadata| metadata.ino()),
             },
         })
     }
 
-    fn start(&self) -> io::Result<Resident> {
+    fn start(&self) -> io::Result<RunningServer> {
         let temporary = self
             .confinement
             .temporary_folder()
@@ -102,7 +102,7 @@ impl Launch {
             return Err(io::ErrorKind::BrokenPipe.into());
         };
         let connection = Connection::open(stdin, stdout, stderr)?;
-        Ok(Resident {
+        Ok(RunningServer {
             identity: self.identity.clone(),
             connection,
             _process: process,
@@ -112,7 +112,7 @@ impl Launch {
 }
 
 /// Ends when the last call that uses it has.
-struct Resident {
+struct RunningServer {
     identity: Identity,
     connection: Connection,
     _process: Child,
@@ -120,53 +120,53 @@ struct Resident {
 }
 
 #[derive(Default)]
-pub(super) struct Residents {
+pub(super) struct ServerPool {
     /// By the tool's folder.
-    running: Mutex<HashMap<PathBuf, Arc<Resident>>>,
+    running: Mutex<HashMap<PathBuf, Arc<RunningServer>>>,
 }
 
-impl Residents {
+impl ServerPool {
     /// Serves one handler's calls to this server, and to no other.
     pub(super) fn relay(
         self: &Arc<Self>,
         launch: Launch,
-        patience: Duration,
+        timeout: Duration,
     ) -> io::Result<(Relay, OwnedFd)> {
-        let (residents, deadline) = (Arc::clone(self), Instant::now() + patience);
-        Relay::start(patience, move |request| {
+        let (servers, deadline) = (Arc::clone(self), Instant::now() + timeout);
+        Relay::start(timeout, move |request| {
             if request.server != launch.name {
                 return Err(format!(
                     "this tool can call only its own server, `{}`, not `{}`",
                     launch.name, request.server
                 ));
             }
-            let resident = residents
+            let server = servers
                 .get(&launch)
                 .map_err(|error| format!("cannot start the MCP server: {error}"))?;
-            resident
+            server
                 .connection
                 .call(&request.tool, request.args, deadline)
         })
     }
 
-    pub(super) fn retire_all_but(&self, tools: &[Arc<Tool>]) {
-        self.running.lock().retain(|dir, resident| {
+    pub(super) fn retain_tools(&self, tools: &[Arc<Tool>]) {
+        self.running.lock().retain(|dir, server| {
             tools
                 .iter()
-                .any(|tool| tool.dir == *dir && tool.grants == resident.identity.grants)
+                .any(|tool| tool.dir == *dir && tool.grants == server.identity.grants)
         });
     }
 
-    fn get(&self, launch: &Launch) -> io::Result<Arc<Resident>> {
+    fn get(&self, launch: &Launch) -> io::Result<Arc<RunningServer>> {
         let mut running = self.running.lock();
         let current = running.remove(&launch.dir);
-        let resident = match current
+        let server = match current
             .filter(|it| it.identity == launch.identity && !it.connection.has_ended())
         {
-            Some(resident) => resident,
+            Some(server) => server,
             None => Arc::new(launch.start()?),
         };
-        running.insert(launch.dir.clone(), Arc::clone(&resident));
-        Ok(resident)
+        running.insert(launch.dir.clone(), Arc::clone(&server));
+        Ok(server)
     }
 }

@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
-use mcp_cli_exec::{Guarded, Level, ProjectCommands};
+use mcp_cli_exec::{Level, ProjectCommands, ProtectedSnapshot};
 use policy::{Grants, Policy, Rules};
 
-use crate::Site;
+use crate::Fixture;
 
 const GIT: &str = "git() { command git -c user.name=t -c user.email=t@example.com \
                    -c protocol.file.allow=always -c maintenance.auto=false \"$@\"; }; ";
 
-impl Site {
+impl Fixture {
     fn prepare(&self, script: &str) {
         let mut shell = std::process::Command::new("sh");
         shell
@@ -39,10 +39,10 @@ impl Site {
             .command(&policy.with_environment(env.collect()), "sh")
             .unwrap()
             .args(["-ec", &format!("{GIT}{script}")]);
-        let guarded = Guarded::before(&command, self.sandbox.isolation().level);
+        let snapshot = ProtectedSnapshot::before(&command, self.sandbox.isolation().level);
         let output = self.sandbox.output(command, b"", 1 << 20).unwrap();
         eprintln!("{script}: {}", String::from_utf8_lossy(&output.stderr));
-        (output.exit.success(), guarded.touched())
+        (output.exit.success(), snapshot.touched())
     }
 
     fn works(&self, root: &str, script: &str) -> bool {
@@ -55,10 +55,10 @@ const COMMIT: &str = "echo $$ >>file; git add file; git commit -qm next";
 
 #[test]
 fn commits_work_but_config_and_hooks_are_fixed_in_every_layout() {
-    let Some(site) = Site::at(Level::Full) else {
+    let Some(fixture) = Fixture::at(Level::Full) else {
         return;
     };
-    site.prepare(&format!(
+    fixture.prepare(&format!(
         "{REPOSITORY} git clone -q project library; cd project; mkdir folder; \
          git worktree add -q ../linked; git submodule -q add ../library deps/library"
     ));
@@ -68,62 +68,62 @@ fn commits_work_but_config_and_hooks_are_fixed_in_every_layout() {
         "linked",
         "project/deps/library",
     ] {
-        assert!(site.works(root, COMMIT), "{root}");
+        assert!(fixture.works(root, COMMIT), "{root}");
         assert!(
-            !site.works(root, "git config core.fsmonitor true"),
+            !fixture.works(root, "git config core.fsmonitor true"),
             "{root}"
         );
         assert!(
-            !site.works(
+            !fixture.works(
                 root,
                 "touch \"$(git rev-parse --git-path hooks)/pre-commit\""
             ),
             "{root}"
         );
     }
-    assert!(!site.works("project", "git -C deps/library config core.fsmonitor true"));
-    assert!(!site.works("project", "echo >deps/library/.git"));
-    assert!(!site.works("linked", "echo >.git"));
-    assert!(!site.works("linked", "touch ../project/new"));
+    assert!(!fixture.works("project", "git -C deps/library config core.fsmonitor true"));
+    assert!(!fixture.works("project", "echo >deps/library/.git"));
+    assert!(!fixture.works("linked", "echo >.git"));
+    assert!(!fixture.works("linked", "touch ../project/new"));
 }
 
 #[test]
 fn hooks_and_includes_that_the_config_names_are_fixed_too() {
-    let Some(site) = Site::at(Level::Full) else {
+    let Some(fixture) = Fixture::at(Level::Full) else {
         return;
     };
-    site.prepare(&format!(
+    fixture.prepare(&format!(
         "{REPOSITORY} cd project; mkdir .githooks; touch shared; \
          git config core.hooksPath .githooks; git config include.path ../shared"
     ));
-    assert!(site.works("project", COMMIT));
-    assert!(!site.works("project", "touch .githooks/pre-commit"));
-    assert!(!site.works("project", "echo >shared"));
+    assert!(fixture.works("project", COMMIT));
+    assert!(!fixture.works("project", "touch .githooks/pre-commit"));
+    assert!(!fixture.works("project", "echo >shared"));
 }
 
 #[test]
 fn a_git_file_written_by_a_command_grants_nothing() {
-    for site in Site::confined() {
-        site.prepare("git init -q outside");
-        let (_, touched) = site.work(
+    for fixture in Fixture::confined() {
+        fixture.prepare("git init -q outside");
+        let (_, touched) = fixture.work(
             "project",
             Grants::default(),
             "echo 'gitdir: ../outside/.git' >.git",
         );
-        assert_eq!(touched, [site.path("project/.git")]);
-        assert!(!site.works("project", "touch ../outside/.git/new"));
+        assert_eq!(touched, [fixture.path("project/.git")]);
+        assert!(!fixture.works("project", "touch ../outside/.git/new"));
     }
 }
 
 #[test]
 fn settings_are_fixed_or_else_named() {
-    for site in Site::confined() {
-        site.prepare(REPOSITORY);
-        let existing = site.write("project/.claude/settings.json", "{}");
+    for fixture in Fixture::confined() {
+        fixture.prepare(REPOSITORY);
+        let existing = fixture.write("project/.claude/settings.json", "{}");
         let script = "echo >.mcp.json; echo changed >.claude/settings.json";
-        let (worked, touched) = site.work("project", Grants::default(), script);
-        let mut expected = vec![site.path("project/.mcp.json")];
-        if site.sandbox.isolation().level == Level::Partial {
+        let (worked, touched) = fixture.work("project", Grants::default(), script);
+        let mut expected = vec![fixture.path("project/.mcp.json")];
+        if fixture.sandbox.isolation().level == Level::Partial {
             expected.insert(0, existing);
         } else {
             assert!(!worked);
@@ -134,14 +134,14 @@ fn settings_are_fixed_or_else_named() {
 
 #[test]
 fn a_grant_opens_a_folder_or_lifts_a_protection() {
-    for site in Site::confined() {
-        site.prepare(REPOSITORY);
+    for fixture in Fixture::confined() {
+        fixture.prepare(REPOSITORY);
         let grants = Grants {
-            write: vec![site.path("outside"), site.path("project/.git/config")],
+            write: vec![fixture.path("outside"), fixture.path("project/.git/config")],
             ..Grants::default()
         };
         assert_eq!(
-            site.work("project", grants, "touch ../outside/new; git config a.b c"),
+            fixture.work("project", grants, "touch ../outside/new; git config a.b c"),
             (true, vec![])
         );
     }
@@ -149,13 +149,13 @@ fn a_grant_opens_a_folder_or_lifts_a_protection() {
 
 #[test]
 fn commands_get_a_temporary_folder_and_caches_but_no_keys_or_secrets() {
-    for site in Site::confined() {
-        site.write("home/secrets.env", "A=1");
-        assert!(site.works(
+    for fixture in Fixture::confined() {
+        fixture.write("home/secrets.env", "A=1");
+        assert!(fixture.works(
             "project",
             "mktemp; mkdir -p \"$GOCACHE/a\"; test -z \"$OPENAI_API_KEY\""
         ));
-        assert!(site.path("home/cache/go-build/a").exists());
-        assert!(!site.works("project", "cat ../home/secrets.env"));
+        assert!(fixture.path("home/cache/go-build/a").exists());
+        assert!(!fixture.works("project", "cat ../home/secrets.env"));
     }
 }

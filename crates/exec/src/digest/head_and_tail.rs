@@ -26,7 +26,7 @@ impl Line {
     }
 }
 
-pub(super) struct Ends {
+pub(super) struct HeadAndTail {
     /// Each end holds at least this many bytes.
     capacity: usize,
     head: Vec<Line>,
@@ -36,7 +36,7 @@ pub(super) struct Ends {
     has_gap: bool,
 }
 
-impl Ends {
+impl HeadAndTail {
     pub fn new(capacity: usize) -> Self {
         Self {
             capacity,
@@ -90,19 +90,19 @@ impl Ends {
                 lines.iter().all(|line| line.length == line.text.len()),
             );
         }
-        let Some(mut room) = budget.checked_sub(GAP_BYTES) else {
+        let Some(mut remaining) = budget.checked_sub(GAP_BYTES) else {
             return (String::new(), false);
         };
         // Errors and totals come last, so the tail gets the larger part.
         let limit = if lines.len() <= 2 {
-            room / 4
+            remaining / 4
         } else {
-            LONG_LINE.min(room / 4)
+            LONG_LINE.min(remaining / 4)
         };
-        let head = fitting(lines.iter().copied(), limit, room / 3);
+        let head = fitting(lines.iter().copied(), limit, remaining / 3);
         let (mut text, taken) = (head.concat(), head.len());
-        room -= text.len();
-        let tail = fitting(lines[taken..].iter().rev().copied(), limit, room);
+        remaining -= text.len();
+        let tail = fitting(lines[taken..].iter().rev().copied(), limit, remaining);
         let gap = &lines[taken..lines.len() - tail.len()];
         if let Some((first, last)) = gap.first().zip(gap.last()) {
             let (from, to) = (first.number, last.number + last.repeats);
@@ -124,11 +124,12 @@ fn weight(line: &Line) -> usize {
 fn fitting<'a>(
     lines: impl Iterator<Item = &'a Line>,
     limit: usize,
-    mut room: usize,
+    mut remaining: usize,
 ) -> Vec<String> {
     let fits = |text: &String| {
-        room.checked_sub(text.len())
-            .map(|left| room = left)
+        remaining
+            .checked_sub(text.len())
+            .map(|left| remaining = left)
             .is_some()
     };
     lines

@@ -11,9 +11,9 @@ type Stamp = (u64, u64, i64, i64);
 
 /// The state of a command's unenforced protected paths, taken before it runs.
 #[derive(Debug)]
-pub struct Guarded(Vec<(PathBuf, Vec<(PathBuf, Stamp)>)>);
+pub struct ProtectedSnapshot(Vec<(PathBuf, Vec<(PathBuf, Stamp)>)>);
 
-impl Guarded {
+impl ProtectedSnapshot {
     pub fn before(command: &Command, level: Level) -> Self {
         // A path that does not exist yet cannot be mounted over.
         let unenforced = |path: &&PathBuf| match level {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use fuser::Errno;
 use parking_lot::{Condvar, Mutex};
 
-use super::remote::Remote;
+use super::remote::RegistryClient;
 
 /// The most that fits a frame, once it is in base64.
 const MAX_INPUT_BYTES: usize = 11 << 20;
@@ -18,14 +18,14 @@ enum State {
     Done(Arc<[u8]>),
 }
 
-pub(crate) struct Call {
+pub(crate) struct Invocation {
     /// The endpoint, within the mount.
     path: Arc<str>,
     state: Mutex<State>,
     changed: Condvar,
 }
 
-impl Call {
+impl Invocation {
     pub fn new(path: Arc<str>) -> Arc<Self> {
         Arc::new(Self {
             path,
@@ -70,7 +70,7 @@ impl Call {
     }
 
     /// Waits for the input, and runs the handler unless another thread is doing so.
-    pub fn complete(&self, remote: &Remote) -> Arc<[u8]> {
+    pub fn complete(&self, remote: &RegistryClient) -> Arc<[u8]> {
         let mut state = self.state.lock();
         loop {
             match &mut *state {

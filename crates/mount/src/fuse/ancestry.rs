@@ -17,7 +17,7 @@ struct Stat {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Lineage {
+pub(crate) struct Ancestry {
     session: u32,
     /// The caller first, and its ancestors for as long as they are in its session.
     chain: Vec<Process>,
@@ -31,7 +31,7 @@ pub(crate) struct Distance {
     living_below_ancestor: usize,
 }
 
-impl Lineage {
+impl Ancestry {
     /// Callers that cannot be seen, as from outside a container, all count as one.
     pub fn of(thread: u32) -> Self {
         let Some(own) = stat(thread) else {
