@@ -1,6 +1,6 @@
-//! Keeps what was learnt from a text, under a hash of that text.
+//! Keeps each analysis of a text under a hash of that text.
 //!
-//! Invariant: a key covers the text, the language, its queries and this code's version, so an
+//! Invariant: a key covers the text, the file type, its queries and this code's version. So an
 //! entry can never be stale, and projects and branches share entries.
 
 use std::convert::Infallible;
@@ -11,29 +11,35 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use quick_cache::Weighter;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64, xxh3_128_with_seed};
+use vfs::Version;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
+use crate::error::Error;
+use crate::language::FileType;
+use crate::languages::recognise;
+use crate::parser::{Parsed, Parser};
 use crate::store::Store;
-use crate::{Error, Language};
 
-/// Raise this when the same text and queries come to give another result.
+/// Raise this when a change to the code makes the same text and queries give another result.
 const FORMAT: u32 = 2;
-/// A shorter text is parsed about as fast as its entry is written.
+/// A shorter text is not stored on disk, because parsing it is about as fast as writing its entry.
 const MIN_STORED_BYTES: usize = 2048;
-/// How many files' latest versions are known. Others' stay in memory until the room is needed.
+/// The latest versions of this many files are tracked. Other entries stay until they are evicted.
 const TRACKED_FILES: usize = 16 << 10;
+/// A low estimate gives the cache few shards, and an entry larger than its shard is not kept.
+const ESTIMATED_ENTRIES: usize = 64;
 
-/// Something that follows from a text and its language alone.
-pub(crate) trait Analysis: Serialize + DeserializeOwned + Sized {
+/// A result that depends only on a text and its parser.
+pub(crate) trait Analysis: Serialize + DeserializeOwned {
     const NAME: &'static str;
-    /// How many bytes of these stay in memory.
+    /// Results of this type may take this many bytes of memory in all.
     const MEMORY: u64;
 
-    fn analyse(language: &Language, text: &str) -> Result<Self, Error>;
+    fn analyse(parser: &dyn Parser, text: &str) -> Parsed<Self>;
     fn heap_bytes(&self) -> usize;
 }
 
-/// Where answers came from since the start.
+/// Counts where results have come from since the process started.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CacheStats {
     pub from_memory: u64,
@@ -54,60 +60,57 @@ impl<T: Analysis> Weighter<u128, Entry<T>> for ByBytes {
 
 pub(crate) struct Cache<T> {
     memory: quick_cache::sync::Cache<u128, Entry<T>, ByBytes>,
-    /// By a hash of the path: the keys of the last two texts, since a diff needs both.
+    /// Maps the hash of a path to the keys of its last two texts, since a diff needs both.
     versions: quick_cache::sync::Cache<u64, [u128; 2]>,
     store: Option<Store>,
-    requests: AtomicU64,
+    from_memory: AtomicU64,
     from_disk: AtomicU64,
     parsed: AtomicU64,
 }
 
 impl<T: Analysis> Cache<T> {
     pub fn new(store: Option<Store>) -> Self {
-        // Few shards, because an entry larger than its shard is not kept.
-        const ESTIMATED_ENTRIES: usize = 64;
         Self {
             memory: quick_cache::sync::Cache::with_weighter(ESTIMATED_ENTRIES, T::MEMORY, ByBytes),
             versions: quick_cache::sync::Cache::new(TRACKED_FILES),
             store,
-            requests: AtomicU64::new(0),
+            from_memory: AtomicU64::new(0),
             from_disk: AtomicU64::new(0),
             parsed: AtomicU64::new(0),
         }
     }
 
+    /// Returns the analysis of `text`, and whether it was cached. `path` gives the language.
+    ///
     /// Callers that ask for one text at once share one parse. Failures are remembered in memory,
     /// so a file stalls the parser only once.
-    ///
-    /// The flag is true when this call parsed nothing.
-    pub fn get(&self, path: &Path, language: &Language, text: &str) -> (Entry<T>, bool) {
-        self.requests.fetch_add(1, Relaxed);
-        let key = xxh3_128_with_seed(text.as_bytes(), seed::<T>(language));
-        self.supersede(path, key);
-        let store = self
-            .store
-            .as_ref()
-            .filter(|_| text.len() >= MIN_STORED_BYTES);
-        let mut was_cached = true;
-        let load = || {
+    pub fn get(&self, path: &Path, text: &str) -> (Entry<T>, bool) {
+        let Some((_, file_type)) = recognise(path) else {
+            return (Err(Error::NoGrammar), false);
+        };
+        let key = key::<T>(file_type, Version::of(text.as_bytes()));
+        self.evict_older_versions(path, key);
+        let is_stored = text.len() >= MIN_STORED_BYTES;
+        let store = self.store.as_ref().filter(|_| is_stored);
+        let (mut counter, mut was_cached) = (&self.from_memory, true);
+        let Ok(entry) = self.memory.get_or_insert_with(&key, || {
             if let Some(value) = store.and_then(|store| store.read(key)) {
-                self.from_disk.fetch_add(1, Relaxed);
+                counter = &self.from_disk;
                 return Ok::<_, Infallible>(Ok(Arc::new(value)));
             }
-            was_cached = false;
-            self.parsed.fetch_add(1, Relaxed);
-            let value = T::analyse(language, text);
+            (counter, was_cached) = (&self.parsed, false);
+            let value = T::analyse(file_type.parser, text);
             if let (Some(store), Ok(value)) = (store, &value) {
                 store.write(key, value);
             }
-            Ok(value.map(Arc::new))
-        };
-        let Ok(entry) = self.memory.get_or_insert_with(&key, load);
+            Ok(value.map(Arc::new).map_err(Error::from))
+        });
+        counter.fetch_add(1, Relaxed);
         (entry, was_cached)
     }
 
-    /// Lets a file's older texts leave memory, so that editing it does not fill the cache.
-    fn supersede(&self, path: &Path, key: u128) {
+    /// Keeps only a file's last two texts in memory, so that editing it does not fill the cache.
+    fn evict_older_versions(&self, path: &Path, key: u128) {
         let file = xxh3_64(path.as_os_str().as_encoded_bytes());
         let [last, earlier] = self.versions.get(&file).unwrap_or_default();
         if key != last {
@@ -123,32 +126,22 @@ impl<T: Analysis> Cache<T> {
     }
 
     pub fn stats(&self) -> CacheStats {
-        let (from_disk, parsed) = (self.from_disk.load(Relaxed), self.parsed.load(Relaxed));
-        let from_memory = self
-            .requests
-            .load(Relaxed)
-            .saturating_sub(from_disk + parsed);
         CacheStats {
-            from_memory,
-            from_disk,
-            parsed,
+            from_memory: self.from_memory.load(Relaxed),
+            from_disk: self.from_disk.load(Relaxed),
+            parsed: self.parsed.load(Relaxed),
         }
     }
 }
 
-fn seed<T: Analysis>(language: &Language) -> u64 {
-    let mut hasher = Xxh3::new();
-    hasher.update(&FORMAT.to_le_bytes());
-    let queries = language
-        .symbols
-        .sources
-        .iter()
-        .chain(language.imports.sources);
-    for part in [env!("CARGO_PKG_VERSION"), T::NAME, language.name]
-        .iter()
-        .chain(queries)
-    {
-        hasher.update(part.as_bytes());
-    }
-    hasher.digest()
+fn key<T: Analysis>(file_type: &FileType, content: Version) -> u128 {
+    let parts = [
+        &content.0.to_le_bytes()[..],
+        &file_type.parser.fingerprint().to_le_bytes(),
+        &FORMAT.to_le_bytes(),
+        env!("CARGO_PKG_VERSION").as_bytes(),
+        T::NAME.as_bytes(),
+        file_type.extensions[0].as_bytes(),
+    ];
+    xxh3_128(&parts.concat())
 }

@@ -1,70 +1,143 @@
-//! The entry point: analyses of texts, cached by content.
+//! The entry point for questions about one text.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::cache::{Analysis, Cache, CacheStats};
-use crate::imports::Imports;
-use crate::project::Shortlists;
-use crate::prose::Prose;
-use crate::store::Store;
-use crate::{Error, Language, Outline, Symbol};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use vfs::{Cursor, RelPath};
 
-/// Parses each distinct text once. Safe to share between threads.
+use crate::cache::{Analysis, Cache, CacheStats};
+use crate::error::Error;
+use crate::import::Import;
+use crate::languages::recognise;
+use crate::lines::Lines;
+use crate::outline::Outline;
+use crate::parser::{Parsed, Parser, SyntaxError};
+use crate::store::Store;
+use crate::symbol::Symbol;
+
+const CACHED_WORDS: usize = 256;
+
+/// Parses each distinct text once. It is safe to share between threads.
 pub struct Syntax {
     pub(crate) outlines: Cache<Outline>,
-    pub(crate) imports: Cache<Imports>,
-    pub(crate) prose: Cache<Prose>,
-    pub(crate) shortlists: Shortlists,
+    pub(crate) imports: Cache<Vec<Import>>,
+    pub(crate) non_code: Cache<NonCode>,
+    /// Each word's candidates, with the position in the change log at which they were current.
+    pub(crate) candidates: quick_cache::sync::Cache<String, (Arc<Candidates>, Cursor)>,
+}
+
+/// The files that contain a word, and so may define it.
+#[derive(Default)]
+pub(crate) struct Candidates {
+    /// The files that passed the prefilter.
+    pub likely: Vec<RelPath>,
+    /// The first of the files that seem only to use the word.
+    pub unlikely: Vec<RelPath>,
+    /// The number of unlikely files that are not listed.
+    pub unlisted: usize,
+    /// The search stopped at its limit of lines.
+    pub is_partial: bool,
 }
 
 impl Syntax {
     /// Results outlive the process in `cache_folder`, which several processes may share.
     pub fn new(cache_folder: Option<PathBuf>) -> Self {
-        let store = cache_folder.map(Store::new);
+        let store = cache_folder.map(Store);
         Self {
             outlines: Cache::new(store.clone()),
             imports: Cache::new(store.clone()),
-            shortlists: Shortlists::default(),
-            prose: Cache::new(store),
+            non_code: Cache::new(store),
+            candidates: quick_cache::sync::Cache::new(CACHED_WORDS),
         }
     }
 
-    /// The outline of `text`, whose language `path` gives. The file itself is not read.
+    /// Returns the outline of `text`, whose language `path` gives. The file itself is not read.
     pub fn outline(&self, path: &Path, text: &str) -> Result<Arc<Outline>, Error> {
         self.outline_and_hit(path, text).0
     }
 
-    /// [`Syntax::outline`], and whether it came from the cache.
+    /// Returns what [`Syntax::outline`] does, and whether that came from the cache.
     pub fn outline_and_hit(&self, path: &Path, text: &str) -> (Result<Arc<Outline>, Error>, bool) {
-        Language::of(path).map_or((Err(Error::NoGrammar), false), |it| {
-            self.outlines.get(path, it, text)
-        })
+        self.outlines.get(path, text)
     }
 
-    /// What the analyses in memory take.
+    /// Returns the memory that the cached results take.
     pub fn cached_bytes(&self) -> u64 {
-        self.outlines.bytes() + self.imports.bytes() + self.prose.bytes()
+        self.outlines.bytes() + self.imports.bytes() + self.non_code.bytes()
     }
 
-    /// Where outlines have come from.
+    /// Counts where outlines have come from.
     pub fn stats(&self) -> CacheStats {
         self.outlines.stats()
     }
+}
+
+/// Returns the first hundred syntax errors of `text`, in order.
+///
+/// A grammar is not a compiler: it also rejects C macros and syntax newer than itself. To blame
+/// an edit, compare with the errors before it.
+pub fn syntax_errors(path: &Path, text: &str) -> Result<Vec<SyntaxError>, Error> {
+    let (_, file_type) = recognise(path).ok_or(Error::NoGrammar)?;
+    Ok(file_type.parser.syntax_errors(text)?)
 }
 
 impl Analysis for Outline {
     const NAME: &'static str = "outline";
     const MEMORY: u64 = 64 << 20;
 
-    fn analyse(language: &Language, text: &str) -> Result<Self, Error> {
-        Self::parse(language, text)
+    fn analyse(parser: &dyn Parser, text: &str) -> Parsed<Self> {
+        Ok(Self::new(parser.symbols(text)?, &Lines::new(text)))
     }
 
     fn heap_bytes(&self) -> usize {
-        self.symbols()
-            .iter()
-            .map(|symbol| size_of::<Symbol>() + symbol.name.len())
-            .sum()
+        let size = |symbol: &Symbol| size_of::<Symbol>() + symbol.name.len();
+        self.symbols().iter().map(size).sum()
+    }
+}
+
+impl Analysis for Vec<Import> {
+    const NAME: &'static str = "imports";
+    const MEMORY: u64 = 24 << 20;
+
+    /// An import that is repeated is kept only at its first line.
+    fn analyse(parser: &dyn Parser, text: &str) -> Parsed<Self> {
+        let on_any_line = |import: &Import| Import {
+            line: 0,
+            ..import.clone()
+        };
+        let imports = parser.imports(text)?.into_iter();
+        Ok(imports.unique_by(on_any_line).collect())
+    }
+
+    fn heap_bytes(&self) -> usize {
+        let size = |import: &Import| size_of::<Import>() + import.path.len();
+        self.iter().map(size).sum()
+    }
+}
+
+/// The bytes of a text that are comments or the text of strings, in order.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct NonCode(Vec<Range<usize>>);
+
+impl NonCode {
+    pub fn contains(&self, offset: usize) -> bool {
+        let next = self.0.partition_point(|range| range.end <= offset);
+        self.0.get(next).is_some_and(|it| it.contains(&offset))
+    }
+}
+
+impl Analysis for NonCode {
+    const NAME: &'static str = "non-code";
+    const MEMORY: u64 = 8 << 20;
+
+    fn analyse(parser: &dyn Parser, text: &str) -> Parsed<Self> {
+        parser.non_code(text).map(Self)
+    }
+
+    fn heap_bytes(&self) -> usize {
+        self.0.capacity() * size_of::<Range<usize>>()
     }
 }

@@ -1,11 +1,14 @@
-use crate::parse::{MAX_PARSE_BYTES, PARSE_DEADLINE};
+use vfs::RelPath;
 
-/// Why a file has no outline.
+use crate::languages::LANGUAGES;
+use crate::parser::{LimitExceeded, MAX_PARSE_BYTES, PARSE_DEADLINE};
+
+/// The reason why a file has no outline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error(
-        "symbols are known only in Rust, Python, C, C++, TypeScript, JavaScript, Go, Java and \
-         Markdown. Use grep, or a line range"
+        "symbols are known only in {}. Use grep, or a line range",
+        language_names()
     )]
     NoGrammar,
 
@@ -14,4 +17,42 @@ pub enum Error {
 
     #[error("parsing it took over {} s. Use grep, or a line range", PARSE_DEADLINE.as_secs())]
     Stalled,
+}
+
+/// The reason why a question about the whole project has no answer.
+#[derive(Debug, thiserror::Error)]
+pub enum ProjectError {
+    #[error("cannot parse {path}: {source}")]
+    Parse { path: RelPath, source: Error },
+
+    #[error(transparent)]
+    Files(#[from] vfs::Error),
+
+    #[error("{0}")]
+    Search(String),
+
+    #[error("the request was cancelled")]
+    Cancelled,
+}
+
+impl Error {
+    pub(crate) fn in_file(self, path: &RelPath) -> ProjectError {
+        let path = path.clone();
+        ProjectError::Parse { path, source: self }
+    }
+}
+
+impl From<LimitExceeded> for Error {
+    fn from(limit: LimitExceeded) -> Self {
+        match limit {
+            LimitExceeded::Size => Self::TooLarge,
+            LimitExceeded::Time => Self::Stalled,
+        }
+    }
+}
+
+fn language_names() -> String {
+    let mut names: Vec<_> = LANGUAGES.iter().map(|language| language.name).collect();
+    let last = names.pop().unwrap_or_default();
+    format!("{} and {last}", names.join(", "))
 }

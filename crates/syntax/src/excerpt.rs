@@ -1,19 +1,18 @@
-//! A text with some of its lines left out.
+//! Describes and renders a text with some of its lines left out.
 //!
 //! Invariant: the pieces cover every line once, in order, so each cut can be read by its range.
 
-use crate::Lines;
+use crate::lines::Lines;
 
 /// A run of lines, both ends included, that is shown or left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Piece {
     pub first: usize,
     pub last: usize,
-    /// `None` when the lines are shown.
+    /// The reason for leaving the lines out, or `None` if they are shown.
     pub cut: Option<Cut>,
 }
 
-/// Why lines were left out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cut {
     Folded,
@@ -24,7 +23,7 @@ pub enum Cut {
 }
 
 impl Piece {
-    /// The line that stands in for a cut, such as `… 12-40`, with its line end.
+    /// Returns the line that replaces a cut, such as `… 12-40`, with its line end.
     pub fn marker(&self) -> Option<String> {
         let reason = match self.cut? {
             Cut::Folded => "",
@@ -37,22 +36,18 @@ impl Piece {
     }
 }
 
-/// Joins lines that share a fate. `cuts` holds one entry for each line.
+/// Groups consecutive lines that are shown, or cut for one reason. `cuts` has an entry for each line.
 pub(crate) fn pieces(cuts: &[Option<Cut>]) -> Vec<Piece> {
     let mut last = 0;
     let runs = cuts.chunk_by(|a, b| a == b).map(|run| {
-        let first = last + 1;
+        let (first, cut) = (last + 1, run[0]);
         last += run.len();
-        Piece {
-            first,
-            last,
-            cut: run[0],
-        }
+        Piece { first, last, cut }
     });
     runs.collect()
 }
 
-/// The parts of `pieces` that lie in lines `first` to `last`.
+/// Returns the parts of `pieces` that lie in lines `first` to `last`.
 pub fn clip(pieces: &[Piece], first: usize, last: usize) -> Vec<Piece> {
     let clipped = pieces.iter().map(|it| Piece {
         first: it.first.max(first),
@@ -62,7 +57,7 @@ pub fn clip(pieces: &[Piece], first: usize, last: usize) -> Vec<Piece> {
     clipped.filter(|piece| piece.first <= piece.last).collect()
 }
 
-/// The shown lines verbatim, with a marker for each cut.
+/// Returns the shown lines verbatim, with a marker for each cut.
 pub fn render(lines: &Lines, pieces: &[Piece]) -> String {
     let mut text = String::new();
     for piece in pieces {

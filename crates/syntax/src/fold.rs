@@ -1,17 +1,19 @@
 //! Chooses the lines that a folded file keeps.
 
 use crate::excerpt::{Cut, Piece, pieces};
-use crate::{Kind, Lines, Outline, Symbol};
+use crate::lines::Lines;
+use crate::outline::Outline;
+use crate::symbol::{Kind, Symbol};
 
-/// A gap this short costs less than its marker.
+/// A gap this short is shown, because it costs less than its marker.
 const MARKER_BYTES: usize = 16;
-/// Of a long list of constants, macros or enum members, this many are kept.
+/// A long list of constants, macros or enum members keeps only this many.
 const LIST_SAMPLE: usize = 3;
 const MAX_SIGNATURE_LINES: usize = 12;
 /// A type that fits in this many lines keeps its fields.
 const SMALL_TYPE_LINES: usize = 10;
 
-/// How much of a file stays in sight.
+/// The amount of a file that folding keeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
     /// Whole signatures with their decorators, constants, and the fields of small types.
@@ -26,24 +28,16 @@ pub enum Detail {
 pub fn fold(lines: &Lines, outline: &Outline, detail: Detail, open: &[&Symbol]) -> Vec<Piece> {
     let mut cuts = vec![Some(Cut::Folded); lines.count()];
     let mut show = |first: usize, last: usize| {
-        cuts.iter_mut()
-            .take(last)
-            .skip(first.saturating_sub(1))
-            .for_each(|cut| *cut = None);
+        let shown = cuts.iter_mut().take(last).skip(first.saturating_sub(1));
+        shown.for_each(|cut| *cut = None);
     };
-    let mut listed = 0;
-    let mut previous_end = 0;
-    for symbol in outline
-        .symbols()
-        .iter()
-        .filter(|it| is_visible(outline, it, detail))
-    {
-        let is_in_list = is_minor(symbol.kind) && symbol.start_line <= previous_end + 3;
-        listed = if is_in_list { listed + 1 } else { 0 };
-        previous_end = if is_minor(symbol.kind) {
-            symbol.end_line
-        } else {
-            0
+    let (mut listed, mut list_end) = (0, 0);
+    let symbols = outline.symbols().iter();
+    for symbol in symbols.filter(|it| is_visible(outline, it, detail)) {
+        (listed, list_end) = match is_minor(symbol.kind) {
+            true if symbol.start_line <= list_end + 3 => (listed + 1, symbol.end_line),
+            true => (0, symbol.end_line),
+            false => (0, 0),
         };
         if listed >= LIST_SAMPLE {
             continue;
@@ -53,16 +47,9 @@ pub fn fold(lines: &Lines, outline: &Outline, detail: Detail, open: &[&Symbol]) 
         } else if is_small_type(symbol) {
             show(symbol.start_line, symbol.end_line);
         } else {
-            let first = symbol.start_line.max(symbol.name_line.saturating_sub(2));
-            let first = if is_whole_header(lines, first, symbol) {
-                first
-            } else {
-                symbol.name_line
-            };
-            let last = symbol
-                .signature_end_line
-                .min(symbol.name_line + MAX_SIGNATURE_LINES);
-            show(first, last.max(symbol.name_line));
+            let limit = symbol.name_line + MAX_SIGNATURE_LINES;
+            let last = symbol.signature_end_line.clamp(symbol.name_line, limit);
+            show(first_header_line(lines, symbol), last);
         }
     }
     for symbol in open {
@@ -86,18 +73,20 @@ fn is_visible(outline: &Outline, symbol: &Symbol, detail: Detail) -> bool {
 }
 
 fn is_minor(kind: Kind) -> bool {
-    kind.is_value() || matches!(kind, Kind::Macro | Kind::Variant)
+    [Kind::Constant, Kind::Variable, Kind::Macro, Kind::Variant].contains(&kind)
 }
 
 fn is_small_type(symbol: &Symbol) -> bool {
-    matches!(
-        symbol.kind,
-        Kind::Struct | Kind::Union | Kind::Enum | Kind::Interface | Kind::Type
-    ) && symbol.end_line - symbol.start_line < SMALL_TYPE_LINES
+    let has_fields = symbol.kind.is_type() && !matches!(symbol.kind, Kind::Class | Kind::Trait);
+    has_fields && symbol.end_line - symbol.start_line < SMALL_TYPE_LINES
 }
 
-/// Whether showing from `first` neither starts inside a decorator nor takes in a comment.
-fn is_whole_header(lines: &Lines, first: usize, symbol: &Symbol) -> bool {
-    first == symbol.start_line
-        && (first..symbol.name_line).all(|line| !lines.get(line).trim_start().starts_with("//"))
+/// The lines above a symbol's name are shown only if there are at most two, and neither is a comment.
+fn first_header_line(lines: &Lines, symbol: &Symbol) -> usize {
+    let mut above = symbol.start_line..symbol.name_line;
+    let is_comment = |line| lines.get(line).trim_start().starts_with("//");
+    match above.len() > 2 || above.any(is_comment) {
+        true => symbol.name_line,
+        false => symbol.start_line,
+    }
 }

@@ -1,298 +1,110 @@
-//! The table of languages. A language is a grammar, query files and one row here.
+//! The shape of a row in the table of languages. The rows are in [`crate::languages`].
 //!
-//! A symbols query captures a definition under the name of its [`Kind`](crate::Kind), with:
-//!
-//! | Capture | Marks |
-//! | --- | --- |
-//! | `@name` | the name |
-//! | `@declarator` | a C declarator, somewhere inside which the name stands |
-//! | `@body` | the node at whose start the signature ends |
-//! | `@scope` | an owner that does not enclose the definition, such as a Go receiver |
-//! | `@items` | a macro's argument, which is parsed again for definitions |
+//! Other modules read a row's fields, and never ask which language it is. No field has a default,
+//! so the compiler makes a new row state every rule.
 
-use std::path::Path;
-use std::sync::OnceLock;
+use std::ffi::OsStr;
 
-use tree_sitter::Query;
 use vfs::RelPath;
 
-/// Languages that import each other's files and follow the same rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Family {
-    Rust,
-    Python,
-    C,
-    Script,
-    Go,
-    Java,
-    Markdown,
-}
+use crate::import::Import;
+use crate::lines::Lines;
+use crate::parser::Parser;
+use crate::prefilter::Occurrence;
+use crate::resolve::{Files, Resolved};
 
 /// A language that has an outline.
 pub struct Language {
-    /// The name that people know it by.
+    /// The name used in messages and in the manual.
     pub name: &'static str,
-    pub(crate) family: Family,
-    extensions: &'static [&'static str],
-    grammar: Option<fn() -> tree_sitter::Language>,
-    pub(crate) symbols: LazyQuery,
-    pub(crate) imports: LazyQuery,
-    /// Nodes that belong to a definition when it is the only one they hold, such as `export`.
-    pub(crate) wrappers: &'static [&'static str],
-    /// Nodes that belong to the definition which follows them.
-    pub(crate) attributes: &'static [&'static str],
-    /// Comments and the text of strings: a name in these is no reference.
-    pub(crate) prose: &'static [&'static str],
+    pub file_types: &'static [FileType],
+    /// A name that follows one of these words always passes the prefilter.
+    pub(crate) definition_keywords: &'static [&'static str],
+    /// The prefilter for any other occurrence of a name. `|_| true` is correct, but slow.
+    pub(crate) may_define: fn(&Occurrence) -> bool,
+    pub(crate) content: Content,
 }
 
-/// A query that is compiled on first use, since that takes longer than parsing most files.
-pub(crate) struct LazyQuery {
-    pub sources: &'static [&'static str],
-    compiled: OnceLock<Query>,
+/// Those files of a language that are recognised, parsed and announced to a server alike.
+pub struct FileType {
+    /// The LSP language id, or `None` if language servers cannot check such a file.
+    pub lsp_id: Option<&'static str>,
+    pub extensions: &'static [&'static str],
+    pub(crate) parser: &'static dyn Parser,
 }
 
-impl LazyQuery {
-    pub fn get(&self, grammar: &tree_sitter::Language) -> &Query {
-        self.compiled.get_or_init(|| {
-            Query::new(grammar, &self.sources.concat()).expect("a test compiles every query")
-        })
-    }
+pub(crate) enum Content {
+    Code(&'static CodeRules),
+    /// The files are prose. They have an outline, but no definitions, references or imports.
+    Document,
 }
 
-macro_rules! query {
-    ($($file:literal),*) => {
-        LazyQuery {
-            sources: &[$(include_str!(concat!("../queries/", $file, ".scm"))),*],
-            compiled: OnceLock::new(),
-        }
-    };
+/// How names are scoped and imported. Languages that can import each other share one `static`.
+pub(crate) struct CodeRules {
+    /// A method can name the other members of its type without `self` or `this`.
+    pub implicit_self: bool,
+    /// The files of a folder see each other's names without an import.
+    pub folder_scope: bool,
+    /// An enum's members are named without the enum.
+    pub unscoped_variants: bool,
+    /// A string such as `"{name}"` uses the variable `name`.
+    pub format_arguments: bool,
+    /// This is set if a call can reach a function in any file, whatever its own file imports.
+    pub linkage: Option<Linkage>,
+    /// Without a resolver, every import is unresolved.
+    pub resolver: Option<Resolver>,
 }
 
-const SCRIPT_WRAPPERS: &[&str] = &[
-    "export_statement",
-    "lexical_declaration",
-    "variable_declaration",
-    "expression_statement",
-    "ambient_declaration",
-];
-const SCRIPT_PROSE: &[&str] = &["comment", "string_fragment", "regex", "jsx_text"];
+/// The rules for looking up a called function in the whole project.
+pub(crate) struct Linkage {
+    /// These words are followed by a bracket, but are not calls.
+    pub keywords: &'static [&'static str],
+    /// Tells from a function's file, and the text before its name, that no other file can call it.
+    pub is_private: fn(&RelPath, &str) -> bool,
+}
 
-static RUST: Language = Language {
-    name: "Rust",
-    family: Family::Rust,
-    extensions: &["rs"],
-    grammar: Some(|| tree_sitter_rust::LANGUAGE.into()),
-    symbols: query!("rust/symbols"),
-    imports: query!("rust/imports"),
-    wrappers: &[],
-    attributes: &["attribute_item"],
-    prose: &[
-        "line_comment",
-        "block_comment",
-        "string_content",
-        "char_literal",
-    ],
-};
-
-static PYTHON: Language = Language {
-    name: "Python",
-    family: Family::Python,
-    extensions: &["py", "pyi", "pyw"],
-    grammar: Some(|| tree_sitter_python::LANGUAGE.into()),
-    symbols: query!("python/symbols"),
-    imports: query!("python/imports"),
-    wrappers: &["decorated_definition"],
-    attributes: &[],
-    prose: &["comment", "string_content"],
-};
-
-pub(crate) static C: Language = Language {
-    name: "C",
-    family: Family::C,
-    extensions: &["c"],
-    grammar: Some(|| tree_sitter_c::LANGUAGE.into()),
-    symbols: query!("c/symbols"),
-    imports: query!(),
-    wrappers: &[],
-    attributes: &[],
-    prose: &[],
-};
-
-pub(crate) static CPP: Language = Language {
-    name: "C++",
-    family: Family::C,
-    extensions: &[
-        "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++", "ipp", "tcc", "cu", "cuh",
-    ],
-    grammar: Some(|| tree_sitter_cpp::LANGUAGE.into()),
-    symbols: query!("c/symbols", "cpp/symbols"),
-    imports: query!(),
-    wrappers: &["template_declaration"],
-    attributes: &[],
-    prose: &[],
-};
-
-/// A `.h` file is read as [`C`] or as [`CPP`], by what it holds.
-static HEADER: Language = Language {
-    name: "C or C++",
-    family: Family::C,
-    extensions: &["h"],
-    grammar: None,
-    symbols: query!("c/symbols", "cpp/symbols"),
-    imports: query!(),
-    wrappers: &[],
-    attributes: &[],
-    prose: &[],
-};
-
-static JAVASCRIPT: Language = Language {
-    name: "JavaScript",
-    family: Family::Script,
-    extensions: &["js", "jsx", "mjs", "cjs"],
-    grammar: Some(|| tree_sitter_javascript::LANGUAGE.into()),
-    symbols: query!("javascript/symbols", "javascript/fields"),
-    imports: query!("javascript/imports"),
-    wrappers: SCRIPT_WRAPPERS,
-    attributes: &[],
-    prose: SCRIPT_PROSE,
-};
-
-static TYPESCRIPT: Language = Language {
-    name: "TypeScript",
-    family: Family::Script,
-    extensions: &["ts", "mts", "cts"],
-    grammar: Some(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into()),
-    symbols: query!("javascript/symbols", "typescript/symbols"),
-    imports: query!("javascript/imports", "typescript/imports"),
-    wrappers: SCRIPT_WRAPPERS,
-    attributes: &["decorator"],
-    prose: SCRIPT_PROSE,
-};
-
-static TSX: Language = Language {
-    name: "TSX",
-    family: Family::Script,
-    extensions: &["tsx"],
-    grammar: Some(|| tree_sitter_typescript::LANGUAGE_TSX.into()),
-    symbols: query!("javascript/symbols", "typescript/symbols"),
-    imports: query!("javascript/imports", "typescript/imports"),
-    wrappers: SCRIPT_WRAPPERS,
-    attributes: &["decorator"],
-    prose: SCRIPT_PROSE,
-};
-
-static GO: Language = Language {
-    name: "Go",
-    family: Family::Go,
-    extensions: &["go"],
-    grammar: Some(|| tree_sitter_go::LANGUAGE.into()),
-    symbols: query!("go/symbols"),
-    imports: query!("go/imports"),
-    wrappers: &["type_declaration", "const_declaration", "var_declaration"],
-    attributes: &[],
-    prose: &[
-        "comment",
-        "interpreted_string_literal",
-        "raw_string_literal",
-        "rune_literal",
-    ],
-};
-
-static JAVA: Language = Language {
-    name: "Java",
-    family: Family::Java,
-    extensions: &["java"],
-    grammar: Some(|| tree_sitter_java::LANGUAGE.into()),
-    symbols: query!("java/symbols"),
-    imports: query!("java/imports"),
-    wrappers: &["field_declaration", "constant_declaration"],
-    attributes: &[],
-    prose: &[
-        "line_comment",
-        "block_comment",
-        "string_literal",
-        "character_literal",
-    ],
-};
-
-static MARKDOWN: Language = Language {
-    name: "Markdown",
-    family: Family::Markdown,
-    extensions: &["md", "markdown", "mdx"],
-    grammar: None,
-    symbols: query!(),
-    imports: query!(),
-    wrappers: &[],
-    attributes: &[],
-    prose: &[],
-};
-
-static LANGUAGES: [&Language; 11] = [
-    &RUST,
-    &PYTHON,
-    &C,
-    &CPP,
-    &HEADER,
-    &JAVASCRIPT,
-    &TYPESCRIPT,
-    &TSX,
-    &GO,
-    &JAVA,
-    &MARKDOWN,
-];
-
-impl Family {
-    /// `None` for a file that holds no code that we know.
-    pub fn of_code(path: &RelPath) -> Option<Self> {
-        Language::of(path.as_path())
-            .filter(|it| it.is_code())
-            .map(|it| it.family)
-    }
+/// The rules that turn imports into files.
+pub(crate) struct Resolver {
+    pub resolve: fn(&Files, &RelPath, &Import) -> Resolved,
+    /// Returns a word that every importer of a file must contain, if there is such a word.
+    pub word_in_importers: for<'a> fn(&Files, &'a RelPath) -> Option<&'a OsStr>,
+    /// Returns the names that an import brings into scope.
+    pub bound_names: for<'a> fn(&'a Import, &Lines<'a>) -> Vec<&'a str>,
+    /// Files that are not code, such as stylesheets and tables of data, can be imported too.
+    pub imports_assets: bool,
 }
 
 impl Language {
-    /// The language of a file, by its extension, in either case.
-    pub fn of(path: &Path) -> Option<&'static Language> {
-        let extension = path.extension()?.to_str()?;
-        let is_meant = |known: &&str| known.eq_ignore_ascii_case(extension);
-        match extension {
-            // C++ on Unix, but C where names were in capitals.
-            "C" => Some(&HEADER),
-            _ => LANGUAGES
-                .into_iter()
-                .find(|language| language.extensions.iter().any(is_meant)),
-        }
-    }
-
-    /// False for documents, whose outline is their headings.
+    /// Returns false for documents, whose outline is their headings.
     pub fn is_code(&self) -> bool {
-        self.family != Family::Markdown
+        self.code_rules().is_some()
     }
 
-    pub(crate) fn grammar(&self) -> Option<tree_sitter::Language> {
-        self.grammar.map(|grammar| grammar())
-    }
-
-    pub(crate) fn is(&self, other: &Language) -> bool {
-        std::ptr::eq(self, other)
+    pub(crate) fn code_rules(&self) -> Option<&'static CodeRules> {
+        match self.content {
+            Content::Code(rules) => Some(rules),
+            Content::Document => None,
+        }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_query_compiles_and_every_listed_node_exists() {
-        for language in LANGUAGES {
-            let Some(grammar) = language.grammar() else {
-                continue;
-            };
-            language.symbols.get(&grammar);
-            language.imports.get(&grammar);
-            for kind in language.attributes {
-                assert_ne!(grammar.id_for_node_kind(kind, true), 0, "{kind}");
-            }
+impl FileType {
+    pub(crate) const fn new(
+        lsp_id: Option<&'static str>,
+        extensions: &'static [&'static str],
+        parser: &'static dyn Parser,
+    ) -> Self {
+        Self {
+            lsp_id,
+            extensions,
+            parser,
         }
+    }
+}
+
+/// Two files have equal rules when they can import each other.
+impl PartialEq for CodeRules {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
 }

@@ -1,44 +1,45 @@
 //! Symbols, folding and imports, from tree-sitter.
 //!
-//! Everything about one file is a function of its text, and is cached by content, so it cannot
-//! be stale. Offsets are into the text that the caller gave; lines count from 1.
+//! Every result about one file is a function of its text and is cached by content, so it cannot
+//! be stale. Offsets refer to the text that the caller gave, and lines count from 1.
 
-mod c;
 mod cache;
-mod check;
 mod engine;
 mod error;
 mod excerpt;
 mod fold;
-mod imports;
+mod grammar;
+mod import;
 mod language;
+mod languages;
 mod lines;
+mod name;
 mod noise;
 mod origin;
 mod outline;
-mod parse;
+mod parser;
+mod prefilter;
 mod project;
-mod prose;
 mod resolve;
-mod screen;
 mod store;
 mod symbol;
 
 pub use cache::CacheStats;
-pub use check::{SyntaxError, syntax_errors};
-pub use engine::Syntax;
-pub use error::Error;
+pub use engine::{Syntax, syntax_errors};
+pub use error::{Error, ProjectError};
 pub use excerpt::{Cut, Piece, clip, render};
 pub use fold::{Detail, fold};
-pub use language::Language;
+pub use language::{FileType, Language};
+pub use languages::{LANGUAGES, may_define};
 pub use lines::Lines;
+pub use name::Name;
 pub use noise::{comment_above, is_generated, strip_noise};
 pub use origin::Origin;
-pub use outline::{Name, Outline, nearest};
-pub use parse::{MAX_PARSE_BYTES, PARSE_DEADLINE};
-pub use project::{
-    Callees, Definition, Definitions, Dependencies, Direction, Edge, Matches, Project,
-    ProjectError, Reference, References, TextSearch, Unresolved,
-};
-pub use screen::may_define;
+pub use outline::Outline;
+pub use parser::{MAX_PARSE_BYTES, PARSE_DEADLINE, SyntaxError};
+pub use project::callees::Callees;
+pub use project::context::{Definition, Matches, Project, TextSearch};
+pub use project::definitions::Definitions;
+pub use project::dependencies::{Dependencies, Direction, Edge, Unresolved};
+pub use project::references::{Reference, References};
 pub use symbol::{Kind, Symbol};

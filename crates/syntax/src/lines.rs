@@ -1,6 +1,6 @@
 //! Converts between byte offsets and lines. Lines count from 1 and end at `\n`.
 
-/// Where each line of a text starts.
+/// An index of the lines of a text.
 pub struct Lines<'text> {
     text: &'text str,
     starts: Vec<usize>,
@@ -9,10 +9,8 @@ pub struct Lines<'text> {
 impl<'text> Lines<'text> {
     pub fn new(text: &'text str) -> Self {
         let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        let starts = std::iter::once(0)
-            .chain(after_breaks)
-            .filter(|&at| at < text.len())
-            .collect();
+        let starts = std::iter::once(0).chain(after_breaks);
+        let starts = starts.filter(|&at| at < text.len()).collect();
         Self { text, starts }
     }
 
@@ -20,26 +18,24 @@ impl<'text> Lines<'text> {
         self.starts.len()
     }
 
-    /// The line that holds the byte at `offset`.
+    /// Returns the line that contains the byte at `offset`.
     pub fn line_at(&self, offset: usize) -> usize {
         self.starts.partition_point(|&start| start <= offset).max(1)
     }
 
-    /// The offset of a line, or the text's length for a line past the end.
+    /// Returns the offset of a line, or the text's length for a line past the end.
     pub fn start_of(&self, line: usize) -> usize {
-        self.starts
-            .get(line.saturating_sub(1))
-            .copied()
-            .unwrap_or(self.text.len())
+        let start = self.starts.get(line.saturating_sub(1));
+        start.copied().unwrap_or(self.text.len())
     }
 
-    /// Lines `first` to `last`, with their line ends.
+    /// Returns lines `first` to `last`, with their line ends.
     pub fn slice(&self, first: usize, last: usize) -> &'text str {
         let range = self.start_of(first)..self.start_of(last.saturating_add(1));
         self.text.get(range).unwrap_or_default()
     }
 
-    /// One line, without its line end.
+    /// Returns one line, without its line end.
     pub fn get(&self, line: usize) -> &'text str {
         self.slice(line, line).trim_end_matches(['\n', '\r'])
     }

@@ -1,8 +1,9 @@
 //! Finds the lines that tell a reader nothing: licences, data, generated and minified code.
 
-use crate::Lines;
 use crate::excerpt::{Cut, Piece, pieces};
+use crate::lines::Lines;
 
+/// A comment is a licence only if it contains one of these phrases.
 const LICENCE_PHRASES: &[&str] = &[
     "permission is hereby granted",
     "licensed under",
@@ -15,6 +16,7 @@ const LICENCE_PHRASES: &[&str] = &[
     "mozilla public",
     "governed by a",
 ];
+/// A paragraph belongs to the licence if it contains one of these.
 const LEGAL_WORDS: &[&str] = &[
     "licen",
     "copyright",
@@ -26,7 +28,7 @@ const LEGAL_WORDS: &[&str] = &[
     "rights",
 ];
 const MIN_LICENCE_LINES: usize = 3;
-/// How far down a file may say that it was generated.
+/// A file must say within this many lines that it was generated.
 const BANNER_LINES: usize = 12;
 const MIN_GENERATED_LINES: usize = 20;
 const MIN_DATA_LINES: usize = 8;
@@ -37,13 +39,10 @@ const MINIFIED_LINE_BYTES: usize = 1000;
 pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
     let all = 1..=lines.count();
     let mut cuts: Vec<_> = all.map(|line| line_noise(lines.get(line))).collect();
-    for run in pieces(&cuts)
-        .iter()
-        .filter(|run| run.cut == Some(Cut::Data))
-    {
+    for run in pieces(&cuts) {
         let bytes = lines.slice(run.first, run.last).len();
         let is_long = run.last - run.first + 1 >= MIN_DATA_LINES || bytes >= 2 * MIN_DATA_BYTES;
-        if !is_long || bytes < MIN_DATA_BYTES {
+        if run.cut == Some(Cut::Data) && (!is_long || bytes < MIN_DATA_BYTES) {
             cuts[run.first - 1..run.last].fill(None);
         }
     }
@@ -59,16 +58,14 @@ pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
     pieces(&cuts)
 }
 
-/// Whether the text says that a program wrote it, or is minified.
+/// Returns whether the text says that a program wrote it, or is minified.
 pub fn is_generated(text: &str) -> bool {
     let head = &text[..text.floor_char_boundary(4 * MINIFIED_LINE_BYTES)];
-    generated_banner(&Lines::new(head)).is_some()
-        || head
-            .lines()
-            .any(|line| line_noise(line) == Some(Cut::Minified))
+    let is_minified = |line| line_noise(line) == Some(Cut::Minified);
+    generated_banner(&Lines::new(head)).is_some() || head.lines().any(is_minified)
 }
 
-/// The first line of the comment that stands directly above `line`.
+/// Returns the first line of the comment that is directly above `line`.
 pub fn comment_above(lines: &Lines, line: usize) -> Option<usize> {
     let above = (1..line).rev().map(|line| (line, lines.get(line).trim()));
     let mut in_block = false;
@@ -76,11 +73,7 @@ pub fn comment_above(lines: &Lines, line: usize) -> Option<usize> {
     for (line, text) in above {
         in_block |= text.ends_with("*/");
         if in_block && text.contains("/*") {
-            return if text.starts_with("/*") {
-                Some(line)
-            } else {
-                first
-            };
+            return text.starts_with("/*").then_some(line).or(first);
         }
         if !in_block {
             if !is_line_comment(text) || text.starts_with("//!") {
@@ -93,16 +86,18 @@ pub fn comment_above(lines: &Lines, line: usize) -> Option<usize> {
 }
 
 fn is_line_comment(text: &str) -> bool {
-    matches!(text, "#" | "--")
-        || ["//", "# ", "##", "-- ", ";;"]
-            .iter()
-            .any(|m| text.starts_with(m))
+    matches!(text, "#" | "--") || starts_with_any(text, &["//", "# ", "##", "-- ", ";;"])
 }
 
+fn starts_with_any(text: &str, marks: &[&str]) -> bool {
+    marks.iter().any(|mark| text.starts_with(mark))
+}
+
+/// Returns the line of a comment which says that the file was generated.
 fn generated_banner(lines: &Lines) -> Option<usize> {
     (1..=lines.count().min(BANNER_LINES)).find(|&line| {
         let text = lines.get(line).trim_start();
-        if !is_line_comment(text) && !["/*", "*", "<!--"].iter().any(|m| text.starts_with(m)) {
+        if !is_line_comment(text) && !starts_with_any(text, &["/*", "*", "<!--"]) {
             return false;
         }
         let text = text.to_lowercase();
@@ -114,9 +109,11 @@ fn generated_banner(lines: &Lines) -> Option<usize> {
     })
 }
 
-/// The legal paragraphs of the comments that open a file. Those after them may describe it.
+/// Returns the lines of the legal paragraphs in a file's opening comments. The paragraphs after
+/// those are kept, since they may describe the file.
 fn licence(lines: &Lines) -> Option<(usize, usize)> {
-    let is_legal = |it: &Paragraph| LEGAL_WORDS.iter().any(|word| it.text.contains(word));
+    let has_any = |it: &Paragraph, words: &[&str]| words.iter().any(|word| it.text.contains(word));
+    let is_legal = |it: &Paragraph| has_any(it, LEGAL_WORDS);
     let is_short = |it: &Paragraph| it.text.split_whitespace().count() <= 3;
     let paragraphs = opening_paragraphs(lines);
     let rest = &paragraphs[paragraphs.iter().position(is_legal)?..];
@@ -125,18 +122,14 @@ fn licence(lines: &Lines) -> Option<(usize, usize)> {
     if lines.get(first - 1).trim().starts_with("/*") && lines.get(last + 1).trim() == "*/" {
         (first, last) = ((first - 1).max(1), last + 1);
     }
-    let is_certain = run().any(|it| {
-        LICENCE_PHRASES
-            .iter()
-            .any(|phrase| it.text.contains(phrase))
-    });
+    let is_certain = run().any(|it| has_any(it, LICENCE_PHRASES));
     (is_certain && last - first + 1 >= MIN_LICENCE_LINES).then_some((first, last))
 }
 
 struct Paragraph {
     first: usize,
     last: usize,
-    /// In lower case, on one line, without comment marks.
+    /// The words in lower case, on one line, without comment marks.
     text: String,
 }
 
@@ -155,19 +148,17 @@ fn opening_paragraphs(lines: &Lines) -> Vec<Paragraph> {
             break;
         }
         in_block &= !closes;
-        let words = text
-            .trim_start_matches(['/', '*', '#', '-', ';'])
-            .to_lowercase();
+        let words = text.trim_start_matches(['/', '*', '#', '-', ';']);
         match paragraphs.last_mut() {
             _ if !words.contains(char::is_alphanumeric) => {}
             Some(paragraph) if paragraph.last + 1 == line => {
                 paragraph.last = line;
-                paragraph.text.push_str(&words);
+                paragraph.text.push_str(&words.to_lowercase());
             }
             _ => paragraphs.push(Paragraph {
                 first: line,
                 last: line,
-                text: words,
+                text: words.to_lowercase(),
             }),
         }
     }
@@ -186,7 +177,7 @@ fn line_noise(line: &str) -> Option<Cut> {
     is_minified.then_some(Cut::Minified)
 }
 
-/// Whether nearly all of the line is one run of base64 or hexadecimal.
+/// Returns whether nearly all of the line is one run of base64 or hexadecimal.
 fn is_encoded(line: &str) -> bool {
     let runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=\\".contains(c));
     runs.max_by_key(|run| run.len()).is_some_and(|run| {
@@ -198,15 +189,14 @@ fn is_encoded(line: &str) -> bool {
 }
 
 fn is_numbers(line: &str) -> bool {
-    let mut items = line
-        .split(|c: char| " \t,{}[]()".contains(c))
-        .filter(|it| !it.is_empty());
+    let is_separator = |c: char| " \t,{}[]()".contains(c);
+    let mut items = line.split(is_separator).filter(|it| !it.is_empty());
     let is_number = |item: &str| {
-        item.trim_start_matches('-')
-            .starts_with(|c: char| c.is_ascii_digit())
-            && item
+        let digits = item.trim_start_matches('-');
+        digits.starts_with(|c: char| c.is_ascii_digit())
+            && digits
                 .chars()
                 .all(|c| c.is_ascii_alphanumeric() || "._-+".contains(c))
     };
-    line.contains(',') && items.clone().next().is_some() && items.all(is_number)
+    line.contains(',') && items.next().is_some_and(is_number) && items.all(is_number)
 }

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use crate::Language;
+use vfs::RelPath;
+
+use crate::language::{Content, Language};
 
 const VENDORED_FOLDERS: &[&str] = &[
     "vendor",
@@ -57,7 +59,7 @@ const TEST_STEM_ENDINGS: &[&str] = &[
 ];
 const DOCUMENT_ENDINGS: &[&str] = &[".rst", ".txt", ".adoc"];
 
-/// What a file is to its project. The most wanted comes first.
+/// The part that a file plays in its project. The variants are ordered from most to least wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Origin {
     Source,
@@ -74,6 +76,7 @@ impl Origin {
         let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
         let is_in = |names: &[&str]| folders.split('/').any(|folder| names.contains(&folder));
         let ends = |text: &str, endings: &[&str]| endings.iter().any(|it| text.ends_with(it));
+        let is_document = |language: &Language| matches!(language.content, Content::Document);
         if is_in(GENERATED_FOLDERS) || ends(name, GENERATED_ENDINGS) || ends(stem, &["generated"]) {
             Self::Generated
         } else if is_in(VENDORED_FOLDERS) {
@@ -84,11 +87,14 @@ impl Origin {
             || matches!(stem, "test" | "tests" | "conftest")
         {
             Self::Test
-        } else if ends(name, DOCUMENT_ENDINGS) || Language::of(path).is_some_and(|it| !it.is_code())
-        {
+        } else if ends(name, DOCUMENT_ENDINGS) || Language::of(path).is_some_and(is_document) {
             Self::Document
         } else {
             Self::Source
         }
+    }
+
+    pub(crate) fn sort_key(path: &RelPath) -> (Self, RelPath) {
+        (Self::of(path.as_path()), path.clone())
     }
 }

@@ -1,4 +1,4 @@
-//! The cache's files, which outlive the process. Any failure here only costs a parse.
+//! Reads and writes the cache's files, which outlive the process. Any failure here only costs a parse.
 //!
 //! An entry is `<key mod 64>/<key>`, both in hexadecimal. It holds the value in postcard
 //! encoding, then 8 bytes: the little-endian XXH3 of that encoding, seeded with the key.
@@ -12,29 +12,24 @@ use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 const FOLDERS: u128 = 64;
-/// With [`FOLDERS`], this bounds the store at about 256 MiB.
+/// Together with [`FOLDERS`], this limit bounds the store at about 256 MiB.
 const MAX_FOLDER_BYTES: u64 = 4 << 20;
 /// One write in this many checks its folder's size.
 const WRITES_PER_PRUNE: u128 = 64;
 const BLOCK_BYTES: u64 = 4096;
 
+/// The cache's folder.
 #[derive(Clone)]
-pub(crate) struct Store {
-    root: PathBuf,
-}
+pub(crate) struct Store(pub PathBuf);
 
 impl Store {
-    pub fn new(root: PathBuf) -> Self {
-        Self { root }
-    }
-
     pub fn read<T: DeserializeOwned>(&self, key: u128) -> Option<T> {
         let bytes = fs::read(self.folder(key).join(format!("{key:032x}"))).ok()?;
         let (encoded, stored) = bytes.split_last_chunk()?;
         (checksum(encoded, key) == *stored).then(|| postcard::from_bytes(encoded).ok())?
     }
 
-    /// Writes in place: a reader that meets half an entry finds its checksum wrong.
+    /// Writes in place. A reader that meets half an entry finds that its checksum is wrong.
     pub fn write<T: Serialize>(&self, key: u128, value: &T) {
         let Ok(mut bytes) = postcard::to_stdvec(value) else {
             return;
@@ -49,7 +44,7 @@ impl Store {
     }
 
     fn folder(&self, key: u128) -> PathBuf {
-        self.root.join(format!("{:02x}", key % FOLDERS))
+        self.0.join(format!("{:02x}", key % FOLDERS))
     }
 }
 

@@ -1,118 +1,90 @@
-//! What an outline is made of.
+//! The symbols that an outline is made of.
 
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 
-macro_rules! kinds {
-    ($($(#[$doc:meta])* $variant:ident $name:literal,)*) => {
-        /// What sort of thing a symbol is.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-        pub enum Kind {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl Kind {
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$variant => $name,)*
-                }
-            }
-
-            pub(crate) fn from_capture(name: &str) -> Option<Self> {
-                match name {
-                    $($name => Some(Self::$variant),)*
-                    _ => None,
-                }
-            }
-        }
-    };
-}
-
-kinds! {
-    Function "function",
-    Method "method",
-    Class "class",
-    Struct "struct",
-    Union "union",
-    Enum "enum",
+/// The kind of a symbol. Queries and replies spell it in lower case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
+pub enum Kind {
+    Function,
+    Method,
+    Class,
+    Struct,
+    Union,
+    Enum,
     /// A member of an enum.
-    Variant "variant",
-    Trait "trait",
-    Interface "interface",
+    Variant,
+    Trait,
+    Interface,
     /// A Rust `impl` block, named after its type.
-    Impl "impl",
+    Impl,
     /// An alias, a typedef or a concept.
-    Type "type",
+    Type,
     /// A module or a namespace.
-    Module "module",
-    Macro "macro",
-    Constant "constant",
-    Variable "variable",
-    /// Announces what is defined elsewhere: a prototype, an overload signature, `mod x;`.
-    Declaration "declaration",
+    Module,
+    Macro,
+    Constant,
+    Variable,
+    /// A prototype, an overload signature or `mod x;`, whose definition is elsewhere.
+    Declaration,
     /// A `describe`, `it` or `test` block in JavaScript, named after its title.
-    Test "test",
+    Test,
     /// A Markdown heading, with its whole section.
-    Heading "heading",
+    Heading,
 }
 
 impl Kind {
-    /// Whether what is defined inside is local to it.
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    /// Returns whether this is a function or a method. Symbols inside one are local to it.
     pub fn is_callable(self) -> bool {
         matches!(self, Self::Function | Self::Method)
     }
 
     pub fn is_type(self) -> bool {
         use Kind::*;
-        matches!(
-            self,
-            Class | Struct | Union | Enum | Trait | Interface | Type
-        )
+        [Class, Struct, Union, Enum, Trait, Interface, Type].contains(&self)
     }
 
-    pub(crate) fn is_value(self) -> bool {
-        matches!(self, Self::Constant | Self::Variable)
-    }
-
-    /// Whether its name is a phrase instead of an identifier.
+    /// Returns whether the symbol's name is a phrase instead of an identifier.
     pub(crate) fn is_titled(self) -> bool {
         matches!(self, Self::Heading | Self::Test)
     }
 
-    /// False for what only mentions a name that is defined elsewhere.
+    /// Returns false for titles, and for symbols that repeat a name which is defined elsewhere.
     pub fn is_definition(self) -> bool {
-        !matches!(
-            self,
-            Self::Impl | Self::Declaration | Self::Heading | Self::Test
-        )
+        !self.is_titled() && !matches!(self, Self::Impl | Self::Declaration)
     }
 }
 
-/// One definition. Lines count from 1, and include both ends.
+/// One entry of an outline. Lines count from 1, and a range of lines includes both ends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Symbol {
-    /// Unqualified.
+    /// The name without its qualifiers.
     pub name: String,
     pub kind: Kind,
-    /// An owner that does not enclose it, joined by dots: a Go receiver, the `A.B` of C++'s
-    /// `A::B::f`. For an `impl` block, the trait.
+    /// An owner that does not enclose the symbol, such as a Go receiver. For C++'s `A::B::f` this
+    /// is `A.B`, and for an `impl` block it is the trait.
     pub scope: Option<String>,
-    /// The index in the outline of the symbol that encloses it.
+    /// The index in the outline of the enclosing symbol.
     pub parent: Option<usize>,
-    /// From its first decorator, attribute or `export` to its last token, without the comment
-    /// above it. Of several declared together (`let a = 1, b = 2`), only its own part.
+    /// The bytes from the first decorator, attribute or `export` to the last token, without the
+    /// comment above. In `let a = 1, b = 2`, each symbol covers only its own part.
     pub bytes: Range<usize>,
     pub name_offset: usize,
     pub start_line: usize,
     pub name_line: usize,
-    /// The last line of its signature.
     pub signature_end_line: usize,
     pub end_line: usize,
 }
 
-/// A definition as a reader finds it, before its lines and its parent are known.
-pub(crate) struct Found {
+/// A [`Symbol`] as a parser finds it, before its lines and its parent are known.
+pub(crate) struct RawSymbol {
     pub name: String,
     pub kind: Kind,
     pub scope: Option<String>,
@@ -122,9 +94,8 @@ pub(crate) struct Found {
     pub signature_end: usize,
 }
 
-impl Found {
-    pub fn new(name: &str, kind: Kind, bytes: Range<usize>, name_offset: usize) -> Self {
-        let name = name.to_owned();
+impl RawSymbol {
+    pub fn new(name: String, kind: Kind, bytes: Range<usize>, name_offset: usize) -> Self {
         Self {
             name,
             kind,
@@ -135,7 +106,7 @@ impl Found {
         }
     }
 
-    /// Moves its offsets from the text that was parsed to the text that this was taken from.
+    /// Maps the offsets from the extract that was parsed back to the original text.
     pub fn relocate(&mut self, original: impl Fn(usize) -> usize) {
         self.bytes = original(self.bytes.start)..original(self.bytes.end.saturating_sub(1)) + 1;
         self.name_offset = original(self.name_offset);

@@ -1,4 +1,4 @@
-; In addition to the patterns for C.
+; These patterns are added to those for C.
 (function_definition declarator: (_) @declarator !body) @function
 (class_specifier name: (_) @name body: (_) @body) @class
 (namespace_definition name: (_) @name body: (_) @body) @module

@@ -1,2 +1,2 @@
-; In addition to the patterns for JavaScript.
+; These patterns are added to those for JavaScript.
 (import_require_clause source: (_) @path)

@@ -1,4 +1,4 @@
-; In addition to the patterns for JavaScript.
+; These patterns are added to those for JavaScript.
 (abstract_class_declaration name: (_) @name body: (_) @body) @class
 (interface_declaration name: (_) @name body: (_) @body) @interface
 (enum_declaration name: (_) @name body: (_) @body) @enum

@@ -1,7 +1,7 @@
 //! Finds the definitions that some lines call or name.
 //!
-//! Names are looked up as a reader would: in the file itself, then in what it imports. C has no
-//! imports that lead to definitions, so its calls are looked up in the whole project. Types play
+//! A name is looked up as a reader would: in the file itself, then in what it imports. In a
+//! language with linkage, such as C, a call is looked up in the whole project instead. Types play
 //! no part, so a method of an unknown receiver is only ever a guess.
 
 use std::collections::{BTreeSet, HashSet};
@@ -11,270 +11,210 @@ use std::sync::Arc;
 use vfs::RelPath;
 
 use super::bindings::Bindings;
-use super::mentions::{Mention, SELVES, mentions};
-use super::{Definition, Project, ProjectError};
-use crate::language::Family;
-use crate::{Kind, Lines, Outline, Symbol};
+use super::context::{Definition, ParsedFile, Project, Result};
+use super::mentions::{Mention, mentions};
+use crate::language::{CodeRules, Linkage};
+use crate::lines::Lines;
+use crate::name::prefer;
+use crate::resolve::Files;
+use crate::symbol::{Kind, Symbol};
 
-/// How many names are looked up in the whole project.
+/// At most this many names are looked up in the whole project.
 const MAX_LOOKUPS: usize = 48;
-/// A name in more files, such as `memset`, is slow to look up and known to any reader.
+/// A name in more files than this, such as `memset`, is slow to look up and known to any reader.
 const MAX_USING_FILES: usize = 1000;
-/// How many files may pass a name on, as a package's `__init__.py` does.
+/// A name is followed through at most this many re-exports, such as a package's `__init__.py`.
 const MAX_REEXPORTS: usize = 3;
-/// A name with more definitions than this is only counted.
+/// A name with more definitions than this is reported as unresolved.
 const MAX_ALTERNATIVES: usize = 3;
 
 #[derive(Default)]
 pub struct Callees {
-    /// Each is the only one that its name can mean. Types come last; otherwise by first mention.
+    /// The definitions whose names can mean nothing else, by first mention, but with types last.
     pub found: Vec<Definition>,
-    /// Methods of an unknown receiver, and the alternatives of a name that has a few.
+    /// The methods of an unknown receiver, and the alternatives of a name that has a few.
     pub possible: Vec<Definition>,
-    /// Names with too many definitions to list, and those that were not looked up.
+    /// The names with too many definitions to list, and those that were not looked up.
     pub unresolved: Vec<String>,
 }
 
-/// A file in which names are looked up.
-struct Scope {
-    path: RelPath,
-    text: Arc<str>,
-    outline: Arc<Outline>,
-}
-
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Fit {
+enum Confidence {
     Sure,
     Guess,
 }
 
+/// A definition that a mention may mean.
+type Meaning = (Confidence, Definition);
+
 impl Project<'_> {
-    /// What `lines` of `text`, the contents of `path`, use from outside those lines.
+    /// Returns what `lines` of `text`, the contents of `path`, use from outside those lines.
     pub fn callees(
         &self,
         path: &RelPath,
         text: &Arc<str>,
         lines: RangeInclusive<usize>,
-    ) -> Result<Callees, ProjectError> {
-        let own = Scope {
-            path: path.clone(),
-            text: text.clone(),
-            outline: self.outline_of(path, text)?,
-        };
+    ) -> Result<Callees> {
+        let own = self.parse(path, text.clone())?;
         let mut all = Callees::default();
-        let Some(family) = Family::of_code(path) else {
+        let Some(rules) = CodeRules::of(path) else {
             return Ok(all);
         };
-        let prose = self.analysis(&self.syntax.prose, path, text)?;
-        let bindings = match family {
-            Family::C => Bindings::default(),
-            _ => Bindings::of(self, path, text, family)?,
-        };
-        let imported = self.imported_scopes(path, &bindings, family)?;
-        let (numbered, mut lookups, mut seen) = (Lines::new(text), 0, HashSet::new());
-        for mention in mentions(&numbered, text, lines.clone(), &prose) {
-            let within = own.outline.enclosing(mention.line);
-            let is_own_name = within.is_some_and(|it| it.name_offset == mention.offset);
-            let owner = within.and_then(|it| own.outline.owner(it));
-            let meaning = (
-                mention.name,
-                mention.receiver,
-                mention.is_called,
-                owner.filter(|_| mention.may_be_member(family)),
-            );
-            if is_own_name || !seen.insert(meaning) {
+        let (non_code, index) = (self.syntax.non_code.analyse(path, text)?, Lines::new(text));
+        let mentions = mentions(text, &index, &lines, &non_code);
+        let bindings = Bindings::of(self, &own, rules)?;
+        let imported = self.parse_all(&self.visible_files(path, &bindings, rules));
+        self.check_cancelled()?;
+        let is_sure = |(confidence, _): &Meaning| *confidence == Confidence::Sure;
+        let (mut lookups, mut seen) = (0, HashSet::new());
+        for (offset, mention) in mentions {
+            let within = own.outline.enclosing(index.line_at(offset));
+            let is_own_name = within.is_some_and(|it| it.name_offset == offset);
+            let has_self =
+                mention.is_on_self() || mention.receiver.is_none() && rules.implicit_self;
+            let self_type = within.and_then(|it| own.outline.owner(it).filter(|_| has_self));
+            if is_own_name || !seen.insert((mention, self_type)) {
                 continue;
             }
-            let mut fits = own.fits(&mention, owner, family);
-            let is_settled = |fits: &[(Fit, Definition)]| fits.iter().any(|it| it.0 == Fit::Sure);
-            if !is_settled(&fits) && mention.may_be_imported() {
-                let anywhere = imported
-                    .iter()
-                    .flat_map(|it| it.fits(&mention, None, family));
-                match bindings.sources(mention.name) {
-                    _ if mention.receiver.is_some() || family == Family::Go => {
-                        fits.extend(anywhere)
+            let mut found = meanings([&own], &mention, self_type, rules);
+            if !found.iter().any(is_sure) && mention.may_be_imported() {
+                let anywhere = || meanings(&imported, &mention, None, rules).into_iter();
+                match bindings.sources.get(mention.name) {
+                    _ if mention.receiver.is_some() || rules.folder_scope => {
+                        found.extend(anywhere())
                     }
-                    Some(sources) => fits.extend(self.exported(&mention, sources, family)),
-                    // It may come through a wildcard, or be built in.
-                    None => fits.extend(anywhere.map(|(_, it)| (Fit::Guess, it))),
+                    Some(sources) => found.extend(self.exported(&mention, sources.clone(), rules)),
+                    // No import names it, so it comes through a wildcard or is built in.
+                    None => found.extend(anywhere().map(|(_, it)| (Confidence::Guess, it))),
                 }
             }
-            if fits.is_empty() && family == Family::C && mention.is_plain_call() {
+            if let Some(linkage) = &rules.linkage
+                && found.is_empty()
+                && mention.is_called
+                && mention.receiver.is_none()
+                && !linkage.keywords.contains(&mention.name)
+            {
                 lookups += 1;
                 if lookups > MAX_LOOKUPS
-                    || self.files_holding([mention.name].into_iter())?.len() > MAX_USING_FILES
+                    || self.files_containing(&[mention.name])?.len() > MAX_USING_FILES
                 {
                     all.unresolved.push(mention.name.to_owned());
                     continue;
                 }
-                let found = self.definitions(mention.name)?.found.into_iter();
-                let is_callable = |it: &Definition| {
-                    Family::of_code(&it.path) == Some(family)
-                        && matches!(it.symbol.kind, Kind::Function | Kind::Macro)
-                        && !is_private_in_c(it)
-                };
-                fits.extend(found.filter(is_callable).map(|it| (Fit::Sure, it)));
+                let global = self.definitions(mention.name)?.found.into_iter();
+                let linked = global.filter(|it| is_linkable(it, rules, linkage));
+                found.extend(linked.map(|it| (Confidence::Sure, it)));
             }
-            if is_settled(&fits) {
-                fits.retain(|it| it.0 == Fit::Sure);
+            let mut found = prefer(found, is_sure);
+            found.retain(|(_, it)| it.path != *path || !lines.contains(&it.symbol.name_line));
+            let definitions = found.iter().map(|(_, it)| it.clone());
+            match found[..] {
+                [(Confidence::Sure, _)] => all.found.extend(definitions),
+                _ if found.len() <= MAX_ALTERNATIVES => all.possible.extend(definitions),
+                _ => all.unresolved.push(mention.name.to_owned()),
             }
-            fits.retain(|(_, it)| it.path != *path || !lines.contains(&it.symbol.name_line));
-            all.add(mention.name, fits);
         }
         all.found.sort_by_key(|it| it.symbol.kind.is_type());
         Ok(all)
     }
 
-    /// What `files` define under the name mentioned, or take from elsewhere and pass on.
+    /// Returns what the files at `paths` define under the mentioned name, or re-export under it.
     fn exported(
         &self,
         mention: &Mention,
-        mut files: Vec<RelPath>,
-        family: Family,
-    ) -> Vec<(Fit, Definition)> {
+        mut paths: BTreeSet<RelPath>,
+        rules: &CodeRules,
+    ) -> Vec<Meaning> {
         for _ in 0..=MAX_REEXPORTS {
-            files.sort();
-            files.dedup();
-            let scopes: Vec<_> = files.into_iter().filter_map(|it| self.scope(it)).collect();
-            let fits: Vec<_> = scopes
-                .iter()
-                .flat_map(|it| it.fits(mention, None, family))
-                .collect();
-            if !fits.is_empty() {
-                return fits;
+            let files = self.parse_all(&paths);
+            let found = meanings(&files, mention, None, rules);
+            if !found.is_empty() {
+                return found;
             }
-            let sources = |it: &Scope| {
-                Bindings::of(self, &it.path, &it.text, family)
-                    .ok()?
-                    .sources(mention.name)
-            };
-            files = scopes.iter().filter_map(sources).flatten().collect();
+            let bindings = files.iter().flat_map(|it| Bindings::of(self, it, rules));
+            let sources = bindings.filter_map(|mut it| it.sources.remove(mention.name));
+            paths = sources.flatten().collect();
         }
         Vec::new()
     }
 
-    /// The files whose names `path` can use. One that cannot be parsed is left out.
-    fn imported_scopes(
+    /// Returns the other files whose names `path` can use.
+    fn visible_files(
         &self,
         path: &RelPath,
         bindings: &Bindings,
-        family: Family,
-    ) -> Result<Vec<Scope>, ProjectError> {
-        let mut files: BTreeSet<_> = bindings.files().cloned().collect();
-        if family == Family::Go {
-            let folder = path.as_path().parent();
-            let start = RelPath::from_path(folder.unwrap_or(path.as_path()));
-            let under = self.view.files_under(&start).map(|(file, _)| file);
-            let in_package = |file: &&RelPath| {
-                file.as_path().parent() == folder && Family::of_code(file) == Some(family)
-            };
-            files.extend(under.filter(in_package).cloned());
+        rules: &CodeRules,
+    ) -> BTreeSet<RelPath> {
+        let mut files = bindings.files.clone();
+        if rules.folder_scope {
+            let siblings = Files::new(self).inside(&path.parent(), "").into_iter();
+            files.extend(siblings.filter(|it| CodeRules::of(it) == Some(rules)));
         }
         files.remove(path);
-        let scopes = files.into_iter().filter_map(|it| self.scope(it)).collect();
-        self.check_cancelled().map(|()| scopes)
+        files
     }
 
-    fn scope(&self, path: RelPath) -> Option<Scope> {
-        let text: Arc<str> = self.text(&path).ok()?.into();
-        let outline = self.outline_of(&path, &text).ok()?;
-        Some(Scope {
-            path,
-            text,
-            outline,
-        })
+    /// Parses each file, and leaves out any that cannot be parsed.
+    fn parse_all(&self, paths: &BTreeSet<RelPath>) -> Vec<ParsedFile> {
+        let parse = |path| self.parse(path, self.read(path)?);
+        paths.iter().flat_map(parse).collect()
     }
 }
 
-/// Whether it is `static`, in a file that is no header.
-fn is_private_in_c(definition: &Definition) -> bool {
-    let extension = definition.path.as_path().extension().unwrap_or_default();
-    let before_name = definition
-        .text
-        .get(definition.symbol.bytes.start..definition.symbol.name_offset);
-    extension.as_encoded_bytes().starts_with(b"c")
-        && before_name.is_some_and(|it| it.split_whitespace().any(|word| word == "static"))
+/// Returns whether a call in another file that follows `rules` can reach this definition.
+fn is_linkable(it: &Definition, rules: &CodeRules, linkage: &Linkage) -> bool {
+    let before_name = it.text.get(it.symbol.bytes.start..it.symbol.name_offset);
+    CodeRules::of(&it.path) == Some(rules)
+        && matches!(it.symbol.kind, Kind::Function | Kind::Macro)
+        && !(linkage.is_private)(&it.path, before_name.unwrap_or_default())
 }
 
-impl Callees {
-    fn add(&mut self, name: &str, fits: Vec<(Fit, Definition)>) {
-        let into = match &fits[..] {
-            [(Fit::Sure, _)] => &mut self.found,
-            several if several.len() <= MAX_ALTERNATIVES => &mut self.possible,
-            _ => return self.unresolved.push(name.to_owned()),
-        };
-        into.extend(fits.into_iter().map(|(_, definition)| definition));
-    }
-}
-
-impl Scope {
-    /// The symbols here that `mention` may mean. `owner` is the type whose member holds it.
-    fn fits(
-        &self,
-        mention: &Mention,
-        owner: Option<&str>,
-        family: Family,
-    ) -> Vec<(Fit, Definition)> {
-        let named = self
-            .outline
-            .symbols()
-            .iter()
-            .filter(|it| it.name == mention.name);
-        let definition = |symbol: &Symbol| Definition {
-            path: self.path.clone(),
-            text: self.text.clone(),
-            outline: self.outline.clone(),
-            symbol: symbol.clone(),
-        };
-        named
-            .filter_map(|it| Some((self.fit(it, mention, owner, family)?, definition(it))))
-            .collect()
-    }
-
-    fn fit(
-        &self,
-        symbol: &Symbol,
-        mention: &Mention,
-        owner: Option<&str>,
-        family: Family,
-    ) -> Option<Fit> {
-        let parent = self.outline.parent(symbol).map(|it| it.kind);
-        let is_local = parent.is_some_and(Kind::is_callable);
-        let is_wanted = match symbol.kind {
-            Kind::Function | Kind::Method => mention.is_called,
-            Kind::Module => false,
-            // Elsewhere a variant's enum is named too, and says more.
-            Kind::Variant => family == Family::C,
-            kind => kind.is_definition(),
-        };
-        if is_local || !is_wanted {
-            return None;
+/// Returns the symbols of `files` that `mention` may mean. `self_type` is the type whose members
+/// the mention can name through `self`, be that written or implied.
+fn meanings<'a>(
+    files: impl IntoIterator<Item = &'a ParsedFile>,
+    mention: &Mention,
+    self_type: Option<&str>,
+    rules: &CodeRules,
+) -> Vec<Meaning> {
+    let mut found = Vec::new();
+    for file in files {
+        let is_named = |it: &&Symbol| it.name == mention.name;
+        for symbol in file.outline.symbols().iter().filter(is_named) {
+            let parent = file.outline.parent(symbol).map(|it| it.kind);
+            let is_wanted = match symbol.kind {
+                _ if parent.is_some_and(Kind::is_callable) => false,
+                Kind::Function | Kind::Method => mention.is_called,
+                Kind::Module => false,
+                // Where a variant is named with its enum, the enum says more.
+                Kind::Variant => rules.unscoped_variants,
+                kind => kind.is_definition(),
+            };
+            // The members of a module, and unscoped variants, are named without their owner.
+            let is_free = parent == Some(Kind::Module) || symbol.kind == Kind::Variant;
+            let owner = file.outline.owner(symbol).filter(|_| !is_free);
+            let confidence = match (mention.receiver, owner) {
+                _ if !is_wanted => continue,
+                (None, None) => Confidence::Sure,
+                (_, Some(_)) if owner == self_type || owner == mention.receiver => Confidence::Sure,
+                (Some(it), None) if !mention.is_on_self() && is_module(it, file) => {
+                    Confidence::Sure
+                }
+                (Some(_), Some(_)) if symbol.kind.is_callable() && !mention.is_on_type() => {
+                    Confidence::Guess
+                }
+                _ => continue,
+            };
+            found.push((confidence, file.definition(symbol)));
         }
-        // Members of modules, and of C's enums, go by their own names.
-        let is_free = parent == Some(Kind::Module) || symbol.kind == Kind::Variant;
-        let its_owner = self.outline.owner(symbol).filter(|_| !is_free);
-        let is_sure = match (mention.receiver, its_owner) {
-            (None, None) => true,
-            (None, _) => matches!(family, Family::Java | Family::C) && its_owner == owner,
-            (Some(receiver), _) if SELVES.contains(&receiver) => {
-                its_owner.is_some() && its_owner == owner
-            }
-            (Some(receiver), Some(its_owner)) => receiver == its_owner,
-            (Some(receiver), None) => self.is_module(receiver),
-        };
-        let is_a_method =
-            mention.receiver.is_some() && its_owner.is_some() && symbol.kind.is_callable();
-        is_sure
-            .then_some(Fit::Sure)
-            .or((is_a_method && !mention.names_a_type()).then_some(Fit::Guess))
     }
+    found
+}
 
-    /// Whether `name` is this file's, or its folder's, as a qualifier.
-    fn is_module(&self, name: &str) -> bool {
-        let path = self.path.as_path();
-        let folder = path.parent().and_then(|it| it.file_name());
-        matches!(name, "crate" | "super")
-            || [path.file_stem(), folder].contains(&Some(name.as_ref()))
-    }
+/// Returns whether `qualifier` can name the file or its folder.
+fn is_module(qualifier: &str, file: &ParsedFile) -> bool {
+    let path = file.path.as_path();
+    let folder = path.parent().and_then(|it| it.file_name());
+    matches!(qualifier, "crate" | "super")
+        || [path.file_stem(), folder].contains(&Some(qualifier.as_ref()))
 }

@@ -2,17 +2,22 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use itertools::Itertools;
 use vfs::RelPath;
 
-use super::{Project, ProjectError, cycles};
-use crate::language::Family;
-use crate::resolve::{Resolved, Resolver};
+use super::context::{Project, Result};
+use super::cycles;
+use crate::error::Error;
+use crate::import::Role;
+use crate::language::CodeRules;
+use crate::languages::LANGUAGES;
+use crate::resolve::{Files, Resolved, Sources};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
-    /// What the files import.
+    /// The walk goes to what the files import.
     Forward,
-    /// What imports them.
+    /// The walk goes to what imports the files.
     Reverse,
 }
 
@@ -33,19 +38,19 @@ pub struct Unresolved {
 
 #[derive(Debug, Default)]
 pub struct Dependencies {
-    /// Nearest first, then by the file that was asked about, then by the other.
+    /// The edges are sorted by depth, then by the file that was walked from, then by the other.
     pub edges: Vec<Edge>,
-    /// Packages and system headers. Empty in reverse.
+    /// The packages and system headers that are imported. A reverse walk lists none.
     pub external: BTreeSet<String>,
-    /// In reverse, only those that hold the name of a file that was asked about.
+    /// A reverse walk lists only the imports that end with the name of a file that it asked about.
     pub unresolved: BTreeSet<Unresolved>,
-    /// One shortest loop for each group of files that import each other through `edges`.
+    /// One shortest cycle for each group of files that import each other through `edges`.
     pub cycles: Vec<Vec<RelPath>>,
-    /// Files whose imports could not be read.
+    /// The files whose imports could not be read.
     pub unparsed: BTreeSet<RelPath>,
 }
 
-/// Where one file's imports lead.
+/// The resolved imports of one file.
 #[derive(Default)]
 struct Links {
     files: BTreeSet<RelPath>,
@@ -55,169 +60,133 @@ struct Links {
 
 struct Walk<'a> {
     project: &'a Project<'a>,
-    resolver: Resolver<'a>,
+    files: Files<'a>,
     links: HashMap<RelPath, Links>,
     found: Dependencies,
 }
 
 impl Project<'_> {
-    /// The import graph within `depth` steps of a file, or of the files in a folder.
+    /// Returns the import graph within `depth` steps of a file, or of the files in a folder.
     pub fn dependencies(
         &self,
         start: &RelPath,
         direction: Direction,
         depth: usize,
-    ) -> Result<Dependencies, ProjectError> {
-        let under = self.view.files_under(start).map(|(path, _)| path);
-        let mut frontier: BTreeSet<_> = under
-            .filter(|it| Family::of_code(it).is_some())
-            .cloned()
-            .collect();
+    ) -> Result<Dependencies> {
+        let mut walk = Walk {
+            project: self,
+            files: Files::new(self),
+            links: HashMap::new(),
+            found: Dependencies::default(),
+        };
+        let mut frontier: BTreeSet<_> = walk.files.under(start).cloned().collect();
+        frontier.retain(|it| CodeRules::of(it).is_some());
         if frontier.is_empty() {
-            let is_folder = self.vfs.root().join(start.as_path()).is_dir();
-            if direction == Direction::Forward && !is_folder {
-                self.imports(start)?;
+            // A single file whose imports cannot be read is an error, not an empty graph.
+            if direction == Direction::Forward && !self.root().join(start.as_path()).is_dir() {
+                self.analyse(&self.syntax.imports, start)?;
+                CodeRules::of(start).ok_or_else(|| Error::NoGrammar.in_file(start))?;
             }
             frontier.insert(start.clone());
         }
-        let resolver = Resolver::new(self);
-        let mut walk = Walk {
-            project: self,
-            resolver,
-            links: HashMap::new(),
-            found: Default::default(),
-        };
         let mut visited = frontier.clone();
         for _ in 0..depth {
-            let reached = match direction {
+            frontier = match direction {
                 Direction::Forward => walk.forward(&frontier)?,
                 Direction::Reverse => walk.reverse(&frontier)?,
             };
-            frontier = reached
-                .into_iter()
-                .filter(|file| visited.insert(file.clone()))
-                .collect();
+            frontier.retain(|file| visited.insert(file.clone()));
             if frontier.is_empty() {
                 break;
             }
         }
-        walk.found.cycles = cycles::find(&walk.found.edges);
+        let edges = walk.found.edges.iter().map(|edge| (&edge.from, &edge.to));
+        walk.found.cycles = cycles::find(&edges.collect_vec());
         Ok(walk.found)
     }
 }
 
 impl Walk<'_> {
-    fn forward(&mut self, files: &BTreeSet<RelPath>) -> Result<Vec<RelPath>, ProjectError> {
-        self.load(files.iter())?;
-        let mut reached = Vec::new();
-        for from in files {
-            let Some(links) = self.links.get(from) else {
-                continue;
-            };
-            let edge = |to: &RelPath| Edge {
-                from: from.clone(),
-                to: to.clone(),
-            };
-            self.found.edges.extend(links.files.iter().map(edge));
-            self.found.external.extend(links.external.iter().cloned());
-            self.found
-                .unresolved
-                .extend(links.unresolved.iter().cloned());
+    /// Adds the edges from `files`, and returns the files that they lead to.
+    fn forward(&mut self, files: &BTreeSet<RelPath>) -> Result<BTreeSet<RelPath>> {
+        self.load(files)?;
+        let (found, mut reached) = (&mut self.found, BTreeSet::new());
+        for (from, links) in files.iter().filter_map(|it| self.links.get_key_value(it)) {
+            found
+                .edges
+                .extend(links.files.iter().map(|to| edge(from, to)));
+            found.external.extend(links.external.iter().cloned());
+            found.unresolved.extend(links.unresolved.iter().cloned());
             reached.extend(links.files.iter().cloned());
         }
         Ok(reached)
     }
 
-    fn reverse(&mut self, files: &BTreeSet<RelPath>) -> Result<Vec<RelPath>, ProjectError> {
-        let candidates = self.possible_importers(files)?;
-        self.load(candidates.iter())?;
-        let names: BTreeSet<_> = files
-            .iter()
-            .map(|file| last_stem(&file.to_string()).to_owned())
-            .collect();
+    /// Adds the edges to `files`, and returns the files that they come from.
+    fn reverse(&mut self, files: &BTreeSet<RelPath>) -> Result<BTreeSet<RelPath>> {
+        let importers = self.possible_importers(files)?;
+        self.load(&importers)?;
+        let stems: BTreeSet<_> = files.iter().map(|it| stem(&it.to_string())).collect();
         let mut edges = Vec::new();
-        for from in &candidates {
-            let Some(links) = self.links.get(from) else {
+        for (from, links) in importers
+            .iter()
+            .filter_map(|it| self.links.get_key_value(it))
+        {
+            edges.extend(links.files.intersection(files).map(|to| edge(from, to)));
+            let unresolved = links.unresolved.iter();
+            let similar = unresolved.filter(|it| stems.contains(&stem(&it.import)));
+            self.found.unresolved.extend(similar.cloned());
+        }
+        edges.sort_by(|a, b| a.to.cmp(&b.to));
+        self.found.edges.extend_from_slice(&edges);
+        Ok(edges.into_iter().map(|edge| edge.from).collect())
+    }
+
+    fn possible_importers(&self, files: &BTreeSet<RelPath>) -> Result<BTreeSet<RelPath>> {
+        let mut importers = BTreeSet::new();
+        for rules in LANGUAGES.iter().filter_map(|it| it.code_rules()).dedup() {
+            let Some(resolver) = &rules.resolver else {
                 continue;
             };
-            edges.extend(
-                links
-                    .files
-                    .intersection(files)
-                    .map(|to| (to.clone(), from.clone())),
+            let is_importable =
+                |it| CodeRules::of(it).map_or(resolver.imports_assets, |it| it == rules);
+            let word = |file| (resolver.word_in_importers)(&self.files, file)?.to_str();
+            let importable = files.iter().filter(|it| is_importable(it));
+            let found = match importable.map(word).unique().collect::<Option<Vec<_>>>() {
+                Some(words) => self.project.files_containing(&words)?,
+                None => self.files.under(&RelPath::default()).cloned().collect(),
+            };
+            importers.extend(
+                found
+                    .into_iter()
+                    .filter(|it| CodeRules::of(it) == Some(rules)),
             );
-            let doubtful = links
-                .unresolved
-                .iter()
-                .filter(|it| names.contains(last_stem(&it.import)));
-            self.found.unresolved.extend(doubtful.cloned());
         }
-        edges.sort();
-        self.found
-            .edges
-            .extend(edges.iter().cloned().map(|(to, from)| Edge { from, to }));
-        Ok(edges.into_iter().map(|(_, from)| from).collect())
+        Ok(importers)
     }
 
-    fn possible_importers(
-        &self,
-        files: &BTreeSet<RelPath>,
-    ) -> Result<BTreeSet<RelPath>, ProjectError> {
-        let (mut words, mut searched, mut whole) = (BTreeSet::new(), Vec::new(), Vec::new());
-        for file in files {
-            // Stylesheets, JSON and tables of data are imported by scripts and by C.
-            for family in
-                Family::of_code(file).map_or(vec![Family::Script, Family::C], |it| vec![it])
-            {
-                let word = self.resolver.word_in_importers(family, file);
-                let list = if word.is_some() {
-                    &mut searched
-                } else {
-                    &mut whole
-                };
-                if !list.contains(&family) {
-                    list.push(family);
-                }
-                words.extend(word);
-            }
-        }
-        let is_of = |families: &[Family], path: &RelPath| {
-            Family::of_code(path).is_some_and(|it| families.contains(&it))
-        };
-        let mut candidates = BTreeSet::new();
-        if !words.is_empty() {
-            let holding = self
-                .project
-                .files_holding(words.iter().map(String::as_str))?;
-            candidates.extend(holding.into_iter().filter(|path| is_of(&searched, path)));
-        }
-        if !whole.is_empty() {
-            let all = self.project.view.files().map(|(path, _)| path);
-            candidates.extend(all.filter(|path| is_of(&whole, path)).cloned());
-        }
-        Ok(candidates)
-    }
-
-    /// Parses the files side by side, then resolves their imports.
-    fn load<'f>(&mut self, files: impl Iterator<Item = &'f RelPath>) -> Result<(), ProjectError> {
+    /// Parses the files that are new to this walk in parallel, then resolves their imports.
+    fn load(&mut self, files: &BTreeSet<RelPath>) -> Result<()> {
         let project = self.project;
-        let new = files.filter(|file| !self.links.contains_key(*file));
+        let new = files.iter().filter(|file| !self.links.contains_key(*file));
         let new: Vec<_> = new
-            .filter_map(|file| Some((file, Family::of_code(file)?)))
+            .filter_map(|it| Some(it).zip(CodeRules::of(it)))
             .collect();
-        let parsed = parallel::map(&new, |(file, _)| project.imports(file));
-        for ((file, family), imports) in new.into_iter().zip(parsed) {
+        let parsed = parallel::map(&new, |(it, _)| project.analyse(&project.syntax.imports, it));
+        for ((file, rules), imports) in new.into_iter().zip(parsed) {
             project.check_cancelled()?;
-            let imports = imports.unwrap_or_else(|_| {
-                self.found.unparsed.insert(file.clone());
-                Default::default()
-            });
-            let mut links = Links::default();
-            for import in &imports.0 {
-                match self.resolver.resolve(family, file, import, &imports.0) {
-                    Resolved::Files(files) => links.files.extend(files),
-                    Resolved::External(name) => links.external.push(name),
-                    Resolved::Unresolved => links.unresolved.push(Unresolved {
+            self.found
+                .unparsed
+                .extend(imports.is_err().then(|| file.clone()));
+            let links = self.links.entry(file.clone()).or_default();
+            for import in imports.unwrap_or_default().iter() {
+                let resolver = rules.resolver.as_ref();
+                match resolver.map(|it| (it.resolve)(&self.files, file, import)) {
+                    Some(Resolved::Files(files)) => links.files.extend(files),
+                    Some(Resolved::External(name)) => links.external.push(name),
+                    // A mention is only possibly an import, so one that leads nowhere is dropped.
+                    _ if import.role == Role::Mention => {}
+                    _ => links.unresolved.push(Unresolved {
                         path: file.clone(),
                         line: import.line,
                         import: import.literal().unwrap_or(&import.path).to_owned(),
@@ -225,16 +194,19 @@ impl Walk<'_> {
                 }
             }
             links.files.remove(file);
-            self.links.insert(file.clone(), links);
         }
         Ok(())
     }
 }
 
-/// `page` of `asm/page.h`.
-fn last_stem(path: &str) -> &str {
+fn edge(from: &RelPath, to: &RelPath) -> Edge {
+    let (from, to) = (from.clone(), to.clone());
+    Edge { from, to }
+}
+
+/// Returns the `page` of `asm/page.h`.
+fn stem(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path);
-    name.split('.')
-        .find(|part| !part.is_empty())
-        .unwrap_or(name)
+    let stem = name.split('.').find(|part| !part.is_empty());
+    stem.unwrap_or(name).to_owned()
 }

@@ -1,96 +1,72 @@
-//! The identifiers in some lines of code, each with what stands next to it.
+//! Lists the identifiers in some lines of code, each with how it is used.
 
 use std::ops::RangeInclusive;
 
-use crate::Lines;
-use crate::language::Family;
-use crate::prose::Prose;
-use crate::screen::is_identifier;
+use crate::engine::NonCode;
+use crate::lines::Lines;
+use crate::prefilter::{is_identifier, last_word};
 
-/// In C, these are followed by a bracket without being calls.
-const KEYWORDS: &[&str] = &[
-    "defined", "for", "if", "return", "sizeof", "switch", "typeof", "while",
-];
-
-pub(super) const SELVES: &[&str] = &["self", "Self", "this", "cls"];
-
-pub(super) struct Mention<'a> {
+/// One identifier in the code.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Mention<'a> {
     pub name: &'a str,
-    pub offset: usize,
-    pub line: usize,
-    /// The word before `.`, `->` or `::`; empty when an expression stands there.
+    /// The word before `.`, `->` or `::`. It is empty if the receiver is some other expression.
     pub receiver: Option<&'a str>,
     pub is_called: bool,
 }
 
 impl Mention<'_> {
-    pub fn is_plain_call(&self) -> bool {
-        self.is_called && self.receiver.is_none() && !KEYWORDS.contains(&self.name)
+    /// Returns whether the receiver is the object or the type whose method is running.
+    pub fn is_on_self(&self) -> bool {
+        matches!(self.receiver, Some("self" | "Self" | "this" | "cls"))
     }
 
-    /// Whether what it means depends on the type whose member holds it.
-    pub fn may_be_member(&self, family: Family) -> bool {
-        match self.receiver {
-            Some(receiver) => SELVES.contains(&receiver),
-            None => matches!(family, Family::Java | Family::C),
-        }
+    /// Returns whether the receiver is another type, such as the `Vec` of `Vec::new`.
+    pub fn is_on_type(&self) -> bool {
+        let is_capitalised = |it: &str| it.starts_with(char::is_uppercase);
+        self.receiver.is_some_and(is_capitalised) && !self.is_on_self()
     }
 
-    /// Any other name is more likely a local variable's.
+    /// Returns true for calls and capitalised names. Any other name is more likely a local variable.
     pub fn may_be_imported(&self) -> bool {
-        self.is_called
-            || self
-                .name
-                .trim_start_matches('_')
-                .starts_with(char::is_uppercase)
-    }
-
-    /// Whether the receiver is a type, such as the `Vec` of `Vec::new`, whose methods are its own.
-    pub fn names_a_type(&self) -> bool {
-        self.receiver
-            .is_some_and(|it| it.starts_with(char::is_uppercase) && it != "Self")
+        let name = self.name.trim_start_matches('_');
+        self.is_called || name.starts_with(char::is_uppercase)
     }
 }
 
-/// Those in `range` of `text`, outside comments and strings, in order.
-pub(super) fn mentions<'a>(
-    lines: &Lines,
+/// Returns the identifiers in a range of lines, outside comments and strings, with their offsets.
+pub fn mentions<'a>(
     text: &'a str,
-    range: RangeInclusive<usize>,
-    prose: &Prose,
-) -> Vec<Mention<'a>> {
+    lines: &Lines,
+    range: &RangeInclusive<usize>,
+    non_code: &NonCode,
+) -> Vec<(usize, Mention<'a>)> {
     let mut at = lines.start_of(*range.start());
     let end = lines.start_of(range.end().saturating_add(1)).max(at);
     let mut found = Vec::new();
     while let Some(skipped) = text[at..end].find(is_identifier) {
-        let offset = at + skipped;
-        let after = text[offset..].trim_start_matches(is_identifier);
+        let (before, rest) = text.split_at(at + skipped);
+        let after = rest.trim_start_matches(is_identifier);
         at = text.len() - after.len();
-        if !prose.contains(offset) {
-            found.push(Mention {
-                name: &text[offset..at],
-                offset,
-                line: lines.line_at(offset),
-                receiver: receiver(&text[..offset]),
-                is_called: is_called(&text[..offset], after),
-            });
-        }
+        let mention = Mention {
+            name: &text[before.len()..at],
+            receiver: receiver(before),
+            is_called: is_called(before, after),
+        };
+        found.extend((!non_code.contains(before.len())).then_some((before.len(), mention)));
     }
     found
 }
 
 /// Type arguments count as a call, and so does a JSX element.
 fn is_called(before: &str, after: &str) -> bool {
-    ["(", " (", "!(", "![", "::<", "<"]
-        .iter()
-        .any(|it| after.starts_with(it))
-        || before.ends_with('<')
+    let openers = ["(", " (", "!(", "![", "::<", "<"];
+    openers.iter().any(|it| after.starts_with(it)) || before.ends_with('<')
 }
 
 fn receiver(before: &str) -> Option<&str> {
-    let rest = [".", "->", "::"]
-        .iter()
-        .find_map(|it| before.strip_suffix(it))?;
-    // A range or a spread is no member access.
-    (!rest.ends_with('.')).then(|| &rest[rest.trim_end_matches(is_identifier).len()..])
+    let operators = [".", "->", "::"];
+    let rest = operators.iter().find_map(|it| before.strip_suffix(it))?;
+    // Two dots make a range or a spread, which is not a member access.
+    (!rest.ends_with('.')).then(|| last_word(rest))
 }

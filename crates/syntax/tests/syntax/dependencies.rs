@@ -1,4 +1,4 @@
-//! Each language's way from an import to a file.
+//! How each language's imports are resolved to files.
 
 use mcp_cli_syntax::Direction::{self, Forward, Reverse};
 
@@ -195,6 +195,144 @@ external react
 unresolved @/gone
 unresolved name",
     );
+}
+
+#[test]
+fn scripts_follow_relative_paths_to_sources_and_folders() {
+    let fixture = Fixture::new(
+        r#"
+== package.json
+{ "name": "half-written",
+== lib.js
+== lib/index.js
+== lib/main.ts
+== pkg/package.json
+{ "main": "./entry" }
+== pkg/entry.cjs
+== esm.mts
+== data.json
+== icon.svg
+== a.js
+import "./lib/";
+import "./pkg";
+import "./esm.mjs";
+import "./data";
+import "./icon.svg?raw";
+import "../outside";"#,
+    );
+    check(
+        &fixture,
+        "a.js",
+        "\ndata.json\nesm.mts\nicon.svg\nlib/index.js\npkg/entry.cjs\nunresolved ../outside",
+    );
+}
+
+#[test]
+fn workspace_packages_resolve_without_being_installed_or_built() {
+    let fixture = Fixture::new(
+        r##"
+== old/package.json
+{ "name": "old", "types": "dist/main.d.ts", "main": "lib/main.js" }
+== old/lib/main.ts
+== old/lib/deep.js
+== ui/package.json
+{ "name": "@acme/ui", "exports": {
+    ".": { "types": "./dist/i.d.ts", "import": "./dist/i.js", "@acme/source": "./src/i.ts" },
+    "./icons/*": ["./dist/icons/*.js", "./src/icons/*.tsx"] } }
+== ui/src/i.ts
+== ui/src/icons/star.tsx
+== a/package.json
+{ "name": "twin" }
+== a/index.js
+== b/package.json
+{ "name": "twin" }
+== b/index.js
+== web/package.json
+{ "imports": { "#db/*": { "node": "./build/db/*.js", "default": "./src/db/*.js" } } }
+== web/src/db/users.ts
+== web/src/main.ts
+import "old";
+import "old/lib/deep";
+import "@acme/ui";
+import "@acme/ui/icons/star";
+import "#db/users";
+import "#gone";
+import "twin";
+import "~/bundled";"##,
+    );
+    check(
+        &fixture,
+        "web/src/main.ts",
+        "
+old/lib/deep.js
+old/lib/main.ts
+ui/src/i.ts
+ui/src/icons/star.tsx
+web/src/db/users.ts
+unresolved #gone
+unresolved twin
+unresolved ~/bundled",
+    );
+}
+
+#[test]
+fn aliases_come_through_references_and_from_jsconfig() {
+    let fixture = Fixture::new(
+        r#"
+== app/tsconfig.json
+{ "files": [], "references": [{ "path": "./tsconfig.app.json" }] }
+== app/tsconfig.app.json
+{ "compilerOptions": { "paths": { "lib/*": ["./gone/*", "./src/lib/*"], "*": ["./types/*"] } } }
+== app/src/lib/a.ts
+== app/types/shim.d.ts
+== app/src/main.ts
+import "lib/a";
+import "lib/gone";
+import "shim";
+import "react";
+== site/jsconfig.json
+{ "compilerOptions": { "baseUrl": "src" } }
+== site/src/util.js
+== site/src/pages/home.js
+import "util";"#,
+    );
+    check(
+        &fixture,
+        "app/src/main.ts",
+        "\napp/src/lib/a.ts\napp/types/shim.d.ts\nexternal react\nunresolved lib/gone",
+    );
+    check(&fixture, "site/src/pages/home.js", "\nsite/src/util.js");
+}
+
+#[test]
+fn a_tsconfig_works_although_what_it_extends_is_missing_or_circular() {
+    let fixture =
+        Fixture::new("\n== src/a.ts\n== src/b.ts\n== main.ts\nimport '@/a'; import './src/b';");
+    for extended in [
+        "@tsconfig/node22/tsconfig.json",
+        "./.generated/tsconfig.json",
+        "./tsconfig.json",
+    ] {
+        let options = r#""compilerOptions": { "paths": { "@/*": ["./src/*"] } }"#;
+        fixture.write(
+            "tsconfig.json",
+            &format!(r#"{{ "extends": "{extended}", {options} }}"#),
+        );
+        check(&fixture, "main.ts", "\nsrc/a.ts\nsrc/b.ts");
+    }
+}
+
+#[test]
+fn a_changed_tsconfig_is_read_again_and_a_denied_one_is_not_read() {
+    let mut fixture = Fixture::new("\n== old/a.ts\n== new/a.ts\n== main.ts\nimport 'a';");
+    fixture.write("tsconfig.json", r#"{ "extends": "./base.json" }"#);
+    for folder in ["old", "new"] {
+        let config = format!(r#"{{ "compilerOptions": {{ "baseUrl": "{folder}" }} }}"#);
+        fixture.write("base.json", &config);
+        check(&fixture, "main.ts", &format!("\n{folder}/a.ts"));
+    }
+    fixture.deny("base.json");
+    check(&fixture, "main.ts", "\nexternal a");
 }
 
 #[test]

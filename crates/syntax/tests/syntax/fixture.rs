@@ -1,4 +1,4 @@
-//! A project on disk, searched the slow way.
+//! A project on disk, which is searched without an index.
 
 use std::fs;
 
@@ -14,7 +14,7 @@ pub struct Fixture {
 }
 
 impl Fixture {
-    /// Each file starts with a line `== path`.
+    /// Creates the files in `files`, where each starts with a line `== path`.
     pub fn new(files: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let vfs = Vfs::open(folder.path(), Default::default()).unwrap();
@@ -35,6 +35,11 @@ impl Fixture {
         let path = self.folder.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
+    }
+
+    pub fn deny(&mut self, path: &str) {
+        let policy = self.vfs.policy().clone().also_denying(&[path.into()]);
+        self.vfs = self.vfs.with_policy(policy.unwrap());
     }
 
     pub fn project(&self) -> Project<'_> {

@@ -1,5 +1,6 @@
 mod dependencies;
 mod excerpts;
 mod fixture;
+mod languages;
 mod outline;
 mod project;

@@ -1,10 +1,10 @@
 //! Outlines, and finding symbols in them.
 
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use mcp_cli_syntax::{Error, Language, MAX_PARSE_BYTES, Outline, Syntax, syntax_errors};
+use mcp_cli_syntax::{Error, MAX_PARSE_BYTES, Outline, Symbol, Syntax, syntax_errors};
 
 pub fn samples() -> Vec<(PathBuf, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples");
@@ -19,27 +19,19 @@ pub fn samples() -> Vec<(PathBuf, String)> {
         .collect()
 }
 
-pub fn outline(path: impl AsRef<Path>, text: &str) -> Outline {
-    Outline::parse(Language::of(path.as_ref()).unwrap(), text).unwrap()
+pub fn outline(path: impl AsRef<Path>, text: &str) -> Arc<Outline> {
+    Syntax::new(None).outline(path.as_ref(), text).unwrap()
 }
 
 fn listing(outline: &Outline) -> String {
-    outline
-        .symbols()
-        .iter()
-        .fold(String::new(), |mut listing, symbol| {
-            let (kind, name) = (symbol.kind.as_str(), outline.qualified_name(symbol));
-            writeln!(
-                listing,
-                "{}-{} {kind} {name}",
-                symbol.start_line, symbol.end_line
-            )
-            .unwrap();
-            listing
-        })
+    let row = |symbol: &Symbol| {
+        let (kind, name) = (symbol.kind.as_str(), outline.qualified_name(symbol));
+        format!("{}-{} {kind} {name}\n", symbol.start_line, symbol.end_line)
+    };
+    outline.symbols().iter().map(row).collect()
 }
 
-/// The text of each symbol that `name` selects in a sample.
+/// Returns the text of each symbol that `name` selects in a sample.
 fn selected(file: &str, name: &str) -> Vec<String> {
     let (path, text) = samples()
         .into_iter()
@@ -83,10 +75,10 @@ fn every_qualified_name_finds_its_symbol() {
         for symbol in outline.symbols() {
             let name = outline.qualified_name(symbol);
             let found = outline.find(&name);
-            let gave_way = !symbol.kind.is_definition() && !found.is_empty();
+            let yields_to_a_definition = !symbol.kind.is_definition() && !found.is_empty();
             let is_in_its_typedef = outline.parent(symbol).is_some_and(|it| found.contains(&it));
             assert!(
-                found.contains(&symbol) || gave_way || is_in_its_typedef,
+                found.contains(&symbol) || yields_to_a_definition || is_in_its_typedef,
                 "{name} in {path:?}"
             );
         }
@@ -138,7 +130,7 @@ fn names_prefer_definitions_and_full_matches() {
 }
 
 #[test]
-fn an_unknown_name_has_neighbours() {
+fn an_unknown_name_gets_the_nearest_ones() {
     let outline = outline(
         "a.py",
         "class A:\n  def parse_all(s): pass\n  def other(s): pass\n",
@@ -147,7 +139,7 @@ fn an_unknown_name_has_neighbours() {
 }
 
 #[test]
-fn a_header_is_read_as_the_language_it_holds() {
+fn a_header_is_read_as_c_or_cpp_by_its_contents() {
     assert_eq!(
         listing(&outline("a.h", "class A { void f() {} };")),
         "1-1 class A\n1-1 method A.f\n"
@@ -220,7 +212,7 @@ fn mangled_samples_give_ranges_inside_the_text() {
 fn deep_nesting_gives_an_outline_or_an_error() {
     for (path, _) in samples() {
         let text = format!("x = {}{}", "[{(".repeat(10_000), ")}]".repeat(10_000));
-        let parsed = Outline::parse(Language::of(&path).unwrap(), &text);
+        let parsed = Syntax::new(None).outline(&path, &text);
         assert!(matches!(parsed, Ok(_) | Err(Error::Stalled)), "{path:?}");
     }
 }
@@ -266,7 +258,7 @@ fn outlines_outlive_the_process_and_a_damaged_entry_is_rebuilt() {
         let syntax = Syntax::new(Some(folder.path().to_owned()));
         for path in ["a.rs", "copy.rs"] {
             assert_eq!(
-                *syntax.outline(Path::new(path), text).unwrap(),
+                syntax.outline(Path::new(path), text).unwrap(),
                 outline(path, text)
             );
         }
@@ -289,7 +281,7 @@ fn outlines_outlive_the_process_and_a_damaged_entry_is_rebuilt() {
 }
 
 #[test]
-fn a_symbol_takes_in_none_that_is_declared_with_it() {
+fn a_symbol_does_not_cover_another_that_is_declared_with_it() {
     for (path, text, parts) in [
         ("a.py", "a = b = 1", ["a", "b = 1"]),
         ("a.go", "package p\nvar a, b = 1, 2", ["a", "b"]),

@@ -22,7 +22,7 @@ fn references(fixture: &Fixture, name: &str) -> Vec<String> {
 }
 
 #[test]
-fn the_screen_passes_every_definition_in_the_samples() {
+fn the_prefilter_passes_every_definition_in_the_samples() {
     for (path, text) in samples() {
         let lines = Lines::new(&text);
         for symbol in outline(&path, &text)

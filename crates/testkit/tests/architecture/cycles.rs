@@ -21,6 +21,7 @@ const COVERED: &[&str] = &[
     "mcp-bridge",
     "mount",
     "parallel",
+    "syntax",
     "testkit",
     "worktree",
 ];

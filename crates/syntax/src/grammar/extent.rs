@@ -1,0 +1,66 @@
+//! Decides which bytes belong to a definition.
+//!
+//! Invariant: replacing those bytes replaces the whole of that definition, and no other.
+
+use std::iter::successors;
+use std::ops::Range;
+
+use tree_sitter::Node;
+
+use super::tree::has_several;
+
+pub fn of(mut node: Node, wrappers: &[&str], attributes: &[&str]) -> Range<usize> {
+    // Finding a node's parent or sibling is slow, so an empty list is checked for first.
+    while !wrappers.is_empty()
+        && let Some(parent) = node.parent()
+        && wrappers.contains(&parent.kind())
+        && wraps_only(parent, node)
+    {
+        node = parent;
+    }
+    let previous = (!attributes.is_empty()).then(|| node.prev_sibling());
+    let first_attribute = successors(previous.flatten(), Node::prev_sibling)
+        .filter(|it| !it.kind().ends_with("comment"))
+        .take_while(|it| attributes.contains(&it.kind()))
+        .last();
+    first_attribute.unwrap_or(node).start_byte()..end(node)
+}
+
+/// Returns whether `node` defines several names whose parts are interleaved, as `var a, b = 1, 2`
+/// and `a = b = 1` do. Each of those symbols then covers only its name.
+pub fn is_shared(node: Node) -> bool {
+    let is_assignment = |node: Node| node.kind() == "assignment";
+    matches!(node.kind(), "var_spec" | "const_spec") && has_several(node, "name")
+        || is_assignment(node) && node.child_by_field_name("right").is_some_and(is_assignment)
+}
+
+/// Returns false for `let a, b` and for Go's bracketed groups, which wrap several definitions.
+fn wraps_only(wrapper: Node, node: Node) -> bool {
+    wrapper
+        .children(&mut wrapper.walk())
+        .all(|child| child == node || child.kind_id() != node.kind_id() && child.kind() != "(")
+}
+
+/// Returns the end of a definition's last token. The node's own end will not do, because grammars
+/// put trailing comments inside a Python block, and the `;` outside a C struct.
+fn end(node: Node) -> usize {
+    let kind = node.kind();
+    if (kind.ends_with("_specifier")
+        || kind.ends_with("_signature")
+        || kind == "public_field_definition")
+        && let Some(semicolon) = node.next_sibling().filter(|next| next.kind() == ";")
+    {
+        return semicolon.end_byte();
+    }
+    let last_token = successors(Some(node), last_code_child).last();
+    last_token.unwrap_or(node).end_byte()
+}
+
+fn last_code_child<'tree>(node: &Node<'tree>) -> Option<Node<'tree>> {
+    // A string's children do not cover its text.
+    if node.kind().contains("string") {
+        return None;
+    }
+    let mut children = (0..node.child_count()).filter_map(|index| node.child(index));
+    children.rfind(|it| (!it.is_extra() || it.is_error()) && !it.byte_range().is_empty())
+}

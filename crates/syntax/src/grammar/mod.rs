@@ -1,0 +1,165 @@
+//! The parser for a language that has a tree-sitter grammar and queries.
+//!
+//! A symbols query captures a definition under the name of its [`Kind`](crate::Kind), with:
+//!
+//! | Capture | Marks |
+//! | --- | --- |
+//! | `@name` | The name |
+//! | `@declarator` | A C declarator, which has the name somewhere inside it |
+//! | `@body` | The node at whose start the signature ends |
+//! | `@scope` | An owner that does not enclose the definition, such as a Go receiver |
+//! | `@items` | A macro's argument, which is parsed again for definitions |
+//!
+//! [`plain_import`] lists the captures of an imports query.
+
+mod captures;
+mod extent;
+mod names;
+pub mod tree;
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use tree_sitter::{Node, Query};
+use xxhash_rust::xxh3::xxh3_64;
+
+use self::captures::Captures;
+use self::tree::{Deadline, for_each_match, line_of, parse, text_of, walk};
+use crate::import::{Import, Role};
+use crate::parser::{Parsed, Parser, SyntaxError};
+use crate::symbol::RawSymbol;
+
+/// Definitions are looked for inside at most this many nested macro calls.
+const MAX_MACRO_DEPTH: usize = 3;
+const MAX_SYNTAX_ERRORS: usize = 100;
+const QUOTED_CHARACTERS: usize = 30;
+
+pub struct Grammar {
+    pub language: fn() -> tree_sitter::Language,
+    pub symbols: LazyQuery,
+    pub imports: LazyQuery,
+    /// Adds the imports that one capture of the imports query gives. See [`plain_import`].
+    pub read_import: fn(&str, Node, &str, &mut Vec<Import>),
+    /// The nodes, such as `export`, that belong to a definition if it is the only one in them.
+    pub wrappers: &'static [&'static str],
+    /// The nodes that belong to the definition which follows them.
+    pub attributes: &'static [&'static str],
+    /// The nodes for comments and the text of strings. A name in these is not a reference.
+    pub non_code: &'static [&'static str],
+}
+
+/// A query that is compiled on first use, since that takes longer than parsing most files.
+pub struct LazyQuery(pub &'static str, pub OnceLock<Query>);
+
+/// Makes a [`LazyQuery`] from the named files in `queries/`.
+macro_rules! query {
+    ($($file:literal),*) => {
+        $crate::grammar::LazyQuery(
+            concat!($(include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/queries/", $file, ".scm"))),*),
+            std::sync::OnceLock::new(),
+        )
+    };
+}
+pub(crate) use query;
+
+impl Grammar {
+    fn compiled<'a>(&self, LazyQuery(source, query): &'a LazyQuery) -> &'a Query {
+        query.get_or_init(|| {
+            let language = (self.language)();
+            let is_node = |kind: &&str| language.id_for_node_kind(kind, true) != 0;
+            debug_assert!(self.attributes.iter().all(is_node));
+            Query::new(&language, source).expect("a test compiles every query")
+        })
+    }
+}
+
+impl Parser for Grammar {
+    fn symbols(&self, text: &str) -> Parsed<Vec<RawSymbol>> {
+        let (deadline, query) = (Deadline::start(), self.compiled(&self.symbols));
+        let extent = |node: Node| extent::of(node, self.wrappers, self.attributes);
+        let mut symbols = Vec::new();
+        let mut pending = vec![(0, text, 0)];
+        while let Some((start, part, depth)) = pending.pop() {
+            let tree = parse(self.language, part, &deadline)?;
+            for_each_match(query, &tree, part, &deadline, |matched| {
+                let captures = Captures::of(query, matched);
+                if let Some(items) = captures.items.filter(|_| depth < MAX_MACRO_DEPTH) {
+                    let inside = items.start_byte() + 1..items.end_byte().saturating_sub(1);
+                    let offset = start + inside.start;
+                    pending.extend(part.get(inside).map(|it| (offset, it, depth + 1)));
+                } else if let Some(mut symbol) = captures.symbol(part, extent) {
+                    symbol.relocate(|offset| start + offset);
+                    symbols.push((matched.pattern_index, symbol));
+                }
+            })?;
+        }
+        symbols.sort_by_key(|(pattern, symbol)| (symbol.name_offset, *pattern));
+        symbols.dedup_by_key(|(_, symbol)| symbol.name_offset);
+        Ok(symbols.into_iter().map(|(_, symbol)| symbol).collect())
+    }
+
+    fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
+        let (query, deadline) = (self.compiled(&self.imports), Deadline::start());
+        let tree = parse(self.language, text, &deadline)?;
+        let mut imports = Vec::new();
+        for_each_match(query, &tree, text, &deadline, |matched| {
+            for capture in matched.captures() {
+                let name = query.capture_names()[capture.index as usize];
+                (self.read_import)(name, capture.node, text, &mut imports);
+            }
+        })?;
+        Ok(imports)
+    }
+
+    fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
+        let mut ranges = Vec::new();
+        walk(&parse(self.language, text, &Deadline::start())?, |node| {
+            let is_code = !node.is_named() || !self.non_code.contains(&node.kind());
+            ranges.extend((!is_code).then(|| node.byte_range()));
+            is_code
+        });
+        Ok(ranges)
+    }
+
+    fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
+        let mut errors = Vec::new();
+        walk(&parse(self.language, text, &Deadline::start())?, |node| {
+            if !node.has_error() && !node.is_error() || errors.len() == MAX_SYNTAX_ERRORS {
+                return false;
+            }
+            let is_in_child = node.children(&mut node.walk()).any(|it| it.has_error());
+            errors.extend((!is_in_child).then(|| syntax_error(node, text)));
+            is_in_child
+        });
+        Ok(errors)
+    }
+
+    fn fingerprint(&self) -> u64 {
+        xxh3_64(self.symbols.0.as_bytes()) ^ xxh3_64(self.imports.0.as_bytes())
+    }
+}
+
+/// Reads the usual captures of an imports query: `@path`, `@package` and `@mention` for each
+/// [`Role`], and `@member` for the `b` of `from a import b`.
+pub fn plain_import(capture: &str, node: Node, text: &str, imports: &mut Vec<Import>) {
+    let import = |role| Import::new(role, text_of(node, text), line_of(node));
+    match (capture, imports.last_mut()) {
+        ("path", _) => imports.push(import(Role::Import)),
+        ("package", _) => imports.push(import(Role::Package)),
+        ("mention", _) => imports.push(import(Role::Mention)),
+        ("member", Some(last)) => last.member = Some(text_of(node, text).to_owned()),
+        _ => {}
+    }
+}
+
+fn syntax_error(node: Node, text: &str) -> SyntaxError {
+    let first_line = text_of(node, text).lines().next().unwrap_or_default();
+    SyntaxError {
+        line: line_of(node),
+        end_line: node.end_position().row + 1,
+        message: match node.is_missing() {
+            true => format!("missing `{}`", node.kind()),
+            false => format!("cannot parse `{:.QUOTED_CHARACTERS$}`", first_line.trim()),
+        },
+    }
+}

@@ -1,0 +1,122 @@
+//! Runs tree-sitter within a size limit and a deadline.
+
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+use rustix::time::{ClockId, clock_gettime};
+use tree_sitter::{
+    Language, Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, QueryMatch,
+    StreamingIterator, Tree,
+};
+
+use crate::parser::{LimitExceeded, MAX_PARSE_BYTES, PARSE_DEADLINE, Parsed};
+
+/// Nodes nested deeper than this start no match, which bounds the cost of generated input.
+const MAX_DEPTH: u32 = 200;
+
+pub struct Deadline {
+    allowed: Duration,
+    started: Instant,
+    processor_time_at_start: Duration,
+}
+
+impl Deadline {
+    pub fn start() -> Self {
+        Self {
+            allowed: PARSE_DEADLINE,
+            started: Instant::now(),
+            processor_time_at_start: processor_time(),
+        }
+    }
+
+    /// Breaks once the deadline has passed. The wall clock is read first, because it is cheaper.
+    fn check(&self) -> ControlFlow<()> {
+        let has_passed = self.started.elapsed() > self.allowed
+            && processor_time() - self.processor_time_at_start > self.allowed;
+        match has_passed {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    }
+}
+
+fn processor_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
+}
+
+pub fn parse(language: fn() -> Language, text: &str, deadline: &Deadline) -> Parsed<Tree> {
+    if text.len() > MAX_PARSE_BYTES {
+        return Err(LimitExceeded::Size);
+    }
+    let mut parser = Parser::new();
+    let loaded = parser.set_language(&language());
+    loaded.expect("a test loads every grammar");
+    let mut progress = |_: &_| deadline.check();
+    let options = ParseOptions::new().progress_callback(&mut progress);
+    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+    let tree = parser.parse_with_options(&mut read, None, Some(options));
+    tree.ok_or(LimitExceeded::Time)
+}
+
+pub fn for_each_match<'tree>(
+    query: &Query,
+    tree: &'tree Tree,
+    text: &str,
+    deadline: &Deadline,
+    mut visit: impl FnMut(&QueryMatch<'_, 'tree>),
+) -> Parsed<()> {
+    let mut cursor = QueryCursor::new();
+    cursor.set_max_start_depth(Some(MAX_DEPTH));
+    let mut progress = |_: &_| deadline.check();
+    let options = QueryCursorOptions::new().progress_callback(&mut progress);
+    let mut matches =
+        cursor.matches_with_options(query, tree.root_node(), text.as_bytes(), options);
+    while let Some(found) = matches.next().filter(|_| deadline.check().is_continue()) {
+        visit(found);
+    }
+    deadline.check().continue_value().ok_or(LimitExceeded::Time)
+}
+
+/// Visits nodes in order, without recursion. `enter` says whether to visit a node's children.
+pub fn walk<'tree>(tree: &'tree Tree, mut enter: impl FnMut(Node<'tree>) -> bool) {
+    let mut cursor = tree.walk();
+    loop {
+        if enter(cursor.node()) && cursor.goto_first_child() {
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return;
+            }
+        }
+    }
+}
+
+pub fn text_of<'text>(node: Node, text: &'text str) -> &'text str {
+    text.get(node.byte_range()).unwrap_or_default()
+}
+
+pub fn line_of(node: Node) -> usize {
+    node.start_position().row + 1
+}
+
+/// Returns whether `node` has more than one child in `field`.
+pub fn has_several(node: Node, field: &str) -> bool {
+    node.children_by_field_name(field, &mut node.walk()).count() > 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parse_stops_at_its_deadline() {
+        let deadline = Deadline {
+            allowed: Duration::from_millis(1),
+            ..Deadline::start()
+        };
+        let text = "let a = [1, 2, 3];\n".repeat(100_000);
+        let parsed = parse(|| tree_sitter_javascript::LANGUAGE.into(), &text, &deadline);
+        assert_eq!(parsed.err(), Some(LimitExceeded::Time));
+    }
+}

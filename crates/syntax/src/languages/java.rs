@@ -1,0 +1,108 @@
+//! Java. An imported class is in the folders that its package names, under some source root.
+
+use itertools::Itertools;
+use vfs::RelPath;
+
+use crate::grammar::{Grammar, plain_import, query};
+use crate::import::{Import, Role};
+use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::prefilter::Occurrence;
+use crate::resolve::{Files, Resolved, folders_above};
+
+pub static JAVA: Language = Language {
+    name: "Java",
+    file_types: &[FileType::new(Some("java"), &["java"], &GRAMMAR)],
+    definition_keywords: &[],
+    may_define,
+    content: Content::Code(&RULES),
+};
+
+static GRAMMAR: Grammar = Grammar {
+    language: || tree_sitter_java::LANGUAGE.into(),
+    symbols: query!("java/symbols"),
+    imports: query!("java/imports"),
+    read_import: plain_import,
+    wrappers: &["field_declaration", "constant_declaration"],
+    attributes: &[],
+    non_code: &[
+        "line_comment",
+        "block_comment",
+        "string_literal",
+        "character_literal",
+    ],
+};
+
+static RULES: CodeRules = CodeRules {
+    implicit_self: true,
+    folder_scope: false,
+    unscoped_variants: false,
+    format_arguments: false,
+    linkage: None,
+    resolver: Some(Resolver {
+        resolve,
+        word_in_importers: |_, file| file.as_path().file_stem(),
+        bound_names: Import::last_name,
+        imports_assets: false,
+    }),
+};
+
+fn may_define(it: &Occurrence) -> bool {
+    let is_use = it.after.starts_with(['.', '>', ')']) || it.before.ends_with(['(', '<', '@']);
+    !is_use && !it.is_in_expression()
+}
+
+fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
+    match import.role {
+        Role::Import => imported(files, from, import),
+        Role::Mention => mentioned(files, from, &import.path),
+        _ => Resolved::NOTHING,
+    }
+}
+
+fn imported(files: &Files, from: &RelPath, import: &Import) -> Resolved {
+    let parts: Vec<_> = import.path.split('.').map(str::trim).collect();
+    let is_class = |part: &&str| part.starts_with(char::is_uppercase);
+    let (package, classes) = parts.split_at(parts.iter().position(is_class).unwrap_or(parts.len()));
+    let folder = package.join("/");
+    if let Some(class) = classes.first() {
+        let candidates = files.ending_with(&format!("{folder}/{class}.java"));
+        if !candidates.is_empty() {
+            return Resolved::file(closest(&candidates, from));
+        }
+    }
+    let is_in_project = files.under(&RelPath::default()).any(|file| {
+        file.as_bytes().ends_with(b".java") && file.parent().as_path().ends_with(&folder)
+    });
+    match (is_in_project, classes) {
+        // The classes that `import package.*` brings in are found where they are mentioned.
+        (true, []) => Resolved::NOTHING,
+        (true, _) => Resolved::Unresolved,
+        (false, _) => Resolved::External(package.join(".")),
+    }
+}
+
+/// Resolves a class that is used without an import, from the file's own package or a starred one.
+fn mentioned(files: &Files, from: &RelPath, class: &str) -> Resolved {
+    let imports = files.imports(from);
+    let names_class = |it: &Import| it.path.rsplit('.').next() == Some(class);
+    if (imports.iter()).any(|it| it.role == Role::Import && names_class(it)) {
+        return Resolved::NOTHING;
+    }
+    let name = format!("{class}.java");
+    let is_package = |it: &&Import| it.role == Role::Package || it.member.is_some();
+    let in_package = |package: &Import| {
+        let path = format!("{}/{name}", package.path.replace('.', "/"));
+        closest(&files.ending_with(&path), from)
+    };
+    let sibling = files.find(&from.parent(), &name);
+    Resolved::file(sibling.or_else(|| imports.iter().filter(is_package).find_map(in_package)))
+}
+
+/// Returns the candidate that shares the most folders with `from`, unless two tie.
+fn closest(candidates: &[&RelPath], from: &RelPath) -> Option<RelPath> {
+    let shared = |it: &&&RelPath| folders_above(from).filter(|at| it.is_within(at)).count();
+    match candidates.iter().max_set_by_key(shared)[..] {
+        [&only] => Some(only.clone()),
+        _ => None,
+    }
+}

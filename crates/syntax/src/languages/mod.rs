@@ -1,0 +1,65 @@
+//! The table of languages, and the one place that tells which language a file is in.
+
+mod c;
+mod go;
+mod java;
+mod markdown;
+mod python;
+mod rust;
+mod script;
+
+use std::path::Path;
+
+use vfs::RelPath;
+
+use crate::language::{CodeRules, FileType, Language};
+use crate::prefilter::Occurrence;
+
+/// Every language, in the order in which messages and the manual list them.
+pub static LANGUAGES: &[&Language] = &[
+    &rust::RUST,
+    &python::PYTHON,
+    &c::C,
+    &c::CPP,
+    &script::TYPESCRIPT,
+    &script::JAVASCRIPT,
+    &go::GO,
+    &java::JAVA,
+    &markdown::MARKDOWN,
+];
+
+/// Recognises a file by its extension. Case counts only where the table lists both cases.
+pub(crate) fn recognise(path: &Path) -> Option<(&'static Language, &'static FileType)> {
+    let find = |extension: &str| {
+        LANGUAGES.iter().find_map(|&language| {
+            let mut file_types = language.file_types.iter();
+            Some((
+                language,
+                file_types.find(|it| it.extensions.contains(&extension))?,
+            ))
+        })
+    };
+    let extension = path.extension()?.to_str()?;
+    find(extension).or_else(|| find(&extension.to_ascii_lowercase()))
+}
+
+impl Language {
+    pub fn of(path: &Path) -> Option<&'static Language> {
+        Some(recognise(path)?.0)
+    }
+}
+
+impl CodeRules {
+    /// Returns `None` for a file that is not code in a known language.
+    pub fn of(path: &RelPath) -> Option<&'static CodeRules> {
+        Language::of(path.as_path())?.code_rules()
+    }
+}
+
+/// The prefilter for definitions. Returns false when `line`, of the file `path`, only uses `name`.
+pub fn may_define(path: &Path, line: &str, name: &str) -> bool {
+    Language::of(path).is_some_and(|language| {
+        Occurrence::all(line, name)
+            .any(|it| it.follows_any(language.definition_keywords) || (language.may_define)(&it))
+    })
+}

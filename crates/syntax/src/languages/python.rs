@@ -1,0 +1,91 @@
+//! Python. Imports are resolved through packages, namespace packages and relative paths.
+
+use vfs::RelPath;
+
+use crate::grammar::{Grammar, plain_import, query};
+use crate::import::Import;
+use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::prefilter::Occurrence;
+use crate::resolve::{Files, Resolved, folders_above, join};
+
+pub static PYTHON: Language = Language {
+    name: "Python",
+    file_types: &[FileType::new(
+        Some("python"),
+        &["py", "pyi", "pyw"],
+        &GRAMMAR,
+    )],
+    definition_keywords: &["def", "class", "type"],
+    may_define,
+    content: Content::Code(&RULES),
+};
+
+static GRAMMAR: Grammar = Grammar {
+    language: || tree_sitter_python::LANGUAGE.into(),
+    symbols: query!("python/symbols"),
+    imports: query!("python/imports"),
+    read_import: plain_import,
+    wrappers: &["decorated_definition"],
+    attributes: &[],
+    non_code: &["comment", "string_content"],
+};
+
+static RULES: CodeRules = CodeRules {
+    implicit_self: false,
+    folder_scope: false,
+    unscoped_variants: false,
+    format_arguments: false,
+    linkage: None,
+    resolver: Some(Resolver {
+        resolve,
+        word_in_importers: |_, file| file.as_path().file_stem().filter(|it| *it != "__init__"),
+        bound_names: Import::last_name,
+        imports_assets: false,
+    }),
+};
+
+fn may_define(it: &Occurrence) -> bool {
+    let starts_statement = it.before.is_empty() || it.before.ends_with(['=', ';', ':']);
+    starts_statement && (it.is_assigned() || it.after.starts_with(':'))
+}
+
+fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
+    let written = import.path.replace(' ', "");
+    let dotted = written.trim_start_matches('.');
+    let path = dotted.replace('.', "/");
+    let find_in = |root: &RelPath| {
+        let member = import.member.as_ref();
+        let submodule = member.and_then(|it| module(files, root, &format!("./{path}/{it}")));
+        submodule.or_else(|| module(files, root, &path))
+    };
+    if let Some(levels_up) = (written.len() - dotted.len()).checked_sub(1) {
+        let package = folders_above(from).nth(levels_up);
+        return Resolved::file(package.as_ref().and_then(find_in));
+    }
+    let top = dotted.split('.').next().unwrap_or(dotted);
+    for root in search_roots(files, from) {
+        let file = find_in(&root);
+        if file.is_some() || module(files, &root, top).is_some() {
+            return Resolved::file(file);
+        }
+    }
+    Resolved::External(top.to_owned())
+}
+
+fn module(files: &Files, root: &RelPath, path: &str) -> Option<RelPath> {
+    let mut endings = ["/__init__.py", "/__init__.pyi", ".py", ".pyi"].iter();
+    endings.find_map(|ending| files.find(root, &format!("./{path}{ending}")))
+}
+
+/// Returns the likely `sys.path`: the folder above the file's top package, then each enclosing
+/// project's folder and its `src`.
+fn search_roots(files: &Files, from: &RelPath) -> Vec<RelPath> {
+    let has = |folder: &RelPath, names: &[&str]| files.find_first(folder, names).is_some();
+    let mut roots = Vec::from_iter(folders_above(from).find(|it| !has(it, &["__init__.py"])));
+    for folder in folders_above(from) {
+        if folder.is_root() || has(&folder, &["pyproject.toml", "setup.py", "setup.cfg"]) {
+            roots.extend([".", "src"].iter().filter_map(|it| join(&folder, it)));
+        }
+    }
+    roots
+}

@@ -1,0 +1,92 @@
+//! TypeScript and JavaScript.
+
+mod resolve;
+mod tsconfig;
+
+use crate::grammar::{Grammar, plain_import, query};
+use crate::import::Import;
+use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::lines::Lines;
+use crate::prefilter::{Occurrence, identifiers};
+
+/// An import's names are looked for in at most this many lines before its path.
+const MAX_STATEMENT_LINES: usize = 100;
+
+pub static TYPESCRIPT: Language = Language {
+    name: "TypeScript",
+    file_types: &[
+        FileType::new(Some("typescript"), &["ts", "mts", "cts"], &TS),
+        FileType::new(Some("typescriptreact"), &["tsx"], &TSX),
+    ],
+    definition_keywords: &[],
+    may_define,
+    content: Content::Code(&RULES),
+};
+
+pub static JAVASCRIPT: Language = Language {
+    name: "JavaScript",
+    file_types: &[
+        FileType::new(Some("javascript"), &["js", "mjs", "cjs"], &JS),
+        FileType::new(Some("javascriptreact"), &["jsx"], &JS),
+    ],
+    definition_keywords: &[],
+    may_define,
+    content: Content::Code(&RULES),
+};
+
+static TS: Grammar = typescript(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into());
+static TSX: Grammar = typescript(|| tree_sitter_typescript::LANGUAGE_TSX.into());
+static JS: Grammar = Grammar {
+    language: || tree_sitter_javascript::LANGUAGE.into(),
+    symbols: query!("javascript/symbols", "javascript/fields"),
+    imports: query!("javascript/imports"),
+    read_import: plain_import,
+    wrappers: &[
+        "export_statement",
+        "lexical_declaration",
+        "variable_declaration",
+        "expression_statement",
+        "ambient_declaration",
+    ],
+    attributes: &[],
+    non_code: &["comment", "string_fragment", "regex", "jsx_text"],
+};
+
+const fn typescript(language: fn() -> tree_sitter::Language) -> Grammar {
+    Grammar {
+        language,
+        symbols: query!("javascript/symbols", "typescript/symbols"),
+        imports: query!("javascript/imports", "typescript/imports"),
+        attributes: &["decorator"],
+        ..JS
+    }
+}
+
+static RULES: CodeRules = CodeRules {
+    implicit_self: false,
+    folder_scope: false,
+    unscoped_variants: false,
+    format_arguments: false,
+    linkage: None,
+    resolver: Some(Resolver {
+        resolve: resolve::resolve,
+        word_in_importers: |_, _| None,
+        bound_names,
+        imports_assets: true,
+    }),
+};
+
+fn may_define(it: &Occurrence) -> bool {
+    let is_use = it.line.starts_with("import ")
+        || it.after.starts_with('.') && !it.follows_any(&["namespace", "module"])
+        || it.before.ends_with(['(', '<', '[']) && !it.is_assigned();
+    !is_use && !it.is_in_expression()
+}
+
+/// Returns every word of the import's statement that comes before its path.
+fn bound_names<'a>(import: &'a Import, lines: &Lines<'a>) -> Vec<&'a str> {
+    let mut upwards = (1..=import.line).rev().take(MAX_STATEMENT_LINES);
+    let first = upwards.find(|&line| !lines.get(line).starts_with([' ', '\t', '}']));
+    let statement = lines.slice(first.unwrap_or(import.line), import.line);
+    identifiers(statement.split(['\'', '"']).next().unwrap_or(statement)).collect()
+}

@@ -1,0 +1,162 @@
+//! Finds symbols by the names that people type.
+
+use std::iter::once;
+
+use itertools::Itertools;
+
+use crate::outline::Outline;
+use crate::symbol::{Kind, Symbol};
+
+/// A name such as `next`, `Parser.next` or `parser::Parser::next`.
+#[derive(Clone, Debug)]
+pub struct Name<'a> {
+    whole: &'a str,
+    /// The parts before the last, outermost first.
+    pub qualifiers: Vec<&'a str>,
+    pub last: &'a str,
+}
+
+impl<'a> Name<'a> {
+    pub fn new(name: &'a str) -> Self {
+        let whole = name.trim();
+        let bare = match whole.contains("operator") {
+            true => whole,
+            false => whole.trim_end_matches("()"),
+        };
+        let mut qualifiers: Vec<_> = bare.split(['.', ':']).filter(|it| !it.is_empty()).collect();
+        Self {
+            whole,
+            last: qualifiers.pop().unwrap_or(whole),
+            qualifiers,
+        }
+    }
+}
+
+impl Outline {
+    /// Returns every symbol that `name` may mean, in order of position.
+    ///
+    /// Qualifiers may be left out, and a Rust method may be qualified by its trait. Prototypes
+    /// and `impl` blocks count only when nothing else matches; `impl Parser` asks for the blocks.
+    /// A match directly inside another, such as a constructor, is left out.
+    pub fn find(&self, name: &str) -> Vec<&Symbol> {
+        match name.strip_prefix("impl ").map(|it| self.impl_blocks(it)) {
+            Some(blocks) if !blocks.is_empty() => blocks,
+            _ => self.named(&Name::new(name)),
+        }
+    }
+
+    /// Works as [`find`](Self::find) does, for callers that need a single symbol. One whose full
+    /// name is `name` wins over the rest, so that a function `next` can be told from `Parser.next`.
+    pub fn select(&self, name: &str) -> Vec<&Symbol> {
+        let wanted = name.trim().replace("::", ".");
+        prefer(self.find(name), |it| self.qualified_name(it) == wanted)
+    }
+
+    pub(crate) fn named(&self, name: &Name) -> Vec<&Symbol> {
+        let matches = |it: &Symbol| match it.kind.is_titled() {
+            _ if it.name == name.whole => true,
+            true => slug(&it.name) == slug(name.whole),
+            false if it.name == name.last && self.is_within(it, &name.qualifiers) => true,
+            // A symbol's own name may contain dots, as `[Symbol.iterator]` does.
+            false => name.whole.ends_with(&it.name) && self.qualified_name(it) == name.whole,
+        };
+        let is_matching_type = |parent: &Symbol| parent.kind.is_type() && matches(parent);
+        let is_wanted =
+            |it: &&Symbol| matches(it) && !self.parent(it).is_some_and(is_matching_type);
+        let found = self.symbols().iter().filter(is_wanted).collect();
+        let found = prefer(found, |it| it.kind.is_definition());
+        prefer(found, |it| !it.kind.is_titled() || it.name == name.whole)
+    }
+
+    fn impl_blocks(&self, header: &str) -> Vec<&Symbol> {
+        let (trait_name, type_name) = match header.split_once(" for ") {
+            Some((trait_name, type_name)) => (Some(trait_name.trim()), type_name),
+            None => (None, header),
+        };
+        let has_trait = |symbol: &Symbol| symbol.scope.as_deref() == trait_name;
+        let blocks = self.symbols().iter().filter(|symbol| {
+            symbol.kind == Kind::Impl
+                && symbol.name == type_name.trim()
+                && (trait_name.is_none() || has_trait(symbol))
+        });
+        prefer(blocks.collect(), |it| has_trait(it))
+    }
+
+    fn is_within(&self, symbol: &Symbol, qualifiers: &[&str]) -> bool {
+        let levels = once(symbol).chain(self.ancestors(symbol));
+        let mut owners = levels.flat_map(|it| parts_inside_out(it, true)).skip(1);
+        let is_further_out = |qualifier: &&str| owners.any(|owner| owner == *qualifier);
+        qualifiers.iter().rev().all(is_further_out)
+    }
+
+    /// Returns the name with all its owners, such as `Parser.next`, which [`Self::find`] accepts.
+    pub fn qualified_name(&self, symbol: &Symbol) -> String {
+        match (symbol.kind, &symbol.scope) {
+            (Kind::Heading | Kind::Test | Kind::Macro, _) => symbol.name.clone(),
+            (Kind::Impl, Some(trait_name)) => format!("impl {trait_name} for {}", symbol.name),
+            (Kind::Impl, None) => format!("impl {}", symbol.name),
+            _ => {
+                // A typedef encloses its struct, but does not own it.
+                let is_owner = |it: &&Symbol| !it.kind.is_titled() && it.kind != Kind::Type;
+                let mut parts: Vec<_> = once(symbol)
+                    .chain(self.ancestors(symbol).filter(is_owner))
+                    .flat_map(|level| parts_inside_out(level, level.kind != Kind::Impl))
+                    .collect();
+                parts.reverse();
+                parts.join(".")
+            }
+        }
+    }
+
+    /// Returns up to `limit` qualified names that are spelt like `name`, the closest first.
+    pub fn nearest(&self, name: &str, limit: usize) -> Vec<String> {
+        let candidates = self.symbols().iter().filter(|it| it.kind != Kind::Impl);
+        let ranked = nearest(Name::new(name).last, candidates, |it| &it.name);
+        let names = ranked.iter().map(|symbol| self.qualified_name(symbol));
+        names.unique().take(limit).collect()
+    }
+}
+
+/// Returns the items whose names are spelt like `wanted`, the closest first.
+pub(crate) fn nearest<T>(
+    wanted: &str,
+    items: impl IntoIterator<Item = T>,
+    name_of: impl Fn(&T) -> &str,
+) -> Vec<T> {
+    const MIN_SIMILARITY: f64 = 0.5;
+    const MAX_GAP_TO_BEST: f64 = 0.2;
+    let normalise = |name: &str| name.replace('_', "").to_lowercase();
+    let wanted = normalise(wanted);
+    let score = |item| {
+        let name = normalise(name_of(&item));
+        let is_part =
+            name.len().min(wanted.len()) >= 3 && (name.contains(&wanted) || wanted.contains(&name));
+        let similarity = strsim::normalized_damerau_levenshtein(&wanted, &name);
+        (is_part || similarity >= MIN_SIMILARITY).then_some((similarity, item))
+    };
+    let mut scored: Vec<_> = items.into_iter().filter_map(score).collect();
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let best = scored.first().map_or(0.0, |(similarity, _)| *similarity);
+    scored.retain(|(similarity, _)| best - similarity <= MAX_GAP_TO_BEST);
+    scored.into_iter().map(|(_, item)| item).collect()
+}
+
+fn parts_inside_out(symbol: &Symbol, with_scope: bool) -> impl Iterator<Item = &str> {
+    let scope = symbol.scope.iter().filter(move |_| with_scope);
+    once(symbol.name.as_str()).chain(scope.flat_map(|scope| scope.rsplit('.')))
+}
+
+/// Keeps the preferred items, or all of them when none is preferred.
+pub(crate) fn prefer<T>(mut items: Vec<T>, is_preferred: impl Fn(&T) -> bool) -> Vec<T> {
+    if items.iter().any(&is_preferred) {
+        items.retain(is_preferred);
+    }
+    items
+}
+
+/// Returns a title as it is spelt in a link's anchor.
+fn slug(title: &str) -> String {
+    let is_kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    let kept = title.chars().filter(is_kept).flat_map(char::to_lowercase);
+    kept.map(|c| if c == ' ' { '-' } else { c }).collect()
+}

@@ -1,0 +1,81 @@
+//! The symbols of one text, and how they nest.
+
+use std::cmp::Reverse;
+use std::iter::successors;
+
+use serde::{Deserialize, Serialize};
+
+use crate::lines::Lines;
+use crate::symbol::{Kind, RawSymbol, Symbol};
+
+/// Every symbol of a text, nested ones included, in order of position.
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outline {
+    symbols: Vec<Symbol>,
+}
+
+impl Outline {
+    /// Nests the symbols by their ranges. Local variables are dropped, and a function inside a
+    /// type becomes a method.
+    pub(crate) fn new(mut found: Vec<RawSymbol>, lines: &Lines) -> Self {
+        found.sort_by_key(|raw| (raw.bytes.start, Reverse(raw.bytes.end)));
+        let mut symbols: Vec<Symbol> = Vec::with_capacity(found.len());
+        let mut open: Vec<usize> = Vec::new();
+        for raw in found {
+            let encloses = |it: &Symbol| raw.bytes.end <= it.bytes.end && raw.bytes != it.bytes;
+            while open.pop_if(|at| !encloses(&symbols[*at])).is_some() {}
+            let parent = open.last().copied();
+            let kind = match (raw.kind, parent.map(|at| symbols[at].kind)) {
+                (Kind::Variable, Some(owner)) if owner.is_callable() => continue,
+                (Kind::Function, Some(it)) if it.is_type() || it == Kind::Impl => Kind::Method,
+                (kind, _) => kind,
+            };
+            open.push(symbols.len());
+            symbols.push(Symbol {
+                start_line: lines.line_at(raw.bytes.start),
+                name_line: lines.line_at(raw.name_offset),
+                signature_end_line: lines.line_at(raw.signature_end),
+                end_line: lines.line_at(raw.bytes.end.saturating_sub(1)),
+                name: raw.name,
+                kind,
+                scope: raw.scope,
+                parent,
+                bytes: raw.bytes,
+                name_offset: raw.name_offset,
+            });
+        }
+        symbols.shrink_to_fit();
+        Self { symbols }
+    }
+
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.symbols
+    }
+
+    pub fn parent(&self, symbol: &Symbol) -> Option<&Symbol> {
+        self.symbols.get(symbol.parent?)
+    }
+
+    /// Returns the symbols that enclose `symbol`, innermost first.
+    pub fn ancestors<'a>(&'a self, symbol: &'a Symbol) -> impl Iterator<Item = &'a Symbol> {
+        successors(self.parent(symbol), |symbol| self.parent(symbol))
+    }
+
+    /// Returns the name of what `symbol` belongs to: its receiver or qualifier, or else its parent.
+    pub fn owner<'a>(&'a self, symbol: &'a Symbol) -> Option<&'a str> {
+        let scope = symbol.scope.as_ref().filter(|_| symbol.kind != Kind::Impl);
+        Some(scope.or(self.parent(symbol).map(|parent| &parent.name))?)
+    }
+
+    /// Returns the symbols that enclose `line`, innermost first.
+    pub fn holders(&self, line: usize) -> impl Iterator<Item = &Symbol> {
+        let started = self.symbols.partition_point(|it| it.start_line <= line);
+        successors(self.symbols[..started].last(), |symbol| self.parent(symbol))
+            .skip_while(move |symbol| symbol.end_line < line)
+    }
+
+    /// Returns the innermost symbol that encloses `line`.
+    pub fn enclosing(&self, line: usize) -> Option<&Symbol> {
+        self.holders(line).next()
+    }
+}

@@ -1,0 +1,75 @@
+//! Finds identifiers without parsing, and describes their surroundings to a language's prefilter.
+//!
+//! A prefilter judges from one line whether a word could be the name of a definition. It rules out
+//! what is plainly a use, which spares parsing the thousands of files that only use a name.
+
+/// Returns the offsets at which `word` occurs in `text` as a whole identifier.
+pub(crate) fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> {
+    memchr::memmem::find_iter(text.as_bytes(), word).filter(move |&at| {
+        !text[..at].ends_with(is_identifier) && !text[at + word.len()..].starts_with(is_identifier)
+    })
+}
+
+pub(crate) fn identifiers(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c| !is_identifier(c))
+        .filter(|word| !word.is_empty())
+}
+
+pub(crate) fn is_identifier(c: char) -> bool {
+    c.is_alphanumeric() || c == '_' || c == '$'
+}
+
+/// Returns the identifier with which `text` ends, which may be empty.
+pub(crate) fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(is_identifier).len()..]
+}
+
+/// One occurrence of a name: its line, and the text on either side of it. All three are trimmed.
+pub(crate) struct Occurrence<'a> {
+    pub line: &'a str,
+    pub before: &'a str,
+    pub after: &'a str,
+    pub is_indented: bool,
+}
+
+impl<'a> Occurrence<'a> {
+    pub fn all(line: &'a str, name: &'a str) -> impl Iterator<Item = Self> {
+        word_offsets(line, name).map(|at| Self {
+            line: line.trim(),
+            before: line[..at].trim(),
+            after: line[at + name.len()..].trim(),
+            is_indented: line.starts_with([' ', '\t']),
+        })
+    }
+
+    /// Returns whether the name directly follows one of `words`, on a line that is not a comment.
+    pub fn follows_any(&self, words: &[&str]) -> bool {
+        words.contains(&last_word(self.before)) && !self.line.starts_with("//")
+    }
+
+    pub fn is_assigned(&self) -> bool {
+        self.after.starts_with('=') && !self.after.starts_with("==")
+    }
+
+    pub fn is_in_brackets(&self) -> bool {
+        self.before.matches('(').count() > self.before.matches(')').count()
+    }
+
+    fn is_in_comment(&self) -> bool {
+        self.line.starts_with("//")
+            || (self.line.starts_with("/*") || self.line.starts_with("* ") && self.is_indented)
+                && !self.before.contains("*/")
+                && !self.line.ends_with('{')
+    }
+
+    /// Returns whether the name is in an expression or a comment, in a language with C's syntax.
+    pub fn is_in_expression(&self) -> bool {
+        const OPERATORS: [char; 8] = ['=', '!', '+', '-', '|', '?', '.', '"'];
+        let follows_operator = self.before.ends_with(OPERATORS)
+            || self.before.ends_with("->")
+            || self.before.ends_with(" &&") && self.is_in_brackets()
+            || self.follows_any(&["return", "new", "await", "case", "else", "if"]);
+        let is_namespace = self.before.contains("namespace ");
+        self.is_in_comment() || follows_operator && !self.is_assigned() && !is_namespace
+    }
+}
