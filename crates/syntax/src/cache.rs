@@ -109,6 +109,13 @@ impl<T: Analysis> Cache<T> {
         (entry, was_cached)
     }
 
+    /// Returns the analysis that is in memory for the text with this hash, if there is one.
+    pub fn peek(&self, path: &Path, content: Version) -> Option<Entry<T>> {
+        let entry = self.memory.get(&key::<T>(recognise(path)?.1, content))?;
+        self.from_memory.fetch_add(1, Relaxed);
+        Some(entry)
+    }
+
     /// Keeps only a file's last two texts in memory, so that editing it does not fill the cache.
     fn evict_older_versions(&self, path: &Path, key: u128) {
         let file = xxh3_64(path.as_os_str().as_encoded_bytes());

@@ -30,6 +30,7 @@ const MAX_COPIED_BYTES: usize = 1 << 20;
 /// Copying a file this small in vain costs little, so it is done before its path is looked at.
 const MAX_GUESSED_BYTES: u64 = 64 << 10;
 const GUESSES: usize = 4096;
+const MAX_HASHES: usize = 128 << 10;
 
 /// A hash of a whole file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -97,6 +98,8 @@ pub struct Contents {
     mapped: Cache<(u64, u64), Arc<Mapped>, BySize, foldhash::fast::RandomState>,
     /// What each path held when it was last read. Only a guess, until the stamp confirms it.
     last_read: Cache<RelPath, Stamp, UnitWeighter, foldhash::fast::RandomState>,
+    /// Maps a file's stamp, and the log position of its last change, to the hash of its bytes.
+    hashes: Cache<(Stamp, u64), Version>,
     rewrites: RwLock<()>,
 }
 
@@ -119,6 +122,7 @@ impl Contents {
                 Default::default(),
                 DefaultLifecycle::default(),
             ),
+            hashes: Cache::new(MAX_HASHES),
             rewrites: RwLock::default(),
         }
     }
@@ -175,6 +179,25 @@ impl Contents {
             .and_then(|(file, _)| file.take(MAX_READ_BYTES).read_to_end(&mut bytes))
             .map_err(failed)?;
         Ok(Content::of(bytes))
+    }
+
+    /// See [`crate::Vfs::content_hash`]. The stamp alone does not vouch for a hash, because a long
+    /// write sets it at its start. That write's end moves `changed_at`.
+    pub(crate) fn hash(&self, path: &RelPath, stamp: Stamp, changed_at: u64) -> Option<Version> {
+        // If the stamp is trusted before the read and unchanged after it, no write began between.
+        if stamp.is_racy() || stamp.size > MAX_READ_BYTES {
+            return None;
+        }
+        let known = self.hashes.get(&(stamp, changed_at));
+        let read = || self.with_file(path, &stamp, Retain::Yes, &mut Vec::new(), Version::of);
+        let hash = known.or_else(|| read().ok())?;
+        if Stamp::at(&self.root.join(path.as_path())).ok()? != stamp {
+            return None;
+        }
+        if known.is_none() {
+            self.hashes.insert((stamp, changed_at), hash);
+        }
+        Some(hash)
     }
 
     /// Lends a listed file's bytes to `read`. `stamp` finds its mapping; a file that has been
@@ -363,6 +386,25 @@ fn open_without_links(real: &Path) -> io::Result<File> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_hash_is_reused_only_while_the_stamp_and_the_log_agree() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap();
+        std::fs::write(root.join("a"), "old").unwrap();
+        let stamp = Stamp::at(&root.join("a")).unwrap();
+        let (contents, path) = (Contents::new(root.clone()), "a".into());
+        let planted = Version::of(b"planted");
+        contents.hashes.insert((stamp, 0), planted);
+        while contents.hash(&path, stamp, 0).is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        assert!(!stamp.is_racy(), "a racy stamp gives no hash");
+        assert_eq!(contents.hash(&path, stamp, 0), Some(planted));
+        assert_eq!(contents.hash(&path, stamp, 1), Some(Version::of(b"old")));
+        std::fs::write(root.join("a"), "new").unwrap();
+        assert_eq!(contents.hash(&path, stamp, 1), None);
+    }
 
     #[test]
     fn a_file_replaced_after_the_barrier_is_never_read_by_its_old_offsets() {

@@ -129,6 +129,16 @@ impl Vfs {
         self.contents.read(location)
     }
 
+    /// Returns the hash that [`Vfs::read`] would give for a file of `view`. It is computed on first
+    /// use, and costs one `stat` from then until the file changes.
+    ///
+    /// The result is `None` if the file is not listed, has changed since `view` was taken, or was
+    /// written too recently for its stamp to be trusted. The caller must then read the file.
+    pub fn content_hash(&self, view: &View, path: &RelPath) -> Option<Version> {
+        let entry = view.get(path)?;
+        self.contents.hash(path, entry.stamp, entry.changed_at)
+    }
+
     pub fn contents(&self) -> &Contents {
         &self.contents
     }

@@ -16,7 +16,7 @@ use super::mentions::{Mention, mentions};
 use crate::language::{CodeRules, Linkage};
 use crate::lines::Lines;
 use crate::name::prefer;
-use crate::resolve::Files;
+use crate::resolve::{Files, Sources};
 use crate::symbol::{Kind, Symbol};
 
 /// At most this many names are looked up in the whole project.
@@ -63,7 +63,12 @@ impl Project<'_> {
         let (non_code, index) = (self.syntax.non_code.analyse(path, text)?, Lines::new(text));
         let mentions = mentions(text, &index, &lines, &non_code);
         let bindings = Bindings::of(self, &own, rules)?;
-        let imported = self.parse_all(&self.visible_files(path, &bindings, rules));
+        // Only a file that has one of the mentioned names needs its text.
+        let names: HashSet<_> = mentions.iter().map(|(_, it)| it.name).collect();
+        let is_mentioned = |symbol: &Symbol| names.contains(symbol.name.as_str());
+        let mut visible = self.visible_files(path, &bindings, rules);
+        visible.retain(|file| self.outline(file).symbols().iter().any(is_mentioned));
+        let imported = self.parse_all(&visible);
         self.check_cancelled()?;
         let is_sure = |(confidence, _): &Meaning| *confidence == Confidence::Sure;
         let (mut lookups, mut seen) = (0, HashSet::new());

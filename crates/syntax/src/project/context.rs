@@ -103,9 +103,15 @@ impl<'a> Project<'a> {
         })
     }
 
-    /// Returns an analysis of a file, for a caller that does not need the text.
+    /// Returns an analysis of a file, for a caller that does not need the text. If the analysis is
+    /// in memory, the file is not read, unless it is not plain UTF-8 and so hashes unlike its text.
     pub(super) fn analyse<T: Analysis>(&self, cache: &Cache<T>, path: &RelPath) -> Result<Arc<T>> {
-        cache.analyse(path, &self.read(path)?)
+        self.check_cancelled()?;
+        let hash = self.vfs.content_hash(&self.view, path);
+        match hash.and_then(|hash| cache.peek(path.as_path(), hash)) {
+            Some(cached) => cached.map_err(|error| error.in_file(path)),
+            None => cache.analyse(path, &self.read(path)?),
+        }
     }
 
     /// Runs `find` on the files in parallel. A file for which it fails is added to `unparsed`.

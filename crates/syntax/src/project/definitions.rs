@@ -55,6 +55,11 @@ impl Project<'_> {
     }
 
     fn definitions_in(&self, path: &RelPath, name: &Name) -> Result<Vec<Definition>> {
+        // Only a file that defines the name needs its text.
+        let outline = self.analyse(&self.syntax.outlines, path)?;
+        if named_in(&outline, path, name.clone()).is_empty() {
+            return Ok(Vec::new());
+        }
         let file = self.parse(path, self.read(path)?)?;
         let symbols = named_in(&file.outline, path, name.clone());
         Ok(symbols.iter().map(|it| file.definition(it)).collect())

@@ -461,3 +461,20 @@ fn depth_widens_the_graph_and_cycles_are_shown() {
         "a folder is all its files"
     );
 }
+
+#[test]
+fn a_remembered_hash_hides_neither_a_rewrite_nor_a_denial() {
+    let mut fixture = Fixture::new("\n== a.py\n== b.py");
+    for module in ["a", "b", "a"] {
+        fixture.write("main.py", &format!("import {module}"));
+        let expected = format!("\nmain.py > {module}.py");
+        assert_eq!(graph(&fixture, "main.py", Forward, 1), expected);
+        fixture.wait_for_hash("main.py");
+        assert_eq!(graph(&fixture, "main.py", Forward, 1), expected);
+    }
+    fixture.deny("main.py");
+    let denied = fixture
+        .project()
+        .dependencies(&"main.py".into(), Forward, 1);
+    assert!(denied.is_err());
+}

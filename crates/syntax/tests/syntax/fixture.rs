@@ -42,6 +42,14 @@ impl Fixture {
         self.vfs = self.vfs.with_policy(policy.unwrap());
     }
 
+    /// Waits until the file is old enough for its content hash to be remembered.
+    pub fn wait_for_hash(&self, path: &str) {
+        let view = self.vfs.sync().unwrap();
+        while self.vfs.content_hash(&view, &path.into()).is_none() {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+    }
+
     pub fn project(&self) -> Project<'_> {
         Project::new(&self.syntax, &self.vfs, self, &self.cancel).unwrap()
     }
