@@ -1,28 +1,37 @@
-//! One server process and the messages to and from it.
+//! One server process, and the messages to and from it.
 //!
 //! Only this module's own threads touch the pipes, so a server that hangs blocks no caller.
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read};
-use std::path::PathBuf;
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response, ResponseError};
+use gen_lsp_types::{self as lsp, LspRequestMethod};
+use lsp_server::{ErrorCode, Message, Notification, Request, ResponseError};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use serde_json::{Value, json};
 use vfs::Cancel;
 
-use crate::error::one_line;
+use crate::error::{Reason, one_line};
+use crate::handshake;
+use crate::spec::{Dialect, Spec};
 use crate::state::{Ended, State};
-use crate::{Dialect, Reason, Spec, handshake};
 
-const INITIALIZE: i32 = 0;
-/// No server knows this method, and every live one must say so.
-const PING: &str = "$/mcp-cli/ping";
+const INITIALIZE_ID: i32 = 0;
+/// No server knows this method, and the protocol requires every live one to answer with an error.
+const PING: LspRequestMethod = LspRequestMethod::new("$/mcp-cli/ping");
+/// A server gives one of these errors when its state has changed during a request.
+const TRANSIENT_ERRORS: [ErrorCode; 3] = [
+    ErrorCode::ContentModified,
+    ErrorCode::ServerCancelled,
+    ErrorCode::RequestCanceled,
+];
 
-/// When to stop waiting.
+/// A wait ends at this time, or as soon as its call is cancelled.
 #[derive(Clone, Copy)]
 pub(crate) struct Deadline<'a> {
     pub at: Instant,
@@ -34,22 +43,24 @@ impl Deadline<'_> {
         Instant::now() >= self.at || self.cancel.is_cancelled()
     }
 
-    /// The next moment to look at the flag again.
-    pub fn next_look(&self) -> Instant {
+    /// Returns when a waiter must next wake, since cancelling a call does not wake it.
+    pub fn next_check(&self) -> Instant {
         self.at.min(Instant::now() + Duration::from_millis(50))
     }
 }
 
-/// Dropping it ends the server.
+/// A connection to a running server. Dropping it ends the server.
 pub(crate) struct Connection {
     shared: Arc<Shared>,
     next_id: AtomicI32,
 }
 
+/// The part of a connection that its threads use too.
 struct Shared {
+    spec: Spec,
     state: Mutex<State>,
     changed: Condvar,
-    /// `None` ends the writer.
+    /// Sending `None` ends the writer thread.
     outbox: Sender<Option<Message>>,
     child: Mutex<exec::Child>,
     killer: exec::Killer,
@@ -60,46 +71,44 @@ impl Connection {
     pub fn open(
         mut child: exec::Child,
         spec: &Spec,
-        root: PathBuf,
+        root: &Path,
         idle: Duration,
-    ) -> io::Result<Connection> {
+    ) -> io::Result<Self> {
         let (Some(stdin), Some(stdout), Some(stderr)) =
             (child.stdin.take(), child.stdout.take(), child.stderr.take())
         else {
             return Err(io::Error::other("its standard streams are not piped"));
         };
         let (outbox, outgoing) = mpsc::channel();
-        let state = State {
-            loading: spec.dialect == Dialect::RustAnalyzer,
-            silent_since: Some(Instant::now()),
-            ..State::default()
-        };
         let shared = Arc::new(Shared {
-            state: Mutex::new(state),
+            spec: spec.clone(),
+            state: Mutex::new(State {
+                is_loading: spec.dialect == Dialect::RustAnalyzer,
+                silent_since: Some(Instant::now()),
+                ..State::default()
+            }),
             changed: Condvar::new(),
             outbox,
             killer: child.killer(),
             child: Mutex::new(child),
         });
-        let connection = Connection {
+        let connection = Self {
             shared: shared.clone(),
-            next_id: AtomicI32::new(INITIALIZE + 1),
+            next_id: AtomicI32::new(INITIALIZE_ID + 1),
         };
-        shared.send(Request::new(
-            INITIALIZE.into(),
-            "initialize".into(),
-            handshake::initialize_params(spec, &root),
-        ));
+        let params = handshake::initialize_params(spec, root);
+        shared.request(INITIALIZE_ID, LspRequestMethod::Initialize, &params);
 
-        let thread = |name: &str| std::thread::Builder::new().name(format!("lsp-{name}"));
-        let (writer, listener, spec) = (shared.clone(), shared.clone(), spec.clone());
+        let thread = |name: &str| thread::Builder::new().name(format!("lsp-{name}"));
+        let (writer, listener, root) = (shared.clone(), shared.clone(), root.to_owned());
         thread("write").spawn(move || writer.write(stdin, &outgoing, idle))?;
-        let stderr = thread("stderr").spawn(move || listener.listen(stderr))?;
-        thread("read").spawn(move || {
-            let problem = shared.read(stdout, &spec, &root).err();
-            shared.bury(problem, &stderr);
-        })?;
+        let stderr = thread("stderr").spawn(move || listener.read_stderr(stderr))?;
+        thread("read").spawn(move || shared.record_exit(shared.read(stdout, &root), &stderr))?;
         Ok(connection)
+    }
+
+    pub fn spec(&self) -> &Spec {
+        &self.shared.spec
     }
 
     pub fn state(&self) -> MutexGuard<'_, State> {
@@ -110,106 +119,120 @@ impl Connection {
         self.shared.child.try_lock()?.memory()
     }
 
-    pub fn notify(&self, method: &str, params: Value) {
-        self.shared.send(Notification::new(method.into(), params));
+    /// Returns whether the server builds each open document unasked, and then publishes its diagnostics.
+    pub fn publishes_diagnostics(&self) -> bool {
+        self.spec().dialect == Dialect::Standard && !self.state().offers_pull
     }
 
-    fn send_request(&self, method: &str, params: &Value, awaited: bool) -> RequestId {
-        let id = RequestId::from(self.next_id.fetch_add(1, Ordering::Relaxed));
-        if awaited {
-            self.state().answers.insert(id.clone(), None);
-        }
-        self.shared
-            .send(Request::new(id.clone(), method.into(), params));
-        id
+    pub fn notify<N: lsp::Notification>(&self, params: N::Params) {
+        self.shared.notify::<N>(params);
     }
 
-    /// Asks again whenever the server drops the request because its state moved on.
-    pub fn request(
+    /// Sends a request, and sends it again whenever the server drops it because its state changed.
+    pub fn request<R: lsp::Request>(
         &self,
-        method: &str,
-        params: Value,
+        params: R::Params,
         deadline: Deadline,
     ) -> Result<Value, Reason> {
-        const TRANSIENT: [ErrorCode; 3] = [
-            ErrorCode::ContentModified,
-            ErrorCode::ServerCancelled,
-            ErrorCode::RequestCanceled,
-        ];
+        let params = json!(params);
         loop {
-            match self.exchange(method, &params, deadline)? {
+            let error = match self.exchange(R::METHOD, &params, deadline)? {
                 Ok(result) => return Ok(result),
-                Err(error) if !TRANSIENT.iter().any(|&code| code as i32 == error.code) => {
-                    return Err(Reason::Failed(format!(
-                        "could not answer: {}",
-                        one_line(&error.message, 200)
-                    )));
-                }
-                Err(_) if deadline.has_passed() => return Err(Reason::Busy),
-                Err(_) => std::thread::sleep(Duration::from_millis(20)),
+                Err(error) => error,
+            };
+            if !TRANSIENT_ERRORS.iter().any(|&it| it as i32 == error.code) {
+                let message = one_line(&error.message, 200);
+                return Err(Reason::Failed(format!("could not answer: {message}")));
             }
+            if deadline.has_passed() {
+                return Err(Reason::Busy);
+            }
+            thread::sleep(Duration::from_millis(20));
         }
     }
 
-    /// Returns once the server has read all that was sent, and we have read all that it had sent.
+    /// Returns once the server has read all that was sent to it, and all its earlier messages are in.
     pub fn round_trip(&self, deadline: Deadline) -> Result<(), Reason> {
         self.exchange(PING, &json!({}), deadline).map(drop)
     }
 
     fn exchange(
         &self,
-        method: &str,
+        method: LspRequestMethod,
         params: &Value,
         deadline: Deadline,
     ) -> Result<Result<Value, ResponseError>, Reason> {
-        let id = self.send_request(method, params, true);
-        let answer = self.wait(deadline, |state| state.answers.get_mut(&id)?.take());
-        self.state().answers.remove(&id);
+        let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+        self.state().answers.insert(id.into(), None);
+        self.shared.request(id, method, params);
+        let answer = self.wait(deadline, |state| state.answers.get_mut(&id.into())?.take());
+        self.state().answers.remove(&id.into());
         if answer.is_err() {
-            self.notify("$/cancelRequest", json!({ "id": id }));
+            self.notify::<lsp::CancelNotification>(lsp::CancelParams { id: id.into() });
         }
         answer
     }
 
-    /// Waits until `look` finds something.
+    /// Waits until `poll` returns a value. It is called again after each message from the server.
     pub fn wait<T>(
         &self,
         deadline: Deadline,
-        mut look: impl FnMut(&mut State) -> Option<T>,
+        mut poll: impl FnMut(&mut State) -> Option<T>,
     ) -> Result<T, Reason> {
         let mut state = self.state();
         loop {
             if let Some(ended) = &state.ended {
-                return Err(Reason::Ended {
-                    how: ended.how.clone().unwrap_or("it was idle".into()),
-                    retry_in: Duration::ZERO,
-                });
+                let (how, retry_in) = (ended.how.clone(), Duration::ZERO);
+                return Err(Reason::Ended { how, retry_in });
             }
-            if let Some(found) = look(&mut state) {
+            if let Some(found) = poll(&mut state) {
                 return Ok(found);
             }
             if deadline.has_passed() {
                 return Err(Reason::Busy);
             }
-            self.shared
-                .changed
-                .wait_until(&mut state, deadline.next_look());
+            (self.shared.changed).wait_until(&mut state, deadline.next_check());
         }
     }
 
-    /// After a wait in vain: starts the clock that any message from the server stops.
-    pub fn demand_sign_of_life(&self) {
-        let mut state = self.state();
-        if state.initialized && state.silent_since.is_none() {
-            state.silent_since = Some(Instant::now());
-            drop(state);
-            self.send_request(PING, &json!({}), false);
+    /// Waits for the project to load. With `indexed`, also waits for all work that the server reports.
+    pub fn wait_until_loaded(&self, deadline: Deadline, indexed: bool) -> Result<(), Reason> {
+        let problem = self.wait(deadline, |state| {
+            let is_done = state.is_loaded() && (!indexed || state.progress.is_empty());
+            is_done.then(|| state.problem.clone())
+        });
+        match problem {
+            Ok(Some(problem)) if problem.is_fatal => {
+                let message = format!("could not load the project: {}", problem.message);
+                Err(Reason::Failed(message))
+            }
+            Err(Reason::Busy) => {
+                let activity = self.state().activity().map(|title| format!(" ({title})"));
+                Err(Reason::Loading(activity.unwrap_or_default()))
+            }
+            other => other.map(drop),
         }
+    }
+
+    /// Call this after a wait times out. It pings the server and starts the hang timer, which any
+    /// message from the server clears. It then waits until `grace` for such a message.
+    pub fn start_hang_timer(&self, grace: Deadline) {
+        let mut state = self.state();
+        if !state.is_initialized {
+            return;
+        }
+        if state.silent_since.is_none() {
+            state.silent_since = Some(Instant::now());
+            let id = self.next_id.fetch_add(1, Ordering::Relaxed);
+            self.shared.request(id, PING, &json!({}));
+        }
+        drop(state);
+        let _ = self.wait(grace, |state| state.silent_since.is_none().then_some(()));
     }
 
     /// Ends the server, and every wait for it.
     pub fn stop(&self, why: &str) {
-        self.shared.end(Some(why.into()));
+        self.shared.end(why, why.into(), false);
     }
 }
 
@@ -225,10 +248,21 @@ impl Shared {
         let _ = self.outbox.send(Some(message.into()));
     }
 
-    fn end(&self, how: Option<String>) {
-        self.state.lock().ended.get_or_insert(Ended {
-            at: Instant::now(),
-            how,
+    fn request(&self, id: i32, method: LspRequestMethod, params: &Value) {
+        self.send(Request::new(id.into(), method.into(), params));
+    }
+
+    fn notify<N: lsp::Notification>(&self, params: N::Params) {
+        self.send(Notification::new(N::METHOD.into(), params));
+    }
+
+    /// Ends the server, and records the first reason given. Callers are told `how`. That may quote
+    /// the server, and through it a file or a secret, so the log gets only `cause`.
+    fn end(&self, cause: &str, how: String, was_idle: bool) {
+        self.state.lock().ended.get_or_insert_with(|| {
+            tracing::info!("{} ended: {cause}", self.spec.name);
+            let at = Instant::now();
+            Ended { at, how, was_idle }
         });
         self.killer.kill();
         let _ = self.outbox.send(None);
@@ -236,92 +270,78 @@ impl Shared {
     }
 
     fn write(&self, stdin: impl io::Write, outgoing: &Receiver<Option<Message>>, idle: Duration) {
+        const IDLE: &str = "it was idle";
         let mut stdin = BufWriter::new(stdin);
         loop {
             match outgoing.recv_timeout(idle) {
                 Ok(Some(message)) if message.write(&mut stdin).is_ok() => {}
-                Err(RecvTimeoutError::Timeout) => return self.end(None),
+                Err(RecvTimeoutError::Timeout) => return self.end(IDLE, IDLE.into(), true),
                 _ => return,
             }
         }
     }
 
-    fn listen(&self, stderr: impl Read) {
-        let mut stderr = BufReader::new(stderr);
-        let mut line = Vec::new();
-        let names_error = |text: &str| text.to_lowercase().contains("error");
-        while stderr
-            .by_ref()
-            .take(4096)
-            .read_until(b'\n', &mut line)
-            .is_ok_and(|read| read > 0)
-        {
+    /// Drains stderr. What a starting server prints usually explains its death, so its first error,
+    /// or else its last line, is kept. What a running server logs rarely does.
+    fn read_stderr(&self, stderr: impl Read) {
+        let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
+        while let Ok(1..) = stderr.by_ref().take(4096).read_until(b'\n', &mut line) {
             let text = one_line(&String::from_utf8_lossy(&line), 200);
             let mut state = self.state.lock();
-            // What a running server logs is rarely why it dies; what a starting one says usually is.
-            if !state.initialized && !text.is_empty() && !names_error(&state.last_words) {
-                state.last_words = text;
+            let has_error = state.startup_error.to_lowercase().contains("error");
+            if !state.is_initialized && !text.is_empty() && !has_error {
+                state.startup_error = text;
             }
             line.clear();
         }
     }
 
-    fn read(&self, stdout: impl Read, spec: &Spec, root: &std::path::Path) -> io::Result<()> {
+    fn read(&self, stdout: impl Read, root: &Path) -> io::Result<()> {
         let mut stdout = BufReader::new(stdout);
         while let Some(message) = Message::read(&mut stdout)? {
             let mut state = self.state.lock();
             match message {
-                Message::Notification(note) => state.notified(&note.method, note.params),
-                Message::Request(request) => {
-                    self.send(handshake::answer(&mut state, spec, root, request))
+                Message::Notification(it) => drop(state.record(&it.method, it.params)),
+                Message::Request(it) => {
+                    self.send(handshake::answer(&mut state, &self.spec, root, it))
                 }
-                Message::Response(Response {
-                    id,
-                    response_result,
-                }) if id == INITIALIZE.into() => {
-                    let result =
-                        response_result.map_err(|error| io::Error::other(error.message))?;
-                    self.send(Notification::new("initialized".into(), json!({})));
-                    handshake::initialized(&mut state, &result);
-                    state.last_words.clear();
+                Message::Response(it) if it.id == INITIALIZE_ID.into() => {
+                    let result = it
+                        .response_result
+                        .map_err(|it| io::Error::other(it.message))?;
+                    self.notify::<lsp::InitializedNotification>(lsp::InitializedParams {});
+                    handshake::record_capabilities(&mut state, &result);
                 }
-                Message::Response(Response {
-                    id,
-                    response_result,
-                }) => {
-                    state
-                        .answers
-                        .entry(id)
-                        .and_modify(|slot| *slot = Some(response_result));
+                Message::Response(it) => {
+                    let answer = state.answers.entry(it.id);
+                    answer.and_modify(|answer| *answer = Some(it.response_result));
                 }
             }
-            // The answer to `initialize` is owed until it comes, whatever else is said.
-            state.silent_since = (!state.initialized).then(Instant::now);
+            // The hang timer keeps running until `initialize` is answered, but each message resets it.
+            state.silent_since = (!state.is_initialized).then(Instant::now);
             self.changed.notify_all();
         }
         Ok(())
     }
 
-    /// Records how the server ended, once its output has.
-    fn bury(&self, problem: Option<io::Error>, stderr: &std::thread::JoinHandle<()>) {
-        let patience =
-            Instant::now() + Duration::from_millis(if problem.is_some() { 0 } else { 500 });
-        let exit = loop {
+    /// Records how the server ended, given how reading its output ended.
+    fn record_exit(&self, output: io::Result<()>, stderr: &JoinHandle<()>) {
+        let deadline = Instant::now() + Duration::from_millis(500);
+        let cause = loop {
             let exit = self.child.lock().try_wait().ok().flatten();
-            if (exit.is_some() && stderr.is_finished()) || Instant::now() >= patience {
-                break exit;
+            let is_late = Instant::now() >= deadline;
+            match exit {
+                _ if output.is_err() => break "it refused to start or broke the protocol".into(),
+                Some(exit) if is_late || stderr.is_finished() => break exit.to_string(),
+                None if is_late => break "it closed its output".into(),
+                _ => thread::sleep(Duration::from_millis(5)),
             }
-            std::thread::sleep(Duration::from_millis(5));
         };
-        let mut how = match (problem, exit) {
-            (Some(problem), _) => one_line(&problem.to_string(), 200),
-            (None, Some(exit)) => exit.to_string(),
-            (None, None) => "it closed its output".into(),
+        let how = output.map_or_else(|it| one_line(&it.to_string(), 200), |()| cause.clone());
+        let how = match self.state.lock().startup_error.as_str() {
+            "" => how,
+            line => format!("{how}: {line}"),
         };
-        let last_words = self.state.lock().last_words.clone();
-        if !last_words.is_empty() {
-            how = format!("{how}: {last_words}");
-        }
-        self.end(Some(how));
+        self.end(&cause, how, false);
     }
 }

@@ -1,4 +1,4 @@
-//! Why no server answered, and what would change that.
+//! The reasons why no server answered. Each says what would change that.
 
 use std::time::Duration;
 
@@ -10,7 +10,17 @@ pub struct Unavailable {
 }
 
 impl Unavailable {
-    /// Whether asking again later may work, with nothing done meanwhile.
+    /// Logs that the caller must fall back. The log gets the reason up to its first colon or
+    /// bracket, since the rest may quote the server, and through it a file.
+    pub(crate) fn new(server: &str, reason: Reason) -> Self {
+        let text = reason.to_string();
+        let cause = text.split([':', '(']).next().unwrap_or_default();
+        tracing::debug!("answering without a language server: {server} {cause}");
+        let server = server.to_owned();
+        Self { server, reason }
+    }
+
+    /// Returns whether asking again later may work, even if nothing is done meanwhile.
     pub fn is_temporary(&self) -> bool {
         matches!(
             self.reason,
@@ -19,7 +29,7 @@ impl Unavailable {
     }
 }
 
-/// Reads on from the server's name.
+/// Each message completes a sentence that starts with the server's name.
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Reason {
     #[error("is set up for this kind of file; config.toml can add one")]
@@ -53,7 +63,7 @@ impl From<vfs::Error> for Reason {
     }
 }
 
-/// A server's own words, as one short line.
+/// Shortens a server's message to one line of at most `max_chars` characters and an ellipsis.
 pub(crate) fn one_line(text: &str, max_chars: usize) -> String {
     let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(max_chars) {

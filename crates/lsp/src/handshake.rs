@@ -1,87 +1,101 @@
-//! What we tell a server about ourselves, and how we answer what it asks.
+//! Introduces this client to a server, and answers the server's own requests.
 
 use std::path::Path;
 
+use gen_lsp_types::{self as lsp, LspRequestMethod as Method, PositionEncodingKind};
 use lsp_server::{ErrorCode, Request, Response};
-use serde_json::{Value, json};
+use serde_json::{Value, from_value, json};
 
-use crate::Spec;
-use crate::position::{Units, uri};
+use crate::position::{Encoding, uri};
+use crate::spec::Spec;
 use crate::state::State;
 
-fn folders(root: &Path) -> Value {
-    json!([{ "uri": uri(root), "name": root.file_name().unwrap_or_default().to_string_lossy() }])
+const ENCODINGS: [PositionEncodingKind; 2] =
+    [PositionEncodingKind::UTF8, PositionEncodingKind::UTF16];
+
+fn folders(root: &Path) -> Vec<lsp::WorkspaceFolder> {
+    let name = root.file_name().unwrap_or_default().to_string_lossy();
+    vec![lsp::WorkspaceFolder::new(uri(root), name.into())]
 }
 
+#[expect(deprecated, reason = "many servers still read `rootUri`")]
 pub(crate) fn initialize_params(spec: &Spec, root: &Path) -> Value {
-    json!({
-        // Our pid means nothing in the sandbox, and servers exit when they cannot find it.
-        "processId": null,
-        "clientInfo": { "name": "mcp-cli", "version": env!("CARGO_PKG_VERSION") },
-        "rootUri": uri(root),
-        "workspaceFolders": folders(root),
-        "initializationOptions": spec.options,
-        "capabilities": {
-            "general": { "positionEncodings": ["utf-8", "utf-16"] },
-            // clangd's older name for the same.
-            "offsetEncoding": ["utf-8", "utf-16"],
-            "window": { "workDoneProgress": true },
-            "workspace": {
-                "configuration": true,
-                "workspaceFolders": true,
-                "didChangeWatchedFiles": { "dynamicRegistration": true },
-            },
-            "textDocument": {
-                "references": {},
-                "diagnostic": { "dynamicRegistration": true },
-                "publishDiagnostics": { "versionSupport": true, "relatedInformation": true },
-            },
-            "experimental": { "serverStatusNotification": true },
-        },
-    })
+    let version = Some(env!("CARGO_PKG_VERSION").into());
+    let folders = lsp::WorkspaceFoldersInitializeParams::new(Some(folders(root).into()));
+    let mut params = json!(lsp::InitializeParams {
+        // The daemon's pid means nothing in the sandbox, and servers exit when they cannot find it.
+        process_id: None,
+        client_info: Some(lsp::ClientInfo::new("mcp-cli".into(), version)),
+        root_uri: Some(uri(root)),
+        workspace_folders_initialize_params: folders,
+        initialization_options: Some(spec.options.clone()),
+        capabilities: capabilities(),
+        ..Default::default()
+    });
+    // This is clangd's older name for `positionEncodings`.
+    params["capabilities"]["offsetEncoding"] = json!(ENCODINGS);
+    params
 }
 
-pub(crate) fn initialized(state: &mut State, result: &Value) {
+fn capabilities() -> lsp::ClientCapabilities {
+    let mut all = lsp::ClientCapabilities::default();
+    all.general.get_or_insert_default().position_encodings = Some(ENCODINGS.into());
+    all.window.get_or_insert_default().work_done_progress = Some(true);
+    all.experimental = Some(json!({ "serverStatusNotification": true }));
+
+    let workspace = all.workspace.get_or_insert_default();
+    workspace.configuration = Some(true);
+    workspace.workspace_folders = Some(true);
+    let watching = workspace.did_change_watched_files.get_or_insert_default();
+    watching.dynamic_registration = Some(true);
+
+    let documents = all.text_document.get_or_insert_default();
+    documents.references = Some(Default::default());
+    let pulling = documents.diagnostic.get_or_insert_default();
+    pulling.dynamic_registration = Some(true);
+    let publishing = documents.publish_diagnostics.get_or_insert_default();
+    publishing.version_support = Some(true);
+    publishing.diagnostics_capabilities.related_information = Some(true);
+    all
+}
+
+/// Records the answer to `initialize`. Its fields are picked out one by one, so that an odd value
+/// in another capability does no harm.
+pub(crate) fn record_capabilities(state: &mut State, result: &Value) {
     let capabilities = &result["capabilities"];
     if capabilities["positionEncoding"] == "utf-8" || result["offsetEncoding"] == "utf-8" {
-        state.units = Units::Utf8;
+        state.encoding = Encoding::Utf8;
     }
     state.offers_pull |= capabilities["diagnosticProvider"].is_object();
-    state.initialized = true;
+    state.is_initialized = true;
+    state.startup_error.clear();
 }
 
 pub(crate) fn answer(state: &mut State, spec: &Spec, root: &Path, request: Request) -> Response {
-    let list = |name: &str| request.params[name].as_array().into_iter().flatten();
-    let result = match request.method.as_str() {
-        "workspace/configuration" => {
-            let section = |item: &Value| {
-                let names = item["section"]
-                    .as_str()
-                    .unwrap_or_default()
-                    .split('.')
-                    .filter(|name| !name.is_empty());
-                names
-                    .fold(&spec.settings, |settings, name| &settings[name])
-                    .clone()
+    let result = match Method::from(request.method.as_str()) {
+        Method::WorkspaceConfiguration => {
+            let params: lsp::ConfigurationParams = from_value(request.params).unwrap_or_default();
+            let settings = |item: lsp::ConfigurationItem| {
+                let section = item.section.unwrap_or_default();
+                let names = section.split('.').filter(|name| !name.is_empty());
+                names.fold(&spec.settings, |it, name| &it[name]).clone()
             };
-            list("items").map(section).collect()
+            params.items.into_iter().map(settings).collect()
         }
-        "client/registerCapability" => {
-            state.offers_pull |= list("registrations")
-                .any(|registration| registration["method"] == "textDocument/diagnostic");
+        Method::ClientRegisterCapability => {
+            let is_pull = |it: &Value| it["method"] == Method::TextDocumentDiagnostic.as_str();
+            let registrations = request.params["registrations"].as_array();
+            state.offers_pull |= registrations.is_some_and(|all| all.iter().any(is_pull));
             Value::Null
         }
-        "workspace/workspaceFolders" => folders(root),
-        "client/unregisterCapability"
-        | "window/workDoneProgress/create"
-        | "window/showMessageRequest"
-        | "workspace/diagnostic/refresh" => Value::Null,
+        Method::WorkspaceWorkspaceFolders => json!(folders(root)),
+        Method::ClientUnregisterCapability
+        | Method::WindowWorkDoneProgressCreate
+        | Method::WindowShowMessageRequest
+        | Method::WorkspaceDiagnosticRefresh => Value::Null,
         other => {
-            return Response::new_err(
-                request.id,
-                ErrorCode::MethodNotFound as i32,
-                format!("{other} is not supported"),
-            );
+            let message = format!("{other} is not supported");
+            return Response::new_err(request.id, ErrorCode::MethodNotFound as i32, message);
         }
     };
     Response::new_ok(request.id, result)

@@ -8,18 +8,26 @@
 
 mod connection;
 mod diagnostics;
-mod documents;
 mod error;
 mod handshake;
+mod messages;
 mod position;
 mod references;
+mod report;
+mod rust_analyzer;
 mod server;
 mod servers;
+mod session;
+mod setup;
+mod slot;
 mod spec;
 mod state;
 
-pub use diagnostics::{Checked, Diagnostic, Edited, Severity};
+pub use diagnostics::Edited;
 pub use error::{Reason, Unavailable};
 pub use references::{Place, References};
-pub use servers::{Call, Servers, Setup, Status, Timing};
+pub use report::{Checked, Diagnostic, Severity};
+pub use servers::Servers;
+pub use setup::{Call, Setup, Timing};
+pub use slot::Status;
 pub use spec::{Dialect, Spec};

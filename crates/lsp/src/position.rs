@@ -1,100 +1,74 @@
-//! LSP's positions and URIs, to and from byte offsets and paths.
+//! Converts LSP's positions and URIs to and from byte offsets and paths.
 
 use std::ffi::OsString;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use gen_lsp_types::{Position, TextDocumentIdentifier, Uri};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
-use serde::{Deserialize, Serialize};
+use syntax::Lines;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Position {
-    pub line: usize,
-    pub character: usize,
-}
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-pub(crate) struct Range {
-    pub start: Position,
-}
-
-/// What a server counts columns in.
+/// The encoding whose code units a server counts columns in.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Units {
+pub(crate) enum Encoding {
     Utf8,
     #[default]
     Utf16,
 }
 
-impl Units {
-    fn of(self, character: char) -> usize {
+impl Encoding {
+    fn width(self, character: char) -> u32 {
         match self {
-            Units::Utf8 => character.len_utf8(),
-            Units::Utf16 => character.len_utf16(),
+            Self::Utf8 => character.len_utf8() as u32,
+            Self::Utf16 => character.len_utf16() as u32,
         }
     }
 }
 
-/// Converts positions in one text. To LSP a lone CR ends a line; to the rest of mcp-cli it does not.
-pub(crate) struct Index<'a> {
+/// Converts positions in one text. In LSP a lone CR ends a line, but in the rest of mcp-cli it does not.
+pub(crate) struct LineIndex<'a> {
     text: &'a str,
-    units: Units,
-    lsp_lines: Vec<usize>,
-    lines: Vec<usize>,
+    encoding: Encoding,
+    lsp_starts: Vec<usize>,
+    lines: Lines<'a>,
 }
 
-/// A place as mcp-cli counts: the line from 1, and bytes and characters before it on that line.
-pub(crate) struct Spot {
-    pub line: usize,
-    pub bytes: usize,
-    pub characters: usize,
-}
-
-impl<'a> Index<'a> {
-    pub fn new(text: &'a str, units: Units) -> Self {
-        let (mut lsp_lines, mut lines) = (vec![0], vec![0]);
-        for (at, end) in text.match_indices(['\n', '\r']) {
-            if end == "\n" {
-                lines.push(at + 1);
-            }
-            if !text[at..].starts_with("\r\n") {
-                lsp_lines.push(at + 1);
-            }
-        }
-        Index {
+impl<'a> LineIndex<'a> {
+    pub fn new(text: &'a str, encoding: Encoding) -> Self {
+        let ends = text.match_indices(['\n', '\r']).map(|(at, _)| at);
+        let starts = ends
+            .filter(|&at| !text[at..].starts_with("\r\n"))
+            .map(|at| at + 1);
+        Self {
             text,
-            units,
-            lsp_lines,
-            lines,
+            encoding,
+            lsp_starts: std::iter::once(0).chain(starts).collect(),
+            lines: Lines::new(text),
         }
     }
 
     pub fn position(&self, offset: usize) -> Position {
         let offset = self.text.floor_char_boundary(offset);
-        let line = self.lsp_lines.partition_point(|&start| start <= offset) - 1;
-        Position {
-            line,
-            character: self.text[self.lsp_lines[line]..offset]
-                .chars()
-                .map(|c| self.units.of(c))
-                .sum(),
-        }
+        let line = self.lsp_starts.partition_point(|&start| start <= offset) - 1;
+        let before = self.text[self.lsp_starts[line]..offset].chars();
+        Position::new(line as u32, before.map(|c| self.encoding.width(c)).sum())
     }
 
-    /// A position past the end of its line, or of the text, is that end.
-    pub fn spot(&self, position: Position) -> Spot {
-        let mut offset = self
-            .lsp_lines
-            .get(position.line)
-            .copied()
-            .unwrap_or(self.text.len());
-        let mut column = 0;
-        for character in self.text[offset..]
-            .chars()
-            .take_while(|c| !matches!(c, '\n' | '\r'))
-        {
-            column += self.units.of(character);
-            if column > position.character {
+    /// Returns the line of a position, counted from 1, and the text before it on that line. A
+    /// position past the end of its line, or of the text, is taken for that end.
+    pub fn locate(&self, position: Position) -> (usize, &'a str) {
+        let start = self.lsp_starts.get(position.line as usize);
+        let (mut offset, mut column) = (start.copied().unwrap_or(self.text.len()), 0);
+        for character in self.text[offset..].chars() {
+            column += self.encoding.width(character);
+            if column > position.character || matches!(character, '\n' | '\r') {
                 break;
             }
             offset += character.len_utf8();
@@ -103,33 +77,22 @@ impl<'a> Index<'a> {
         if offset == self.text.len() && self.text.ends_with('\n') {
             offset -= 1;
         }
-        let line = self.lines.partition_point(|&start| start <= offset);
-        let before = &self.text[self.lines[line - 1]..offset];
-        Spot {
-            line,
-            bytes: before.len(),
-            characters: before.chars().count(),
-        }
+        let line = self.lines.line_at(offset);
+        (line, &self.text[self.lines.start_of(line)..offset])
     }
 }
 
-pub(crate) fn uri(path: &Path) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'-')
-        .remove(b'.')
-        .remove(b'_')
-        .remove(b'~');
-    format!(
-        "file://{}",
-        percent_encode(path.as_os_str().as_bytes(), ESCAPED)
-    )
+pub(crate) fn uri(path: &Path) -> Uri {
+    let encoded = percent_encode(path.as_os_str().as_bytes(), ESCAPED);
+    Uri(format!("file://{encoded}"))
 }
 
-pub(crate) fn path(uri: &str) -> Option<PathBuf> {
-    let encoded = uri
-        .strip_prefix("file://")
-        .or_else(|| uri.strip_prefix("file:"))?;
+pub(crate) fn document_id(path: &Path) -> TextDocumentIdentifier {
+    TextDocumentIdentifier::new(uri(path))
+}
+
+pub(crate) fn path(Uri(uri): &Uri) -> Option<PathBuf> {
+    let encoded = uri.strip_prefix("file://").or(uri.strip_prefix("file:"))?;
     Some(OsString::from_vec(percent_decode_str(encoded).collect()).into())
 }
 
@@ -140,38 +103,20 @@ mod tests {
     #[test]
     fn columns_are_counted_in_the_servers_units() {
         let text = "a\r\né😀x\rz\n";
-        for (units, character) in [(Units::Utf8, 6), (Units::Utf16, 3)] {
-            let index = Index::new(text, units);
+        for (encoding, character) in [(Encoding::Utf8, 6), (Encoding::Utf16, 3)] {
+            let index = LineIndex::new(text, encoding);
             let position = index.position(text.find('x').unwrap());
-            assert_eq!(position, Position { line: 1, character });
-            let spot = index.spot(position);
-            assert_eq!((spot.line, spot.bytes, spot.characters), (2, 6, 2));
-            assert_eq!(
-                index
-                    .spot(Position {
-                        line: 2,
-                        character: 0
-                    })
-                    .line,
-                2,
-                "after a lone CR"
-            );
-            assert_eq!(
-                index
-                    .spot(Position {
-                        line: 99,
-                        character: 99
-                    })
-                    .line,
-                2
-            );
+            assert_eq!(position, Position::new(1, character));
+            assert_eq!(index.locate(position), (2, "é😀"));
+            assert_eq!(index.locate(Position::new(2, 0)).0, 2, "after a lone CR");
+            assert_eq!(index.locate(Position::new(99, 99)).0, 2);
         }
     }
 
     #[test]
     fn any_path_survives_its_uri() {
         let odd = Path::new(std::ffi::OsStr::from_bytes(b"/a b/#%\xff.c"));
-        assert_eq!(uri(odd), "file:///a%20b/%23%25%FF.c");
+        assert_eq!(uri(odd).0, "file:///a%20b/%23%25%FF.c");
         assert_eq!(path(&uri(odd)).unwrap(), odd);
     }
 }

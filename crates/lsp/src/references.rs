@@ -1,38 +1,33 @@
-//! Exact references.
+//! Asks a server for the exact references to a name.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
-use serde::Deserialize;
-use serde_json::json;
+use gen_lsp_types::{self as lsp, Position};
 use vfs::{Location, RelPath};
 
-use crate::Reason;
 use crate::connection::Deadline;
-use crate::documents::{MAX_OPEN, Session, builds_what_is_open};
-use crate::position::{self, Index, Position, Range};
-use crate::server::wait_until_loaded;
+use crate::error::Reason;
+use crate::messages::RawLocation;
+use crate::position::{self, LineIndex, document_id};
+use crate::server::MAX_OPEN;
+use crate::session::Session;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub path: RelPath,
-    /// Counted from 1.
+    /// The line counts from 1.
     pub line: usize,
-    /// The bytes before it on its decoded line.
+    /// The number of bytes before the name on its decoded line.
     pub column: usize,
 }
 
 #[derive(Debug)]
 pub struct References {
     pub server: String,
-    /// In the project, by path and position, without the declaration.
+    /// The uses in the project, by path and position. The declaration is not among them.
     pub places: Vec<Place>,
+    /// The reason why there may be more references than these.
     pub caveat: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct RawLocation {
-    uri: String,
-    range: Range,
 }
 
 pub(crate) fn find(
@@ -41,62 +36,53 @@ pub(crate) fn find(
     offset: usize,
     mentions: &dyn Fn() -> Vec<RelPath>,
     indexed_by: Deadline,
-    deadline: Deadline,
 ) -> Result<References, Reason> {
     let text = session.open(file)?;
-    let mentions = if session.spec.searches_project {
-        Vec::new()
-    } else {
-        mentions()
+    let mentions = match session.spec.searches_project {
+        true => Vec::new(),
+        false => mentions(),
     };
     open_mentions(session, &mentions)?;
-    // A server that builds documents in the background indexes each as it publishes for it.
-    if builds_what_is_open(session.spec, session.connection) {
+    // A server that publishes has indexed a document once it has published for it.
+    if session.connection.publishes_diagnostics() {
         let open: Vec<_> = session.documents.open.keys().cloned().collect();
-        let root = session.vfs.root();
-        let involved = open
-            .iter()
-            .filter(|real| **real == file.real || mentions.contains(&RelPath::within(root, real)));
-        session.refresh(&involved.collect::<Vec<_>>(), deadline)?;
-        open.iter()
-            .try_for_each(|real| session.published(real, deadline).map(drop))?;
+        let (mut involved, root) = (Vec::from_iter(&open), session.vfs.root());
+        involved.retain(|&it| *it == file.real || mentions.contains(&RelPath::within(root, it)));
+        session.rebuild(&involved)?;
+        for real in &open {
+            session.published(real)?;
+        }
     }
-    session.connection.round_trip(deadline)?;
-    wait_until_loaded(session.connection, indexed_by, true)?;
+    session.connection.round_trip(session.deadline)?;
+    session.connection.wait_until_loaded(indexed_by, true)?;
 
-    let units = session.connection.state().units;
-    let position = Index::new(&text, units).position(offset);
-    let found = ask(session, file, position, false, deadline)?;
-    // A server that cannot place the symbol says the same as one that finds no use of it.
-    if found.is_empty() && ask(session, file, position, true, deadline)?.is_empty() {
-        return Err(Reason::Failed(
-            "does not know this symbol; its file may not be part of the build".into(),
-        ));
+    let encoding = session.connection.state().encoding;
+    let position = LineIndex::new(&text, encoding).position(offset);
+    let found = ask(session, file, position, false)?;
+    // An empty list means either no uses or an unknown symbol. A known one has a declaration.
+    if found.is_empty() && ask(session, file, position, true)?.is_empty() {
+        let message = "does not know this symbol; its file may not be part of the build";
+        return Err(Reason::Failed(message.into()));
     }
 
-    let mut by_file: BTreeMap<String, Vec<Position>> = BTreeMap::new();
+    let mut by_file: HashMap<_, Vec<_>> = HashMap::new();
     for RawLocation { uri, range } in found {
         by_file.entry(uri).or_default().push(range.start);
     }
     let mut places = Vec::new();
     for (uri, positions) in by_file {
-        // What is denied, outside the project or gone is left out.
-        let Some(location) =
-            position::path(&uri).and_then(|real| session.vfs.resolve_path(&real).ok())
-        else {
-            continue;
-        };
-        let Ok(content) = session.vfs.read(&location) else {
-            continue;
-        };
-        let text = vfs::text::decode(&content.bytes).text;
-        let index = Index::new(&text, units);
-        let spots = positions.into_iter().map(|position| index.spot(position));
-        places.extend(spots.map(|spot| Place {
-            path: location.path.clone(),
-            line: spot.line,
-            column: spot.bytes,
-        }));
+        // A file that is denied, outside the project or gone is left out.
+        if let Some(real) = position::path(&uri)
+            && let Ok(location) = session.vfs.resolve_path(&real)
+            && let Ok(content) = session.vfs.read(&location)
+        {
+            let text = vfs::text::decode(&content.bytes).text;
+            let index = LineIndex::new(&text, encoding);
+            for (line, before) in positions.into_iter().map(|it| index.locate(it)) {
+                let (path, column) = (location.path.clone(), before.len());
+                places.push(Place { path, line, column });
+            }
+        }
     }
     places.sort();
     places.dedup();
@@ -107,31 +93,20 @@ pub(crate) fn find(
     })
 }
 
-/// Some servers look only at what is open, or at the projects of what is open.
+/// Opens the files that mention the name, because some servers search only the open documents, or
+/// the projects that those belong to.
 fn open_mentions(session: &mut Session, mentions: &[RelPath]) -> Result<(), Reason> {
     let (spec, vfs) = (session.spec, session.vfs);
-    let mentions: Vec<_> = mentions
-        .iter()
-        .filter(|path| spec.language_of(path.as_path()).is_some())
-        .collect();
-    if mentions.len() > MAX_OPEN && !spec.index_needs.is_empty() {
-        if spec
-            .index_needs
-            .iter()
-            .any(|name| vfs.root().join(name).exists())
-        {
-            return Ok(());
-        }
-        return Err(Reason::Failed(format!(
-            "needs {} to search more than {MAX_OPEN} files",
-            spec.index_needs[0]
-        )));
-    }
-    for location in mentions
-        .iter()
-        .filter_map(|path| vfs.resolve_path(path.as_path()).ok())
+    let served = (mentions.iter().map(RelPath::as_path)).filter(|path| spec.serves(path));
+    if let Some(needed) = spec.index_needs.first()
+        && served.clone().count() > MAX_OPEN
     {
-        // One that has gone, or is too large, is left to the server.
+        let has_index = (spec.index_needs.iter()).any(|name| vfs.root().join(name).exists());
+        let message = format!("needs {needed} to search more than {MAX_OPEN} files");
+        return has_index.then_some(()).ok_or(Reason::Failed(message));
+    }
+    for location in served.flat_map(|path| vfs.resolve_path(path)) {
+        // A file that has gone, or is too large, is left to the server.
         let _ = session.open(&location);
     }
     Ok(())
@@ -141,19 +116,15 @@ fn ask(
     session: &Session,
     file: &Location,
     position: Position,
-    declaration: bool,
-    deadline: Deadline,
+    include_declaration: bool,
 ) -> Result<Vec<RawLocation>, Reason> {
-    let params = json!({
-        "textDocument": { "uri": position::uri(&file.real) },
-        "position": position,
-        "context": { "includeDeclaration": declaration },
-    });
-    let answer = session
-        .connection
-        .request("textDocument/references", params, deadline)?;
-    let found = Option::<Vec<RawLocation>>::deserialize(answer);
-    found
-        .map(Option::unwrap_or_default)
-        .map_err(|error| Reason::Failed(format!("gave a malformed answer: {error}")))
+    let name = lsp::TextDocumentPositionParams::new(document_id(&file.real), position);
+    let params = lsp::ReferenceParams {
+        text_document_position_params: name,
+        context: lsp::ReferenceContext::new(include_declaration),
+        work_done_progress_params: Default::default(),
+        partial_result_params: Default::default(),
+    };
+    let found = session.request::<lsp::ReferencesRequest, Option<_>>(params)?;
+    Ok(found.unwrap_or_default())
 }

@@ -129,6 +129,10 @@ impl Spec {
             .map(|(_, id)| id.as_str())
     }
 
+    pub(crate) fn serves(&self, path: &Path) -> bool {
+        self.language_of(path).is_some()
+    }
+
     /// Finds the program. Relative folders of `search_path` are passed over.
     pub fn program(&self, search_path: &OsStr) -> Option<PathBuf> {
         let program = Path::new(self.command.first()?);

@@ -1,144 +1,175 @@
-//! What a server has told us so far. The connection's reader keeps it current.
+//! The record of what a server has said so far. The connection's reader keeps it current.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use gen_lsp_types::{LspNotificationMethod as Method, MessageType, ShowMessageParams};
 use lsp_server::{RequestId, ResponseError};
-use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, from_value};
 
-use crate::error::one_line;
-use crate::position::{self, Range, Units};
+use crate::error::{Reason, one_line};
+use crate::messages::{Progress, Published, ServerStatus, Stage};
+use crate::position::{self, Encoding};
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// The requests that someone waits for, and then their answers.
+    /// Each request that a caller waits for has an entry, which is filled when its answer arrives.
     pub answers: HashMap<RequestId, Option<Result<Value, ResponseError>>>,
-    pub initialized: bool,
-    pub units: Units,
+    pub is_initialized: bool,
+    pub encoding: Encoding,
+    /// The server answers `textDocument/diagnostic`.
     pub offers_pull: bool,
-    /// The title of each piece of work under way, by token.
+    /// The title of each piece of work under way, by its progress token.
     pub progress: BTreeMap<String, String>,
-    /// rust-analyzer's word that it has not finished loading.
-    pub loading: bool,
-    /// What the server says is wrong with the project, and whether that is fatal.
-    pub trouble: Option<(String, bool)>,
+    /// rust-analyzer has not yet reported that it has loaded the project.
+    pub is_loading: bool,
+    pub problem: Option<Problem>,
     pub published: HashMap<PathBuf, Published>,
-    /// Once it has, a list without a version is only the echo of a closed document.
+    /// The server has published with a version, so a list without one is for a closed document.
     pub sends_versions: bool,
-    pub check: Check,
-    /// Since when it has owed an answer and sent nothing at all.
+    pub check: CargoCheck,
+    /// The hang timer. It runs while the server owes an answer and sends nothing at all.
     pub silent_since: Option<Instant>,
     pub ended: Option<Ended>,
-    /// The most telling line of its stderr.
-    pub last_words: String,
+    /// The line of the server's stderr that best explains a failure to start.
+    pub startup_error: String,
 }
 
+/// Something that the server says is wrong with the project.
+#[derive(Clone)]
+pub(crate) struct Problem {
+    pub message: String,
+    pub is_fatal: bool,
+}
+
+#[derive(Clone)]
 pub(crate) struct Ended {
     pub at: Instant,
-    /// `None` if it was stopped for being idle.
-    pub how: Option<String>,
+    pub how: String,
+    pub was_idle: bool,
 }
 
-#[derive(Deserialize)]
-pub(crate) struct Published {
-    uri: String,
-    pub version: Option<i64>,
-    pub diagnostics: Vec<RawDiagnostic>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-pub(crate) struct RawDiagnostic {
-    pub range: Range,
-    pub severity: Option<u8>,
-    pub message: String,
-    pub source: Option<String>,
-    #[serde(default)]
-    pub code: Value,
-}
-
-/// rust-analyzer's `cargo check`, which runs only when we ask.
+/// The state of rust-analyzer's `cargo check`, which runs only on request.
 #[derive(Default)]
-pub(crate) struct Check {
-    /// The generation of the files that it was last asked about, and when.
+pub(crate) struct CargoCheck {
+    /// The generation of the documents for which a check was last requested, and when that was.
     pub asked: Option<(u64, Instant)>,
     pub begun: bool,
-    /// One for each Cargo workspace.
+    /// The number of Cargo workspaces that are being checked.
     pub running: usize,
     pub failure: Option<String>,
 }
 
 impl State {
-    pub fn notified(&mut self, method: &str, params: Value) {
-        let text = |value: &Value| one_line(value.as_str().unwrap_or_default(), 300);
-        match method {
-            "textDocument/publishDiagnostics" => {
-                if let Ok(published) = Published::deserialize(params)
-                    && let Some(path) = position::path(&published.uri)
-                {
+    /// Records a notification from the server. One that is unknown or malformed is ignored.
+    pub fn record(&mut self, method: &str, params: Value) -> serde_json::Result<()> {
+        let line = |text: Option<String>| one_line(&text.unwrap_or_default(), 300);
+        match Method::from(method) {
+            Method::TextDocumentPublishDiagnostics => {
+                let published: Published = from_value(params)?;
+                if let Some(path) = position::path(&published.uri) {
                     self.sends_versions |= published.version.is_some();
                     self.published.insert(path, published);
                 }
             }
-            "$/progress" => {
-                let token = params["token"].to_string();
-                match (
-                    params["value"]["kind"].as_str(),
-                    token.contains("/flycheck/"),
-                ) {
-                    (Some("begin"), true) => {
-                        (self.check.begun, self.check.running) = (true, self.check.running + 1)
+            Method::Progress => {
+                let Progress { token, value } = from_value(params)?;
+                let (token, check) = (token.to_string(), &mut self.check);
+                match (value, token.contains("/flycheck/")) {
+                    (Stage::Begin { .. }, true) => {
+                        (check.begun, check.running) = (true, check.running + 1)
                     }
-                    (Some("end"), true) => {
-                        self.check.running = self.check.running.saturating_sub(1)
-                    }
-                    (Some("begin"), false) => {
-                        drop(self.progress.insert(token, text(&params["value"]["title"])))
-                    }
-                    (Some("end"), false) => drop(self.progress.remove(&token)),
-                    _ => {}
+                    (Stage::End, true) => check.running = check.running.saturating_sub(1),
+                    (Stage::Begin { title }, _) => drop(self.progress.insert(token, line(title))),
+                    (Stage::End, _) => drop(self.progress.remove(&token)),
                 }
             }
-            "experimental/serverStatus" => {
-                self.loading = params["quiescent"] != true;
-                self.trouble = (params["health"] != "ok")
-                    .then(|| (text(&params["message"]), params["health"] == "error"));
-                // Reloading the workspace drops a check without a word.
-                if self.loading {
-                    self.check = Check::default();
+            Method::Custom("experimental/serverStatus") => {
+                let status: ServerStatus = from_value(params)?;
+                self.is_loading = !status.quiescent;
+                self.problem = (status.health != "ok").then(|| Problem {
+                    message: line(status.message),
+                    is_fatal: status.health == "error",
+                });
+                // Reloading the workspace drops a running check without reporting its end.
+                if self.is_loading {
+                    self.check = CargoCheck::default();
                 }
             }
-            "window/showMessage"
-                if self.check.asked.is_some() && params["type"].as_u64() <= Some(2) =>
-            {
-                self.check.failure = Some(text(&params["message"]));
+            Method::WindowShowMessage if self.check.asked.is_some() => {
+                let ShowMessageParams { kind, message } = from_value(params)?;
+                if matches!(kind, MessageType::Error | MessageType::Warning) {
+                    self.check.failure = Some(line(Some(message)));
+                }
             }
             _ => {}
         }
+        Ok(())
     }
 
     pub fn is_loaded(&self) -> bool {
-        self.initialized && !self.loading
+        self.is_initialized && !self.is_loading
     }
 
-    /// A server that is loading a project may be deaf for long spells, and gets ten times as long.
-    pub fn has_hung(&self, patience: Duration) -> bool {
-        let patience = if self.initialized && self.loading {
-            patience * 10
+    /// A server that is loading a project may be silent for long spells, so it gets ten timeouts.
+    pub fn has_hung(&self, timeout: Duration) -> bool {
+        let factor = if self.is_initialized && self.is_loading {
+            10
         } else {
-            patience
+            1
         };
         self.silent_since
-            .is_some_and(|since| since.elapsed() >= patience)
+            .is_some_and(|since| since.elapsed() >= timeout * factor)
     }
 
-    /// What it is doing, in brackets after a space; or nothing.
-    pub fn activity(&self) -> String {
-        self.progress
-            .values()
-            .find(|title| !title.is_empty())
-            .map(|title| format!(" ({title})"))
-            .unwrap_or_default()
+    /// Returns a reason if the server has loaded and its hang timer is running.
+    pub fn silence(&self, timeout: Duration) -> Option<Reason> {
+        let since = self.silent_since.filter(|_| self.is_loaded())?;
+        let restart_in = timeout.saturating_sub(since.elapsed());
+        Some(Reason::Silent { restart_in })
+    }
+
+    /// Returns the title of some work that the server is doing.
+    pub fn activity(&self) -> Option<&String> {
+        self.progress.values().find(|title| !title.is_empty())
+    }
+
+    /// Returns the `state` and `detail` of a running server's status.
+    pub fn summary(&self) -> (&'static str, String) {
+        let name = match (self.is_loaded(), self.silent_since) {
+            (true, Some(_)) => "silent",
+            (true, None) if self.progress.is_empty() => "ready",
+            _ => "loading",
+        };
+        let problem = self.problem.as_ref().map(|problem| &problem.message);
+        (
+            name,
+            problem.or(self.activity()).cloned().unwrap_or_default(),
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn fields_that_break_the_protocol_do_not_hide_a_message() {
+        let range = json!({ "start": { "line": 1, "character": 0 }, "end": { "line": f64::MAX } });
+        let found = json!({ "range": range, "message": "bad", "code": 1_u64 << 40, "tags": "" });
+        let published = json!({ "uri": "file:/a b.c", "diagnostics": [found] });
+        let begun =
+            json!({ "token": 1_u64 << 40, "value": { "kind": "begin", "percentage": 0.5 } });
+        let mut state = State::default();
+        state.record("$/progress", begun).unwrap();
+        state
+            .record("textDocument/publishDiagnostics", published)
+            .unwrap();
+        assert_eq!(state.progress.len(), 1);
+        let published = &state.published[&PathBuf::from("/a b.c")];
+        assert_eq!(published.diagnostics[0].message, "bad");
     }
 }
