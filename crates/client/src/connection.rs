@@ -1,4 +1,4 @@
-//! One blocking connection, one call at a time.
+//! A blocking connection, which carries one call at a time.
 
 use std::io::{self, BufReader, Write};
 use std::os::unix::net::UnixStream;
@@ -9,7 +9,7 @@ use protocol::{Error, Kind, Method, frame};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::unavailable;
+use crate::error::unavailable;
 
 pub struct Connection {
     stream: BufReader<UnixStream>,
@@ -28,7 +28,7 @@ impl Connection {
         }
     }
 
-    /// A broken connection is `Kind::Unavailable`.
+    /// A broken connection gives `Kind::Unavailable`.
     pub fn call<M: Method>(&mut self, params: &M::Params) -> Result<M::Reply, Error> {
         self.call_named(M::NAME, params)
     }
@@ -67,9 +67,9 @@ impl Connection {
         }
     }
 
-    /// How long a call may wait for its reply. `None` is forever.
-    pub fn set_patience(&self, patience: Option<Duration>) {
-        self.stream.get_ref().set_read_timeout(patience).ok();
+    /// Sets how long a call may wait for its reply. `None` means forever.
+    pub fn set_timeout(&self, timeout: Option<Duration>) {
+        self.stream.get_ref().set_read_timeout(timeout).ok();
     }
 
     /// Whether a call got no reply. A reply may be `Kind::Unavailable` too, for a missing program.
@@ -77,8 +77,8 @@ impl Connection {
         self.is_lost
     }
 
-    pub(crate) fn wait_until_closed(mut self, patience: Duration) {
-        self.set_patience(Some(patience));
+    pub(crate) fn wait_until_closed(mut self, timeout: Duration) {
+        self.set_timeout(Some(timeout));
         io::copy(&mut self.stream, &mut io::sink()).ok();
     }
 
@@ -86,7 +86,7 @@ impl Connection {
         self.stream.get_ref()
     }
 
-    /// The socket, and the bytes already read from it.
+    /// Returns the socket, and the bytes already read from it.
     pub fn into_parts(self) -> (UnixStream, Vec<u8>) {
         let unread = self.stream.buffer().to_vec();
         (self.stream.into_inner(), unread)

@@ -1,7 +1,8 @@
-//! One root's daemon: reaching it, replacing it and stopping it.
+//! Reaches, replaces and stops one root's daemon.
 
 use std::ffi::OsString;
 use std::fs::File;
+use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
@@ -14,11 +15,12 @@ use protocol::methods::daemon::{Identity, Ping, SessionOpen, SessionParams};
 use protocol::{Error, Kind, Method};
 use rustix::process::{Pid, Signal};
 
-use crate::{Connection, launch, unavailable};
+use crate::error::unavailable;
+use crate::{Connection, launch};
 
-const GREETING_PATIENCE: Duration = Duration::from_secs(20);
-const ASKING_PATIENCE: Duration = Duration::from_secs(5);
-const STOP_PATIENCE: Duration = Duration::from_secs(5);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
+const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 const ATTEMPTS: usize = 4;
 
 #[derive(Clone, Debug)]
@@ -26,12 +28,12 @@ pub struct Endpoint {
     pub home: Home,
     pub root: PathBuf,
     pub socket: PathBuf,
-    /// Passed to a daemon that we start.
+    /// These are passed to a daemon that we start.
     pub daemon_args: Vec<OsString>,
 }
 
 impl Endpoint {
-    /// For the named root, or the one that holds the current directory.
+    /// Finds the endpoint of the named root, or of the one that holds the current directory.
     pub fn find(root: Option<&Path>) -> Result<Self, Error> {
         let root = config::find_root(root).map_err(|error| Error::new(Kind::NotFound, error))?;
         Ok(Self::new(Home::from_env().map_err(unavailable)?, root))
@@ -52,23 +54,22 @@ impl Endpoint {
             "the daemon keeps being replaced by an older one. Remove the older installation",
         );
         for _ in 0..ATTEMPTS {
-            let mut connection = self
-                .connect_running()
-                .map_or_else(|| launch::start(self), Ok)?;
-            connection.set_patience(Some(GREETING_PATIENCE));
-            let greeting = connection.call::<SessionOpen>(session);
+            let mut connection = self.connect_running().map_or_else(|| self.start(), Ok)?;
+            connection.set_timeout(Some(HANDSHAKE_TIMEOUT));
+            let handshake = connection.call::<SessionOpen>(session);
             // An older daemon may refuse a parameter that it does not know.
-            let identity = match &greeting {
+            let identity = match &handshake {
                 Err(error) if error.kind == Kind::BadParams => connection.call::<Ping>(&Empty {}),
                 other => other.clone(),
             };
             match identity {
                 Ok(identity) if launch::supersedes(&identity) => {
+                    self.log_replacement(&identity);
                     terminate(self, &connection, Some(identity))?
                 }
                 Ok(_) => {
-                    connection.set_patience(None);
-                    return greeting.map(|_| connection);
+                    connection.set_timeout(None);
+                    return handshake.map(|_| connection);
                 }
                 Err(error) if error.kind == Kind::Unavailable => failure = error,
                 Err(error) => return Err(error),
@@ -87,10 +88,10 @@ impl Endpoint {
         })
     }
 
-    /// Asks a daemon that runs already, and gives up soon on one that hangs. `None` if none runs.
+    /// Asks a daemon that runs already, and gives up soon on one that hangs. Returns `None` if none runs.
     pub fn ask_running<M: Method>(&self, params: &M::Params) -> Option<Result<M::Reply, Error>> {
         let mut connection = self.connect_running()?;
-        connection.set_patience(Some(ASKING_PATIENCE));
+        connection.set_timeout(Some(QUERY_TIMEOUT));
         Some(connection.call::<M>(params))
     }
 
@@ -99,9 +100,37 @@ impl Endpoint {
         let Some(mut connection) = self.connect_running() else {
             return Ok(false);
         };
-        connection.set_patience(Some(Duration::from_secs(2)));
+        connection.set_timeout(Some(Duration::from_secs(2)));
         let identity = connection.call::<Ping>(&Empty {}).ok();
         terminate(self, &connection, identity).map(|()| true)
+    }
+
+    pub fn log_file(&self) -> PathBuf {
+        self.home.log_file(&self.root)
+    }
+
+    fn start(&self) -> Result<Connection, Error> {
+        let mut command = launch::command(&self.home, &self.root, &self.socket);
+        let started = launch::start(command.args(&self.daemon_args), || self.connect_running())?;
+        started.ok_or_else(|| {
+            let (socket, log) = (self.socket.display(), self.log_file());
+            unavailable(format!(
+                "no daemon answered at {socket}. See {}",
+                log.display()
+            ))
+        })
+    }
+
+    /// The old daemon sees only a signal, so the client that sends it logs the reason.
+    fn log_replacement(&self, old: &Identity) {
+        if let Ok(mut log) = File::options().append(true).open(self.log_file()) {
+            writeln!(
+                log,
+                "restarting: a client has a newer build than this daemon, pid {}",
+                old.pid
+            )
+            .ok();
+        }
     }
 
     fn is_locked(&self) -> bool {
@@ -132,7 +161,7 @@ fn terminate(
     let pid = peer_pid(connection.stream(), identity).ok_or_else(no_process)?;
     for signal in [Signal::TERM, Signal::KILL] {
         rustix::process::kill_process(pid, signal).ok();
-        let deadline = Instant::now() + STOP_PATIENCE;
+        let deadline = Instant::now() + STOP_TIMEOUT;
         while Instant::now() < deadline {
             if has_exited(pid) {
                 return Ok(());
@@ -146,7 +175,7 @@ fn terminate(
     )))
 }
 
-/// The kernel's word, which also holds for a daemon that hangs or lives in another pid namespace.
+/// Asks the kernel, whose answer also holds for a daemon that hangs or lives in another pid namespace.
 #[cfg(target_os = "linux")]
 fn peer_pid(stream: &UnixStream, _: Option<Identity>) -> Option<Pid> {
     rustix::net::sockopt::socket_peercred(stream)
@@ -159,7 +188,7 @@ fn peer_pid(_: &UnixStream, identity: Option<Identity>) -> Option<Pid> {
     Pid::from_raw(identity?.pid.try_into().ok()?)
 }
 
-/// A zombie whose threads have all ended counts: its parent may never reap it.
+/// A zombie whose threads have all ended counts as exited, since its parent may never reap it.
 fn has_exited(pid: Pid) -> bool {
     let status = std::fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero()))
         .unwrap_or_default();

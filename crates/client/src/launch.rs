@@ -1,18 +1,20 @@
 //! Starts the daemon that lies beside this program.
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use config::Home;
 use protocol::Error;
 use protocol::methods::daemon::Identity;
 
-use crate::{Connection, Endpoint, unavailable};
+use crate::Connection;
+use crate::error::unavailable;
 
 const PROGRAM: &str = "mcp-cli-daemon";
-const START_PATIENCE: Duration = Duration::from_secs(20);
-/// The daemon's exit code when another holds the root's lock (`EX_TEMPFAIL`).
+const START_TIMEOUT: Duration = Duration::from_secs(20);
+/// A daemon exits with this code when another holds the root's lock (`EX_TEMPFAIL`).
 pub const ALREADY_RUNNING: u8 = 75;
 /// The daemon outlives its first caller and serves others, so it keeps none of that caller's keys.
 const KEPT_VARIABLES: [&str; 8] = [
@@ -50,31 +52,30 @@ pub(crate) fn supersedes(running: &Identity) -> bool {
     built > 0 && (numbers(protocol::VERSION), built) > (numbers(&running.version), running.built)
 }
 
-pub(crate) fn start(endpoint: &Endpoint) -> Result<Connection, Error> {
+/// Starts a daemon, and calls `connect` until that succeeds. Returns `None` if it never does.
+pub(crate) fn start(
+    command: &mut Command,
+    connect: impl Fn() -> Option<Connection>,
+) -> Result<Option<Connection>, Error> {
     let started = Instant::now();
-    let mut child = spawn(endpoint)?;
+    let mut child = spawn(command)?;
     let connection = loop {
-        if let Some(connection) = endpoint.connect_running() {
-            break Ok(connection);
+        if let Some(connection) = connect() {
+            break Ok(Some(connection));
         }
-        if started.elapsed() > START_PATIENCE {
-            let log = endpoint.home.log_file(&endpoint.root);
-            break Err(unavailable(format!(
-                "no daemon answered at {}. See {}",
-                endpoint.socket.display(),
-                log.display()
-            )));
+        if started.elapsed() > START_TIMEOUT {
+            break Ok(None);
         }
         std::thread::sleep(
             (started.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(50)),
         );
         match child.try_wait() {
-            // The lock's holder is starting, in which case we connect next, or stopping, in which case we take over.
+            // The daemon that has the lock is starting, in which case we connect next, or stopping, in which case we take over.
             Ok(Some(status)) if status.code() == Some(ALREADY_RUNNING.into()) => {
-                if let Some(connection) = endpoint.connect_running() {
-                    break Ok(connection);
+                if let Some(connection) = connect() {
+                    break Ok(Some(connection));
                 }
-                child = spawn(endpoint)?;
+                child = spawn(command)?;
             }
             Ok(Some(status)) => {
                 let mut reason = String::new();
@@ -97,32 +98,34 @@ pub(crate) fn start(endpoint: &Endpoint) -> Result<Connection, Error> {
     connection
 }
 
-fn spawn(endpoint: &Endpoint) -> Result<Child, Error> {
-    let program = program().unwrap_or_else(|| PROGRAM.into());
+pub(crate) fn command(home: &Home, root: &Path, socket: &Path) -> Command {
     let is_kept = |name: &str| {
         KEPT_VARIABLES.contains(&name)
             || KEPT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     };
-    Command::new(&program)
-        .arg("--detach")
+    let mut command = Command::new(program().unwrap_or_else(|| PROGRAM.into()));
+    command
         .args([
+            "--detach".as_ref(),
             "--root".as_ref(),
-            endpoint.root.as_os_str(),
+            root,
             "--socket".as_ref(),
-            endpoint.socket.as_os_str(),
+            socket,
         ])
-        .args(&endpoint.daemon_args)
         .env_clear()
         .envs(std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_kept)))
-        .env("MCP_CLI_HOME", endpoint.home.path())
+        .env("MCP_CLI_HOME", home.path())
         .stdin(Stdio::null())
         .stdout(Stdio::null())
-        .stderr(Stdio::piped())
-        .spawn()
-        .map_err(|error| {
-            unavailable(format!(
-                "cannot start {}: {error}. Install all three programs in one folder",
-                program.display()
-            ))
-        })
+        .stderr(Stdio::piped());
+    command
+}
+
+fn spawn(command: &mut Command) -> Result<Child, Error> {
+    command.spawn().map_err(|error| {
+        let program = command.get_program().display();
+        unavailable(format!(
+            "cannot start {program}: {error}. Install all three programs in one folder"
+        ))
+    })
 }

@@ -1,4 +1,4 @@
-//! Reads `config.toml`. A fault is an error, never a fallback: a misspelt `deny` must not go unseen.
+//! Reads `config.toml`. A mistake in it is an error, never a fallback, since a misspelt `deny` must not go unseen.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ pub struct Config {
     pub deny: Vec<String>,
     /// Patterns taken off the deny list.
     pub allow: Vec<String>,
-    /// Read when the daemon starts.
+    /// This is read only when the daemon starts.
     pub watch: WatchMode,
     pub sandbox: Sandbox,
     pub registry: Registry,
@@ -42,7 +42,7 @@ pub struct Error {
     pub reason: String,
 }
 
-/// Always current: each `load` compares the file's bytes with those last parsed.
+/// The settings are always current, since each `load` compares the file's bytes with those last parsed.
 pub struct ConfigFile {
     path: PathBuf,
     parsed: Mutex<(Vec<u8>, Arc<Config>)>,

@@ -16,7 +16,7 @@ use crate::ConfigFile;
 pub struct Home(PathBuf);
 
 impl Home {
-    /// `$MCP_CLI_HOME`, else `~/.mcp-cli`. Creates nothing.
+    /// Finds `$MCP_CLI_HOME`, or else `~/.mcp-cli`, without creating it.
     pub fn from_env() -> io::Result<Self> {
         let named = std::env::var_os("MCP_CLI_HOME")
             .filter(|value| !value.is_empty())
@@ -48,12 +48,12 @@ impl Home {
         ConfigFile::new(self.config_path())
     }
 
-    /// Holds one folder for each root that has been served.
+    /// This folder holds one folder for each root that has been served.
     pub fn projects_dir(&self) -> PathBuf {
         self.0.join("projects")
     }
 
-    /// One root's own state. `cache/` in it may be deleted at any time; the rest is kept.
+    /// This folder holds one root's state. `cache/` in it may be deleted at any time; the rest is kept.
     pub fn project_dir(&self, root: &Path) -> PathBuf {
         self.projects_dir().join(Self::project_id(root))
     }
@@ -62,7 +62,7 @@ impl Home {
         self.project_dir(root).join("cache")
     }
 
-    /// Held by the root's daemon for life. Holds the path of its socket.
+    /// The root's daemon locks this file for life, and writes its socket's path there.
     pub fn lock_file(&self, root: &Path) -> PathBuf {
         self.project_dir(root).join("lock")
     }
@@ -71,24 +71,24 @@ impl Home {
         self.project_dir(root).join("daemon.log")
     }
 
-    /// Exists once the user has trusted the root.
+    /// This file exists once the user has trusted the root.
     pub fn trust_file(&self, root: &Path) -> PathBuf {
         self.0
             .join("trust")
             .join(format!("{}.json", Self::project_id(root)))
     }
 
-    /// Names stored data, so it must never change.
+    /// This id names stored data, so it must never change.
     pub fn project_id(root: &Path) -> String {
         digest(&[root])
     }
 
-    /// Depends only on the user, this folder and the root, and always fits `sun_path`.
+    /// The path depends only on the user, this folder and the root, and always fits `sun_path`.
     pub fn socket(&self, root: &Path) -> PathBuf {
         socket_dir().join(format!("{}.sock", digest(&[&self.0, root])))
     }
 
-    /// Every root that has state here.
+    /// Lists every root that has state here.
     pub fn known_roots(&self) -> Vec<PathBuf> {
         let projects = self
             .projects_dir()
@@ -112,7 +112,7 @@ impl Home {
     }
 }
 
-/// Not `$TMPDIR` or `$XDG_RUNTIME_DIR`: agents pass on different environments, and must meet at one socket.
+/// This ignores `$TMPDIR` and `$XDG_RUNTIME_DIR`, since agents with different environments must meet.
 pub fn socket_dir() -> PathBuf {
     PathBuf::from(format!(
         "/tmp/mcp-cli-{}",
@@ -120,7 +120,7 @@ pub fn socket_dir() -> PathBuf {
     ))
 }
 
-/// A program's modification time in milliseconds, or 0.
+/// Returns a program's modification time in milliseconds, or 0.
 pub fn built_at(program: &Path) -> u64 {
     let modified = program
         .metadata()

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-/// `named` if given; else the project that holds the current directory.
+/// Returns `named` if given, and else the project that holds the current directory.
 pub fn find_root(named: Option<&Path>) -> io::Result<PathBuf> {
     let Some(named) = named else {
         let current = std::env::current_dir()?;

@@ -50,7 +50,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// For `map_err`: "cannot ACTION PATH: cause".
+    /// Returns a function for `map_err` that gives "cannot ACTION PATH: cause".
     pub(crate) fn io(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> Self {
         let path = path.to_owned();
         move |cause| Self::Io {

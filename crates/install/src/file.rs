@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use crate::Error;
 use crate::document::line_at;
 
-/// As many links as Linux follows.
+/// Linux follows this many links too.
 const MAX_LINKS: usize = 40;
 
-/// The file's text, or `None` if there is no such file.
+/// Returns the file's text, or `None` if there is no such file.
 pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
     let bytes = match fs::metadata(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),

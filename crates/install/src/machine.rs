@@ -17,12 +17,12 @@ pub struct Machine {
     pub bridge: PathBuf,
     /// The folders of `$PATH`.
     pub path: Vec<PathBuf>,
-    /// Looks up a variable that moves an agent's folder, such as `CODEX_HOME`.
+    /// This looks up a variable that moves an agent's folder, such as `CODEX_HOME`.
     pub variable: fn(&str) -> Option<PathBuf>,
 }
 
 impl Machine {
-    /// The surroundings of this process.
+    /// Reads the surroundings of this process.
     pub fn current(state: &Path, project: &Path) -> Result<Self, Error> {
         let variable = |name: &str| std::path::absolute(env::var_os(name)?).ok();
         let program = env::current_exe()
@@ -41,12 +41,12 @@ impl Machine {
         })
     }
 
-    /// The folder that `variable` names, else `default` in the home folder.
+    /// Returns the folder that `variable` names, else `default` in the home folder.
     pub(crate) fn folder(&self, variable: &str, default: &str) -> PathBuf {
         (self.variable)(variable).unwrap_or_else(|| self.home.join(default))
     }
 
-    /// The file that `program`, a bare name or an absolute path, would start.
+    /// Finds the file that `program`, a bare name or an absolute path, would start.
     pub(crate) fn find(&self, program: &str) -> Option<PathBuf> {
         if program.contains('/') {
             return Some(self.project.join(program)).filter(|file| file.is_file());
@@ -61,7 +61,7 @@ impl Machine {
         matches!((program.canonicalize(), self.bridge.canonicalize()), (Ok(a), Ok(b)) if a == b)
     }
 
-    /// How a configuration should name the bridge.
+    /// Says how a configuration should name the bridge.
     ///
     /// A link on `$PATH` wins over the file behind it, which package managers
     /// move at each upgrade. A file that is `shared` with a team gets the bare

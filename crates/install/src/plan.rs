@@ -23,11 +23,11 @@ pub struct Plan {
 
 pub struct FileEdit {
     pub path: PathBuf,
-    /// Empty if the file is already as it should be.
+    /// This is empty if the file is already as it should be.
     pub changes: Vec<Change>,
     /// Where [`Plan::commit`] saved the old text.
     pub backup: Option<PathBuf>,
-    /// `None` is no file, or no receipt.
+    /// Each holds the text and the receipt, either of which may be absent.
     old: (Option<String>, Option<Receipt>),
     new: (Option<String>, Option<Receipt>),
 }
@@ -47,12 +47,12 @@ impl Plan {
     ) -> Result<Self, Error> {
         let command = &machine.command(options.scope == Scope::Project)?;
         let request = Request {
-            agent,
+            servers: agent.servers,
             command,
             options,
         };
         Ok(Self {
-            permits: request.permits(),
+            permits: agent.permits(&request),
             ..Self::new(machine, agent, &request, Goal::Install)?
         })
     }
@@ -132,7 +132,7 @@ impl FileEdit {
             receipt.created_file = !path.is_symlink();
             receipt.created_folder = path.parent().is_some_and(|folder| !folder.exists());
         }
-        // With no receipt, as when dotfiles came from another machine, go by the looks.
+        // With no receipt, as when dotfiles came from another machine, settings that look like ours count as ours.
         if old_receipt.is_none() {
             config
                 .preference_in(request, &*document)
@@ -151,17 +151,17 @@ impl FileEdit {
             Goal::Install => (config.settings)(request),
             Goal::Uninstall => Vec::new(),
         };
-        let misshapen = |(key, expected)| Error::Shape {
+        let wrong_type = |(key, expected)| Error::Shape {
             path: path.clone(),
             key,
             expected,
         };
         if goal == Goal::Uninstall {
-            document.remove(&request.agent.entry_key());
+            document.remove(&request.entry_key());
         }
         receipt
             .reconcile(&mut *document, &wanted)
-            .map_err(misshapen)?;
+            .map_err(wrong_type)?;
 
         let mut text = document::render(&*document, original);
         // Adding a key can unfold a one-line table, which only the original text folds again.
@@ -233,7 +233,7 @@ fn delete(path: &Path, receipt: Option<&Receipt>) -> Result<(), Error> {
     Ok(())
 }
 
-/// What an install with any flags would write to this file.
+/// Lists what an install with any flags would write to this file.
 fn every_setting(config: &ConfigFile, request: &Request) -> Vec<Setting> {
     [(false, false), (false, true), (true, false)]
         .into_iter()

@@ -29,10 +29,10 @@ struct Applied {
 }
 
 /// A key whose value is of the wrong kind, and the kind that it should be.
-pub(crate) type Misshapen = (String, &'static str);
+pub(crate) type WrongType = (String, &'static str);
 
 impl Receipt {
-    /// The backup from before the first install, if only installs have made `text` of it.
+    /// Returns the backup from before the first install, if nothing but installs has changed it into `text`.
     pub fn original_of(&self, text: &str) -> Option<&Path> {
         let (backup, written) = self.original.as_ref()?;
         (*written == xxh3_64(text.as_bytes())).then_some(backup)
@@ -61,7 +61,7 @@ impl Receipt {
         &mut self,
         document: &mut dyn Document,
         wanted: &[Setting],
-    ) -> Result<(), Misshapen> {
+    ) -> Result<(), WrongType> {
         for mut applied in std::mem::take(&mut self.applied).into_iter().rev() {
             let key = &applied.setting.key;
             let successor = wanted
@@ -92,7 +92,7 @@ impl Receipt {
         Ok(())
     }
 
-    /// A receipt that is right whether the file is in this state or in `other`'s.
+    /// Makes a receipt that is right whether the file is in this state or in `other`'s.
     pub fn merged(&self, other: &Self) -> Self {
         let mut merged = self.clone();
         merged.applied.extend(
@@ -112,10 +112,10 @@ impl Receipt {
         merged
     }
 
-    fn apply(&mut self, document: &mut dyn Document, setting: &Setting) -> Result<(), Misshapen> {
+    fn apply(&mut self, document: &mut dyn Document, setting: &Setting) -> Result<(), WrongType> {
         let key = setting.key.as_slice();
         let previous = document.get(key).filter(|value| !value.is_null());
-        let obstacle = document::obstacle(document, key);
+        let obstacle = document::non_table_parent(document, key);
         let user_chose =
             matches!(setting.want, Want::Default(_)) && (previous.is_some() || obstacle.is_some());
         if user_chose || setting.holds(document) {
@@ -172,7 +172,7 @@ impl Applied {
         let key = &self.setting.key;
         match (&self.setting.want, &self.previous) {
             _ if !self.setting.holds(document) => {}
-            (Want::Item(item), _) => document.pull(key, item),
+            (Want::Item(item), _) => document.remove_item(key, item),
             (_, Some(previous)) => document.set(key, previous),
             (_, None) => document.remove(key),
         }

@@ -30,7 +30,7 @@ pub enum State {
     Unreadable,
 }
 
-/// One entry for each agent that is on the machine, and one for each that the
+/// Returns one entry for each agent that is on the machine, and one for each that the
 /// project's own files register us with. It only reads.
 pub fn registrations(machine: &Machine) -> Vec<Registration> {
     let mut found: Vec<Registration> = Vec::new();
@@ -64,10 +64,10 @@ pub fn registrations(machine: &Machine) -> Vec<Registration> {
     found
 }
 
-/// For recognising what an install wrote, whatever its command and flags were.
+/// Makes a request for recognising what an install wrote, whatever its command and flags were.
 pub(crate) fn any_request(agent: &Agent, scope: Scope) -> Request<'_> {
     Request {
-        agent,
+        servers: agent.servers,
         command: "",
         options: Options {
             scope,
@@ -89,7 +89,7 @@ fn inspect(
             continue;
         };
         let document = document::parse(&path, &file::read(&path)?.unwrap_or_default())?;
-        entry = entry.or_else(|| document.get(&agent.entry_key()));
+        entry = entry.or_else(|| document.get(&request.entry_key()));
         if entry.is_none() {
             break;
         }

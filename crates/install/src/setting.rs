@@ -17,11 +17,11 @@ pub(crate) struct Setting {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Want {
-    /// This value, whatever was there.
+    /// The key gets this value, whatever was there.
     Value(Value),
-    /// This value, unless the user has chosen one.
+    /// The key gets this value, unless the user has chosen one.
     Default(Value),
-    /// A list that has this item.
+    /// The key is a list that has this item.
     Item(String),
 }
 

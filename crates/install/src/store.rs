@@ -15,7 +15,7 @@ use crate::receipt::Receipt;
 use crate::{Error, Machine, file};
 
 const VERSION: u32 = 1;
-/// For each agent and file name.
+/// This many backups are kept for each agent and file name.
 const BACKUPS_KEPT: usize = 20;
 
 #[derive(Serialize, Deserialize)]

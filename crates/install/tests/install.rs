@@ -31,7 +31,7 @@ struct Home {
 }
 
 fn agent(id: &str) -> &'static Agent {
-    Agent::by_id(id).unwrap()
+    mcp_cli_install::AGENTS.iter().find(|agent| agent.id == id).unwrap()
 }
 
 impl Home {

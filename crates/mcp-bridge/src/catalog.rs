@@ -11,7 +11,7 @@ pub(crate) struct Catalog {
     pub can_grow: bool,
     state: Mutex<State>,
     announce: watch::Sender<()>,
-    /// Never read, so that a clone of it also learns of changes from before it was made.
+    /// This is never read, so that a clone of it also learns of changes from before it was made.
     changes: watch::Receiver<()>,
 }
 
@@ -35,7 +35,7 @@ impl Catalog {
         }
     }
 
-    /// The tools, for a client that is about to be sent them.
+    /// Returns the tools, and notes that the client is about to be sent them.
     pub(crate) fn hand_out(&self) -> Vec<Value> {
         let mut state = self.state.lock();
         state.client_has_them = true;
@@ -52,7 +52,7 @@ impl Catalog {
         }
     }
 
-    /// Changes whenever the client's list goes out of date.
+    /// Returns a channel that changes whenever the client's list goes out of date.
     pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.changes.clone()
     }

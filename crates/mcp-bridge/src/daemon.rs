@@ -11,9 +11,7 @@ use tokio::sync::{Mutex, Notify};
 
 use crate::link::{Failure, Link};
 
-/// So a request that crashes the daemon does not do it forever.
-const ATTEMPTS: usize = 3;
-const STOP_PATIENCE: Duration = Duration::from_secs(10);
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub(crate) struct Daemon {
     endpoint: Endpoint,
@@ -47,7 +45,7 @@ impl Daemon {
         params: &M::Params,
         repeatable: bool,
     ) -> Result<M::Reply, Error> {
-        for _ in 0..ATTEMPTS {
+        for _ in 0..client::ATTEMPTS {
             let link = self.connect().await?;
             match link.call::<M>(params).await {
                 Ok(reply) => return Ok(reply),
@@ -56,21 +54,14 @@ impl Daemon {
                     if !repeatable {
                         return Err(client::outcome_unknown());
                     }
-                    tokio::time::timeout(STOP_PATIENCE, link.closed())
-                        .await
-                        .ok();
+                    tokio::time::timeout(STOP_TIMEOUT, link.closed()).await.ok();
                 }
                 Err(Failure::Error(error)) => return Err(error),
                 Err(Failure::Lost) if !repeatable => return Err(client::outcome_unknown()),
                 Err(Failure::Lost | Failure::NotSent) => {}
             }
         }
-        let log = self.endpoint.home.log_file(self.root());
-        let message = format!(
-            "the daemon stopped {ATTEMPTS} times in a row. Nothing was written. See {}",
-            log.display()
-        );
-        Err(Error::new(Kind::Unavailable, message))
+        Err(client::keeps_stopping(&self.endpoint.log_file()))
     }
 
     pub(crate) async fn connect(&self) -> Result<Arc<Link>, Error> {

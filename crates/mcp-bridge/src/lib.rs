@@ -32,7 +32,7 @@ use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use serde_json::{Map, Value};
 
-/// Well over a frame, so that a call that is too large gets our error, which says what to do.
+/// This is well over a frame, so that a call that is too large gets our error, which says what to do.
 const MAX_LINE_BYTES: usize = 4 * protocol::frame::MAX_BYTES;
 
 pub struct Options {
@@ -80,7 +80,7 @@ pub fn run(options: Options) -> io::Result<()> {
     result
 }
 
-/// One tool call, routed and retried as an agent's would be.
+/// Makes one tool call, routed and retried as an agent's would be.
 pub fn call_once(
     endpoint: Endpoint,
     session: SessionParams,

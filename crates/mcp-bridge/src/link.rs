@@ -22,17 +22,17 @@ pub(crate) enum Failure {
     Error(Error),
 }
 
-/// Takes a response's frame, which only its caller knows how to parse.
+/// This takes a response's frame, which only its caller knows how to parse.
 type Answer = oneshot::Sender<Result<Vec<u8>, Failure>>;
 type Awaited = Mutex<HashMap<u64, Answer>>;
 
 struct Outgoing {
     frame: Vec<u8>,
-    /// `None` for a notification.
+    /// A notification awaits nothing.
     awaited: Option<(u64, Answer)>,
 }
 
-/// Dropping it closes the connection.
+/// Dropping a link closes the connection.
 pub(crate) struct Link {
     queue: mpsc::UnboundedSender<Outgoing>,
     next_id: AtomicU64,

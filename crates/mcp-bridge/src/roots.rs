@@ -12,7 +12,7 @@ use rmcp::service::{Peer, RequestContext};
 /// Editors start their servers in `/` or in the home folder.
 pub(crate) use worktree::is_too_broad as is_no_project;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 const REQUEST_KEY: &str = "roots";
 
 pub(crate) fn are_offered(context: &RequestContext<RoleServer>) -> bool {
@@ -25,7 +25,7 @@ pub(crate) fn are_offered(context: &RequestContext<RoleServer>) -> bool {
 pub(crate) async fn ask(peer: &Peer<RoleServer>) -> Option<PathBuf> {
     peer.peer_info()?.capabilities.roots.as_ref()?;
     project_in(
-        tokio::time::timeout(PATIENCE, peer.list_roots())
+        tokio::time::timeout(TIMEOUT, peer.list_roots())
             .await
             .ok()?
             .ok()?,

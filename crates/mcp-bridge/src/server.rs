@@ -22,7 +22,7 @@ use crate::roots;
 use crate::router::Router;
 
 /// Codex waits about a second for a server's tools.
-const LIST_PATIENCE: Duration = Duration::from_millis(300);
+const LIST_TIMEOUT: Duration = Duration::from_millis(300);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// A model pays for these words on every turn.
 const INSTRUCTIONS: &str = "Prefer these tools to the shell for reading, searching and git.";
@@ -129,7 +129,7 @@ impl ServerHandler for Server {
                 }
                 shared.refresh_tools().await;
             });
-            timeout(LIST_PATIENCE, refresh).await.ok();
+            timeout(LIST_TIMEOUT, refresh).await.ok();
         }
         let tools = self
             .0

@@ -3,7 +3,7 @@
 use rustix::process::{getpgid, getppid, setpgid};
 use tokio::signal::unix::{SignalKind, signal};
 
-/// What a shell reports for a program that SIGTERM ended.
+/// A shell reports this for a program that SIGTERM ended.
 const EXIT_CODE: i32 = 143;
 
 /// Codex signals our process group, then waits up to two seconds for the group to be empty before

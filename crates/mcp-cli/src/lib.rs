@@ -13,7 +13,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use protocol::tools::{GrepArguments, ReadArguments};
 
 use commands::{
@@ -108,7 +108,7 @@ fn dispatch(project: &Project, command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(project, args),
         Command::Registry(command) => registry::run(project, command),
         Command::Mount(command) => mount::run(project, command),
-        Command::Completions { shell } => manuals::completions(shell),
-        Command::Manpages { folder } => manuals::manpages(&folder),
+        Command::Completions { shell } => manuals::completions(Cli::command(), shell),
+        Command::Manpages { folder } => manuals::manpages(Cli::command(), &folder),
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, anyhow, bail};
 use serde_json::{Value, json};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Starts the bridge as an agent would, and times one tool call.
 pub(crate) fn round_trip(root: &Path) -> Result<Duration> {
@@ -47,7 +47,7 @@ pub(crate) fn round_trip(root: &Path) -> Result<Duration> {
             json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
         )?;
         loop {
-            let line = messages.recv_timeout(PATIENCE).map_err(|_| {
+            let line = messages.recv_timeout(TIMEOUT).map_err(|_| {
                 anyhow!("no answer to {method}. Run `mcp-cli stop`, then try again")
             })?;
             let message: Value = serde_json::from_str(&line)?;

@@ -13,7 +13,7 @@ use protocol::methods::daemon::{DaemonStatus, IndexState};
 const QUIET_FOR: Duration = Duration::from_millis(250);
 const REFRESH: Duration = Duration::from_millis(100);
 
-/// Dropping it clears the bar.
+/// Dropping this clears the bar.
 pub(crate) struct Bar(Option<(mpsc::Sender<()>, JoinHandle<()>)>);
 
 /// On a terminal, shows the index's progress once the call has taken a while.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use client::{Caller, Endpoint};
+use client::{Client, Endpoint};
 use protocol::methods::daemon::SessionParams;
 use protocol::methods::mcp::{Content, ToolReply};
 use serde::Serialize;
@@ -27,8 +27,8 @@ impl Project {
     }
 
     /// Calls methods in the command line's session, with our environment.
-    pub(crate) fn caller(&self) -> Result<Caller> {
-        Ok(Caller::new(
+    pub(crate) fn caller(&self) -> Result<Client> {
+        Ok(Client::new(
             self.endpoint()?,
             Self::session_with_environment(),
         ))

@@ -34,7 +34,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// JSON-RPC's own numbers where it has one. Programs should match on the kind.
+    /// Returns JSON-RPC's own number where it has one. Programs should match on the kind.
     fn code(self) -> i32 {
         match self {
             Self::BadJson => -32700,
@@ -53,7 +53,7 @@ impl Kind {
 #[error("{message}")]
 pub struct Error {
     pub kind: Kind,
-    /// For people and models: what failed, whether anything was written, and what to try.
+    /// This tells people and models what failed, whether anything was written, and what to try.
     pub message: String,
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::{Error, Kind};
 
 pub const MAX_BYTES: usize = 16 << 20;
-/// What a result's lists and text may take, leaving room for the fields round them.
+/// A result's lists and text may take this much, which leaves space for the fields around them.
 pub const MAX_PAYLOAD_BYTES: usize = MAX_BYTES - (64 << 10);
 pub const HEADER_BYTES: usize = 4;
 
@@ -57,7 +57,7 @@ pub fn read(reader: &mut impl Read, body: &mut Vec<u8>) -> io::Result<()> {
     reader.read_exact(body)
 }
 
-/// The bytes that `text` takes inside a JSON string.
+/// Returns the bytes that `text` takes inside a JSON string.
 pub fn escaped_length(text: &str) -> usize {
     let width = |byte: u8| match byte {
         b'"' | b'\\' | b'\n' | b'\r' | b'\t' => 2,
@@ -67,23 +67,23 @@ pub fn escaped_length(text: &str) -> usize {
     text.bytes().map(width).sum()
 }
 
-/// The longest start of `text` that takes at most `room` bytes as JSON, in whole lines where one fits.
-pub fn fitting_prefix(text: &str, room: usize) -> &str {
-    if text.len() * 6 <= room {
+/// Returns the longest start of `text` that takes at most `budget` bytes as JSON, in whole lines where one fits.
+pub fn fitting_prefix(text: &str, budget: usize) -> &str {
+    if text.len() * 6 <= budget {
         return text;
     }
-    let (mut end, mut left) = (0, room);
+    let (mut end, mut left) = (0, budget);
     for line in text.split_inclusive('\n') {
         match left.checked_sub(escaped_length(line)) {
             Some(rest) => (end, left) = (end + line.len(), rest),
-            None if end == 0 => return &text[..text.floor_char_boundary(room / 6)],
+            None if end == 0 => return &text[..text.floor_char_boundary(budget / 6)],
             None => break,
         }
     }
     &text[..end]
 }
 
-/// The bytes that `value` takes as JSON.
+/// Returns the bytes that `value` takes as JSON.
 pub fn json_length(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
 }

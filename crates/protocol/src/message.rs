@@ -14,7 +14,7 @@ const RESPONSE_START: &str = r#"{"jsonrpc":"2.0","id":"#;
 
 #[derive(Debug, Deserialize)]
 pub struct Request {
-    /// Absent in a notification.
+    /// A notification has no id.
     pub id: Option<Box<RawValue>>,
     pub method: String,
     pub params: Option<Box<RawValue>>,
@@ -64,7 +64,7 @@ impl<R> Incoming<'_, R> {
     }
 }
 
-/// The id of a response from [`encode_response`], found without parsing its result.
+/// Finds the id of a response from [`encode_response`], without parsing its result.
 pub fn response_id(body: &[u8]) -> Option<u64> {
     let rest = body.strip_prefix(RESPONSE_START.as_bytes())?;
     let digits = rest.split(|&byte| byte == b',').next()?;

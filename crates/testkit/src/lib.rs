@@ -16,7 +16,7 @@ pub use rpc::{Failure, Rpc, ToolText};
 pub use serde_json::{Value, json};
 pub use skip::{skip, skip_unless_installed};
 
-/// One of the three programs, from `$MCP_CLI_BIN_DIR` or else from the build that made this one.
+/// Finds one of the three programs, from `$MCP_CLI_BIN_DIR` or else from the build that made this one.
 pub fn program(name: &str) -> PathBuf {
     let built_beside = || {
         let folder = std::env::current_exe()
@@ -62,7 +62,7 @@ pub fn is_alive(pid: u32) -> bool {
         && !is_zombie
 }
 
-/// SIGKILL, for a process that the caller started. Returns once it is gone.
+/// Sends SIGKILL to a process that the caller started, and returns once it is gone.
 pub fn kill(pid: u32) {
     rustix::process::kill_process(
         rustix::process::Pid::from_raw(pid as i32).unwrap(),
@@ -72,7 +72,7 @@ pub fn kill(pid: u32) {
     wait_until("the process is gone", || !is_alive(pid));
 }
 
-/// A figure in kibibytes from `/proc/PID/status`, such as `RssAnon`, as bytes.
+/// Reads a figure in kibibytes from `/proc/PID/status`, such as `RssAnon`, as bytes.
 pub fn memory(pid: u32, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
     let value = status

@@ -11,12 +11,12 @@ use tempfile::TempDir;
 
 use crate::{Bridge, Rpc, program, wait_until};
 
-/// Dropping it stops its daemon.
+/// Dropping a project stops its daemon.
 pub struct Project {
     pub root: PathBuf,
     pub home: PathBuf,
     pub state: PathBuf,
-    /// Holds the three above, and whatever a test wants outside the root.
+    /// This folder holds the three above, and whatever a test wants outside the root.
     pub scratch: PathBuf,
     _folder: TempDir,
 }
@@ -49,7 +49,7 @@ impl Output {
         }
     }
 
-    /// Standard output, of a program that succeeded.
+    /// Returns the standard output of a program that succeeded.
     #[track_caller]
     pub fn ok(self) -> String {
         assert_eq!(self.code, Some(0), "{self:#?}");
@@ -64,7 +64,7 @@ impl Default for Project {
 }
 
 impl Project {
-    /// An empty root that is no repository.
+    /// Makes an empty root that is no repository.
     pub fn new() -> Self {
         let folder = tempfile::Builder::new()
             .prefix("mcp-cli-test-")
@@ -92,7 +92,7 @@ impl Project {
         project
     }
 
-    /// An existing tree, with fresh state.
+    /// Uses an existing tree, with fresh state.
     pub fn at(root: &Path) -> Self {
         let mut project = Self::new();
         project.root = root.canonicalize().unwrap();
@@ -119,7 +119,7 @@ impl Project {
         self.write(self.state.join("config.toml"), toml);
     }
 
-    /// Any program, in the root, cut off from the user's configuration.
+    /// Prepares any program to run in the root, cut off from the user's configuration.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command
@@ -174,7 +174,7 @@ impl Project {
         self.git(&["commit", "-q", "--allow-empty", "-m", message]);
     }
 
-    /// `mcp-cli --root ROOT`.
+    /// Prepares `mcp-cli --root ROOT`.
     pub fn cli_command(&self) -> Command {
         let mut command = self.command(program("mcp-cli"));
         command.arg("--root").arg(&self.root);
@@ -185,7 +185,7 @@ impl Project {
         Output::of(self.cli_command().args(arguments), b"")
     }
 
-    /// A new connection with no session, to a daemon that is started if need be.
+    /// Opens a connection with no session, to a daemon that is started if need be.
     pub fn rpc(&self) -> Rpc {
         Rpc::connect(&self.socket()).unwrap_or_else(|_| {
             self.cli(&["call", "ping"]).ok();
@@ -193,7 +193,7 @@ impl Project {
         })
     }
 
-    /// A connection with a session, and our commands' environment, as a bridge opens it.
+    /// Opens a connection with a session, and our commands' environment, as a bridge opens it.
     pub fn agent(&self, id: &str) -> Rpc {
         let command = self.command("sh");
         let text = |text: &OsStr| text.to_string_lossy().into_owned();
@@ -206,7 +206,7 @@ impl Project {
         rpc
     }
 
-    /// [`Project::rpc`], once the index is ready.
+    /// Like [`Project::rpc`], but waits until the index is ready.
     pub fn indexed(&self) -> Rpc {
         let mut rpc = self.rpc();
         wait_until("the index is ready", || {
@@ -215,7 +215,7 @@ impl Project {
         rpc
     }
 
-    /// A bridge in the root, after its handshake.
+    /// Starts a bridge in the root, and completes its handshake.
     pub fn bridge(&self, arguments: &[&str]) -> Bridge {
         let mut bridge = Bridge::spawn(self.command(program("mcp-cli-bridge")).args(arguments));
         bridge.initialize(json!({}));
@@ -226,7 +226,7 @@ impl Project {
         config::Home::at(self.state.clone()).socket(&self.root)
     }
 
-    /// The daemon's own folder under `MCP_CLI_HOME`.
+    /// Returns the daemon's own folder under `MCP_CLI_HOME`.
     pub fn project_state(&self) -> PathBuf {
         config::Home::at(self.state.clone()).project_dir(&self.root)
     }

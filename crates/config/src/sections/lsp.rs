@@ -10,14 +10,14 @@ use serde_json::{Map, Value};
 #[serde(default, deny_unknown_fields)]
 pub struct Lsp {
     pub enabled: bool,
-    /// The longest that references or diagnostics wait.
+    /// References and diagnostics wait at most this long.
     pub wait: Seconds,
-    /// The part of that which references spend on a server that is loading.
+    /// References wait at most this long for a server that is loading.
     pub loading_wait: Seconds,
-    /// How long an edit's reply waits for new errors.
+    /// An edit's reply waits at most this long for new errors.
     pub edit_wait: Seconds,
     pub hang_timeout: Seconds,
-    /// Zero is never.
+    /// With zero, an idle server is never stopped.
     pub idle_timeout: Seconds,
     /// New servers, and changes to the built-in ones.
     pub servers: BTreeMap<String, Server>,

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Registry {
-    /// For each handler that sets none of its own. Written in seconds.
+    /// This applies to each handler that sets none of its own, and is written in seconds.
     #[serde(deserialize_with = "seconds")]
     pub timeout: Duration,
 }

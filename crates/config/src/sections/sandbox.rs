@@ -9,11 +9,11 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 pub struct Sandbox {
     pub mode: SandboxMode,
-    /// Gives commands the machine's network.
+    /// Whether commands get the machine's network.
     pub network: bool,
-    /// More that commands may write.
+    /// Commands may write these too.
     pub write: Vec<ProjectPath>,
-    /// What commands may not read.
+    /// Commands may not read these.
     pub hide: Vec<ProjectPath>,
     /// False does without user namespaces, as where they are forbidden.
     pub namespaces: bool,
@@ -56,7 +56,7 @@ impl Sandbox {
     }
 }
 
-/// Absolute, or from the home folder after `~`, or else from the root.
+/// A path that is absolute, or starts at the home folder after `~`, or else starts at the root.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 pub struct ProjectPath(PathBuf);
 

@@ -4,7 +4,7 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstObjectProp, CstRootNode};
 use serde_json::Value;
 
-use super::{Document, SyntaxError};
+use super::keyed::{Document, SyntaxError};
 
 /// JavaScript writes half a surrogate pair where it cut a string, which the
 /// parser refuses. Such escapes are masked with a noncharacter while we edit.
@@ -116,7 +116,7 @@ impl Document for Json {
         }
     }
 
-    fn pull(&mut self, key: &[String], item: &str) {
+    fn remove_item(&mut self, key: &[String], item: &str) {
         for element in self
             .list(key)
             .map(|list| list.elements())

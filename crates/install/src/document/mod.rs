@@ -1,32 +1,17 @@
 //! A configuration file that can be edited by key, keeping its comments and layout.
 
 mod json;
+mod keyed;
 mod toml;
 
 use std::path::Path;
 
-use serde_json::Value;
 use similar::{Algorithm, capture_diff_slices};
 
+pub(crate) use self::keyed::{Document, line_at};
 use crate::Error;
 
 const BOM: &str = "\u{feff}";
-
-/// A key is never empty. Its parents are tables, or missing: see [`obstacle`].
-pub(crate) trait Document {
-    fn get(&self, key: &[String]) -> Option<Value>;
-    /// Creates missing parents.
-    fn set(&mut self, key: &[String], value: &Value);
-    fn remove(&mut self, key: &[String]);
-    /// Appends to the list at `key`, which exists.
-    fn push(&mut self, key: &[String], item: &str);
-    /// Takes every copy of `item` from the list at `key`.
-    fn pull(&mut self, key: &[String], item: &str);
-    fn text(&self) -> String;
-}
-
-/// The line and the reason.
-type SyntaxError = (usize, String);
 
 /// Parses `text` as the TOML or JSON that `path` promises.
 pub(crate) fn parse(path: &Path, text: &str) -> Result<Box<dyn Document>, Error> {
@@ -46,8 +31,11 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Box<dyn Document>, Error>
     })
 }
 
-/// The parent of `key` that is not a table, if there is one.
-pub(crate) fn obstacle<'a>(document: &dyn Document, key: &'a [String]) -> Option<&'a [String]> {
+/// Finds the parent of `key` that is not a table, if there is one.
+pub(crate) fn non_table_parent<'a>(
+    document: &dyn Document,
+    key: &'a [String],
+) -> Option<&'a [String]> {
     parents(key).find(|parent| {
         document
             .get(parent)
@@ -55,12 +43,12 @@ pub(crate) fn obstacle<'a>(document: &dyn Document, key: &'a [String]) -> Option
     })
 }
 
-/// From the outermost inwards.
+/// Lists the parents of `key`, from the outermost inwards.
 pub(crate) fn parents(key: &[String]) -> impl Iterator<Item = &[String]> {
     (1..key.len()).map(|length| &key[..length])
 }
 
-/// The document's text with what the parsers drop put back from `original`:
+/// Returns the document's text with what the parsers drop put back from `original`:
 /// the BOM, each line's own ending, and the lack of a final newline.
 pub(crate) fn render(document: &dyn Document, original: &str) -> String {
     let body = original.strip_prefix(BOM).unwrap_or(original);
@@ -91,13 +79,4 @@ pub(crate) fn render(document: &dyn Document, original: &str) -> String {
         text.truncate(text.len() - last_ending.len());
     }
     text
-}
-
-/// The line, from 1, that holds the byte at `offset`.
-pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
-    text.iter()
-        .take(offset)
-        .filter(|byte| **byte == b'\n')
-        .count()
-        + 1
 }

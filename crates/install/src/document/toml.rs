@@ -5,7 +5,7 @@ use serde_json::Value;
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table};
 
-use super::{Document, SyntaxError, line_at};
+use super::keyed::{Document, SyntaxError, line_at};
 
 /// New tables get a `[header]` down to this depth, and dotted keys below it.
 const HEADER_DEPTH: usize = 2;
@@ -60,7 +60,7 @@ impl Toml {
         positions
     }
 
-    /// A table at the very end, below the comments that end the file now.
+    /// Adds a table at the very end, below the comments that end the file now.
     fn new_header(&mut self) -> Table {
         let mut table = Table::new();
         table.set_position(Some(
@@ -270,7 +270,7 @@ impl Document for Toml {
         }
     }
 
-    fn pull(&mut self, key: &[String], item: &str) {
+    fn remove_item(&mut self, key: &[String], item: &str) {
         if let Some(list) = self.list(key) {
             list.retain(|value| value.as_str() != Some(item));
         }

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use client::Caller;
+use client::Client;
 use serde_json::value::RawValue;
 
-use crate::Project;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -26,8 +26,8 @@ pub(crate) fn run(project: &Project, Args { method, json }: Args) -> Result<Exit
     };
     let params: &RawValue = serde_json::from_str(&json)
         .context(r#"the parameters must be JSON, such as '{"path": "README.md"}'"#)?;
-    // Without our environment, so that a command gets what any client of the socket would.
-    let caller = Caller::new(project.endpoint()?, Project::session());
+    // Our environment is left out, so that a command gets what any client of the socket would.
+    let caller = Client::new(project.endpoint()?, Project::session());
     let result: Box<RawValue> = caller.call_named(&method, &params)?;
     std::io::stdout().write_all(format!("{result}\n").as_bytes())?;
     Ok(ExitCode::SUCCESS)

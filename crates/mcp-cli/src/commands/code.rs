@@ -8,7 +8,8 @@ use clap::ValueEnum;
 use protocol::methods::code::{CodeDependencies, DependenciesParams};
 use protocol::tools::{CodeArguments, CodeOp};
 
-use crate::{Project, graph};
+use crate::graph;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {

@@ -10,7 +10,8 @@ use protocol::methods::daemon::{DaemonStatus, IndexState, Status};
 
 use super::{git, install, lsp, mount, registry, run, status};
 use crate::check::Check;
-use crate::{Project, probe};
+use crate::probe;
+use crate::project::Project;
 
 pub(crate) fn run(project: &Project) -> Result<ExitCode> {
     let endpoint = project.endpoint()?;
@@ -81,7 +82,7 @@ fn config(endpoint: &Endpoint) -> Check {
 }
 
 fn daemon(endpoint: &Endpoint, status: &Status) -> Vec<Check> {
-    let (identity, log) = (&status.identity, endpoint.home.log_file(&endpoint.root));
+    let (identity, log) = (&status.identity, endpoint.log_file());
     let mut checks = vec![Check::ok(
         "daemon",
         format!(

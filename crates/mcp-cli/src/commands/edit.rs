@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use clap::ArgGroup;
 use protocol::tools::EditArguments;
 
-use crate::Project;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("work").required(true).args(["path", "edits", "patch", "undo"]))]

@@ -5,8 +5,8 @@ use std::process::ExitCode;
 use protocol::methods::daemon::Status;
 use protocol::tools::{GitArguments, GitOp};
 
-use crate::Project;
 use crate::check::Check;
+use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(mut_arg("limit", |flag| flag.short('n').help("For log: the number of commits")))]

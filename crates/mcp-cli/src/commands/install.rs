@@ -9,7 +9,8 @@ use install::{AGENTS, Agent, FileEdit, Machine, Options, Plan, Registration, Sco
 use protocol::methods::daemon::Status;
 
 use crate::check::Check;
-use crate::{Project, paint};
+use crate::paint;
+use crate::project::Project;
 
 const ALL: &str = "all";
 
@@ -217,7 +218,7 @@ fn describe(found: &Registration) -> String {
     }
 }
 
-/// Lines for `doctor`.
+/// Returns the lines for `doctor`.
 pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
     let registrations = match machine(project) {
         Ok(machine) => install::registrations(&machine),
@@ -237,7 +238,7 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
     registrations.iter().map(check).collect()
 }
 
-/// Lines for `status`.
+/// Returns the lines for `status`.
 pub(crate) fn summary(project: &Project) -> Vec<String> {
     match machine(project) {
         Ok(machine) => install::registrations(&machine)

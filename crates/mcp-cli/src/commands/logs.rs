@@ -10,7 +10,7 @@ use crate::project::Project;
 /// Prints the older of the log's two files, then the newer. It starts no daemon.
 pub(crate) fn run(project: &Project) -> Result<ExitCode> {
     let endpoint = project.endpoint()?;
-    let newer = endpoint.home.log_file(&endpoint.root);
+    let newer = endpoint.log_file();
     if !newer.exists() {
         eprintln!(
             "No daemon has logged anything for {}.",

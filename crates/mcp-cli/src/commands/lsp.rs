@@ -4,10 +4,10 @@ use indicatif::DecimalBytes;
 use protocol::methods::daemon::Status;
 use protocol::methods::lsp::ServerStatus;
 
-use crate::Project;
 use crate::check::Check;
+use crate::project::Project;
 
-/// Lines for `doctor`. `status` is absent if the daemon does not answer.
+/// Returns the lines for `doctor`. `status` is absent if the daemon does not answer.
 pub(crate) fn checks(_project: &Project, status: Option<&Status>) -> Vec<Check> {
     let check = |server: &ServerStatus| match server.state.as_str() {
         "failed" | "silent" => {
@@ -20,7 +20,7 @@ pub(crate) fn checks(_project: &Project, status: Option<&Status>) -> Vec<Check> 
     status.into_iter().flat_map(servers).map(check).collect()
 }
 
-/// Lines for `status`: the servers that have been started.
+/// Returns the lines for `status`: the servers that have been started.
 pub(crate) fn summary(status: &Status) -> Vec<String> {
     let was_started = |server: &&ServerStatus| {
         !["missing", "untrusted", "stopped"].contains(&server.state.as_str())

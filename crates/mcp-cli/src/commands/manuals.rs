@@ -5,22 +5,21 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
+use clap::{Command, CommandFactory};
 
-use crate::Cli;
 use crate::programs::{BridgeArgs, DaemonArgs};
 
-pub(crate) fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
+pub(crate) fn completions(mut cli: Command, shell: clap_complete::Shell) -> Result<ExitCode> {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "mcp-cli", &mut script);
+    clap_complete::generate(shell, &mut cli, "mcp-cli", &mut script);
     std::io::stdout().write_all(&script)?;
     Ok(ExitCode::SUCCESS)
 }
 
-pub(crate) fn manpages(folder: &Path) -> Result<ExitCode> {
+pub(crate) fn manpages(cli: Command, folder: &Path) -> Result<ExitCode> {
     let write = || {
         std::fs::create_dir_all(folder)?;
-        [Cli::command(), DaemonArgs::command(), BridgeArgs::command()]
+        [cli, DaemonArgs::command(), BridgeArgs::command()]
             .into_iter()
             .try_for_each(|command| clap_mangen::generate_to(command, folder))
     };

@@ -8,8 +8,8 @@ use protocol::methods::daemon::Status;
 use protocol::methods::mcp::ExitStatus;
 use protocol::tools::RunArguments;
 
-use crate::Project;
 use crate::check::Check;
+use crate::project::Project;
 use crate::project::print_reply;
 
 /// The `timeout` program exits with this code too.
@@ -63,13 +63,13 @@ fn exit_code(exit: ExitStatus) -> ExitCode {
     ExitCode::from(if exit.timed_out { TIMED_OUT } else { code })
 }
 
-/// The sandbox as `config.toml` sets it, for trying out in this process.
+/// Makes the sandbox as `config.toml` sets it, for trying out in this process.
 pub(crate) fn sandbox(project: &Project) -> Result<Sandbox> {
     let config = project.endpoint()?.home.config_file().load()?;
     Ok(Sandbox::default().with_options(config.sandbox.options()))
 }
 
-/// Lines for `doctor`. A fault in `config.toml` has a line of its own.
+/// Returns the lines for `doctor`. An error in `config.toml` has a line of its own.
 pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
     let check = |sandbox: Sandbox| match sandbox.check() {
         Ok(isolation) if isolation.limitations.is_empty() => Check::ok("sandbox", isolation),

@@ -6,7 +6,8 @@ use std::process::ExitCode;
 use protocol::methods::Empty;
 use protocol::methods::daemon::Metrics;
 
-use crate::{Project, paint};
+use crate::paint;
+use crate::project::Project;
 
 pub(crate) fn run(project: &Project) -> anyhow::Result<ExitCode> {
     let mut out = anstream::stdout();

@@ -12,7 +12,8 @@ use protocol::methods::Empty;
 use protocol::methods::daemon::{DaemonStatus, IndexState, Status};
 
 use super::{git, install, lsp};
-use crate::{Project, paint};
+use crate::paint;
+use crate::project::Project;
 
 pub(crate) fn run(project: &Project) -> Result<ExitCode> {
     let own = project.endpoint()?;
@@ -48,7 +49,7 @@ pub(crate) fn run(project: &Project) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-/// A line on the daemon, one on the index, then any others.
+/// Gives a line on the daemon, one on the index, then any others.
 fn describe(endpoint: &Endpoint) -> Vec<String> {
     let on_disk = || match folder_bytes(&endpoint.home.cache_dir(&endpoint.root).join("index")) {
         0 => "index: none".to_owned(),

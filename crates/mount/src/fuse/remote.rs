@@ -4,7 +4,7 @@ use std::path::Path;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
-use client::{Caller, Endpoint};
+use client::{Client, Endpoint};
 use fuser::Errno;
 use protocol::methods::Empty;
 use protocol::methods::daemon::{Ping, SessionParams};
@@ -21,7 +21,7 @@ const CHUNK_BYTES: u64 = 4 << 20;
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 pub(crate) struct RegistryClient {
-    daemon: Caller,
+    daemon: Client,
     folder: String,
 }
 
@@ -32,7 +32,7 @@ impl RegistryClient {
             env: Some(client::environment()),
             ..SessionParams::default()
         };
-        let daemon = Caller::new(daemon, session);
+        let daemon = Client::new(daemon, session);
         daemon.call::<Ping>(&Empty {})?;
         let folder = folder.to_string_lossy().into_owned();
         Ok(Self { daemon, folder })

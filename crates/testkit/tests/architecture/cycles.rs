@@ -11,7 +11,9 @@ use crate::repository;
 
 /// The crates that have no cycle. Add one when it loses its last.
 const COVERED: &[&str] = &[
+    "client",
     "config",
+    "install",
     "daemon",
     "git",
     "lsp",

@@ -1,4 +1,4 @@
-//! Blocking calls in one session, to whichever daemon serves the root at the time.
+//! Makes blocking calls in one session, to whichever daemon serves the root at the time.
 //!
 //! Invariant: a call that may write is sent at most once.
 
@@ -11,21 +11,19 @@ use protocol::{Error, Kind, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Connection, Endpoint, outcome_unknown, unavailable};
+use crate::{ATTEMPTS, Connection, Endpoint, keeps_stopping, outcome_unknown};
 
-/// So a request that crashes the daemon does not do it forever.
-const ATTEMPTS: usize = 3;
-const STOP_PATIENCE: Duration = Duration::from_secs(10);
+const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_IDLE_CONNECTIONS: usize = 8;
 
-/// Threads may share one: each call has a connection to itself, so a slow one delays no other.
-pub struct Caller {
+/// Threads may share a client: each call has a connection to itself, so a slow one delays no other.
+pub struct Client {
     endpoint: Endpoint,
     session: SessionParams,
     idle: Mutex<Vec<Connection>>,
 }
 
-impl Caller {
+impl Client {
     /// Nothing is started until the first call.
     pub fn new(endpoint: Endpoint, session: SessionParams) -> Self {
         Self {
@@ -63,13 +61,9 @@ impl Caller {
             if !only_reads {
                 return Err(outcome_unknown());
             }
-            connection.wait_until_closed(STOP_PATIENCE);
+            connection.wait_until_closed(STOP_TIMEOUT);
         }
-        let log = self.endpoint.home.log_file(&self.endpoint.root);
-        Err(unavailable(format!(
-            "the daemon stopped {ATTEMPTS} times in a row. Nothing was written. See {}",
-            log.display()
-        )))
+        Err(keeps_stopping(&self.endpoint.log_file()))
     }
 
     /// The daemon may have idled out since a connection was last used, which a write must learn
