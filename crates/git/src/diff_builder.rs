@@ -62,7 +62,7 @@ impl<'a> DiffBuilder<'a> {
             }
             match self.remaining_bytes.checked_sub(patch.len()) {
                 Some(remaining) => self.remaining_bytes = remaining,
-                None => file.patch = Err(Withheld::NoRoom),
+                None => file.patch = Err(Withheld::OverLimit),
             }
         }
         self.files.push(file);

@@ -100,7 +100,7 @@ pub fn log(session: Session<'_>, cache: &HistoryCache, query: &LogQuery) -> Resu
     let commits = cache.logs.get_or_insert_with(&key, run)?;
     Ok(Log {
         commits: commits.iter().take(end).skip(query.skip).cloned().collect(),
-        more: commits.len() > end,
+        has_more: commits.len() > end,
     })
 }
 

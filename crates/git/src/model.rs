@@ -44,7 +44,7 @@ pub struct Status {
 pub struct Upstream {
     pub name: String,
     /// The numbers of commits ahead and behind, or `None` when the upstream branch is gone.
-    pub distance: Option<(usize, usize)>,
+    pub ahead_behind: Option<(usize, usize)>,
 }
 
 /// A line of `git status --porcelain -uall`.
@@ -108,7 +108,7 @@ pub enum Withheld {
     /// The file is over [`MAX_FILE_BYTES`], so it has no counts either.
     TooLarge,
     /// Earlier files used up [`MAX_PATCH_BYTES`].
-    NoRoom,
+    OverLimit,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -130,7 +130,7 @@ pub struct LogQuery {
 pub struct Log {
     pub commits: Vec<Commit>,
     /// Whether older commits match too.
-    pub more: bool,
+    pub has_more: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

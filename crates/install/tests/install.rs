@@ -31,7 +31,10 @@ struct Home {
 }
 
 fn agent(id: &str) -> &'static Agent {
-    mcp_cli_install::AGENTS.iter().find(|agent| agent.id == id).unwrap()
+    mcp_cli_install::AGENTS
+        .iter()
+        .find(|agent| agent.id == id)
+        .unwrap()
 }
 
 impl Home {

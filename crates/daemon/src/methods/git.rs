@@ -70,16 +70,16 @@ fn status(request: &Request, params: StatusParams) -> Result<StatusReply> {
         }
     }
     let (entries, truncated) = fitting(entries);
-    let distance = status
+    let ahead_behind = status
         .upstream
         .as_ref()
-        .and_then(|upstream| upstream.distance);
+        .and_then(|upstream| upstream.ahead_behind);
     Ok(StatusReply {
         branch: status.branch,
         head: status.head,
         upstream: status.upstream.map(|upstream| upstream.name),
-        ahead: distance.map(|(ahead, _)| ahead),
-        behind: distance.map(|(_, behind)| behind),
+        ahead: ahead_behind.map(|(ahead, _)| ahead),
+        behind: ahead_behind.map(|(_, behind)| behind),
         operation: status.operation,
         entries,
         folders,
@@ -182,7 +182,7 @@ fn log(request: &Request, params: LogParams) -> Result<LogReply> {
     let (commits, cut) = fitting(log.commits.iter().map(commit_reply));
     Ok(LogReply {
         commits,
-        truncated: cut || log.more,
+        truncated: cut || log.has_more,
     })
 }
 

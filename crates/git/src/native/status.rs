@@ -22,7 +22,7 @@ const CONFLICTS: [&[u8; 2]; 8] = [b"  ", b"DD", b"AU", b"UD", b"UA", b"DU", b"AA
 #[derive(Default)]
 pub struct Memos {
     staged: Memo<StagedKey, Arc<[Change]>>,
-    distance: Memo<(Oid, Oid), (usize, usize)>,
+    ahead_behind: Memo<(Oid, Oid), (usize, usize)>,
 }
 
 /// The staged changes depend on HEAD's tree, the index and the scope.
@@ -98,17 +98,17 @@ fn upstream(
         return Ok(None);
     };
     let name = name.to_str_lossy();
-    let distance = head
+    let ahead_behind = head
         .zip(repo.refname_to_id(&name).ok())
         .map(|(ours, theirs)| {
             let count = || Ok(repo.graph_ahead_behind(ours, theirs)?);
-            memos.distance.get((ours, theirs), count)
+            memos.ahead_behind.get((ours, theirs), count)
         });
     let short = name
         .strip_prefix("refs/remotes/")
         .or_else(|| name.strip_prefix("refs/heads/"));
     Ok(Some(Upstream {
         name: short.unwrap_or(&name).to_owned(),
-        distance: distance.transpose()?,
+        ahead_behind: ahead_behind.transpose()?,
     }))
 }

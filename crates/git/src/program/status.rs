@@ -44,13 +44,13 @@ fn read_header(header: &str, status: &mut Status) {
         ["#", "branch.oid", id] if id != "(initial)" => status.head = Some(id.into()),
         ["#", "branch.head", name] if name != "(detached)" => status.branch = Some(name.into()),
         ["#", "branch.upstream", name] => {
-            let (name, distance) = (name.into(), None);
-            status.upstream = Some(Upstream { name, distance });
+            let (name, ahead_behind) = (name.into(), None);
+            status.upstream = Some(Upstream { name, ahead_behind });
         }
         ["#", "branch.ab", ahead, behind] => {
             if let Some(upstream) = &mut status.upstream {
                 let count = |text: &str| text.trim_start_matches(['+', '-']).parse().ok();
-                upstream.distance = count(ahead).zip(count(behind));
+                upstream.ahead_behind = count(ahead).zip(count(behind));
             }
         }
         _ => {}

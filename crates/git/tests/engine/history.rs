@@ -69,7 +69,7 @@ fn the_log_shows_merges_follows_renames_and_finds_strings() {
                 limit,
                 ..LogQuery::default()
             };
-            repo.engine.log(&query, &Cancel::new()).unwrap().more
+            repo.engine.log(&query, &Cancel::new()).unwrap().has_more
         };
         assert!(more(5) && !more(6));
     }

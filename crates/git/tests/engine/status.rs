@@ -203,7 +203,7 @@ fn the_branch_its_upstream_and_an_operation_are_reported() {
             repo.status().upstream,
             Some(Upstream {
                 name: "base".into(),
-                distance: Some((2, 1))
+                ahead_behind: Some((2, 1))
             })
         );
         repo.assert_status_after_each(&["! git merge base"]);
@@ -216,7 +216,7 @@ fn the_branch_its_upstream_and_an_operation_are_reported() {
             (None, Some("rebase 1/2 of main"))
         );
         repo.assert_status_after_each(&["git rebase --abort; git update-ref -d refs/heads/base"]);
-        assert_eq!(repo.status().upstream.unwrap().distance, None);
+        assert_eq!(repo.status().upstream.unwrap().ahead_behind, None);
     }
 }
 

@@ -235,7 +235,7 @@ fn render(
         .sum();
     let is_whole = files
         .iter()
-        .all(|it| it.file.patch != Err(Withheld::NoRoom));
+        .all(|it| it.file.patch != Err(Withheld::OverLimit));
     match &files[..] {
         [] => {
             scope.check_exists(request)?;
@@ -311,7 +311,7 @@ fn push_overview(request: &Request, files: &[FilePatch], page: Page, reply: &mut
         }
     }
     let has_patch =
-        |it: &&FilePatch| !it.hunks.is_empty() || it.file.patch == Err(Withheld::NoRoom);
+        |it: &&FilePatch| !it.hunks.is_empty() || it.file.patch == Err(Withheld::OverLimit);
     let patches = files.iter().filter(has_patch).count();
     if taken < patches {
         reply.text += &format!(

@@ -57,7 +57,7 @@ pub(super) fn log(request: &Request, arguments: &GitArguments, scope: &GitScope)
             .iter()
             .map(|commit| clip(&headline(commit), budget / 2)),
     );
-    if log.more || shown < log.commits.len() {
+    if log.has_more || shown < log.commits.len() {
         reply += &format!(
             "{} shown; skip={} gives older ones",
             count(shown, "commit"),

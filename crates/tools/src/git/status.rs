@@ -140,8 +140,8 @@ fn heading(status: &Status) -> String {
         (Some(branch), None) => format!("{branch}, no commits yet"),
         (None, head) => format!("detached at {}", head.as_deref().map_or("nothing", short)),
     };
-    if let Some(git::Upstream { name, distance }) = &status.upstream {
-        heading += &match distance {
+    if let Some(git::Upstream { name, ahead_behind }) = &status.upstream {
+        heading += &match ahead_behind {
             Some((0, 0)) => format!(", level with {name}"),
             Some((ahead, 0)) => format!(", {ahead} ahead of {name}"),
             Some((0, behind)) => format!(", {behind} behind {name}"),

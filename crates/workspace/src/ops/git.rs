@@ -86,7 +86,7 @@ impl Request<'_> {
                 path: Some(path.clone()),
                 ..LogQuery::default()
             };
-            if self.git_log(&query)?.more {
+            if self.git_log(&query)?.has_more {
                 return Ok(());
             }
         }
