@@ -10,7 +10,7 @@ use std::thread;
 
 /// Each thread of a [`map`] may hold a syntax tree, so this bounds memory.
 const MAX_MAP_THREADS: usize = 8;
-/// Tree-sitter recurses on some deeply nested input.
+/// The stack is large because tree-sitter recurses on some deeply nested input.
 const MAP_STACK_BYTES: usize = 16 << 20;
 
 static CORES: LazyLock<usize> =
@@ -39,7 +39,7 @@ impl Batches {
     }
 }
 
-/// Runs `work` on this thread and on up to `threads - 1` more, telling it whether it is one of those.
+/// Runs `work` on this thread and up to `threads - 1` helpers. Its argument is true on a helper.
 pub fn run<T: Send>(threads: usize, work: impl Fn(bool) -> T + Sync) -> Vec<T> {
     run_on(thread::Builder::new, threads, work)
 }
@@ -60,7 +60,7 @@ pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<
     results.into_iter().map(|(_, result)| result).collect()
 }
 
-/// A helper that cannot be started is done without. A helper's panic is raised again here.
+/// The work goes on without a helper that cannot start. A helper's panic is raised again here.
 fn run_on<T: Send>(
     helper: impl Fn() -> thread::Builder,
     threads: usize,

@@ -6,32 +6,26 @@ use std::ops::Range;
 use parallel::Batches;
 use vfs::{Cancel, Contents, RelPath, Retain, Stamp, Vfs};
 
-use crate::found::{FileHits, Note, Tally};
+use crate::counts::{Counts, FileHits, Note, Span};
 use crate::pattern::{Scanner, searchable};
-use crate::{Error, Line, Pattern, Result};
+use crate::{Error, Pattern, Result};
 
-/// Fetching a file costs about as much as scanning this many bytes.
+/// Opening a file costs about as much as scanning this many bytes.
 const FILE_COST_BYTES: usize = 8 << 10;
 /// Less work than this does not repay starting a thread.
 const BYTES_PER_THREAD: usize = 1 << 20;
-/// Cancellation is noticed between pieces of this size.
+/// A large file is scanned in pieces of this size, with a check for cancellation between them.
 const PIECE_BYTES: usize = 4 << 20;
 
-/// Whole lines of a file, as the index last saw it.
-#[derive(Clone, Debug)]
-pub(crate) struct Span {
-    pub(crate) bytes: Range<usize>,
-    pub(crate) first_line: u64,
-}
-
+/// Says which part of a file to search, and what is known of the file.
 pub(crate) enum Extent {
-    /// Not indexed, so it may be binary.
+    /// The file is not indexed, so it is searched whole unless it proves to be binary.
     Unknown,
-    /// Searched even if binary.
+    /// The caller named the file, so it is searched even if it is binary.
     Named,
-    /// Known to be text, and searched whole.
+    /// The file is known to be text, and is searched whole.
     Text,
-    /// Byte ranges, and the number of each one's first line.
+    /// Only these byte ranges are searched. Each comes with the number of its first line.
     Blocks(Vec<Range<usize>>, Vec<u32>),
 }
 
@@ -52,13 +46,6 @@ impl<'a> Task<'a> {
         }
     }
 
-    pub(crate) fn named(path: &'a RelPath, stamp: Stamp) -> Self {
-        Self {
-            extent: Extent::Named,
-            ..Self::whole(path, stamp)
-        }
-    }
-
     fn cost(&self) -> usize {
         FILE_COST_BYTES
             + match &self.extent {
@@ -68,25 +55,24 @@ impl<'a> Task<'a> {
     }
 }
 
+/// Counts the matching lines of each task's file, on as many threads as the work repays.
 pub(crate) fn count(
     vfs: &Vfs,
     pattern: &Pattern,
     tasks: &[Task],
     cancel: &Cancel,
-) -> Result<Tally> {
+) -> Result<Counts> {
     if tasks.is_empty() {
-        return Ok(Tally::default());
+        return Ok(Counts::default());
     }
     let threads =
         (tasks.iter().map(Task::cost).sum::<usize>() / BYTES_PER_THREAD).clamp(1, tasks.len());
     let batches = Batches::new(tasks.len(), (tasks.len() / 256).clamp(1, 32));
-    let tallies = parallel::run(threads, |is_helper| {
-        let scanner = pattern.counting_scanner();
-        let scanner = if is_helper {
-            scanner.with_own_scratch()
-        } else {
-            scanner
-        };
+    let shares = parallel::run(threads, |is_helper| {
+        let mut scanner = pattern.scanner(false);
+        if is_helper {
+            scanner.use_own_scratch();
+        }
         let mut counter = Counter {
             contents: vfs.contents(),
             pattern,
@@ -94,21 +80,21 @@ pub(crate) fn count(
             cancel,
             buffer: Vec::new(),
         };
-        let mut tally = Tally::default();
+        let mut counts = Counts::default();
         while let Some(batch) = batches.take().filter(|_| !cancel.is_cancelled()) {
-            tasks[batch]
-                .iter()
-                .for_each(|task| counter.add(task, &mut tally));
+            for task in &tasks[batch] {
+                counter.add(task, &mut counts);
+            }
         }
-        tally
+        counts
     });
     if cancel.is_cancelled() {
         return Err(Error::Cancelled);
     }
-    let mut all = Tally::default();
-    for tally in tallies {
-        all.files.extend(tally.files);
-        all.notes.extend(tally.notes);
+    let mut all = Counts::default();
+    for counts in shares {
+        all.files.extend(counts.files);
+        all.notes.extend(counts.notes);
     }
     all.files.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(all)
@@ -130,7 +116,7 @@ struct Counted {
 }
 
 impl Counter<'_> {
-    fn add(&mut self, task: &Task, tally: &mut Tally) {
+    fn add(&mut self, task: &Task, counts: &mut Counts) {
         let counted = match &task.extent {
             Extent::Blocks(ranges, first_lines) => {
                 let counted = self.count_blocks(task, ranges, first_lines).transpose();
@@ -139,17 +125,17 @@ impl Counter<'_> {
             _ => self.count_whole(task),
         };
         let Counted { count, span, note } = counted.unwrap_or_else(|error| {
-            // A file that is gone since the barrier has no hits to miss.
+            // A file that was deleted after it was listed has no hits, and is no error.
             Counted {
                 note: (error.kind() != io::ErrorKind::NotFound).then_some(Note::Unreadable),
                 ..Counted::default()
             }
         });
-        tally
+        counts
             .notes
             .extend(note.map(|note| (task.path.clone(), note)));
         if count > 0 {
-            tally.files.push(FileHits {
+            counts.files.push(FileHits {
                 path: task.path.clone(),
                 count,
                 stamp: task.stamp,
@@ -159,117 +145,62 @@ impl Counter<'_> {
         }
     }
 
-    /// `None` if the file has changed since it was indexed.
+    /// Returns `None` if the file has changed since it was indexed.
     fn count_blocks(
         &mut self,
         task: &Task,
         ranges: &[Range<usize>],
         first_lines: &[u32],
     ) -> io::Result<Option<Counted>> {
-        self.contents.with_ranges(
-            task.path,
-            &task.stamp,
-            ranges,
-            task.retain,
-            &mut self.buffer,
-            |bytes_of| {
-                let mut counted = Counted::default();
-                for (index, range) in ranges.iter().enumerate() {
-                    let count = self.scanner.count(bytes_of(index));
-                    if count > 0 {
-                        counted.count += count;
-                        counted
-                            .span
-                            .get_or_insert(Span {
-                                bytes: range.clone(),
-                                first_line: first_lines[index].into(),
-                            })
-                            .bytes
-                            .end = range.end;
-                    }
+        let (path, stamp) = (task.path, &task.stamp);
+        let (contents, buffer) = (self.contents, &mut self.buffer);
+        contents.with_ranges(path, stamp, ranges, task.retain, buffer, |bytes_of| {
+            let mut counted = Counted::default();
+            for (index, range) in ranges.iter().enumerate() {
+                let count = self.scanner.count(bytes_of(index));
+                if count > 0 {
+                    counted.count += count;
+                    let span = counted.span.get_or_insert(Span {
+                        bytes: range.clone(),
+                        first_line: first_lines[index].into(),
+                    });
+                    span.bytes.end = range.end;
                 }
-                counted
-            },
-        )
+            }
+            counted
+        })
     }
 
     fn count_whole(&mut self, task: &Task) -> io::Result<Counted> {
-        self.contents.with_file(
-            task.path,
-            &task.stamp,
-            task.retain,
-            &mut self.buffer,
-            |bytes| {
-                let bytes = searchable(bytes);
-                if matches!(task.extent, Extent::Unknown) && memchr::memchr(0, &bytes).is_some() {
-                    return Counted {
-                        note: Some(Note::Binary),
-                        ..Counted::default()
-                    };
-                }
-                let is_unclassified =
-                    !matches!(task.extent, Extent::Text) && !self.pattern.is_ascii;
-                let note = (is_unclassified && std::str::from_utf8(&bytes).is_err())
-                    .then_some(Note::NotUtf8);
-                let (mut rest, mut count) = (&bytes[..], 0);
-                while !rest.is_empty() && !self.cancel.is_cancelled() {
-                    let piece;
-                    (piece, rest) = rest.split_at(if self.pattern.multiline {
-                        rest.len()
-                    } else {
-                        line_end_after(rest, PIECE_BYTES)
-                    });
-                    count += self.scanner.count(piece);
-                }
-                Counted {
-                    count,
-                    span: None,
-                    note,
-                }
-            },
-        )
+        let (contents, buffer) = (self.contents, &mut self.buffer);
+        contents.with_file(task.path, &task.stamp, task.retain, buffer, |bytes| {
+            let (bytes, mut counted) = (searchable(bytes), Counted::default());
+            if matches!(task.extent, Extent::Unknown) && memchr::memchr(0, &bytes).is_some() {
+                counted.note = Some(Note::Binary);
+                return counted;
+            }
+            let is_unclassified = !matches!(task.extent, Extent::Text) && !self.pattern.is_ascii;
+            if is_unclassified && std::str::from_utf8(&bytes).is_err() {
+                counted.note = Some(Note::NotUtf8);
+            }
+            let mut rest = &bytes[..];
+            while !rest.is_empty() && !self.cancel.is_cancelled() {
+                let end = match self.pattern.multiline {
+                    true => rest.len(),
+                    false => line_end_after(rest, PIECE_BYTES),
+                };
+                counted.count += self.scanner.count(&rest[..end]);
+                rest = &rest[end..];
+            }
+            counted
+        })
     }
 }
 
-/// The end of the line that holds the byte at `offset`.
+/// Returns the end of the line that holds the byte at `offset`.
 pub(crate) fn line_end_after(bytes: &[u8], offset: usize) -> usize {
     bytes
         .get(offset..)
         .and_then(|rest| memchr::memchr(b'\n', rest))
         .map_or(bytes.len(), |newline| offset + newline + 1)
-}
-
-pub(crate) fn lines(vfs: &Vfs, pattern: &Pattern, file: &FileHits, limit: usize) -> Vec<Line> {
-    let path = file.real.as_ref().unwrap_or(&file.path);
-    let Ok(stamp) = Stamp::at(&vfs.root().join(path.as_path())) else {
-        return Vec::new();
-    };
-    let (contents, mut buffer) = (vfs.contents(), Vec::new());
-    let in_span = file
-        .span
-        .as_ref()
-        .filter(|_| stamp == file.stamp)
-        .and_then(|span| {
-            let ranges = std::slice::from_ref(&span.bytes);
-            let lines =
-                contents.with_ranges(path, &stamp, ranges, Retain::No, &mut buffer, |bytes_of| {
-                    let mut lines = Vec::new();
-                    pattern.numbering_scanner().collect(
-                        bytes_of(0),
-                        span.first_line,
-                        limit,
-                        &mut lines,
-                    );
-                    lines
-                });
-            lines.ok()?
-        });
-    let in_whole = || {
-        contents
-            .with_file(path, &stamp, Retain::No, &mut buffer, |bytes| {
-                pattern.lines_in(bytes, limit)
-            })
-            .ok()
-    };
-    in_span.or_else(in_whole).unwrap_or_default()
 }

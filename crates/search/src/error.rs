@@ -1,3 +1,6 @@
+/// A longer pattern is refused before it is compiled.
+pub(crate) const MAX_PATTERN_BYTES: usize = 64 << 10;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -10,7 +13,7 @@ pub enum Error {
     )]
     NeedsMultiline,
 
-    #[error("a pattern of {0} bytes is over the limit of {limit}", limit = crate::MAX_PATTERN_BYTES)]
+    #[error("a pattern of {0} bytes is over the limit of {MAX_PATTERN_BYTES}")]
     PatternTooLong(usize),
 
     #[error("the search was cancelled")]

@@ -2,78 +2,12 @@
 
 use std::sync::Arc;
 
-use vfs::{RelPath, Stamp, Vfs};
+use vfs::{Retain, Stamp, Vfs};
 
-use crate::confirm::{self, Span};
+use crate::counts::{Counts, FileHits, Note, Span};
 use crate::{Line, Pattern};
 
-#[derive(Clone, Debug)]
-pub struct FileHits {
-    pub path: RelPath,
-    /// Matching lines.
-    pub count: u64,
-    pub(crate) stamp: Stamp,
-    /// From the first block with a hit to the last. `None` is the whole file.
-    pub(crate) span: Option<Span>,
-    /// Where the bytes are, if `path` is a link.
-    pub(crate) real: Option<RelPath>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Note {
-    Binary,
-    Unreadable,
-    /// Only noted for a pattern that is not ASCII.
-    NotUtf8,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Tally {
-    /// By path.
-    pub(crate) files: Vec<FileHits>,
-    pub(crate) notes: Vec<(RelPath, Note)>,
-}
-
-impl Tally {
-    /// This tally, with `recounted` in place of what it said of the sorted `paths`.
-    pub(crate) fn replacing(&self, paths: &[RelPath], mut recounted: Tally) -> Tally {
-        let is_kept = |path| paths.binary_search(path).is_err();
-        recounted.files.extend(
-            self.files
-                .iter()
-                .filter(|file| is_kept(&file.path))
-                .cloned(),
-        );
-        recounted
-            .notes
-            .extend(self.notes.iter().filter(|(path, _)| is_kept(path)).cloned());
-        recounted.files.sort_by(|a, b| a.path.cmp(&b.path));
-        recounted.files.shrink_to_fit();
-        recounted
-    }
-
-    /// For a tally of one file, under the name that the caller gave it.
-    pub(crate) fn shown_as(mut self, path: &RelPath) -> Tally {
-        for file in &mut self.files {
-            file.real = Some(std::mem::replace(&mut file.path, path.clone()));
-        }
-        self
-    }
-
-    pub(crate) fn noted(&self, note: Note) -> usize {
-        self.notes
-            .iter()
-            .filter(|(_, other)| *other == note)
-            .count()
-    }
-
-    pub(crate) fn heap_bytes(&self) -> usize {
-        self.files.capacity() * size_of::<FileHits>()
-            + self.notes.capacity() * size_of::<(RelPath, Note)>()
-    }
-}
-
-/// Files in scope that were not searched.
+/// Counts the files in scope that were not searched, by reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Skipped {
     pub binary: usize,
@@ -82,60 +16,62 @@ pub struct Skipped {
 }
 
 pub struct Found {
-    vfs: Vfs,
-    pattern: Pattern,
-    tally: Arc<Tally>,
-    denied: usize,
-    /// An earlier result served for every file that has not changed since.
+    pub(crate) vfs: Vfs,
+    pub(crate) pattern: Pattern,
+    pub(crate) counts: Arc<Counts>,
+    pub(crate) denied: usize,
+    /// An earlier result was reused for every file that has not changed since.
     pub from_cache: bool,
 }
 
 impl Found {
-    pub(crate) fn new(
-        vfs: Vfs,
-        pattern: Pattern,
-        tally: Arc<Tally>,
-        denied: usize,
-        from_cache: bool,
-    ) -> Self {
-        Self {
-            vfs,
-            pattern,
-            tally,
-            denied,
-            from_cache,
-        }
-    }
-
-    /// The files with hits, by path.
+    /// Returns the files with hits, ordered by path.
     pub fn files(&self) -> &[FileHits] {
-        &self.tally.files
+        &self.counts.files
     }
 
-    /// Matching lines.
+    /// Returns the number of matching lines in all files.
     pub fn total(&self) -> u64 {
         self.files().iter().map(|file| file.count).sum()
     }
 
     pub fn skipped(&self) -> Skipped {
         Skipped {
-            binary: self.tally.noted(Note::Binary),
+            binary: self.counts.noted(Note::Binary),
             denied: self.denied,
-            unreadable: self.tally.noted(Note::Unreadable),
+            unreadable: self.counts.noted(Note::Unreadable),
         }
     }
 
-    /// For a pattern that is not ASCII: the searched files that were not UTF-8.
+    /// Counts the searched files that were not UTF-8. That matters only to a non-ASCII pattern.
     pub fn not_utf8(&self) -> Option<usize> {
-        (!self.pattern.is_ascii).then(|| self.tally.noted(Note::NotUtf8))
+        (!self.pattern.is_ascii).then(|| self.counts.noted(Note::NotUtf8))
     }
 
     pub fn pattern(&self) -> &Pattern {
         &self.pattern
     }
 
-    /// A file's first `limit` hits, from its bytes as they are now.
+    /// Returns a file's first `limit` matching lines, from its current bytes.
     pub fn lines(&self, file: &FileHits, limit: usize) -> Vec<Line> {
-        confirm::lines(&self.vfs, &self.pattern, file, limit)
+        let path = file.real.as_ref().unwrap_or(&file.path);
+        let Ok(stamp) = Stamp::at(&self.vfs.root().join(path.as_path())) else {
+            return Vec::new();
+        };
+        let (contents, pattern, buffer) = (self.vfs.contents(), &self.pattern, &mut Vec::new());
+        let in_span = |span: &Span| {
+            let ranges = std::slice::from_ref(&span.bytes);
+            let lines =
+                contents.with_ranges(path, &stamp, ranges, Retain::No, buffer, |bytes_of| {
+                    pattern.lines_from(bytes_of(0), span.first_line, limit)
+                });
+            lines.ok()?
+        };
+        let span = file.span.as_ref().filter(|_| stamp == file.stamp);
+        span.and_then(in_span).unwrap_or_else(|| {
+            let in_whole = |bytes: &[u8]| pattern.lines_in(bytes, limit);
+            let lines = contents.with_file(path, &stamp, Retain::No, buffer, in_whole);
+            lines.unwrap_or_default()
+        })
     }
 }

@@ -5,6 +5,7 @@
 //! searched whole. So answers are complete while the index builds.
 
 mod confirm;
+mod counts;
 mod error;
 mod found;
 mod grams;
@@ -18,36 +19,23 @@ use std::sync::Arc;
 
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use vfs::{Cancel, Cursor, Location, RelPath, Scope, Source, Vfs};
+use vfs::{Cancel, Cursor, RelPath, Scope, Source, Vfs};
 
+pub use counts::FileHits;
 pub use error::{Error, Result};
-pub use found::{FileHits, Found, Skipped};
-pub use index::{Phase, Status, Urgent};
-pub use pattern::{Line, MAX_PATTERN_BYTES, Pattern};
+pub use found::{Found, Skipped};
+pub use index::{ForegroundGuard, Phase, Status};
+pub use pattern::{Line, Pattern, Query};
 #[doc(hidden)]
 pub use segment::exercise_segment;
 
-use confirm::Task;
-use found::{Note, Tally};
+use confirm::{Extent, Task};
+use counts::{Counts, Note};
 use index::Index;
 
 const CACHE_BYTES: u64 = 16 << 20;
-/// Few, so that there is one shard: a result larger than its shard is not kept.
+/// A low estimate gives the cache one shard. A result larger than its shard would not be kept.
 const ESTIMATED_RESULTS: usize = 32;
-
-#[derive(Clone, Debug, Default)]
-pub struct Query {
-    /// In ripgrep's syntax.
-    pub pattern: String,
-    pub fixed: bool,
-    pub ignore_case: bool,
-    pub word: bool,
-    pub multiline: bool,
-    pub path: Option<Location>,
-    pub globs: Vec<String>,
-    /// Neither use nor fill the result cache.
-    pub bypass_cache: bool,
-}
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct CacheKey {
@@ -58,32 +46,32 @@ struct CacheKey {
     deny_list: u64,
 }
 
-/// A result, and the point in the change log at which it held.
-type Dated = (Arc<Tally>, Cursor);
+/// Holds a result, and the position in the change log at which it was correct.
+type CountsAtCursor = (Arc<Counts>, Cursor);
 
 #[derive(Clone)]
 struct BySize;
 
-impl Weighter<CacheKey, Dated> for BySize {
-    fn weight(&self, key: &CacheKey, (tally, _): &Dated) -> u64 {
-        (1024 + key.pattern.len() + tally.heap_bytes()) as u64
+impl Weighter<CacheKey, CountsAtCursor> for BySize {
+    fn weight(&self, key: &CacheKey, (counts, _): &CountsAtCursor) -> u64 {
+        (1024 + key.pattern.len() + counts.heap_bytes()) as u64
     }
 }
 
 pub struct Search {
     index: Arc<Index>,
-    cache: Cache<CacheKey, Dated, BySize>,
+    cache: Cache<CacheKey, CountsAtCursor, BySize>,
 }
 
 impl Search {
-    /// Loads or builds the index in the background. Without a `folder` it is kept in memory.
+    /// Loads or builds the index in the background. Without a `folder`, it is kept in memory.
     pub fn start(vfs: Vfs, folder: Option<PathBuf>) -> Self {
         let search = Self::unindexed(vfs);
         search.index.start(folder);
         search
     }
 
-    /// Reads every file for every query. The reference that the index is tested against.
+    /// Returns an engine that reads every file for every query. Tests compare the index with it.
     pub fn unindexed(vfs: Vfs) -> Self {
         Self {
             index: Arc::new(Index::new(vfs)),
@@ -95,144 +83,114 @@ impl Search {
         self.index.status()
     }
 
-    /// What cached results take.
     pub fn cached_bytes(&self) -> u64 {
         self.cache.weight()
     }
 
-    /// Whether the background thread has work. Unlike [`Search::status`], it passes no barrier.
+    /// Returns whether the indexing thread is busy. Unlike [`Search::status`], it checks no file.
     pub fn is_indexing(&self) -> bool {
         self.index.is_working()
     }
 
-    /// For work that someone is waiting for.
-    pub fn urgent(&self) -> Urgent<'_> {
-        self.index.urgency.begin()
+    /// Marks a request that someone is waiting for. Indexing pauses while the guard lives.
+    pub fn foreground_request(&self) -> ForegroundGuard<'_> {
+        self.index.foreground.begin()
     }
 
-    /// Counts each file's matching lines, reflecting every write that finished before the call.
+    /// Counts each file's matching lines. Every write that finished before the call is reflected.
     pub fn grep(&self, vfs: &Vfs, query: &Query, cancel: &Cancel) -> Result<Found> {
         let pattern = Pattern::new(query)?;
         let scope = Scope::new(vfs, query.path.as_ref(), &query.globs)?;
         let count = |tasks: Vec<Task>| confirm::count(vfs, &pattern, &tasks, cancel);
-        let (tally, from_cache) = match &scope.source {
+        let (counts, from_cache) = match &scope.source {
             Source::Named(location, stamp) => {
                 let real = RelPath::within(vfs.root(), &location.real);
-                (
-                    Arc::new(count(vec![Task::named(&real, *stamp)])?.shown_as(&location.path)),
-                    false,
-                )
+                let mut task = Task::whole(&real, *stamp);
+                task.extent = Extent::Named;
+                (Arc::new(count(vec![task])?.shown_as(&location.path)), false)
             }
-            Source::Walked(files) => (
-                Arc::new(count(
-                    files
-                        .iter()
-                        .map(|(path, stamp)| Task::whole(path, *stamp))
-                        .collect(),
-                )?),
-                false,
-            ),
+            Source::Walked(files) => {
+                let tasks = files.iter().map(|(path, stamp)| Task::whole(path, *stamp));
+                (Arc::new(count(tasks.collect())?), false)
+            }
             Source::Listed(_, folder) => {
-                let flags = [query.fixed, query.ignore_case, query.word, query.multiline];
-                let key = CacheKey {
+                let key = (!query.bypass_cache).then(|| CacheKey {
                     pattern: query.pattern.clone(),
-                    flags,
+                    flags: [query.fixed, query.ignore_case, query.word, query.multiline],
                     folder: folder.clone(),
                     globs: query.globs.clone(),
                     deny_list: vfs.policy().deny_list().serial(),
-                };
-                self.grep_listed(
-                    &pattern,
-                    &scope,
-                    (!query.bypass_cache).then_some(key),
-                    cancel,
-                )?
+                });
+                self.grep_listed(&pattern, &scope, key, cancel)?
             }
         };
-        Ok(Found::new(
-            vfs.clone(),
+        Ok(Found {
+            vfs: vfs.clone(),
             pattern,
-            tally,
-            scope.denied,
+            counts,
+            denied: scope.denied,
             from_cache,
-        ))
+        })
     }
 
+    /// Searches the file set through the cache and the index. The flag says that the cache served.
     fn grep_listed(
         &self,
         pattern: &Pattern,
         scope: &Scope,
         key: Option<CacheKey>,
         cancel: &Cancel,
-    ) -> Result<(Arc<Tally>, bool)> {
+    ) -> Result<(Arc<Counts>, bool)> {
+        let refresh = |result| self.refresh(result, pattern, scope, cancel);
+        let cached = key.as_ref().and_then(|key| self.cache.get(key));
         // A file that could not be read may become readable with no change to it.
-        let cached = key
-            .as_ref()
-            .and_then(|key| self.cache.get(key))
-            .filter(|(tally, _)| tally.noted(Note::Unreadable) == 0);
-        let mut result = cached
-            .map(|cached| self.bring_up_to_date(cached, pattern, scope, cancel))
-            .transpose()?
-            .flatten();
+        let cached = cached.filter(|(counts, _)| counts.noted(Note::Unreadable) == 0);
+        let mut result = cached.map(refresh).transpose()?.flatten();
         let from_cache = result.is_some();
-        let (tally, cursor) = loop {
+        let (counts, cursor) = loop {
             if let Some(result) = result {
                 break result;
             }
             let snapshot = self.index.snapshot(scope);
-            let mut tally = confirm::count(
-                &self.index.vfs,
-                pattern,
-                &snapshot.candidates(pattern, scope),
-                cancel,
-            )?;
-            tally.notes.extend(snapshot.notes(pattern, scope));
-            // A file written meanwhile was read by block offsets that no longer held.
-            result = self.bring_up_to_date(
-                (Arc::new(tally), snapshot.cursor()),
-                pattern,
-                scope,
-                cancel,
-            )?;
+            let tasks = snapshot.candidates(pattern, scope);
+            let mut counts = confirm::count(&self.index.vfs, pattern, &tasks, cancel)?;
+            counts.notes.extend(snapshot.notes(pattern, scope));
+            // A file that was written during the search may have been read at outdated offsets.
+            result = refresh((Arc::new(counts), snapshot.cursor))?;
             if result.is_none() {
                 self.index.catch_up();
             }
         };
         if let Some(key) = key {
-            self.cache.insert(key, (tally.clone(), cursor));
+            self.cache.insert(key, (counts.clone(), cursor));
         }
-        Ok((tally, from_cache))
+        Ok((counts, from_cache))
     }
 
-    /// Searches again exactly the files that changed. `None` if the change log no longer knows which.
-    fn bring_up_to_date(
+    /// Recounts the files that changed since a result. Returns `None` if the log has lost track.
+    fn refresh(
         &self,
-        (tally, cursor): Dated,
+        (counts, cursor): CountsAtCursor,
         pattern: &Pattern,
         scope: &Scope,
         cancel: &Cancel,
-    ) -> Result<Option<Dated>> {
+    ) -> Result<Option<CountsAtCursor>> {
         let view = self.index.vfs.latest()?;
-        let mut changes = view.changes_since(cursor);
-        changes.changes.retain(|(path, _)| scope.contains(path));
+        let (changes, cursor) = (view.changes_since(cursor), view.cursor());
         if changes.overflowed {
             return Ok(None);
         }
-        if changes.changes.is_empty() {
-            return Ok(Some((tally, view.cursor())));
+        let paths = changes.changes.into_iter().map(|(path, _)| path);
+        let changed: Vec<_> = paths.filter(|path| scope.contains(path)).collect();
+        if changed.is_empty() {
+            return Ok(Some((counts, cursor)));
         }
-        let changed: Vec<_> = changes.changes.into_iter().map(|(path, _)| path).collect();
-        let tasks: Vec<_> = changed
-            .iter()
-            .filter_map(|path| Some(Task::whole(path, view.get(path)?.stamp)))
-            .collect();
-        let cursor = view.cursor();
+        let task = |path| Some(Task::whole(path, view.get(path)?.stamp));
+        let tasks: Vec<_> = changed.iter().filter_map(task).collect();
         drop(view);
         let recounted = confirm::count(&self.index.vfs, pattern, &tasks, cancel)?;
-        Ok(Some((
-            Arc::new(tally.replacing(&changed, recounted)),
-            cursor,
-        )))
+        let counts = counts.replacing(&changed, recounted);
+        Ok(Some((Arc::new(counts), cursor)))
     }
 }
 

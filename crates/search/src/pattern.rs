@@ -1,4 +1,4 @@
-//! A pattern compiled as `rg --crlf` compiles it, and its matching lines in some bytes.
+//! Compiles a query's pattern as `rg --crlf` does, and finds its matching lines in some bytes.
 
 use std::borrow::Cow;
 use std::io;
@@ -7,13 +7,26 @@ use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
 use regex_syntax::hir::Hir;
-use vfs::text;
+use vfs::{Location, text};
 
+use crate::error::{Error, MAX_PATTERN_BYTES, Result};
 use crate::plan::Plan;
-use crate::{Error, Query, Result};
 
-pub const MAX_PATTERN_BYTES: usize = 64 << 10;
 const MAX_DFA_BYTES: usize = 32 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    /// The pattern is in ripgrep's syntax.
+    pub pattern: String,
+    pub fixed: bool,
+    pub ignore_case: bool,
+    pub word: bool,
+    pub multiline: bool,
+    pub path: Option<Location>,
+    pub globs: Vec<String>,
+    /// The result cache is neither read nor filled.
+    pub bypass_cache: bool,
+}
 
 pub struct Pattern {
     matcher: RegexMatcher,
@@ -25,9 +38,9 @@ pub struct Pattern {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Line {
     pub number: u64,
-    /// Decoded, without its line end.
+    /// The text is decoded, and lacks its line end.
     pub text: String,
-    /// The byte offset in `text` of the first match.
+    /// The first match starts at this byte of `text`.
     pub column: usize,
 }
 
@@ -41,8 +54,7 @@ impl Pattern {
         builder
             .multi_line(true)
             .crlf(true)
-            .dfa_size_limit(MAX_DFA_BYTES);
-        builder
+            .dfa_size_limit(MAX_DFA_BYTES)
             .fixed_strings(query.fixed)
             .case_insensitive(query.ignore_case)
             .word(query.word);
@@ -65,23 +77,46 @@ impl Pattern {
         })
     }
 
-    /// The first `limit` matching lines in a whole file's bytes.
+    /// Returns the first `limit` matching lines in a whole file's bytes.
     pub fn lines_in(&self, bytes: &[u8], limit: usize) -> Vec<Line> {
+        self.lines_from(&searchable(bytes), 1, limit)
+    }
+
+    /// Returns the first `limit` matching lines in `bytes`, which start at line `first_line`.
+    pub(crate) fn lines_from(&self, bytes: &[u8], first_line: u64, limit: usize) -> Vec<Line> {
         let mut lines = Vec::new();
-        self.numbering_scanner()
-            .collect(&searchable(bytes), 1, limit, &mut lines);
+        self.scanner(true).search(bytes, |found| {
+            let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
+            let wanted = numbers.zip(found.lines()).take(limit - lines.len());
+            lines.extend(wanted.map(|(number, line)| self.decode_line(number, line)));
+            lines.len() < limit
+        });
         lines
     }
 
-    pub(crate) fn counting_scanner(&self) -> Scanner<'_> {
-        self.scanner(false)
+    fn decode_line(&self, number: u64, line: &[u8]) -> Line {
+        // The line is copied first, since mapped bytes may change between validation and use.
+        let line = line
+            .strip_suffix(b"\n")
+            .map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
+            .to_vec();
+        let first_match = self.matcher.find(&line).ok().flatten();
+        let start = first_match.map_or(0, |first| first.start());
+        let (text, column) = match String::from_utf8(line) {
+            Ok(text) => (text, start),
+            Err(error) => (
+                text::from_windows_1252(error.as_bytes()),
+                text::from_windows_1252(&error.as_bytes()[..start]).len(),
+            ),
+        };
+        Line {
+            number,
+            column: text.floor_char_boundary(column),
+            text,
+        }
     }
 
-    pub(crate) fn numbering_scanner(&self) -> Scanner<'_> {
-        self.scanner(true)
-    }
-
-    fn scanner(&self, line_number: bool) -> Scanner<'_> {
+    pub(crate) fn scanner(&self, line_number: bool) -> Scanner<'_> {
         let mut builder = SearcherBuilder::new();
         builder
             .line_terminator(LineTerminator::crlf())
@@ -95,7 +130,8 @@ impl Pattern {
     }
 }
 
-/// The same tree that the matcher is built from, less the word boundaries and the ban on line ends: both only narrow it.
+/// Returns the matcher's syntax tree. It lacks the word boundaries and the ban on line ends, which
+/// only narrow the matches.
 fn parse(query: &Query) -> Result<Hir> {
     let is_literal = query.fixed || !query.pattern.contains(regex_syntax::is_meta_character);
     if is_literal && !query.ignore_case {
@@ -125,7 +161,7 @@ fn parse(query: &Query) -> Result<Hir> {
     })
 }
 
-/// What ripgrep searches: the bytes after a BOM, transcoded if that BOM is UTF-16's.
+/// Returns what ripgrep searches: the bytes after a BOM, transcoded if the BOM is UTF-16's.
 pub(crate) fn searchable(bytes: &[u8]) -> Cow<'_, [u8]> {
     if text::is_utf16(bytes) {
         return Cow::Owned(text::decode(bytes).text.into_owned().into_bytes());
@@ -133,84 +169,38 @@ pub(crate) fn searchable(bytes: &[u8]) -> Cow<'_, [u8]> {
     Cow::Borrowed(bytes.strip_prefix(text::UTF8_BOM).unwrap_or(bytes))
 }
 
-/// One thread's means of searching.
+/// Holds the state that one thread needs to search.
 pub(crate) struct Scanner<'a> {
     matcher: Cow<'a, RegexMatcher>,
     searcher: Searcher,
 }
 
 impl Scanner<'_> {
-    /// A matcher's scratch space is quick only for the first thread that uses it.
-    pub(crate) fn with_own_scratch(mut self) -> Self {
+    /// Clones the matcher, whose scratch space is quick only for the first thread that uses it.
+    pub(crate) fn use_own_scratch(&mut self) {
         self.matcher.to_mut();
-        self
     }
 
-    /// `bytes` are whole lines.
+    /// Counts the matching lines in `bytes`, which must be whole lines.
     pub(crate) fn count(&mut self, bytes: &[u8]) -> u64 {
-        let mut count = 0;
-        let spans_lines = self.searcher.multi_line();
-        self.searcher
-            .search_slice(
-                &*self.matcher,
-                bytes,
-                OnMatch(|found: &SinkMatch| {
-                    count += if spans_lines {
-                        found.lines().count() as u64
-                    } else {
-                        1
-                    };
-                    true
-                }),
-            )
-            .ok();
+        let (mut count, spans_lines) = (0, self.searcher.multi_line());
+        self.search(bytes, |found| {
+            count += match spans_lines {
+                true => found.lines().count() as u64,
+                false => 1,
+            };
+            true
+        });
         count
     }
 
-    /// Adds matching lines until `lines` holds `limit`.
-    pub(crate) fn collect(
-        &mut self,
-        bytes: &[u8],
-        first_line: u64,
-        limit: usize,
-        lines: &mut Vec<Line>,
-    ) {
-        let matcher = &*self.matcher;
-        let on_match = |found: &SinkMatch| {
-            let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
-            for (number, line) in numbers.zip(found.lines()).take(limit - lines.len()) {
-                // Copied first: mapped bytes may change between validation and use.
-                let line = line
-                    .strip_suffix(b"\n")
-                    .map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
-                    .to_vec();
-                let start = matcher
-                    .find(&line)
-                    .ok()
-                    .flatten()
-                    .map_or(0, |first| first.start());
-                let (text, column) = match String::from_utf8(line) {
-                    Ok(text) => (text, start),
-                    Err(error) => (
-                        text::from_windows_1252(error.as_bytes()),
-                        text::from_windows_1252(&error.as_bytes()[..start]).len(),
-                    ),
-                };
-                lines.push(Line {
-                    number,
-                    column: text.floor_char_boundary(column),
-                    text,
-                });
-            }
-            lines.len() < limit
-        };
-        self.searcher
-            .search_slice(matcher, bytes, OnMatch(on_match))
-            .ok();
+    /// Calls `on_match` until it returns false. A search of a slice cannot fail.
+    fn search(&mut self, bytes: &[u8], on_match: impl FnMut(&SinkMatch) -> bool) {
+        let (matcher, sink) = (&*self.matcher, OnMatch(on_match));
+        self.searcher.search_slice(matcher, bytes, sink).ok();
     }
 }
 
-/// Never fails, and neither does searching a slice with it.
 struct OnMatch<F>(F);
 
 impl<F: FnMut(&SinkMatch) -> bool> Sink for OnMatch<F> {

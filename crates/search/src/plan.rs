@@ -5,23 +5,23 @@
 
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-/// The most alternatives kept for one stretch of a pattern.
+/// At most this many alternative texts are kept for one part of a pattern.
 const MAX_SET: usize = 32;
 /// A larger class is taken as "any character".
 const MAX_CLASS: usize = 10;
 const MAX_LEADING_PAIRS: usize = 512;
 const MAX_UNROLLED: u32 = 8;
-/// What is kept of a text to form grams with its neighbour.
+/// A shortened text keeps this many bytes, enough to form grams with its neighbour.
 const OVERLAP: usize = crate::grams::LONG - 1;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Plan {
     Anything,
     NonAscii,
-    /// Holds no line end.
+    /// A match contains this text, which holds no line end.
     Text(Vec<u8>),
     AllOf(Vec<Plan>),
-    /// Empty for a pattern that cannot match.
+    /// The list is empty for a pattern that cannot match.
     AnyOf(Vec<Plan>),
 }
 
@@ -84,185 +84,131 @@ impl Plan {
 
 type Texts = Vec<Vec<u8>>;
 
-/// What is known of every match of a part of the pattern.
+/// Describes every match of a part of the pattern: it starts with one of `starts`, ends with one
+/// of `ends`, and satisfies all of `inside`.
 #[derive(Clone)]
-enum Known {
-    /// It is one of these.
-    Exactly(Texts),
-    /// It starts with one of `starts`, ends with one of `ends`, and satisfies all of `inside`.
-    Partly {
-        starts: Texts,
-        ends: Texts,
-        inside: Vec<Plan>,
-    },
+struct MatchInfo {
+    starts: Texts,
+    ends: Texts,
+    inside: Vec<Plan>,
+    /// Each match equals one of `starts`. Then `ends` is the same list, and `inside` is empty.
+    is_exact: bool,
 }
 
-impl Known {
-    fn empty() -> Self {
-        Self::Exactly(vec![Vec::new()])
-    }
-
-    fn only(inside: Plan) -> Self {
-        Self::Partly {
-            starts: vec![Vec::new()],
-            ends: vec![Vec::new()],
-            inside: vec![inside],
+impl MatchInfo {
+    fn exactly(texts: Texts) -> Self {
+        Self {
+            starts: texts.clone(),
+            ends: texts,
+            inside: Vec::new(),
+            is_exact: true,
         }
     }
 
-    fn into_parts(self) -> (Texts, Texts, Vec<Plan>) {
-        match self {
-            Self::Exactly(texts) => (texts.clone(), texts, Vec::new()),
-            Self::Partly {
-                starts,
-                ends,
-                inside,
-            } => (starts, ends, inside),
+    fn empty() -> Self {
+        Self::exactly(vec![Vec::new()])
+    }
+
+    fn only(inside: Plan) -> Self {
+        Self {
+            inside: vec![inside],
+            is_exact: false,
+            ..Self::empty()
         }
     }
 
     fn into_plan(self) -> Plan {
-        match self {
-            Self::Exactly(texts) => Plan::one_of_texts(&texts),
-            Self::Partly {
-                starts,
-                ends,
-                inside,
-            } => Plan::all_of(
-                inside
-                    .into_iter()
-                    .chain([Plan::one_of_texts(&starts), Plan::one_of_texts(&ends)]),
-            ),
+        if self.is_exact {
+            return Plan::one_of_texts(&self.starts);
         }
+        let edges = [self.starts, self.ends].map(|texts| Plan::one_of_texts(&texts));
+        Plan::all_of(self.inside.into_iter().chain(edges))
     }
 
-    fn followed_by(self, next: Self) -> Self {
-        let (mut left_is_exact, right_is_exact) = (
-            matches!(self, Self::Exactly(_)),
-            matches!(next, Self::Exactly(_)),
-        );
-        let ((starts, mut tails, mut inside), (heads, ends, more)) =
-            (self.into_parts(), next.into_parts());
-        inside.extend(more);
+    fn followed_by(mut self, next: Self) -> Self {
+        let (mut tails, heads) = (self.ends, next.starts);
+        self.inside.extend(next.inside);
         if tails.len() * heads.len() > MAX_SET {
-            inside.push(Plan::one_of_texts(&tails));
-            tails = shorten(tails, MAX_SET / heads.len(), |text, length| {
-                &text[text.len().saturating_sub(length)..]
-            });
-            left_is_exact = false;
+            self.inside.push(Plan::one_of_texts(&tails));
+            tails = shorten(tails, MAX_SET / heads.len(), suffix);
+            self.is_exact = false;
         }
         let joined = distinct(
             tails
                 .iter()
                 .flat_map(|tail| heads.iter().map(move |head| [&tail[..], head].concat())),
         );
-        match (left_is_exact, right_is_exact) {
-            (true, true) => Self::Exactly(joined),
-            (true, false) => Self::Partly {
-                starts: joined,
-                ends,
-                inside,
-            },
-            (false, true) => Self::Partly {
-                starts,
-                ends: joined,
-                inside,
-            },
-            (false, false) => {
-                inside.push(Plan::one_of_texts(&joined));
-                Self::Partly {
-                    starts,
-                    ends,
-                    inside,
-                }
-            }
+        if self.is_exact {
+            self.starts = joined.clone();
+        } else if !next.is_exact {
+            self.inside.push(Plan::one_of_texts(&joined));
         }
+        self.ends = if next.is_exact { joined } else { next.ends };
+        self.is_exact &= next.is_exact;
+        self
     }
 
     fn one_of(branches: Vec<Self>) -> Self {
-        let all_exact = branches
-            .iter()
-            .all(|branch| matches!(branch, Self::Exactly(_)));
-        let (starts, ends): (Vec<_>, Vec<_>) = branches
-            .iter()
-            .cloned()
-            .map(Self::into_parts)
-            .map(|(starts, ends, _)| (starts, ends))
-            .unzip();
-        let (starts, ends) = (distinct(starts.concat()), distinct(ends.concat()));
-        if all_exact && starts.len() <= MAX_SET {
-            return Self::Exactly(starts);
+        let starts = distinct(branches.iter().flat_map(|branch| branch.starts.clone()));
+        if branches.iter().all(|branch| branch.is_exact) && starts.len() <= MAX_SET {
+            return Self::exactly(starts);
         }
-        Self::Partly {
-            starts: shorten(starts, MAX_SET, |text, length| {
-                &text[..length.min(text.len())]
-            }),
-            ends: shorten(ends, MAX_SET, |text, length| {
-                &text[text.len().saturating_sub(length)..]
-            }),
+        let ends = distinct(branches.iter().flat_map(|branch| branch.ends.clone()));
+        Self {
+            starts: shorten(starts, MAX_SET, prefix),
+            ends: shorten(ends, MAX_SET, suffix),
             inside: vec![Plan::any_of(branches.into_iter().map(Self::into_plan))],
+            is_exact: false,
         }
     }
 }
 
 /// Recursion is bounded by the parser's limit on nesting.
-fn analyse(hir: &Hir) -> Known {
+fn analyse(hir: &Hir) -> MatchInfo {
     match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) => Known::empty(),
-        HirKind::Literal(literal) => Known::Exactly(vec![literal.0.to_ascii_lowercase()]),
+        HirKind::Empty | HirKind::Look(_) => MatchInfo::empty(),
+        HirKind::Literal(literal) => MatchInfo::exactly(vec![literal.0.to_ascii_lowercase()]),
         HirKind::Class(class) => analyse_class(class),
         HirKind::Capture(capture) => analyse(&capture.sub),
         HirKind::Concat(parts) => parts
             .iter()
             .map(analyse)
-            .fold(Known::empty(), Known::followed_by),
-        HirKind::Alternation(branches) => Known::one_of(branches.iter().map(analyse).collect()),
+            .fold(MatchInfo::empty(), MatchInfo::followed_by),
+        HirKind::Alternation(branches) => MatchInfo::one_of(branches.iter().map(analyse).collect()),
         HirKind::Repetition(repeat) => match (repeat.min, repeat.max) {
-            (0, Some(1)) => Known::one_of(vec![Known::empty(), analyse(&repeat.sub)]),
-            (0, _) => Known::only(Plan::Anything),
+            (0, Some(1)) => MatchInfo::one_of(vec![MatchInfo::empty(), analyse(&repeat.sub)]),
+            (0, _) => MatchInfo::only(Plan::Anything),
             (min, max) => {
                 let once = analyse(&repeat.sub);
                 // Only short texts are unrolled, or nested repeats would grow without bound.
-                let is_short = matches!(&once, Known::Exactly(texts) if texts.iter().all(|text| text.len() <= OVERLAP));
+                let is_short =
+                    once.is_exact && once.starts.iter().all(|text| text.len() <= OVERLAP);
                 let times = if is_short { min.min(MAX_UNROLLED) } else { 1 };
-                let unrolled = std::iter::repeat_n(once, times as usize)
-                    .fold(Known::empty(), Known::followed_by);
-                if max == Some(times) {
-                    return unrolled;
-                }
-                let (starts, ends, inside) = unrolled.into_parts();
-                Known::Partly {
-                    starts,
-                    ends,
-                    inside,
-                }
+                let mut unrolled = std::iter::repeat_n(once, times as usize)
+                    .fold(MatchInfo::empty(), MatchInfo::followed_by);
+                unrolled.is_exact &= max == Some(times);
+                unrolled
             }
         },
     }
 }
 
-fn analyse_class(class: &Class) -> Known {
+fn analyse_class(class: &Class) -> MatchInfo {
     let encoded = |c: char| c.to_ascii_lowercase().to_string().into_bytes();
     // Both cases of a letter count as one.
     let enough = 2 * MAX_CLASS + 1;
     let members = match class {
-        Class::Unicode(class) => distinct(
-            class
-                .iter()
-                .flat_map(|range| range.start()..=range.end())
-                .take(enough)
-                .map(encoded),
-        ),
-        Class::Bytes(class) => distinct(
-            class
-                .iter()
-                .flat_map(|range| range.start()..=range.end())
-                .take(enough)
-                .map(|byte| vec![byte.to_ascii_lowercase()]),
-        ),
+        Class::Unicode(class) => {
+            let chars = class.iter().flat_map(|range| range.start()..=range.end());
+            distinct(chars.take(enough).map(encoded))
+        }
+        Class::Bytes(class) => {
+            let bytes = class.iter().flat_map(|range| range.start()..=range.end());
+            distinct(bytes.take(enough).map(|it| vec![it.to_ascii_lowercase()]))
+        }
     };
     match class {
-        _ if members.len() <= MAX_CLASS => Known::Exactly(members),
+        _ if members.len() <= MAX_CLASS => MatchInfo::exactly(members),
         Class::Unicode(class) if members.iter().all(|member| !member.is_ascii()) => {
             // Characters with the same first two bytes come in aligned runs of 64 or more, from U+0800 on.
             let samples = class.iter().flat_map(|range| {
@@ -273,13 +219,13 @@ fn analyse_class(class: &Class) -> Known {
             });
             let pairs = distinct(samples.map(|c| encoded(c)[..2].to_vec()));
             let is_few = pairs.len() <= MAX_LEADING_PAIRS;
-            Known::only(if is_few {
+            MatchInfo::only(if is_few {
                 Plan::all_of([Plan::NonAscii, Plan::one_of_texts(&pairs)])
             } else {
                 Plan::NonAscii
             })
         }
-        _ => Known::only(Plan::Anything),
+        _ => MatchInfo::only(Plan::Anything),
     }
 }
 
@@ -292,6 +238,14 @@ fn shorten(mut texts: Texts, limit: usize, cut: fn(&[u8], usize) -> &[u8]) -> Te
         }
     }
     texts
+}
+
+fn prefix(text: &[u8], length: usize) -> &[u8] {
+    &text[..length.min(text.len())]
+}
+
+fn suffix(text: &[u8], length: usize) -> &[u8] {
+    &text[text.len().saturating_sub(length)..]
 }
 
 fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {

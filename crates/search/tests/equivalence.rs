@@ -35,7 +35,7 @@ const WORDS: [&str; 24] = [
     "*",
 ];
 
-/// Mostly made-up words, so that the known ones are rare enough for blocks to be ruled out.
+/// Returns mostly made-up words, so that the known ones are rare enough to rule blocks out.
 fn text(rng: &mut Rng, lines: usize, line_end: &str) -> String {
     let mut text = String::new();
     for _ in 0..lines {
@@ -124,7 +124,7 @@ fn pattern(rng: &mut Rng, depth: usize, sample: &[char]) -> String {
     }
 }
 
-/// A stretch of real text, with some characters replaced by syntax that still matches them.
+/// Returns a piece of `sample`, with some characters replaced by syntax that still matches them.
 fn blurred(rng: &mut Rng, sample: &[char]) -> String {
     let stretch = &sample[rng.usize(..sample.len() - 24)..][..rng.usize(3..24)];
     let blur = |c: &char| {
@@ -279,7 +279,7 @@ fn answers_hold_through_changes_merges_restarts_and_the_cache() {
 }
 
 #[test]
-fn a_damaged_segment_with_a_sound_checksum_cannot_panic() {
+fn a_damaged_segment_with_a_valid_checksum_cannot_panic() {
     let (root, store, mut rng) = (
         tempfile::tempdir().unwrap(),
         tempfile::tempdir().unwrap(),
@@ -294,7 +294,7 @@ fn a_damaged_segment_with_a_sound_checksum_cannot_panic() {
         Search::start(vfs, Some(store.path().to_owned()))
     });
     wait_until_indexed(&search);
-    let sound = fs::read(
+    let valid = fs::read(
         fs::read_dir(&store)
             .unwrap()
             .next()
@@ -304,7 +304,7 @@ fn a_damaged_segment_with_a_sound_checksum_cannot_panic() {
     )
     .unwrap();
     let opened = (0..2000).filter(|_| {
-        let mut bytes = sound.clone();
+        let mut bytes = valid.clone();
         let region =
             [16..32, bytes.len() - 200..bytes.len(), 0..bytes.len()][rng.usize(..3)].clone();
         bytes[rng.usize(region)] = rng.u8(..);

@@ -21,7 +21,7 @@ pub struct Request<'a> {
     /// The project's files, under this request's policy.
     pub(crate) vfs: Vfs,
     /// The index's build pauses while this is held.
-    _foreground: Option<search::Urgent<'a>>,
+    _foreground: Option<search::ForegroundGuard<'a>>,
 }
 
 impl<'a> Request<'a> {
@@ -37,7 +37,7 @@ impl<'a> Request<'a> {
         meter: &'a Meter,
         about_the_daemon: bool,
     ) -> Result<Self> {
-        let _foreground = (!about_the_daemon).then(|| workspace.search.urgent());
+        let _foreground = (!about_the_daemon).then(|| workspace.search.foreground_request());
         let (config, policy) = match about_the_daemon {
             true => workspace.settings.load_or_last()?,
             false => workspace.settings.load()?,

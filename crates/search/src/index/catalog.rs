@@ -1,4 +1,4 @@
-//! Which segment, if any, speaks for each file.
+//! Records which segment, if any, holds the current index of each file.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,16 +7,36 @@ use foldhash::HashMap;
 use vfs::{FileEntry, RelPath, View};
 
 use super::snapshot::{Shard, Snapshot};
-use super::store::Stored;
-use super::{Phase, Status};
+use super::store::StoredSegment;
 use crate::segment::Kind;
 
 /// A few small changed files are cheaper to search than to index again after each edit.
 const MAX_PENDING_FILES: usize = 24;
 const MAX_PENDING_BYTES: u64 = 512 << 10;
-/// More than this pending, as after a branch switch, counts as building again.
+/// With this much pending, as after a branch switch, the index reports that it is building.
 const BUILDING_BYTES: u64 = 16 << 20;
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Phase {
+    Building,
+    Ready,
+    /// The root is too broad to crawl.
+    Off,
+}
+
+#[derive(Clone, Debug)]
+pub struct Status {
+    pub phase: Phase,
+    pub files: usize,
+    /// These files are not indexed yet, so every query searches them whole.
+    pub pending_files: usize,
+    pub bytes: u64,
+    pub segments: usize,
+    /// Says why the last segment could not be stored.
+    pub problem: Option<String>,
+}
+
+/// Locates a file's document in the segments.
 struct Place {
     shard: u64,
     document: usize,
@@ -25,8 +45,8 @@ struct Place {
 
 #[derive(Default)]
 pub(super) struct Catalog {
-    /// Shared with running queries, and copied on write.
-    current: Snapshot,
+    /// Running queries share this snapshot's parts, which are copied on write.
+    pub(super) current: Snapshot,
     places: HashMap<RelPath, Place>,
     pending_bytes: u64,
     pub(super) is_loading: bool,
@@ -35,11 +55,7 @@ pub(super) struct Catalog {
 }
 
 impl Catalog {
-    pub(super) fn snapshot(&self) -> Snapshot {
-        self.current.clone()
-    }
-
-    /// Moves to `view`, unless a later one was seen. Returns whether anything changed.
+    /// Applies the changes up to `view`, unless they are known. Returns whether anything changed.
     pub(super) fn advance(&mut self, view: &View) -> bool {
         let has_damage = self.drop_damaged_shards();
         if view.cursor() <= self.current.cursor {
@@ -47,11 +63,8 @@ impl Catalog {
         }
         let changes = view.changes_since(self.current.cursor);
         let changed: Vec<RelPath> = if changes.overflowed {
-            let known = self
-                .places
-                .iter()
-                .map(|(path, place)| (path, &place.entry))
-                .chain(self.current.pending.iter());
+            let indexed = self.places.iter().map(|(path, place)| (path, &place.entry));
+            let known = indexed.chain(self.current.pending.iter());
             let stale = known.filter(|(path, entry)| {
                 view.get(path)
                     .is_none_or(|now| now.changed_at != entry.changed_at)
@@ -74,13 +87,9 @@ impl Catalog {
     }
 
     fn drop_damaged_shards(&mut self) -> bool {
-        let damaged: Vec<_> = self
-            .current
-            .shards
-            .values()
-            .filter(|shard| shard.stored.is_damaged())
-            .flat_map(|shard| self.live_files(shard))
-            .collect();
+        let shards = self.current.shards.values();
+        let damaged = shards.filter(|shard| shard.stored.is_damaged());
+        let damaged: Vec<_> = damaged.flat_map(|shard| self.live_files(shard)).collect();
         let has_damage = !damaged.is_empty();
         for (path, entry) in damaged {
             self.forget(&path);
@@ -94,7 +103,7 @@ impl Catalog {
         Arc::make_mut(&mut self.current.pending).insert(path, entry);
     }
 
-    /// A segment that loses its last live file is discarded.
+    /// Removes a file from the catalog. A segment that loses its last live file is discarded.
     fn forget(&mut self, path: &RelPath) {
         if self.current.pending.contains_key(path) {
             self.pending_bytes -= Arc::make_mut(&mut self.current.pending)
@@ -119,35 +128,32 @@ impl Catalog {
         }
     }
 
-    /// Makes a segment speak for those of its documents that `is_current` accepts, given what we know of the file.
-    pub(super) fn adopt(&mut self, stored: Stored, is_current: impl Fn(usize, &FileEntry) -> bool) {
-        let stored = Arc::new(stored);
+    /// Adds a segment. A document becomes live if its stamp is the file's, and `is_current` accepts
+    /// its index and the file's entry.
+    pub(super) fn adopt(
+        &mut self,
+        stored: StoredSegment,
+        is_current: impl Fn(usize, &FileEntry) -> bool,
+    ) {
         let documents = &stored.segment.documents;
         let (mut is_live, mut live_files, mut live_bytes) = (vec![false; documents.len()], 0, 0);
         for (index, document) in documents.iter().enumerate() {
-            let known = self
-                .current
-                .pending
-                .get(&document.path)
-                .or_else(|| Some(&self.places.get(&document.path)?.entry));
-            let Some(entry) = known
-                .filter(|entry| entry.stamp == document.stamp && is_current(index, entry))
-                .copied()
-            else {
+            let (path, stamp) = (&document.path, document.stamp);
+            let pending = self.current.pending.get(path);
+            let known = pending.or_else(|| Some(&self.places.get(path)?.entry));
+            let Some(&entry) = known.filter(|it| it.stamp == stamp && is_current(index, it)) else {
                 continue;
             };
-            self.forget(&document.path);
-            self.places.insert(
-                document.path.clone(),
-                Place {
-                    shard: stored.id,
-                    document: index,
-                    entry,
-                },
-            );
+            self.forget(path);
+            let place = Place {
+                shard: stored.id,
+                document: index,
+                entry,
+            };
+            self.places.insert(path.clone(), place);
             if !matches!(document.kind, Kind::Text | Kind::Utf16) {
                 Arc::make_mut(&mut self.current.unusual)
-                    .insert(document.path.clone(), (document.kind, document.stamp));
+                    .insert(path.clone(), (document.kind, stamp));
             }
             is_live[index] = true;
             live_files += 1;
@@ -156,15 +162,13 @@ impl Catalog {
         if live_files == 0 {
             return stored.discard();
         }
-        Arc::make_mut(&mut self.current.shards).insert(
-            stored.id,
-            Shard {
-                stored,
-                is_live: is_live.into(),
-                live_files,
-                live_bytes,
-            },
-        );
+        let shard = Shard {
+            stored: Arc::new(stored),
+            is_live: is_live.into(),
+            live_files,
+            live_bytes,
+        };
+        Arc::make_mut(&mut self.current.shards).insert(shard.stored.id, shard);
     }
 
     pub(super) fn needs_work(&self) -> bool {
@@ -173,9 +177,9 @@ impl Catalog {
             || self.current.shards.values().any(Shard::is_mostly_dead)
     }
 
-    /// The files to index next, by path: the pending ones, and those of segments that are best merged with them.
+    /// Returns the files to index next: the pending ones, and those of the segments to merge.
     ///
-    /// A segment is absorbed only by a batch of about its size, so a byte is indexed a logarithmic number of times.
+    /// Only segments of similar size merge, so a byte is indexed a logarithmic number of times.
     pub(super) fn next_batch(&self, segment_bytes: u64) -> Vec<(RelPath, FileEntry)> {
         let mut batch: BTreeMap<_, _> = (*self.current.pending).clone();
         let mut bytes = self.pending_bytes;
@@ -194,26 +198,14 @@ impl Catalog {
     }
 
     fn live_files(&self, shard: &Shard) -> Vec<(RelPath, FileEntry)> {
-        let live = shard
-            .stored
-            .segment
-            .documents
-            .iter()
-            .zip(shard.is_live.iter())
-            .filter(|(_, is_live)| **is_live);
-        live.filter_map(|(document, _)| {
-            Some((
-                document.path.clone(),
-                self.places.get(&document.path)?.entry,
-            ))
-        })
-        .collect()
+        let documents = shard.stored.segment.documents.iter().zip(&*shard.is_live);
+        let live = documents.filter_map(|(it, is_live)| is_live.then_some(&it.path));
+        live.filter_map(|path| Some((path.clone(), self.places.get(path)?.entry)))
+            .collect()
     }
 
     pub(super) fn status(&self) -> Status {
-        let Snapshot {
-            shards, pending, ..
-        } = &self.current;
+        let (shards, pending) = (&self.current.shards, &self.current.pending);
         Status {
             phase: if self.is_built && self.pending_bytes < BUILDING_BYTES {
                 Phase::Ready
@@ -222,10 +214,7 @@ impl Catalog {
             },
             files: self.places.len() + pending.len(),
             pending_files: pending.len(),
-            bytes: shards
-                .values()
-                .map(|shard| shard.stored.segment.size())
-                .sum(),
+            bytes: shards.values().map(|it| it.stored.segment.size()).sum(),
             segments: shards.len(),
             problem: self.problem.clone(),
         }

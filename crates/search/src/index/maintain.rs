@@ -1,6 +1,7 @@
-//! The background thread: loads stored segments, then indexes whatever is pending.
+//! The indexing thread, which loads the stored segments and then indexes whatever is pending.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::sleep;
 use std::time::Duration;
@@ -9,24 +10,41 @@ use parallel::Batches;
 use vfs::{FileEntry, RelPath, Retain};
 
 use super::Index;
+use super::catalog::Catalog;
+use super::foreground::MAX_PAUSE;
 use super::store::Store;
-use super::urgency::PATIENCE;
-
 use crate::segment::Builder;
 
-/// The source bytes in one segment, which bound a builder's memory.
+/// A segment covers about this much source, which bounds a builder's memory.
 const SEGMENT_BYTES: u64 = 64 << 20;
 /// A larger file is searched whole by every query.
 const MAX_FILE_BYTES: u64 = 128 << 20;
 /// Even an empty file takes a signature's worth of work and space.
 const MIN_FILE_BYTES: u64 = 2 << 10;
 const MAX_BUILDERS: usize = 8;
-/// Lets a burst of changes end before we index its first files.
-const SETTLE: Duration = Duration::from_millis(200);
-/// Outlasts a clock tick, after which a new file's stamp can be trusted.
+/// Indexing waits this long, so that a burst of changes can end first.
+const DEBOUNCE: Duration = Duration::from_millis(200);
+/// This wait outlasts a clock tick, after which a new file's stamp can be trusted.
 const TICK: Duration = Duration::from_millis(25);
 
-pub(super) fn run(index: &Index, folder: Option<PathBuf>) {
+impl Index {
+    pub(crate) fn start(self: &Arc<Self>, folder: Option<PathBuf>) {
+        if self.vfs.is_too_broad() {
+            return;
+        }
+        let index = self.clone();
+        let mut catalog = self.catalog.lock();
+        let thread = std::thread::Builder::new().name("index".into());
+        match thread.spawn(move || run(&index, folder)) {
+            Ok(_) => catalog.is_loading = true,
+            Err(error) => {
+                catalog.problem = Some(format!("cannot start the indexing thread: {error}"))
+            }
+        }
+    }
+}
+
+fn run(index: &Index, folder: Option<PathBuf>) {
     index.is_working.store(true, Relaxed);
     let store = load(index, folder);
     if index_pending(index, &store) {
@@ -36,13 +54,10 @@ pub(super) fn run(index: &Index, folder: Option<PathBuf>) {
     index.catalog.lock().is_built = true;
     loop {
         index.is_working.store(false, Relaxed);
-        index
-            .changed
-            .wait_while(&mut index.catalog.lock(), |catalog| {
-                !catalog.needs_work() && !index.is_stopped()
-            });
+        let is_idle = |catalog: &mut Catalog| !catalog.needs_work() && !index.is_stopped();
+        index.changed.wait_while(&mut index.catalog.lock(), is_idle);
         index.is_working.store(true, Relaxed);
-        sleep(SETTLE);
+        sleep(DEBOUNCE);
         if index.is_stopped() {
             return;
         }
@@ -71,17 +86,17 @@ fn load(index: &Index, folder: Option<PathBuf>) -> Store {
 /// Returns whether files were left for later because they have only just changed.
 fn index_pending(index: &Index, store: &Store) -> bool {
     let mut files = index.catalog.lock().next_batch(SEGMENT_BYTES);
-    // The next daemon will trust the stamp alone.
+    // A later daemon judges a segment by stamps alone, so a racy stamp must not enter one.
     let left = files
         .extract_if(.., |(_, entry)| entry.stamp.is_racy())
         .count();
     let groups = split(&files);
     let (first_id, batches) = (store.reserve(groups.len()), Batches::new(groups.len(), 1));
     parallel::run(groups.len().min(MAX_BUILDERS), |_| {
-        let mut patience = PATIENCE;
+        let mut max_pause = MAX_PAUSE;
         while let Some(batch) = batches.take() {
             let files = groups[batch.start];
-            let Some(bytes) = build(index, files, &mut patience) else {
+            let Some(bytes) = build(index, files, &mut max_pause) else {
                 return;
             };
             let (stored, problem) = store.save(first_id + batch.start as u64, bytes);
@@ -99,7 +114,7 @@ fn index_pending(index: &Index, store: &Store) -> bool {
     left > 0
 }
 
-/// Runs of files, each for one segment.
+/// Splits the files into runs, one for each segment.
 fn split(files: &[(RelPath, FileEntry)]) -> Vec<&[(RelPath, FileEntry)]> {
     let mut bytes = 0;
     let ends_segment = |(_, entry): &(RelPath, FileEntry)| {
@@ -109,21 +124,21 @@ fn split(files: &[(RelPath, FileEntry)]) -> Vec<&[(RelPath, FileEntry)]> {
     files.split_inclusive(ends_segment).collect()
 }
 
-/// `None` if the index was stopped meanwhile.
+/// Returns a segment's bytes, or `None` if the index was stopped meanwhile.
 fn build(
     index: &Index,
     files: &[(RelPath, FileEntry)],
-    patience: &mut Duration,
+    max_pause: &mut Duration,
 ) -> Option<Vec<u8>> {
     let (mut builder, mut buffer, mut copy) = (Builder::new(), Vec::new(), Vec::new());
     for (path, FileEntry { stamp, .. }) in files {
-        index.urgency.give_way(patience);
+        index.foreground.wait_until_idle(max_pause);
         if index.is_stopped() {
             return None;
         }
-        // The builder cannot take back a file that shrank under it, so it gets a copy.
+        // The builder cannot undo adding a mapped file that then shrank, so it gets a copy.
         let keep_copy = |bytes: &[u8]| {
-            // A NUL near the start is all that a binary file needs to show, however large it is.
+            // A NUL near the start proves a file binary, so the rest need not be copied.
             let head = &bytes[..bytes.len().min(8 << 10)];
             let is_binary = !vfs::text::is_utf16(head) && head.contains(&0);
             let fits = is_binary || bytes.len() as u64 <= MAX_FILE_BYTES;
@@ -132,11 +147,9 @@ fn build(
             }
             fits
         };
-        let is_copied = index
-            .vfs
-            .contents()
-            .with_file(path, stamp, Retain::No, &mut buffer, keep_copy)
-            .unwrap_or(false);
+        let contents = index.vfs.contents();
+        let copied = contents.with_file(path, stamp, Retain::No, &mut buffer, keep_copy);
+        let is_copied = copied.unwrap_or(false);
         builder.add(path.clone(), *stamp, is_copied.then_some(&copy));
     }
     Some(builder.finish())

@@ -4,13 +4,11 @@
 //! in exactly one segment that saw its current bytes.
 
 mod catalog;
+mod foreground;
 mod maintain;
 mod snapshot;
 mod store;
-mod urgency;
 
-use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -18,41 +16,22 @@ use parking_lot::{Condvar, Mutex};
 use vfs::{Scope, Source, Vfs, View};
 
 use catalog::Catalog;
-pub(crate) use snapshot::Snapshot;
-use urgency::Urgency;
-pub use urgency::Urgent;
+pub use catalog::{Phase, Status};
+pub use foreground::ForegroundGuard;
+use foreground::ForegroundRequests;
+use snapshot::Snapshot;
 
-/// Loading a stored index is quicker than searching without it, but a query need not bet on that for long.
-const LOAD_PATIENCE: Duration = Duration::from_secs(2);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Phase {
-    Building,
-    Ready,
-    /// The root is too broad to crawl.
-    Off,
-}
-
-#[derive(Clone, Debug)]
-pub struct Status {
-    pub phase: Phase,
-    pub files: usize,
-    /// Searched whole by every query, for now.
-    pub pending_files: usize,
-    pub bytes: u64,
-    pub segments: usize,
-    /// Why the last segment could not be stored.
-    pub problem: Option<String>,
-}
+/// A query waits this long for a stored index to load, and then searches without it.
+const LOAD_TIMEOUT: Duration = Duration::from_secs(2);
 
 pub(crate) struct Index {
     pub(crate) vfs: Vfs,
     catalog: Mutex<Catalog>,
-    /// Signals a finished load to queries, and work or a stop to the maintainer.
+    /// Wakes queries when the load ends, and the indexing thread when it has work or must stop.
     changed: Condvar,
     stopped: AtomicBool,
     is_working: AtomicBool,
-    pub(crate) urgency: Urgency,
+    pub(crate) foreground: ForegroundRequests,
 }
 
 impl Index {
@@ -63,30 +42,14 @@ impl Index {
             changed: Condvar::new(),
             stopped: AtomicBool::new(false),
             is_working: AtomicBool::new(false),
-            urgency: Urgency::default(),
-        }
-    }
-
-    pub(crate) fn start(self: &Arc<Self>, folder: Option<PathBuf>) {
-        if self.vfs.is_too_broad() {
-            return;
-        }
-        let index = self.clone();
-        let mut catalog = self.catalog.lock();
-        match std::thread::Builder::new()
-            .name("index".into())
-            .spawn(move || maintain::run(&index, folder))
-        {
-            Ok(_) => catalog.is_loading = true,
-            Err(error) => {
-                catalog.problem = Some(format!("cannot start the indexing thread: {error}"))
-            }
+            foreground: ForegroundRequests::default(),
         }
     }
 
     pub(crate) fn stop(&self) {
         self.stopped.store(true, Ordering::Relaxed);
-        let _ordered_with_the_wait = self.catalog.lock();
+        // Taking the lock keeps the wake-up from being lost just before the thread waits.
+        let _catalog = self.catalog.lock();
         self.changed.notify_all();
     }
 
@@ -94,20 +57,20 @@ impl Index {
         self.stopped.load(Ordering::Relaxed)
     }
 
-    /// The index as of the scope's barrier, or later.
+    /// Returns the index in a state at least as recent as the scope's view of the files.
     pub(crate) fn snapshot(&self, scope: &Scope) -> Snapshot {
         let mut catalog = self.catalog.lock();
         if catalog.is_loading {
             self.changed
-                .wait_while_for(&mut catalog, |catalog| catalog.is_loading, LOAD_PATIENCE);
+                .wait_while_for(&mut catalog, |catalog| catalog.is_loading, LOAD_TIMEOUT);
         }
         if let Source::Listed(view, _) = &scope.source {
             self.advance(&mut catalog, view);
         }
-        catalog.snapshot()
+        catalog.current.clone()
     }
 
-    /// Takes in the changes so far, without waiting for a query to bring them.
+    /// Applies the file changes so far, without waiting for a query to do it.
     pub(crate) fn catch_up(&self) {
         if let Ok(view) = self.vfs.sync() {
             self.advance(&mut self.catalog.lock(), &view);
@@ -128,14 +91,10 @@ impl Index {
         if !self.catalog.lock().is_loading {
             self.catch_up();
         }
-        let status = self.catalog.lock().status();
+        let mut status = self.catalog.lock().status();
         if self.vfs.is_too_broad() {
-            Status {
-                phase: Phase::Off,
-                ..status
-            }
-        } else {
-            status
+            status.phase = Phase::Off;
         }
+        status
     }
 }

@@ -6,17 +6,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use vfs::{Cursor, FileEntry, RelPath, Retain, Scope, Source, Stamp};
 
-use super::store::Stored;
+use super::store::StoredSegment;
 use crate::Pattern;
 use crate::confirm::{Extent, Task};
-use crate::found::Note;
+use crate::counts::Note;
 use crate::plan::Plan;
 use crate::segment::{Block, Document, Kind};
 
-/// A segment, and which of its documents still hold.
+/// Pairs a segment with the record of which of its documents are live, that is, unchanged.
 #[derive(Clone)]
 pub(super) struct Shard {
-    pub(super) stored: Arc<Stored>,
+    pub(super) stored: Arc<StoredSegment>,
     pub(super) is_live: Arc<[bool]>,
     pub(super) live_files: usize,
     pub(super) live_bytes: u64,
@@ -24,18 +24,15 @@ pub(super) struct Shard {
 
 #[derive(Clone, Default)]
 pub(crate) struct Snapshot {
-    pub(super) cursor: Cursor,
+    pub(crate) cursor: Cursor,
     pub(super) shards: Arc<BTreeMap<u64, Shard>>,
     pub(super) pending: Arc<BTreeMap<RelPath, FileEntry>>,
-    /// The live documents that are binary, not UTF-8 or unindexed.
+    /// Lists the live documents that are binary, not UTF-8 or unindexed.
     pub(super) unusual: Arc<BTreeMap<RelPath, (Kind, Stamp)>>,
 }
 
 impl Snapshot {
-    pub(crate) fn cursor(&self) -> Cursor {
-        self.cursor
-    }
-
+    /// Returns the files and blocks in `scope` that the index cannot rule out.
     pub(crate) fn candidates(&self, pattern: &Pattern, scope: &Scope) -> Vec<Task<'_>> {
         let pending = self.pending.iter().map(|(path, entry)| (path, entry.stamp));
         let unindexed = self
@@ -54,7 +51,7 @@ impl Snapshot {
         tasks
     }
 
-    /// What the index knows of files that a query does not open.
+    /// Yields the notes that the index has recorded, so that a query need not open those files.
     pub(crate) fn notes(
         &self,
         pattern: &Pattern,
@@ -89,10 +86,9 @@ impl Shard {
             extent,
             retain,
         };
-        let Some(blocks) = (pattern.plan != Plan::Anything)
-            .then(|| self.stored.select(&pattern.plan, pattern.multiline))
-            .flatten()
-        else {
+        let is_selective = pattern.plan != Plan::Anything;
+        let select = || self.stored.select(&pattern.plan, pattern.multiline);
+        let Some(blocks) = is_selective.then(select).flatten() else {
             // A full scan would only churn the cache of mappings.
             let all = documents.iter().enumerate().filter(|(index, document)| {
                 !matches!(document.kind, Kind::Binary | Kind::Unindexed) && is_wanted(*index)
@@ -109,45 +105,30 @@ impl Shard {
             } else {
                 joined(blocks)
             };
-            let retain = if document.was_read.load(Relaxed) || document.was_read.swap(true, Relaxed)
-            {
-                Retain::Yes
-            } else {
-                Retain::No
-            };
+            let was_read = document.was_read.load(Relaxed) || document.was_read.swap(true, Relaxed);
+            let retain = if was_read { Retain::Yes } else { Retain::No };
             tasks.push(task(document, extent, retain));
         }
     }
 
-    /// Documents are in path order, so one look tells whether any lies in the scope's folder.
+    /// Returns whether any document lies in the scope's folder. Documents are ordered by path.
     fn may_overlap(&self, scope: &Scope) -> bool {
         let Source::Listed(_, folder) = &scope.source else {
             return true;
         };
-        folder.is_root() || {
-            let (documents, prefix) = (
-                &self.stored.segment.documents,
-                [folder.as_bytes(), b"/"].concat(),
-            );
-            let first =
-                documents.partition_point(|document| document.path.as_bytes() < &prefix[..]);
-            documents
-                .get(first)
-                .is_some_and(|document| document.path.is_within(folder))
+        if folder.is_root() {
+            return true;
         }
+        let (documents, prefix) = (&self.stored.segment.documents, folder.with_slash());
+        let first = documents.get(documents.partition_point(|document| document.path < prefix));
+        first.is_some_and(|document| document.path.is_within(folder))
     }
 }
 
-/// Adjacent blocks are read as one.
+/// Merges adjacent blocks, so that they are read as one.
 fn joined(blocks: &[Block]) -> Extent {
     let runs = blocks.chunk_by(|a, b| a.end == b.start);
-    let (ranges, first_lines) = runs
-        .map(|run| {
-            (
-                run[0].start as usize..run[run.len() - 1].end as usize,
-                run[0].first_line,
-            )
-        })
-        .unzip();
+    let bytes = |run: &[Block]| run[0].start as usize..run[run.len() - 1].end as usize;
+    let (ranges, first_lines) = runs.map(|run| (bytes(run), run[0].first_line)).unzip();
     Extent::Blocks(ranges, first_lines)
 }

@@ -1,4 +1,4 @@
-//! Segments as files. There is no manifest: each segment names its files with
+//! Keeps segments in files. There is no manifest: each segment names its files with
 //! their stamps, so any subset of them is a valid index.
 
 use std::fs::{self, File};
@@ -14,23 +14,21 @@ use crate::segment::{Block, Bytes, Segment};
 
 const EXTENSION: &str = "seg";
 
-pub(super) struct Stored {
+pub(super) struct StoredSegment {
     /// Later segments have higher ids.
     pub(super) id: u64,
     pub(super) segment: Segment,
     pub(super) source_bytes: u64,
-    /// Absent for a segment that lives in memory.
+    /// A segment that is kept in memory has no file.
     file: Option<PathBuf>,
     damaged: AtomicBool,
 }
 
-impl Stored {
+impl StoredSegment {
     fn new(id: u64, bytes: Bytes, file: Option<PathBuf>) -> Option<Self> {
         let segment = Segment::open(bytes)?;
-        let source_bytes = segment
-            .documents
-            .iter()
-            .fold(0, |sum, document| document.stamp.size.saturating_add(sum));
+        let sizes = segment.documents.iter().map(|document| document.stamp.size);
+        let source_bytes = sizes.fold(0, u64::saturating_add);
         Some(Self {
             id,
             segment,
@@ -42,19 +40,12 @@ impl Stored {
 
     fn open(id: u64, path: PathBuf) -> Option<Self> {
         let file = File::open(&path).ok()?;
-        let length = file
-            .metadata()
-            .ok()
-            .map(|metadata| metadata.len() as usize)
-            .filter(|&length| length > 0)?;
-        Self::new(
-            id,
-            Bytes::Mapped(Mapping::new(&file, length).ok()?),
-            Some(path),
-        )
+        let length = Some(file.metadata().ok()?.len() as usize).filter(|&length| length > 0)?;
+        let mapping = Mapping::new(&file, length).ok()?;
+        Self::new(id, Bytes::Mapped(mapping), Some(path))
     }
 
-    /// `None` if the segment cannot be trusted any more; its files are then indexed again.
+    /// Returns `None` if the segment proves damaged. Its files are then indexed again.
     pub(super) fn select(&self, plan: &Plan, across_blocks: bool) -> Option<Vec<Block>> {
         let blocks = self.segment.select(plan, across_blocks);
         if blocks.is_none() {
@@ -67,7 +58,7 @@ impl Stored {
         self.damaged.load(Relaxed)
     }
 
-    /// Running queries keep their mapping.
+    /// Deletes the segment's file. Running queries keep their mapping of it.
     pub(super) fn discard(&self) {
         if let Some(file) = &self.file {
             fs::remove_file(file).ok();
@@ -81,33 +72,15 @@ pub(super) struct Store {
 }
 
 impl Store {
-    /// Also returns the sound segments, oldest first. Anything else in the folder is deleted.
-    pub(super) fn open(folder: Option<PathBuf>) -> (Self, Vec<Stored>) {
+    /// Opens the store and its valid segments, oldest first. Any other file in it is deleted.
+    pub(super) fn open(folder: Option<PathBuf>) -> (Self, Vec<StoredSegment>) {
         let mut found = Vec::new();
-        for path in folder
-            .iter()
-            .flat_map(fs::read_dir)
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-        {
-            let id = path
-                .file_stem()
-                .and_then(|stem| stem.to_str()?.parse::<u32>().ok());
-            match id
-                .filter(|_| {
-                    path.extension()
-                        .is_some_and(|extension| extension == EXTENSION)
-                        && path.is_file()
-                })
-                .and_then(|id| Stored::open(id.into(), path.clone()))
-            {
+        for entry in folder.iter().flat_map(fs::read_dir).flatten().flatten() {
+            let path = entry.path();
+            match id_of(&path).and_then(|id| StoredSegment::open(id, path.clone())) {
                 Some(stored) => found.push(stored),
                 None => {
-                    tracing::warn!(
-                        "discarding {}, which is damaged or of another version",
-                        path.display()
-                    );
+                    tracing::warn!("discarding {path:?}, which is damaged or of another version");
                     fs::remove_file(path).ok();
                 }
             }
@@ -117,33 +90,38 @@ impl Store {
         (Self { folder, next_id }, found)
     }
 
-    /// Ids for `count` segments, in a row.
+    /// Reserves `count` consecutive ids, and returns the first.
     pub(super) fn reserve(&self, count: usize) -> u64 {
         self.next_id.fetch_add(count as u64, Relaxed)
     }
 
-    /// A segment that cannot be written is kept in memory, and the reason returned with it.
-    pub(super) fn save(&self, id: u64, bytes: Vec<u8>) -> (Option<Stored>, Option<String>) {
+    /// Writes a segment. If that fails, it is kept in memory, and the reason is returned with it.
+    pub(super) fn save(&self, id: u64, bytes: Vec<u8>) -> (Option<StoredSegment>, Option<String>) {
         let Some(folder) = &self.folder else {
-            return (Stored::new(id, Bytes::Owned(bytes), None), None);
+            return (StoredSegment::new(id, Bytes::Owned(bytes), None), None);
         };
         let path = folder.join(format!("{id:08}.{EXTENSION}"));
-        match write(folder, &path, &bytes).and_then(|()| {
-            Stored::open(id, path).ok_or_else(|| io::Error::other("it does not read back"))
-        }) {
+        let read_back = || StoredSegment::open(id, path.clone()).ok_or("it does not read back");
+        match write(folder, &path, &bytes).and_then(|()| read_back().map_err(io::Error::other)) {
             Ok(stored) => (Some(stored), None),
-            Err(error) => (
-                Stored::new(id, Bytes::Owned(bytes), None),
-                Some(format!(
-                    "cannot store the index in {}: {error}",
-                    folder.display()
-                )),
-            ),
+            Err(error) => {
+                let problem = format!("cannot store the index in {}: {error}", folder.display());
+                (
+                    StoredSegment::new(id, Bytes::Owned(bytes), None),
+                    Some(problem),
+                )
+            }
         }
     }
 }
 
-/// No `fsync`: the checksum catches what a crash leaves.
+/// Returns `None` unless `path` is a regular file with a segment's name.
+fn id_of(path: &Path) -> Option<u64> {
+    let id: u32 = path.file_stem()?.to_str()?.parse().ok()?;
+    (path.extension()? == EXTENSION && path.is_file()).then_some(id.into())
+}
+
+/// The file is not synced, since the checksum catches whatever a crash leaves.
 fn write(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
     fs::DirBuilder::new()
         .recursive(true)

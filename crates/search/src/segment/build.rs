@@ -2,24 +2,23 @@
 
 use vfs::{RelPath, Stamp};
 
-use super::format::{self, Block, NON_ASCII_ROW, Parts};
-use super::{CHUNK_BLOCKS, Document, Kind};
+use super::format::{self, Block, CHUNK_BLOCKS, Document, Kind, NON_ASCII_ROW, Parts};
 use crate::confirm::line_end_after;
 use crate::grams::{self, BUCKET_BITS, BUCKETS, ROWS};
 use crate::pattern::searchable;
 
-/// A block ends at this many signature bits. Fuller signatures make the index smaller, and less selective.
+/// A block ends at this many set bits. Fuller signatures make a smaller, less selective index.
 const FULL_SIGNATURE: usize = ROWS * 28 / 100;
-/// Bounds the index's size on dense text, such as base64.
+/// This minimum bounds the index's size on dense text, such as base64.
 const MIN_BLOCK_BYTES: usize = 2 << 10;
-/// Bounds the cost of a hit in repetitive text.
+/// This maximum bounds the cost of a hit in repetitive text.
 const MAX_BLOCK_BYTES: usize = 32 << 10;
 const STEP_BYTES: usize = 256;
 
 /// A bit matrix that grows by columns. Marks are plain byte stores, which the hot loop can make without loads.
 struct Columns<const KEYS: usize> {
     marks: Box<[u8; KEYS]>,
-    /// `KEYS` bytes for each eight columns.
+    /// Each group of eight finished columns takes `KEYS` bytes.
     packed: Vec<u8>,
     columns: usize,
 }
@@ -52,7 +51,7 @@ impl<const KEYS: usize> Columns<KEYS> {
         self.columns += 1;
     }
 
-    /// One bitmap of `width` bytes for each run of `merged` keys.
+    /// Transposes the matrix into one bitmap of `width` bytes for each run of `merged` keys.
     fn into_rows(self, width: usize, merged: usize) -> Vec<u8> {
         const TILE: usize = 64;
         let (mut rows, shift) = (vec![0; KEYS / merged * width], merged.ilog2());
@@ -84,7 +83,7 @@ impl Builder {
         }
     }
 
-    /// Files must come in path order, and be under 4 GiB. `None` is a file that cannot be indexed.
+    /// Files must come in path order, and be under 4 GiB. One without `bytes` is left unindexed.
     pub(crate) fn add(&mut self, path: RelPath, stamp: Stamp, bytes: Option<&[u8]>) {
         let first_block = self.blocks.len() as u32;
         let kind = bytes.map_or(Kind::Unindexed, |bytes| self.add_blocks(bytes));
@@ -145,13 +144,13 @@ impl Builder {
             let start = end;
             end = line_end_after(text, start + step);
             self.mark(&text[start..end]);
-            let room = FULL_SIGNATURE.saturating_sub(self.signatures.marked());
-            // A short tail rides along, instead of taking a signature of its own.
+            let free_bits = FULL_SIGNATURE.saturating_sub(self.signatures.marked());
+            // A short tail joins this block, instead of taking a signature of its own.
             let is_tail_short = text.len() - end < 2 * STEP_BYTES;
-            if end == text.len() || (room == 0 || end >= MAX_BLOCK_BYTES) && !is_tail_short {
+            if end == text.len() || (free_bits == 0 || end >= MAX_BLOCK_BYTES) && !is_tail_short {
                 return &text[..end];
             }
-            step = (2 * room).max(STEP_BYTES);
+            step = (2 * free_bits).max(STEP_BYTES);
         }
     }
 
@@ -196,7 +195,7 @@ impl Builder {
     }
 }
 
-/// Gaps where they are shorter than the bitmap.
+/// Appends a list of chunks, as gaps if those are shorter than `bitmap`, and else as the bitmap.
 fn push_list(lists: &mut Vec<u8>, bitmap: &[u8]) {
     let (start, mut previous) = (lists.len(), 0);
     for (index, &byte) in bitmap.iter().enumerate() {

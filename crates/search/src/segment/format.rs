@@ -1,4 +1,4 @@
-//! A segment's bytes. Numbers are little-endian.
+//! Encodes and decodes a segment. Numbers are little-endian.
 //!
 //! | Part | Content |
 //! | --- | --- |
@@ -10,11 +10,11 @@
 //! | documents | u64 each: device, inode, size, mtime, ctime; u32 first block; u8 kind; u32 length and bytes of the path |
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
 
 use vfs::{RelPath, Stamp};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{CHUNK_BLOCKS, Document, Kind};
 use crate::grams::{BUCKET_BITS, BUCKETS, ROWS};
 
 /// The last byte is the format's version.
@@ -31,6 +31,28 @@ const KINDS: [Kind; 5] = [
 ];
 pub(super) const MIN_BUCKET_BITS: u32 = 10;
 pub(super) const NON_ASCII_ROW: usize = ROWS;
+pub(super) const CHUNK_BLOCKS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Text,
+    NotUtf8,
+    /// The blocks' offsets refer to the transcoded text, so the file is searched whole.
+    Utf16,
+    Binary,
+    /// The file is too large or unreadable. It has no blocks, and every query tries it.
+    Unindexed,
+}
+
+#[derive(Debug)]
+pub(crate) struct Document {
+    pub(crate) path: RelPath,
+    pub(crate) stamp: Stamp,
+    pub(crate) kind: Kind,
+    pub(crate) first_block: u32,
+    /// The first query that reads the file sets this. A second read makes the file worth mapping.
+    pub(crate) was_read: AtomicBool,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Block {
@@ -40,7 +62,7 @@ pub(crate) struct Block {
     pub(crate) first_line: u32,
 }
 
-/// Where the parts lie. Accessors take the bytes that it was decoded from.
+/// Holds the offsets of a segment's parts. Its methods take the bytes that it was decoded from.
 pub(super) struct Layout {
     pub(super) size: usize,
     pub(super) blocks: usize,
@@ -52,13 +74,13 @@ pub(super) struct Layout {
 }
 
 pub(super) fn row_bytes(blocks: usize) -> usize {
-    // A small project's index would be mostly padding.
+    // Small segments get less padding, which would otherwise be most of their size.
     blocks
         .div_ceil(8)
         .next_multiple_of(if blocks > 2048 { 64 } else { 8 })
 }
 
-/// With fewer bits, neighbouring buckets are merged.
+/// Returns the number of buckets. With fewer bits, neighbouring buckets are merged.
 pub(super) fn buckets(bucket_bits: u32) -> usize {
     BUCKETS >> (BUCKET_BITS - bucket_bits)
 }
@@ -131,48 +153,27 @@ pub(super) fn encode(parts: &Parts) -> Vec<u8> {
     };
     let mut bytes = Vec::with_capacity(parts.rows.len() + parts.lists.len() + (2 << 20));
     bytes.resize(CHECKSUM.end, 0);
-    push_words(
-        &mut bytes,
-        &[
-            parts.documents.len() as u32,
-            parts.blocks.len() as u32,
-            parts.bucket_bits,
-            parts.lists.len() as u32,
-        ],
-    );
+    let (documents, blocks) = (parts.documents.len() as u32, parts.blocks.len() as u32);
+    let list_bytes = parts.lists.len() as u32;
+    let header = [documents, blocks, parts.bucket_bits, list_bytes];
+    push_words(&mut bytes, &header);
     bytes.resize(HEADER_BYTES, 0);
     bytes.extend(parts.rows);
     push_words(&mut bytes, parts.list_offsets);
     bytes.extend(parts.lists);
     for block in parts.blocks {
-        push_words(
-            &mut bytes,
-            &[block.document, block.start, block.end, block.first_line],
-        );
+        let words = [block.document, block.start, block.end, block.first_line];
+        push_words(&mut bytes, &words);
     }
-    for Document {
-        path,
-        stamp,
-        kind,
-        first_block,
-        ..
-    } in parts.documents
-    {
-        bytes.extend(
-            [
-                stamp.device,
-                stamp.inode,
-                stamp.size,
-                stamp.mtime_ns as u64,
-                stamp.ctime_ns as u64,
-            ]
-            .map(u64::to_le_bytes)
-            .as_flattened(),
-        );
-        push_words(&mut bytes, &[*first_block]);
-        bytes.push(*kind as u8);
-        push_words(&mut bytes, &[path.as_bytes().len() as u32]);
-        bytes.extend(path.as_bytes());
+    for document in parts.documents {
+        let (stamp, path) = (document.stamp, document.path.as_bytes());
+        let (mtime, ctime) = (stamp.mtime_ns as u64, stamp.ctime_ns as u64);
+        let numbers = [stamp.device, stamp.inode, stamp.size, mtime, ctime];
+        bytes.extend(numbers.map(u64::to_le_bytes).as_flattened());
+        push_words(&mut bytes, &[document.first_block]);
+        bytes.push(document.kind as u8);
+        push_words(&mut bytes, &[path.len() as u32]);
+        bytes.extend(path);
     }
     seal(&mut bytes);
     bytes
@@ -192,27 +193,19 @@ pub(super) fn decode(bytes: &[u8]) -> Option<(Layout, Vec<Document>)> {
     }
     let (documents, blocks, bucket_bits, list_bytes) =
         (header.u32()?, header.u32()?, header.u32()?, header.u32()?);
-    let layout = (MIN_BUCKET_BITS..=BUCKET_BITS)
-        .contains(&bucket_bits)
-        .then(|| {
-            Layout::new(
-                bytes.len(),
-                blocks as usize,
-                bucket_bits,
-                list_bytes as usize,
-            )
-        })?;
+    if !(MIN_BUCKET_BITS..=BUCKET_BITS).contains(&bucket_bits) {
+        return None;
+    }
+    let size = bytes.len();
+    let layout = Layout::new(size, blocks as usize, bucket_bits, list_bytes as usize);
     let mut table = Reader(bytes.get(layout.blocks_at + layout.blocks * BLOCK_BYTES..)?);
     let documents: Vec<_> = (0..documents)
         .map(|_| table.document())
         .collect::<Option<_>>()?;
     let is_ordered =
         documents.is_sorted_by(|a, b| a.path < b.path && a.first_block <= b.first_block);
-    (is_ordered
-        && documents
-            .last()
-            .is_none_or(|last| last.first_block <= blocks))
-    .then_some((layout, documents))
+    let is_in_range = documents.last().is_none_or(|it| it.first_block <= blocks);
+    (is_ordered && is_in_range).then_some((layout, documents))
 }
 
 struct Reader<'a>(&'a [u8]);

@@ -13,38 +13,13 @@ mod build;
 mod format;
 mod select;
 
-use std::sync::atomic::AtomicBool;
-
-use vfs::{Mapping, RelPath, Stamp};
+use vfs::Mapping;
 
 pub(crate) use build::Builder;
-pub(crate) use format::Block;
 use format::Layout;
+pub(crate) use format::{Block, Document, Kind};
 
 use crate::plan::Plan;
-
-const CHUNK_BLOCKS: usize = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
-    Text,
-    NotUtf8,
-    /// Its blocks are offsets in the transcoded text, so it is searched whole.
-    Utf16,
-    Binary,
-    /// Too large or unreadable. It has no blocks, and every query tries it.
-    Unindexed,
-}
-
-#[derive(Debug)]
-pub(crate) struct Document {
-    pub(crate) path: RelPath,
-    pub(crate) stamp: Stamp,
-    pub(crate) kind: Kind,
-    pub(crate) first_block: u32,
-    /// Set by the first query that reads the file. A second one is taken as a sign that it is worth mapping.
-    pub(crate) was_read: AtomicBool,
-}
 
 pub(crate) enum Bytes {
     Mapped(Mapping),
@@ -63,12 +38,12 @@ impl Bytes {
 pub(crate) struct Segment {
     bytes: Bytes,
     layout: Layout,
-    /// By path.
+    /// The documents are ordered by path.
     pub(crate) documents: Vec<Document>,
 }
 
 impl Segment {
-    /// `None` for another format version, or for any damage.
+    /// Returns `None` if the bytes are damaged, or of another format version.
     pub(crate) fn open(bytes: Bytes) -> Option<Self> {
         let (layout, documents) = bytes.with(format::decode)??;
         Some(Self {
@@ -82,28 +57,20 @@ impl Segment {
         self.layout.size as u64
     }
 
-    /// The blocks that may satisfy `plan`, in order. `None` if the segment's file was cut short under us.
+    /// Returns the blocks that may satisfy `plan`, in order, or `None` if the segment is damaged.
     ///
     /// With `across_blocks`, the plan's texts may lie anywhere in one document.
     pub(crate) fn select(&self, plan: &Plan, across_blocks: bool) -> Option<Vec<Block>> {
-        let blocks = self.bytes.with(|bytes| {
-            select::blocks(
-                &self.layout,
-                bytes,
-                plan,
-                across_blocks.then_some(&self.documents),
-            )
-        })?;
-        blocks
-            .iter()
-            .all(|block| {
-                (block.document as usize) < self.documents.len() && block.start <= block.end
-            })
-            .then_some(blocks)
+        let documents = across_blocks.then_some(&self.documents[..]);
+        let select = |bytes: &[u8]| select::blocks(&self.layout, bytes, plan, documents);
+        let blocks = self.bytes.with(select)?;
+        let count = self.documents.len();
+        let is_valid = |it: &Block| (it.document as usize) < count && it.start <= it.end;
+        blocks.iter().all(is_valid).then_some(blocks)
     }
 }
 
-/// For fuzzing: opens and queries arbitrary bytes, with their checksum put right. Returns whether they opened.
+/// Lets a fuzzer open and query any bytes, with their checksum fixed. Returns whether they opened.
 pub fn exercise_segment(bytes: &[u8]) -> bool {
     let mut bytes = bytes.to_vec();
     format::seal(&mut bytes);

@@ -3,8 +3,7 @@
 //! Invariant: the result includes every block that could match. An extra one
 //! costs a read; a missing one is a wrong answer.
 
-use super::format::{self, Block, Layout, NON_ASCII_ROW};
-use super::{CHUNK_BLOCKS, Document};
+use super::format::{self, Block, CHUNK_BLOCKS, Document, Layout, NON_ASCII_ROW};
 use crate::grams;
 use crate::plan::Plan;
 
@@ -12,8 +11,8 @@ use crate::plan::Plan;
 const MAX_GRAMS: usize = 48;
 const CHUNKS_PER_WORD: usize = 64 / CHUNK_BLOCKS;
 
-/// The words of a bitmap over the blocks that are not zero, each with its index, in order.
-/// It shrinks with each row, so later rows cost only a few loads.
+/// Holds the non-zero words of a bitmap over the blocks, each with its index, in order. The list
+/// shrinks with each row, so later rows cost only a few loads.
 type Candidates = Vec<(u32, u64)>;
 
 pub(super) fn blocks(
@@ -37,7 +36,7 @@ pub(super) fn blocks(
 struct Selector<'a> {
     layout: &'a Layout,
     bytes: &'a [u8],
-    /// Present when each text selects its whole document.
+    /// With these documents, a text that is in one block selects all the blocks of its document.
     documents: Option<&'a [Document]>,
 }
 
@@ -155,7 +154,7 @@ impl Selector<'_> {
     }
 }
 
-/// ANDs each word with its mask, and drops those that become zero. Branch-free, since which ones do is random.
+/// ANDs each word with its mask, and drops the zeroes. It has no branch, as they fall at random.
 #[inline]
 fn keep(candidates: &mut Candidates, mask: impl Fn(usize) -> u64) {
     let mut kept = 0;

@@ -1,0 +1,71 @@
+//! The number of hits in each file, which is what a search computes and the cache keeps.
+
+use std::ops::Range;
+
+use vfs::{RelPath, Stamp};
+
+/// A run of whole lines in a file, at the offsets that the index recorded.
+#[derive(Clone, Debug)]
+pub(crate) struct Span {
+    pub(crate) bytes: Range<usize>,
+    pub(crate) first_line: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct FileHits {
+    pub path: RelPath,
+    /// Counts matching lines, not matches.
+    pub count: u64,
+    pub(crate) stamp: Stamp,
+    /// All hits lie in this span. Without one, they may lie anywhere in the file.
+    pub(crate) span: Option<Span>,
+    /// Holds the path with its links resolved, for a file that the caller named.
+    pub(crate) real: Option<RelPath>,
+}
+
+/// Says why a file may hold hits that were not found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Note {
+    Binary,
+    Unreadable,
+    /// This is recorded only for a pattern that is not ASCII.
+    NotUtf8,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Counts {
+    /// The files with hits are ordered by path.
+    pub(crate) files: Vec<FileHits>,
+    pub(crate) notes: Vec<(RelPath, Note)>,
+}
+
+impl Counts {
+    /// Returns these counts with the entries for `paths`, which is sorted, taken from `recounted`.
+    pub(crate) fn replacing(&self, paths: &[RelPath], mut recounted: Counts) -> Counts {
+        let is_kept = |path| paths.binary_search(path).is_err();
+        let files = self.files.iter().filter(|file| is_kept(&file.path));
+        let notes = self.notes.iter().filter(|(path, _)| is_kept(path));
+        recounted.files.extend(files.cloned());
+        recounted.notes.extend(notes.cloned());
+        recounted.files.sort_by(|a, b| a.path.cmp(&b.path));
+        recounted.files.shrink_to_fit();
+        recounted
+    }
+
+    /// Renames the one file in these counts to the `path` that the caller gave.
+    pub(crate) fn shown_as(mut self, path: &RelPath) -> Counts {
+        for file in &mut self.files {
+            file.real = Some(std::mem::replace(&mut file.path, path.clone()));
+        }
+        self
+    }
+
+    pub(crate) fn noted(&self, note: Note) -> usize {
+        self.notes.iter().filter(|(_, it)| *it == note).count()
+    }
+
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.files.capacity() * size_of::<FileHits>()
+            + self.notes.capacity() * size_of::<(RelPath, Note)>()
+    }
+}
