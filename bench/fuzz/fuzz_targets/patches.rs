@@ -4,7 +4,7 @@
 
 use std::sync::LazyLock;
 
-use edit::{Call, Editor, Unchecked};
+use edit::{EditContext, Editor};
 use vfs::Vfs;
 
 const FILES: [(&str, &str); 2] = [
@@ -28,11 +28,12 @@ libfuzzer_sys::fuzz_target!(|patch: &str| {
     let (_, vfs, editor) = &*PROJECT;
     let before = editor.last_edit(None);
     let applied = editor.apply_patch(
-        &Call {
+        &EditContext {
             vfs,
             caller: "fuzz",
             expected: &[],
-            context: &Unchecked,
+            find_symbol: &|_, _, _| unreachable!("a patch names no symbol"),
+            guard: None,
         },
         patch,
     );

@@ -21,7 +21,7 @@ struct Args {
     #[arg(default_values = [
         "crates/vfs/src/lib.rs#Vfs.resolve",
         "crates/vfs/src/lib.rs#Vfs.resolve",
-        "crates/edit/src/text/lines.rs#Lines.count",
+        "crates/edit/src/text/lines.rs#LineIndex.count",
         "crates/exec/src/child.rs#Child.kill",
     ])]
     targets: Vec<String>,

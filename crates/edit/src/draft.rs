@@ -1,22 +1,22 @@
-//! One path as a call has left it so far, in memory.
+//! One file in memory, with the changes that a call has made to it so far.
 
 use std::ops::{Range, RangeInclusive};
 
 use vfs::text::{Encoding, UTF8_BOM, decode};
 use vfs::{Location, RelPath};
 
-use crate::error::Message;
+use crate::limits::check_size;
 use crate::store::{Change, Node};
-use crate::text::Splice;
-use crate::text::lines::Lines;
-use crate::{Error, MAX_FILE_BYTES, Result};
+use crate::text::lines::LineIndex;
+use crate::text::{Splice, common_affixes};
+use crate::{Error, Result};
 
 pub(crate) struct Draft {
     pub location: Location,
     /// `after` lags behind `text` until [`Draft::flush`].
     pub change: Change,
     pub text: Option<Text>,
-    /// Device and inode, for a file with several hard links.
+    /// A file with several hard links has its device and inode here.
     pub shared_inode: Option<(u64, u64)>,
 }
 
@@ -29,32 +29,30 @@ impl Draft {
         self.change.after.is_some()
     }
 
-    /// The file's text, provided that writing it back would give the same bytes.
+    /// Returns the file's text. It fails if encoding that text would not give the same bytes.
     pub fn text(&mut self) -> Result<&mut Text> {
-        let path = &self.location.path;
+        const LOSSY: &str =
+            "it is not valid in its own encoding, so an edit would change other bytes too";
         let text = match (self.text.take(), &self.change.after) {
             (Some(text), _) => text,
-            (None, Some(Node::File { bytes, .. })) => Text::decode(bytes).ok_or_else(|| Error::NotText {
-                path: path.clone(),
-                problem: "it is not valid in its own encoding, so an edit would change other bytes too".into(),
-            })?,
-            (None, Some(Node::Link { .. })) => return Err(Error::NotAFile { path: path.clone() }),
-            (None, None) => return Err(Error::Missing { path: path.clone() }),
+            (None, Some(Node::File { bytes, .. })) => Text::decode(bytes)
+                .ok_or_else(|| Error::NotText(self.path().clone(), LOSSY.into()))?,
+            (None, Some(Node::Link { .. })) => return Err(Error::NotAFile(self.path().clone())),
+            (None, None) => return Err(Error::Missing(self.path().clone())),
         };
         Ok(self.text.insert(text))
+    }
+
+    /// Applies splices that are in order and do not overlap.
+    pub fn splice(&mut self, splices: &[Splice]) -> Result<()> {
+        let path = self.path().clone();
+        self.text()?.splice(&path, splices)
     }
 
     pub fn put(&mut self, node: Option<Node>) {
         self.change.after = node;
         self.change.moved_from = None;
         self.text = None;
-    }
-
-    pub fn create(&mut self, content: &str) {
-        self.put(Some(Node::File {
-            bytes: content.into(),
-            mode: None,
-        }));
     }
 
     /// Sets or clears the execute bits, as git would.
@@ -69,28 +67,24 @@ impl Draft {
         }
     }
 
+    /// Encodes the edited text into `change.after`.
     pub fn flush(&mut self) -> Result<()> {
-        let (Some(text), Some(Node::File { bytes, .. })) = (&self.text, &mut self.change.after)
-        else {
-            return Ok(());
-        };
-        *bytes = text
-            .encoding
-            .encode(&text.string)
-            .map_err(|error| Error::NotText {
-                path: self.location.path.clone(),
-                problem: format!("{error}; write it as an escape, or convert the file first"),
+        if let (Some(text), Some(Node::File { bytes, .. })) = (&self.text, &mut self.change.after) {
+            *bytes = text.encoding.encode(&text.string).map_err(|error| {
+                let problem = format!("{error}; write it as an escape, or convert the file first");
+                Error::NotText(self.location.path.clone(), problem)
             })?;
+        }
         Ok(())
     }
 }
 
-/// Decoded text, with ranges that follow it through each splice.
+/// A file's decoded text, with byte ranges that are adjusted after each splice.
 pub(crate) struct Text {
     pub string: String,
     encoding: Encoding,
-    landed: Vec<Range<usize>>,
-    /// The parts that later items will search.
+    changed: Vec<Range<usize>>,
+    /// Later items will search within these ranges.
     pub scopes: Vec<Range<usize>>,
     pub inexact: bool,
 }
@@ -101,18 +95,15 @@ impl Text {
         (!decoded.lossy).then(|| Text {
             string: decoded.text.into_owned(),
             encoding: decoded.encoding,
-            landed: Vec::new(),
+            changed: Vec::new(),
             scopes: Vec::new(),
             inexact: false,
         })
     }
 
-    /// Whether the file starts with a BOM that `string` leaves out.
+    /// Returns whether the file starts with a BOM that `string` leaves out.
     pub fn hides_bom(&self) -> bool {
-        matches!(
-            self.encoding,
-            Encoding::Utf8Bom | Encoding::Utf16Le | Encoding::Utf16Be
-        )
+        !matches!(self.encoding, Encoding::Utf8 | Encoding::Windows1252)
     }
 
     /// Makes a UTF-8 BOM part of the text, as it is to `git diff`.
@@ -121,14 +112,13 @@ impl Text {
             self.encoding = Encoding::Utf8;
             self.string.insert(0, '\u{feff}');
             let shift = UTF8_BOM.len();
-            self.landed
-                .iter_mut()
-                .for_each(|mark| *mark = mark.start + shift..mark.end + shift);
+            for range in &mut self.changed {
+                *range = range.start + shift..range.end + shift;
+            }
         }
     }
 
-    /// Applies splices that are in order and do not overlap.
-    pub fn splice(&mut self, path: &RelPath, splices: &[Splice]) -> Result<()> {
+    fn splice(&mut self, path: &RelPath, splices: &[Splice]) -> Result<()> {
         let mut out = String::with_capacity(self.string.len());
         let mut placed = Vec::with_capacity(splices.len());
         let mut copied = 0;
@@ -141,7 +131,7 @@ impl Text {
         }
         out.push_str(&self.string[copied..]);
 
-        // An offset inside a splice moves to the edge of the new text that keeps the mark widest.
+        // An offset inside a splice moves to the edge of the new text that keeps its range widest.
         let follow = |offset: usize, edge: fn(&Range<usize>) -> usize| match splices
             .partition_point(|splice| splice.range.start < offset)
             .checked_sub(1)
@@ -150,72 +140,38 @@ impl Text {
             Some(at) if offset < splices[at].range.end => edge(&placed[at]),
             Some(at) => placed[at].end + (offset - splices[at].range.end),
         };
-        for mark in self.landed.iter_mut().chain(&mut self.scopes) {
-            *mark = follow(mark.start, |new| new.start)..follow(mark.end, |new| new.end);
+        for range in self.changed.iter_mut().chain(&mut self.scopes) {
+            *range = follow(range.start, |new| new.start)..follow(range.end, |new| new.end);
         }
         for (splice, placed) in splices.iter().zip(placed) {
-            let (head, tail) = shared_edges(
-                self.string[splice.range.clone()].as_bytes(),
-                splice.new.as_bytes(),
-            );
+            let old = &self.string[splice.range.clone()];
+            let (head, tail) = common_affixes(old.as_bytes(), splice.new.as_bytes());
             // Lines added after a line's last character start on the next line.
             let added = &splice.new.as_bytes()[head..splice.new.len() - tail];
-            let skip = [&b"\n"[..], b"\r\n"]
-                .iter()
-                .find(|end| added.starts_with(end))
-                .map_or(0, |end| end.len());
-            self.landed
+            let skip = match added {
+                [b'\n', ..] => 1,
+                [b'\r', b'\n', ..] => 2,
+                _ => 0,
+            };
+            self.changed
                 .push(placed.start + head + skip..placed.end - tail);
         }
         self.string = out;
         Ok(())
     }
 
-    /// The lines that splices changed, counted from 1, with neighbours merged.
-    pub fn landed_lines(&self) -> Vec<RangeInclusive<usize>> {
-        let lines = Lines::new(&self.string);
-        let mut covered: Vec<_> = self
-            .landed
-            .iter()
-            .map(|mark| lines.covering(mark))
-            .collect();
+    /// Returns the lines that splices changed, counted from 1, with adjacent ranges merged.
+    pub fn changed_lines(&self) -> Vec<RangeInclusive<usize>> {
+        let lines = LineIndex::new(&self.string);
+        let mut covered: Vec<_> = self.changed.iter().map(|it| lines.covering(it)).collect();
         covered.sort_by_key(|range| range.start);
-        let mut merged: Vec<Range<usize>> = Vec::new();
-        for range in covered {
-            match merged.last_mut() {
-                Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
-                _ => merged.push(range),
+        covered.dedup_by(|next, last| {
+            let touches = next.start <= last.end;
+            if touches {
+                last.end = last.end.max(next.end);
             }
-        }
-        merged
-            .into_iter()
-            .map(|range| range.start + 1..=range.end)
-            .collect()
+            touches
+        });
+        covered.iter().map(|it| it.start + 1..=it.end).collect()
     }
-}
-
-/// How many bytes `a` and `b` share at the start, and then at the end.
-pub(crate) fn shared_edges(a: &[u8], b: &[u8]) -> (usize, usize) {
-    let head = a.iter().zip(b).take_while(|(a, b)| a == b).count();
-    let tail = a[head..]
-        .iter()
-        .rev()
-        .zip(b[head..].iter().rev())
-        .take_while(|(a, b)| a == b)
-        .count();
-    (head, tail)
-}
-
-pub(crate) fn check_size(path: &RelPath, bytes: u64) -> Result<()> {
-    if bytes <= MAX_FILE_BYTES {
-        return Ok(());
-    }
-    let limit = MAX_FILE_BYTES >> 20;
-    Err(Error::TooLarge(Message::naming(
-        "",
-        path,
-        format!(
-            " is or would be over {limit} MiB, the most that an edit takes; change it with a command"
-        ),
-    )))
 }

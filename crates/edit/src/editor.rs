@@ -8,43 +8,30 @@ use parking_lot::Mutex;
 use vfs::text::decode;
 use vfs::{Location, RelPath, Version, Vfs};
 
-use crate::draft::Draft;
-use crate::error::Message;
+use crate::draft::{Draft, Text};
 use crate::plan::Plan;
-use crate::store::{self, Change, History, Node, Record, Tree, same_content};
-use crate::{
-    Action, Context, EditedFile, Error, Item, Lines, Outcome, Result, excerpt_of_changes, items,
-    patch,
-};
+use crate::store::{self, Change, History, Node, Record, RootFolder, same_content};
+use crate::text::lines::{LineIndex, excerpt_of_changes};
+use crate::{Action, EditContext, EditedFile, Error, Item, Outcome, Result, items, patch};
 
-/// The one writer of a root. Calls from many threads take turns.
+/// Makes all edits under one root. Calls from many threads take turns.
 pub struct Editor {
-    tree: Tree,
+    root: RootFolder,
     history: Mutex<History>,
     closed: AtomicBool,
 }
 
-/// Who asks, and on what condition.
-pub struct Call<'a> {
-    pub vfs: &'a Vfs,
-    /// Kept with the transaction, for this caller's later undo.
-    pub caller: &'a str,
-    /// Paths, each with the version that it must still have.
-    pub expected: &'a [(String, String)],
-    pub context: &'a dyn Context,
-}
-
 impl Editor {
-    /// Keeps its undo data in `store`, and takes back any transaction that a crash interrupted.
-    /// Should that fail, each edit tries again and is refused until it works.
+    /// Opens an editor that keeps its undo data in `store`, and rolls back any transaction that a
+    /// crash interrupted. If that fails, each edit tries again, and is refused until it works.
     pub fn open(root: &Path, store: &Path) -> Result<Editor> {
         let editor = Editor {
-            tree: Tree::new(root),
+            root: RootFolder::new(root),
             history: Mutex::new(History::open(store)?),
             closed: AtomicBool::new(false),
         };
         if let Err(error) = editor.recover(&mut editor.history.lock()) {
-            tracing::error!("an interrupted edit could not be taken back: {error}");
+            tracing::error!("an interrupted edit could not be rolled back: {error}");
         }
         Ok(editor)
     }
@@ -55,18 +42,18 @@ impl Editor {
         drop(self.history.lock());
     }
 
-    pub fn edit(&self, call: &Call, items: &[Item]) -> Result<Outcome> {
+    pub fn edit(&self, context: &EditContext, items: &[Item]) -> Result<Outcome> {
         if items.is_empty() {
             return Err(Error::BadRequest("`edits` is empty".into()));
         }
-        self.transact(call, |plan| items::plan(plan, items, call.context))
+        self.transact(context, |plan| items::plan(plan, items, context))
     }
 
-    pub fn apply_patch(&self, call: &Call, patch: &str) -> Result<Outcome> {
-        self.transact(call, |plan| patch::plan(plan, patch, call.context))
+    pub fn apply_patch(&self, context: &EditContext, patch: &str) -> Result<Outcome> {
+        self.transact(context, |plan| patch::plan(plan, patch, context))
     }
 
-    /// The newest edit that has not been undone, by `caller` or by anyone.
+    /// Returns the newest edit that has not been undone, by `caller` or else by anyone.
     pub fn last_edit(&self, caller: Option<&str>) -> Option<u64> {
         self.history.lock().last_edit(caller)
     }
@@ -76,7 +63,7 @@ impl Editor {
         let mut history = self.history.lock();
         self.recover(&mut history)?;
         let record = history.load(transaction)?;
-        let mut plan = Plan::new(vfs, &self.tree);
+        let mut plan = Plan::new(vfs, &self.root);
         for change in &record.changes {
             let file = plan.load(Location {
                 path: change.path.clone(),
@@ -85,34 +72,38 @@ impl Editor {
             let draft = plan.draft(file);
             if !same_content(&draft.change.before, &change.after) {
                 let how = describe_change(&change.after, &draft.change.before);
-                return Err(Error::Conflict(Message::naming(
-                    format!("cannot undo transaction {transaction}: "),
-                    &change.path,
-                    format!(" has changed since{how}"),
-                )));
+                let before = format!("cannot undo transaction {transaction}: ");
+                let after = format!(" has changed since{how}");
+                return Err(Error::conflict(&before, &change.path, &after));
             }
             draft.put(restored(change, &draft.change.before));
-            let moved_to = record
-                .changes
-                .iter()
-                .find(|other| other.moved_from.as_ref() == Some(&change.path));
-            draft.change.moved_from = moved_to.map(|other| other.path.clone());
+            draft.change.moved_from = record.moves_from(change).next().map(|it| it.path.clone());
         }
         let outcome = self.write(vfs, &mut history, plan.finish()?, caller, Some(transaction))?;
-        self.tree.remove_empty_folders(&record.new_folders);
+        self.root.remove_empty_folders(&record.new_folders);
         Ok(outcome)
     }
 
-    fn transact(&self, call: &Call, fill: impl FnOnce(&mut Plan) -> Result<()>) -> Result<Outcome> {
+    fn transact(
+        &self,
+        context: &EditContext,
+        fill: impl FnOnce(&mut Plan) -> Result<()>,
+    ) -> Result<Outcome> {
         let mut history = self.history.lock();
         self.recover(&mut history)?;
-        let mut plan = Plan::new(call.vfs, &self.tree);
-        for (path, version) in call.expected {
+        let mut plan = Plan::new(context.vfs, &self.root);
+        for (path, version) in context.expected {
             let file = plan.content(path)?;
             check_version(&history, plan.draft(file), version)?;
         }
         fill(&mut plan)?;
-        self.write(call.vfs, &mut history, plan.finish()?, call.caller, None)
+        self.write(
+            context.vfs,
+            &mut history,
+            plan.finish()?,
+            context.caller,
+            None,
+        )
     }
 
     fn write(
@@ -123,38 +114,30 @@ impl Editor {
         caller: &str,
         undoes: Option<u64>,
     ) -> Result<Outcome> {
-        let mut files: Vec<_> = drafts
-            .iter()
-            .filter_map(|draft| report(draft, &drafts))
-            .collect();
+        let mut files: Vec<_> = drafts.iter().filter_map(|it| report(it, &drafts)).collect();
         files.sort_by(|a, b| a.location.path.cmp(&b.location.path));
-        let changes: Vec<Change> = drafts
-            .into_iter()
-            .map(|draft| draft.change)
-            .filter(|change| change.before != change.after)
-            .collect();
+        let mut changes: Vec<Change> = drafts.into_iter().map(|draft| draft.change).collect();
+        changes.retain(|change| change.before != change.after);
+        let mut outcome = Outcome {
+            transaction: None,
+            undid: undoes,
+            files,
+        };
         if changes.is_empty() && undoes.is_none() {
-            return Ok(Outcome {
-                transaction: None,
-                undid: None,
-                files,
-            });
+            return Ok(outcome);
         }
         if self.closed.load(Ordering::SeqCst) {
             return Err(Error::Closed);
         }
         let created = changes.iter().filter(|change| change.before.is_none());
         let mut new_folders: Vec<RelPath> = created
-            .flat_map(|change| self.tree.missing_folders(&change.path))
+            .flat_map(|change| self.root.missing_folders(&change.path))
             .collect();
         let mut listed = HashSet::new();
         new_folders.retain(|folder| listed.insert(folder.clone()));
         if let Some(clash) = changes.iter().find(|change| listed.contains(&change.path)) {
-            return Err(Error::BadRequest(Message::naming(
-                "this call makes ",
-                &clash.path,
-                " both a file and a folder",
-            )));
+            let problem = " both a file and a folder";
+            return Err(Error::bad_request("this call makes ", &clash.path, problem));
         }
         let record = Record {
             id: history.next_id(),
@@ -164,47 +147,36 @@ impl Editor {
             new_folders,
         };
         let in_place = record.changes.iter().any(|change| change.in_place);
-        let _no_reader_sees_half = in_place.then(|| vfs.contents().exclude_readers());
-        store::commit(&self.tree, history, &record)?;
-        Ok(Outcome {
-            transaction: Some(record.id),
-            undid: undoes,
-            files,
-        })
+        let _readers_excluded = in_place.then(|| vfs.contents().exclude_readers());
+        store::commit(&self.root, history, &record)?;
+        outcome.transaction = Some(record.id);
+        Ok(outcome)
     }
 
     fn recover(&self, history: &mut History) -> Result<()> {
         while let Some((id, record)) = history.interrupted()? {
-            match record
-                .map(|record| store::roll_back(&self.tree, &record))
-                .transpose()?
-                .as_deref()
-            {
-                Some([]) => {
-                    history.abandon(id)?;
-                    tracing::warn!("took back transaction {id}, which was interrupted");
-                }
-                Some([path, ..]) => {
-                    let kept = history.keep(id)?;
-                    tracing::warn!(
-                        "took back interrupted transaction {id}, but left {path}, which changed since; see {}",
-                        kept.display()
-                    );
-                }
-                None => {
-                    let kept = history.keep(id)?;
-                    tracing::error!(
-                        "cannot take back interrupted transaction {id}: {} is damaged",
-                        kept.display()
-                    );
-                }
+            let Some(record) = record else {
+                let kept = history.keep(id)?;
+                tracing::error!(
+                    "cannot roll back interrupted transaction {id}: {kept:?} is damaged"
+                );
+                continue;
+            };
+            if let Some(path) = store::roll_back(&self.root, &record)?.first() {
+                let kept = history.keep(id)?;
+                tracing::warn!(
+                    "rolled back interrupted transaction {id}, but left {path}, which changed since; see {kept:?}"
+                );
+            } else {
+                history.abandon(id)?;
+                tracing::warn!("rolled back transaction {id}, which was interrupted");
             }
         }
         Ok(())
     }
 }
 
-/// What undoing `change` leaves. A mode that the change did not touch stays as it is now.
+/// Returns the entry that undoing `change` leaves. A mode that it did not change is kept as it is.
 fn restored(change: &Change, current: &Option<Node>) -> Option<Node> {
     let mut node = change.before.clone();
     if let (Some(Node::File { mode, .. }), Some(after), Some(current)) =
@@ -221,7 +193,7 @@ fn file_bytes(node: &Option<Node>) -> Option<&[u8]> {
 }
 
 fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()> {
-    /// How many transactions are searched for the expected content, to show what changed.
+    /// This many transactions are searched for the expected content, to show what changed.
     const SEARCHED: usize = 32;
     let version =
         |node: &Option<Node>| file_bytes(node).map(|bytes| Version::of(bytes).to_string());
@@ -238,60 +210,46 @@ fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()>
         .find(|node| version(node).as_deref() == Some(expected))
         .map(|then| describe_change(&then, &draft.change.before))
         .unwrap_or_default();
-    Err(Error::Conflict(Message::naming(
-        "",
-        draft.path(),
-        format!(" was expected at version {expected} but {now}; read it again{how}"),
-    )))
+    let problem = format!(" was expected at version {expected} but {now}; read it again{how}");
+    Err(Error::conflict("", draft.path(), &problem))
 }
 
-/// The end of a message: how `then` became `now`.
+/// Returns the end of a message, which says how `then` became `now`.
 fn describe_change(then: &Option<Node>, now: &Option<Node>) -> String {
     match (file_bytes(then).map(decode), file_bytes(now).map(decode)) {
-        (Some(then), Some(now)) => match excerpt_of_changes(
-            &Lines::new(&then.text).bodies(),
-            &Lines::new(&now.text).bodies(),
-            1,
-        ) {
-            excerpt if excerpt.is_empty() => ", in its line ends or encoding".into(),
-            excerpt => format!(":{excerpt}"),
-        },
+        (Some(then), Some(now)) => {
+            let [then, now] = [&then, &now].map(|it| LineIndex::new(&it.text).bodies());
+            match excerpt_of_changes(&then, &now, 1) {
+                excerpt if excerpt.is_empty() => ", in its line ends or encoding".into(),
+                excerpt => format!(":{excerpt}"),
+            }
+        }
         _ if now.is_none() => ": it was deleted".into(),
         _ if then.is_none() => ": it was created".into(),
         _ => String::new(),
     }
 }
 
-/// `None` for a path that the call only looked at.
+/// Describes what happened to a file. Returns `None` if the call only looked at it.
 fn report(draft: &Draft, all: &[Draft]) -> Option<EditedFile> {
-    let Change {
-        before,
-        after,
-        moved_from,
-        ..
-    } = &draft.change;
-    let source = moved_from
-        .as_ref()
-        .and_then(|from| all.iter().find(|source| source.change.path == *from));
+    let (before, after, text) = (&draft.change.before, &draft.change.after, &draft.text);
+    let moved_from = draft.change.moved_from.as_ref();
+    let source = moved_from.and_then(|from| all.iter().find(|it| it.change.path == *from));
     let action = match (before, after, source) {
-        _ if before == after => draft.text.as_ref().map(|_| Action::Unchanged)?,
+        _ if before == after => text.as_ref().map(|_| Action::Unchanged)?,
         (_, None, _) => Action::Deleted,
         (_, _, Some(source)) => Action::MovedFrom(source.location.clone()),
         (None, _, None) => Action::Created,
         (Some(_), _, None) => Action::Modified,
     };
-    let text = |node| file_bytes(node).map(|bytes| decode(bytes).text.into_owned());
+    let decoded = |node| file_bytes(node).map(|bytes| decode(bytes).text.into_owned());
     Some(EditedFile {
         location: draft.location.clone(),
         action,
         version: file_bytes(after).map(Version::of),
-        before: text(source.map_or(before, |source| &source.change.before)),
-        after: text(after),
-        landed: draft
-            .text
-            .as_ref()
-            .map(|text| text.landed_lines())
-            .unwrap_or_default(),
-        inexact: draft.text.as_ref().is_some_and(|text| text.inexact),
+        before: decoded(source.map_or(before, |source| &source.change.before)),
+        after: decoded(after),
+        changed_lines: text.iter().flat_map(Text::changed_lines).collect(),
+        inexact: text.as_ref().is_some_and(|text| text.inexact),
     })
 }

@@ -1,4 +1,4 @@
-//! Why a call failed. Each message names the cause and the remedy.
+//! The errors of an edit. Each message names the cause and the remedy.
 
 use std::{fmt, io};
 
@@ -6,7 +6,8 @@ use vfs::RelPath;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A text that keeps the file it names apart, so that [`Error::show_in_full`] reaches it.
+/// A message that stores its path apart from its text, so that [`Error::show_in_full`] can change
+/// it.
 #[derive(Debug)]
 pub struct Message {
     before: String,
@@ -15,11 +16,7 @@ pub struct Message {
 }
 
 impl Message {
-    pub(crate) fn naming(
-        before: impl Into<String>,
-        path: &RelPath,
-        after: impl Into<String>,
-    ) -> Self {
+    pub(crate) fn naming(before: &str, path: &RelPath, after: &str) -> Self {
         Self {
             before: before.into(),
             path: Some(path.clone()),
@@ -57,25 +54,23 @@ pub enum Error {
     #[error("cannot read the patch at its line {line}: {problem}")]
     BadPatch { line: usize, problem: String },
 
-    #[error("{path} does not exist")]
-    Missing { path: RelPath },
+    #[error("{0} does not exist")]
+    Missing(RelPath),
 
-    #[error("{path} already exists; delete it first, or choose another name")]
-    Exists { path: RelPath },
+    #[error("{0} already exists; delete it first, or choose another name")]
+    Exists(RelPath),
 
-    #[error(
-        "{path} is not a regular file; name each file, or move and delete folders with a command"
-    )]
-    NotAFile { path: RelPath },
+    #[error("{0} is not a regular file; name each file, or move and delete folders with a command")]
+    NotAFile(RelPath),
 
-    #[error("cannot edit {path}: {reason}")]
-    Protected { path: RelPath, reason: &'static str },
+    #[error("cannot edit {0}: {1}")]
+    Protected(RelPath, &'static str),
 
-    #[error("cannot edit {path}: it lies outside the project")]
-    OutsideRoot { path: RelPath },
+    #[error("cannot edit {0}: it lies outside the project")]
+    OutsideRoot(RelPath),
 
-    #[error("cannot edit {path}: {problem}")]
-    NotText { path: RelPath, problem: String },
+    #[error("cannot edit {0}: {1}")]
+    NotText(RelPath, String),
 
     #[error("{0}")]
     TooLarge(Message),
@@ -87,14 +82,8 @@ pub enum Error {
         hint: String,
     },
 
-    #[error("{what} fits {count} places in {path}, at lines {lines}; {remedy}")]
-    Ambiguous {
-        path: RelPath,
-        what: String,
-        count: usize,
-        lines: String,
-        remedy: &'static str,
-    },
+    #[error("{0}")]
+    Ambiguous(Message),
 
     #[error("{message}")]
     Symbol { message: String, ambiguous: bool },
@@ -115,12 +104,12 @@ pub enum Error {
     #[error("the daemon is stopping; send the edit again")]
     Closed,
 
-    /// The one failure after which something may have been written.
+    /// This is the only error after which something may have been written.
     #[error(
         "{cause}. Putting the files back failed too: {rollback}. Their earlier contents are safe, \
          and are put back at the next edit or restart once the cause is fixed"
     )]
-    Stranded {
+    RollbackFailed {
         cause: Box<Error>,
         rollback: Box<Error>,
     },
@@ -134,7 +123,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The error without the note of which item raised it.
+    /// Returns the error without its note of which item raised it.
     pub fn cause(&self) -> &Error {
         match self {
             Error::InItem { source, .. } => source.cause(),
@@ -142,7 +131,7 @@ impl Error {
         }
     }
 
-    /// Says which item raised it, counted from 0, where there are several.
+    /// Notes that the item at `index` raised this error, unless it is the only item.
     pub fn in_item(self, index: usize, total: usize) -> Error {
         match total {
             1 => self,
@@ -154,7 +143,7 @@ impl Error {
         }
     }
 
-    /// Names its file in full, for a caller whose own folder is not `root`.
+    /// Makes the error's path absolute, for a caller that works outside `root`.
     pub fn show_in_full(&mut self, root: &std::path::Path) {
         let full = |path: &RelPath| RelPath::from_path(&root.join(path.as_path()));
         match self {
@@ -163,24 +152,26 @@ impl Error {
                 *hint = hint.replacen(&format!(" {path}:"), &format!(" {}:", full(path)), 1);
                 *path = full(path);
             }
-            Error::Missing { path }
-            | Error::Exists { path }
-            | Error::NotAFile { path }
-            | Error::Protected { path, .. }
-            | Error::NotText { path, .. }
-            | Error::OutsideRoot { path }
-            | Error::Ambiguous { path, .. } => *path = full(path),
-            Error::BadRequest(message) | Error::TooLarge(message) | Error::Conflict(message) => {
+            Error::Missing(path)
+            | Error::Exists(path)
+            | Error::NotAFile(path)
+            | Error::Protected(path, _)
+            | Error::NotText(path, _)
+            | Error::OutsideRoot(path) => *path = full(path),
+            Error::Ambiguous(message)
+            | Error::BadRequest(message)
+            | Error::TooLarge(message)
+            | Error::Conflict(message) => {
                 message.path = message.path.as_ref().map(full);
             }
             Error::Io { path, .. } | Error::Vfs(vfs::Error::Denied(path)) => {
                 *path = full(&RelPath::parse(path)).to_string();
             }
-            Error::Stranded { cause, rollback } => {
+            Error::RollbackFailed { cause, rollback } => {
                 cause.show_in_full(root);
                 rollback.show_in_full(root);
             }
-            // These name no file, or name it as the caller or its `Context` did.
+            // These errors name no file, or name it as the caller did.
             Error::Vfs(_)
             | Error::BadPatch { .. }
             | Error::Symbol { .. }
@@ -190,7 +181,17 @@ impl Error {
     }
 
     pub fn nothing_was_written(&self) -> bool {
-        !matches!(self, Error::Stranded { .. })
+        !matches!(self, Error::RollbackFailed { .. })
+    }
+
+    /// Returns a `BadRequest` whose message is `before`, then `path`, then `after`.
+    pub(crate) fn bad_request(before: &str, path: &RelPath, after: &str) -> Error {
+        Error::BadRequest(Message::naming(before, path, after))
+    }
+
+    /// Returns a `Conflict` whose message is `before`, then `path`, then `after`.
+    pub(crate) fn conflict(before: &str, path: &RelPath, after: &str) -> Error {
+        Error::Conflict(Message::naming(before, path, after))
     }
 
     pub(crate) fn io<E: Into<io::Error>>(
@@ -205,23 +206,14 @@ impl Error {
     }
 
     /// `lines` are where each candidate starts, counted from 1.
-    pub(crate) fn ambiguous(
-        path: &RelPath,
-        what: &str,
-        lines: &[usize],
-        remedy: &'static str,
-    ) -> Error {
+    pub(crate) fn ambiguous(path: &RelPath, what: &str, lines: &[usize], remedy: &str) -> Error {
         const LISTED: usize = 10;
         let mut listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
         if lines.len() > LISTED {
             listed.push("…".into());
         }
-        Error::Ambiguous {
-            path: path.clone(),
-            what: what.into(),
-            count: lines.len(),
-            lines: listed.join(", "),
-            remedy,
-        }
+        let before = format!("{what} fits {} places in ", lines.len());
+        let after = format!(", at lines {}; {remedy}", listed.join(", "));
+        Error::Ambiguous(Message::naming(&before, path, &after))
     }
 }

@@ -1,94 +1,31 @@
 //! Plans a list of edits.
 //!
-//! What is replaced by position (a file, lines or a symbol) is found in the text as it was
-//! before the call, and is replaced first. The other items then apply in order.
+//! Items that replace by position (a file, lines or a symbol) refer to the text as it was before
+//! the call, and are applied first. The other items then apply in order.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-use vfs::{Location, RelPath};
+use vfs::RelPath;
 
-use crate::error::Message;
+use crate::draft::Draft;
+use crate::limits::check_size;
 use crate::plan::{FileId, Plan};
-use crate::text::lines::Lines;
+use crate::store::Node;
+use crate::text::lines::LineIndex;
 use crate::text::loose::{self, Fit};
 use crate::text::{Splice, closest, exact, line_ends, parts};
-use crate::{Error, Result};
+use crate::{EditContext, Error, Item, Part, Result};
 
-#[derive(Debug, Clone)]
-pub enum Item {
-    /// Replaces the one place, or `all` places, where `old` stands within `part`.
-    Replace {
-        path: String,
-        part: Part,
-        old: String,
-        new: String,
-        all: bool,
-    },
-    /// Replaces `part`. For a whole file that does not exist, creates it and its folders.
-    Write {
-        path: String,
-        part: Part,
-        new: String,
-    },
-    Move {
-        path: String,
-        to: String,
-    },
-    Delete {
-        path: String,
-    },
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Part {
-    Whole,
-    /// Counted from 1. An end of `usize::MAX` is the last line.
-    Lines(RangeInclusive<usize>),
-    Symbol(String),
-}
-
-/// What the caller knows and the editor does not. It is asked while other edits are
-/// held off, about the very text that will be changed.
-pub trait Context {
-    /// The bytes of `text` that make up the one symbol called `name`.
-    fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>>;
-
-    /// May refuse to have `lines` of `text` (indexed from 0) replaced without being quoted.
-    fn may_replace(
-        &self,
-        file: &Location,
-        text: &str,
-        part: &Part,
-        lines: Range<usize>,
-    ) -> Result<()>;
-}
-
-/// Knows no symbols, and allows everything.
-pub struct Unchecked;
-
-impl Context for Unchecked {
-    fn symbol(&self, file: &Location, _: &str, name: &str) -> Result<Range<usize>> {
-        Err(Error::NotFound(format!(
-            "no symbol {name} is known in {}",
-            file.path
-        )))
-    }
-
-    fn may_replace(&self, _: &Location, _: &str, _: &Part, _: Range<usize>) -> Result<()> {
-        Ok(())
-    }
-}
-
-/// What the first pass left for an item to do.
+/// Says what an item has left to do after the first pass.
 enum Remaining {
     Nothing,
     Everything,
-    /// To search this one of its file's scopes.
+    /// The item searches the range at this index of its file's `scopes`.
     Search(usize),
 }
 
-pub(crate) fn plan(plan: &mut Plan, items: &[Item], context: &dyn Context) -> Result<()> {
+pub(crate) fn plan(plan: &mut Plan, items: &[Item], context: &EditContext) -> Result<()> {
     let in_item = |index: usize| move |error: Error| error.in_item(index, items.len());
     let mut first_pass = FirstPass {
         plan,
@@ -108,10 +45,10 @@ pub(crate) fn plan(plan: &mut Plan, items: &[Item], context: &dyn Context) -> Re
 
 struct FirstPass<'a, 'p> {
     plan: &'a mut Plan<'p>,
-    context: &'a dyn Context,
-    /// With the index of the item that asked for each.
+    context: &'a EditContext<'a>,
+    /// Each splice comes with the index of the item that asked for it.
     splices: BTreeMap<FileId, Vec<(usize, Splice)>>,
-    /// The files that the items so far move or delete.
+    /// The items so far move or delete these files.
     displaced: HashSet<FileId>,
 }
 
@@ -127,12 +64,10 @@ impl FirstPass<'_, '_> {
             } => Ok(Remaining::Everything),
             Item::Replace { path, part, .. } => {
                 let file = self.plan.content(path)?;
-                let range = locate(self.plan, file, part, self.context)?;
-                let text = self.plan.draft(file).text()?;
-                let lines = Lines::new(&text.string);
-                let covered = lines.covering(&range);
-                text.scopes
-                    .push(lines.start(covered.start)..lines.start(covered.end));
+                let draft = self.plan.draft(file);
+                let range = locate(draft, part, self.context)?;
+                let text = draft.text()?;
+                text.scopes.push(LineIndex::new(&text.string).widen(&range));
                 Ok(Remaining::Search(text.scopes.len() - 1))
             }
             Item::Write { path, part, new } => {
@@ -142,7 +77,7 @@ impl FirstPass<'_, '_> {
                 if *part == Part::Whole && (displaced || !self.plan.draft(file).exists()) {
                     return Ok(Remaining::Everything);
                 }
-                let splice = replacement(self.plan, file, part, new, self.context)?;
+                let splice = replacement(self.plan.draft(file), part, new, self.context)?;
                 self.splices.entry(file).or_default().push((index, splice));
                 Ok(Remaining::Nothing)
             }
@@ -152,72 +87,46 @@ impl FirstPass<'_, '_> {
     fn apply(self) -> Result<()> {
         for (file, mut splices) in self.splices {
             let draft = self.plan.draft(file);
-            let path = draft.path().clone();
             splices.sort_by_key(|(_, splice)| splice.range.start);
             let overlap =
                 |a: &Splice, b: &Splice| b.range.start < a.range.end || a.range == b.range;
-            if let Some(pair) = splices
-                .windows(2)
-                .find(|pair| overlap(&pair[0].1, &pair[1].1))
-            {
-                let (a, b) = (pair[0].0.min(pair[1].0) + 1, pair[0].0.max(pair[1].0) + 1);
-                return Err(Error::BadRequest(Message::naming(
-                    format!("edits {a} and {b} overlap in "),
-                    &path,
-                    "; merge them into one",
-                )));
+            let mut pairs = splices.array_windows();
+            if let Some([(a, _), (b, _)]) = pairs.find(|[(_, a), (_, b)]| overlap(a, b)) {
+                let edits = format!("edits {} and {} overlap in ", a.min(b) + 1, a.max(b) + 1);
+                let remedy = "; merge them into one";
+                return Err(Error::bad_request(&edits, draft.path(), remedy));
             }
             let splices: Vec<_> = splices.into_iter().map(|(_, splice)| splice).collect();
-            draft.text()?.splice(&path, &splices)?;
+            draft.splice(&splices)?;
         }
         Ok(())
     }
 }
 
-fn locate(
-    plan: &mut Plan,
-    file: FileId,
-    part: &Part,
-    context: &dyn Context,
-) -> Result<Range<usize>> {
-    let draft = plan.draft(file);
+/// Returns the bytes of the file's text that `part` names.
+fn locate(draft: &mut Draft, part: &Part, context: &EditContext) -> Result<Range<usize>> {
     let location = draft.location.clone();
     let text = &draft.text()?.string;
     match part {
         Part::Whole => Ok(0..text.len()),
-        Part::Symbol(name) => context.symbol(&location, text, name),
+        Part::Symbol(name) => (context.find_symbol)(&location, text, name),
         Part::Lines(range) => {
-            let lines = Lines::new(text);
-            let count = lines.count();
-            let (first, last) = (
-                *range.start(),
-                if *range.end() == usize::MAX {
-                    count
-                } else {
-                    *range.end()
-                },
-            );
+            let lines = LineIndex::new(text);
+            let (first, last, count) = (*range.start(), *range.end(), lines.count());
+            let last = if last == usize::MAX { count } else { last };
             if first == 0 || first > last || last > count {
-                return Err(Error::BadRequest(Message::naming(
-                    "",
-                    &location.path,
-                    format!(" ends at line {count}, so {first}-{last} is not a range of it"),
-                )));
+                let problem =
+                    format!(" ends at line {count}, so {first}-{last} is not a range of it");
+                return Err(Error::bad_request("", &location.path, &problem));
             }
             Ok(lines.start(first - 1)..lines.start(last))
         }
     }
 }
 
-fn replacement(
-    plan: &mut Plan,
-    file: FileId,
-    part: &Part,
-    new: &str,
-    context: &dyn Context,
-) -> Result<Splice> {
-    let range = locate(plan, file, part, context)?;
-    let draft = plan.draft(file);
+/// Returns the splice that replaces `part` with `new`, if the caller's guard allows it.
+fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext) -> Result<Splice> {
+    let range = locate(draft, part, context)?;
     let location = draft.location.clone();
     let text = draft.text()?;
     let new = new
@@ -225,50 +134,37 @@ fn replacement(
         .filter(|_| range.start == 0 && text.hides_bom())
         .unwrap_or(new);
     let text = &text.string;
-    if !range.is_empty() {
-        context.may_replace(&location, text, part, Lines::new(text).covering(&range))?;
+    if let Some(guard) = context.guard.filter(|_| !range.is_empty()) {
+        guard(&location, text, part, LineIndex::new(text).covering(&range))?;
     }
     let splice = match part {
-        Part::Whole => Splice {
-            range,
-            new: new.into(),
-        },
+        Part::Whole => Splice::new(range, new),
         Part::Lines(_) => parts::replace_lines(text, range, new),
         Part::Symbol(_) => parts::replace_symbol(text, range, new),
     };
-    Ok(with_line_ends(text, splice))
+    Ok(with_line_ends(text, splice.range, &splice.new))
 }
 
-fn with_line_ends(text: &str, splice: Splice) -> Splice {
-    Splice {
-        new: line_ends::adapt(text, &splice.range, &splice.new),
-        range: splice.range,
-    }
+fn with_line_ends(text: &str, range: Range<usize>, new: &str) -> Splice {
+    let new = line_ends::adapt(text, &range, new);
+    Splice { range, new }
 }
 
 /// Creates the file, or replaces all of its text.
-pub(crate) fn write_whole(
-    plan: &mut Plan,
-    path: &str,
-    new: &str,
-    context: &dyn Context,
-) -> Result<FileId> {
-    let file = plan.content(path)?;
-    if plan.draft(file).exists() {
-        let splice = replacement(plan, file, &Part::Whole, new, context)?;
-        let path = plan.draft(file).path().clone();
-        plan.draft(file).text()?.splice(&path, &[splice])?;
-    } else {
-        plan.draft(file).create(new);
+pub(crate) fn write_whole(draft: &mut Draft, new: &str, context: &EditContext) -> Result<()> {
+    if !draft.exists() {
+        draft.put(Some(Node::file(new, None)));
+        return Ok(());
     }
-    Ok(file)
+    let splice = replacement(draft, &Part::Whole, new, context)?;
+    draft.splice(&[splice])
 }
 
 fn apply_in_order(
     plan: &mut Plan,
     item: &Item,
     remaining: Remaining,
-    context: &dyn Context,
+    context: &EditContext,
 ) -> Result<()> {
     let scope = match remaining {
         Remaining::Nothing => return Ok(()),
@@ -279,16 +175,12 @@ fn apply_in_order(
         Item::Move { path, to } => plan.rename(path, to),
         Item::Delete { path } => plan.delete(path),
         Item::Write { path, new, .. } => {
-            let file = plan.content(path)?;
-            let draft = plan.draft(file);
+            let draft = plan.content_draft(path)?;
             if draft.exists() {
-                return Err(Error::BadRequest(Message::naming(
-                    "an earlier edit already writes ",
-                    draft.path(),
-                    "; merge the two",
-                )));
+                let problem = "an earlier edit already writes ";
+                return Err(Error::bad_request(problem, draft.path(), "; merge the two"));
             }
-            write_whole(plan, path, new, context).map(drop)
+            write_whole(draft, new, context)
         }
         Item::Replace {
             path,
@@ -297,19 +189,15 @@ fn apply_in_order(
             all,
             ..
         } => {
-            let file = plan.content(path)?;
-            let draft = plan.draft(file);
+            let draft = plan.content_draft(path)?;
             let name = draft.path().clone();
             if old.is_empty() {
                 // Agents' own tools create a file this way.
                 if draft.exists() && !draft.text()?.string.is_empty() {
-                    return Err(Error::BadRequest(Message::naming(
-                        "`old` is empty and ",
-                        &name,
-                        " is not; quote the text to replace, or leave `old` out to replace the file",
-                    )));
+                    let rest = " is not; quote the text to replace, or leave `old` out to replace the file";
+                    return Err(Error::bad_request("`old` is empty and ", &name, rest));
                 }
-                return write_whole(plan, path, new, context).map(drop);
+                return write_whole(draft, new, context);
             }
             let text = draft.text()?;
             let scope = scope
@@ -317,12 +205,12 @@ fn apply_in_order(
                 .unwrap_or(0..text.string.len());
             let (splices, inexact) = find(&name, &text.string, scope, old, new, *all)?;
             text.inexact |= inexact;
-            text.splice(&name, &splices)
+            draft.splice(&splices)
         }
     }
 }
 
-/// The splices that replace `old`, and whether space had to be ignored to find it.
+/// Returns the splices that replace `old`, and whether whitespace had to be ignored to find it.
 fn find(
     path: &RelPath,
     text: &str,
@@ -333,60 +221,41 @@ fn find(
 ) -> Result<(Vec<Splice>, bool)> {
     let in_file = |range: &Range<usize>| scope.start + range.start..scope.start + range.end;
     let ambiguous = |starts: Vec<usize>, remedy| {
-        let lines = Lines::new(text);
-        let numbers: Vec<_> = starts
-            .iter()
-            .map(|start| lines.index_at(scope.start + start) + 1)
-            .collect();
+        let lines = LineIndex::new(text);
+        let number = |start| lines.index_at(scope.start + start) + 1;
+        let numbers: Vec<_> = starts.into_iter().map(number).collect();
         Error::ambiguous(path, "`old`", &numbers, remedy)
     };
     let found = exact::find(&text[scope.clone()], old, !all);
     if found.len() > 1 && !all {
         let starts = found.iter().map(|range| range.start).collect();
-        return Err(ambiguous(
-            starts,
-            "quote more of the text round it, or set all: true",
-        ));
+        let remedy = "quote more of the text round it, or set all: true";
+        return Err(ambiguous(starts, remedy));
     }
     if !found.is_empty() {
         let converts_line_ends = old.contains("\r\n") && old.replace("\r\n", "\n") == new;
-        let splice = |range| match (Splice {
-            range: in_file(range),
-            new: new.into(),
-        }) {
-            splice if converts_line_ends => splice,
-            splice => with_line_ends(text, splice),
+        let splice = |range| match converts_line_ends {
+            true => Splice::new(in_file(range), new),
+            false => with_line_ends(text, in_file(range), new),
         };
-        // Refuse before the copies are made.
-        crate::draft::check_size(path, found.len() as u64 * new.len() as u64)?;
+        // The size is checked before `new` is copied for each match.
+        check_size(path, found.len() as u64 * new.len() as u64)?;
         return Ok((found.iter().map(splice).collect(), false));
     }
     match loose::fit(&text[scope.clone()], old, new) {
-        Fit::Once(Splice { range, new }) => Ok((
-            vec![with_line_ends(
-                text,
-                Splice {
-                    range: in_file(&range),
-                    new,
-                },
-            )],
-            true,
-        )),
+        Fit::Once(Splice { range, new }) => {
+            Ok((vec![with_line_ends(text, in_file(&range), &new)], true))
+        }
         Fit::Several(starts) => Err(ambiguous(
             starts,
             "none has the same indentation and trailing space, so quote one exactly",
         )),
         Fit::Nowhere => {
-            let what = if scope.len() < text.len() {
-                "`old`, within that part,"
-            } else {
-                "`old`"
+            let what = match scope.len() < text.len() {
+                true => "`old`, within that part,",
+                false => "`old`",
             };
-            Err(Error::NoMatch {
-                path: path.clone(),
-                what: what.into(),
-                hint: closest::hint(path, text, old),
-            })
+            Err(closest::no_match(path, what, text, old))
         }
     }
 }

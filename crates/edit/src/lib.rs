@@ -6,32 +6,24 @@
 //! all of the call is on disk or none of it is. Every byte outside an edit
 //! stays as it was.
 //!
-//! What a symbol is, and what an agent has been shown, is the caller's
-//! knowledge: see [`Context`].
+//! The editor does not know what a symbol is, or what an agent has been shown. The caller supplies
+//! both through [`EditContext`].
 
 mod draft;
 mod editor;
 mod error;
 mod items;
+mod limits;
 mod outcome;
 mod patch;
 mod plan;
+mod request;
 mod store;
 mod text;
 
-pub use editor::{Call, Editor};
+pub use editor::Editor;
 pub use error::{Error, Message, Result};
-pub use items::{Context, Item, Part, Unchecked};
+pub use limits::{MAX_CALL_BYTES, MAX_FILE_BYTES, MAX_FILES};
 pub use outcome::{Action, EditedFile, Outcome};
-pub use text::lines::{Lines, excerpt_of_changes};
-
-/// The largest file that a call may read or write.
-pub const MAX_FILE_BYTES: u64 = 32 << 20;
-/// The most that the files of one call may hold, before it and after it.
-pub const MAX_CALL_BYTES: u64 = 128 << 20;
-/// The most files that one call may touch.
-pub const MAX_FILES: usize = 2000;
-/// How many transactions stay undoable.
-pub const MAX_HISTORY: usize = 1000;
-/// How much disk the undoable transactions may take.
-pub const MAX_HISTORY_BYTES: u64 = 256 << 20;
+pub use request::{EditContext, Item, Part, ReplaceGuard};
+pub use text::lines::{LineIndex, excerpt_of_changes};

@@ -1,4 +1,4 @@
-//! What a call did.
+//! The result of a call.
 
 use std::ops::RangeInclusive;
 
@@ -6,11 +6,11 @@ use vfs::{Location, Version};
 
 #[derive(Debug)]
 pub struct Outcome {
-    /// `None` when the call left every file as it was.
+    /// There is no transaction if the call left every file as it was.
     pub transaction: Option<u64>,
-    /// For an undo, the transaction that it reversed.
+    /// An undo gives the transaction that it reversed.
     pub undid: Option<u64>,
-    /// By path.
+    /// The files are ordered by path.
     pub files: Vec<EditedFile>,
 }
 
@@ -18,14 +18,14 @@ pub struct Outcome {
 pub struct EditedFile {
     pub location: Location,
     pub action: Action,
-    /// `None` when the path is now absent, or a link.
+    /// A path that is now absent, or is a link, has no version.
     pub version: Option<Version>,
-    /// The decoded text on each side; for a moved file, `before` is that of its source.
+    /// The texts are decoded. For a moved file, `before` is the text of its source.
     pub before: Option<String>,
     pub after: Option<String>,
-    /// The lines of `after` where the edits landed, ascending and disjoint.
-    pub landed: Vec<RangeInclusive<usize>>,
-    /// Whether some text was placed by ignoring indentation or trailing space.
+    /// Lists the lines of `after` that the edits changed, in ascending and disjoint ranges.
+    pub changed_lines: Vec<RangeInclusive<usize>>,
+    /// Some text matched only when indentation or trailing space was ignored.
     pub inexact: bool,
 }
 

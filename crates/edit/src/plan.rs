@@ -1,23 +1,23 @@
 //! The files that a call touches, held in memory until all of the call is known to apply.
 //!
-//! Every path comes in through here, so this is where paths are permitted.
+//! Every path enters through this module, which checks it against the policy.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use policy::EditProtection;
 use vfs::{Location, RelPath, Vfs};
 
-use crate::draft::{Draft, check_size};
-use crate::store::{Change, Tree};
-use crate::{Error, MAX_CALL_BYTES, MAX_FILES, Result};
+use crate::draft::Draft;
+use crate::limits::{MAX_FILES, check_call_size, check_size};
+use crate::store::{Change, Node, RootFolder, bytes_of};
+use crate::{Error, Result};
 
 /// An index into the plan's drafts.
 pub(crate) type FileId = usize;
 
 pub(crate) struct Plan<'a> {
     vfs: &'a Vfs,
-    tree: &'a Tree,
+    root: &'a RootFolder,
     protected: EditProtection,
     drafts: Vec<Draft>,
     by_path: HashMap<RelPath, FileId>,
@@ -25,10 +25,10 @@ pub(crate) struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn new(vfs: &'a Vfs, tree: &'a Tree) -> Self {
+    pub fn new(vfs: &'a Vfs, root: &'a RootFolder) -> Self {
         Plan {
             vfs,
-            tree,
+            root,
             protected: vfs.policy().edit_protection(),
             drafts: Vec::new(),
             by_path: HashMap::new(),
@@ -40,8 +40,8 @@ impl<'a> Plan<'a> {
         &mut self.drafts[file]
     }
 
-    /// The file whose content `path` names: links are followed, and all the
-    /// hard links of one file share a draft.
+    /// Loads the file that `path` leads to. Symbolic links are followed, and all the hard links of
+    /// one file share a draft.
     pub fn content(&mut self, path: &str) -> Result<FileId> {
         let location = self.vfs.resolve(path)?;
         // A link that this call has deleted or replaced no longer leads anywhere.
@@ -67,7 +67,11 @@ impl<'a> Plan<'a> {
         Ok(edited_twin.unwrap_or(file))
     }
 
-    /// The folder entry that `path` names: a link is itself.
+    pub fn content_draft(&mut self, path: &str) -> Result<&mut Draft> {
+        self.content(path).map(|file| self.draft(file))
+    }
+
+    /// Loads the folder entry that `path` names, without following a final symbolic link.
     pub fn entry(&mut self, path: &str) -> Result<FileId> {
         let location = self.entry_of(&self.vfs.resolve(path)?)?;
         self.load(location)
@@ -89,53 +93,39 @@ impl<'a> Plan<'a> {
     }
 
     fn relative(&self, location: &Location) -> Result<RelPath> {
-        let outside = |_| Error::OutsideRoot {
-            path: location.path.clone(),
-        };
-        let relative: &Path = location
-            .real
-            .strip_prefix(self.vfs.root())
-            .map_err(outside)?;
-        Ok(RelPath::from_path(relative))
+        match location.real.strip_prefix(self.vfs.root()) {
+            Ok(relative) => Ok(RelPath::from_path(relative)),
+            Err(_) => Err(Error::OutsideRoot(location.path.clone())),
+        }
     }
 
     pub fn load(&mut self, location: Location) -> Result<FileId> {
         let real = self.relative(&location)?;
         if self.vfs.is_too_broad() {
             let reason = "the root is `/` or a home folder; start in a project";
-            return Err(Error::Protected {
-                path: location.path,
-                reason,
-            });
+            return Err(Error::Protected(location.path, reason));
         }
         for path in [&location.path, &real] {
             let denied = self.vfs.is_denied(path).then_some("it is on the deny list");
             if let Some(reason) = self.protected.reason(path.as_path()).or(denied) {
-                return Err(Error::Protected {
-                    path: location.path.clone(),
-                    reason,
-                });
+                return Err(Error::Protected(location.path.clone(), reason));
             }
         }
         if let Some(&file) = self.by_path.get(&real) {
             return Ok(file);
         }
         if self.drafts.len() == MAX_FILES {
-            return Err(Error::TooLarge(
-                format!("one call may touch {MAX_FILES} files; split it").into(),
-            ));
+            let problem = format!("one call may touch {MAX_FILES} files; split it");
+            return Err(Error::TooLarge(problem.into()));
         }
-        let found = self.tree.read(&real)?;
-        self.loaded_bytes += found
-            .node
-            .as_ref()
-            .map_or(0, |node| node.bytes().len() as u64);
+        let (node, shared_inode) = self.root.read_with_inode(&real)?;
+        self.loaded_bytes += bytes_of(&node).len() as u64;
         check_call_size(self.loaded_bytes)?;
         self.by_path.insert(real.clone(), self.drafts.len());
         let change = Change {
             path: real,
-            after: found.node.clone(),
-            before: found.node,
+            after: node.clone(),
+            before: node,
             moved_from: None,
             in_place: false,
         };
@@ -143,7 +133,7 @@ impl<'a> Plan<'a> {
             location,
             change,
             text: None,
-            shared_inode: found.shared_inode,
+            shared_inode,
         });
         Ok(self.drafts.len() - 1)
     }
@@ -152,18 +142,14 @@ impl<'a> Plan<'a> {
         let file = self.entry(path)?;
         match &self.drafts[file] {
             draft if draft.exists() => Ok(file),
-            draft => Err(Error::Missing {
-                path: draft.path().clone(),
-            }),
+            draft => Err(Error::Missing(draft.path().clone())),
         }
     }
 
     pub fn vacant_entry(&mut self, path: &str) -> Result<FileId> {
         let file = self.entry(path)?;
         match &self.drafts[file] {
-            draft if draft.exists() => Err(Error::Exists {
-                path: draft.path().clone(),
-            }),
+            draft if draft.exists() => Err(Error::Exists(draft.path().clone())),
             _ => Ok(file),
         }
     }
@@ -181,13 +167,10 @@ impl<'a> Plan<'a> {
         }
         let target = self.vacant_entry(to)?;
         let source = &mut self.drafts[source];
-        let original = source
-            .change
-            .before
-            .as_ref()
-            .map(|_| source.change.path.clone());
-        let origin = source.change.moved_from.take().or(original);
-        let (node, text) = (source.change.after.take(), source.text.take());
+        let change = &mut source.change;
+        let original = change.before.is_some().then(|| change.path.clone());
+        let origin = change.moved_from.take().or(original);
+        let (node, text) = (change.after.take(), source.text.take());
         let target = &mut self.drafts[target];
         target.put(node);
         target.text = text;
@@ -200,35 +183,14 @@ impl<'a> Plan<'a> {
         let mut total = 0;
         for draft in &mut self.drafts {
             draft.flush()?;
-            let size = draft
-                .change
-                .after
-                .as_ref()
-                .map_or(0, |node| node.bytes().len() as u64);
+            let size = bytes_of(&draft.change.after).len() as u64;
             check_size(draft.path(), size)?;
             total += size;
             check_call_size(total)?;
-            let stays_a_file = draft
-                .change
-                .after
-                .as_ref()
-                .is_some_and(|node| node.is_file());
+            let stays_a_file = draft.change.after.as_ref().is_some_and(Node::is_file);
             draft.change.in_place =
                 draft.shared_inode.is_some() && stays_a_file && draft.change.moved_from.is_none();
         }
         Ok(self.drafts)
     }
-}
-
-fn check_call_size(bytes: u64) -> Result<()> {
-    if bytes <= MAX_CALL_BYTES {
-        return Ok(());
-    }
-    Err(Error::TooLarge(
-        format!(
-            "the files of one call may hold {} MiB; split it",
-            MAX_CALL_BYTES >> 20
-        )
-        .into(),
-    ))
 }

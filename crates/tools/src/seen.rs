@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::{Range, RangeInclusive};
 use std::path::PathBuf;
 
-use edit::{Lines, excerpt_of_changes};
+use edit::{LineIndex, excerpt_of_changes};
 use parking_lot::Mutex;
 use vfs::Location;
 
@@ -111,7 +111,7 @@ impl Seen {
             .shown
             .get(&file.real)
             .map_or(&nothing, |shown| &shown.lines);
-        let lines = Lines::new(text);
+        let lines = LineIndex::new(text);
         let current: Vec<&str> = range.clone().map(|index| lines.body(index)).collect();
         let shown_at = |start: usize| {
             current
@@ -214,7 +214,7 @@ impl Files {
 
 impl Shown {
     fn after(mut self, edit: &OwnEdit, wrote: impl Fn(&str) -> bool) -> Shown {
-        let (before, after) = (Lines::new(edit.before), Lines::new(edit.after));
+        let (before, after) = (LineIndex::new(edit.before), LineIndex::new(edit.after));
         let runs = before.align(&after);
         let mut shown = Shown::default();
         for (old, new, same) in runs {

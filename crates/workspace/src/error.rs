@@ -142,10 +142,10 @@ fn edit_kind(error: edit::Error) -> Kind {
         E::Vfs(error) => Error::from(error).kind,
         E::BadRequest(_) => Kind::BadParams,
         E::BadPatch { .. } => Kind::BadPatch,
-        E::Missing { .. } | E::NotFound(_) => Kind::NotFound,
-        E::Exists { .. } | E::Conflict(_) => Kind::Conflict,
-        E::NotAFile { .. } | E::NotText { .. } => Kind::NotText,
-        E::Protected { .. } => Kind::Denied,
+        E::Missing(_) | E::NotFound(_) => Kind::NotFound,
+        E::Exists(_) | E::Conflict(_) => Kind::Conflict,
+        E::NotAFile(_) | E::NotText(..) => Kind::NotText,
+        E::Protected(..) => Kind::Denied,
         E::OutsideRoot { .. } => Kind::OutsideRoot,
         E::TooLarge(_) => Kind::TooLarge,
         E::NoMatch { .. } => Kind::NoMatch,
@@ -158,7 +158,7 @@ fn edit_kind(error: edit::Error) -> Kind {
         E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
             Kind::Denied
         }
-        E::Io { .. } | E::Stranded { .. } => Kind::Io,
+        E::Io { .. } | E::RollbackFailed { .. } => Kind::Io,
     }
 }
 

@@ -7,14 +7,11 @@ const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
 const HEADERS: [&str; 3] = ["*** Add File:", "*** Delete File:", "*** Update File:"];
 
-/// Whether the format opens before any unified diff does. What wraps it, such as a heredoc, is ignored.
+/// Returns whether this format begins before any unified diff. A heredoc round it is ignored.
 pub(super) fn recognises(reader: &Reader) -> bool {
     let opens_diff = |line: &str| line.starts_with("diff ") || line.starts_with("--- ");
-    reader
-        .lines
-        .iter()
-        .take_while(|line| !opens_diff(line))
-        .any(|line| opens(line))
+    let mut preamble = reader.lines.iter().take_while(|line| !opens_diff(line));
+    preamble.any(|line| opens(line))
 }
 
 fn opens(line: &str) -> bool {
@@ -40,9 +37,8 @@ pub(super) fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<FilePatch<'a>>> {
         reader.next += 1;
     }
     if awaits_end {
-        return Err(reader.error(format!(
-            "it stops before `{END}`, so it may have been cut short"
-        )));
+        let problem = format!("it stops before `{END}`, so it may have been cut short");
+        return Err(reader.error(problem));
     }
     Ok(files)
 }
@@ -51,11 +47,7 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
     let [add, delete, update] = HEADERS;
     let (path, operation, hunks) = if let Some(path) = reader.take(add) {
         let mut hunk = body(reader, Hunk::default());
-        if hunk
-            .lines
-            .iter()
-            .any(|line| line.sign != Sign::Add && !line.text.is_empty())
-        {
+        if hunk.old_lines().any(|line| !line.text.is_empty()) {
             return Err(reader.error("every line of an added file must start with `+`"));
         }
         hunk.lines.iter_mut().for_each(|line| line.sign = Sign::Add);
@@ -69,11 +61,8 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
             return Err(reader
                 .error("expected a hunk: `@@`, then lines that start with a space, `-` or `+`"));
         }
-        (
-            path,
-            to.map_or(Operation::Update, |to| Operation::MoveTo(to.trim().into())),
-            hunks,
-        )
+        let operation = to.map_or(Operation::Update, |to| Operation::MoveTo(to.trim().into()));
+        (path, operation, hunks)
     } else {
         return Ok(None);
     };
@@ -91,7 +80,7 @@ fn hunks<'a>(reader: &mut Reader<'a>) -> Vec<Hunk<'a>> {
         let start = reader.next;
         let mut hunk = Hunk::default();
         while let Some(header) = reader.take("@@") {
-            match super::unified::Range::parse(header) {
+            match super::unified::HunkRange::parse(header) {
                 Some(range) => hunk.position = Some(range.position()),
                 None => hunk.anchors.extend(
                     Some(header.trim().trim_end_matches("@@").trim_end())
@@ -112,9 +101,8 @@ fn hunks<'a>(reader: &mut Reader<'a>) -> Vec<Hunk<'a>> {
 
 fn body<'a>(reader: &mut Reader<'a>, mut hunk: Hunk<'a>) -> Hunk<'a> {
     let mut trailing_gaps = 0;
-    while let Some((raw, line)) = reader
-        .peek(0)
-        .and_then(|raw| Some((raw, HunkLine::parse(raw)?)))
+    while let Some(raw) = reader.peek(0)
+        && let Some(line) = HunkLine::parse(raw)
     {
         trailing_gaps = if raw.is_empty() { trailing_gaps + 1 } else { 0 };
         hunk.lines.push(line);

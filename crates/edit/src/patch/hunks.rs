@@ -8,36 +8,35 @@ use vfs::RelPath;
 
 use super::{Hunk, HunkLine, Sign};
 use crate::draft::Draft;
-use crate::error::Message;
 use crate::text::indent::Reindent;
-use crate::text::lines::{Lines, split_end};
+use crate::text::lines::{LineIndex, split_end};
 use crate::text::{Splice, closest, line_ends};
 use crate::{Error, Result};
 
-/// How much may differ between a hunk's line and the file's, from least to most.
+/// Says which whitespace may differ between a hunk's line and the file's, strictest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Slack {
-    Nothing,
+enum Tolerance {
+    Exact,
     LineEnd,
     TrailingSpace,
     Indentation,
 }
 
-impl Slack {
-    const ALL: [Slack; 4] = [
-        Slack::Nothing,
-        Slack::LineEnd,
-        Slack::TrailingSpace,
-        Slack::Indentation,
+impl Tolerance {
+    const ALL: [Self; 4] = [
+        Self::Exact,
+        Self::LineEnd,
+        Self::TrailingSpace,
+        Self::Indentation,
     ];
 
     fn admits(self, wanted: &HunkLine, actual: &str) -> bool {
         match self {
-            Slack::Nothing if wanted.has_newline => actual.strip_suffix('\n') == Some(wanted.text),
-            Slack::Nothing => actual == wanted.text,
-            Slack::LineEnd => split_end(actual).0 == wanted.body(),
-            Slack::TrailingSpace => actual.trim_end() == wanted.text.trim_end(),
-            Slack::Indentation => actual.trim() == wanted.text.trim(),
+            Self::Exact if wanted.has_newline => actual.strip_suffix('\n') == Some(wanted.text),
+            Self::Exact => actual == wanted.text,
+            Self::LineEnd => split_end(actual).0 == wanted.body(),
+            Self::TrailingSpace => actual.trim_end() == wanted.text.trim_end(),
+            Self::Indentation => actual.trim() == wanted.text.trim(),
         }
     }
 }
@@ -52,7 +51,7 @@ impl<'a> HunkLine<'a> {
     }
 }
 
-/// The text of a file that these hunks create.
+/// Returns the text of the file that these hunks create.
 pub(super) fn new_text(hunks: &[Hunk]) -> String {
     hunks
         .iter()
@@ -65,16 +64,14 @@ pub(super) fn new_text(hunks: &[Hunk]) -> String {
 pub(super) fn apply(draft: &mut Draft, hunks: &[Hunk]) -> Result<()> {
     let path = draft.path().clone();
     let text = draft.text()?;
-    let first_old_line = hunks
-        .first()
-        .and_then(|hunk| hunk.lines.iter().find(|line| line.sign != Sign::Add));
+    let first_old_line = hunks.first().and_then(|hunk| hunk.old_lines().next());
     if first_old_line.is_some_and(|line| line.text.starts_with('\u{feff}')) {
         text.expose_bom();
     }
-    let mut file = File {
+    let mut placer = HunkPlacer {
         path: &path,
         text: &text.string,
-        lines: Lines::new(&text.string),
+        lines: LineIndex::new(&text.string),
         cursor: 0,
         drift: 0,
         taken: Vec::new(),
@@ -82,54 +79,44 @@ pub(super) fn apply(draft: &mut Draft, hunks: &[Hunk]) -> Result<()> {
     let mut splices = Vec::new();
     let mut inexact = false;
     for (index, hunk) in hunks.iter().enumerate() {
-        let name = if hunks.len() == 1 {
-            "the hunk".into()
-        } else {
-            format!("hunk {}", index + 1)
+        let name = match hunks.len() {
+            1 => "the hunk".into(),
+            _ => format!("hunk {}", index + 1),
         };
-        let (start, slack) = file.place(hunk, &name, index + 1 < hunks.len())?;
-        inexact |= slack > Slack::LineEnd;
-        splices.extend(file.splices(hunk, start, slack));
+        let (start, tolerance) = placer.place(hunk, &name, index + 1 < hunks.len())?;
+        inexact |= tolerance > Tolerance::LineEnd;
+        splices.extend(placer.splices(hunk, start, tolerance));
     }
     splices.sort_by_key(|splice| (splice.range.start, splice.range.end));
     text.inexact |= inexact;
-    text.splice(&path, &splices)
+    draft.splice(&splices)
 }
 
-struct File<'a> {
+/// Places the hunks of one file, in order.
+struct HunkPlacer<'a> {
     path: &'a RelPath,
     text: &'a str,
-    lines: Lines<'a>,
-    /// The line after the previous hunk.
+    lines: LineIndex<'a>,
+    /// This is the line after the previous hunk.
     cursor: usize,
-    /// How far the previous hunk was from its stated position.
+    /// The previous hunk was found this many lines from its stated position.
     drift: isize,
-    /// The lines that earlier hunks change.
+    /// Earlier hunks change these lines.
     taken: Vec<Range<usize>>,
 }
 
-impl File<'_> {
-    fn place(&mut self, hunk: &Hunk, name: &str, more_follow: bool) -> Result<(usize, Slack)> {
-        let old: Vec<_> = hunk
-            .lines
-            .iter()
-            .filter(|line| line.sign != Sign::Add)
-            .collect();
+impl HunkPlacer<'_> {
+    fn place(&mut self, hunk: &Hunk, name: &str, more_follow: bool) -> Result<(usize, Tolerance)> {
+        let old: Vec<_> = hunk.old_lines().collect();
         let anchor = self.anchor(hunk, name)?;
         let expected = hunk
             .position
             .map(|position| position.saturating_add_signed(self.drift));
-        let (start, slack) = if old.is_empty() {
+        let (start, tolerance) = if old.is_empty() {
             let end = self.lines.count();
-            (
-                anchor
-                    .filter(|_| !hunk.at_end)
-                    .map(|line| line + 1)
-                    .or(expected)
-                    .unwrap_or(end)
-                    .min(end),
-                Slack::LineEnd,
-            )
+            let below_anchor = anchor.filter(|_| !hunk.at_end).map(|line| line + 1);
+            let start = below_anchor.or(expected).unwrap_or(end).min(end);
+            (start, Tolerance::LineEnd)
         } else {
             self.search(hunk, &old, name, anchor, expected, more_follow)?
         };
@@ -141,22 +128,16 @@ impl File<'_> {
         let first = start + hunk.lines.iter().take_while(context).count();
         let changed =
             first..(self.cursor - hunk.lines.iter().rev().take_while(context).count()).max(first);
-        if self
-            .taken
-            .iter()
-            .any(|taken| taken.start < changed.end && changed.start < taken.end)
-        {
-            return Err(Error::BadRequest(Message::naming(
-                format!("{name} overlaps an earlier one in "),
-                self.path,
-                "; merge them",
-            )));
+        let overlaps = |it: &Range<usize>| it.start < changed.end && changed.start < it.end;
+        if self.taken.iter().any(overlaps) {
+            let problem = format!("{name} overlaps an earlier one in ");
+            return Err(Error::bad_request(&problem, self.path, "; merge them"));
         }
         self.taken.push(changed);
-        Ok((start, slack))
+        Ok((start, tolerance))
     }
 
-    /// The line of the hunk's last anchor.
+    /// Returns the line of the hunk's last anchor, if it has any.
     fn anchor(&self, hunk: &Hunk, name: &str) -> Result<Option<usize>> {
         let mut found: Option<usize> = None;
         for anchor in &hunk.anchors {
@@ -171,7 +152,7 @@ impl File<'_> {
             let line = find(from..self.lines.count())
                 .or_else(|| find(0..from).filter(|_| found.is_none()));
             found =
-                Some(line.ok_or_else(|| self.miss(format!("the `@@` line of {name}"), anchor))?);
+                Some(line.ok_or_else(|| self.miss(&format!("the `@@` line of {name}"), anchor))?);
         }
         Ok(found)
     }
@@ -184,87 +165,67 @@ impl File<'_> {
         anchor: Option<usize>,
         expected: Option<usize>,
         more_follow: bool,
-    ) -> Result<(usize, Slack)> {
+    ) -> Result<(usize, Tolerance)> {
         let starts = (self.lines.count() + 1).saturating_sub(old.len());
-        let fits = |start: usize, slack: Slack| {
+        let fits = |start: usize, tolerance: Tolerance| {
             start < starts
-                && old
-                    .iter()
-                    .zip(start..)
-                    .all(|(wanted, line)| slack.admits(wanted, self.lines.slice(line..line + 1)))
+                && old.iter().zip(start..).all(|(wanted, line)| {
+                    tolerance.admits(wanted, self.lines.slice(line..line + 1))
+                })
         };
         let closest_fit = |start| {
-            Slack::ALL
-                .into_iter()
-                .find(|&slack| fits(start, slack))
-                .map(|slack| (start, slack))
+            let strictest = Tolerance::ALL.into_iter().find(|&it| fits(start, it))?;
+            Some((start, strictest))
         };
         let stated = expected.or(starts.checked_sub(1).filter(|_| hunk.at_end));
         if let Some(place) = stated
             .and_then(closest_fit)
-            .filter(|&(_, slack)| slack <= Slack::LineEnd)
+            .filter(|&(_, tolerance)| tolerance <= Tolerance::LineEnd)
         {
             return Ok(place);
         }
         let floor = anchor.unwrap_or(0);
         for from in [self.cursor.max(floor), floor] {
-            for slack in &Slack::ALL[1..] {
-                let places: Vec<usize> = (from..starts)
-                    .filter(|&start| fits(start, *slack))
-                    .collect();
+            for tolerance in &Tolerance::ALL[1..] {
+                let places: Vec<usize> =
+                    (from..starts).filter(|&at| fits(at, *tolerance)).collect();
                 // Without a position, the order of the hunks or an anchor must say which place is meant.
                 let ordered =
                     from >= self.cursor && (anchor.is_some() || more_follow || self.cursor > 0);
                 let start = match (&places[..], stated) {
                     ([], _) => continue,
-                    (_, Some(stated)) => places
-                        .iter()
-                        .copied()
-                        .min_by_key(|start| start.abs_diff(stated)),
+                    (_, Some(stated)) => {
+                        places.iter().copied().min_by_key(|at| at.abs_diff(stated))
+                    }
                     ([only], None) => Some(*only),
                     ([first, ..], None) => ordered.then_some(*first),
                 };
                 return start.and_then(closest_fit).ok_or_else(|| {
                     let numbers: Vec<_> = places.iter().map(|start| start + 1).collect();
-                    Error::ambiguous(
-                        self.path,
-                        name,
-                        &numbers,
-                        "add lines of context, or an `@@` anchor",
-                    )
+                    let remedy = "add lines of context, or an `@@` anchor";
+                    Error::ambiguous(self.path, name, &numbers, remedy)
                 });
             }
         }
         let wanted: Vec<_> = old.iter().map(|line| line.body()).collect();
-        Err(self.miss(name.into(), &wanted.join("\n")))
+        Err(self.miss(name, &wanted.join("\n")))
     }
 
-    fn miss(&self, what: String, wanted: &str) -> Error {
-        Error::NoMatch {
-            path: self.path.clone(),
-            what,
-            hint: closest::hint(self.path, self.text, wanted),
-        }
+    fn miss(&self, what: &str, wanted: &str) -> Error {
+        closest::no_match(self.path, what, self.text, wanted)
     }
 
-    /// One splice for each run of changed lines, so that context keeps the file's bytes.
-    fn splices(&self, hunk: &Hunk, start: usize, slack: Slack) -> Vec<Splice> {
-        let given: Vec<_> = hunk
-            .lines
-            .iter()
-            .filter(|line| line.sign != Sign::Add)
-            .map(HunkLine::body)
-            .collect();
+    /// Returns one splice for each run of changed lines, so that context keeps the file's bytes.
+    fn splices(&self, hunk: &Hunk, start: usize, tolerance: Tolerance) -> Vec<Splice> {
+        let given: Vec<_> = hunk.old_lines().map(HunkLine::body).collect();
         let actual: Vec<_> = (start..start + given.len())
             .map(|line| self.lines.body(line))
             .collect();
         let reindent = Reindent::new(&given, &actual);
         let mut splices = Vec::new();
         let mut line = start;
-        for run in hunk
-            .lines
-            .chunk_by(|a, b| (a.sign == Sign::Keep) == (b.sign == Sign::Keep))
-        {
+        let is_context = |line: &HunkLine| line.sign == Sign::Keep;
+        for run in hunk.lines.chunk_by(|a, b| is_context(a) == is_context(b)) {
             let first = line;
             line += run.iter().filter(|line| line.sign != Sign::Add).count();
             if run[0].sign == Sign::Keep {
@@ -274,8 +235,8 @@ impl File<'_> {
                 .iter()
                 .filter(|line| line.sign == Sign::Add)
                 .map(HunkLine::verbatim);
-            let new: String = match slack {
-                Slack::Indentation => added
+            let new: String = match tolerance {
+                Tolerance::Indentation => added
                     .zip(first - start..)
                     .map(|(text, near)| reindent.apply(&text, near))
                     .collect(),
@@ -283,19 +244,19 @@ impl File<'_> {
             };
             let range = self.lines.start(first)..self.lines.start(line);
             let states_end = hunk.lines.iter().any(|line| !line.has_newline);
-            splices.push(self.fit_line_ends(Splice { range, new }, slack, states_end));
+            splices.push(self.fit_line_ends(Splice { range, new }, tolerance, states_end));
         }
         splices
     }
 
-    /// A hunk that matched byte for byte is right about line ends; any other follows the file.
+    /// A hunk that matched byte for byte keeps its own line ends. Any other gets the file's.
     fn fit_line_ends(
         &self,
         Splice { range, mut new }: Splice,
-        slack: Slack,
+        tolerance: Tolerance,
         states_end: bool,
     ) -> Splice {
-        if slack > Slack::Nothing {
+        if tolerance > Tolerance::Exact {
             if !self.text.contains('\r') && !range.is_empty() {
                 new = new.replace("\r\n", "\n");
             }

@@ -7,36 +7,30 @@ use crate::Result;
 
 const ABSENT: &str = "/dev/null";
 
-/// The numbers of `@@ -start,old +start,new @@`.
-pub(super) struct Range {
+/// Holds the numbers of `@@ -start,old +start,new @@`.
+pub(super) struct HunkRange {
     start: usize,
     old: usize,
     new: usize,
 }
 
-impl Range {
+impl HunkRange {
     /// `header` is what follows the first `@@`.
-    pub fn parse(header: &str) -> Option<Range> {
+    pub fn parse(header: &str) -> Option<HunkRange> {
         let mut words = header.split_whitespace();
         let mut side = |sign| {
             let numbers: &str = words.next()?.strip_prefix(sign)?;
             let (start, count) = numbers.split_once(',').unwrap_or((numbers, "1"));
-            Some((
-                start.parse::<u32>().ok()? as usize,
-                count.parse::<u32>().ok()? as usize,
-            ))
+            let number = |text: &str| Some(text.parse::<u32>().ok()? as usize);
+            number(start).zip(number(count))
         };
         let ((start, old), (_, new)) = (side('-')?, side('+')?);
-        Some(Range { start, old, new })
+        Some(HunkRange { start, old, new })
     }
 
-    /// An empty range is named by the line before it.
+    /// Returns the index of the first old line. A diff numbers an empty range by the line above it.
     pub fn position(&self) -> usize {
-        if self.old == 0 {
-            self.start
-        } else {
-            self.start.saturating_sub(1)
-        }
+        self.start.saturating_sub(usize::from(self.old > 0))
     }
 }
 
@@ -59,11 +53,7 @@ pub(super) fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<FilePatch<'a>>> {
 const BINARY: &str = "binary patches are not supported; apply it with `git apply`";
 
 fn at_file_names(reader: &Reader) -> bool {
-    let starts = |ahead, prefix| {
-        reader
-            .peek(ahead)
-            .is_some_and(|line| line.starts_with(prefix))
-    };
+    let starts = |ahead, prefix| reader.peek(ahead).is_some_and(|it| it.starts_with(prefix));
     starts(0, "--- ") && starts(1, "+++ ") && starts(2, "@@")
 }
 
@@ -148,14 +138,14 @@ impl<'a> GitHeader<'a> {
     }
 }
 
-/// A name without the tab and the time that may follow it. Quotes stay: paths are accepted quoted.
+/// Drops the tab and the time that may follow a name. Quotes stay, since paths may be quoted.
 fn file_name(field: &str) -> &str {
     field
         .split_once('\t')
         .map_or(field.trim_end(), |(name, _)| name)
 }
 
-/// The two names of a `diff --git` line that renames nothing. They may hold spaces.
+/// Splits the two names of a `diff --git` line that renames nothing. They may hold spaces.
 fn equal_halves(names: &str) -> Option<(&str, &str)> {
     let (old, new) = names.split_at_checked(names.len() / 2)?;
     Some((old, new.strip_prefix(' ')?))
@@ -179,7 +169,7 @@ fn without_prefixes(old: &str, new: &str) -> (String, String) {
 }
 
 fn hunk<'a>(reader: &mut Reader<'a>, header: &str) -> Result<Hunk<'a>> {
-    let range = Range::parse(header);
+    let range = HunkRange::parse(header);
     let start = reader.next;
     let counted = range
         .as_ref()
@@ -191,9 +181,7 @@ fn hunk<'a>(reader: &mut Reader<'a>, header: &str) -> Result<Hunk<'a>> {
             uncounted_lines(reader)?
         }
     };
-    while reader.peek(0) == Some("") {
-        reader.next += 1;
-    }
+    reader.skip_empty_lines();
     Ok(Hunk {
         position: range.map(|range| range.position()),
         lines,
@@ -209,8 +197,8 @@ fn take_line<'a>(reader: &mut Reader<'a>) -> Option<HunkLine<'a>> {
     Some(line)
 }
 
-/// The hunk's lines, if the counts are right.
-fn counted_lines<'a>(reader: &mut Reader<'a>, range: &Range) -> Option<Vec<HunkLine<'a>>> {
+/// Returns the hunk's lines, or `None` if they do not fit the counts in its header.
+fn counted_lines<'a>(reader: &mut Reader<'a>, range: &HunkRange) -> Option<Vec<HunkLine<'a>>> {
     let (mut old, mut new) = (range.old, range.new);
     let mut lines = Vec::new();
     while old + new > 0 {
@@ -219,9 +207,7 @@ fn counted_lines<'a>(reader: &mut Reader<'a>, range: &Range) -> Option<Vec<HunkL
         new = new.checked_sub(usize::from(line.sign != Sign::Remove))?;
         lines.push(line);
     }
-    while reader.peek(0) == Some("") {
-        reader.next += 1;
-    }
+    reader.skip_empty_lines();
     const MAIL_SIGNATURE: &str = "-- ";
     let ended = reader
         .peek(0)

@@ -5,7 +5,7 @@
 //! | `ID.writing` | not yet complete; no project file has been touched |
 //! | `ID.pending` | under way, or interrupted |
 //! | `ID.done` | committed, and undoable |
-//! | `ID.kept` | interrupted, and not fully taken back; kept for its owner, and never pruned |
+//! | `ID.kept` | interrupted, and not fully rolled back; kept for the user, and never pruned |
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
@@ -14,11 +14,15 @@ use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::record::{Record, Summary};
-use crate::{Error, MAX_HISTORY, MAX_HISTORY_BYTES, Result};
+use crate::{Error, Result};
+
+/// This many transactions stay undoable, unless their records take more than `MAX_HISTORY_BYTES`.
+const MAX_HISTORY: usize = 1000;
+const MAX_HISTORY_BYTES: u64 = 256 << 20;
 
 pub(crate) struct History {
     folder: PathBuf,
-    /// The size of each committed record.
+    /// Maps the id of each committed record to its size.
     done: BTreeMap<u64, u64>,
     pending: BTreeSet<u64>,
     last_id: u64,
@@ -45,11 +49,7 @@ impl History {
             let Ok(id) = id.parse() else { continue };
             history.last_id = history.last_id.max(id);
             match state {
-                "done" => drop(
-                    history
-                        .done
-                        .insert(id, entry.metadata().map_or(0, |metadata| metadata.len())),
-                ),
+                "done" => drop(history.done.insert(id, file_size(&entry.path()))),
                 "pending" => drop(history.pending.insert(id)),
                 "writing" => drop(fs::remove_file(entry.path())),
                 _ => {}
@@ -105,10 +105,8 @@ impl History {
         self.rename(record.id, "pending", "done")
             .map_err(self.failed())?;
         self.pending.remove(&record.id);
-        self.done.insert(
-            record.id,
-            fs::metadata(self.path(record.id, "done")).map_or(0, |metadata| metadata.len()),
-        );
+        let size = file_size(&self.path(record.id, "done"));
+        self.done.insert(record.id, size);
         self.prune(MAX_HISTORY, MAX_HISTORY_BYTES);
         Ok(())
     }
@@ -116,10 +114,10 @@ impl History {
     /// Drops the oldest records, but never the newest.
     fn prune(&mut self, max_count: usize, max_bytes: u64) {
         let mut bytes: u64 = self.done.values().sum();
-        while self.done.len() > 1 && (self.done.len() > max_count || bytes > max_bytes) {
-            let Some((id, size)) = self.done.pop_first() else {
-                break;
-            };
+        while self.done.len() > 1
+            && (self.done.len() > max_count || bytes > max_bytes)
+            && let Some((id, size)) = self.done.pop_first()
+        {
             let _ = fs::remove_file(self.path(id, "done"));
             bytes -= size;
         }
@@ -132,14 +130,14 @@ impl History {
         Ok(())
     }
 
-    /// Sets a pending record aside, and says where.
+    /// Sets a pending record aside for the user, and returns its new path.
     pub fn keep(&mut self, id: u64) -> Result<PathBuf> {
         self.rename(id, "pending", "kept").map_err(self.failed())?;
         self.pending.remove(&id);
         Ok(self.path(id, "kept"))
     }
 
-    /// The newest interrupted transaction, with its record if that is intact.
+    /// Returns the newest interrupted transaction, with its record if that is intact.
     pub fn interrupted(&self) -> Result<Option<(u64, Option<Record>)>> {
         self.pending
             .last()
@@ -149,10 +147,8 @@ impl History {
 
     fn read(&self, id: u64, state: &str) -> Result<Option<Record>> {
         let path = self.path(id, state);
-        Ok(Record::decode(
-            id,
-            &fs::read(&path).map_err(Error::io("read", path.display()))?,
-        ))
+        let bytes = fs::read(&path).map_err(Error::io("read", path.display()))?;
+        Ok(Record::decode(id, &bytes))
     }
 
     pub fn load(&self, id: u64) -> Result<Record> {
@@ -170,13 +166,13 @@ impl History {
         self.read(id, "done")?.ok_or_else(damaged)
     }
 
-    /// Committed transactions, newest first.
+    /// Yields the ids of the committed transactions, newest first.
     pub fn ids(&self) -> impl Iterator<Item = u64> {
         self.done.keys().rev().copied()
     }
 
-    /// The newest edit that still stands, by `caller` or by anyone. An undo is not an
-    /// edit, so undoing again and again walks back through the edits.
+    /// Returns the newest edit that has not been undone, by `caller` or else by anyone. An undo is
+    /// not an edit, so repeated undos walk back through the edits.
     pub fn last_edit(&self, caller: Option<&str>) -> Option<u64> {
         let mut undone = HashSet::new();
         for id in self.ids() {
@@ -201,6 +197,10 @@ impl History {
     }
 }
 
+fn file_size(path: &Path) -> u64 {
+    path.metadata().map_or(0, |metadata| metadata.len())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -212,10 +212,7 @@ mod tests {
         for _ in 0..6 {
             let record = Record {
                 id: history.next_id(),
-                caller: "a".into(),
-                undoes: None,
-                changes: vec![],
-                new_folders: vec![],
+                ..Record::default()
             };
             history.begin(&record).unwrap();
             history.finish(&record).unwrap();

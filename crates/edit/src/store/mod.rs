@@ -1,21 +1,21 @@
-//! Writing to disk so that a crash loses nothing.
+//! Writes transactions to disk so that a crash loses nothing.
 
 mod commit;
 mod history;
 mod record;
-mod tree;
+mod root;
 
 pub(crate) use commit::{commit, roll_back};
 pub(crate) use history::History;
 pub(crate) use record::Record;
-pub(crate) use tree::Tree;
+pub(crate) use root::RootFolder;
 
 use vfs::RelPath;
 
-/// What a folder entry holds.
+/// The content of a folder entry.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Node {
-    /// `mode` is `None` for a new file, which gets the usual one.
+    /// `mode` is `None` for a new file, which gets the default mode.
     File {
         bytes: Vec<u8>,
         mode: Option<u32>,
@@ -26,6 +26,11 @@ pub(crate) enum Node {
 }
 
 impl Node {
+    pub fn file(bytes: impl Into<Vec<u8>>, mode: Option<u32>) -> Self {
+        let bytes = bytes.into();
+        Node::File { bytes, mode }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         match self {
             Node::File { bytes, .. } | Node::Link { target: bytes } => bytes,
@@ -44,16 +49,20 @@ impl Node {
     }
 }
 
-/// Whether two entries hold the same, whatever their modes.
+pub(crate) fn bytes_of(node: &Option<Node>) -> &[u8] {
+    node.as_ref().map_or(&[], Node::bytes)
+}
+
+/// Returns whether two entries have the same kind and bytes, whatever their modes.
 pub(crate) fn same_content(a: &Option<Node>, b: &Option<Node>) -> bool {
     a.as_ref().map(|node| (node.is_file(), node.bytes()))
         == b.as_ref().map(|node| (node.is_file(), node.bytes()))
 }
 
-/// One path's part in a transaction. `None` is an absent entry.
+/// The change that a transaction makes to one path. `None` means that the entry is absent.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Change {
-    /// Relative to the root, with no link in it.
+    /// The path is relative to the root, and passes through no symbolic link.
     pub path: RelPath,
     pub before: Option<Node>,
     pub after: Option<Node>,

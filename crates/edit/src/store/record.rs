@@ -17,18 +17,18 @@ use serde::{Deserialize, Serialize};
 use vfs::RelPath;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Change, Node};
-use crate::draft::shared_edges;
+use super::{Change, Node, bytes_of};
+use crate::text::common_affixes;
 
 const FORMAT: u32 = 1;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Record {
     pub id: u64,
     pub caller: String,
     pub undoes: Option<u64>,
     pub changes: Vec<Change>,
-    /// The folders that the transaction creates, outermost first.
+    /// The transaction creates these folders, which are listed outermost first.
     pub new_folders: Vec<RelPath>,
 }
 
@@ -75,7 +75,7 @@ struct StoredNode {
 impl StoredNode {
     fn encode(node: &Node, base: &[u8], payload: &mut Vec<u8>) -> StoredNode {
         let bytes = node.bytes();
-        let (head, tail) = shared_edges(base, bytes);
+        let (head, tail) = common_affixes(base, bytes);
         StoredNode {
             link: !node.is_file(),
             mode: node.mode(),
@@ -87,19 +87,11 @@ impl StoredNode {
 
     fn decode(&self, base: &[u8], payload: &[u8]) -> Option<Node> {
         let tail = &base[base.len().checked_sub(self.tail)?..];
-        let bytes = [
-            base.get(..self.head)?,
-            payload.get(self.middle.clone())?,
-            tail,
-        ]
-        .concat();
-        Some(if self.link {
-            Node::Link { target: bytes }
-        } else {
-            Node::File {
-                bytes,
-                mode: self.mode,
-            }
+        let (head, middle) = (base.get(..self.head)?, payload.get(self.middle.clone())?);
+        let bytes = [head, middle, tail].concat();
+        Some(match self.link {
+            true => Node::Link { target: bytes },
+            false => Node::file(bytes, self.mode),
         })
     }
 }
@@ -107,10 +99,6 @@ impl StoredNode {
 fn append(payload: &mut Vec<u8>, bytes: &[u8]) -> Range<usize> {
     payload.extend_from_slice(bytes);
     payload.len() - bytes.len()..payload.len()
-}
-
-fn bytes_of(node: &Option<Node>) -> &[u8] {
-    node.as_ref().map_or(&[], Node::bytes)
 }
 
 /// Decodes an optional part; `None` means that it was there and is damaged.
@@ -121,38 +109,32 @@ fn optional<T, U>(stored: &Option<T>, decode: impl FnOnce(&T) -> Option<U>) -> O
 }
 
 impl Record {
+    /// Yields the changes that move the file of `source` to another path.
+    pub fn moves_from(&self, source: &Change) -> impl Iterator<Item = &Change> {
+        let is_move = |it: &&Change| it.moved_from.as_ref() == Some(&source.path);
+        self.changes.iter().filter(is_move)
+    }
+
     pub(super) fn encode(&self) -> serde_json::Result<Vec<u8>> {
         let mut payload = Vec::new();
-        let store = |change: &Change| StoredChange {
-            path: append(&mut payload, change.path.as_bytes()),
-            before: change
-                .before
-                .as_ref()
-                .map(|node| StoredNode::encode(node, &[], &mut payload)),
-            after: change
-                .after
-                .as_ref()
-                .map(|node| StoredNode::encode(node, bytes_of(&change.before), &mut payload)),
-            moved_from: change
-                .moved_from
-                .as_ref()
-                .map(|from| append(&mut payload, from.as_bytes())),
-            in_place: change.in_place,
+        let store = |change: &Change| {
+            let (before, after) = (change.before.as_ref(), change.after.as_ref());
+            let (base, moved_from) = (bytes_of(&change.before), change.moved_from.as_ref());
+            StoredChange {
+                path: append(&mut payload, change.path.as_bytes()),
+                before: before.map(|node| StoredNode::encode(node, &[], &mut payload)),
+                after: after.map(|node| StoredNode::encode(node, base, &mut payload)),
+                moved_from: moved_from.map(|from| append(&mut payload, from.as_bytes())),
+                in_place: change.in_place,
+            }
         };
         let changes = self.changes.iter().map(store).collect();
-        let new_folders = self
-            .new_folders
-            .iter()
-            .map(|folder| append(&mut payload, folder.as_bytes()))
-            .collect();
-        let body = [
-            serde_json::to_vec(&Manifest {
-                changes,
-                new_folders,
-            })?,
-            payload,
-        ]
-        .join(&b'\n');
+        let store_path = |folder: &RelPath| append(&mut payload, folder.as_bytes());
+        let manifest = Manifest {
+            changes,
+            new_folders: self.new_folders.iter().map(store_path).collect(),
+        };
+        let body = [serde_json::to_vec(&manifest)?, payload].join(&b'\n');
         let summary = Summary {
             format: FORMAT,
             checksum: xxh3_64(&body),
@@ -162,7 +144,7 @@ impl Record {
         Ok([serde_json::to_vec(&summary)?, body].join(&b'\n'))
     }
 
-    /// `None` if the bytes are damaged, or of a later format.
+    /// Returns `None` if the bytes are damaged, or of a later format.
     pub(super) fn decode(id: u64, bytes: &[u8]) -> Option<Record> {
         fn first_line(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
             memchr::memchr(b'\n', bytes).map(|end| (&bytes[..end], &bytes[end + 1..]))
@@ -186,16 +168,13 @@ impl Record {
                 in_place: stored.in_place,
             })
         };
+        let new_folders = manifest.new_folders.iter().map(path);
         Some(Record {
             id,
             caller: summary.caller,
             undoes: summary.undoes,
             changes: manifest.changes.iter().map(change).collect::<Option<_>>()?,
-            new_folders: manifest
-                .new_folders
-                .iter()
-                .map(path)
-                .collect::<Option<_>>()?,
+            new_folders: new_folders.collect::<Option<_>>()?,
         })
     }
 }

@@ -1,20 +1,30 @@
-//! After a miss, shows the text that the caller most likely meant.
+//! Finds the text that the caller most likely meant, when what it quoted does not occur.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;
 
 use vfs::RelPath;
 
-use super::lines::{Lines, clip};
+use super::lines::{LineIndex, clip};
+use crate::Error;
 
-/// The longest stretch that is compared and shown.
+/// At most this many lines are compared and shown.
 const WINDOW: usize = 24;
-/// The share of likeness below which a stretch is no help.
-const LIKE_ENOUGH: f64 = 0.4;
+/// Text that is less similar than this would not help the caller.
+const MIN_SIMILARITY: f64 = 0.4;
 
-/// The end of a message about a miss: the closest lines verbatim, or else what to do.
-pub(crate) fn hint(path: &RelPath, text: &str, wanted: &str) -> String {
-    let file = Lines::new(text).bodies();
+/// Returns the error for `wanted`, which the message calls `what`, not occurring in `text`.
+pub(crate) fn no_match(path: &RelPath, what: &str, text: &str, wanted: &str) -> Error {
+    Error::NoMatch {
+        path: path.clone(),
+        what: what.into(),
+        hint: hint(path, text, wanted),
+    }
+}
+
+/// Returns the end of that message, which quotes the closest lines or else says what to do.
+fn hint(path: &RelPath, text: &str, wanted: &str) -> String {
+    let file = LineIndex::new(text).bodies();
     let wanted: Vec<&str> = wanted
         .trim_matches(['\r', '\n'])
         .lines()
@@ -27,7 +37,7 @@ pub(crate) fn hint(path: &RelPath, text: &str, wanted: &str) -> String {
     let differs = (start..end)
         .find(|&at| !file[at].contains(wanted[at - start]))
         .unwrap_or(start);
-    // Of a long stretch, the part round the first difference is what matters.
+    // A long text is shown from just above its first difference.
     let first = if end - start > WINDOW {
         differs.saturating_sub(3).max(start)
     } else {
@@ -49,16 +59,15 @@ pub(crate) fn hint(path: &RelPath, text: &str, wanted: &str) -> String {
 /// leading candidates are then compared line by line.
 fn best_start(file: &[&str], wanted: &[&str]) -> Option<usize> {
     let wanted = &wanted[..wanted.len().min(WINDOW)];
-    let mut holders: HashMap<&str, Vec<usize>> = wanted
+    let mut lines_with: HashMap<&str, Vec<usize>> = wanted
         .iter()
         .flat_map(|line| words(line))
         .map(|word| (word, Vec::new()))
         .collect();
     for (index, line) in file.iter().enumerate() {
         for word in words(line) {
-            if let Some(lines) = holders
-                .get_mut(word)
-                .filter(|lines| lines.last() != Some(&index))
+            if let Some(lines) = lines_with.get_mut(word)
+                && lines.last() != Some(&index)
             {
                 lines.push(index);
             }
@@ -67,7 +76,7 @@ fn best_start(file: &[&str], wanted: &[&str]) -> Option<usize> {
     let mut votes = vec![0.0; file.len()];
     for (offset, line) in wanted.iter().enumerate() {
         for word in words(line).collect::<HashSet<_>>() {
-            let lines = &holders[word];
+            let lines = &lines_with[word];
             lines
                 .iter()
                 .for_each(|index| votes[index.saturating_sub(offset)] += 1.0 / lines.len() as f64);
@@ -78,8 +87,8 @@ fn best_start(file: &[&str], wanted: &[&str]) -> Option<usize> {
     starts
         .into_iter()
         .take(4000 / wanted.len().max(1))
-        .map(|start| (likeness(&file[start..], wanted), start))
-        .filter(|&(likeness, _)| likeness >= LIKE_ENOUGH)
+        .map(|start| (similarity(&file[start..], wanted), start))
+        .filter(|&(similarity, _)| similarity >= MIN_SIMILARITY)
         .min_by(|a, b| b.0.total_cmp(&a.0))
         .map(|(_, start)| start)
 }
@@ -89,8 +98,8 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
         .filter(|word| !word.is_empty())
 }
 
-/// From 0 to 1, weighted by the length of each wanted line.
-fn likeness(file: &[&str], wanted: &[&str]) -> f64 {
+/// Returns a score from 0 to 1, in which each wanted line is weighted by its length.
+fn similarity(file: &[&str], wanted: &[&str]) -> f64 {
     let alike = |(line, wanted): (&&str, &&str)| {
         let share = if line.contains(wanted) {
             1.0

@@ -1,28 +1,25 @@
-//! Finds `old` as it is written, taking LF and CRLF for the same.
+//! Finds `old` exactly as it is written, except that LF and CRLF match each other.
 
 use std::ops::Range;
 
 use memchr::memmem;
 
-/// Where `old`, which is not empty, stands in `text`. With `overlapping`, `aa` stands twice in `aaa`.
+/// Returns where the non-empty `old` occurs. With `overlapping`, `aa` occurs twice in `aaa`.
 pub(crate) fn find(text: &str, old: &str, overlapping: bool) -> Vec<Range<usize>> {
     if !old.contains('\n') || !(text.contains('\r') || old.contains('\r')) {
         return occurrences(text, old, overlapping);
     }
-    // Where each CRLF's newline is, once the CRs are gone.
+    // These are the offsets of the CRLFs' newlines in the text without its CRs.
     let folded: Vec<usize> = memmem::find_iter(text.as_bytes(), b"\r\n")
         .enumerate()
         .map(|(before, at)| at - before)
         .collect();
     let original = |offset: usize| offset + folded.partition_point(|&at| at < offset);
-    occurrences(
-        &text.replace("\r\n", "\n"),
-        &old.replace("\r\n", "\n"),
-        overlapping,
-    )
-    .into_iter()
-    .map(|range| original(range.start)..original(range.end))
-    .collect()
+    let [text, old] = [text, old].map(|it| it.replace("\r\n", "\n"));
+    occurrences(&text, &old, overlapping)
+        .into_iter()
+        .map(|range| original(range.start)..original(range.end))
+        .collect()
 }
 
 fn occurrences(text: &str, old: &str, overlapping: bool) -> Vec<Range<usize>> {
@@ -33,12 +30,8 @@ fn occurrences(text: &str, old: &str, overlapping: bool) -> Vec<Range<usize>> {
         let start = from + at;
         found.push(start..start + old.len());
         // One overlap proves the text ambiguous; looking for them all would be quadratic.
-        from = start
-            + if overlapping && found.len() == 1 {
-                1
-            } else {
-                old.len()
-            };
+        let may_overlap = overlapping && found.len() == 1;
+        from = start + if may_overlap { 1 } else { old.len() };
     }
     found
 }

@@ -1,4 +1,4 @@
-//! Carries new lines from the indentation that the caller assumed to the file's own.
+//! Converts new lines from the indentation that the caller assumed to the file's own.
 
 pub(crate) fn of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
@@ -8,7 +8,7 @@ pub(crate) fn is_blank(line: &str) -> bool {
     line.trim().is_empty()
 }
 
-/// The indentation of each matched line: as the caller gave it, and as the file has it.
+/// Holds the indentation of each matched line, as the caller gave it and as the file has it.
 pub(crate) struct Reindent<'a> {
     pairs: Vec<Option<(&'a str, &'a str)>>,
 }
@@ -23,8 +23,8 @@ impl<'a> Reindent<'a> {
         }
     }
 
-    /// `line` as the file would indent it, judged by the matched line of the most
-    /// similar depth, and among those by the one nearest to matched line `near`.
+    /// Indents `line` as the file would. The model is the matched line of the most similar depth,
+    /// and among equals the one nearest to index `near`.
     pub fn apply(&self, line: &str, near: usize) -> String {
         let indent = of(line);
         let model = self
@@ -48,7 +48,7 @@ impl<'a> Reindent<'a> {
         }
     }
 
-    /// The file's indent character, and how many of the caller's make how many of those.
+    /// Returns the file's indent character, and the width of a level for the caller and the file.
     fn scale(&self, indent: &str) -> (&'static str, usize, usize) {
         const TAB_WIDTH: usize = 4;
         let pairs = || self.pairs.iter().flatten();

@@ -2,11 +2,9 @@
 
 use std::ops::Range;
 
-use similar::DiffTag;
-
 use super::lines::{diff, split_end};
 
-/// The line end of the line that holds `offset`, or else of the line before it.
+/// Returns the line end of the line that holds `offset`, or else of the line before it.
 pub(crate) fn near(text: &str, offset: usize) -> &'static str {
     let bytes = text.as_bytes();
     let newline = memchr::memchr(b'\n', &bytes[offset..])
@@ -18,8 +16,8 @@ pub(crate) fn near(text: &str, offset: usize) -> &'static str {
     }
 }
 
-/// `new`, ready to replace `range` of `text`. A line that stays keeps its own end, and any
-/// other gets that of the line it replaces. Text that spells out a CRLF is taken as it is.
+/// Converts the line ends of `new`, which replaces `range` of `text`. Each line gets the end of the
+/// line that it keeps or replaces. A `new` that holds a CRLF is left as it is.
 pub(crate) fn adapt(text: &str, range: &Range<usize>, new: &str) -> String {
     if !new.contains('\n') || new.contains("\r\n") {
         return new.into();
@@ -33,21 +31,14 @@ pub(crate) fn adapt(text: &str, range: &Range<usize>, new: &str) -> String {
         replaced.split_inclusive('\n').map(split_end).unzip();
     let (new_bodies, new_ends): (Vec<_>, Vec<_>) = new.split_inclusive('\n').map(split_end).unzip();
     let mut out = String::with_capacity(new.len() + new_bodies.len());
-    for op in diff(&old_bodies, &new_bodies)
-        .iter()
-        .filter(|op| op.tag() != DiffTag::Delete)
-    {
+    for op in diff(&old_bodies, &new_bodies) {
         let old = op.old_range();
         for (step, index) in op.new_range().enumerate() {
             out.push_str(new_bodies[index]);
             if !new_ends[index].is_empty() {
                 let model = (old.start + step).min(old.end.saturating_sub(1));
-                out.push_str(
-                    old_ends
-                        .get(model)
-                        .filter(|end| !end.is_empty())
-                        .unwrap_or(&last_end),
-                );
+                let end = old_ends.get(model).filter(|end| !end.is_empty());
+                out.push_str(end.unwrap_or(&last_end));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! A text as lines, and differences between lines.
+//! Splits a text into lines, and compares lines.
 
 use std::fmt::Write;
 use std::ops::Range;
@@ -6,38 +6,38 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffOp, DiffTag};
 
-/// The lines of a text, indexed from 0. Only `\n` ends a line.
-pub struct Lines<'a> {
+/// Gives access to a text by line index, from 0. Only `\n` ends a line.
+pub struct LineIndex<'a> {
     text: &'a str,
-    /// Where each line starts, and then the length of the text.
+    /// Holds the offset of each line, and then the length of the text.
     starts: Vec<usize>,
 }
 
-impl<'a> Lines<'a> {
+impl<'a> LineIndex<'a> {
     pub fn new(text: &'a str) -> Self {
         let mut starts = vec![0];
         starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1));
         if starts.last() != Some(&text.len()) {
             starts.push(text.len());
         }
-        Lines { text, starts }
+        LineIndex { text, starts }
     }
 
     pub fn count(&self) -> usize {
         self.starts.len() - 1
     }
 
-    /// Where line `index` starts; past the last line, the end of the text.
+    /// Returns the offset of line `index`. Past the last line, that is the end of the text.
     pub fn start(&self, index: usize) -> usize {
         self.starts[index.min(self.count())]
     }
 
-    /// These lines with their line ends.
+    /// Returns these lines with their line ends.
     pub fn slice(&self, lines: Range<usize>) -> &'a str {
         &self.text[self.start(lines.start)..self.start(lines.end)]
     }
 
-    /// One line without its line end; empty past the last line.
+    /// Returns one line without its line end. Past the last line, it is empty.
     pub fn body(&self, index: usize) -> &'a str {
         split_end(self.slice(index..index + 1)).0
     }
@@ -46,21 +46,26 @@ impl<'a> Lines<'a> {
         (0..self.count()).map(|index| self.body(index)).collect()
     }
 
-    /// The line that holds byte `offset`; the last line for the end of the text.
+    /// Returns the line that holds byte `offset`. The end of the text belongs to the last line.
     pub fn index_at(&self, offset: usize) -> usize {
         let after = self.starts.partition_point(|&start| start <= offset);
         (after - 1).min(self.count().saturating_sub(1))
     }
 
-    /// The lines that `bytes` touches; one line if it is empty.
+    /// Returns the lines that `bytes` touches. An empty range touches one line.
     pub fn covering(&self, bytes: &Range<usize>) -> Range<usize> {
         let last_byte = bytes.end.saturating_sub(1).max(bytes.start);
         self.index_at(bytes.start)..self.index_at(last_byte) + 1
     }
 
-    /// The runs of lines that are the same in `self` and `other`, or that take each other's
-    /// place, in order: `(lines here, lines there, whether they are the same)`.
-    pub fn align(&self, other: &Lines) -> Vec<(Range<usize>, Range<usize>, bool)> {
+    /// Extends `bytes` to whole lines.
+    pub(crate) fn widen(&self, bytes: &Range<usize>) -> Range<usize> {
+        let lines = self.covering(bytes);
+        self.start(lines.start)..self.start(lines.end)
+    }
+
+    /// Returns the diff to `other`, as `(lines here, lines there, whether they are equal)`.
+    pub fn align(&self, other: &LineIndex) -> Vec<(Range<usize>, Range<usize>, bool)> {
         diff(&self.bodies(), &other.bodies())
             .iter()
             .map(|op| (op.old_range(), op.new_range(), op.tag() == DiffTag::Equal))
@@ -68,7 +73,7 @@ impl<'a> Lines<'a> {
     }
 }
 
-/// A line's body, and its `\n`, `\r\n` or nothing.
+/// Splits a line into its body and its end, which is `\n`, `\r\n` or empty.
 pub(crate) fn split_end(line: &str) -> (&str, &str) {
     let body = line
         .strip_suffix("\r\n")
@@ -77,13 +82,13 @@ pub(crate) fn split_end(line: &str) -> (&str, &str) {
     line.split_at(body.len())
 }
 
-/// A valid diff, which is minimal unless that would take long.
+/// Returns a valid diff, which is minimal unless finding that would take long.
 pub(crate) fn diff(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
     let deadline = Instant::now() + Duration::from_millis(200);
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(deadline))
 }
 
-/// A line short enough for a message.
+/// Cuts a line to a length that suits a message.
 pub(crate) fn clip(line: &str) -> String {
     const CHARS: usize = 240;
     match line.char_indices().nth(CHARS) {
@@ -92,8 +97,7 @@ pub(crate) fn clip(line: &str) -> String {
     }
 }
 
-/// The lines that differ, short enough for a message, each after a newline.
-/// `first_line` is the number of `new[0]`.
+/// Quotes the first lines that differ, each after a newline. `new[0]` is line `first_line`.
 pub fn excerpt_of_changes(old: &[&str], new: &[&str], first_line: usize) -> String {
     const SHOWN: usize = 30;
     let mut out = String::new();

@@ -6,41 +6,41 @@ use similar::DiffTag;
 
 use super::Splice;
 use super::indent::{self, Reindent, is_blank};
-use super::lines::{Lines, diff};
+use super::lines::{LineIndex, diff};
 
 pub(crate) enum Fit {
     Nowhere,
     Once(Splice),
-    /// Where each place starts.
+    /// Holds the offset of each place that fits.
     Several(Vec<usize>),
 }
 
-/// The splice's text has LF line ends.
+/// Finds the one place where `old` fits. The splice that replaces it has LF line ends.
 pub(crate) fn fit(text: &str, old: &str, new: &str) -> Fit {
     let (old, new) = (pieces(old), pieces(new));
     let (leading, trailing) = blank_edges(&old);
     if leading == old.len() {
         return Fit::Nowhere;
     }
-    let lines = Lines::new(text);
+    let lines = LineIndex::new(text);
     let mut bodies = lines.bodies();
     if text.ends_with('\n') {
         bodies.push("");
     }
-    let file = File { lines, bodies };
-    match file.fit(&old, &new, true) {
+    let matcher = LooseMatcher { lines, bodies };
+    match matcher.fit(&old, &new, true) {
         Fit::Nowhere if leading + trailing > 0 => {
             // The blank lines round `old` are not all in the file. Leave the file's own alone.
             let (new_leading, new_trailing) = blank_edges(&new);
             let new = &new[new_leading.min(leading)..];
             let new = &new[..new.len().saturating_sub(new_trailing.min(trailing))];
-            file.fit(&old[leading..old.len() - trailing], new, false)
+            matcher.fit(&old[leading..old.len() - trailing], new, false)
         }
         fit => fit,
     }
 }
 
-/// What lies between the line ends, so a final line end leaves an empty last piece.
+/// Splits a text at its line ends, so that a final line end leaves an empty last piece.
 fn pieces(text: &str) -> Vec<&str> {
     text.split('\n')
         .map(|piece| piece.strip_suffix('\r').unwrap_or(piece))
@@ -55,30 +55,22 @@ fn blank_edges(pieces: &[&str]) -> (usize, usize) {
     )
 }
 
-struct File<'a> {
-    lines: Lines<'a>,
+struct LooseMatcher<'a> {
+    lines: LineIndex<'a>,
     bodies: Vec<&'a str>,
 }
 
-impl File<'_> {
+impl LooseMatcher<'_> {
     fn fit(&self, old: &[&str], new: &[&str], open_ends: bool) -> Fit {
         let starts = 0..(self.bodies.len() + 1).saturating_sub(old.len());
-        let places: Vec<usize> = starts
-            .filter(|start| {
-                (0..old.len()).all(|at| self.span(*start, old, at, open_ends).is_some())
-            })
-            .collect();
+        let fits = |&start: &usize| {
+            (0..old.len()).all(|at| self.span(start, old, at, open_ends).is_some())
+        };
+        let places: Vec<usize> = starts.filter(fits).collect();
         let start = match places[..] {
             [] => return Fit::Nowhere,
             [start] => start,
-            _ => {
-                return Fit::Several(
-                    places
-                        .iter()
-                        .map(|&start| self.lines.start(start))
-                        .collect(),
-                );
-            }
+            _ => return Fit::Several(places.iter().map(|&at| self.lines.start(at)).collect()),
         };
         let spans: Vec<_> = (0..old.len())
             .filter_map(|at| self.span(start, old, at, open_ends))
@@ -93,13 +85,11 @@ impl File<'_> {
             [] => self.lines.start(start + old.len()),
             _ => self.lines.start(start + last) + spans[last].end,
         };
-        Fit::Once(Splice {
-            range: self.lines.start(start) + spans[0].start..end,
-            new: rewrite(old, &actual, new),
-        })
+        let range = self.lines.start(start) + spans[0].start..end;
+        Fit::Once(Splice::new(range, rewrite(old, &actual, new)))
     }
 
-    /// The bytes of its line that piece `at` stands for, if `old` is laid at line `start`.
+    /// Returns the bytes of the file's line that match `old[at]`, if `old` begins at line `start`.
     /// With `open_ends`, the first and last of several pieces may be parts of lines.
     fn span(&self, start: usize, old: &[&str], at: usize, open_ends: bool) -> Option<Range<usize>> {
         let (line, piece) = (self.bodies[start + at], old[at].trim());
@@ -129,7 +119,7 @@ fn splits_word(before: &str, after: &str) -> bool {
     before.ends_with(in_word) && after.starts_with(in_word)
 }
 
-/// `new` in the file's indentation. A line that `new` does not change keeps the file's bytes.
+/// Returns `new` in the file's indentation. A line that it does not change keeps the file's bytes.
 fn rewrite(old: &[&str], actual: &[&str], new: &[&str]) -> String {
     let reindent = Reindent::new(old, actual);
     let mut out: Vec<String> = Vec::new();
@@ -137,13 +127,8 @@ fn rewrite(old: &[&str], actual: &[&str], new: &[&str]) -> String {
         if op.tag() == DiffTag::Equal {
             out.extend(actual[op.old_range()].iter().map(|line| line.to_string()));
         } else {
-            let near = op.old_range().start;
-            out.extend(
-                new[op.new_range()]
-                    .iter()
-                    .enumerate()
-                    .map(|(step, line)| reindent.apply(line, near + step)),
-            );
+            let lines = new[op.new_range()].iter().zip(op.old_range().start..);
+            out.extend(lines.map(|(line, near)| reindent.apply(line, near)));
         }
     }
     out.join("\n")

@@ -1,4 +1,4 @@
-//! Finding and replacing text. Nothing here touches a file.
+//! Finds and replaces text. Nothing here touches a file.
 
 pub(crate) mod closest;
 pub(crate) mod exact;
@@ -10,9 +10,23 @@ pub(crate) mod parts;
 
 use std::ops::Range;
 
-/// Bytes of a text, and what takes their place.
+/// Replaces a byte range of a text with new text.
 #[derive(Debug)]
 pub(crate) struct Splice {
     pub range: Range<usize>,
     pub new: String,
+}
+
+impl Splice {
+    pub fn new(range: Range<usize>, new: impl Into<String>) -> Self {
+        let new = new.into();
+        Self { range, new }
+    }
+}
+
+/// Returns the lengths of the common prefix of `a` and `b`, and of the common suffix of the rest.
+pub(crate) fn common_affixes(a: &[u8], b: &[u8]) -> (usize, usize) {
+    let head = a.iter().zip(b).take_while(|(a, b)| a == b).count();
+    let backwards = a[head..].iter().rev().zip(b[head..].iter().rev());
+    (head, backwards.take_while(|(a, b)| a == b).count())
 }

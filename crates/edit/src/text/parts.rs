@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::Splice;
 use super::indent::{self, is_blank};
-use super::lines::{Lines, split_end};
+use super::lines::{LineIndex, split_end};
 
-/// `range` covers whole lines. The line after them stays a line of its own.
+/// Replaces the whole lines at `range`, and keeps the next line from joining the new text.
 pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splice {
     let mut new = new.to_string();
     if !new.is_empty() && !new.ends_with('\n') && text[range.clone()].ends_with('\n') {
@@ -19,36 +19,26 @@ pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splic
 /// without, and may repeat whatever shares the symbol's first and last lines.
 pub(crate) fn replace_symbol(text: &str, range: Range<usize>, new: &str) -> Splice {
     let range = range.start..range.start + text[range].trim_end().len();
-    let lines = Lines::new(text);
-    let covered = lines.covering(&range);
-    let whole = lines.start(covered.start)..lines.start(covered.end);
+    let lines = LineIndex::new(text);
+    let whole = lines.widen(&range);
     let before = &text[whole.start..range.start];
     let after = split_end(&text[range.end..whole.end]).0;
     if is_blank(new) && is_blank(before) && is_blank(after) {
-        return Splice {
-            range: whole,
-            new: String::new(),
-        };
+        return Splice::new(whole, "");
     }
     let new = new.trim_end();
     if is_blank(before) {
-        let new = without_repeated_comment(&lines, covered.start, new);
+        let new = without_repeated_comment(&lines, lines.index_at(whole.start), new);
         let new = new.strip_suffix(after.trim_end()).unwrap_or(new);
-        return Splice {
-            range: whole.start..range.end,
-            new: indented(new, before),
-        };
+        return Splice::new(whole.start..range.end, indented(new, before));
     }
     let new = new.trim_start();
     let new = new.strip_prefix(before.trim_start()).unwrap_or(new);
-    Splice {
-        range,
-        new: new.strip_suffix(after.trim_end()).unwrap_or(new).into(),
-    }
+    Splice::new(range, new.strip_suffix(after.trim_end()).unwrap_or(new))
 }
 
-/// `new` without its first lines, if they repeat the comment above line `first`.
-fn without_repeated_comment<'a>(lines: &Lines, first: usize, new: &'a str) -> &'a str {
+/// Drops the first lines of `new` if they repeat the comment above line `first`.
+fn without_repeated_comment<'a>(lines: &LineIndex, first: usize, new: &'a str) -> &'a str {
     let is_comment = |line: &&str| {
         ["//", "/*", "*", "# "]
             .iter()
@@ -66,7 +56,7 @@ fn without_repeated_comment<'a>(lines: &Lines, first: usize, new: &'a str) -> &'
     }
 }
 
-/// `new` at the depth `indent`, if it was written from the left margin.
+/// Indents `new` by `indent`, if it was written from the left margin.
 fn indented(new: &str, indent: &str) -> String {
     let mut lines = new.lines().filter(|line| !is_blank(line));
     let Some(first) = lines.next().filter(|first| indent::of(first).is_empty()) else {

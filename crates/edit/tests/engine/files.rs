@@ -1,4 +1,4 @@
-//! Transactions, links, modes, guards and limits.
+//! Tests transactions, links, modes, guards and limits.
 
 use std::os::unix::fs::{MetadataExt, symlink};
 
@@ -118,7 +118,7 @@ fn items_see_the_items_before_them() {
     );
     assert!(matches!(
         project.refused(|p| p.edit(&[rename("a", "b")])),
-        Error::Exists { .. }
+        Error::Exists(..)
     ));
     project.refused(|p| p.edit(&[write("x", Part::Whole, ""), write("x/y", Part::Whole, "")]));
 }
@@ -127,15 +127,15 @@ fn items_see_the_items_before_them() {
 fn a_stale_version_is_a_conflict_that_shows_the_change() {
     let project = Project::new(&[("f", "one\n")]);
     let expected = [("f".to_string(), vfs::Version::of(b"one\n").to_string())];
-    let call = Call {
+    let context = EditContext {
         expected: &expected,
-        ..project.call()
+        ..project.context()
     };
     project
         .editor
-        .edit(&call, &[replace("f", "one", "two")])
+        .edit(&context, &[replace("f", "one", "two")])
         .unwrap();
-    let error = project.refused(|p| p.editor.edit(&call, &[replace("f", "two", "three")]));
+    let error = project.refused(|p| p.editor.edit(&context, &[replace("f", "two", "three")]));
     assert!(
         matches!(&error, Error::Conflict(message) if message.to_string().ends_with("-one\n+two")),
         "{error}"
@@ -175,7 +175,7 @@ fn protected_paths_are_refused_by_any_route() {
             assert!(
                 matches!(
                     error,
-                    Error::Protected { .. }
+                    Error::Protected(..)
                         | Error::Vfs(vfs::Error::Denied(_) | vfs::Error::OutsideRoot { .. })
                 ),
                 "{item:?}: {error}"
@@ -197,7 +197,7 @@ fn settings_kept_behind_a_link_are_protected_too() {
     symlink("dotfiles", project.path(".claude")).unwrap();
     assert!(matches!(
         project.refused(|p| p.edit(&[delete("dotfiles/settings.json")])),
-        Error::Protected { .. }
+        Error::Protected(..)
     ));
     project.edit(&[delete("dotfiles/notes.md")]).unwrap();
 }
@@ -215,7 +215,7 @@ fn folders_and_fifos_are_refused() {
     for item in [delete("folder"), delete("."), replace("pipe", "a", "b")] {
         assert!(matches!(
             project.refused(|p| p.edit(&[item])),
-            Error::NotAFile { .. }
+            Error::NotAFile(..)
         ));
     }
 }

@@ -1,4 +1,4 @@
-//! The editor against real files, without a daemon.
+//! Tests the editor on real files, without a daemon.
 
 mod files;
 mod patches;
@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use mcp_cli_edit::{Call, Context, Editor, Error, Item, Outcome, Part, Result, Unchecked};
+use mcp_cli_edit::{EditContext, Editor, Error, Item, Outcome, Part, Result};
 use tempfile::TempDir;
 use vfs::{Location, Vfs};
 
@@ -21,19 +21,10 @@ struct Project {
     folder: TempDir,
 }
 
-/// A symbol's name is its whole text, which lets a test say exactly where one lies.
-struct Literal;
-
-impl Context for Literal {
-    fn symbol(&self, file: &Location, text: &str, name: &str) -> Result<Range<usize>> {
-        text.find(name)
-            .map(|at| Ok(at..at + name.len()))
-            .unwrap_or_else(|| Unchecked.symbol(file, text, name))
-    }
-
-    fn may_replace(&self, _: &Location, _: &str, _: &Part, _: Range<usize>) -> Result<()> {
-        Ok(())
-    }
+/// Takes a symbol's name for its whole text, which lets a test say exactly where one lies.
+fn find_literal(_: &Location, text: &str, name: &str) -> Result<Range<usize>> {
+    let at = text.find(name).expect("the symbol's text is in the file");
+    Ok(at..at + name.len())
 }
 
 impl Project {
@@ -70,21 +61,22 @@ impl Project {
         fs::read_to_string(self.path(path)).unwrap()
     }
 
-    fn call(&self) -> Call<'_> {
-        Call {
+    fn context(&self) -> EditContext<'_> {
+        EditContext {
             vfs: &self.vfs,
             caller: "test",
             expected: &[],
-            context: &Literal,
+            find_symbol: &find_literal,
+            guard: None,
         }
     }
 
     fn edit(&self, items: &[Item]) -> Result<Outcome> {
-        self.editor.edit(&self.call(), items)
+        self.editor.edit(&self.context(), items)
     }
 
     fn patch(&self, patch: &str) -> Result<Outcome> {
-        self.editor.apply_patch(&self.call(), patch)
+        self.editor.apply_patch(&self.context(), patch)
     }
 
     fn undo(&self) -> Result<Outcome> {
@@ -97,7 +89,7 @@ impl Project {
         )
     }
 
-    /// Every file outside `.git`, with its bytes and whether it is executable.
+    /// Returns every file outside `.git`, with its bytes and whether it is executable.
     fn snapshot(&self) -> BTreeMap<PathBuf, (String, bool)> {
         let mut files = BTreeMap::new();
         let mut folders = vec![self.vfs.root().to_path_buf()];
@@ -122,7 +114,7 @@ impl Project {
         files
     }
 
-    /// The error of a call, which must have written nothing.
+    /// Returns the error of a call, and checks that the call wrote nothing.
     fn refused(&self, call: impl FnOnce(&Project) -> Result<Outcome>) -> Error {
         let before = self.snapshot();
         let error = call(self).expect_err("the call should fail");

@@ -1,4 +1,4 @@
-//! Unified diffs, against real git, and Codex's format.
+//! Tests Codex's format, and unified diffs against real git.
 
 use std::process::Command;
 

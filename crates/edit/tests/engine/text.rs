@@ -1,4 +1,4 @@
-//! What an edit does to a file's text.
+//! Tests what an edit does to a file's text.
 
 use super::*;
 
@@ -99,18 +99,18 @@ fn what_the_encoding_cannot_hold_is_refused() {
     );
     assert!(matches!(
         project.refused(|p| p.edit(&[replace("broken", "a", "b")])),
-        Error::NotText { .. }
+        Error::NotText(..)
     ));
 }
 
 #[test]
-fn text_that_stands_twice_is_ambiguous_unless_all_is_set() {
+fn text_that_occurs_twice_is_ambiguous_unless_all_is_set() {
     let project = Project::new(&[("f", "x\ny\nx\naaa\n")]);
     let error = project.refused(|p| p.edit(&[replace("f", "x", "z")]));
     assert!(error.to_string().contains("at lines 1, 3"), "{error}");
     assert!(matches!(
         project.refused(|p| p.edit(&[replace("f", "aa", "b")])),
-        Error::Ambiguous { .. }
+        Error::Ambiguous(..)
     ));
     let all = Item::Replace {
         path: "f".into(),
@@ -120,7 +120,7 @@ fn text_that_stands_twice_is_ambiguous_unless_all_is_set() {
         all: true,
     };
     assert_eq!(
-        check("x\ny\nx\n", &[all], "z\ny\nz\n").files[0].landed,
+        check("x\ny\nx\n", &[all], "z\ny\nz\n").files[0].changed_lines,
         [1..=1, 3..=3]
     );
 }
@@ -165,7 +165,7 @@ fn a_loose_fit_must_be_the_only_one_and_never_splits_a_word() {
     let project = Project::new(&[("f", " a\n  a\nmax = 1\n b\n")]);
     assert!(matches!(
         project.refused(|p| p.edit(&[replace("f", "\ta", "b")])),
-        Error::Ambiguous { .. }
+        Error::Ambiguous(..)
     ));
     assert!(matches!(
         project.refused(|p| p.edit(&[replace("f", "x = 1\nb", "")])),
@@ -198,7 +198,7 @@ fn ranges_refer_to_the_text_before_the_call() {
         write("f", Part::Lines(4..=5), ""),
     ];
     let outcome = check("1\n2\n3\n4\n5\n6\n", &items, "one\nuno\nb\nb\n3\n6\n");
-    assert_eq!(outcome.files[0].landed, [1..=4, 6..=6]);
+    assert_eq!(outcome.files[0].changed_lines, [1..=4, 6..=6]);
     let within = Item::Replace {
         path: "f".into(),
         part: Part::Lines(3..=3),

@@ -1,4 +1,4 @@
-//! Undo, and its store.
+//! Tests undo and its store.
 
 use super::*;
 
@@ -33,7 +33,7 @@ fn undo_walks_back_across_a_restart() {
     assert_eq!(
         project.editor.last_edit(None),
         Some(1),
-        "undoing an undo makes the edit stand again"
+        "undoing an undo restores the edit"
     );
 }
 
@@ -58,9 +58,9 @@ fn each_caller_has_its_own_last_edit() {
     project
         .editor
         .edit(
-            &Call {
+            &EditContext {
                 caller: "other",
-                ..project.call()
+                ..project.context()
             },
             &[replace("b", "2", "two")],
         )
@@ -84,7 +84,7 @@ fn undo_does_not_follow_a_folder_that_became_a_link() {
 }
 
 #[test]
-fn an_uncommitted_transaction_is_taken_back_on_opening() {
+fn an_uncommitted_transaction_is_rolled_back_on_opening() {
     let mut project = Project::new(&[("a", "1"), ("b", "2"), ("c", "3")]);
     let first = project.snapshot();
     project

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use edit::{Action, Error, Lines, Outcome, Part, Result};
+use edit::{Action, Error, LineIndex, Outcome, Part, Result};
 use vfs::Location;
 use workspace::{Change, Request};
 
@@ -46,7 +46,7 @@ impl<'a> Guard<'a> {
         let refusal = match self.seen.check(file, text, lines.clone(), named) {
             Verdict::Seen => return Ok(()),
             Verdict::Renumbered => {
-                let all = Lines::new(text);
+                let all = LineIndex::new(text);
                 let quote = |index| all.body(index).trim().chars().take(60).collect::<String>();
                 let mut note = format!("{target} was `{}`", quote(lines.start));
                 if lines.len() > 1 {

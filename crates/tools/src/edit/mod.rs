@@ -4,10 +4,11 @@ mod guard;
 mod new_errors;
 mod reply;
 
+use edit::ReplaceGuard;
 use protocol::methods::edit::EditItem;
 use protocol::methods::mcp::ToolReply;
 use protocol::tools::EditArguments;
-use workspace::{Change, Error, ReplaceGuard, Request, Result};
+use workspace::{Change, Error, Request, Result};
 
 use self::guard::Guard;
 use crate::Memory;

@@ -60,10 +60,12 @@ fn describe(request: &Request, file: &EditedFile) -> String {
         Action::Created => return format!("{path} created, {}", count(after, "line")),
         Action::Deleted => return format!("{path} deleted"),
         Action::Unchanged => return format!("{path} unchanged"),
-        Action::Modified | Action::MovedFrom(_) if after == 0 || file.landed.is_empty() => path,
+        Action::Modified | Action::MovedFrom(_) if after == 0 || file.changed_lines.is_empty() => {
+            path
+        }
         Action::Modified | Action::MovedFrom(_) => {
             let places: Vec<_> = file
-                .landed
+                .changed_lines
                 .iter()
                 .take(MAX_PLACES)
                 .map(|lines| format!("{path}:{}", line_span(lines.clone())))
@@ -71,8 +73,8 @@ fn describe(request: &Request, file: &EditedFile) -> String {
             places.join(", ")
         }
     };
-    if file.landed.len() > MAX_PLACES {
-        line += &format!(" and {} more places", file.landed.len() - MAX_PLACES);
+    if file.changed_lines.len() > MAX_PLACES {
+        line += &format!(" and {} more places", file.changed_lines.len() - MAX_PLACES);
     }
     match &file.action {
         Action::MovedFrom(source) => line += &format!(" moved from {}", request.show(&source.path)),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use edit::{Editor, Outcome, Part};
+use edit::{EditContext, Editor, Outcome, ReplaceGuard};
 use protocol::methods::edit::EditItem;
 use vfs::Location;
 
@@ -16,15 +16,6 @@ pub enum Change<'a> {
     Patch(&'a str),
 }
 
-/// May refuse to have some lines of a file's text, indexed from 0, replaced without being quoted.
-pub type ReplaceGuard<'a> = &'a dyn Fn(&Location, &str, &Part, Range<usize>) -> edit::Result<()>;
-
-/// Tells the edit engine where symbols are, and what may be replaced.
-struct EditContext<'a> {
-    request: &'a Request<'a>,
-    guard: Option<ReplaceGuard<'a>>,
-}
-
 impl Request<'_> {
     /// Makes all of a change, or none of it. Each path in `expected` must still have that version.
     pub fn edit(
@@ -34,21 +25,18 @@ impl Request<'_> {
         guard: Option<ReplaceGuard>,
     ) -> Result<Outcome> {
         let editor = self.editor()?;
-        let context = &EditContext {
-            request: self,
-            guard,
-        };
-        let call = edit::Call {
+        let context = EditContext {
             vfs: &self.vfs,
             caller: &self.caller.id,
             expected,
-            context,
+            find_symbol: &|file, text, name| self.symbol_bytes(file, text, name),
+            guard,
         };
         let outcome = match change {
             Change::Items(items) => self
                 .edit_items(items)
-                .and_then(|items| editor.edit(&call, &items)),
-            Change::Patch(patch) => editor.apply_patch(&call, patch),
+                .and_then(|items| editor.edit(&context, &items)),
+            Change::Patch(patch) => editor.apply_patch(&context, patch),
         };
         outcome.map_err(|error| self.explain_edit(error))
     }
@@ -78,7 +66,7 @@ impl Request<'_> {
     /// Names files as this caller must, and adds the nearest paths to a missing one.
     fn explain_edit(&self, mut error: edit::Error) -> Error {
         let nearest = match error.cause() {
-            edit::Error::Missing { path } => self.nearest_paths(path),
+            edit::Error::Missing(path) => self.nearest_paths(path),
             _ => None,
         };
         if self.naming.full_paths {
@@ -90,13 +78,11 @@ impl Request<'_> {
             .extend(nearest.map(|nearest| format!(". {nearest}")));
         error
     }
-}
 
-impl edit::Context for EditContext<'_> {
-    fn symbol(&self, file: &Location, text: &str, name: &str) -> edit::Result<Range<usize>> {
-        let outline = self.request.outline(&file.path, text);
+    fn symbol_bytes(&self, file: &Location, text: &str, name: &str) -> edit::Result<Range<usize>> {
+        let outline = self.outline(&file.path, text);
         let bytes = outline.and_then(|it| {
-            Ok(select_symbol(&it, &self.request.show(&file.path), name)?
+            Ok(select_symbol(&it, &self.show(&file.path), name)?
                 .bytes
                 .clone())
         });
@@ -104,16 +90,5 @@ impl edit::Context for EditContext<'_> {
             message,
             ambiguous: kind == Kind::Ambiguous,
         })
-    }
-
-    fn may_replace(
-        &self,
-        file: &Location,
-        text: &str,
-        part: &Part,
-        lines: Range<usize>,
-    ) -> edit::Result<()> {
-        self.guard
-            .map_or(Ok(()), |guard| guard(file, text, part, lines))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use edit::{EditedFile, Lines};
+use edit::{EditedFile, LineIndex};
 use lsp::{Checked, Diagnostic, Edited, Unavailable};
 use syntax::{SyntaxError, syntax_errors};
 use vfs::RelPath;
@@ -79,7 +79,7 @@ fn new_syntax_errors(file: &EditedFile) -> Vec<SyntaxError> {
     let Ok(mut old) = syntax_errors(&file.location.real, before) else {
         return Vec::new();
     };
-    let (before, after) = (Lines::new(before), Lines::new(after));
+    let (before, after) = (LineIndex::new(before), LineIndex::new(after));
     let same_line = |old: &SyntaxError, new: &SyntaxError| {
         before.body(old.line - 1) == after.body(new.line - 1)
     };

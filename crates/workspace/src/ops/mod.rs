@@ -21,7 +21,7 @@ mod target;
 
 pub use self::diagnostics::{DiagnosticsReport, FileDiagnostics};
 pub use self::document::{Document, RawDocument};
-pub use self::edit::{Change, ReplaceGuard};
+pub use self::edit::Change;
 pub use self::edit_check::EditCheck;
 pub use self::failure_sites::is_python_frame;
 pub use self::git::newer_end;

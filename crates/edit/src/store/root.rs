@@ -1,4 +1,4 @@
-//! The project's files, reached without following any link.
+//! Reads and writes the project's files without following any symbolic link.
 //!
 //! Invariant: nothing outside the root is read or written, even if a folder is swapped
 //! for a link after its path was checked. Each path is walked from the root by descriptor.
@@ -15,8 +15,8 @@ use rustix::io::Errno;
 use vfs::RelPath;
 
 use super::Node;
-use crate::draft::check_size;
-use crate::{Error, MAX_FILE_BYTES, Result};
+use crate::limits::{MAX_FILE_BYTES, check_size};
+use crate::{Error, Result};
 
 const FOLDER: OFlags = OFlags::DIRECTORY
     .union(OFlags::CLOEXEC)
@@ -25,20 +25,16 @@ const FILE: OFlags = OFlags::CLOEXEC
     .union(OFlags::NOFOLLOW)
     .union(OFlags::NONBLOCK);
 
-pub(crate) struct Tree {
+pub(crate) struct RootFolder {
     root: PathBuf,
 }
 
-#[derive(Default)]
-pub(crate) struct Found {
-    pub node: Option<Node>,
-    /// Device and inode, for a file with several hard links.
-    pub shared_inode: Option<(u64, u64)>,
-}
+/// Holds the device and inode of a file that has several hard links.
+type SharedInode = Option<(u64, u64)>;
 
-impl Tree {
+impl RootFolder {
     pub fn new(root: &Path) -> Self {
-        Tree { root: root.into() }
+        RootFolder { root: root.into() }
     }
 
     fn folder(&self, path: &Path) -> io::Result<OwnedFd> {
@@ -61,48 +57,40 @@ impl Tree {
         })
     }
 
-    pub fn read(&self, path: &RelPath) -> Result<Found> {
+    /// Returns `None` if nothing exists at `path`.
+    pub fn read(&self, path: &RelPath) -> Result<Option<Node>> {
+        Ok(self.read_with_inode(path)?.0)
+    }
+
+    pub fn read_with_inode(&self, path: &RelPath) -> Result<(Option<Node>, SharedInode)> {
         let stat = self.entry(path).and_then(|entry| {
-            Ok((
-                fs::statat(&entry.folder, entry.name, AtFlags::SYMLINK_NOFOLLOW)?,
-                entry,
-            ))
+            let stat = fs::statat(&entry.folder, entry.name, AtFlags::SYMLINK_NOFOLLOW)?;
+            Ok((stat, entry))
         });
         let (stat, entry) = match stat {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Found::default()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok((None, None)),
             Err(error) if error.kind() == io::ErrorKind::IsADirectory => {
-                return Err(Error::NotAFile { path: path.clone() });
+                return Err(Error::NotAFile(path.clone()));
             }
             other => other.map_err(Error::io("read", path))?,
         };
         match FileType::from_raw_mode(stat.st_mode) {
             FileType::Symlink => {
-                let target = fs::readlinkat(&entry.folder, entry.name, Vec::new())
-                    .map_err(Error::io("read", path))?;
-                Ok(Found {
-                    node: Some(Node::Link {
-                        target: target.into_bytes(),
-                    }),
-                    shared_inode: None,
-                })
+                let target = fs::readlinkat(&entry.folder, entry.name, Vec::new());
+                let target = target.map_err(Error::io("read", path))?.into_bytes();
+                Ok((Some(Node::Link { target }), None))
             }
             FileType::RegularFile => {
                 check_size(path, stat.st_size as u64)?;
-                let found = entry.read_file().map_err(Error::io("read", path))?;
-                check_size(
-                    path,
-                    found
-                        .node
-                        .as_ref()
-                        .map_or(0, |node| node.bytes().len() as u64),
-                )?;
-                Ok(found)
+                let (node, inode) = entry.read_file().map_err(Error::io("read", path))?;
+                check_size(path, node.bytes().len() as u64)?;
+                Ok((Some(node), inode))
             }
-            _ => Err(Error::NotAFile { path: path.clone() }),
+            _ => Err(Error::NotAFile(path.clone())),
         }
     }
 
-    /// The folders above `path` that do not exist, outermost first.
+    /// Returns the folders above `path` that do not exist, outermost first.
     pub fn missing_folders(&self, path: &RelPath) -> Vec<RelPath> {
         let missing = |folder: &&Path| {
             self.folder(folder)
@@ -123,19 +111,13 @@ impl Tree {
 
     pub fn make_folder(&self, path: &RelPath) -> io::Result<()> {
         let entry = self.entry(path)?;
-        ignoring(
-            Errno::EXIST,
-            fs::mkdirat(&entry.folder, entry.name, Mode::from_raw_mode(0o777)),
-        )
+        let made = fs::mkdirat(&entry.folder, entry.name, Mode::from_raw_mode(0o777));
+        ignoring(Errno::EXIST, made)
     }
 
     /// Removes those of `folders`, given outermost first, that are empty.
     pub fn remove_empty_folders(&self, folders: &[RelPath]) {
-        for entry in folders
-            .iter()
-            .rev()
-            .filter_map(|folder| self.entry(folder).ok())
-        {
+        for entry in folders.iter().rev().flat_map(|folder| self.entry(folder)) {
             let _ = fs::unlinkat(&entry.folder, entry.name, AtFlags::REMOVEDIR);
         }
     }
@@ -144,10 +126,7 @@ impl Tree {
     pub fn sync_folders_of<'a>(&self, paths: impl Iterator<Item = &'a RelPath>) {
         let folders: std::collections::BTreeSet<_> =
             paths.filter_map(|path| path.as_path().parent()).collect();
-        for folder in folders
-            .into_iter()
-            .filter_map(|folder| self.folder(folder).ok())
-        {
+        for folder in folders.into_iter().flat_map(|folder| self.folder(folder)) {
             // Some filesystems cannot sync a folder.
             let _ = fs::fsync(folder);
         }
@@ -162,31 +141,20 @@ pub(crate) struct Entry<'a> {
 
 impl Entry<'_> {
     fn open(&self, access: OFlags) -> io::Result<File> {
-        let file = File::from(fs::openat(
-            &self.folder,
-            self.name,
-            FILE | access,
-            Mode::empty(),
-        )?);
-        if file.metadata()?.is_file() {
-            Ok(file)
-        } else {
-            Err(io::Error::other("not a regular file"))
+        let file = fs::openat(&self.folder, self.name, FILE | access, Mode::empty())?;
+        match File::from(file) {
+            file if file.metadata()?.is_file() => Ok(file),
+            _ => Err(io::Error::other("not a regular file")),
         }
     }
 
-    fn read_file(&self) -> io::Result<Found> {
+    fn read_file(&self) -> io::Result<(Node, SharedInode)> {
         let file = self.open(OFlags::RDONLY)?;
         let metadata = file.metadata()?;
         let mut bytes = Vec::with_capacity(metadata.len().min(MAX_FILE_BYTES) as usize);
         file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)?;
-        Ok(Found {
-            node: Some(Node::File {
-                bytes,
-                mode: Some(metadata.mode() & 0o7777),
-            }),
-            shared_inode: (metadata.nlink() > 1).then_some((metadata.dev(), metadata.ino())),
-        })
+        let inode = (metadata.nlink() > 1).then_some((metadata.dev(), metadata.ino()));
+        Ok((Node::file(bytes, Some(metadata.mode() & 0o7777)), inode))
     }
 
     /// Writes `node` durably as `temp`, with the owner and extended attributes of `like`.
@@ -196,31 +164,20 @@ impl Entry<'_> {
             Node::File { bytes, mode } => (bytes, mode),
         };
         let first_mode = Mode::from_raw_mode(if mode.is_some() { 0o600 } else { 0o666 });
-        let mut file = File::from(fs::openat(
-            &self.folder,
-            temp,
-            FILE | OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL,
-            first_mode,
-        )?);
+        let flags = FILE | OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL;
+        let mut file = File::from(fs::openat(&self.folder, temp, flags, first_mode)?);
         file.write_all(bytes)?;
         if let Ok(model) = like.open(OFlags::RDONLY) {
             copy_attributes(&model, &file);
         }
-        if let Some(mode) = mode {
-            set_mode(&file, *mode)?;
-        }
+        set_mode(&file, *mode)?;
         file.sync_all()
     }
 
     /// Makes `temp` another name for `source`, so that a moved file stays the same file.
     pub fn stage_link(&self, temp: &str, source: &Entry) -> io::Result<()> {
-        Ok(fs::linkat(
-            &source.folder,
-            source.name,
-            &self.folder,
-            temp,
-            AtFlags::empty(),
-        )?)
+        let (from, flags) = (&source.folder, AtFlags::empty());
+        Ok(fs::linkat(from, source.name, &self.folder, temp, flags)?)
     }
 
     pub fn replace_with(&self, temp: &str) -> io::Result<()> {
@@ -228,38 +185,35 @@ impl Entry<'_> {
     }
 
     pub fn discard(&self, temp: &str) -> io::Result<()> {
-        ignoring(
-            Errno::NOENT,
-            fs::unlinkat(&self.folder, temp, AtFlags::empty()),
-        )
+        unlink(&self.folder, temp.as_ref())
     }
 
     pub fn remove(&self) -> io::Result<()> {
-        ignoring(
-            Errno::NOENT,
-            fs::unlinkat(&self.folder, self.name, AtFlags::empty()),
-        )
+        unlink(&self.folder, self.name)
     }
 
-    /// Overwrites the file where it lies. It is cut only afterwards, so each
-    /// byte of an interrupted rewrite is either the old one or the new one.
+    /// Overwrites the file in place. It is truncated only afterwards, so each byte of an
+    /// interrupted rewrite is either the old one or the new one.
     pub fn rewrite(&self, node: &Node) -> io::Result<()> {
         let file = self.open(OFlags::WRONLY)?;
         file.write_all_at(node.bytes(), 0)?;
         file.set_len(node.bytes().len() as u64)?;
-        if let Some(mode) = node.mode() {
-            set_mode(&file, mode)?;
-        }
+        set_mode(&file, node.mode())?;
         file.sync_all()
     }
 }
 
-/// Asks only when the mode differs, since not every filesystem has modes to set.
-fn set_mode(file: &File, mode: u32) -> io::Result<()> {
-    if file.metadata()?.mode() & 0o7777 == mode {
-        Ok(())
-    } else {
-        file.set_permissions(Permissions::from_mode(mode))
+fn unlink(folder: &OwnedFd, name: &OsStr) -> io::Result<()> {
+    ignoring(Errno::NOENT, fs::unlinkat(folder, name, AtFlags::empty()))
+}
+
+/// Changes the mode only if it differs, since not every filesystem has modes to set.
+fn set_mode(file: &File, mode: Option<u32>) -> io::Result<()> {
+    match mode {
+        Some(mode) if file.metadata()?.mode() & 0o7777 != mode => {
+            file.set_permissions(Permissions::from_mode(mode))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -283,11 +237,8 @@ fn copy_attributes(from: &File, to: &File) {
 }
 
 fn ignoring(harmless: Errno, result: rustix::io::Result<()>) -> io::Result<()> {
-    result.or_else(|errno| {
-        if errno == harmless {
-            Ok(())
-        } else {
-            Err(errno.into())
-        }
-    })
+    match result {
+        Err(errno) if errno != harmless => Err(errno.into()),
+        _ => Ok(()),
+    }
 }

@@ -1,0 +1,74 @@
+//! Adds the changes of a patch to a plan, file by file.
+
+use super::{FilePatch, Operation, Reader, codex, hunks, unified};
+use crate::items::write_whole;
+use crate::plan::Plan;
+use crate::{EditContext, Error, Result};
+
+pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &EditContext) -> Result<()> {
+    if patch.trim().is_empty() {
+        return Err(Error::BadRequest("the patch is empty".into()));
+    }
+    let mut reader = Reader::new(patch);
+    let files = match codex::recognises(&reader) {
+        true => codex::parse(&mut reader)?,
+        false => unified::parse(&mut reader)?,
+    };
+    if files.is_empty() {
+        return Err(reader.error("it names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`"));
+    }
+    files
+        .iter()
+        .try_for_each(|file| plan_file(plan, file, context))
+}
+
+fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &EditContext) -> Result<()> {
+    let path = &patch.path;
+    let file = match &patch.operation {
+        Operation::Create | Operation::Overwrite => {
+            if matches!(patch.operation, Operation::Create) {
+                plan.vacant_entry(path)?;
+            }
+            let draft = plan.content_draft(path)?;
+            write_whole(draft, &hunks::new_text(&patch.hunks), context)?;
+            patch.executable.inspect(|&it| draft.set_executable(it));
+            return Ok(());
+        }
+        Operation::Delete => {
+            let file = plan.existing_entry(path)?;
+            let draft = plan.draft(file);
+            if !patch.hunks.is_empty() {
+                hunks::apply(draft, &patch.hunks)?;
+                if !draft.text()?.string.is_empty() {
+                    let rest = ", which holds more than the patch removes; read it again";
+                    return Err(Error::conflict("the patch deletes ", draft.path(), rest));
+                }
+            }
+            return plan.delete(path);
+        }
+        Operation::Update | Operation::MoveTo(_) => plan.content(path)?,
+        Operation::UpdateEither(other) => match plan.content(path) {
+            Ok(file) if plan.draft(file).exists() => file,
+            _ => plan.content(other)?,
+        },
+        Operation::CopyFrom(source) => {
+            let source = plan.existing_entry(source)?;
+            let original = plan.draft(source).change.before.clone();
+            let file = plan.vacant_entry(path)?;
+            plan.draft(file).put(original);
+            file
+        }
+    };
+    let draft = plan.draft(file);
+    if !draft.exists() {
+        return Err(Error::Missing(draft.path().clone()));
+    }
+    if !patch.hunks.is_empty() {
+        hunks::apply(draft, &patch.hunks)?;
+    }
+    patch.executable.inspect(|&it| draft.set_executable(it));
+    match &patch.operation {
+        Operation::MoveTo(to) => plan.rename(path, to),
+        _ => Ok(()),
+    }
+}

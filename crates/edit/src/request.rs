@@ -1,0 +1,58 @@
+//! What a caller asks of the editor.
+
+use std::ops::{Range, RangeInclusive};
+
+use vfs::{Location, Vfs};
+
+use crate::Result;
+
+#[derive(Debug, Clone)]
+pub enum Item {
+    /// Replaces the one place, or `all` places, where `old` occurs within `part`.
+    Replace {
+        path: String,
+        part: Part,
+        old: String,
+        new: String,
+        all: bool,
+    },
+    /// Replaces `part`. For a whole file that does not exist, creates it and its folders.
+    Write {
+        path: String,
+        part: Part,
+        new: String,
+    },
+    Move {
+        path: String,
+        to: String,
+    },
+    Delete {
+        path: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Part {
+    Whole,
+    /// Lines are counted from 1. An end of `usize::MAX` means the last line.
+    Lines(RangeInclusive<usize>),
+    Symbol(String),
+}
+
+/// Returns the bytes of a file's text that make up the one symbol with the given name.
+type SymbolFinder<'a> = &'a dyn Fn(&Location, &str, &str) -> Result<Range<usize>>;
+
+/// May refuse to have some lines of a file's text, indexed from 0, replaced without being quoted.
+pub type ReplaceGuard<'a> = &'a dyn Fn(&Location, &str, &Part, Range<usize>) -> Result<()>;
+
+/// Says who asks for an edit, and on what conditions. Its functions are called while no other edit
+/// can run, with the very text that will be changed.
+pub struct EditContext<'a> {
+    pub vfs: &'a Vfs,
+    /// The caller's name is stored with the transaction, so that it can undo its own edits.
+    pub caller: &'a str,
+    /// Each of these paths must still have the version that comes with it.
+    pub expected: &'a [(String, String)],
+    pub find_symbol: SymbolFinder<'a>,
+    pub guard: Option<ReplaceGuard<'a>>,
+}
