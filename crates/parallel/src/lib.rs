@@ -68,7 +68,8 @@ fn run_on<T: Send>(
 ) -> Vec<T> {
     thread::scope(|scope| {
         let helpers: Vec<_> = (1..threads.min(*CORES))
-            .filter_map(|_| helper().spawn_scoped(scope, || work(true)).ok())
+            .map(|_| helper().spawn_scoped(scope, || work(true)))
+            .flat_map(|it| it.inspect_err(|error| tracing::warn!("using fewer threads: {error}")))
             .collect();
         let own = work(false);
         let others = helpers.into_iter().map(|helper| {

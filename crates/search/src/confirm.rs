@@ -120,7 +120,10 @@ impl Counter<'_> {
         let counted = match &task.extent {
             Extent::Blocks(ranges, first_lines) => {
                 let counted = self.count_blocks(task, ranges, first_lines).transpose();
-                counted.unwrap_or_else(|| self.count_whole(&Task::whole(task.path, task.stamp)))
+                counted.unwrap_or_else(|| {
+                    tracing::debug!("searching all of {}: it changed since indexing", task.path);
+                    self.count_whole(&Task::whole(task.path, task.stamp))
+                })
             }
             _ => self.count_whole(task),
         };

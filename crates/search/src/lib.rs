@@ -110,6 +110,7 @@ impl Search {
                 (Arc::new(count(vec![task])?.shown_as(&location.path)), false)
             }
             Source::Walked(files) => {
+                tracing::debug!("searching without the index: the folder is not in the file set");
                 let tasks = files.iter().map(|(path, stamp)| Task::whole(path, *stamp));
                 (Arc::new(count(tasks.collect())?), false)
             }
@@ -142,9 +143,14 @@ impl Search {
         cancel: &Cancel,
     ) -> Result<(Arc<Counts>, bool)> {
         let refresh = |result| self.refresh(result, pattern, scope, cancel);
-        let cached = key.as_ref().and_then(|key| self.cache.get(key));
+        let mut cached = key.as_ref().and_then(|key| self.cache.get(key));
         // A file that could not be read may become readable with no change to it.
-        let cached = cached.filter(|(counts, _)| counts.noted(Note::Unreadable) == 0);
+        if cached
+            .take_if(|it| it.0.noted(Note::Unreadable) > 0)
+            .is_some()
+        {
+            tracing::debug!("searching again: the cached result left out unreadable files");
+        }
         let mut result = cached.map(refresh).transpose()?.flatten();
         let from_cache = result.is_some();
         let (counts, cursor) = loop {
@@ -178,6 +184,7 @@ impl Search {
         let view = self.index.vfs.latest()?;
         let (changes, cursor) = (view.changes_since(cursor), view.cursor());
         if changes.overflowed {
+            tracing::info!("searching again: the change log does not reach back to the result");
             return Ok(None);
         }
         let paths = changes.changes.into_iter().map(|(path, _)| path);
@@ -188,6 +195,7 @@ impl Search {
         let task = |path| Some(Task::whole(path, view.get(path)?.stamp));
         let tasks: Vec<_> = changed.iter().filter_map(task).collect();
         drop(view);
+        tracing::debug!("searching {} files again: they have changed", tasks.len());
         let recounted = confirm::count(&self.index.vfs, pattern, &tasks, cancel)?;
         let counts = counts.replacing(&changed, recounted);
         Ok(Some((Arc::new(counts), cursor)))

@@ -19,6 +19,8 @@ pub(crate) fn commit(root: &RootFolder, history: &mut History, record: &Record) 
         .and_then(|()| swap(root, record, &mut started))
         .and_then(|()| history.finish(record));
     let Err(cause) = result else { return Ok(()) };
+    // The errors of these steps name paths, and never quote a file.
+    tracing::warn!("rolling back transaction {}: {cause}", record.id);
     match roll_back_started(root, record, started).and_then(|_| history.abandon(record.id)) {
         Ok(()) => Err(cause),
         Err(rollback) => Err(Error::RollbackFailed {
@@ -63,8 +65,11 @@ fn stage_one(
 ) -> std::io::Result<()> {
     let (entry, like) = (root.entry(path)?, root.entry(like)?);
     entry.discard(temp)?;
-    if reuse && entry.stage_link(temp, &like).is_ok() {
-        return Ok(());
+    if reuse {
+        match entry.stage_link(temp, &like) {
+            Ok(()) => return Ok(()),
+            Err(error) => tracing::debug!("moving {path} by copy, since a link failed: {error}"),
+        }
     }
     entry.stage(temp, node, &like)
 }

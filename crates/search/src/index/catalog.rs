@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use vfs::{FileEntry, RelPath, View};
+use vfs::{Cursor, FileEntry, RelPath, View};
 
 use super::snapshot::{Shard, Snapshot};
 use super::store::StoredSegment;
@@ -63,6 +63,9 @@ impl Catalog {
         }
         let changes = view.changes_since(self.current.cursor);
         let changed: Vec<RelPath> = if changes.overflowed {
+            if self.current.cursor != Cursor::default() {
+                tracing::info!("comparing the index with every file: the change log overflowed");
+            }
             let indexed = self.places.iter().map(|(path, place)| (path, &place.entry));
             let known = indexed.chain(self.current.pending.iter());
             let stale = known.filter(|(path, entry)| {

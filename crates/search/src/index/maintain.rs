@@ -30,7 +30,7 @@ const TICK: Duration = Duration::from_millis(25);
 impl Index {
     pub(crate) fn start(self: &Arc<Self>, folder: Option<PathBuf>) {
         if self.vfs.is_too_broad() {
-            return;
+            return tracing::info!("keeping no index: the root is `/` or a home folder");
         }
         let index = self.clone();
         let mut catalog = self.catalog.lock();
@@ -38,6 +38,7 @@ impl Index {
         match thread.spawn(move || run(&index, folder)) {
             Ok(_) => catalog.is_loading = true,
             Err(error) => {
+                tracing::warn!("keeping no index: its thread cannot start: {error}");
                 catalog.problem = Some(format!("cannot start the indexing thread: {error}"))
             }
         }
@@ -90,6 +91,12 @@ fn index_pending(index: &Index, store: &Store) -> bool {
     let left = files
         .extract_if(.., |(_, entry)| entry.stamp.is_racy())
         .count();
+    if !files.is_empty() {
+        tracing::info!(
+            "indexing {} files, which are new, changed or in segments to merge",
+            files.len()
+        );
+    }
     let groups = split(&files);
     let (first_id, batches) = (store.reserve(groups.len()), Batches::new(groups.len(), 1));
     parallel::run(groups.len().min(MAX_BUILDERS), |_| {

@@ -67,6 +67,12 @@ impl Index {
         if let Source::Listed(view, _) = &scope.source {
             self.advance(&mut catalog, view);
         }
+        let pending = catalog.current.pending.len();
+        if catalog.is_loading {
+            tracing::debug!("searching without the index: it is not loaded yet");
+        } else if pending > 0 {
+            tracing::debug!("searching {pending} files whole: they are not indexed yet");
+        }
         catalog.current.clone()
     }
 

@@ -34,6 +34,11 @@ pub(crate) struct Snapshot {
 impl Snapshot {
     /// Returns the files and blocks in `scope` that the index cannot rule out.
     pub(crate) fn candidates(&self, pattern: &Pattern, scope: &Scope) -> Vec<Task<'_>> {
+        if pattern.plan == Plan::Anything {
+            tracing::debug!(
+                "searching every file: the pattern has no literal that the index can use"
+            );
+        }
         let pending = self.pending.iter().map(|(path, entry)| (path, entry.stamp));
         let unindexed = self
             .unusual

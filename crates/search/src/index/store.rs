@@ -48,8 +48,8 @@ impl StoredSegment {
     /// Returns `None` if the segment proves damaged. Its files are then indexed again.
     pub(super) fn select(&self, plan: &Plan, across_blocks: bool) -> Option<Vec<Block>> {
         let blocks = self.segment.select(plan, across_blocks);
-        if blocks.is_none() {
-            self.damaged.store(true, Relaxed);
+        if blocks.is_none() && !self.damaged.swap(true, Relaxed) {
+            tracing::warn!("rebuilding index segment {}: it is damaged", self.id);
         }
         blocks
     }
@@ -60,6 +60,7 @@ impl StoredSegment {
 
     /// Deletes the segment's file. Running queries keep their mapping of it.
     pub(super) fn discard(&self) {
+        tracing::debug!("discarding index segment {}: it has no live file", self.id);
         if let Some(file) = &self.file {
             fs::remove_file(file).ok();
         }
@@ -106,6 +107,7 @@ impl Store {
             Ok(stored) => (Some(stored), None),
             Err(error) => {
                 let problem = format!("cannot store the index in {}: {error}", folder.display());
+                tracing::warn!("keeping index segment {id} in memory: {problem}");
                 (
                     StoredSegment::new(id, Bytes::Owned(bytes), None),
                     Some(problem),
