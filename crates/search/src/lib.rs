@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use vfs::{Cancel, Cursor, RelPath, Scope, Source, Vfs};
+use vfs::{Cancel, Cursor, RelPath, Scope, ScopeSource, Vfs};
 
 pub use counts::FileHits;
 pub use error::{Error, Result};
@@ -103,18 +103,18 @@ impl Search {
         let scope = Scope::new(vfs, query.path.as_ref(), &query.globs)?;
         let count = |tasks: Vec<Task>| confirm::count(vfs, &pattern, &tasks, cancel);
         let (counts, from_cache) = match &scope.source {
-            Source::Named(location, stamp) => {
+            ScopeSource::Named(location, stamp) => {
                 let real = RelPath::within(vfs.root(), &location.real);
                 let mut task = Task::whole(&real, *stamp);
                 task.extent = Extent::Named;
                 (Arc::new(count(vec![task])?.shown_as(&location.path)), false)
             }
-            Source::Walked(files) => {
+            ScopeSource::Walked(files) => {
                 tracing::debug!("searching without the index: the folder is not in the file set");
                 let tasks = files.iter().map(|(path, stamp)| Task::whole(path, *stamp));
                 (Arc::new(count(tasks.collect())?), false)
             }
-            Source::Listed(_, folder) => {
+            ScopeSource::Listed(_, folder) => {
                 let key = (!query.bypass_cache).then(|| CacheKey {
                     pattern: query.pattern.clone(),
                     flags: [query.fixed, query.ignore_case, query.word, query.multiline],

@@ -17,9 +17,4 @@ impl Cancel {
     pub fn is_cancelled(&self) -> bool {
         self.0.load(Ordering::Relaxed)
     }
-
-    /// For code that does not depend on this crate.
-    pub fn flag(&self) -> &Arc<AtomicBool> {
-        &self.0
-    }
 }

@@ -11,16 +11,9 @@ const MAX_RECORDS: usize = 1 << 17;
 /// A point in one daemon's change log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Cursor {
-    /// Random, so that an earlier daemon's cursor is recognised. Never zero in a real one.
+    /// The epoch is random, so that an earlier daemon's cursor is recognised. A log's is never 0.
     epoch: u64,
     position: u64,
-}
-
-impl Cursor {
-    /// The number of changes before this point; see [`crate::FileEntry::changed_at`].
-    pub fn position(&self) -> u64 {
-        self.position
-    }
 }
 
 impl fmt::Display for Cursor {
@@ -60,7 +53,7 @@ impl ChangeKind {
 
 #[derive(Debug, Default)]
 pub struct Changes {
-    /// One for each file, by path. A file that came and went has none.
+    /// Each changed file is listed once, in path order. A file that came and went is left out.
     pub changes: Vec<(RelPath, ChangeKind)>,
     /// The log does not reach back to the cursor, and `changes` is empty.
     pub overflowed: bool,
@@ -69,6 +62,7 @@ pub struct Changes {
 #[derive(Clone)]
 pub(crate) struct ChangeLog {
     end: Cursor,
+    /// Each changed path comes with whether it existed before the change.
     records: VecDeque<(RelPath, bool)>,
 }
 
@@ -98,13 +92,9 @@ impl ChangeLog {
     }
 
     pub(crate) fn since(&self, cursor: Cursor, exists: impl Fn(&RelPath) -> bool) -> Changes {
-        let behind = self
-            .end
-            .position
-            .checked_sub(cursor.position)
-            .filter(|_| cursor.epoch == self.end.epoch);
-        let Some(first) = behind.and_then(|behind| self.records.len().checked_sub(behind as usize))
-        else {
+        let behind = self.end.position.checked_sub(cursor.position);
+        let first = behind.and_then(|behind| self.records.len().checked_sub(behind as usize));
+        let Some(first) = first.filter(|_| cursor.epoch == self.end.epoch) else {
             return Changes {
                 changes: Vec::new(),
                 overflowed: true,

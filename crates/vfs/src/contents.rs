@@ -1,33 +1,35 @@
-//! Files' bytes, from a bounded cache of mappings.
+//! Reads files' bytes through a bounded cache of mappings.
 //!
-//! A mapping shows its inode's current bytes, so it can only be wrong about
-//! which inode a path names and how long it is. The stamp settles both.
+//! A mapping shows its inode's current bytes, so it can only be wrong about which inode a path
+//! names and how long it is. The file's stamp checks both.
 
 use std::fmt;
 use std::fs::{File, Metadata};
+use std::hash::Hash;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, FileTypeExt};
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::sync::Arc;
 
 use parking_lot::RwLock;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{UnitWeighter, Weighter};
+#[cfg(target_os = "linux")]
+use rustix::fs::{CWD, ResolveFlags};
 use rustix::fs::{Mode, OFlags};
 
 use crate::mapping::Mapping;
 use crate::{Error, Location, RelPath, Result, Stamp};
 
 pub const MAX_READ_BYTES: u64 = 256 << 20;
-/// Well under Linux's default limit of 65,530 for a process.
+/// This is well under Linux's default limit of 65,530 mappings for a process.
 const MAX_MAPPINGS: u64 = 48 << 10;
 const MAX_MAPPED_BYTES: u64 = MAX_MAPPINGS * MIN_WEIGHT;
 const MIN_WEIGHT: u64 = 256 << 10;
-/// From here on, mapping for a single use beats copying.
+/// Above this size, mapping a file for a single use is quicker than copying it.
 const MAX_COPIED_BYTES: usize = 1 << 20;
-/// Copying a file this small in vain costs little, so it is done before its path is looked at.
+/// A file this small is copied before its stamp is checked, since a wasted copy costs little.
 const MAX_GUESSED_BYTES: u64 = 64 << 10;
 const GUESSES: usize = 4096;
 const MAX_HASHES: usize = 128 << 10;
@@ -48,14 +50,6 @@ impl fmt::Display for Version {
     }
 }
 
-impl FromStr for Version {
-    type Err = std::num::ParseIntError;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        u128::from_str_radix(text, 16).map(Self)
-    }
-}
-
 #[derive(Debug)]
 pub struct Content {
     pub bytes: Vec<u8>,
@@ -71,7 +65,7 @@ impl Content {
     }
 }
 
-/// Whether a file that is not mapped yet should be, for next time.
+/// Says whether to map a file and keep the mapping for later reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Retain {
     Yes,
@@ -83,7 +77,7 @@ struct Mapped {
     mapping: Mapping,
 }
 
-/// The floor on each weight bounds the number of mappings too.
+/// Weighs a mapping by its size. The minimum weight also bounds the number of mappings.
 #[derive(Clone)]
 struct BySize;
 
@@ -93,11 +87,22 @@ impl Weighter<(u64, u64), Arc<Mapped>> for BySize {
     }
 }
 
+type FastCache<K, V, W> = Cache<K, V, W, foldhash::fast::RandomState>;
+
+fn new_cache<K: Eq + Hash, V: Clone, W: Weighter<K, V> + Clone>(
+    items: usize,
+    weight: u64,
+    weighter: W,
+) -> FastCache<K, V, W> {
+    let hasher = Default::default();
+    Cache::with(items, weight, weighter, hasher, DefaultLifecycle::default())
+}
+
 pub struct Contents {
     root: PathBuf,
-    mapped: Cache<(u64, u64), Arc<Mapped>, BySize, foldhash::fast::RandomState>,
-    /// What each path held when it was last read. Only a guess, until the stamp confirms it.
-    last_read: Cache<RelPath, Stamp, UnitWeighter, foldhash::fast::RandomState>,
+    mapped: FastCache<(u64, u64), Arc<Mapped>, BySize>,
+    /// Holds each path's stamp at its last read, which is a guess until a new stamp confirms it.
+    last_read: FastCache<RelPath, Stamp, UnitWeighter>,
     /// Maps a file's stamp, and the log position of its last change, to the hash of its bytes.
     hashes: Cache<(Stamp, u64), Version>,
     rewrites: RwLock<()>,
@@ -105,23 +110,10 @@ pub struct Contents {
 
 impl Contents {
     pub(crate) fn new(root: PathBuf) -> Self {
-        let mapped = Cache::with(
-            1024,
-            MAX_MAPPED_BYTES,
-            BySize,
-            Default::default(),
-            DefaultLifecycle::default(),
-        );
         Self {
             root,
-            mapped,
-            last_read: Cache::with(
-                GUESSES,
-                GUESSES as u64,
-                UnitWeighter,
-                Default::default(),
-                DefaultLifecycle::default(),
-            ),
+            mapped: new_cache(1024, MAX_MAPPED_BYTES, BySize),
+            last_read: new_cache(GUESSES, GUESSES as u64, UnitWeighter),
             hashes: Cache::new(MAX_HASHES),
             rewrites: RwLock::default(),
         }
@@ -131,7 +123,8 @@ impl Contents {
         self.mapped.len()
     }
 
-    /// Holds off our own readers of whole files while one is rewritten in place. Do not read through us meanwhile.
+    /// Blocks this cache's readers of whole files until the guard is dropped, so that none sees
+    /// half of a rewrite in place. The holder must not read through the cache meanwhile.
     pub fn exclude_readers(&self) -> impl Sized + '_ {
         self.rewrites.write()
     }
@@ -155,10 +148,7 @@ impl Contents {
         for _ in 0..3 {
             check_readable(path, &metadata)?;
             let stamp = Stamp::of(&metadata);
-            let Some(mapped) = self
-                .cached(&stamp)
-                .or_else(|| self.map(real, Retain::Yes).ok())
-            else {
+            let Some(mapped) = self.cached(&stamp).or_else(|| self.map(real, Retain::Yes)) else {
                 break;
             };
             let copy = mapped.mapping.with(<[u8]>::to_vec);
@@ -173,11 +163,8 @@ impl Contents {
                 _ => self.forget(&stamp),
             }
         }
-        // Empty, not mappable, or changing all the time: take what `cat` would.
-        let mut bytes = Vec::new();
-        open_regular(real)
-            .and_then(|(file, _)| file.take(MAX_READ_BYTES).read_to_end(&mut bytes))
-            .map_err(failed)?;
+        // The file is empty, cannot be mapped or keeps changing, so it is read as `cat` would.
+        let bytes = read_regular(real, MAX_READ_BYTES).map_err(failed)?;
         Ok(Content::of(bytes))
     }
 
@@ -200,10 +187,10 @@ impl Contents {
         Some(hash)
     }
 
-    /// Lends a listed file's bytes to `read`. `stamp` finds its mapping; a file that has been
-    /// replaced since is still lent whole. `path` must be free of links.
+    /// Calls `read` with the bytes of a file, whose `path` must hold no symbolic link. `stamp`
+    /// finds its mapping. If the file has been replaced since, `read` gets all of the new one.
     ///
-    /// `read` may run twice, and only the last result counts. It must not assume that the bytes hold still.
+    /// `read` may run twice, and only its last result counts. The bytes may change while it runs.
     pub fn with_file<T>(
         &self,
         path: &RelPath,
@@ -225,8 +212,8 @@ impl Contents {
         Ok(read(&buffer[..ends[1]]))
     }
 
-    /// Like [`Contents::with_file`], for parts of a file: `read` gets a way to fetch each of `ranges` by its index.
-    /// `None` if the file is no longer the one stamped, so that the ranges mean nothing.
+    /// Works as [`Contents::with_file`] does, but `read` gets a function that fetches each of
+    /// `ranges` by its index. Returns `None` if the file no longer has `stamp`.
     pub fn with_ranges<T>(
         &self,
         path: &RelPath,
@@ -252,7 +239,8 @@ impl Contents {
         Ok(Some(read(&|index| &buffer[ends[index]..ends[index + 1]])))
     }
 
-    /// The cached mapping, or a new one where that beats copying `wanted` bytes.
+    /// Returns the cached mapping, or a new one if it is to be kept or beats copying `wanted`
+    /// bytes.
     fn mapping_for(
         &self,
         path: &RelPath,
@@ -261,9 +249,8 @@ impl Contents {
         retain: Retain,
     ) -> Option<Arc<Mapped>> {
         let should_map = stamp.size > 0 && (retain == Retain::Yes || wanted > MAX_COPIED_BYTES);
-        self.cached(stamp).or_else(|| {
-            should_map.then(|| self.map(&self.root.join(path.as_path()), retain).ok())?
-        })
+        let map = || self.map(&self.root.join(path.as_path()), retain);
+        self.cached(stamp).or_else(|| should_map.then(map)?)
     }
 
     fn cached(&self, stamp: &Stamp) -> Option<Arc<Mapped>> {
@@ -272,19 +259,15 @@ impl Contents {
             .filter(|mapped| mapped.stamp == *stamp)
     }
 
-    fn map(&self, absolute: &Path, retain: Retain) -> io::Result<Arc<Mapped>> {
-        let (file, stamp) = open_regular(absolute)?;
-        if stamp.size == 0 {
-            return Err(io::ErrorKind::UnexpectedEof.into());
-        }
-        let mapped = Arc::new(Mapped {
-            stamp,
-            mapping: Mapping::new(&file, stamp.size as usize)?,
-        });
+    /// Returns `None` if the file is empty or cannot be mapped. The caller then reads it instead.
+    fn map(&self, absolute: &Path, retain: Retain) -> Option<Arc<Mapped>> {
+        let (file, stamp) = open_regular(absolute).ok().filter(|it| it.1.size > 0)?;
+        let mapping = Mapping::new(&file, stamp.size as usize).ok()?;
+        let mapped = Arc::new(Mapped { stamp, mapping });
         if retain == Retain::Yes {
             self.mapped.insert(stamp.identity(), mapped.clone());
         }
-        Ok(mapped)
+        Some(mapped)
     }
 }
 
@@ -292,22 +275,15 @@ impl Contents {
 fn copy(file: &File, ranges: &[Range<usize>], buffer: &mut Vec<u8>) -> io::Result<Vec<usize>> {
     let wanted: usize = ranges.iter().map(ExactSizeIterator::len).sum();
     if wanted as u64 > MAX_READ_BYTES {
-        return Err(io::Error::other(
-            "it is too large to copy, and cannot be mapped",
-        ));
+        let problem = "it is too large to copy, and cannot be mapped";
+        return Err(io::Error::other(problem));
     }
     buffer.resize(wanted.max(buffer.len()), 0);
     let mut ends = vec![0];
     for range in ranges {
         let start = ends[ends.len() - 1];
-        ends.push(
-            start
-                + read_up_to(
-                    file,
-                    &mut buffer[start..start + range.len()],
-                    range.start as u64,
-                )?,
-        );
+        let part = &mut buffer[start..start + range.len()];
+        ends.push(start + read_up_to(file, part, range.start as u64)?);
     }
     Ok(ends)
 }
@@ -347,15 +323,20 @@ fn check_readable(path: &RelPath, metadata: &Metadata) -> Result<()> {
     })
 }
 
-/// A settings file or the like, if it is a regular file.
+/// Reads a regular file of a modest size, such as settings. Symbolic links are followed.
 pub fn read_small(path: &Path) -> Option<Vec<u8>> {
-    let (file, _) = open_regular(&path.canonicalize().ok()?).ok()?;
-    let mut bytes = Vec::new();
-    file.take(16 << 20).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
+    read_regular(&path.canonicalize().ok()?, 16 << 20).ok()
 }
 
-pub(crate) fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
+/// Reads at most `limit` bytes of a regular file, whose path must hold no symbolic link.
+pub(crate) fn read_regular(real: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let (file, stamp) = open_regular(real)?;
+    let mut bytes = Vec::with_capacity(stamp.size.min(limit) as usize + 1);
+    file.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
     let file = open_without_links(real)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {
@@ -364,18 +345,12 @@ pub(crate) fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
     Ok((file, Stamp::of(&metadata)))
 }
 
-/// Never blocks, and fails if a link was swapped in after the path was checked.
+/// Opens a file without blocking. It fails if a link was swapped in after the path was checked.
 fn open_without_links(real: &Path) -> io::Result<File> {
     let flags =
         OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY;
     #[cfg(target_os = "linux")]
-    match rustix::fs::openat2(
-        rustix::fs::CWD,
-        real,
-        flags,
-        Mode::empty(),
-        rustix::fs::ResolveFlags::NO_SYMLINKS,
-    ) {
+    match rustix::fs::openat2(CWD, real, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         // Old kernels and some container filters lack `openat2`.
         Err(rustix::io::Errno::NOSYS | rustix::io::Errno::PERM) => {}
         result => return Ok(result?.into()),

@@ -11,11 +11,12 @@ mod location;
 mod mapping;
 mod nearest;
 mod path;
+mod polled;
+mod racy;
 mod scope;
-mod sentinel;
 mod stamp;
 pub mod text;
-mod tree;
+mod tracker;
 mod view;
 mod walk;
 pub mod watch;
@@ -24,7 +25,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use policy::Policy;
 
 pub use cancel::Cancel;
@@ -34,22 +35,23 @@ pub use error::{Error, Result};
 pub use location::Location;
 pub use mapping::Mapping;
 pub use path::RelPath;
-pub use scope::{Globs, Scope, Source};
+pub use scope::{Globs, Scope, ScopeSource};
 pub use stamp::Stamp;
-pub use tree::WatchStatus;
+pub use tracker::WatchStatus;
 pub use view::{FileEntry, View};
 
-use tree::Tree;
+use tracker::Tracker;
 
-const CRAWL_PATIENCE: Duration = Duration::from_millis(100);
+/// A caller that can do without the file set waits this long for a running walk.
+const WALK_TIMEOUT: Duration = Duration::from_millis(100);
 
 /// One project's files, as one policy allows them. Clones share the file set and the mappings.
 #[derive(Clone)]
 pub struct Vfs {
     policy: Policy,
     contents: Arc<Contents>,
-    /// The tree is absent where the root is too broad to crawl.
-    tree: Option<Arc<Mutex<Tree>>>,
+    /// There is no tracker if the root is too broad to crawl.
+    tracker: Option<Arc<Mutex<Tracker>>>,
     last_cursor: Arc<Mutex<Cursor>>,
 }
 
@@ -64,35 +66,25 @@ impl Vfs {
             return Err(Error::NotAFolder(root.display().to_string()));
         }
         let contents = Arc::new(Contents::new(root.clone()));
-        let tree = (!worktree::is_too_broad(&root)).then(|| {
-            Arc::new(Mutex::new(Tree::new(
-                root.clone(),
-                backend,
-                contents.clone(),
-            )))
-        });
-        let policy = Policy::new(&root, Default::default())?;
-        let last_cursor = Mutex::new(
-            tree.as_ref()
-                .map(|tree| tree.lock().cursor())
-                .unwrap_or_default(),
-        );
+        let tracker = (!worktree::is_too_broad(&root))
+            .then(|| Tracker::new(root.clone(), backend, contents.clone()));
+        let cursor = tracker.as_ref().map(Tracker::cursor).unwrap_or_default();
         Ok(Self {
-            policy,
+            policy: Policy::new(&root, Default::default())?,
             contents,
-            tree,
-            last_cursor: Arc::new(last_cursor),
+            tracker: tracker.map(|tracker| Arc::new(Mutex::new(tracker))),
+            last_cursor: Arc::new(Mutex::new(cursor)),
         })
     }
 
-    /// The root, with links resolved.
+    /// Returns the root, with symbolic links resolved.
     pub fn root(&self) -> &Path {
         self.policy.root()
     }
 
-    /// Whether the root is `/` or a home folder, which is never crawled or changed.
+    /// Returns whether the root is `/` or a home folder, which is never crawled or changed.
     pub fn is_too_broad(&self) -> bool {
-        self.tree.is_none()
+        self.tracker.is_none()
     }
 
     /// Returns the same files under another policy, which must be for the same root.
@@ -100,7 +92,7 @@ impl Vfs {
         Self {
             policy,
             contents: self.contents.clone(),
-            tree: self.tree.clone(),
+            tracker: self.tracker.clone(),
             last_cursor: self.last_cursor.clone(),
         }
     }
@@ -109,7 +101,7 @@ impl Vfs {
         &self.policy
     }
 
-    /// Judges the name alone; [`Vfs::resolve`] also follows links.
+    /// Checks only the name against the deny list. [`Vfs::resolve`] also follows links.
     pub fn is_denied(&self, path: &RelPath) -> bool {
         self.policy.deny_list().denies(path.as_path())
     }
@@ -119,12 +111,12 @@ impl Vfs {
         self.resolve_path(RelPath::parse(path).as_path())
     }
 
-    /// [`Vfs::resolve`] for a path that is not in quoted form.
+    /// Works as [`Vfs::resolve`] does, for a path that is not in quoted form.
     pub fn resolve_path(&self, path: &Path) -> Result<Location> {
         location::resolve(&self.policy, path)
     }
 
-    /// A copy of a regular file's current bytes.
+    /// Returns a copy of a regular file's current bytes.
     pub fn read(&self, location: &Location) -> Result<Content> {
         self.contents.read(location)
     }
@@ -143,16 +135,16 @@ impl Vfs {
         &self.contents
     }
 
-    /// The freshness barrier: the file set as of now.
+    /// Returns the current file set. This is the freshness barrier: every finished write is in it.
     pub fn sync(&self) -> Result<View> {
-        let shared = self.tree()?;
-        let mut tree = shared.lock();
-        let view = tree.sync(self.policy.shared_deny_list())?;
+        let shared = self.tracker()?;
+        let mut tracker = shared.lock();
+        let view = tracker.sync(self.policy.shared_deny_list())?;
         *self.last_cursor.lock() = view.cursor();
-        if tree.take_sweep_turn() {
-            tree::sweep_in_background(Arc::downgrade(shared), view.clone());
+        if tracker.take_sweep_turn() {
+            tracker::sweep_in_background(Arc::downgrade(shared), view.clone());
         }
-        Ok(tree.restrict(view, self.policy.deny_list()))
+        Ok(tracker.restrict(view, self.policy.deny_list()))
     }
 
     /// Returns the whole file set as of the events so far, without the barrier's other checks.
@@ -160,34 +152,35 @@ impl Vfs {
     /// It tells a caller that has passed the barrier what changed while it worked. It may list files
     /// that this policy denies.
     pub fn latest(&self) -> Result<View> {
-        let view = self.tree()?.lock().follow_events();
+        let view = self.tracker()?.lock().follow_events();
         view.unwrap_or_else(|| Ok(self.sync()?.unrestricted()))
     }
 
-    fn tree(&self) -> Result<&Arc<Mutex<Tree>>> {
-        self.tree
+    fn tracker(&self) -> Result<&Arc<Mutex<Tracker>>> {
+        self.tracker
             .as_ref()
             .ok_or_else(|| Error::TooBroad(self.root().display().to_string()))
     }
 
-    /// Where the log stands now, without waiting long for a crawl: what that finds counts as earlier.
+    /// Returns the end of the change log. If a walk is running, it returns the last known end.
     pub fn cursor(&self) -> Cursor {
-        let is_free = self
-            .tree
-            .as_ref()
-            .is_some_and(|tree| tree.try_lock_for(CRAWL_PATIENCE).is_some());
-        is_free
-            .then(|| self.sync().ok())
-            .flatten()
-            .map_or_else(|| *self.last_cursor.lock(), |view| view.cursor())
+        let is_free = self.try_lock_tracker().is_some();
+        match is_free.then(|| self.sync()) {
+            Some(Ok(view)) => view.cursor(),
+            _ => *self.last_cursor.lock(),
+        }
     }
 
-    /// `None` while a crawl is under way, or where there will be none.
+    fn try_lock_tracker(&self) -> Option<MutexGuard<'_, Tracker>> {
+        self.tracker.as_ref()?.try_lock_for(WALK_TIMEOUT)
+    }
+
+    /// Returns `None` while a walk is running, or if the root is too broad to crawl.
     pub fn watch_status(&self) -> Option<WatchStatus> {
-        Some(self.tree.as_ref()?.try_lock_for(CRAWL_PATIENCE)?.status())
+        Some(self.try_lock_tracker()?.status())
     }
 
-    /// The listed files whose names are closest to one that does not exist.
+    /// Returns the files whose names are closest to one that does not exist.
     pub fn nearest_paths(&self, missing: &RelPath) -> Vec<RelPath> {
         self.sync()
             .map(|view| nearest::paths(&view, missing))

@@ -17,17 +17,17 @@ use memmap2::{MmapOptions, MmapRaw};
 
 pub struct Mapping {
     map: MmapRaw,
-    broken: AtomicBool,
+    is_truncated: AtomicBool,
 }
 
-/// One entry in a thread's stack of mappings that it is reading.
+/// One entry in the stack of mappings that a thread is reading.
 struct Reading<'a> {
     mapping: &'a Mapping,
     outer: *const Reading<'static>,
 }
 
 thread_local! {
-    // Const and without a destructor, so the signal handler may read it.
+    // This is const and has no destructor, so the signal handler may read it.
     static READING: Cell<*const Reading<'static>> = const { Cell::new(ptr::null()) };
 }
 
@@ -39,15 +39,17 @@ impl Mapping {
         PREVIOUS_HANDLER.get_or_init(install_handler);
         Ok(Self {
             map: MmapOptions::new().len(len).map_raw_read_only(file)?,
-            broken: AtomicBool::new(false),
+            is_truncated: AtomicBool::new(false),
         })
     }
 
-    /// Runs `read` on the bytes, on this thread only. `None` if the file shrank; the mapping is then useless.
+    /// Runs `read` on the bytes, which only this thread may touch. Returns `None` if the file
+    /// shrank, and the mapping is then useless. Another process may change the bytes meanwhile, so
+    /// `read` must copy them before it validates them.
     ///
     /// Another process may change the bytes meanwhile, so `read` must copy before it validates.
     pub fn with<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
-        if self.broken.load(Ordering::SeqCst) {
+        if self.is_truncated.load(Ordering::SeqCst) {
             return None;
         }
         let reading = Reading {
@@ -60,7 +62,7 @@ impl Mapping {
         // Concurrent writers can change the values, as with any file mapping, but not the length.
         let result = read(unsafe { std::slice::from_raw_parts(self.map.as_ptr(), self.map.len()) });
         compiler_fence(Ordering::SeqCst);
-        (!self.broken.load(Ordering::SeqCst)).then_some(result)
+        (!self.is_truncated.load(Ordering::SeqCst)).then_some(result)
     }
 }
 
@@ -92,7 +94,7 @@ extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
         while let Some(Reading { mapping, outer }) = next.as_ref() {
             let (start, len) = (mapping.map.as_mut_ptr(), mapping.map.len());
             if address.wrapping_sub(start as usize) < len {
-                mapping.broken.store(true, Ordering::SeqCst);
+                mapping.is_truncated.store(true, Ordering::SeqCst);
                 let flags = libc::MAP_PRIVATE | libc::MAP_ANON | libc::MAP_FIXED;
                 if libc::mmap(start.cast(), len, libc::PROT_READ, flags, -1, 0) != libc::MAP_FAILED
                 {
@@ -101,7 +103,8 @@ extern "C" fn on_bus_error(_: c_int, info: *mut libc::siginfo_t, _: *mut c_void)
             }
             next = *outer;
         }
-        // Not ours: the access faults again, under the earlier handler.
+        // The fault is not in one of our mappings. The access will fault again, under the earlier
+        // handler.
         let default = mem::zeroed();
         libc::sigaction(
             libc::SIGBUS,

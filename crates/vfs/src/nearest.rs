@@ -7,7 +7,7 @@ use crate::{RelPath, View};
 const MAX_SUGGESTIONS: usize = 3;
 const MAX_EDITS: usize = 2;
 
-/// Files of the same or nearly the same name, the closest whole path first.
+/// Returns files of the same or nearly the same name, with the closest whole path first.
 pub(crate) fn paths(view: &View, missing: &RelPath) -> Vec<RelPath> {
     let lowered = |bytes: &[u8]| bytes.to_str_lossy().to_lowercase();
     let name = lowered(missing.file_name());
@@ -30,20 +30,13 @@ pub(crate) fn paths(view: &View, missing: &RelPath) -> Vec<RelPath> {
         })
     };
     let whole = lowered(missing.as_bytes());
-    let mut ranked: Vec<_> = view
-        .files()
-        .filter_map(|(path, _)| {
-            let in_name = name_distance(path.file_name())?;
-            Some((
-                in_name * 4 + strsim::levenshtein(&whole, &lowered(path.as_bytes())),
-                path,
-            ))
-        })
-        .collect();
+    let rank = |path: &RelPath| {
+        let in_name = name_distance(path.file_name())?;
+        let in_path = strsim::levenshtein(&whole, &lowered(path.as_bytes()));
+        Some((in_name * 4 + in_path, path.clone()))
+    };
+    let mut ranked: Vec<_> = view.files().filter_map(|(path, _)| rank(path)).collect();
     ranked.sort();
-    ranked
-        .into_iter()
-        .take(MAX_SUGGESTIONS)
-        .map(|(_, path)| path.clone())
-        .collect()
+    ranked.truncate(MAX_SUGGESTIONS);
+    ranked.into_iter().map(|(_, path)| path).collect()
 }

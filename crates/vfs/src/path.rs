@@ -7,9 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 
-/// A path relative to the root, or an absolute one outside it. Empty is the root.
+/// A path relative to the root, or an absolute one outside it. The empty path is the root.
 ///
-/// Ordered by bytes. `Display` is unambiguous, and [`RelPath::parse`] reverses it.
+/// Paths are ordered by their bytes. `Display` is unambiguous, and [`RelPath::parse`] reverses it.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RelPath(Arc<[u8]>);
 
@@ -34,7 +34,7 @@ impl RelPath {
         Self::from_bytes(path.as_os_str().as_bytes())
     }
 
-    /// `path` relative to `root` if it lies there, else in full.
+    /// Returns `path` relative to `root` if it lies there, and else in full.
     pub fn within(root: &Path, path: &Path) -> Self {
         Self::from_path(path.strip_prefix(root).unwrap_or(path))
     }
@@ -72,22 +72,19 @@ impl RelPath {
         }
     }
 
-    /// The folder that holds this path; the root is its own.
+    /// Returns the folder that holds this path. The root is its own parent.
     pub fn parent(&self) -> Self {
         Self::from_bytes(&self.0[..memchr::memrchr(b'/', &self.0).unwrap_or(0)])
     }
 
-    /// Whether this is `folder` or lies under it.
+    /// Returns whether this path is `folder` or lies under it.
     pub fn is_within(&self, folder: &RelPath) -> bool {
-        folder.is_root()
-            || self
-                .0
-                .strip_prefix(&*folder.0)
-                .is_some_and(|rest| rest.first().is_none_or(|&b| b == b'/'))
+        let rest = self.0.strip_prefix(&*folder.0);
+        folder.is_root() || matches!(rest, Some([] | [b'/', ..]))
     }
 }
 
-/// The root (empty), then each folder on the way to `path`.
+/// Yields the root, which is empty, and then each folder on the way to `path`.
 pub(crate) fn ancestors(path: &[u8]) -> impl Iterator<Item = &[u8]> {
     std::iter::once(0)
         .chain(memchr::memchr_iter(b'/', path))

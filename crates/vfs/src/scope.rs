@@ -5,7 +5,7 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use crate::walk::Walk;
 use crate::{Cursor, Error, Location, RelPath, Result, Stamp, Vfs, View};
 
-/// ripgrep's `--glob` rules: gitignore syntax from the root, and `!` excludes.
+/// Matches paths as ripgrep's `--glob` does: in gitignore syntax, from the root, and `!` excludes.
 pub struct Globs {
     matcher: Gitignore,
 }
@@ -29,11 +29,9 @@ impl Globs {
                 .add_line(None, &line)
                 .map_err(|error| bad(glob, error))?;
         }
-        Ok(Self {
-            matcher: builder
-                .build()
-                .map_err(|error| bad(&globs.join(" "), error))?,
-        })
+        let matcher = builder.build();
+        let matcher = matcher.map_err(|error| bad(&globs.join(" "), error))?;
+        Ok(Self { matcher })
     }
 
     pub fn matches(&self, path: &RelPath) -> bool {
@@ -53,126 +51,111 @@ impl Globs {
     }
 }
 
-/// Where a scope's files come from.
-pub enum Source {
-    /// The file set, below this folder.
+/// Says where a scope's files come from.
+pub enum ScopeSource {
+    /// The files are those of the file set below this folder.
     Listed(View, RelPath),
-    /// A folder outside the file set, walked just now.
+    /// The folder is not in the file set, so it was walked for this scope.
     Walked(Vec<(RelPath, Stamp)>),
-    /// One file that the caller named.
+    /// The caller named this one file.
     Named(Location, Stamp),
 }
 
 pub struct Scope {
-    pub source: Source,
+    pub source: ScopeSource,
     globs: Option<Globs>,
-    /// How many files the deny list took out.
+    /// The deny list took out this many files.
     pub denied: usize,
-    /// Where the change log stood before the files were listed, if that passed the barrier.
+    /// Holds the end of the change log before the files were listed, if the file set was consulted.
     pub cursor: Option<Cursor>,
 }
 
 impl Scope {
-    /// Passes the barrier, where the file set is used.
+    /// Selects the files. It calls [`Vfs::sync`] if they may be in the file set.
     pub fn new(vfs: &Vfs, path: Option<&Location>, globs: &[String]) -> Result<Self> {
         let globs = (!globs.is_empty()).then(|| Globs::new(globs)).transpose()?;
-        let passes = |path: &RelPath| globs.as_ref().is_none_or(|globs| globs.matches(path));
-        let folder = match path {
-            None => RelPath::default(),
-            Some(location) => {
-                let metadata = location
-                    .real
-                    .metadata()
-                    .map_err(|source| Error::io(&location.path, source))?;
-                if metadata.is_file() {
-                    return Ok(Self {
-                        source: Source::Named(location.clone(), Stamp::of(&metadata)),
-                        globs: None,
-                        denied: 0,
-                        cursor: None,
-                    });
-                }
-                if !metadata.is_dir() {
-                    return Err(Error::NotAFile {
-                        path: location.path.to_string(),
-                        what: "a special file",
-                    });
-                }
-                RelPath::within(vfs.root(), &location.real)
-            }
+        let mut scope = Self {
+            source: ScopeSource::Walked(Vec::new()),
+            globs,
+            denied: 0,
+            cursor: None,
         };
-        let mut cursor = None;
-        if folder.is_root() || !(folder.is_outside_root() || vfs.is_too_broad()) {
-            let view = vfs.sync()?;
-            cursor = Some(view.cursor());
-            if folder.is_root() || view.files_under(&folder).next().is_some() {
-                let denied = view
-                    .denied()
-                    .filter(|path| path.is_within(&folder) && passes(path))
-                    .count();
-                return Ok(Self {
-                    source: Source::Listed(view, folder),
-                    globs,
-                    denied,
-                    cursor,
+        let mut folder = RelPath::default();
+        if let Some(location) = path {
+            let metadata = location.real.metadata();
+            let metadata = metadata.map_err(|source| Error::io(&location.path, source))?;
+            if metadata.is_file() {
+                scope.source = ScopeSource::Named(location.clone(), Stamp::of(&metadata));
+                return Ok(scope);
+            }
+            if !metadata.is_dir() {
+                return Err(Error::NotAFile {
+                    path: location.path.to_string(),
+                    what: "a special file",
                 });
             }
+            folder = RelPath::within(vfs.root(), &location.real);
         }
-        let deny = vfs.policy().deny_list();
-        let top = vfs.root().join(folder.as_path());
-        let walk = |obey_ignore_rules| {
-            Walk {
-                root: vfs.root(),
-                top: &top,
-                deny: deny.clone(),
-                obey_ignore_rules,
-                only: None,
+        if folder.is_root() || !(folder.is_outside_root() || vfs.is_too_broad()) {
+            let view = vfs.sync()?;
+            scope.cursor = Some(view.cursor());
+            if folder.is_root() || view.files_under(&folder).next().is_some() {
+                let is_selected =
+                    |path: &&RelPath| path.is_within(&folder) && scope.passes_globs(path);
+                scope.denied = view.denied().filter(is_selected).count();
+                scope.source = ScopeSource::Listed(view, folder);
+                return Ok(scope);
             }
-            .run(|_| {})
-        };
-        // Naming a folder whose rules ignore all of it, as a virtualenv's do, asks for all of it.
-        let found = walk(true).and_then(|found| {
-            if found.is_empty() {
-                walk(false)
-            } else {
-                Ok(found)
-            }
-        })?;
-        let (denied, files): (Vec<_>, Vec<_>) = found
-            .into_iter()
-            .filter(|(path, _)| {
-                if folder.is_outside_root() {
-                    passes(&RelPath::within(&top, path.as_path()))
-                } else {
-                    passes(path)
-                }
-            })
-            .map(|(path, metadata)| (path, Stamp::of(&metadata)))
-            .partition(|(path, _)| deny.denies(path.as_path()));
-        Ok(Self {
-            source: Source::Walked(files),
-            globs: None,
-            denied: denied.len(),
-            cursor,
-        })
+        }
+        scope.walk(vfs, &folder)?;
+        Ok(scope)
     }
 
-    /// Whether a file of the file set is in this scope.
+    /// Selects the files of a folder that is not in the file set.
+    fn walk(&mut self, vfs: &Vfs, folder: &RelPath) -> Result<()> {
+        let deny = vfs.policy().deny_list();
+        let top = vfs.root().join(folder.as_path());
+        let walk = |obey_ignore_rules| Walk {
+            root: vfs.root(),
+            top: &top,
+            deny: deny.clone(),
+            obey_ignore_rules,
+            only: None,
+        };
+        let mut found = walk(true).run(|_| {})?;
+        // A caller that names a folder that ignores itself, such as a virtualenv, wants all of it.
+        if found.is_empty() {
+            found = walk(false).run(|_| {})?;
+        }
+        found.retain(|(path, _)| match folder.is_outside_root() {
+            true => self.passes_globs(&RelPath::within(&top, path.as_path())),
+            false => self.passes_globs(path),
+        });
+        let denied = found.extract_if(.., |(path, _)| deny.denies(path.as_path()));
+        self.denied = denied.count();
+        let files = found.into_iter().map(|(path, it)| (path, Stamp::of(&it)));
+        self.source = ScopeSource::Walked(files.collect());
+        Ok(())
+    }
+
+    /// Returns whether a file of the file set is in this scope.
     pub fn contains(&self, path: &RelPath) -> bool {
-        matches!(&self.source, Source::Listed(view, folder) if path.is_within(folder) && !view.hides(path))
+        matches!(&self.source, ScopeSource::Listed(view, folder) if path.is_within(folder) && !view.hides(path))
             && self.passes_globs(path)
     }
 
-    /// The selected files, by path.
+    /// Yields the selected files, ordered by path.
     pub fn files(&self) -> Box<dyn Iterator<Item = (&RelPath, &Stamp)> + '_> {
         match &self.source {
-            Source::Listed(view, folder) => Box::new(
+            ScopeSource::Listed(view, folder) => Box::new(
                 view.files_under(folder)
                     .filter(|(path, _)| self.passes_globs(path))
                     .map(|(path, entry)| (path, &entry.stamp)),
             ),
-            Source::Walked(files) => Box::new(files.iter().map(|(path, stamp)| (path, stamp))),
-            Source::Named(location, stamp) => Box::new(std::iter::once((&location.path, stamp))),
+            ScopeSource::Walked(files) => Box::new(files.iter().map(|(path, stamp)| (path, stamp))),
+            ScopeSource::Named(location, stamp) => {
+                Box::new(std::iter::once((&location.path, stamp)))
+            }
         }
     }
 

@@ -1,20 +1,18 @@
-//! Telling whether a file changed, without reading it.
+//! Tells whether a file changed, without reading it.
 
 use std::fs::Metadata;
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use xxhash_rust::xxh3::xxh3_64;
-
 const SECOND: i64 = 1_000_000_000;
-/// Twice the coarsest kernel clock tick.
+/// This is twice the coarsest clock tick of a kernel.
 const FINE_TICK: i64 = SECOND / 50;
-/// For filesystems that keep whole seconds; FAT keeps every second one.
+/// Some filesystems store whole seconds, and FAT only even ones.
 const COARSE_TICK: i64 = 2 * SECOND;
-const MAX_DIGEST_BYTES: u64 = 4 << 20;
 
+/// The metadata that changes when a file is written or replaced.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stamp {
     pub device: u64,
@@ -36,12 +34,13 @@ impl Stamp {
         }
     }
 
-    /// The stamp of what `path` leads to.
+    /// Returns the stamp of the file that `path` leads to.
     pub fn at(path: &Path) -> io::Result<Self> {
         Ok(Self::of(&path.metadata()?))
     }
 
-    /// Whether a write made now could leave this stamp unchanged.
+    /// Returns whether the file changed so recently that another write could leave the stamp as it
+    /// is.
     pub fn is_racy(&self) -> bool {
         let now = SystemTime::now()
             .duration_since(UNIX_EPOCH)
@@ -57,45 +56,4 @@ impl Stamp {
     pub(crate) fn identity(&self) -> (u64, u64) {
         (self.device, self.inode)
     }
-}
-
-/// What vouches for a file's content beside its stamp.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Witness {
-    /// The stamp is old enough to stand alone.
-    NotNeeded,
-    Digest(u64),
-    /// The stamp was racy, and the file too large or not readable.
-    Missing,
-}
-
-impl Witness {
-    pub(crate) fn take(path: &Path, stamp: &Stamp) -> Self {
-        if stamp.is_racy() {
-            digest(path, stamp).map_or(Self::Missing, Self::Digest)
-        } else {
-            Self::NotNeeded
-        }
-    }
-
-    /// Whether a file whose stamp is unchanged still holds the same bytes.
-    pub(crate) fn confirms(self, path: &Path, stamp: &Stamp) -> bool {
-        match self {
-            Self::NotNeeded => true,
-            Self::Digest(known) => digest(path, stamp) == Some(known),
-            Self::Missing => false,
-        }
-    }
-}
-
-fn digest(path: &Path, stamp: &Stamp) -> Option<u64> {
-    if stamp.size > MAX_DIGEST_BYTES {
-        return None;
-    }
-    let (file, _) = crate::contents::open_regular(&path.canonicalize().ok()?).ok()?;
-    let mut bytes = Vec::with_capacity(stamp.size as usize + 1);
-    file.take(MAX_DIGEST_BYTES + 1)
-        .read_to_end(&mut bytes)
-        .ok()?;
-    Some(xxh3_64(&bytes))
 }

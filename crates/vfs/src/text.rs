@@ -1,8 +1,8 @@
-//! Bytes to text and back. Line ends are never touched.
+//! Converts bytes to text and back. Line ends are never changed.
 
 use std::borrow::Cow;
 
-use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -12,13 +12,14 @@ pub enum Encoding {
     Utf8Bom,
     Utf16Le,
     Utf16Be,
-    /// What is neither UTF-8 nor marked. Every byte maps to one character and back.
+    /// This is assumed for bytes that are not UTF-8 and have no BOM. Any byte survives a round
+    /// trip.
     Windows1252,
 }
 
 #[derive(Debug)]
 pub struct Decoded<'a> {
-    /// Without the BOM.
+    /// The text lacks the BOM.
     pub text: Cow<'a, str>,
     pub encoding: Encoding,
     /// Malformed sequences were replaced, so encoding `text` would not give the same bytes.
@@ -30,30 +31,17 @@ pub struct Decoded<'a> {
 pub struct Unencodable(pub char);
 
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
-    let (encoding, (text, lossy)) = if let Some(rest) = bytes.strip_prefix(UTF8_BOM) {
-        (
-            Encoding::Utf8Bom,
-            encoding_rs::UTF_8.decode_without_bom_handling(rest),
-        )
-    } else if let Some(rest) = bytes.strip_prefix(b"\xFF\xFE") {
-        (
-            Encoding::Utf16Le,
-            UTF_16LE.decode_without_bom_handling(rest),
-        )
-    } else if let Some(rest) = bytes.strip_prefix(b"\xFE\xFF") {
-        (
-            Encoding::Utf16Be,
-            UTF_16BE.decode_without_bom_handling(rest),
-        )
-    } else if let Some(text) =
-        encoding_rs::UTF_8.decode_without_bom_handling_and_without_replacement(bytes)
-    {
-        (Encoding::Utf8, (text, false))
-    } else {
-        (
-            Encoding::Windows1252,
-            WINDOWS_1252.decode_without_bom_handling(bytes),
-        )
+    let (encoding, (text, lossy)) = match bytes {
+        [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8Bom, UTF_8.decode_with_bom_removal(bytes)),
+        [0xFF, 0xFE, ..] => (Encoding::Utf16Le, UTF_16LE.decode_with_bom_removal(bytes)),
+        [0xFE, 0xFF, ..] => (Encoding::Utf16Be, UTF_16BE.decode_with_bom_removal(bytes)),
+        _ => match UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
+            Some(text) => (Encoding::Utf8, (text, false)),
+            None => (
+                Encoding::Windows1252,
+                (from_windows_1252(bytes).into(), false),
+            ),
+        },
     };
     Decoded {
         text,
@@ -63,7 +51,7 @@ pub fn decode(bytes: &[u8]) -> Decoded<'_> {
 }
 
 impl Encoding {
-    /// The bytes of `text`, with the BOM if this encoding has one.
+    /// Returns the bytes of `text`, with the BOM if this encoding has one.
     pub fn encode(self, text: &str) -> Result<Vec<u8>, Unencodable> {
         let marked_units = || std::iter::once(0xFEFF).chain(text.encode_utf16());
         Ok(match self {
@@ -93,19 +81,16 @@ impl Encoding {
     }
 }
 
-/// For a piece of a file that is not UTF-8.
+/// Decodes all or part of a file that is not UTF-8.
 pub fn from_windows_1252(bytes: &[u8]) -> String {
-    WINDOWS_1252
-        .decode_without_bom_handling(bytes)
-        .0
-        .into_owned()
+    WINDOWS_1252.decode_without_bom_handling(bytes).0.into()
 }
 
 pub fn is_utf16(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF")
 }
 
-/// Whether showing this as text would be useless. A stray NUL in source is still text.
+/// Returns whether showing the bytes as text would be useless. ScopeSource with a stray NUL is text.
 pub fn looks_binary(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(8192)];
     if is_utf16(head) || memchr::memchr(0, head).is_none() {

@@ -7,18 +7,19 @@ use std::sync::Arc;
 use policy::DenyList;
 
 use crate::changes::ChangeLog;
-use crate::stamp::Witness;
+use crate::racy::RacyHash;
 use crate::{Changes, Cursor, RelPath, Stamp};
 
 #[derive(Clone, Copy, Debug)]
 pub struct FileEntry {
     pub stamp: Stamp,
-    /// The log position just after this file's last change; 0 if it has not changed since the crawl.
+    /// Holds the log position just after this file's last change, or 0 if it has had none.
     pub changed_at: u64,
-    pub(crate) witness: Witness,
+    pub(crate) racy_hash: RacyHash,
 }
 
-/// Immutable and cheap to clone. Holding one across a change makes that change copy the set, so drop it soon.
+/// An immutable view of the file set, which is cheap to clone. A change copies the whole set while
+/// a view of it lives, so drop views soon.
 #[derive(Clone)]
 pub struct View {
     pub(crate) set: Arc<FileSet>,
@@ -34,7 +35,8 @@ pub(crate) struct Restriction {
 }
 
 impl Restriction {
-    /// Brings `earlier` up to `view`, by the change log where that reaches back to it.
+    /// Returns the restriction for `view`. It updates `earlier` if the change log reaches back to
+    /// it.
     pub(crate) fn update(
         earlier: Option<Arc<Self>>,
         deny: &Arc<DenyList>,
@@ -42,24 +44,18 @@ impl Restriction {
     ) -> Arc<Self> {
         let is_hidden = |path: &&RelPath| view.get(path).is_some() && deny.denies(path.as_path());
         let cursor = view.cursor();
-        if let Some(mut known) = earlier {
-            let changes = view.changes_since(known.cursor);
-            if known.cursor != cursor && !changes.overflowed {
+        if let Some(mut known) = earlier
+            && let changes = view.changes_since(known.cursor)
+            && !changes.overflowed
+        {
+            if known.cursor != cursor {
                 let known = Arc::make_mut(&mut known);
+                let changed = changes.changes.iter().map(|(path, _)| path);
                 known.hidden.retain(|path| view.get(path).is_some());
-                known.hidden.extend(
-                    changes
-                        .changes
-                        .iter()
-                        .map(|(path, _)| path)
-                        .filter(is_hidden)
-                        .cloned(),
-                );
+                known.hidden.extend(changed.filter(is_hidden).cloned());
                 known.cursor = cursor;
             }
-            if !changes.overflowed {
-                return known;
-            }
+            return known;
         }
         let hidden = view.set.files.keys().filter(is_hidden).cloned().collect();
         Arc::new(Self {
@@ -73,7 +69,7 @@ impl Restriction {
 #[derive(Clone)]
 pub(crate) struct FileSet {
     pub(crate) files: BTreeMap<RelPath, FileEntry>,
-    /// Files that would be listed, but for the deny list.
+    /// These files would be listed, but for the deny list.
     pub(crate) denied: BTreeSet<RelPath>,
     pub(crate) log: ChangeLog,
 }
@@ -92,10 +88,8 @@ impl View {
     }
 
     pub fn changes_since(&self, cursor: Cursor) -> Changes {
-        let mut found = self
-            .set
-            .log
-            .since(cursor, |path| self.set.files.contains_key(path));
+        let exists = |path: &RelPath| self.set.files.contains_key(path);
+        let mut found = self.set.log.since(cursor, exists);
         found.changes.retain(|(path, _)| !self.hides(path));
         found
     }
@@ -114,27 +108,23 @@ impl View {
         &self,
         folder: &RelPath,
     ) -> impl Iterator<Item = (&RelPath, &FileEntry)> + use<'_> {
-        self.set
-            .files
-            .range(below(folder))
-            .filter(|(path, _)| self.lists(path))
+        let files = self.set.files.range(below(folder));
+        files.filter(|(path, _)| self.lists(path))
     }
 
     pub(crate) fn denied(&self) -> impl Iterator<Item = &RelPath> {
-        self.set
-            .denied
-            .iter()
-            .chain(self.restriction.iter().flat_map(|it| &it.hidden))
+        let hidden = self.restriction.iter().flat_map(|it| &it.hidden);
+        self.set.denied.iter().chain(hidden)
     }
 
-    /// Whether this caller alone is denied `path`, which need not be in the set.
+    /// Returns whether this caller alone is denied `path`, which need not be in the set.
     pub(crate) fn hides(&self, path: &RelPath) -> bool {
         self.restriction
             .as_ref()
             .is_some_and(|it| it.deny.denies(path.as_path()))
     }
 
-    /// This is quicker than [`Self::hides`], but knows only the files of the set.
+    /// Returns whether this caller may see a file of the set. It is quicker than [`Self::hides`].
     fn lists(&self, path: &RelPath) -> bool {
         self.restriction
             .as_ref()
@@ -142,7 +132,7 @@ impl View {
     }
 }
 
-/// The range of paths that lie below `folder`.
+/// Returns the range of the paths that lie below `folder`.
 pub(crate) fn below(folder: &RelPath) -> (Bound<RelPath>, Bound<RelPath>) {
     if folder.is_root() {
         return (Bound::Unbounded, Bound::Unbounded);

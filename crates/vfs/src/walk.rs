@@ -18,21 +18,22 @@ use worktree::GitDirs;
 use crate::path::ancestors;
 use crate::{Error, RelPath, Result};
 
-/// Names whose presence or content decides what is ignored beside and below them.
+/// The presence or content of these entries decides what is ignored beside and below them.
 pub(crate) const RULE_NAMES: [&str; 5] = [".ignore", ".rgignore", ".gitignore", ".git", ".jj"];
 
 pub(crate) struct Walk<'a> {
     pub(crate) root: &'a Path,
-    /// Where to start: the root, or a folder that a caller named.
+    /// The walk starts here, at the root or at a folder that a caller named.
     pub(crate) top: &'a Path,
     pub(crate) deny: Arc<DenyList>,
     pub(crate) obey_ignore_rules: bool,
-    /// List only these files and folders. `None` is everything.
+    /// Only these files and folders are listed. `None` lists everything.
     pub(crate) only: Option<&'a BTreeSet<RelPath>>,
 }
 
 impl Walk<'_> {
-    /// The regular files, by path. `on_folder` runs for each wanted folder before it or its ignore files are read.
+    /// Returns the regular files, ordered by path. `on_folder` is called for each wanted folder
+    /// before its entries or its ignore files are read.
     pub(crate) fn run(
         self,
         on_folder: impl Fn(&Path) + Send + Sync + 'static,
@@ -55,14 +56,14 @@ impl Walk<'_> {
             if entry.file_name() == ".git" {
                 return false;
             }
+            let is_folder = entry.file_type().is_some_and(|kind| kind.is_dir());
             if let Some(pruning) = &pruning {
                 let path = &entry.path().as_os_str().as_bytes()[prefix_len..];
                 if !pruning.wants(path) {
-                    return pruning.on_the_way.contains(path)
-                        && entry.file_type().is_some_and(|kind| kind.is_dir());
+                    return is_folder && pruning.ancestors.contains(path);
                 }
             }
-            if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            if is_folder {
                 if deny.is_own_state(entry.path()) {
                     return false;
                 }
@@ -91,20 +92,19 @@ impl Walk<'_> {
     }
 }
 
-/// What is gone or forbidden is left out, as ripgrep does. A passing failure, such as running
-/// out of descriptors, must not be taken for an empty folder.
+/// Leaves out what is gone or forbidden, as ripgrep does. A transient failure, such as running out
+/// of descriptors, is an error, since it must not be taken for an empty folder.
 fn regular_file(
     root: &Path,
     entry: Result<DirEntry, ignore::Error>,
 ) -> Result<Option<(RelPath, Metadata)>> {
     use ErrorKind::*;
     let file = entry.and_then(|entry| {
-        let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-        let metadata = is_file
-            .then(|| entry.metadata())
-            .transpose()?
-            .filter(Metadata::is_file);
-        Ok(metadata.map(|metadata| (RelPath::within(root, entry.path()), metadata)))
+        if !entry.file_type().is_some_and(|kind| kind.is_file()) {
+            return Ok(None);
+        }
+        let (path, metadata) = (RelPath::within(root, entry.path()), entry.metadata()?);
+        Ok(metadata.is_file().then_some((path, metadata)))
     });
     file.or_else(|error| match error.io_error().map(std::io::Error::kind) {
         None
@@ -123,19 +123,15 @@ fn regular_file(
 
 struct Pruning {
     wanted: HashSet<RelPath>,
-    on_the_way: HashSet<RelPath>,
+    ancestors: HashSet<RelPath>,
 }
 
 impl Pruning {
     fn new(wanted: &BTreeSet<RelPath>) -> Self {
-        let on_the_way = wanted
-            .iter()
-            .flat_map(|path| ancestors(path.as_bytes()))
-            .map(RelPath::from_bytes)
-            .collect();
+        let folders = wanted.iter().flat_map(|path| ancestors(path.as_bytes()));
         Self {
             wanted: wanted.iter().cloned().collect(),
-            on_the_way,
+            ancestors: folders.map(RelPath::from_bytes).collect(),
         }
     }
 
@@ -144,7 +140,7 @@ impl Pruning {
     }
 }
 
-/// The files above the root, and in the user's configuration, that bear on what is ignored.
+/// Returns the files above the root, and in the user's configuration, that affect what is ignored.
 pub(crate) fn rule_files_outside(root: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     let mut below_repository_top = !root.join(".git").exists();
@@ -166,11 +162,8 @@ pub(crate) fn rule_files_outside(root: &Path) -> Vec<PathBuf> {
             .map(PathBuf::from)
     };
     let home = std::env::home_dir().unwrap_or_default();
-    files.push(
-        variable("XDG_CONFIG_HOME")
-            .unwrap_or_else(|| home.join(".config"))
-            .join("git/config"),
-    );
+    let config = variable("XDG_CONFIG_HOME").unwrap_or_else(|| home.join(".config"));
+    files.push(config.join("git/config"));
     files.push(home.join(".gitconfig"));
     files.push(variable("GIT_CONFIG_SYSTEM").unwrap_or_else(|| "/etc/gitconfig".into()));
     files.extend(variable("GIT_CONFIG_GLOBAL"));
@@ -178,7 +171,8 @@ pub(crate) fn rule_files_outside(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// The rule files of `folder` whose changes raise no event in it: git's exclude file, and links' targets.
+/// Yields the ignore files of `folder` that change without an event in it, which are git's exclude
+/// file and symbolic links.
 pub(crate) fn unwatched_rule_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
     let links = RULE_NAMES[..3]
         .iter()

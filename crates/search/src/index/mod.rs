@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use vfs::{Scope, Source, Vfs, View};
+use vfs::{Scope, ScopeSource, Vfs, View};
 
 use catalog::Catalog;
 pub use catalog::{Phase, Status};
@@ -64,7 +64,7 @@ impl Index {
             self.changed
                 .wait_while_for(&mut catalog, |catalog| catalog.is_loading, LOAD_TIMEOUT);
         }
-        if let Source::Listed(view, _) = &scope.source {
+        if let ScopeSource::Listed(view, _) = &scope.source {
             self.advance(&mut catalog, view);
         }
         let pending = catalog.current.pending.len();

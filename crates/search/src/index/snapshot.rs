@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use vfs::{Cursor, FileEntry, RelPath, Retain, Scope, Source, Stamp};
+use vfs::{Cursor, FileEntry, RelPath, Retain, Scope, ScopeSource, Stamp};
 
 use super::store::StoredSegment;
 use crate::Pattern;
@@ -118,7 +118,7 @@ impl Shard {
 
     /// Returns whether any document lies in the scope's folder. Documents are ordered by path.
     fn may_overlap(&self, scope: &Scope) -> bool {
-        let Source::Listed(_, folder) = &scope.source else {
+        let ScopeSource::Listed(_, folder) = &scope.source else {
             return true;
         };
         if folder.is_root() {

@@ -26,6 +26,7 @@ const COVERED: &[&str] = &[
     "syntax",
     "search",
     "testkit",
+    "vfs",
     "tools",
     "workspace",
     "worktree",

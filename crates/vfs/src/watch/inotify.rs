@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
-use super::{Error, Event, Source};
+use super::{Error, Event, Watcher};
 
-/// More than a default queue holds. Stopping here keeps a busy writer from holding up the barrier.
+/// This is more than a default queue holds. The limit keeps a busy writer from stalling a drain.
 const MAX_EVENTS_PER_DRAIN: usize = 1 << 17;
 
-/// `statfs` types that other machines can write to unseen: NFS, SMB, CIFS, SMB2, 9P, FUSE, Ceph, AFS, Lustre,
-/// VirtualBox and WSL's drives.
-const SILENT_FILESYSTEMS: [u32; 11] = [
+/// Other machines can write to these `statfs` types without an event: NFS, SMB, CIFS, SMB2, 9P,
+/// FUSE, Ceph, AFS, Lustre, VirtualBox and WSL's drives.
+const REMOTE_FILESYSTEMS: [u32; 11] = [
     0x6969,
     0x517B,
     0xFF53_4D42,
@@ -42,12 +42,10 @@ pub(super) struct Inotify {
 
 impl Inotify {
     pub(super) fn new() -> Result<Self, Error> {
-        let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).map_err(
-            |errno| match errno {
-                Errno::MFILE => Error::NoInstances,
-                other => Error::Io(other.into()),
-            },
-        )?;
+        let queue = match inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK) {
+            Err(Errno::MFILE) => return Err(Error::NoInstances),
+            other => other.map_err(std::io::Error::from)?,
+        };
         Ok(Self {
             queue,
             buffer: vec![MaybeUninit::uninit(); 64 << 10],
@@ -57,10 +55,10 @@ impl Inotify {
     }
 }
 
-impl Source for Inotify {
+impl Watcher for Inotify {
     fn add(&mut self, folder: &Path) -> Result<(), Error> {
         if rustix::fs::statfs(folder)
-            .is_ok_and(|filesystem| SILENT_FILESYSTEMS.contains(&(filesystem.f_type as u32)))
+            .is_ok_and(|filesystem| REMOTE_FILESYSTEMS.contains(&(filesystem.f_type as u32)))
         {
             return Err(Error::NoEvents(folder.to_owned()));
         }
@@ -98,7 +96,7 @@ impl Source for Inotify {
         names.retain(|name| name != folder);
         if names.is_empty() {
             self.names.remove(&watch);
-            // Fails when the folder's deletion has removed the watch already.
+            // This fails if the folder's deletion has removed the watch already.
             inotify::remove_watch(&self.queue, watch).ok();
         }
     }

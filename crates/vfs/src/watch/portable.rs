@@ -12,10 +12,10 @@ use std::{fs, io};
 use notify::event::{EventKind, ModifyKind};
 use notify::{EventKindMask, RecursiveMode, Watcher as _};
 
-use super::{Error, Event, Source};
+use super::{Error, Event, Watcher};
 
 const COOKIE_PREFIX: &str = ".mcp-cli-cookie-";
-const COOKIE_WAIT: Duration = Duration::from_secs(2);
+const COOKIE_TIMEOUT: Duration = Duration::from_secs(2);
 const QUEUE_LENGTH: usize = 16 << 10;
 
 pub(super) struct Portable {
@@ -23,8 +23,8 @@ pub(super) struct Portable {
     events: mpsc::Receiver<notify::Event>,
     lost: Arc<AtomicBool>,
     folders: HashSet<PathBuf>,
-    /// Watched apart from the project, which a cookie must not disturb.
-    cookie_jar: tempfile::TempDir,
+    /// Cookies are created outside the project, so that they do not disturb it.
+    cookie_folder: tempfile::TempDir,
     cookies: u64,
 }
 
@@ -44,34 +44,32 @@ impl Portable {
             .with_follow_symlinks(false)
             .with_event_kinds(EventKindMask::CORE);
         let mut watcher = notify::RecommendedWatcher::new(handler, config).map_err(convert)?;
-        let cookie_jar = tempfile::Builder::new().prefix(COOKIE_PREFIX).tempdir()?;
+        let cookie_folder = tempfile::Builder::new().prefix(COOKIE_PREFIX).tempdir()?;
         watcher
-            .watch(cookie_jar.path(), RecursiveMode::NonRecursive)
+            .watch(cookie_folder.path(), RecursiveMode::NonRecursive)
             .map_err(convert)?;
         Ok(Self {
             watcher,
             events,
             lost,
             folders: HashSet::new(),
-            cookie_jar,
+            cookie_folder,
             cookies: 0,
         })
     }
 
-    /// `None` if the cookie's event did not come.
+    /// Reports events up to a new cookie's. Returns `None` if that one did not come.
     fn drain_to_cookie(&mut self, on_event: &mut dyn FnMut(Event)) -> Option<()> {
         self.cookies += 1;
         let name = format!("{COOKIE_PREFIX}{}", self.cookies);
-        let cookie = self.cookie_jar.path().join(&name);
+        let cookie = self.cookie_folder.path().join(&name);
         fs::write(&cookie, b"")
             .and_then(|()| fs::remove_file(&cookie))
             .ok()?;
-        let deadline = Instant::now() + COOKIE_WAIT;
+        let deadline = Instant::now() + COOKIE_TIMEOUT;
         loop {
-            let event = self
-                .events
-                .recv_timeout(deadline.checked_duration_since(Instant::now())?)
-                .ok()?;
+            let remaining = deadline.checked_duration_since(Instant::now())?;
+            let event = self.events.recv_timeout(remaining).ok()?;
             if event.need_rescan() {
                 on_event(Event::Overflow);
             }
@@ -89,7 +87,7 @@ impl Portable {
     }
 }
 
-impl Source for Portable {
+impl Watcher for Portable {
     fn add(&mut self, folder: &Path) -> Result<(), Error> {
         match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
             Ok(()) => drop(self.folders.insert(folder.to_owned())),

@@ -12,7 +12,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::ffi::OsStrExt;
 use std::sync::Arc;
 
-use vfs::watch::{self, Event, Watcher};
+use vfs::watch::{self, Event};
 
 pub use self::submodules::{NewSubmodule, StatusQuery, Submodule};
 
@@ -99,7 +99,7 @@ impl Tracker {
             rescan = rescan.or(log.overflowed.then_some("the change log overflowed"));
         }
         match &mut self.walker.watcher {
-            Some(watcher) => watcher.drain(|event| match event {
+            Some(watcher) => watcher.drain(&mut |event| match event {
                 Event::Written(path) | Event::Touched(path) | Event::Entry(path) => {
                     let path = path.strip_prefix(&layout.top).unwrap_or("".as_ref());
                     touched.push(path.as_os_str().as_bytes().to_vec());
@@ -107,7 +107,7 @@ impl Tracker {
                 Event::Overflow => rescan = rescan.or(Some("file events were lost")),
             }),
             None => {
-                self.walker.watcher = Watcher::with_backend(self.walker.watch).ok();
+                self.walker.watcher = self.walker.watch.start().ok();
                 rescan = rescan.or(Some("it is not watched"));
             }
         }

@@ -20,7 +20,7 @@ use crate::paths;
 pub struct Walker {
     pub watch: watch::Backend,
     /// There is no watcher before the first scan, or where events are not available.
-    pub watcher: Option<Watcher>,
+    pub watcher: Option<Box<dyn Watcher>>,
     /// The watched folders: all that git does not ignore, and all that hold tracked files.
     pub folders: BTreeMap<Vec<u8>, Folder>,
     pub untracked: BTreeSet<Vec<u8>>,

@@ -15,8 +15,8 @@ use parking_lot::Mutex;
 use policy::DenyList;
 
 use crate::changes::ChangeLog;
-use crate::sentinel::Sentinel;
-use crate::stamp::Witness;
+use crate::polled::PolledFile;
+use crate::racy::RacyHash;
 use crate::view::{FileSet, Restriction, below};
 use crate::walk::{self, RULE_NAMES, Walk};
 use crate::watch::{self, Backend, Event, Watcher};
@@ -31,49 +31,49 @@ const NO_WATCHER: &str = "there is no watcher";
 #[derive(Clone, Debug)]
 pub struct WatchStatus {
     pub folders: usize,
-    /// Why every barrier walks the tree, with the remedy.
+    /// Says why every sync must walk the tree, and gives the remedy.
     pub degraded: Option<String>,
     pub full_walks: u64,
 }
 
-/// Shared with the walker's threads.
-struct Coverage {
-    watcher: Result<Watcher, watch::Error>,
+/// Holds all that reports changes. The walker's threads add to it.
+struct Watches {
+    watcher: Result<Box<dyn Watcher>, watch::Error>,
     folders: BTreeSet<RelPath>,
-    rule_files: BTreeMap<PathBuf, Sentinel>,
+    rule_files: BTreeMap<PathBuf, PolledFile>,
 }
 
-pub(crate) struct Tree {
+pub(crate) struct Tracker {
     root: PathBuf,
     root_identity: Option<(u64, u64)>,
     contents: Arc<Contents>,
-    coverage: Arc<Mutex<Coverage>>,
+    watches: Arc<Mutex<Watches>>,
     set: Arc<FileSet>,
     /// The newest shared deny list, which the set leaves out. It is `None` before the first sync.
     deny: Option<Arc<DenyList>>,
-    /// The reason for a full walk at the next barrier, if one is due.
+    /// Holds the reason for a full walk at the next sync, if one is due.
     pending_rescan: Option<&'static str>,
-    /// What each other deny list that is in use takes out of the set.
+    /// Each other deny list that is in use has a restriction, which hides its files.
     restrictions: Vec<Arc<Restriction>>,
     full_walks: u64,
     last_sweep: Instant,
-    /// What a sweep found changed, for the next barrier.
+    /// A sweep found these files changed, and the next sync looks at them.
     swept: Vec<RelPath>,
 }
 
-/// What one barrier has to look at.
+/// The paths that one sync has to look at.
 #[derive(Default)]
-struct Suspects {
-    /// Files and folders that may have joined or left the set.
+struct DirtyPaths {
+    /// These files and folders may have joined or left the set.
     walk: BTreeSet<RelPath>,
-    /// Files that may have changed, each with whether it surely was written.
+    /// These files may have changed. The flag is set for one that was certainly written.
     restat: BTreeMap<RelPath, bool>,
 }
 
-impl Tree {
+impl Tracker {
     pub(crate) fn new(root: PathBuf, backend: Backend, contents: Arc<Contents>) -> Self {
-        let coverage = Coverage {
-            watcher: Watcher::with_backend(backend),
+        let watches = Watches {
+            watcher: backend.start(),
             folders: BTreeSet::new(),
             rule_files: BTreeMap::new(),
         };
@@ -81,7 +81,7 @@ impl Tree {
             root,
             root_identity: None,
             contents,
-            coverage: Arc::new(Mutex::new(coverage)),
+            watches: Arc::new(Mutex::new(watches)),
             set: Arc::new(FileSet {
                 files: BTreeMap::new(),
                 denied: BTreeSet::new(),
@@ -101,41 +101,31 @@ impl Tree {
     }
 
     pub(crate) fn status(&self) -> WatchStatus {
-        let coverage = self.coverage.lock();
+        let watches = self.watches.lock();
         WatchStatus {
-            folders: coverage.watcher.as_ref().map_or(0, Watcher::folders),
-            degraded: coverage.watcher.as_ref().err().map(ToString::to_string),
+            folders: watches.watcher.as_ref().map_or(0, |it| it.folders()),
+            degraded: watches.watcher.as_ref().err().map(ToString::to_string),
             full_walks: self.full_walks,
         }
     }
 
     /// A request that began before the rules changed brings an older list, which the set ignores.
     pub(crate) fn sync(&mut self, deny: &Arc<DenyList>) -> Result<View> {
-        let newest = self
-            .deny
-            .as_ref()
-            .filter(|known| known.serial() >= deny.serial());
+        let newest = self.deny.as_ref().filter(|it| it.serial() >= deny.serial());
         let deny_changed = newest.is_none();
         let deny = self.deny.insert(newest.unwrap_or(deny).clone()).clone();
         let root_identity = Stamp::at(&self.root).ok().map(|stamp| stamp.identity());
         let root_changed =
             std::mem::replace(&mut self.root_identity, root_identity) != root_identity;
-        let mut coverage = self.coverage.lock();
-        let reasons = [
-            (deny_changed, "the deny list changed"),
-            (root_changed, "the root was replaced"),
-            (coverage.watcher.is_err(), NO_WATCHER),
-            (
-                coverage.rule_files.values_mut().any(Sentinel::changed),
-                "an ignore file changed",
-            ),
-        ];
-        drop(coverage);
-        let reason = reasons
-            .iter()
-            .find(|(holds, _)| *holds)
-            .map(|(_, reason)| *reason);
-        self.pending_rescan = self.pending_rescan.or(reason);
+        let mut watches = self.watches.lock();
+        let rules_changed = watches.rule_files.values_mut().any(PolledFile::changed);
+        let reason = (self.pending_rescan)
+            .or(deny_changed.then_some("the deny list changed"))
+            .or(root_changed.then_some("the root was replaced"))
+            .or(watches.watcher.is_err().then_some(NO_WATCHER))
+            .or(rules_changed.then_some("an ignore file changed"));
+        drop(watches);
+        self.pending_rescan = reason;
         self.refresh(&deny)
     }
 
@@ -166,25 +156,20 @@ impl Tree {
     }
 
     fn refresh(&mut self, deny: &Arc<DenyList>) -> Result<View> {
-        let suspects = self.collect_suspects();
+        let dirty = self.collect_dirty_paths();
         // The events are gone from the queue, so a failure below must lead to a full walk.
         self.pending_rescan = Some("the last walk failed");
-        // Inodes with several names that changed, each with whether it surely was written.
+        // This gathers the changed inodes that have several hard links, flagged as in `restat`.
         let mut linked = BTreeMap::new();
-        let walked = if suspects.walk.is_empty() {
-            Ok(())
-        } else {
-            self.rewalk(&suspects.walk, deny, &mut linked)
-        };
-        for (path, written) in suspects.restat {
-            if let Some(metadata) = self
-                .restat(&path, written)
-                .filter(|metadata| metadata.nlink() > 1)
+        let walked = self.rewalk(&dirty.walk, deny, &mut linked);
+        for (path, written) in dirty.restat {
+            if let Some(metadata) = self.restat(&path, written)
+                && metadata.nlink() > 1
             {
                 *linked.entry(Stamp::of(&metadata).identity()).or_default() |= written;
             }
         }
-        self.restat_other_names(&linked);
+        self.restat_hard_links(&linked);
         walked?;
         self.pending_rescan = None;
         Ok(View {
@@ -193,31 +178,25 @@ impl Tree {
         })
     }
 
-    fn collect_suspects(&mut self) -> Suspects {
-        let mut suspects = Suspects::default();
-        suspects
-            .restat
-            .extend(self.swept.drain(..).map(|path| (path, false)));
-        if let Ok(watcher) = &mut self.coverage.lock().watcher {
-            watcher.drain(|event| {
+    fn collect_dirty_paths(&mut self) -> DirtyPaths {
+        let mut dirty = DirtyPaths::default();
+        let swept = self.swept.drain(..);
+        dirty.restat.extend(swept.map(|path| (path, false)));
+        if let Ok(watcher) = &mut self.watches.lock().watcher {
+            watcher.drain(&mut |event| {
                 let (Event::Written(path) | Event::Touched(path) | Event::Entry(path)) = &event
                 else {
                     self.pending_rescan.get_or_insert("file events were lost");
                     return;
                 };
                 let path = RelPath::within(&self.root, path);
-                if RULE_NAMES
-                    .iter()
-                    .any(|name| name.as_bytes() == path.file_name())
-                {
-                    suspects.walk.insert(path.parent());
+                if RULE_NAMES.map(str::as_bytes).contains(&path.file_name()) {
+                    dirty.walk.insert(path.parent());
                 }
-                match event {
-                    Event::Entry(_) => drop(suspects.walk.insert(path)),
-                    _ => {
-                        *suspects.restat.entry(path).or_default() |=
-                            matches!(event, Event::Written(_))
-                    }
+                if let Event::Entry(_) = event {
+                    dirty.walk.insert(path);
+                } else {
+                    *dirty.restat.entry(path).or_default() |= matches!(event, Event::Written(_));
                 }
             });
         }
@@ -226,9 +205,9 @@ impl Tree {
                 NO_WATCHER => tracing::debug!("walking the whole tree: {reason}"),
                 _ => tracing::info!("walking the whole tree: {reason}"),
             }
-            suspects.walk.insert(RelPath::default());
+            dirty.walk.insert(RelPath::default());
         }
-        suspects
+        dirty
     }
 
     fn rewalk(
@@ -237,6 +216,9 @@ impl Tree {
         deny: &Arc<DenyList>,
         linked: &mut BTreeMap<(u64, u64), bool>,
     ) -> Result<()> {
+        if paths.is_empty() {
+            return Ok(());
+        }
         let everything = BTreeSet::from([RelPath::default()]);
         let is_full = paths.contains(&RelPath::default());
         let paths = if is_full { &everything } else { paths };
@@ -249,31 +231,27 @@ impl Tree {
         if is_full && self.full_walks == 1 {
             let entry = |path: &RelPath, metadata| {
                 let stamp = Stamp::of(metadata);
-                let witness = if stamp.is_racy() {
-                    Witness::take(&self.root.join(path.as_path()), &stamp)
-                } else {
-                    Witness::NotNeeded
+                // Checking first saves building the absolute path of nearly every file.
+                let racy_hash = match stamp.is_racy() {
+                    true => RacyHash::take(&self.root.join(path.as_path()), &stamp),
+                    false => RacyHash::NotNeeded,
                 };
                 FileEntry {
                     stamp,
                     changed_at: 0,
-                    witness,
+                    racy_hash,
                 }
             };
             let files = listed
                 .iter()
-                .map(|(path, metadata)| (path.clone(), entry(path, metadata)))
-                .collect();
-            Arc::make_mut(&mut self.set).files = files;
+                .map(|(path, it)| (path.clone(), entry(path, it)));
+            Arc::make_mut(&mut self.set).files = files.collect();
         } else {
             let still_listed: HashSet<&RelPath> = listed.iter().map(|(path, _)| path).collect();
-            let known = paths.iter().flat_map(|path| {
-                self.set
-                    .files
-                    .get_key_value(path)
-                    .into_iter()
-                    .chain(self.set.files.range(below(path)))
-            });
+            let files = &self.set.files;
+            let known = paths
+                .iter()
+                .flat_map(|path| files.range(below(path)).chain(files.get_key_value(path)));
             let gone: Vec<_> = known
                 .map(|(path, _)| path)
                 .filter(|path| !still_listed.contains(path))
@@ -289,17 +267,11 @@ impl Tree {
             }
         }
 
-        let elsewhere = self
-            .set
-            .denied
-            .iter()
-            .filter(|known| !paths.iter().any(|path| known.is_within(path)));
-        let denied: BTreeSet<_> = elsewhere
-            .chain(denied.iter().map(|(path, _)| path))
-            .cloned()
-            .collect();
-        if denied != self.set.denied {
-            Arc::make_mut(&mut self.set).denied = denied;
+        let mut all_denied = self.set.denied.clone();
+        all_denied.retain(|known| !paths.iter().any(|path| known.is_within(path)));
+        all_denied.extend(denied.iter().map(|(path, _)| path.clone()));
+        if all_denied != self.set.denied {
+            Arc::make_mut(&mut self.set).denied = all_denied;
         }
         Ok(())
     }
@@ -313,19 +285,19 @@ impl Tree {
     ) -> Result<Vec<(RelPath, Metadata)>> {
         let mut earlier_folders = Vec::new();
         {
-            let mut coverage = self.coverage.lock();
+            let mut watches = self.watches.lock();
             for path in paths {
-                earlier_folders.extend(coverage.folders.take(path));
-                earlier_folders.extend(coverage.folders.extract_if(below(path), |_| true));
+                earlier_folders.extend(watches.folders.take(path));
+                earlier_folders.extend(watches.folders.extract_if(below(path), |_| true));
             }
             if is_full {
                 let outside = walk::rule_files_outside(&self.root).into_iter();
-                coverage.rule_files = outside
-                    .map(|path| (path.clone(), Sentinel::new(path)))
+                watches.rule_files = outside
+                    .map(|path| (path.clone(), PolledFile::new(path)))
                     .collect();
             }
         }
-        let (root, coverage) = (self.root.clone(), self.coverage.clone());
+        let (root, watches) = (self.root.clone(), self.watches.clone());
         let walk = Walk {
             root: &self.root,
             top: &self.root,
@@ -333,37 +305,29 @@ impl Tree {
             obey_ignore_rules: true,
             only: (!is_full).then_some(paths),
         };
-        let found = walk.run(move |folder| cover(&coverage, &root, folder));
+        let found = walk.run(move |folder| watch_folder(&watches, &root, folder));
 
-        let Coverage {
-            watcher, folders, ..
-        } = &mut *self.coverage.lock();
-        if let Ok(watcher) = watcher {
-            for folder in earlier_folders
-                .iter()
-                .filter(|folder| !folders.contains(*folder))
-            {
+        let watches = &mut *self.watches.lock();
+        earlier_folders.retain(|folder| !watches.folders.contains(folder));
+        if let Ok(watcher) = &mut watches.watcher {
+            for folder in earlier_folders {
                 watcher.remove(&self.root.join(folder.as_path()));
             }
         }
         found
     }
 
-    /// Looks again at a file whose place in the set is settled.
+    /// Updates a file's entry from its metadata, without adding or removing the file.
     fn restat(&mut self, path: &RelPath, written: bool) -> Option<Metadata> {
-        let metadata = self
-            .root
-            .join(path.as_path())
-            .symlink_metadata()
-            .ok()
-            .filter(Metadata::is_file)?;
+        let absolute = self.root.join(path.as_path());
+        let metadata = absolute.symlink_metadata().ok().filter(Metadata::is_file)?;
         if self.set.files.contains_key(path) {
             self.update(path, &metadata, written);
         }
         Some(metadata)
     }
 
-    fn restat_other_names(&mut self, linked: &BTreeMap<(u64, u64), bool>) {
+    fn restat_hard_links(&mut self, linked: &BTreeMap<(u64, u64), bool>) {
         if linked.is_empty() {
             return;
         }
@@ -375,30 +339,29 @@ impl Tree {
         }
     }
 
-    /// Returns whether the file changed. A long write sets the stamp at its start, so `written` overrules the stamp.
+    /// Records a file's new state, and returns whether it changed. With `written`, it has changed
+    /// even if its stamp has not, since a long write sets the stamp only at its start.
     fn update(&mut self, path: &RelPath, metadata: &Metadata, written: bool) -> bool {
         let stamp = Stamp::of(metadata);
         let known = self.set.files.get(path).copied();
         let same_stamp = known.filter(|known| known.stamp == stamp && !written);
-        if same_stamp.is_some_and(|known| known.witness == Witness::NotNeeded) {
+        if same_stamp.is_some_and(|known| known.racy_hash == RacyHash::NotNeeded) {
             return false;
         }
         let absolute = self.root.join(path.as_path());
-        let witness = Witness::take(&absolute, &stamp);
-        let unchanged = same_stamp.filter(|known| known.witness.confirms(&absolute, &stamp));
+        let racy_hash = RacyHash::take(&absolute, &stamp);
+        let unchanged = same_stamp.filter(|known| known.racy_hash.confirms(&absolute, &stamp));
         let set = Arc::make_mut(&mut self.set);
         let changed_at = unchanged.map_or_else(
             || set.log.record(path.clone(), known.is_some()),
             |known| known.changed_at,
         );
-        set.files.insert(
-            path.clone(),
-            FileEntry {
-                stamp,
-                changed_at,
-                witness,
-            },
-        );
+        let entry = FileEntry {
+            stamp,
+            changed_at,
+            racy_hash,
+        };
+        set.files.insert(path.clone(), entry);
         if let Some(known) = known.filter(|known| known.stamp != stamp) {
             self.contents.forget(&known.stamp);
         }
@@ -413,7 +376,7 @@ impl Tree {
         }
     }
 
-    /// Whether a sweep is due; if so, the caller must start it.
+    /// Returns whether a sweep is due. If so, the caller must start it.
     pub(crate) fn take_sweep_turn(&mut self) -> bool {
         let pause = MIN_SWEEP_PAUSE.max(SWEEP_PAUSE_PER_FILE * self.set.files.len() as u32);
         let is_due = self.last_sweep.elapsed() >= pause;
@@ -424,53 +387,46 @@ impl Tree {
     }
 }
 
-fn cover(coverage: &Mutex<Coverage>, root: &Path, folder: &Path) {
+fn watch_folder(watches: &Mutex<Watches>, root: &Path, folder: &Path) {
     {
-        let mut coverage = coverage.lock();
-        coverage.folders.insert(RelPath::within(root, folder));
-        if let Ok(watcher) = &mut coverage.watcher
+        let mut watches = watches.lock();
+        watches.folders.insert(RelPath::within(root, folder));
+        if let Ok(watcher) = &mut watches.watcher
             && let Err(error) = watcher.add(folder)
         {
             tracing::warn!("walking the tree for every request from now on: {error}");
-            coverage.watcher = Err(error);
+            watches.watcher = Err(error);
         }
     }
     for path in walk::unwatched_rule_files(folder) {
-        coverage
+        watches
             .lock()
             .rule_files
             .entry(path.clone())
-            .or_insert_with(|| Sentinel::new(path));
+            .or_insert_with(|| PolledFile::new(path));
     }
 }
 
-/// Finds writes that raised no event: through a mapping, or through a hard link from outside.
-pub(crate) fn sweep_in_background(tree: Weak<Mutex<Tree>>, view: View) {
+/// Compares every stamp, to find writes that raised no event because they went through a mapping or
+/// through a hard link from outside.
+pub(crate) fn sweep_in_background(tracker: Weak<Mutex<Tracker>>, view: View) {
     let sweep = move || {
-        let Some(root) = tree.upgrade().map(|tree| tree.lock().root.clone()) else {
+        let Some(root) = tracker.upgrade().map(|it| it.lock().root.clone()) else {
             return;
         };
-        let files: Vec<_> = view
-            .files()
-            .map(|(path, entry)| (path.clone(), entry.stamp))
-            .collect();
+        let stamps = view.files().map(|(path, it)| (path.clone(), it.stamp));
+        let mut changed: Vec<_> = stamps.collect();
         drop(view);
-        let differs = |(path, stamp): &(RelPath, Stamp)| {
+        changed.retain(|(path, stamp)| {
             Stamp::at(&root.join(path.as_path())).is_ok_and(|now| now != *stamp)
-        };
-        let changed: Vec<_> = files
-            .into_iter()
-            .filter(differs)
-            .map(|(path, _)| path)
-            .collect();
-        if let Some(tree) = tree.upgrade() {
-            tree.lock().swept.extend(changed);
+        });
+        let changed = changed.into_iter().map(|(path, _)| path);
+        if let Some(tracker) = tracker.upgrade() {
+            tracker.lock().swept.extend(changed);
         }
     };
-    if let Err(error) = std::thread::Builder::new()
-        .name("sweep".into())
-        .spawn(sweep)
-    {
+    let thread = std::thread::Builder::new().name("sweep".into());
+    if let Err(error) = thread.spawn(sweep) {
         tracing::warn!("skipping a sweep: {error}");
     }
 }
