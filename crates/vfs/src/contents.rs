@@ -160,7 +160,10 @@ impl Contents {
                     }
                     return Ok(Content::of(bytes));
                 }
-                _ => self.forget(&stamp),
+                _ => {
+                    tracing::debug!("reading {path} again: it changed during the read");
+                    self.forget(&stamp);
+                }
             }
         }
         // The file is empty, cannot be mapped or keeps changing, so it is read as `cat` would.
@@ -201,10 +204,11 @@ impl Contents {
     ) -> io::Result<T> {
         let _whole = self.rewrites.read_recursive();
         if let Some(mapped) = self.mapping_for(path, stamp, stamp.size as usize, retain) {
-            match mapped.mapping.with(&mut read) {
-                Some(result) => return Ok(result),
-                None => self.forget(&mapped.stamp),
+            if let Some(result) = mapped.mapping.with(&mut read) {
+                return Ok(result);
             }
+            tracing::debug!("reading {path} again, unmapped: it shrank during the read");
+            self.forget(&mapped.stamp);
         }
         let (file, found) = open_regular(&self.root.join(path.as_path()))?;
         let whole = 0..found.size as usize;
@@ -262,7 +266,9 @@ impl Contents {
     /// Returns `None` if the file is empty or cannot be mapped. The caller then reads it instead.
     fn map(&self, absolute: &Path, retain: Retain) -> Option<Arc<Mapped>> {
         let (file, stamp) = open_regular(absolute).ok().filter(|it| it.1.size > 0)?;
-        let mapping = Mapping::new(&file, stamp.size as usize).ok()?;
+        let mapping = Mapping::new(&file, stamp.size as usize)
+            .inspect_err(|error| tracing::debug!("reading {absolute:?} unmapped: {error}"))
+            .ok()?;
         let mapped = Arc::new(Mapped { stamp, mapping });
         if retain == Retain::Yes {
             self.mapped.insert(stamp.identity(), mapped.clone());
@@ -352,7 +358,10 @@ fn open_without_links(real: &Path) -> io::Result<File> {
     #[cfg(target_os = "linux")]
     match rustix::fs::openat2(CWD, real, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         // Old kernels and some container filters lack `openat2`.
-        Err(rustix::io::Errno::NOSYS | rustix::io::Errno::PERM) => {}
+        Err(error @ (rustix::io::Errno::NOSYS | rustix::io::Errno::PERM)) => {
+            static LOGGED: std::sync::Once = std::sync::Once::new();
+            LOGGED.call_once(|| tracing::info!("opening files without openat2: {error}"));
+        }
         result => return Ok(result?.into()),
     }
     Ok(rustix::fs::open(real, flags, Mode::empty())?.into())

@@ -125,6 +125,7 @@ impl Scope {
         let mut found = walk(true).run(|_| {})?;
         // A caller that names a folder that ignores itself, such as a virtualenv, wants all of it.
         if found.is_empty() {
+            tracing::debug!("walking {folder} again without ignore rules: they leave no file");
             found = walk(false).run(|_| {})?;
         }
         found.retain(|(path, _)| match folder.is_outside_root() {

@@ -72,8 +72,9 @@ struct DirtyPaths {
 
 impl Tracker {
     pub(crate) fn new(root: PathBuf, backend: Backend, contents: Arc<Contents>) -> Self {
+        let watcher = backend.start().inspect_err(log_no_watcher);
         let watches = Watches {
-            watcher: backend.start(),
+            watcher,
             folders: BTreeSet::new(),
             rule_files: BTreeMap::new(),
         };
@@ -191,6 +192,7 @@ impl Tracker {
                 };
                 let path = RelPath::within(&self.root, path);
                 if RULE_NAMES.map(str::as_bytes).contains(&path.file_name()) {
+                    tracing::debug!("walking the folder of {path}: its ignore rules may differ");
                     dirty.walk.insert(path.parent());
                 }
                 if let Event::Entry(_) = event {
@@ -200,7 +202,9 @@ impl Tracker {
                 }
             });
         }
-        if let Some(reason) = self.pending_rescan {
+        let has_root = dirty.walk.contains(&RelPath::default());
+        let root_reason = has_root.then_some("the root or its ignore rules changed");
+        if let Some(reason) = self.pending_rescan.or(root_reason) {
             match reason {
                 NO_WATCHER => tracing::debug!("walking the whole tree: {reason}"),
                 _ => tracing::info!("walking the whole tree: {reason}"),
@@ -387,6 +391,10 @@ impl Tracker {
     }
 }
 
+fn log_no_watcher(error: &watch::Error) {
+    tracing::warn!("walking the tree for every request from now on: {error}");
+}
+
 fn watch_folder(watches: &Mutex<Watches>, root: &Path, folder: &Path) {
     {
         let mut watches = watches.lock();
@@ -394,7 +402,7 @@ fn watch_folder(watches: &Mutex<Watches>, root: &Path, folder: &Path) {
         if let Ok(watcher) = &mut watches.watcher
             && let Err(error) = watcher.add(folder)
         {
-            tracing::warn!("walking the tree for every request from now on: {error}");
+            log_no_watcher(&error);
             watches.watcher = Err(error);
         }
     }
@@ -420,6 +428,12 @@ pub(crate) fn sweep_in_background(tracker: Weak<Mutex<Tracker>>, view: View) {
         changed.retain(|(path, stamp)| {
             Stamp::at(&root.join(path.as_path())).is_ok_and(|now| now != *stamp)
         });
+        if !changed.is_empty() {
+            tracing::info!(
+                "a sweep found {} files changed since the last sync",
+                changed.len()
+            );
+        }
         let changed = changed.into_iter().map(|(path, _)| path);
         if let Some(tracker) = tracker.upgrade() {
             tracker.lock().swept.extend(changed);

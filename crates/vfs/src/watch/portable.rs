@@ -105,6 +105,9 @@ impl Watcher for Portable {
 
     fn drain(&mut self, on_event: &mut dyn FnMut(Event)) {
         let complete = self.drain_to_cookie(on_event).is_some();
+        if !complete {
+            tracing::warn!("taking file events as lost: the cookie's event did not come");
+        }
         if self.lost.swap(false, Ordering::SeqCst) || !complete {
             on_event(Event::Overflow);
         }
