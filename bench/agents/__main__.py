@@ -14,7 +14,7 @@ from pathlib import Path
 from . import report
 from .clients import CLIENTS, Client
 from .isolation import keep_to_loopback
-from .measure import PASSES, Key, Runs, run_tree, tally
+from .measure import PASSES, Key, Runs, collect_samples, run_tree
 from .model import ScriptedModel
 from .session import Session, Setup, TaskError
 from .tasks import TASKS, Task
@@ -93,11 +93,11 @@ def main() -> None:
     programs = options.programs or build()
     if not options.live:
         keep_to_loopback()
-    # Not /tmp: Codex will not set up its sandbox helper in a home folder there.
+    # The folder is not in /tmp, where Codex will not set up its sandbox helper.
     with tempfile.TemporaryDirectory(prefix="mcp-cli-agents-", dir="/var/tmp") as work:
         version, sessions = run_all(options, client, tasks, programs, Path(work))
 
-    samples = tally(sessions, programs / "count_tokens")
+    samples = collect_samples(sessions, programs / "count_tokens")
     rows = report.summarise(samples, tasks)
     model = "live" if options.live else "scripted"
     title = f"{client.title}, {model} model, {len(tasks)} tasks"

@@ -1,4 +1,4 @@
-"""How to start each client, and how to speak its model's streaming API."""
+"""Starts each client, and speaks its model's streaming API."""
 
 import json
 from abc import ABC, abstractmethod
@@ -13,7 +13,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Outcome:
-    """A session, by the client's own account."""
+    """Holds what the client itself reports of a session."""
 
     answer: str
     turns: int
@@ -40,7 +40,7 @@ class Client(ABC):
 
     @abstractmethod
     def encode(self, call: Call) -> tuple[str, Json]:
-        """The tool's name and arguments, as this client's model would write them."""
+        """Returns the tool's name and arguments, as this client's model would write them."""
 
     @abstractmethod
     def call_events(self, calls: list[tuple[str, Call]]) -> list[Json]: ...
@@ -50,10 +50,10 @@ class Client(ABC):
 
     @abstractmethod
     def tool_results(self, request: Json) -> dict[str, str]:
-        """Each tool's reply in `request`, by call id."""
+        """Returns each tool's reply in `request`, by call id."""
 
     def unwrap(self, reply: str) -> str:
-        """A reply without the client's own header."""
+        """Returns a reply without the client's own header."""
         return reply
 
 
@@ -88,7 +88,7 @@ class Codex(Client):
         events = [json.loads(line) for line in stdout.splitlines()]
         items = [event["item"] for event in events if event["type"] == "item.completed"]
         answers = [item["text"] for item in items if item["type"] == "agent_message"]
-        # Codex does not report model turns, so each call stands for one.
+        # Codex does not report model turns, so each call counts as one.
         calls = sum(
             item["type"] in {"command_execution", "mcp_tool_call", "file_change"} for item in items
         )
@@ -144,7 +144,7 @@ class ClaudeCode(Client):
         }
 
     def arguments(self, prompt: str, baseline: bool) -> list[str]:
-        # With mcp-cli, all that is allowed is what `install` allowed.
+        # With mcp-cli, the client has only the permissions that `install` gave it.
         allowed = ["--allowedTools", "Bash,Edit,Write"] if baseline else []
         return ["-p", prompt, "--output-format", "json", "--permission-mode", "default", *allowed]
 

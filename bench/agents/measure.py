@@ -17,7 +17,7 @@ PASSES = ("baseline", "cold", "warm")
 
 @dataclass
 class Samples:
-    """One task in one pass. Each list has a value for each run."""
+    """Holds the figures of one task in one pass. Each list has a value for each run."""
 
     seconds: list[float] = field(default_factory=list)
     turns: list[float] = field(default_factory=list)
@@ -71,7 +71,7 @@ def _progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
-def tally(sessions: list[tuple[Key, bool, Session]], counter: Path) -> dict[Key, Samples]:
+def collect_samples(sessions: list[tuple[Key, bool, Session]], counter: Path) -> dict[Key, Samples]:
     texts = [_texts(session) for _, _, session in sessions]
     lengths = tokens.count(counter, (text for kinds in texts for kind in kinds for text in kind))
     samples: dict[Key, Samples] = defaultdict(Samples)
@@ -95,7 +95,7 @@ def tally(sessions: list[tuple[Key, bool, Session]], counter: Path) -> dict[Key,
 
 
 def _texts(session: Session) -> list[list[str]]:
-    """What the model was sent, what it said, and what the tools replied."""
+    """Returns what the model was sent, what it said, and what the tools replied."""
     talk = session.conversation
     if talk is None:
         return []

@@ -17,7 +17,7 @@ class Conversation:
 
     script: Script
     requests: list[Json] = field(default_factory=list)
-    # What the model said, and what the tools replied.
+    # These record what the model said, and what the tools replied.
     outputs: list[str] = field(default_factory=list)
     replies: list[str] = field(default_factory=list)
     transcript: list[str] = field(default_factory=list)
@@ -30,7 +30,7 @@ class Conversation:
             calls = self._advance(client, request)
         except StopIteration as end:
             return self._answer(client, end.value)
-        except Exception:  # noqa: BLE001 - any fault of a script fails its task
+        except Exception:  # noqa: BLE001 - any error in a script fails its task
             self.failure = traceback.format_exc()
             return self._answer(client, "The script failed.")
         self.pending = [f"call_{len(self.requests)}_{n}" for n in range(len(calls))]
@@ -77,7 +77,7 @@ class _Handler(BaseHTTPRequestHandler):
         if request.get("tools"):
             events = self.server.conversation.respond(client, request)
         else:
-            # A side request, as for the session's title.
+            # The client also sends side requests, such as one for the session's title.
             events = client.answer_events("ok")
         body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
         self.send_response(200)

@@ -11,7 +11,7 @@ from .tasks import Task, floor
 
 @dataclass(frozen=True)
 class Figure:
-    """The median, least and greatest over the runs of a sum over tasks."""
+    """The median, minimum and maximum, across the runs, of a sum over the tasks."""
 
     median: float
     low: float
@@ -50,7 +50,7 @@ def summarise(samples: dict[Key, Samples], tasks: list[Task]) -> list[Row]:
         return lambda task, name: getattr(samples.get((task.name, name), Samples()), metric)
 
     def above_floor(task: Task, name: str) -> list[float]:
-        # Cold is held to the warm floor, so that starting a daemon counts against it.
+        # The cold pass uses the warm pass's floor, so that starting a daemon counts against it.
         idle = own("execve")(floor(task.tree), "warm" if name == "cold" else name)
         return [count - median(idle) for count in own("execve")(task, name) if idle]
 
@@ -89,7 +89,7 @@ def _markdown(header: Sequence[str], lines: list[list[str]]) -> str:
 
 
 def table(rows: list[Row], samples: dict[Key, Samples]) -> str:
-    """The sums, then each task's medians."""
+    """Returns the sums, and then each task's medians."""
     passes = [name for name in PASSES if any(name in row.figures for row in rows)]
     sums = _markdown(["", *passes], [[row.label, *map(row.cell, passes)] for row in rows])
 
@@ -114,7 +114,7 @@ _WIDTH, _BAR_LEFT, _BAR_WIDTH, _LINE = 620, 120, 360, 18
 
 
 def chart(title: str, rows: list[Row]) -> str:
-    """An SVG with a group of bars for each headline figure."""
+    """Returns an SVG with a group of bars for each headline figure."""
     y = 28
     shapes = [f'<text x="16" y="{y}" font-size="15" font-weight="bold">{escape(title)}</text>']
     for row in (row for row in rows if row.charted):

@@ -21,7 +21,7 @@ class Mcp:
 
 Call = Shell | Mcp
 
-# Yields each turn's calls, is sent their replies, and returns the answer.
+# A script yields each turn's calls, is sent their replies, and returns the answer.
 Script = Generator[list[Call], list[str], str]
 
 

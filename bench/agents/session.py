@@ -90,14 +90,14 @@ class Setup:
                 seconds = time.perf_counter() - start
                 programs = self.trace.read_bytes()[trace_start:].decode().splitlines()
                 outcome = self.client.outcome(stdout)
-                fault = (conversation and conversation.failure) or task.check(outcome.answer, root)
+                error = (conversation and conversation.failure) or task.check(outcome.answer, root)
         finally:
             if task.writes:
                 git(root, "checkout", "-q", "--", ".")
                 git(root, "clean", "-qfdx")
-        if fault:
+        if error:
             transcript = "\n".join(conversation.transcript) if conversation else outcome.answer
-            raise TaskError(f"{transcript}\n\n{task.name} failed in {self.home.name}: {fault}")
+            raise TaskError(f"{transcript}\n\n{task.name} failed in {self.home.name}: {error}")
         return Session(seconds, outcome, conversation, programs)
 
     def _mcp_cli(self, root: Path, *arguments: str, traced: bool = False) -> str:
@@ -105,7 +105,7 @@ class Setup:
 
     def _start(self, command: list[str], cwd: Path, traced: bool) -> str:
         tracer = [sys.executable, "-I", str(Path(__file__).with_name("tracer.py")), str(self.trace)]
-        # Files, not pipes: the tracer stays with a daemon, and would hold a pipe open.
+        # Output goes to files, since the tracer lives on with a daemon and would hold a pipe open.
         with tempfile.TemporaryFile("w+") as stdout, tempfile.TemporaryFile("w+") as stderr:
             process = subprocess.run(
                 tracer + command if traced else command,

@@ -31,12 +31,12 @@ def _texts(value: object) -> Iterator[str]:
 
 
 def request_texts(request: Json) -> list[str]:
-    """The tool definitions, the instructions and the whole history."""
+    """Returns the tool definitions, the instructions and the whole history."""
     return [*map(_compact, request["tools"]), *_texts(request)]
 
 
 def count(counter: Path, texts: Iterable[str]) -> dict[str, int]:
-    """Each text's length in o200k tokens."""
+    """Returns each text's length in o200k tokens."""
     distinct = list(set(texts))
     counts = subprocess.check_output([counter], input=json.dumps(distinct), text=True)
     return dict(zip(distinct, json.loads(counts), strict=True))

@@ -64,7 +64,7 @@ def git(root: Path, *arguments: str) -> str:
 
 
 def make_small_tree(root: Path) -> Path:
-    """A repository of real code that needs no download: part of Python's own library."""
+    """Makes a repository from part of Python's own library, which needs no download."""
 
     def commit(subject: str) -> None:
         git(root, "add", "-A")

@@ -26,7 +26,7 @@ pub fn capture(command: &mut Command) -> Vec<u8> {
         .stdout
 }
 
-/// How many times faster `ours` is.
+/// Returns how many times faster `ours` is than `peer`.
 pub fn speedup(peer: Duration, ours: Duration) -> f64 {
     peer.as_secs_f64() / ours.as_secs_f64()
 }
@@ -35,7 +35,7 @@ pub fn geometric_mean(ratios: &[f64]) -> f64 {
     (ratios.iter().map(|ratio| ratio.ln()).sum::<f64>() / ratios.len() as f64).exp()
 }
 
-/// By the o200k tokenizer.
+/// Counts tokens with the o200k tokenizer.
 pub fn tokens(text: &str) -> usize {
     bpe_openai::o200k_base().count(text)
 }
@@ -49,7 +49,7 @@ pub fn table(headings: &[&str]) {
     );
 }
 
-/// Three significant digits, and the unit that suits.
+/// Formats a time with three significant digits, in a unit that suits it.
 pub fn show_time(duration: Duration) -> String {
     match duration.as_secs_f64() {
         seconds if seconds < 1e-3 => format!("{} µs", significant(seconds * 1e6)),

@@ -29,7 +29,7 @@ def _name_in(header: str) -> str:
 
 
 def shell_hits(reply: str) -> list[Hit]:
-    """From `git grep -p` or `rg`, without line numbers."""
+    """Parses the output of `git grep -p` or `rg`, without line numbers."""
     hits, within = [], ""
     for path, mark, text in re.findall(r"^([\w./-]+\.\w+)([=:])(.*)", reply, re.MULTILINE):
         if mark == "=" or re.match(r"\w.*\(|\s*(async )?def ", text):
@@ -40,7 +40,7 @@ def shell_hits(reply: str) -> list[Hit]:
 
 
 def mcp_hits(reply: str) -> list[Hit]:
-    """From the `grep` tool."""
+    """Parses a reply of the `grep` tool."""
     hits, path, within = [], "", ""
     for line in reply.splitlines():
         if symbol := re.match(r"#(\S+)", line):
@@ -59,7 +59,7 @@ def callers(name: str, hits: list[Hit]) -> list[str]:
 
 
 def changed_functions(diff: str) -> list[str]:
-    """From the hunk headers of a diff."""
+    """Parses the hunk headers of a diff."""
     headers = re.findall(r"^@@.*?@@ (.*)", diff, re.MULTILINE)
     labelled = re.findall(r"#(?:\w+\.)*(\w+)", " ".join(headers))
     return labelled or [_name_in(header) for header in headers]

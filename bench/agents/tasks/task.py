@@ -8,7 +8,7 @@ from pathlib import Path
 from ..script import Script
 from ..trees import Edit
 
-# Takes the answer and the tree, and says what is wrong, if anything.
+# A check takes the answer and the tree, and says what is wrong, if anything.
 Check = Callable[[str, Path], str | None]
 
 

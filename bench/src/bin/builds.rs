@@ -1,4 +1,4 @@
-//! This build against another one, such as the last release, on the same tree.
+//! Compares this build with another one, such as the last release, on the same tree.
 //!
 //! Usage: `bench/run builds [TREE] FOLDER_OF_THE_OTHER_PROGRAMS`
 

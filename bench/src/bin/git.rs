@@ -1,4 +1,4 @@
-//! Status, diff, log and blame over RPC, against the `git` program. Every answer is checked against git's.
+//! Times status, diff, log and blame over RPC against the `git` program, and checks each answer.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -156,7 +156,7 @@ fn after_one_edit(project: &Project, rng: &mut fastrand::Rng) -> Result<()> {
     Ok(())
 }
 
-/// Files that recent commits changed, so that busy files are as likely as they are in real work.
+/// Draws files from recent commits, so that busy files are as likely as they are in real work.
 fn busy_files(project: &Project, rng: &mut fastrand::Rng) -> Result<Vec<String>> {
     let changed = git(project, &["log", "-1000", "--format=", "--name-only"]).1;
     let mut changed: Vec<_> = changed
@@ -175,7 +175,7 @@ fn busy_files(project: &Project, rng: &mut fastrand::Rng) -> Result<Vec<String>>
     Ok(files)
 }
 
-/// The commit of each line.
+/// Returns the commit of each line.
 fn blamed_lines(reply: &Value) -> Vec<String> {
     let hunks = reply["hunks"].as_array().into_iter().flatten();
     let line = |hunk: &Value, end: &str| hunk[end].as_u64().unwrap_or(0);
@@ -270,7 +270,7 @@ fn history(project: &Project, rng: &mut fastrand::Rng) -> Result<()> {
     Ok(())
 }
 
-/// Timed until the reply's last byte, as git is: neither time includes parsing.
+/// Times a call up to the reply's last byte, as git is timed. Neither time includes parsing.
 fn ask(rpc: &mut Rpc, method: &str, params: &Value) -> Result<(Duration, Value)> {
     let (took, frame) = time(|| {
         rpc.send(method, params.clone())

@@ -1,4 +1,4 @@
-//! What a resident language server saves the second agent.
+//! Measures what a resident language server saves the second agent.
 //!
 //! Each agent is a new bridge that asks for references until the answer is exact.
 //! The project is loaded once beforehand, so that the first agent pays for a server's
@@ -66,7 +66,7 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// The last line of the reply.
+/// Returns the last line of the first exact reply.
 fn first_exact_answer(project: &Project, target: &str) -> Result<String> {
     let mut agent = project.bridge(&[]);
     loop {

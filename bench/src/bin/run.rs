@@ -1,4 +1,4 @@
-//! What `run` costs: tokens against raw output, time against a bare spawn, and memory.
+//! Measures what `run` costs: tokens against raw output, time against a bare spawn, and memory.
 //!
 //! Needs `cargo` and `pytest` on PATH.
 

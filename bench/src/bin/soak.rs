@@ -1,4 +1,4 @@
-//! Eight agents on one daemon, under outside edits, branch switches and kills.
+//! Runs eight agents on one daemon, under outside edits, branch switches and kills.
 //!
 //! At quiet points, answers are checked against `rg` and `git`, and every
 //! acknowledged edit must be on disk exactly once. Kills stop after five minutes,
@@ -32,8 +32,8 @@ struct Args {
 
 struct Soak {
     project: Project,
-    /// Agents hold it for each call; a quiet point takes it from them.
-    floor: RwLock<()>,
+    /// Each agent holds this for reading during a call, so that a writer can pause them all.
+    pause_lock: RwLock<()>,
     is_over: AtomicBool,
     acknowledged: Mutex<Vec<String>>,
     calls: AtomicU64,
@@ -68,7 +68,7 @@ impl Soak {
         project.write("ledger", "end\n");
         let soak = Self {
             project,
-            floor: RwLock::new(()),
+            pause_lock: RwLock::new(()),
             is_over: false.into(),
             acknowledged: Mutex::default(),
             calls: 0.into(),
@@ -78,7 +78,7 @@ impl Soak {
         soak
     }
 
-    /// The anchor moves about in a file that is replaced whole, so at every moment it stands exactly once.
+    /// Moves the anchor within its file. The file is replaced whole, so it always holds it once.
     fn move_anchor(&self, rng: &mut Rng) {
         let (before, after) = (source(rng).repeat(rng.usize(..4)), source(rng));
         self.project.write(
@@ -96,7 +96,7 @@ impl Soak {
         let mut bridge = self.project.bridge(&[]);
         for step in (0..).take_while(|_| !self.is_over.load(Relaxed)) {
             std::thread::sleep(Duration::from_millis(rng.u64(..40)));
-            let _speaking = self.floor.read().unwrap();
+            let _running = self.pause_lock.read().unwrap();
             let symbol = format!("{}_{}", WORDS[rng.usize(..WORDS.len())], rng.u32(..500));
             let entry = format!("agent {name} step {step}");
             let (tool, arguments, expected) = match rng.u8(..8) {
@@ -126,7 +126,7 @@ impl Soak {
             };
             let reply = bridge.tool(tool, arguments);
             self.calls.fetch_add(1, Relaxed);
-            // What the bridge rightly says when kills hit a write, or each try of a read.
+            // The bridge rightly says these when a kill interrupts a write, or every try of a read.
             let was_killed = ["outcome is unknown", "times in a row"]
                 .iter()
                 .any(|words| reply.text.contains(words));
@@ -240,10 +240,10 @@ impl Soak {
     }
 }
 
-/// The daemon at a quiet point.
+/// Holds the daemon's figures at a quiet point.
 struct Sample {
     pid: u32,
-    /// Its anonymous memory, then each of `CACHES`.
+    /// The first size is its anonymous memory, and the rest are those of `CACHES`.
     bytes: Vec<u64>,
     descriptors: usize,
 }
@@ -317,7 +317,7 @@ fn main() {
                 .iter_mut()
                 .zip(soak.storm(&mut rng, may_kill))
                 .for_each(|(total, done)| *total += done);
-            let _quiet = soak.floor.write().unwrap();
+            let _quiet = soak.pause_lock.write().unwrap();
             soak.check(&mut rng);
             checks += 1;
             samples.extend((!may_kill).then(|| Sample::of(&soak.project)));

@@ -1,4 +1,4 @@
-//! `#name` and labelled `grep` on the kernel, through a daemon whose index is ready.
+//! Measures `#name` and labelled `grep` on the kernel, through a daemon whose index is ready.
 
 use std::fs;
 use std::path::Path;
@@ -14,7 +14,7 @@ use testkit::{Project, Rpc, json};
 use crate::oracles::Corpus;
 
 const SAMPLED_NAMES: usize = 20;
-/// The hard case: each stands in thousands of files.
+/// These names are the hard case, since each occurs in thousands of files.
 const COMMON_NAMES: [&str; 5] = ["kmalloc", "kfree", "mutex_lock", "printk", "copy_from_user"];
 const SAMPLED_PATTERNS: usize = 40;
 const HITS: usize = 50;
@@ -77,7 +77,7 @@ fn names(project: &Project, rpc: &mut Rpc, title: &str, names: &[&str]) -> Resul
         repeated.push(median_time(REPEATS, read));
         peer.push(time(|| capture(project.command("rg").args(["-w", name]))).0);
     }
-    // The peer at its best: every scan costs about the same, so each is given the median or less.
+    // Every ripgrep scan costs about the same, so each is credited with the median time or less.
     let typical = median(peer.clone());
     let ratios = |ours: &[Duration]| {
         Vec::from_iter(

@@ -1,4 +1,4 @@
-//! Symbols: outlines against other parsers, `#name` against ripgrep, and the tokens of labels.
+//! Compares outlines with other parsers' and `#name` with ripgrep, and counts the tokens of labels.
 
 mod lookups;
 mod oracles;

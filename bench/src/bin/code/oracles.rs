@@ -1,4 +1,4 @@
-//! What other parsers say the symbols are.
+//! Gets the expected symbols from other parsers.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -73,7 +73,7 @@ pub fn kernel_functions(kernel: &Path) -> Result<Corpus> {
     from_table(&stdout_of(&mut ctags)?)
 }
 
-/// The `src` folder of each package that this workspace depends on.
+/// Reads the `src` folder of each package that this workspace depends on.
 pub fn rust_dependencies() -> Result<Corpus> {
     let mut cargo = Command::new("cargo");
     cargo.args([

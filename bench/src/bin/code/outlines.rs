@@ -13,30 +13,30 @@ use crate::oracles::{Corpus, Expected};
 
 const LARGE_FILE_LINES: usize = 1000;
 const REPEATS: u32 = 20;
-/// How many of a corpus's large files are also outlined through a daemon.
+/// This many of a corpus's large files are also outlined through a daemon.
 const FILES_OVER_RPC: usize = 40;
 
-/// What it takes for a symbol to count as found.
+/// Says what must agree for a symbol to count as found.
 #[derive(Clone, Copy)]
 pub enum Agreement {
-    /// The name, the first line and the last line.
+    /// The name, the first line and the last line must agree.
     Range,
-    /// The name and the line that it stands on.
+    /// The name and its line must agree.
     Name,
 }
 
 #[derive(Default)]
-struct Tally {
+struct Score {
     expected: usize,
     misses: Vec<String>,
-    /// Found with the right lines, but under a macro's argument where the oracle names the macro.
+    /// These have the right lines, but are named after a macro's argument instead of the macro.
     renamed: usize,
     definitions: usize,
-    /// Definitions on a line that the project-wide lookup takes for a mere use.
-    screened_out: Vec<String>,
-    /// For each large file, its folded size over its whole size.
+    /// The project-wide lookup takes the lines of these definitions for mere uses.
+    prefiltered_out: Vec<String>,
+    /// Holds each large file's folded size, divided by its whole size.
     fold_ratios: Vec<f64>,
-    /// For each large file, the time of its first outline over that of a repeated one.
+    /// Holds each large file's time for a first outline, divided by that for a repeated one.
     repeat_speedups: Vec<f64>,
 }
 
@@ -51,34 +51,34 @@ pub fn report(corpora: &[(&str, &Corpus, Agreement)], list_misses: bool) -> Resu
         "The same over RPC",
     ]);
     for &(title, corpus, agreement) in corpora {
-        let tally = compare(corpus, agreement);
-        let percent = |part: usize| format!("{:.3}%", 100.0 * part as f64 / tally.expected as f64);
-        let found = tally.expected - tally.misses.len();
-        let renamed = if tally.renamed > 0 {
+        let score = compare(corpus, agreement);
+        let percent = |part: usize| format!("{:.3}%", 100.0 * part as f64 / score.expected as f64);
+        let found = score.expected - score.misses.len();
+        let renamed = if score.renamed > 0 {
             format!(
                 " ({} with those named otherwise)",
-                percent(found + tally.renamed)
+                percent(found + score.renamed)
             )
         } else {
             String::new()
         };
         println!(
             "| {title} | {} | {}{renamed} | {} of {} | {:.0}% | {} | {} |",
-            tally.expected,
+            score.expected,
             percent(found),
-            tally.screened_out.len(),
-            tally.definitions,
-            100.0 * median(tally.fold_ratios.clone()),
-            show_ratio(median(tally.repeat_speedups.clone())),
+            score.prefiltered_out.len(),
+            score.definitions,
+            100.0 * median(score.fold_ratios.clone()),
+            show_ratio(median(score.repeat_speedups.clone())),
             show_ratio(repeat_speedup_over_rpc(corpus)?),
         );
         if list_misses {
-            tally
+            score
                 .misses
                 .iter()
                 .for_each(|miss| eprintln!("missed {miss}"));
-            tally
-                .screened_out
+            score
+                .prefiltered_out
                 .iter()
                 .for_each(|line| eprintln!("passed over {line}"));
         }
@@ -86,7 +86,7 @@ pub fn report(corpora: &[(&str, &Corpus, Agreement)], list_misses: bool) -> Resu
     Ok(())
 }
 
-/// The median over large files, each time including the socket, the file's read and the JSON.
+/// Returns the median over large files. Each time includes the socket, the read and the JSON.
 fn repeat_speedup_over_rpc(corpus: &Corpus) -> Result<f64> {
     let project = Project::new();
     let mut paths: Vec<_> = corpus.keys().collect();
@@ -119,7 +119,7 @@ fn repeat_speedup_over_rpc(corpus: &Corpus) -> Result<f64> {
     Ok(median(ratios.collect::<Result<_>>()?))
 }
 
-fn compare(corpus: &Corpus, agreement: Agreement) -> Tally {
+fn compare(corpus: &Corpus, agreement: Agreement) -> Score {
     let syntax = Syntax::new(None);
     let files: Vec<_> = corpus.iter().collect();
     let tallies = parallel::map(&files, |(path, expected)| {
@@ -127,26 +127,26 @@ fn compare(corpus: &Corpus, agreement: Agreement) -> Tally {
     });
     tallies
         .into_iter()
-        .fold(Tally::default(), |mut total, tally| {
-            total.expected += tally.expected;
-            total.renamed += tally.renamed;
-            total.definitions += tally.definitions;
-            total.misses.extend(tally.misses);
-            total.screened_out.extend(tally.screened_out);
-            total.fold_ratios.extend(tally.fold_ratios);
-            total.repeat_speedups.extend(tally.repeat_speedups);
+        .fold(Score::default(), |mut total, score| {
+            total.expected += score.expected;
+            total.renamed += score.renamed;
+            total.definitions += score.definitions;
+            total.misses.extend(score.misses);
+            total.prefiltered_out.extend(score.prefiltered_out);
+            total.fold_ratios.extend(score.fold_ratios);
+            total.repeat_speedups.extend(score.repeat_speedups);
             total
         })
 }
 
-fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreement) -> Tally {
+fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreement) -> Score {
     let text = String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
     let lines = Lines::new(&text);
     let started = Instant::now();
     let outline = syntax.outline(path, &text).unwrap_or_default();
     let first_parse = started.elapsed();
 
-    let mut tally = Tally {
+    let mut score = Score {
         expected: expected.len(),
         ..Default::default()
     };
@@ -159,8 +159,8 @@ fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreemen
         if !placed.iter().any(|symbol| symbol.name == wanted.name) {
             let is_argument =
                 |it: &&Symbol| text[..it.name_offset].ends_with(&format!("{}(", wanted.name));
-            tally.renamed += usize::from(placed.iter().any(is_argument));
-            tally.misses.push(format!(
+            score.renamed += usize::from(placed.iter().any(is_argument));
+            score.misses.push(format!(
                 "{}:{}-{} {}",
                 path.display(),
                 wanted.first,
@@ -174,10 +174,10 @@ fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreemen
         .iter()
         .filter(|symbol| symbol.kind.is_definition())
     {
-        tally.definitions += 1;
+        score.definitions += 1;
         let line = lines.get(symbol.name_line);
         if !may_define(path, line, &symbol.name) {
-            tally.screened_out.push(format!(
+            score.prefiltered_out.push(format!(
                 "{}:{} {}: {line}",
                 path.display(),
                 symbol.name_line,
@@ -187,14 +187,14 @@ fn file(syntax: &Syntax, path: &Path, expected: &[Expected], agreement: Agreemen
     }
     if lines.count() >= LARGE_FILE_LINES {
         let folded = render(&lines, &fold(&lines, &outline, Detail::Signatures, &[]));
-        tally
+        score
             .fold_ratios
             .push(folded.len() as f64 / text.len() as f64);
         let started = Instant::now();
         (0..REPEATS).for_each(|_| drop(std::hint::black_box(syntax.outline(path, &text))));
-        tally
+        score
             .repeat_speedups
             .push(first_parse.div_duration_f64(started.elapsed() / REPEATS));
     }
-    tally
+    score
 }

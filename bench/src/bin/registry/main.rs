@@ -1,4 +1,4 @@
-//! `folder.yaml` tools: the time that a confined call takes, and the tokens that tools cost.
+//! Measures the time of a confined call of a `folder.yaml` tool, and the tokens that tools cost.
 
 mod speed;
 mod tasks;

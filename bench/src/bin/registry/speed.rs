@@ -1,4 +1,4 @@
-//! A confined call against a bare spawn of the same `sh -c`, taken in turns.
+//! Times a confined call against a bare spawn of the same `sh -c`, taken in turns.
 
 use std::time::Duration;
 

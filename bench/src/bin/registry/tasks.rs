@@ -3,9 +3,9 @@
 pub struct Task {
     pub kind: &'static str,
     pub question: &'static str,
-    /// An endpoint and its input, one call a turn.
+    /// Each call is an endpoint with its input, and takes one turn.
     pub calls: &'static [(&'static str, Option<&'static str>)],
-    /// Must stand in the last result.
+    /// The last result must contain this text.
     pub evidence: &'static str,
     pub answer: &'static str,
 }

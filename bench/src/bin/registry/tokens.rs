@@ -1,4 +1,4 @@
-//! The tokens of the users example, as native, unified and mounted tools and on the official SDK.
+//! Counts the tokens of the users example as native, unified and mounted tools, and on the SDK.
 //!
 //! The model is scripted; the calls are real. A task costs what a model is billed for: on each
 //! turn, the definitions and the conversation so far, and then what it says.
@@ -22,13 +22,13 @@ enum Interface<'a> {
     Sdk(Bridge),
 }
 
-/// The loopback API and the mount, until dropped.
-struct Stage {
+/// Keeps the loopback API and the mount running until it is dropped.
+struct Fixture {
     api: Child,
     project: Project,
 }
 
-impl Drop for Stage {
+impl Drop for Fixture {
     fn drop(&mut self) {
         self.project.cli(&["unmount", MOUNT]);
         self.api.kill().and_then(|()| self.api.wait()).ok();
@@ -46,7 +46,7 @@ pub fn report(python: &str) -> Result<()> {
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()?;
-    let mut stage = Stage { api, project };
+    let mut stage = Fixture { api, project };
     let output = stage.api.stdout.take().context("the API has no output")?;
     let url = BufReader::new(output)
         .lines()
@@ -168,7 +168,7 @@ fn as_sent(_server: &str, tool: &Value) -> Value {
     tool.clone()
 }
 
-/// What a client passes on to the model: not the SDK's output schema.
+/// Returns what a client passes on to the model, which leaves out the SDK's output schema.
 fn as_shown(_server: &str, tool: &Value) -> Value {
     json!({"name": tool["name"], "description": tool["description"], "input_schema": tool["inputSchema"]})
 }
@@ -184,7 +184,7 @@ fn as_prefixed(server: &str, tool: &Value) -> Value {
 }
 
 impl Interface<'_> {
-    /// The tokens that tell a model of the users tools.
+    /// Counts the tokens that tell a model of the users tools.
     fn preamble(&mut self, render: Render) -> usize {
         let (bridge, server, prefix) = match self {
             Self::Sdk(bridge) => (bridge, "users", ""),
@@ -221,7 +221,7 @@ impl Interface<'_> {
         )
     }
 
-    /// What the model says to make the call, and what it gets back.
+    /// Returns what the model says to make the call, and what it gets back.
     fn call(&mut self, endpoint: &str, input: Option<&str>) -> (Value, String) {
         let mut arguments = input.map_or(json!({}), |input| json!({"input": input}));
         let (bridge, name) = match self {
@@ -247,7 +247,7 @@ impl Interface<'_> {
         )
     }
 
-    /// The task's cost, and its last result.
+    /// Returns the task's cost, and its last result.
     fn perform(&mut self, task: &Task, render: Render) -> (usize, String) {
         let mut context = self.preamble(render) + tokens(task.question);
         let (mut billed, mut last) = (0, String::new());

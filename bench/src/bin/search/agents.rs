@@ -1,4 +1,4 @@
-//! Eight agents searching at once.
+//! Measures eight agents that search at once.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! The index's size, time and memory, and how they grow with the tree.
+//! Measures the index's size, time and memory, and how they grow with the tree.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -83,7 +83,7 @@ pub fn report_memory(project: &Project) {
     );
 }
 
-/// The whole tree against a copy of every tenth file.
+/// Compares the whole tree with a copy of every tenth file.
 pub fn scaling(whole: &Project, files: &[PathBuf], rng: &mut Rng) {
     let tenth = Project::new();
     let sample: Vec<_> = files.iter().step_by(10).cloned().collect();

@@ -1,4 +1,4 @@
-//! Search, the index and reads, against ripgrep, `git grep`, tgrep and `cat`.
+//! Measures search, the index and reads against ripgrep, `git grep`, tgrep and `cat`.
 
 mod agents;
 mod index;

@@ -14,7 +14,7 @@ fn request(pattern: &str) -> Value {
     json!({"pattern": pattern, "mode": "files", "limit": 1_000_000, "cache": false})
 }
 
-/// From sending the request to holding the whole reply, as a peer is timed to the end of its output.
+/// Times a search until its whole reply is in, as a peer is timed to the end of its output.
 pub fn search(rpc: &mut Rpc, pattern: &str) -> (Duration, Counts) {
     let params = request(pattern);
     let (took, reply) = time(|| {
@@ -34,7 +34,7 @@ fn check(peers: &Peers, pattern: &str, ours: &Counts, plain: &Counts) {
     );
 }
 
-/// The median of as many runs as fit in a moment, and three at least.
+/// Returns the median of as many runs as fit in a moment, and of three at least.
 fn repeated(first: Duration, mut run: impl FnMut() -> Duration) -> Duration {
     median(
         (0..(speedup(Duration::from_millis(200), first) as usize).clamp(3, 51))

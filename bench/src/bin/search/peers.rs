@@ -1,4 +1,4 @@
-//! The other programs, each asked for per-file counts.
+//! Runs the programs that search is compared with, and asks each for per-file counts.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -41,7 +41,7 @@ impl<'a> Peers<'a> {
             .to_owned()
     }
 
-    /// Absolute paths, sorted.
+    /// Returns the absolute paths of the tree's files, sorted.
     pub fn files(&self) -> Vec<PathBuf> {
         let listed = capture(self.project.command(&self.rg).args(FILE_SET).arg("--files"));
         let mut files: Vec<_> = String::from_utf8_lossy(&listed)
@@ -69,7 +69,7 @@ impl<'a> Peers<'a> {
         )
     }
 
-    /// What our hits are defined as. It differs from the timed run only at a CR.
+    /// Returns the hits that ours must equal. They differ from the timed run's only at a CR.
     pub fn ripgrep_crlf(&self, pattern: &str) -> Counts {
         counted(
             self.project
@@ -89,7 +89,7 @@ impl<'a> Peers<'a> {
     }
 }
 
-/// tgrep with its server running, which is its fastest form.
+/// Runs tgrep with its server, which is its fastest form.
 pub struct Tgrep<'a> {
     project: &'a Project,
     program: &'a Path,
@@ -115,7 +115,7 @@ impl<'a> Tgrep<'a> {
         wait_until("tgrep serves", || {
             project.scratch.join("tgrep/serve.json").exists()
         });
-        // It goes over the tree once more after it starts.
+        // The server goes over the tree once more after it starts.
         std::thread::sleep(Duration::from_secs(5));
         Self {
             project,
@@ -175,7 +175,7 @@ pub fn counts_of(result: &Value) -> Counts {
         .collect()
 }
 
-/// The hits in `truth` that `found` lacks.
+/// Counts the hits in `truth` that `found` lacks.
 pub fn missed(truth: &Counts, found: &Counts) -> u64 {
     truth
         .iter()

@@ -1,4 +1,4 @@
-//! A warm read against a spawned `cat`, and the processes that calls start.
+//! Times a warm read against a spawned `cat`, and counts the processes that calls start.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -33,7 +33,7 @@ pub fn report(project: &Project, files: &[PathBuf]) {
     // An absolute program and no working directory let std use posix_spawn, the quickest way.
     let mut cat = Command::new("/bin/cat");
     cat.arg(file).env_clear();
-    // Like the command, a request is made up only once.
+    // Each request is built only once, as the command is.
     let request = |method, params| {
         json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string()
     };
@@ -84,7 +84,8 @@ pub fn report(project: &Project, files: &[PathBuf]) {
     );
 }
 
-/// Under strace: a bridge, the daemon that it starts, and one call more than `calls` of each kind.
+/// Counts the `execve` calls of a bridge and its daemon, which serve `calls + 1` calls of each
+/// kind.
 fn count_execve(calls: usize) -> i64 {
     let project = Project::with_files(&[("a.rs", "fn main() {}\n")]);
     let trace = project.scratch.join("trace");

@@ -1,4 +1,4 @@
-//! Patterns drawn at random from the tree, which nobody can have tuned on.
+//! Draws patterns at random from the tree, so that nobody can have tuned for them.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use fastrand::Rng;
 use regex::{Regex, escape};
 
-/// Matches of `shape` from `count` random files, one from each. A text is as likely as it is frequent.
+/// Draws one match of `shape` from each of `count` random files, so frequent texts are likelier.
 fn draw(
     files: &[PathBuf],
     rng: &mut Rng,
@@ -31,7 +31,7 @@ fn draw(
     drawn
 }
 
-/// Names of several words, as an agent looks them up.
+/// Draws names of several words, such as an agent looks up.
 pub fn identifiers(files: &[PathBuf], rng: &mut Rng, count: usize) -> Vec<String> {
     draw(
         files,
@@ -42,7 +42,7 @@ pub fn identifiers(files: &[PathBuf], rng: &mut Rng, count: usize) -> Vec<String
     )
 }
 
-/// Equal numbers of words, phrases, and four kinds of regex made from calls and names.
+/// Draws equal numbers of words, phrases, and four kinds of regex made from calls and names.
 pub fn common(files: &[PathBuf], rng: &mut Rng, count: usize) -> Vec<String> {
     const NAME: &str = r"(?-u)\b[a-z]{3,}(?:_[a-z]{3,})+\b";
     let each = count / 6;
