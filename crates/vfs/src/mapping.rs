@@ -44,8 +44,7 @@ impl Mapping {
     }
 
     /// Runs `read` on the bytes, which only this thread may touch. Returns `None` if the file
-    /// shrank, and the mapping is then useless. Another process may change the bytes meanwhile, so
-    /// `read` must copy them before it validates them.
+    /// shrank, and the mapping is then useless.
     ///
     /// Another process may change the bytes meanwhile, so `read` must copy before it validates.
     pub fn with<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Option<T> {
