@@ -1,6 +1,5 @@
-//! A running command, as its caller holds it.
+//! The caller's handle on a running command.
 
-use std::fmt;
 use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::AsFd;
@@ -10,76 +9,17 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, retry_on_intr};
-use serde::{Deserialize, Serialize};
 
-use crate::wire::{self, SupervisorMessage};
-use crate::{Error, Result};
+use crate::wire;
+use crate::{Error, Exit, Result};
 
-/// Why a command ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum ExitCause {
-    Finished,
-    TimedOut,
-    Killed,
-}
-
-/// Known only once every process of the tree is gone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Exit {
-    pub code: Option<i32>,
-    pub signal: Option<i32>,
-    pub cause: ExitCause,
-    /// The command finished with processes still in the background, and they were ended.
-    pub left_processes: bool,
-}
-
-impl Exit {
-    pub fn success(&self) -> bool {
-        self.cause == ExitCause::Finished && self.code == Some(0)
-    }
-
-    pub fn timed_out(&self) -> bool {
-        self.cause == ExitCause::TimedOut
-    }
-}
-
-impl fmt::Display for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.cause {
-            ExitCause::Finished => {}
-            ExitCause::TimedOut => f.write_str("timed out, ")?,
-            ExitCause::Killed => f.write_str("killed, ")?,
-        }
-        match (self.code, self.signal) {
-            (Some(code), _) => write!(f, "exit {code}"),
-            (None, Some(signal)) => write!(f, "signal {signal}{}", signal_name(signal)),
-            (None, None) => f.write_str("status unknown"),
-        }
-    }
-}
-
-fn signal_name(signal: i32) -> &'static str {
-    match signal {
-        libc::SIGABRT => " (SIGABRT)",
-        libc::SIGBUS => " (SIGBUS)",
-        libc::SIGFPE => " (SIGFPE)",
-        libc::SIGILL => " (SIGILL)",
-        libc::SIGINT => " (SIGINT)",
-        libc::SIGKILL => " (SIGKILL)",
-        libc::SIGPIPE => " (SIGPIPE)",
-        libc::SIGSEGV => " (SIGSEGV)",
-        libc::SIGSYS => " (SIGSYS)",
-        libc::SIGTERM => " (SIGTERM)",
-        _ => "",
-    }
-}
-
-/// Ends a command's tree from any thread. Harmless once it has ended.
+/// Kills a command's process tree from any thread. Using it after the command has ended is
+/// harmless.
 #[derive(Clone, Debug)]
 pub struct Killer(Arc<UnixStream>);
 
 impl Killer {
-    /// SIGTERM to every process now, SIGKILL a second later. Does not wait.
+    /// Sends SIGTERM to every process now, and SIGKILL a second later. It returns without waiting.
     pub fn kill(&self) {
         // To the supervisor, this looks the same as the death of its caller.
         let _ = self.0.shutdown(Shutdown::Write);
@@ -93,39 +33,23 @@ pub struct Output {
     pub stderr: Vec<u8>,
 }
 
-/// Dropping it ends the whole tree, without waiting.
+/// A running command. Dropping it kills the whole process tree, without waiting.
 #[derive(Debug)]
 pub struct Child {
     pub stdin: Option<PipeWriter>,
     pub stdout: Option<PipeReader>,
     pub stderr: Option<PipeReader>,
-    supervisor: Arc<UnixStream>,
-    supervisor_pid: Option<i32>,
-    exit: Option<Exit>,
+    pub(crate) supervisor: Arc<UnixStream>,
+    pub(crate) supervisor_pid: Option<i32>,
+    pub(crate) exit: Option<Exit>,
 }
 
 impl Child {
-    pub(crate) fn new(supervisor: UnixStream, supervisor_pid: Option<i32>) -> Self {
-        Self {
-            stdin: None,
-            stdout: None,
-            stderr: None,
-            supervisor: Arc::new(supervisor),
-            supervisor_pid,
-            exit: None,
-        }
-    }
-
     pub fn killer(&self) -> Killer {
         Killer(Arc::clone(&self.supervisor))
     }
 
-    /// See [`Killer::kill`].
-    pub fn kill(&self) {
-        self.killer().kill();
-    }
-
-    /// The resident memory of the whole tree, in bytes. `None` once it has ended, and on macOS.
+    /// Returns the whole tree's resident memory in bytes, or `None` after its end and on macOS.
     pub fn memory(&self) -> Option<u64> {
         let ended = self.exit.is_some() || is_readable(&self.supervisor, Duration::ZERO);
         crate::os::tree_memory(self.supervisor_pid.filter(|_| !ended)?)
@@ -136,13 +60,11 @@ impl Child {
         if let Some(exit) = self.exit {
             return Ok(exit);
         }
-        match wire::receive(&self.supervisor).map_err(Error::Lost)? {
-            SupervisorMessage::Ended(exit) => Ok(*self.exit.insert(exit)),
-            other => Err(Error::Lost(io::Error::other(format!("got {other:?}")))),
-        }
+        let exit = wire::receive(&self.supervisor).map_err(Error::Lost)?;
+        Ok(*self.exit.insert(exit))
     }
 
-    /// The exit, if the tree is gone by now.
+    /// Returns the exit status if the whole tree has ended, without waiting.
     pub fn try_wait(&mut self) -> Result<Option<Exit>> {
         if self.exit.is_none() && !is_readable(&self.supervisor, Duration::ZERO) {
             return Ok(None);
@@ -236,7 +158,7 @@ impl Child {
 
 impl Drop for Child {
     fn drop(&mut self) {
-        self.kill();
+        self.killer().kill();
     }
 }
 

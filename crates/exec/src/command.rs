@@ -1,14 +1,13 @@
 //! The description of one command.
 
 use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::Profile;
 
-/// Where a standard stream leads.
 #[derive(Debug, Default)]
 pub enum Stdio {
     #[default]
@@ -18,7 +17,8 @@ pub enum Stdio {
     Fd(OwnedFd),
 }
 
-/// Nothing is inherited: the environment starts empty, the folder at `/`, the streams at null.
+/// A command inherits nothing: its environment starts empty, its folder at `/` and its streams at
+/// null.
 #[derive(Debug)]
 pub struct Command {
     pub(crate) program: OsString,
@@ -46,11 +46,6 @@ impl Command {
         }
     }
 
-    /// `/bin/sh -c script`.
-    pub fn shell(script: impl AsRef<OsStr>, profile: Profile) -> Self {
-        Self::new("/bin/sh", profile).args([OsStr::new("-c"), script.as_ref()])
-    }
-
     pub fn args(mut self, args: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         self.args.extend(args.into_iter().map(Into::into));
         self
@@ -61,13 +56,13 @@ impl Command {
         self
     }
 
-    pub fn envs(
-        self,
-        variables: impl IntoIterator<Item = (impl Into<OsString>, impl Into<OsString>)>,
+    pub fn envs<K: Into<OsString>, V: Into<OsString>>(
+        mut self,
+        variables: impl IntoIterator<Item = (K, V)>,
     ) -> Self {
-        variables
-            .into_iter()
-            .fold(self, |command, (name, value)| command.env(name, value))
+        self.env
+            .extend(variables.into_iter().map(|(k, v)| (k.into(), v.into())));
+        self
     }
 
     pub fn cwd(mut self, folder: impl Into<PathBuf>) -> Self {
@@ -87,8 +82,9 @@ impl Command {
         self
     }
 
-    pub fn stdin(mut self, stream: Stdio) -> Self {
-        self.streams[0] = stream;
+    /// Pipes stdin, stdout and stderr.
+    pub fn piped(mut self) -> Self {
+        self.streams = [Stdio::Piped, Stdio::Piped, Stdio::Piped];
         self
     }
 

@@ -1,3 +1,5 @@
+//! The reasons why a command or a job could not be run or followed.
+
 use std::io;
 use std::path::{Path, PathBuf};
 

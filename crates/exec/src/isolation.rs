@@ -2,25 +2,15 @@
 
 use std::fmt;
 
-use serde::{Deserialize, Serialize};
+use crate::Level;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Level {
-    /// Namespaces, Landlock and seccomp; on macOS, a `sandbox-exec` profile.
-    Full,
-    /// Landlock and seccomp without namespaces.
-    Partial,
-    /// Only timeouts and resource limits.
-    Unconfined,
-}
-
-/// The outcome of really trying the sandbox. `Display` gives one line, fit for a report.
+/// The isolation that a trial of the sandbox achieved. `Display` describes it in one line.
 #[derive(Clone, Debug)]
 pub struct Isolation {
     pub level: Level,
-    /// Why the level is not [`Level::Full`].
+    /// This says why the level is not [`Level::Full`].
     pub reason: Option<String>,
-    /// What a policy promises and this level does not deliver.
+    /// Each entry names a promise of the policy that this level does not keep.
     pub limitations: Vec<&'static str>,
 }
 

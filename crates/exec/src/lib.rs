@@ -9,12 +9,14 @@
 //!   `main` must begin with [`run_launcher_if_asked`].
 //! - No process outlives its [`Child`]. The supervisor ends the whole tree when the command
 //!   exits, when its time is up, and when the caller hangs up or dies.
-//! - A command runs under its whole [`Profile`], less what [`Isolation::limitations`] lists, or not at all.
+//! - A command runs under its whole [`Profile`], less [`Isolation::limitations`], or not at all.
 
 mod child;
 mod command;
 mod digest;
 mod error;
+mod exit;
+pub mod fd_passing;
 mod isolation;
 mod jobs;
 mod launcher;
@@ -35,15 +37,16 @@ mod seatbelt;
 #[cfg(target_os = "macos")]
 use macos as os;
 
-pub use child::{Child, Exit, ExitCause, Killer, Output};
+pub use child::{Child, Killer, Output};
 pub use command::{Command, Stdio};
 pub use digest::Digest;
 pub use error::{Error, Result};
-pub use isolation::{Isolation, Level};
+pub use exit::{Exit, ExitCause};
+pub use isolation::Isolation;
 pub use jobs::{Job, JobOutcome, Jobs, ReplyStore};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
-pub use profile::{Limits, Network, Profile};
+pub use profile::{Level, Limits, Network, Profile};
 pub use project::{ProjectCommands, ProtectedSnapshot, hints, remove_abandoned_temp_folders};
 pub use sandbox::Sandbox;
 

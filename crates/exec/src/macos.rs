@@ -6,17 +6,15 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 
 use rustix::io::fcntl_dupfd_cloexec;
-use rustix::net::SendFlags;
 use rustix::process::{Pid, Signal, getpid, kill_process_group, test_kill_process_group};
 
 use crate::launcher::sys::{Forked, exit};
 use crate::plan::Plan;
-use crate::wire::{LauncherKind, StepResult, SupervisorMessage};
+use crate::wire::{LauncherKind, SpawnError, StepResult};
 use crate::{Level, Profile, seatbelt};
 
 pub(crate) const MECHANISM: &str = "sandbox-exec";
 pub(crate) const LEVELS: &[Level] = &[Level::Full];
-pub(crate) const SEND_FLAGS: SendFlags = SendFlags::empty();
 
 pub(crate) fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
@@ -54,7 +52,7 @@ pub(crate) fn map_ids(_: LauncherKind, _launcher: u32) -> StepResult {
     Ok(())
 }
 
-/// Tries a profile out: one cannot be applied inside another sandbox.
+/// Tests a profile, because none can be applied inside another sandbox.
 pub(crate) fn prepare_launcher(kind: LauncherKind) -> StepResult {
     if kind.level == Level::Unconfined {
         return Ok(());
@@ -79,11 +77,10 @@ pub(crate) fn fork(_: LauncherKind) -> io::Result<Forked> {
     Forked::from_return_value(unsafe { libc::fork() }.into())
 }
 
-/// Runs `exec` in a new process. It returns only to say why it failed.
-pub(crate) fn spawn(exec: &mut dyn FnMut() -> SupervisorMessage) -> Result<Pid, SupervisorMessage> {
+/// Runs `exec` in a new process. `exec` returns only if it fails, with the reason.
+pub(crate) fn spawn(exec: &mut dyn FnMut() -> SpawnError) -> Result<Pid, SpawnError> {
     const ABOVE_PASSED_FDS: c_int = 32;
-    let failed =
-        |error: io::Error| SupervisorMessage::SetupFailed(format!("fork the command: {error}"));
+    let failed = |error: io::Error| SpawnError::Setup(format!("fork the command: {error}"));
     let (mut reader, low) = io::pipe().map_err(failed)?;
     let writer = fcntl_dupfd_cloexec(low, ABOVE_PASSED_FDS).map_err(|e| failed(e.into()))?;
     // SAFETY: a supervisor has a single thread.

@@ -14,7 +14,7 @@ use crate::{Network, Profile};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Access {
     Read,
-    /// Writable, but not to be renamed: that would carry off a protected path beneath it.
+    /// The folder is writable but cannot be renamed, which would move a protected path beneath it.
     Pin,
     Write,
     Protect,
@@ -101,7 +101,7 @@ fn link_itself(path: &Path) -> Option<PathBuf> {
     Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
 }
 
-/// The folders between each guarded path and the outermost writable one that holds it.
+/// Lists the folders between each protected or hidden path and its outermost writable ancestor.
 fn pins(wanted: &BTreeMap<PathBuf, Access>) -> Vec<PathBuf> {
     let mut pins = Vec::new();
     for (path, _) in wanted.iter().filter(|(_, kind)| **kind >= Access::Protect) {
@@ -118,7 +118,8 @@ fn is_writable(within: Option<Access>) -> bool {
     matches!(within, Some(Access::Write | Access::Pin))
 }
 
-/// Each rule costs a mount, and a mounted file cannot be replaced, so those that repeat what holds already are dropped.
+/// Whether a rule differs from what already holds. Other rules are dropped, because each costs a
+/// mount, and a mounted file cannot be replaced.
 fn changes_anything(access: Access, within: Option<Access>) -> bool {
     match access {
         Access::Read => matches!(within, None | Some(Access::Hide | Access::Scratch)),

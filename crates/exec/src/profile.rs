@@ -9,43 +9,54 @@ use serde::{Deserialize, Serialize};
 /// Where rules nest, the deepest wins: a folder in `write` may lie inside one in `hide`.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
-    /// May be read and executed.
+    /// These paths may be read and executed.
     pub read: Vec<PathBuf>,
-    /// May be read, written and executed.
+    /// These paths may be read, written and executed.
     pub write: Vec<PathBuf>,
-    /// Stays as it is, and where it is, though it lies inside `write`.
+    /// These paths cannot be changed or moved, even inside `write`.
     pub protect: Vec<PathBuf>,
-    /// Out of reach, though it lies inside `read` or `write`.
+    /// These paths cannot be reached, even inside `read` or `write`.
     pub hide: Vec<PathBuf>,
-    /// Folders replaced by an empty, writable one that goes away with the command.
+    /// Each of these folders is replaced by an empty, writable one that lasts for the command.
     pub scratch: Vec<PathBuf>,
     pub network: Network,
-    /// May open pseudo-terminals of its own.
+    /// Whether the command may open pseudo-terminals of its own.
     pub terminals: bool,
     pub limits: Limits,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Network {
-    /// No IP sockets at all.
+    /// The command can open no IP socket.
     #[default]
     Off,
-    /// A private loopback, shared by the commands of one [`Sandbox`](crate::Sandbox).
+    /// The commands of one [`Sandbox`](crate::Sandbox) share a private loopback.
     Loopback,
-    /// The machine's own network.
+    /// The command uses the machine's own network.
     Host,
 }
 
-/// These hold even where nothing else can be confined.
+/// How much of a [`Profile`] the kernel enforces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Level {
+    /// Linux applies namespaces, Landlock and seccomp, and macOS a `sandbox-exec` profile.
+    Full,
+    /// Landlock and seccomp apply, without namespaces.
+    Partial,
+    /// Only timeouts and resource limits apply.
+    Unconfined,
+}
+
+/// Resource limits apply at every [`Level`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
-    /// `RLIMIT_NPROC`. The kernel exempts root.
+    /// This sets `RLIMIT_NPROC`, from which the kernel exempts root.
     pub processes: Option<u64>,
-    /// `RLIMIT_AS`.
+    /// This sets `RLIMIT_AS`.
     pub memory_bytes: Option<u64>,
 }
 
-/// What programs need in order to start, look up names and check certificates.
+/// Programs need these paths in order to start, look up names and check certificates.
 const SYSTEM: &[&str] = &[
     "/usr",
     "/bin",

@@ -1,4 +1,4 @@
-//! The way in: finds what this machine can enforce, and starts commands under it.
+//! Finds what this machine can enforce, and starts commands under it.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -14,10 +14,11 @@ use policy::{SandboxMode, SandboxOptions};
 use crate::error::Context;
 use crate::launcher::Launcher;
 use crate::plan::Plan;
-use crate::wire::{self, LauncherKind, SpawnRequest, SupervisorMessage};
-use crate::{Child, Command, Error, Isolation, Level, Network, Output, Profile, Result, Stdio, os};
+use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, SpawnRequest};
+use crate::{Child, Command, Error, Isolation, Level, Network, Profile, Result, Stdio, os};
 
-/// Finding no sandbox may be a passing shortage of processes or descriptors.
+/// A failed probe is repeated, since its cause may be a passing shortage of processes or
+/// descriptors.
 const PROBE_AGAIN_AFTER: Duration = Duration::from_secs(5);
 
 /// Starts commands. It costs nothing until first used, and clones share their launchers.
@@ -29,9 +30,9 @@ pub struct Sandbox {
 
 #[derive(Default)]
 struct Shared {
-    /// For each level that options can ask for, what is to be had.
+    /// This caches what the probe found, for each level that the options can ask for.
     isolations: [OnceLock<Isolation>; 3],
-    /// The first probe that found no sandbox, and when the latest did.
+    /// These hold the first probe that found no sandbox, and the time of the latest such probe.
     failure: OnceLock<Isolation>,
     failed_at: Mutex<Option<Instant>>,
     launchers: Mutex<HashMap<LauncherKind, Launcher>>,
@@ -57,10 +58,8 @@ impl Sandbox {
         let mut failed_at = self.shared.failed_at.lock();
         let failed_lately = wanted != Level::Unconfined
             && failed_at.is_some_and(|at| at.elapsed() < PROBE_AGAIN_AFTER);
-        if let Some(isolation) = known
-            .get()
-            .or(self.shared.failure.get().filter(|_| failed_lately))
-        {
+        let recent_failure = self.shared.failure.get().filter(|_| failed_lately);
+        if let Some(isolation) = known.get().or(recent_failure) {
             return isolation;
         }
         let found = probe(wanted);
@@ -93,7 +92,7 @@ impl Sandbox {
             Level::Unconfined => Network::Host,
             _ => command.profile.network,
         };
-        // Asked for first, so that it is forked while the request is prepared.
+        // The supervisor is requested first, so that it is forked while the request is prepared.
         let supervisor = self.supervisor(LauncherKind { level, network })?;
 
         let [stdin, stdout, stderr] = command.streams;
@@ -114,24 +113,17 @@ impl Sandbox {
             timeout: command.timeout,
         };
         match ask(&supervisor, &request, fds).map_err(Error::Lost)? {
-            SupervisorMessage::SetupFailed(reason) => Err(Error::Setup(reason)),
-            SupervisorMessage::ExecFailed { errno } => {
-                Err(cannot_run(io::Error::from_raw_os_error(errno)))
-            }
-            SupervisorMessage::Ended(_) => Err(Error::Lost(io::ErrorKind::InvalidData.into())),
-            SupervisorMessage::Started { supervisor_pid } => {
-                let mut child = Child::new(supervisor, supervisor_pid);
-                (child.stdin, child.stdout, child.stderr) = (our_stdin, our_stdout, our_stderr);
-                Ok(child)
-            }
+            Err(SpawnError::Setup(reason)) => Err(Error::Setup(reason)),
+            Err(SpawnError::Exec(errno)) => Err(cannot_run(io::Error::from_raw_os_error(errno))),
+            Ok(supervisor_pid) => Ok(Child {
+                stdin: our_stdin,
+                stdout: our_stdout,
+                stderr: our_stderr,
+                supervisor: Arc::new(supervisor),
+                supervisor_pid,
+                exit: None,
+            }),
         }
-    }
-
-    /// Runs a command to its end with all three streams piped. See [`Child::communicate`].
-    pub fn output(&self, command: Command, input: &[u8], limit: usize) -> Result<Output> {
-        let command = command.stdin(Stdio::Piped).stdout(Stdio::Piped);
-        self.spawn(command.stderr(Stdio::Piped))?
-            .communicate(input, limit)
     }
 
     fn supervisor(&self, kind: LauncherKind) -> Result<UnixStream> {
@@ -147,7 +139,7 @@ impl Sandbox {
     }
 }
 
-/// The command's end of a stream, and ours if it is piped.
+/// Returns the command's end of a stream, and our end if it is piped.
 fn connect<Theirs: Into<OwnedFd>, Ours>(
     stream: Stdio,
     pipe: impl Fn() -> io::Result<(Theirs, Ours)>,
@@ -166,7 +158,7 @@ fn ask(
     supervisor: &UnixStream,
     request: &SpawnRequest,
     fds: Vec<OwnedFd>,
-) -> io::Result<SupervisorMessage> {
+) -> io::Result<SpawnReply> {
     let borrowed: Vec<_> = fds.iter().map(AsFd::as_fd).collect();
     let sent = wire::send(supervisor, request, &borrowed);
     drop(fds);
@@ -207,7 +199,7 @@ fn try_out(level: Level) -> std::result::Result<(), String> {
     };
     let supervisor = launcher.fork().during("start a supervisor")?;
     match ask(&supervisor, &request, Vec::new()).during("reach the supervisor")? {
-        SupervisorMessage::SetupFailed(reason) => Err(reason),
+        Err(SpawnError::Setup(reason)) => Err(reason),
         _ => Ok(()),
     }
 }

@@ -32,7 +32,7 @@ const HOST_NETWORK: &str = r#"(allow system-socket)
   (global-name "com.apple.SystemConfiguration.DNSConfiguration"))
 "#;
 
-/// The words that go before the command's own.
+/// Returns the arguments that go before the command's own.
 pub(crate) fn prefix(plan: &Plan, network: Network) -> Vec<OsString> {
     let mut profile = String::from(BASE);
     if plan.terminals {

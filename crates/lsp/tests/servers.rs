@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use exec::{ProjectCommands, Sandbox, Stdio};
+use exec::{ProjectCommands, Sandbox};
 use mcp_cli_lsp::{Call, Checked, Edited, Servers, Setup, Severity, Spec, Timing, Unavailable};
 use vfs::{Cancel, RelPath, Vfs};
 
@@ -82,12 +82,7 @@ fn exercise(language: &Language) {
             .command(&policy, program)
             .unwrap()
             .args(&spec.command[1..]);
-        sandbox.spawn(
-            command
-                .stdin(Stdio::Piped)
-                .stdout(Stdio::Piped)
-                .stderr(Stdio::Piped),
-        )
+        sandbox.spawn(command.piped())
     };
     let long = Duration::from_secs(120);
     let setup = Setup {

@@ -10,50 +10,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::OFlags;
-
 use crate::disk;
 use crate::error::{Error, LoadError, Result, choices};
 use crate::grants::ToolGrants;
-use crate::install::InstallRecord;
 use crate::layout::Layout;
 use crate::manifest::{self, Manifest, ManifestError};
-use crate::trust;
-
-#[derive(Debug)]
-pub struct Tool {
-    /// The folder's name.
-    pub name: String,
-    pub dir: PathBuf,
-    pub origin: Origin,
-    pub manifest: Arc<Manifest>,
-    pub grants: ToolGrants,
-    pub(crate) state: PathBuf,
-    pub(crate) cache: PathBuf,
-}
-
-#[derive(Debug)]
-pub enum Origin {
-    /// Put among the user's tools by hand.
-    User,
-    Installed(InstallRecord),
-    Project,
-}
-
-impl Tool {
-    /// Whether a declared variable may take a value that is not stored for this tool alone.
-    pub(crate) fn may_see_shared(&self, key: &str) -> bool {
-        match &self.origin {
-            Origin::Installed(record) => record.grants.secrets.contains(key),
-            // A project tool does not load at all with a secret that it was not granted.
-            Origin::User | Origin::Project => true,
-        }
-    }
-}
+use crate::record::InstallRecord;
+use crate::tool::{Origin, Tool};
+use crate::trust_file;
 
 #[derive(Debug, Default)]
 pub struct Catalog {
-    /// By name.
+    /// The tools are sorted by name.
     pub tools: Vec<Arc<Tool>>,
     pub errors: Vec<LoadError>,
 }
@@ -63,15 +31,14 @@ impl Catalog {
         if let Some(tool) = self.tools.iter().find(|tool| tool.name == name) {
             return Ok(tool);
         }
-        Err(Error::NotFound(
-            match self.errors.iter().find(|error| error.tool == name) {
-                Some(error) => format!("the tool `{name}` is not loaded: {error}"),
-                None => format!(
-                    "no tool is named `{name}`; {}",
-                    choices(self.tools.iter().map(|tool| &*tool.name))
-                ),
-            },
-        ))
+        let Some(error) = self.errors.iter().find(|error| error.tool == name) else {
+            let names = choices(self.tools.iter().map(|tool| &*tool.name));
+            return Err(Error::NotFound(format!(
+                "no tool is named `{name}`; {names}"
+            )));
+        };
+        let message = format!("the tool `{name}` is not loaded: {error}");
+        Err(Error::NotFound(message))
     }
 }
 
@@ -90,7 +57,7 @@ struct Parsed {
 
 pub(crate) struct Loader {
     layout: Layout,
-    /// By the manifest's path.
+    /// The key is the manifest's path.
     parsed: HashMap<PathBuf, Parsed>,
 }
 
@@ -114,16 +81,14 @@ impl Loader {
             let tool = self.load_trusted(folder, &mut catalog.errors);
             catalog.tools.extend(tool.map(Arc::new));
         }
-        self.parsed.retain(|path, _| {
-            user.iter()
-                .chain(&project)
-                .any(|folder| path.parent() == Some(folder))
-        });
+        let folders = [user, project].concat();
+        let exists = |path: &Path| folders.iter().any(|folder| path.parent() == Some(folder));
+        self.parsed.retain(|path, _| exists(path));
         catalog.tools.sort_by(|a, b| a.name.cmp(&b.name));
         catalog
     }
 
-    /// One tool, without reading the others' manifests.
+    /// Loads one tool. The other manifests are read only to explain a failure.
     pub(crate) fn tool(&mut self, name: &str) -> Result<Arc<Tool>> {
         let inside = |tools: PathBuf| {
             Some(tools.join(name)).filter(|folder| !name.contains('/') && is_tool_folder(folder))
@@ -139,41 +104,34 @@ impl Loader {
         }
     }
 
-    /// What the project's tools ask for, trusted or not.
+    /// Returns what the project's tools ask for, whether or not the project is trusted.
     pub(crate) fn project_requests(&mut self) -> (BTreeMap<String, ToolGrants>, Vec<LoadError>) {
-        let mut errors = Vec::new();
-        let folders = self.project_folders();
-        let tools = folders
-            .iter()
-            .filter_map(|folder| self.load(folder, Scope::Project, &mut errors));
-        (tools.map(|tool| (tool.name, tool.grants)).collect(), errors)
+        let (mut requests, mut errors) = (BTreeMap::new(), Vec::new());
+        for folder in self.project_folders() {
+            let tool = self.load(&folder, Scope::Project, &mut errors);
+            requests.extend(tool.map(|tool| (tool.name, tool.grants)));
+        }
+        (requests, errors)
     }
 
     fn project_folders(&self) -> Vec<PathBuf> {
-        self.layout
-            .project_tools()
-            .map(|tools| tool_folders(&tools))
-            .unwrap_or_default()
+        let tools = self.layout.project_tools();
+        tools.map_or_else(Vec::new, |tools| tool_folders(&tools))
     }
 
     fn load_trusted(&mut self, folder: &Path, errors: &mut Vec<LoadError>) -> Option<Tool> {
-        let Some(mut granted) = trust::granted(&self.layout) else {
-            errors.push(load_error(
-                folder,
-                "this project is not trusted; run `mcp-cli trust` to use its tools",
-            ));
+        let Some(mut granted) = trust_file::read(&self.layout) else {
+            let reason = "this project is not trusted; run `mcp-cli trust` to use its tools";
+            errors.push(load_error(folder, reason));
             return None;
         };
         let tool = self.load(folder, Scope::Project, errors)?;
-        let more = tool
-            .grants
-            .beyond(&granted.remove(&tool.name).unwrap_or_default());
+        let granted = granted.remove(&tool.name).unwrap_or_default();
+        let more = tool.grants.beyond(&granted);
         if !more.is_empty() {
             let asks = more.describe().join(", and to ");
-            errors.push(load_error(
-                folder,
-                format!("it now asks to {asks}; run `mcp-cli trust` to allow that"),
-            ));
+            let reason = format!("it now asks to {asks}; run `mcp-cli trust` to allow that");
+            errors.push(load_error(folder, reason));
             return None;
         }
         Some(tool)
@@ -181,23 +139,19 @@ impl Loader {
 
     fn load(&mut self, folder: &Path, scope: Scope, errors: &mut Vec<LoadError>) -> Option<Tool> {
         let dir = disk::resolve(folder);
-        let name = match self.admit(folder, &dir, scope) {
-            Ok(name) => name,
-            Err(reason) => {
-                errors.push(load_error(folder, reason));
-                return None;
-            }
-        };
+        let name = self
+            .admit(folder, &dir, scope)
+            .map_err(|reason| errors.push(load_error(folder, reason)))
+            .ok()?;
         let layout = &self.layout;
         let path = folder.join(manifest::FILE_NAME);
         let parsed = self.parsed.entry(path.clone()).or_default();
         // The user may link a manifest from elsewhere; a project may not.
-        let source = if scope == Scope::User {
-            disk::resolve(&path)
-        } else {
-            dir.join(manifest::FILE_NAME)
+        let source = match scope {
+            Scope::User => disk::resolve(&path),
+            Scope::Project => dir.join(manifest::FILE_NAME),
         };
-        parsed.update(read_manifest(&source), |manifest| {
+        parsed.update(manifest::read(&source), |manifest| {
             ToolGrants::requested_by(manifest, &dir, layout).map(drop)
         });
 
@@ -226,25 +180,19 @@ impl Loader {
             grants,
             state: layout.state(&id),
             cache: layout.cache(&id),
+            layout: layout.clone(),
         })
     }
 
-    /// The tool's name, if `folder`, which resolves to `dir`, may hold one.
-    fn admit<'a>(
-        &self,
-        folder: &'a Path,
-        dir: &Path,
-        scope: Scope,
-    ) -> Result<&'a str, &'static str> {
-        let name = folder
-            .file_name()
-            .and_then(|name| name.to_str())
-            .ok_or("the folder's name is not UTF-8; rename it")?;
+    /// Returns the tool's name, or why `folder`, which resolves to `dir`, may not hold a tool.
+    fn admit<'a>(&self, folder: &'a Path, dir: &Path, scope: Scope) -> Result<&'a str, &str> {
+        let name = folder.file_name().and_then(|name| name.to_str());
+        let name = name.ok_or("the folder's name is not UTF-8; rename it")?;
         if scope == Scope::Project {
             if !dir.starts_with(&self.layout.root) || dir.starts_with(&self.layout.home) {
                 return Err("the folder links out of the project; move it inside");
             }
-            // It would otherwise take over that tool's calls and secrets.
+            // A project tool of the same name would take over the user's tool's calls and secrets.
             if is_tool_folder(&self.layout.user_tools().join(name)) {
                 return Err("one of your own tools has this name; rename one of the folders");
             }
@@ -259,10 +207,7 @@ impl Parsed {
         read: Result<Vec<u8>, ManifestError>,
         check: impl Fn(&Manifest) -> Result<(), ManifestError>,
     ) {
-        if read
-            .as_ref()
-            .is_ok_and(|bytes| self.bytes.as_ref() == Some(bytes))
-        {
+        if matches!((&read, &self.bytes), (Ok(new), Some(old)) if new == old) {
             return;
         }
         self.bytes = None;
@@ -279,49 +224,32 @@ impl Parsed {
     }
 }
 
-pub(crate) fn read_manifest(path: &Path) -> Result<Vec<u8>, ManifestError> {
-    let (folder, name) = (
-        path.parent().unwrap_or(path),
-        path.file_name().unwrap_or_default(),
-    );
-    disk::open_beneath(folder, name.as_ref(), OFlags::RDONLY)
-        .and_then(manifest::read_bytes)
-        .map_err(|error| ManifestError::new(format!("cannot read the manifest: {error}")))
-}
-
 fn load_error(folder: &Path, message: impl ToString) -> LoadError {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    LoadError::new(
-        &name,
-        folder.join(manifest::FILE_NAME),
-        ManifestError::new(message),
-    )
+    let path = folder.join(manifest::FILE_NAME);
+    LoadError::new(&name, path, ManifestError::new(message))
 }
 
 fn is_visible(folder: &Path) -> bool {
-    folder
-        .file_name()
-        .is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
+    let name = folder.file_name();
+    name.is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."))
 }
 
-pub(crate) fn is_tool_folder(folder: &Path) -> bool {
+fn is_tool_folder(folder: &Path) -> bool {
     is_visible(folder) && folder.join(manifest::FILE_NAME).symlink_metadata().is_ok()
 }
 
-/// The entries of `tools` that are tools or could become one, by name.
+/// Lists the entries of `tools` that are tools or could become one, sorted by name.
 pub(crate) fn subfolders(tools: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(tools).into_iter().flatten().flatten();
-    let mut folders: Vec<_> = entries
-        .map(|entry| entry.path())
-        .filter(|path| is_visible(path))
-        .collect();
+    let mut folders: Vec<_> = entries.map(|entry| entry.path()).collect();
+    folders.retain(|path| is_visible(path));
     folders.sort();
     folders
 }
 
 fn tool_folders(tools: &Path) -> Vec<PathBuf> {
-    subfolders(tools)
-        .into_iter()
-        .filter(|folder| is_tool_folder(folder))
-        .collect()
+    let mut folders = subfolders(tools);
+    folders.retain(|folder| is_tool_folder(folder));
+    folders
 }

@@ -44,9 +44,8 @@ pub(crate) fn open_beneath(base: &Path, relative: &Path, flags: OFlags) -> io::R
     let flags = flags | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let file = match rustix::fs::openat(&folder, name, flags, Mode::RUSR | Mode::WUSR) {
         Err(Errno::LOOP) => {
-            return Err(io::Error::other(
-                "it is a symbolic link, which is not followed here",
-            ));
+            let reason = "it is a symbolic link, which is not followed here";
+            return Err(io::Error::other(reason));
         }
         opened => File::from(opened?),
     };
@@ -73,14 +72,11 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 }
 
 pub(crate) fn private_folder(path: &Path) -> Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(path)
-        .cannot("create", path)
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.cannot("create", path)
 }
 
-/// The file's bytes, or none if there is no such file.
+/// Reads a file, or returns `None` if there is no such file.
 pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     match fs::read(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -88,7 +84,7 @@ pub(crate) fn read_if_present(path: &Path) -> Result<Option<Vec<u8>>> {
     }
 }
 
-/// Replaces one of the user's own files at once, with mode 0600. A link stays a link.
+/// Replaces one of the user's own files atomically, with mode 0600. A link stays a link.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let path = &resolve(path);
     let folder = path.parent().unwrap_or(path);
@@ -100,7 +96,7 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     file.persist(path).map(drop).cannot("write", path)
 }
 
-/// A short name for `bytes`. Stored data is found by it, so it never changes.
+/// Returns a short hash of `bytes`. Stored data is found by it, so it must never change.
 pub(crate) fn digest(bytes: &[u8]) -> String {
     format!("{:016x}", xxhash_rust::xxh3::xxh3_64(bytes))
 }

@@ -1,11 +1,13 @@
 //! Checks the manifests and the secrets, without running anything.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::catalog::{Loader, Tool};
+use crate::catalog::Loader;
 use crate::layout::Layout;
-use crate::secrets::{Environment, Secrets};
+use crate::secrets::Secrets;
+use crate::tool::Tool;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -22,7 +24,7 @@ pub struct Finding {
 }
 
 /// `env` is the environment that calls would come from.
-pub fn check(layout: &Layout, env: &Environment) -> Vec<Finding> {
+pub fn check(layout: &Layout, env: &BTreeMap<String, String>) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |verdict, subject: &str, detail: String| {
         findings.push(Finding {
@@ -40,59 +42,35 @@ pub fn check(layout: &Layout, env: &Environment) -> Vec<Finding> {
 
     let catalog = Loader::new(layout.clone()).catalog();
     if catalog.tools.is_empty() && catalog.errors.is_empty() {
-        report(
-            Verdict::Ok,
-            "tools",
-            format!("no manifests in {}", layout.user_tools().display()),
-        );
+        let detail = format!("no manifests in {}", layout.user_tools().display());
+        report(Verdict::Ok, "tools", detail);
     }
     for error in &catalog.errors {
-        // Leaving a project untrusted is a choice.
-        let untrusted = !error.path.starts_with(layout.user_tools()) && !layout.trust_file.exists();
-        report(
-            if untrusted {
-                Verdict::Warn
-            } else {
-                Verdict::Fail
-            },
-            &format!("tool {}", error.tool),
-            error.to_string(),
-        );
+        // Leaving a project untrusted is the user's choice, so it is only a warning.
+        let is_users = error.path.starts_with(layout.user_tools());
+        let verdict = match is_users || layout.trust_file.exists() {
+            true => Verdict::Fail,
+            false => Verdict::Warn,
+        };
+        report(verdict, &format!("tool {}", error.tool), error.to_string());
     }
     for tool in &catalog.tools {
-        let subject = format!("tool {}", tool.name);
-        report(
-            Verdict::Ok,
-            &subject,
-            format!(
-                "the manifest loads, with {} visible endpoint(s)",
-                tool.manifest.visible().count()
-            ),
-        );
-        for warning in tool
-            .manifest
-            .warnings
-            .iter()
-            .cloned()
-            .chain(own_folder_writes(tool))
-        {
+        let (name, manifest) = (&tool.name, &tool.manifest);
+        let subject = format!("tool {name}");
+        let count = manifest.visible().count();
+        let detail = format!("the manifest loads, with {count} visible endpoint(s)");
+        report(Verdict::Ok, &subject, detail);
+        let warnings = manifest.warnings.iter().cloned();
+        for warning in warnings.chain(own_folder_writes(tool)) {
             report(Verdict::Warn, &subject, warning);
         }
         let Ok(secrets) = &secrets else { continue };
-        for variable in tool
-            .manifest
-            .env
-            .iter()
-            .filter(|variable| variable.required)
-        {
-            if secrets.value(tool, variable, env).is_none() {
+        for variable in &manifest.env {
+            if variable.required && secrets.value(tool, variable, env).is_none() {
                 let (key, file) = (&variable.name, layout.secrets_file());
-                let remedy = format!("add `{}.{key}=VALUE` to {}", tool.name, file.display());
-                report(
-                    Verdict::Fail,
-                    &subject,
-                    format!("the required secret {key} is not set; {remedy}"),
-                );
+                let remedy = format!("add `{name}.{key}=VALUE` to {}", file.display());
+                let detail = format!("the required secret {key} is not set; {remedy}");
+                report(Verdict::Fail, &subject, detail);
             }
         }
     }
@@ -106,29 +84,20 @@ fn check_secrets_file(layout: &Layout, secrets: &Secrets) -> (Verdict, String) {
         return (Verdict::Ok, "none are stored".into());
     };
     if metadata.permissions().mode() & 0o077 != 0 {
-        (
-            Verdict::Fail,
-            format!("other users can open {shown}; run `chmod 600` on it"),
-        )
+        let detail = format!("other users can open {shown}; run `chmod 600` on it");
+        (Verdict::Fail, detail)
     } else if let Some(line) = secrets.malformed_lines().next() {
-        (
-            Verdict::Warn,
-            format!("{shown}:{line} is not KEY=value, so it is ignored"),
-        )
+        let detail = format!("{shown}:{line} is not KEY=value, so it is ignored");
+        (Verdict::Warn, detail)
     } else {
         (Verdict::Ok, format!("{shown} is private"))
     }
 }
 
 fn own_folder_writes(tool: &Tool) -> impl Iterator<Item = String> {
-    let writes = tool
-        .manifest
-        .sandbox
-        .fs
-        .write
-        .iter()
-        .filter(|path| !path.starts_with("~"));
+    let writes = tool.manifest.sandbox.fs.write.iter();
     writes
+        .filter(|path| !path.starts_with("~"))
         .filter(|path| crate::disk::resolve(&tool.dir.join(path)).starts_with(&tool.dir))
         .map(|path| {
             format!(

@@ -1,4 +1,4 @@
-//! What can go wrong around a call. A handler's own failure is a [`crate::Failure`].
+//! The registry's errors. A failure of a handler itself is a [`crate::Failure`] instead.
 
 use std::fmt;
 use std::io;
@@ -47,7 +47,7 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     }
 }
 
-/// Why a manifest did not load.
+/// The reason why a tool did not load, with its manifest's path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoadError {
     pub tool: String,
@@ -77,7 +77,7 @@ impl fmt::Display for LoadError {
     }
 }
 
-/// Ends a "no such thing" message with what does exist.
+/// Lists the names that do exist, for the end of a "not found" message.
 pub(crate) fn choices<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let names: Vec<_> = names.into_iter().collect();
     if names.is_empty() {

@@ -5,24 +5,25 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::Path;
 
 use rustix::fs::OFlags;
 
-use crate::catalog::Tool;
 use crate::disk;
 use crate::error::{Error, IoContext, Result};
-use crate::manifest::EndpointKind;
+use crate::manifest::{self, EndpointKind};
+use crate::record;
+use crate::tool::Tool;
 
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
 /// One change to a passthrough file.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FileChange<'a> {
-    /// The length to give the file first.
+    /// The file is first cut or extended to this length.
     pub truncate: Option<u64>,
-    /// Where `data` goes; at the end if none.
+    /// `data` is written at this offset, or else at the end.
     pub offset: Option<u64>,
     pub data: &'a [u8],
 }
@@ -34,30 +35,20 @@ fn open_if_present(base: &Path, path: &Path) -> Result<Option<File>> {
     }
 }
 
-/// The file on disk that holds `path` now, if any does.
+/// Opens the file on disk that holds `path` now, if there is one.
 pub(crate) fn open(tool: &Tool, path: &str) -> Result<Option<File>> {
-    let readonly = tool
-        .manifest
-        .endpoint(path)
-        .is_some_and(|endpoint| endpoint.kind == EndpointKind::Readonly);
-    let written = if readonly {
-        None
-    } else {
-        open_if_present(&tool.state, path.as_ref())?
-    };
-    written.map_or_else(
-        || open_if_present(&tool.dir, path.as_ref()),
-        |file| Ok(Some(file)),
-    )
+    let declared_kind = tool.manifest.endpoint(path).map(|endpoint| endpoint.kind);
+    if declared_kind != Some(EndpointKind::Readonly)
+        && let Some(written) = open_if_present(&tool.state, path.as_ref())?
+    {
+        return Ok(Some(written));
+    }
+    open_if_present(&tool.dir, path.as_ref())
 }
 
-/// The text that the manifest gives for a file.
+/// Returns the `content` that the manifest gives for a file.
 pub(crate) fn inline<'a>(tool: &'a Tool, path: &str) -> Option<&'a [u8]> {
-    tool.manifest
-        .endpoint(path)?
-        .content
-        .as_deref()
-        .map(str::as_bytes)
+    Some(tool.manifest.endpoint(path)?.content.as_ref()?.as_bytes())
 }
 
 pub(crate) fn read(tool: &Tool, path: &str) -> Result<Option<Vec<u8>>> {
@@ -81,25 +72,20 @@ pub(crate) fn open_in_state(tool: &Tool, path: &Path) -> Result<File> {
     disk::private_folder(&tool.state)?;
     let mut file = disk::open_beneath(&tool.state, path, OFlags::RDWR | OFlags::CREATE)
         .cannot("create", &full)?;
-    match shipped {
+    let content = path.to_str().and_then(|name| inline(tool, name));
+    let filled = match shipped {
         Some(mut shipped) => io::copy(&mut shipped, &mut file).map(drop),
-        None => file.write_all(
-            path.to_str()
-                .and_then(|name| inline(tool, name))
-                .unwrap_or_default(),
-        ),
-    }
-    .cannot("write", &full)?;
+        None => file.write_all(content.unwrap_or_default()),
+    };
+    filled.cannot("write", &full)?;
     Ok(file)
 }
 
 /// Applies `change` and gives the new length. The caller keeps other writers out.
 pub(crate) fn write(tool: &Tool, path: &str, change: FileChange) -> Result<u64> {
     let end = |start: u64| start.saturating_add(change.data.len() as u64);
-    check_size(
-        path,
-        end(change.offset.unwrap_or(0)).max(change.truncate.unwrap_or(0)),
-    )?;
+    check_size(path, end(change.offset.unwrap_or(0)))?;
+    check_size(path, change.truncate.unwrap_or(0))?;
     let full = tool.state.join(path);
     let mut file = open_in_state(tool, path.as_ref())?;
     let length = match change.truncate {
@@ -120,7 +106,7 @@ pub(crate) fn write(tool: &Tool, path: &str, change: FileChange) -> Result<u64> 
 pub(crate) fn replace(tool: &Tool, path: &str, data: &[u8]) -> Result<()> {
     const INCOMING: &str = ".mcp-cli-incoming";
     check_size(path, data.len() as u64)?;
-    // Refuses what is not a plain file, and makes the folders.
+    // This call refuses what is not a plain file, and creates the parent folders.
     open_in_state(tool, path.as_ref())?;
     let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
     let swap = || -> io::Result<()> {
@@ -136,10 +122,37 @@ pub(crate) fn replace(tool: &Tool, path: &str, data: &[u8]) -> Result<()> {
 
 fn check_size(path: &str, size: u64) -> Result<()> {
     if size > MAX_FILE_BYTES {
-        return Err(Error::TooLarge(format!(
-            "`{path}` is limited to {} MiB",
-            MAX_FILE_BYTES >> 20
-        )));
+        let message = format!("`{path}` is limited to {} MiB", MAX_FILE_BYTES >> 20);
+        return Err(Error::TooLarge(message));
     }
     Ok(())
+}
+
+/// Returns how a file of a tool behaves, or `None` if callers cannot see one of this name.
+pub(crate) fn kind_of_file(tool: &Tool, path: &str) -> Option<EndpointKind> {
+    if is_hidden(tool, path) {
+        return None;
+    }
+    if let Some(endpoint) = tool.manifest.endpoint(path) {
+        return Some(endpoint.kind);
+    }
+    if path.split('/').any(|part| matches!(part, "" | ".")) {
+        return None;
+    }
+    let shipped = disk::open_beneath(&tool.dir, path.as_ref(), OFlags::RDONLY)
+        .and_then(|file| file.metadata());
+    match shipped {
+        Ok(_) if path == manifest::FILE_NAME => Some(EndpointKind::Readonly),
+        Ok(metadata) if metadata.permissions().mode() & 0o111 != 0 => {
+            Some(EndpointKind::WriteInvoke)
+        }
+        Ok(_) => Some(EndpointKind::Passthrough),
+        Err(_) => disk::open_beneath(&tool.state, path.as_ref(), OFlags::RDONLY)
+            .ok()
+            .map(|_| EndpointKind::Passthrough),
+    }
+}
+
+pub(crate) fn is_hidden(tool: &Tool, path: &str) -> bool {
+    path == record::FILE_NAME || tool.manifest.endpoint(path).is_some_and(|it| it.hidden)
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::disk::resolve;
 use crate::layout::Layout;
-use crate::manifest::{Manifest, ManifestError};
+use crate::manifest::{Manifest, ManifestError, Server};
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
@@ -19,35 +19,27 @@ pub struct ToolGrants {
     pub network: bool,
     pub read: BTreeSet<PathBuf>,
     pub write: BTreeSet<PathBuf>,
-    /// Absolute state files, to read and write.
+    /// These absolute state files may be read and written.
     pub state_files: BTreeSet<PathBuf>,
-    /// The names of declared variables.
+    /// This holds the names of the declared variables.
     pub secrets: BTreeSet<String>,
-    /// The command line of a wrapped MCP server, which gets the network.
+    /// This is the command line of a wrapped MCP server, which gets the network.
     pub server: Option<Vec<String>>,
 }
 
 impl ToolGrants {
-    /// What the manifest in the folder `dir` asks for.
+    /// Works out what the manifest in the folder `dir` asks for.
     pub(crate) fn requested_by(
         manifest: &Manifest,
         dir: &Path,
         layout: &Layout,
     ) -> Result<Self, ManifestError> {
+        let command_line =
+            |mcp: &Server| [std::slice::from_ref(&mcp.command), &mcp.args[..]].concat();
         let mut grants = Self {
             network: manifest.sandbox.network,
-            secrets: manifest
-                .env
-                .iter()
-                .map(|variable| variable.name.clone())
-                .collect(),
-            server: (manifest.mcp.as_ref()).map(|server| {
-                [&server.command]
-                    .into_iter()
-                    .chain(&server.args)
-                    .cloned()
-                    .collect()
-            }),
+            secrets: manifest.env.iter().map(|it| it.name.clone()).collect(),
+            server: manifest.mcp.as_ref().map(command_line),
             ..Self::default()
         };
         let mut writes: Vec<_> = manifest.sandbox.fs.write.iter().collect();
@@ -60,18 +52,14 @@ impl ToolGrants {
             let path = grants.subtree(declared, dir, layout)?;
             grants.read.extend(path);
         }
-        for declared in manifest
-            .endpoints
-            .iter()
-            .filter_map(|endpoint| endpoint.state_file.as_ref())
-        {
-            if let Some((folder, name)) = grants.outside_state_file(declared) {
+        for endpoint in &manifest.endpoints {
+            if let Some(declared) = &endpoint.state_file
+                && let Some((folder, name)) = grants.outside_state_file(declared)
+            {
                 let path = folder.join(name);
                 if path.starts_with(&layout.home) || path.starts_with(dir) {
-                    return Err(refused(
-                        declared,
-                        "is out of a handler's reach; use a relative state_file",
-                    ));
+                    let reason = "is out of a handler's reach; use a relative state_file";
+                    return Err(refused(declared, reason));
                 }
                 grants.state_files.insert(path);
             }
@@ -79,7 +67,8 @@ impl ToolGrants {
         Ok(grants)
     }
 
-    /// The subtree that `declared` stands for, or none for the tool's own folder, which is always read-only.
+    /// Resolves a declared path. It returns `None` for the tool's own folder, which stays
+    /// read-only.
     fn subtree(
         &self,
         declared: &Path,
@@ -94,65 +83,51 @@ impl ToolGrants {
         if path.starts_with(dir) {
             Ok(None)
         } else if path.starts_with(&layout.home) {
-            Err(refused(
-                declared,
-                "lies in $MCP_CLI_HOME, which no tool may be granted",
-            ))
+            let reason = "lies in $MCP_CLI_HOME, which no tool may be granted";
+            Err(refused(declared, reason))
         } else if expand_home(declared).is_relative() && !in_project {
-            Err(refused(
-                declared,
-                "leaves the tool's folder; write it as an absolute path",
-            ))
+            let reason = "leaves the tool's folder; write it as an absolute path";
+            Err(refused(declared, reason))
         } else {
             Ok(Some(path))
         }
     }
 
-    /// Splits `path` at a folder that handlers may write. They could plant links below it, so none is followed there.
+    /// Splits `path` at a folder that handlers may write. Links below that folder are not followed,
+    /// because a handler could have planted them.
     fn writable_ancestor(&self, path: &Path) -> Option<(PathBuf, PathBuf)> {
         if self.write.is_empty() {
             return None;
         }
         let ancestors: Vec<_> = path.ancestors().skip(1).collect();
         ancestors.into_iter().rev().find_map(|ancestor| {
-            let rest = path
-                .strip_prefix(ancestor)
-                .ok()
-                .filter(|rest| !rest.starts_with(".."))?;
-            let folder = resolve(ancestor);
-            self.write
-                .contains(&folder)
-                .then(|| (folder, rest.to_owned()))
+            let (folder, rest) = (resolve(ancestor), path.strip_prefix(ancestor).ok()?);
+            let is_below = self.write.contains(&folder) && !rest.starts_with("..");
+            is_below.then(|| (folder, rest.to_owned()))
         })
     }
 
-    /// An absolute state file, as a safe folder and a path below it.
+    /// Splits an absolute state file into a folder that is safe to open and the path below it.
     pub(crate) fn outside_state_file(&self, declared: &Path) -> Option<(PathBuf, PathBuf)> {
         let path = Some(expand_home(declared)).filter(|path| path.is_absolute())?;
         self.writable_ancestor(&path)
             .or_else(|| Some((resolve(path.parent()?), path.file_name()?.into())))
     }
 
-    /// The part of these grants that `granted` does not cover.
+    /// Returns the part of these grants that `granted` does not cover.
     pub fn beyond(&self, granted: &Self) -> Self {
         let uncovered = |asked: &BTreeSet<PathBuf>, held: &BTreeSet<PathBuf>| {
-            let covered = |path: &&PathBuf| held.iter().any(|folder| path.starts_with(folder));
-            asked
-                .iter()
-                .filter(|path| !covered(path))
-                .cloned()
-                .collect()
+            let is_new = |path: &&PathBuf| !held.iter().any(|folder| path.starts_with(folder));
+            asked.iter().filter(is_new).cloned().collect()
         };
+        let server_differs = self.server != granted.server;
         Self {
             network: self.network && !granted.network,
             read: uncovered(&self.read, &granted.read),
             write: uncovered(&self.write, &granted.write),
             state_files: &self.state_files - &granted.state_files,
             secrets: &self.secrets - &granted.secrets,
-            server: self
-                .server
-                .clone()
-                .filter(|_| self.server != granted.server),
+            server: self.server.clone().filter(|_| server_differs),
         }
     }
 
@@ -160,23 +135,18 @@ impl ToolGrants {
         *self == Self::default()
     }
 
-    /// One phrase a grant, each following "it may", safe to print on a terminal.
+    /// Describes each grant in a phrase that can follow "it may", and is safe to print on a
+    /// terminal.
     pub fn describe(&self) -> Vec<String> {
-        let paths = |verb: &str, paths: &BTreeSet<PathBuf>| -> Vec<String> {
-            paths
-                .iter()
-                .map(|path| format!("{verb} {}", path.display()))
-                .collect()
-        };
         let mut phrases = Vec::from_iter(self.network.then(|| "use the network".to_owned()));
-        phrases.extend(paths("read", &self.read));
-        phrases.extend(paths("write", &self.write));
-        phrases.extend(paths("read and write the state file", &self.state_files));
-        phrases.extend(
-            self.secrets
-                .iter()
-                .map(|name| format!("see the secret {name}")),
-        );
+        for (verb, paths) in [
+            ("read", &self.read),
+            ("write", &self.write),
+            ("read and write the state file", &self.state_files),
+        ] {
+            phrases.extend(paths.iter().map(|it| format!("{verb} {}", it.display())));
+        }
+        phrases.extend(self.secrets.iter().map(|it| format!("see the secret {it}")));
         phrases.extend(self.server.iter().map(|command| {
             format!(
                 "keep the MCP server `{}` running, with the network and a private cache",

@@ -1,4 +1,4 @@
-//! Where the registry keeps things.
+//! Says where the registry keeps its files.
 
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -8,10 +8,10 @@ use crate::disk;
 /// The folders of one user and one project.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    /// `$MCP_CLI_HOME`.
+    /// This is `$MCP_CLI_HOME`.
     pub(crate) home: PathBuf,
     pub(crate) root: PathBuf,
-    /// Exists when the root is trusted.
+    /// This file exists when the root is trusted, and holds the grants of its tools.
     pub(crate) trust_file: PathBuf,
 }
 
@@ -28,7 +28,7 @@ impl Layout {
         self.home.join("tools")
     }
 
-    /// None when the root is the home folder, where these are the user's own tools.
+    /// Returns `None` when the root is the home folder, where these would be the user's own tools.
     pub fn project_tools(&self) -> Option<PathBuf> {
         Some(self.root.join(".mcp-cli/tools")).filter(|tools| *tools != self.user_tools())
     }
@@ -42,12 +42,12 @@ impl Layout {
         format!("{name}@{}", disk::digest(self.root.as_os_str().as_bytes()))
     }
 
-    /// User data: state files and passthrough files.
+    /// The state folder holds user data: state files and passthrough files.
     pub(crate) fn state(&self, id: &str) -> PathBuf {
         self.home.join("state").join(id)
     }
 
-    /// Disposable: a tool's private home and temporary folders.
+    /// The cache folder holds a tool's private home and temporary folders, which are disposable.
     pub(crate) fn cache(&self, id: &str) -> PathBuf {
         self.home.join("cache/tools").join(id)
     }

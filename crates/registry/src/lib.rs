@@ -17,22 +17,25 @@ mod grants;
 pub mod install;
 mod layout;
 pub mod manifest;
+mod record;
 mod registry;
 mod secrets;
+mod tool;
 pub mod tree;
 pub mod trust;
+mod trust_file;
 pub mod views;
 mod watch;
 mod wrapped;
 
-pub use call::{
-    CallContext, Failure, FailureCode, MAX_INPUT_VARIABLE_BYTES, MAX_OUTPUT_BYTES, Outcome,
-};
-pub use catalog::{Catalog, Origin, Tool};
+pub use call::{CallContext, Failure, FailureCode, MAX_INPUT_VARIABLE_BYTES, Outcome};
+pub use catalog::Catalog;
 pub use error::{Error, LoadError, Result};
 pub use files::{FileChange, MAX_FILE_BYTES};
 pub use grants::{ToolGrants, printable};
 pub use layout::Layout;
+pub use record::InstallRecord;
 pub use registry::Registry;
-pub use secrets::{Environment, Secrets};
+pub use secrets::Secrets;
+pub use tool::{Origin, Tool};
 pub use wrapped::shim;

@@ -8,18 +8,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use parking_lot::Mutex;
 
 use crate::call::{CallContext, Failure, FailureCode, Outcome, Runner};
-use crate::catalog::{Catalog, Loader, Tool};
+use crate::catalog::{Catalog, Loader};
 use crate::error::{Error, Result, choices};
 use crate::files::{self, FileChange};
 use crate::layout::Layout;
-use crate::manifest::{EndpointKind, Manifest};
+use crate::manifest::EndpointKind;
+use crate::tool::Tool;
+use crate::views;
 use crate::watch::Watch;
 
 pub struct Registry {
     layout: Layout,
     loader: Mutex<Loader>,
-    /// The tools of the last full listing, and how many listings have differed from the one before.
-    listed: Mutex<Vec<(String, Arc<Manifest>)>>,
+    /// These are the tools of the last full listing. `generation` counts the changes to them.
+    listed: Mutex<Vec<Arc<Tool>>>,
     generation: AtomicU64,
     watch: Mutex<Option<Watch>>,
     writing: Mutex<()>,
@@ -36,24 +38,20 @@ impl Registry {
             generation: AtomicU64::new(0),
             watch: Mutex::default(),
             writing: Mutex::default(),
-            runner: Runner::new(layout.clone(), shim),
+            runner: Runner::new(shim),
             layout,
         }
     }
 
-    /// Every tool that may run now, and every manifest that does not load.
+    /// Lists every tool that may run now, and every manifest that does not load.
     pub fn catalog(&self) -> Catalog {
         let mut listed = self.listed.lock();
         let catalog = self.loader.lock().catalog();
-        let same = |(tool, (name, manifest)): (&Arc<Tool>, &(String, Arc<Manifest>))| {
-            tool.name == *name && Arc::ptr_eq(&tool.manifest, manifest)
+        let same = |(new, old): (&Arc<Tool>, &Arc<Tool>)| {
+            new.name == old.name && Arc::ptr_eq(&new.manifest, &old.manifest)
         };
         if listed.len() != catalog.tools.len() || !catalog.tools.iter().zip(&*listed).all(same) {
-            *listed = catalog
-                .tools
-                .iter()
-                .map(|tool| (tool.name.clone(), Arc::clone(&tool.manifest)))
-                .collect();
+            listed.clone_from(&catalog.tools);
             self.generation.fetch_add(1, Ordering::Relaxed);
             drop(listed);
             self.runner.retain_tools(&catalog.tools);
@@ -92,20 +90,15 @@ impl Registry {
         input: Option<&[u8]>,
         context: CallContext,
     ) -> Result<Outcome> {
-        let missing = || {
+        let Some(kind) = files::kind_of_file(tool, endpoint) else {
             let endpoints = choices(tool.manifest.visible().map(|endpoint| &*endpoint.name));
-            Error::NotFound(format!(
-                "`{}` has no endpoint `{endpoint}`; {endpoints}",
-                tool.name
-            ))
+            let message = format!("`{}` has no endpoint `{endpoint}`; {endpoints}", tool.name);
+            return Err(Error::NotFound(message));
         };
-        match (
-            crate::tree::kind_of_file(tool, endpoint).ok_or_else(missing)?,
-            input,
-        ) {
+        match (kind, input) {
             (EndpointKind::WriteInvoke | EndpointKind::ReadInvoke, _) => {
-                self.runner
-                    .call(tool, endpoint, input.unwrap_or_default(), context)
+                let input = input.unwrap_or_default();
+                self.runner.call(tool, endpoint, input, context)
             }
             (EndpointKind::Passthrough, Some(data)) => {
                 let _only_writer = self.writing.lock();
@@ -116,7 +109,10 @@ impl Registry {
                 FailureCode::InvalidInput,
                 format!("`{endpoint}` is readonly and takes no input"),
             ))),
-            _ => Ok(Ok(crate::tree::file_content(tool, endpoint)?)),
+            _ => Ok(Ok(match views::declared_how_to(tool, endpoint) {
+                Some(page) => page.into_bytes(),
+                None => files::read(tool, endpoint)?.unwrap_or_default(),
+            })),
         }
     }
 
@@ -125,7 +121,7 @@ impl Registry {
         files::write(tool, path, change)
     }
 
-    /// Ends the resident MCP servers.
+    /// Stops the wrapped MCP servers.
     pub fn shut_down(&self) {
         self.runner.retain_tools(&[]);
     }

@@ -3,18 +3,16 @@
 //!
 //! Lines are trimmed and split at the first `=`; quotes stay; the earliest line wins.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 
-use crate::catalog::Tool;
 use crate::disk;
 use crate::error::{Error, IoContext, Result};
 use crate::layout::Layout;
 use crate::manifest::Variable;
+use crate::tool::Tool;
 
 const HEADER: &str = "# mcp-cli secrets, format 1: KEY=value, or TOOL.KEY=value for one tool\n";
-
-/// The variables of whoever is calling.
-pub type Environment = std::collections::BTreeMap<String, String>;
 
 pub struct Secrets {
     text: String,
@@ -23,48 +21,39 @@ pub struct Secrets {
 impl Secrets {
     pub fn load(layout: &Layout) -> Result<Self> {
         let bytes = disk::read_if_present(&layout.secrets_file())?.unwrap_or_default();
-        Ok(Self {
-            text: vfs::text::decode(&bytes).text.into_owned(),
-        })
+        let text = vfs::text::decode(&bytes).text.into_owned();
+        Ok(Self { text })
     }
 
-    /// The value stored for this tool alone.
+    /// Returns the value that is stored for this tool alone.
     pub fn scoped(&self, tool: &str, key: &str) -> Option<&str> {
         self.bare(&format!("{tool}.{key}"))
     }
 
     pub fn bare(&self, key: &str) -> Option<&str> {
-        self.text
-            .lines()
-            .filter_map(entry)
-            .find(|(name, _)| *name == key)
-            .map(|(_, value)| value)
+        let mut entries = self.text.lines().filter_map(entry);
+        entries.find_map(|(name, value)| (name == key).then_some(value))
     }
 
     pub(crate) fn has_any_for(&self, tool: &str) -> bool {
         self.text.lines().any(|line| key_for(tool, line).is_some())
     }
 
-    /// The value that `tool` sees for one of its variables.
+    /// Returns the value that `tool` sees for one of its variables.
     pub(crate) fn value<'a>(
         &'a self,
         tool: &Tool,
         variable: &'a Variable,
-        caller: &'a Environment,
+        caller: &'a BTreeMap<String, String>,
     ) -> Option<&'a str> {
         let key = &variable.name;
-        let shared = || {
-            caller
-                .get(key)
-                .map(String::as_str)
-                .or_else(|| self.bare(key))
-        };
+        let shared = || caller.get(key).map(String::as_str).or(self.bare(key));
         self.scoped(&tool.name, key)
             .or_else(|| shared().filter(|_| tool.may_see_shared(key)))
             .or(variable.default.as_deref())
     }
 
-    /// The numbers of lines that are neither blank, comments nor entries.
+    /// Returns the numbers of the lines that are not blank, comments or entries.
     pub(crate) fn malformed_lines(&self) -> impl Iterator<Item = usize> {
         let meant_as_entry = |line: &str| !line.trim().is_empty() && !line.trim().starts_with('#');
         let usable = |line| {
@@ -78,13 +67,11 @@ impl Secrets {
 }
 
 fn entry(line: &str) -> Option<(&str, &str)> {
-    let (key, value) = line
-        .split_once('=')
-        .filter(|_| !line.trim_start().starts_with('#'))?;
-    Some((key.trim(), value.trim()))
+    let (key, value) = line.split_once('=')?;
+    (!key.trim_start().starts_with('#')).then(|| (key.trim(), value.trim()))
 }
 
-/// The key of a line that belongs to `tool`.
+/// Returns the key of a line, if the line belongs to `tool`.
 fn key_for<'a>(tool: &str, line: &'a str) -> Option<&'a str> {
     let (owner, key) = entry(line)?.0.rsplit_once('.')?;
     (owner == tool).then_some(key)
@@ -95,18 +82,13 @@ pub(crate) fn store(layout: &Layout, tool: &str, values: &[(String, String)]) ->
     let mut added = String::new();
     for (key, value) in values {
         if value.contains(['\n', '\r', '\0']) {
-            return Err(Error::Invalid(format!(
-                "the value of {key} must be one line"
-            )));
+            let message = format!("the value of {key} must be one line");
+            return Err(Error::Invalid(message));
         }
         added += &format!("{tool}.{key}={value}\n");
     }
-    rewrite(
-        layout,
-        tool,
-        |key| values.iter().any(|(name, _)| name == key),
-        &added,
-    )
+    let is_replaced = |key: &str| values.iter().any(|(name, _)| name == key);
+    rewrite(layout, tool, is_replaced, &added)
 }
 
 /// Deletes all of one tool's values.
@@ -114,20 +96,15 @@ pub(crate) fn forget(layout: &Layout, tool: &str) -> Result<()> {
     rewrite(layout, tool, |_| true, "")
 }
 
-/// Every line but the dropped ones is kept as it is.
+/// Removes the tool's keys that `drops` selects, and appends `added`. Other lines stay as they are.
 fn rewrite(layout: &Layout, tool: &str, drops: impl Fn(&str) -> bool, added: &str) -> Result<()> {
     disk::private_folder(&layout.home)?;
     let lock = File::open(&layout.home).cannot("open", &layout.home)?;
     lock.lock().cannot("lock", &layout.home)?;
 
-    let path = layout.secrets_file();
-    let bytes = disk::read_if_present(&path)?.unwrap_or_default();
-    let old = vfs::text::decode(&bytes).text;
-    let dropped = |line: &str| key_for(tool, line).is_some_and(&drops);
-    let mut text: String = old
-        .split_inclusive('\n')
-        .filter(|line| !dropped(line))
-        .collect();
+    let old = Secrets::load(layout)?.text;
+    let is_kept = |line: &&str| !key_for(tool, line).is_some_and(&drops);
+    let mut text: String = old.split_inclusive('\n').filter(is_kept).collect();
     if !added.is_empty() {
         if text.is_empty() {
             text += HEADER;
@@ -139,6 +116,6 @@ fn rewrite(layout: &Layout, tool: &str, drops: impl Fn(&str) -> bool, added: &st
     if text == old {
         Ok(())
     } else {
-        disk::replace(&path, text.as_bytes())
+        disk::replace(&layout.secrets_file(), text.as_bytes())
     }
 }

@@ -17,7 +17,7 @@ use crate::catalog::subfolders;
 use crate::layout::Layout;
 use crate::{disk, manifest};
 
-/// Lets an editor finish saving before the manifest is read.
+/// This delay lets an editor finish saving before the manifest is read.
 const DEBOUNCE: Duration = Duration::from_millis(40);
 
 enum Wake {
@@ -25,7 +25,7 @@ enum Wake {
     Stop,
 }
 
-/// Watches until dropped.
+/// A watch on the tools' folders, which ends when it is dropped.
 pub(crate) struct Watch(mpsc::Sender<Wake>);
 
 impl Drop for Watch {
@@ -59,20 +59,19 @@ impl Watch {
     }
 }
 
-/// The paths that matter. Most of them need not exist.
+/// The paths whose changes matter. Most of them need not exist.
 #[derive(Clone, Default, PartialEq)]
 struct WatchSet {
-    /// Manifests, the trust file and the two folders of tools.
+    /// These are the manifests, the trust file and the two folders of tools.
     paths: BTreeSet<PathBuf>,
-    /// Folders in which every entry matters.
+    /// Every entry of these folders matters.
     listings: BTreeSet<PathBuf>,
 }
 
 impl WatchSet {
     fn of(layout: &Layout) -> Self {
-        let project = layout
-            .project_tools()
-            .filter(|_| layout.trust_file.exists());
+        let is_trusted = layout.trust_file.exists();
+        let project = layout.project_tools().filter(|_| is_trusted);
         let mut watch_set = Self::default();
         watch_set.paths.insert(layout.trust_file.clone());
         for tools in [layout.user_tools()].into_iter().chain(project) {
@@ -88,26 +87,17 @@ impl WatchSet {
     }
 
     fn covers(&self, changed: &Path) -> bool {
+        let is_listed = |folder| self.listings.contains::<Path>(folder);
         self.paths.iter().any(|path| path.starts_with(changed))
-            || changed
-                .parent()
-                .is_some_and(|folder| self.listings.contains(folder))
+            || changed.parent().is_some_and(is_listed)
     }
 
-    /// The folders to watch: for a missing path, the nearest one that exists.
-    fn folders(&self) -> BTreeSet<&Path> {
-        let parents = self
-            .paths
-            .iter()
-            .filter_map(|path| path.ancestors().skip(1).find(|folder| folder.is_dir()));
-        parents
-            .chain(
-                self.listings
-                    .iter()
-                    .map(PathBuf::as_path)
-                    .filter(|folder| folder.is_dir()),
-            )
-            .collect()
+    /// Lists the folders to watch. A missing path is watched through its nearest existing ancestor.
+    fn folders(&self) -> BTreeSet<PathBuf> {
+        let parent = |path: &PathBuf| Some(path.ancestors().skip(1).find(|it| it.is_dir())?.into());
+        let parents = self.paths.iter().filter_map(parent);
+        let listings = self.listings.iter().filter(|folder| folder.is_dir());
+        parents.chain(listings.cloned()).collect()
     }
 }
 
@@ -130,10 +120,8 @@ impl Watches {
                 let _ = wake.send(Wake::Changed);
             }
         };
-        let watcher = RecommendedWatcher::new(
-            on_event,
-            Config::default().with_event_kinds(EventKindMask::CORE),
-        )?;
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let watcher = RecommendedWatcher::new(on_event, config)?;
         Ok(Self {
             layout,
             watcher,
@@ -142,16 +130,12 @@ impl Watches {
         })
     }
 
-    /// Repeats until no folder appeared while the watches were being set.
+    /// Sets the watches, and repeats until no folder appeared meanwhile.
     fn renew(&mut self) {
         let mut previous = None;
         loop {
             let watch_set = WatchSet::of(&self.layout);
-            let folders: BTreeSet<PathBuf> = watch_set
-                .folders()
-                .into_iter()
-                .map(Path::to_owned)
-                .collect();
+            let folders = watch_set.folders();
             if previous.as_ref() == Some(&watch_set) && folders == self.watched {
                 return;
             }

@@ -1,19 +1,18 @@
-//! cargo's progress lines, and the output of Rust's test harness.
+//! Reads cargo's progress lines, and the output of Rust's test harness.
 
-use super::Reader;
 use super::findings::Findings;
+use super::reader::{Reader, starts_with_any};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
     #[default]
     None,
-    /// After `failures:`, which heads both the captured outputs and the list of names.
+    /// This follows `failures:`, which heads both the captured outputs and the list of names.
     Failures,
     Captured,
-    /// A panic's message, with whether it lies in a captured output.
-    Panic {
-        captured: bool,
-    },
+    /// This is a panic's message, outside any captured output.
+    Panic,
+    CapturedPanic,
 }
 
 #[derive(Default)]
@@ -21,7 +20,7 @@ pub(super) struct Cargo {
     section: Section,
     testing: bool,
     in_backtrace: bool,
-    /// Where the last panic was, without its column.
+    /// This is the file and line of the last panic.
     panic_location: String,
 }
 
@@ -35,10 +34,7 @@ impl Reader for Cargo {
 
 impl Cargo {
     fn is_captured(&self) -> bool {
-        matches!(
-            self.section,
-            Section::Captured | Section::Panic { captured: true }
-        )
+        matches!(self.section, Section::Captured | Section::CapturedPanic)
     }
 
     fn read_harness(&mut self, line: &str, found: &mut Findings) -> bool {
@@ -60,9 +56,8 @@ impl Cargo {
             }
         } else if !self.testing || captured {
             return false;
-        } else if let Some((name, result)) = line
-            .strip_prefix("test ")
-            .and_then(|l| l.split_once(" ... "))
+        } else if let Some(test) = line.strip_prefix("test ")
+            && let Some((name, result)) = test.split_once(" ... ")
         {
             self.section = Section::None;
             match result {
@@ -89,22 +84,22 @@ impl Cargo {
         } else if line.starts_with("thread '")
             && let Some(panic) = pattern!(r"^thread '(.*?)'.* (panicked at .*?):?$").captures(line)
         {
-            match captured {
-                true => found.location(&panic[2]),
-                false => found.begin_test(&panic[1], &format!("{} {}", &panic[1], &panic[2])),
+            if captured {
+                found.location(&panic[2]);
+                self.section = Section::CapturedPanic;
+            } else {
+                found.begin_test(&panic[1], &format!("{} {}", &panic[1], &panic[2]));
+                self.section = Section::Panic;
             }
             let location = panic[2].trim_start_matches("panicked at ");
             self.panic_location = without_column(location).to_owned();
-            (self.section, self.in_backtrace) = (Section::Panic { captured }, false);
+            self.in_backtrace = false;
         } else {
             match self.section {
                 Section::None => return false,
                 Section::Failures => return line.is_empty() || line.starts_with("    "),
-                Section::Captured if line.starts_with("Error: ") || line.starts_with("note: ") => {
-                    found.essential(line)
-                }
-                Section::Captured => found.detail(line),
-                Section::Panic { .. } => self.read_panic(line, captured, found),
+                Section::Captured => found.add(starts_with_any(line, &["Error: ", "note: "]), line),
+                Section::Panic | Section::CapturedPanic => self.read_panic(line, captured, found),
             }
         }
         true
@@ -112,12 +107,10 @@ impl Cargo {
 
     fn read_panic(&mut self, line: &str, captured: bool, found: &mut Findings) {
         let last = line.starts_with("note: ") && line.contains("RUST_BACKTRACE");
-        if last || (line.is_empty() && !captured) {
-            self.section = if captured {
-                Section::Captured
-            } else {
-                Section::None
-            };
+        if last && captured {
+            self.section = Section::Captured;
+        } else if last || (line.is_empty() && !captured) {
+            self.section = Section::None;
         } else if line == "stack backtrace:" {
             self.in_backtrace = true;
         } else if !self.in_backtrace {
@@ -150,7 +143,7 @@ fn read_progress(line: &str, found: &mut Findings) -> bool {
         "     Running ",
         "        PASS [",
     ];
-    if VERBS.iter().any(|verb| line.starts_with(verb)) {
+    if starts_with_any(line, VERBS) {
         found.progress();
         return true;
     }
@@ -159,7 +152,7 @@ fn read_progress(line: &str, found: &mut Findings) -> bool {
         "error: doctest failed",
         "error: could not compile",
     ];
-    if closing.iter().any(|start| line.starts_with(start)) {
+    if starts_with_any(line, &closing) {
         found.total(line);
         return true;
     }

@@ -1,12 +1,12 @@
-//! Diagnostics of rustc, gcc, clang, tsc, the Go compiler, linkers and make.
+//! Reads the diagnostics of rustc, gcc, clang, tsc, the Go compiler, linkers and make.
 
-use super::Reader;
 use super::findings::{Findings, Severity};
+use super::reader::Reader;
 
 #[derive(Default)]
 pub(super) struct Compilers {
     open: bool,
-    /// Set by a `note:` or `help:`, whose locations are not the diagnostic's own.
+    /// Whether a `note:` or `help:` has begun, whose locations are not the diagnostic's own.
     in_note: bool,
 }
 
@@ -33,7 +33,7 @@ impl Compilers {
             self.in_note = true;
             found.detail(line);
         } else if trimmed == "|" || trimmed.starts_with("= note: `#[") {
-            // An empty gutter, or the name of a lint.
+            // An empty gutter and the name of a lint are dropped.
         } else if trimmed.starts_with("--> ") && !self.in_note {
             found.essential(line);
         } else if line.starts_with([' ', '\t'])
@@ -41,11 +41,7 @@ impl Compilers {
         {
             // rustc puts the expected and the found type in the label under the source.
             let labelled = pattern!(r"\^ +[a-z`]").is_match(line) && !self.in_note;
-            if labelled {
-                found.essential(line)
-            } else {
-                found.detail(line)
-            }
+            found.add(labelled, line);
         } else {
             return false;
         }
@@ -57,18 +53,15 @@ fn headline(line: &str) -> Option<(Severity, String)> {
     if !line.contains(": ") {
         return None;
     }
-    let severity = |word: &str| {
-        if word == "warning" {
-            Severity::Warning
-        } else {
-            Severity::Failure
-        }
+    let severity = |word: &str| match word {
+        "warning" => Severity::Warning,
+        _ => Severity::Failure,
     };
     let plain = pattern!(
         r"^(?:[^ :]+(?::[0-9]+){0,2}(?::| -) )?(?:fatal )?(error|warning)(?:\[[^ ]+\]| TS[0-9]+)?: "
     );
     if line.contains("error") || line.contains("warning") {
-        // tsc's own form of a location is no target for `read`.
+        // tsc's `file(line,column)` is rewritten, because `read` does not accept it as a target.
         if let Some(parts) =
             pattern!(r"^([^ ].*?)\(([0-9]+),([0-9]+)\)(: (error|warning) TS.*)").captures(line)
         {

@@ -1,17 +1,16 @@
-//! What the readers found, and how it is fitted to a budget.
+//! Collects what the readers find, and fits it to a budget.
 
 use std::collections::HashSet;
 use std::fmt::Write;
 
-use super::clip;
-use super::head_and_tail::HeadAndTail;
+use super::head_and_tail::{HeadAndTail, clip, fitting};
 
 const MAX_PROBLEMS: usize = 400;
 const MAX_LINE_BYTES: usize = 400;
 /// Further essential lines of one problem count as detail.
 const MAX_ESSENTIAL: usize = 12;
 const MAX_DETAIL: usize = 60;
-/// Room for a line that counts what was left out.
+/// This much is reserved for a line that counts what was left out.
 const NOTE_BYTES: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,7 +22,7 @@ pub(super) enum Severity {
 /// One failed test or one diagnostic.
 #[derive(Default)]
 struct Problem {
-    /// Each line, with whether it is essential: the name, the location or the message.
+    /// Each line is marked essential if it gives the name, the location or the message.
     lines: Vec<(bool, String)>,
     essential: usize,
     dropped: usize,
@@ -31,7 +30,7 @@ struct Problem {
 }
 
 impl Problem {
-    /// With the first `detail` of its other lines.
+    /// Renders the essential lines, and the first `detail` of the others.
     fn render(&self, mut detail: usize) -> String {
         let (mut text, mut left_out) = (String::new(), self.dropped);
         for (essential, line) in &self.lines {
@@ -56,19 +55,13 @@ struct Problems {
 }
 
 impl Problems {
-    /// As many as fit, with as much detail as all of those can have.
+    /// Renders as many problems as fit, each with as much detail as all of them can have.
     fn render(&self, noun: &str, budget: usize) -> String {
         // Build tools repeat a diagnostic for each target, and jest its failures at the end.
         let mut seen = HashSet::new();
         let distinct: Vec<_> = self.kept.iter().filter(|p| seen.insert(&p.lines)).collect();
-        let mut remaining = budget.saturating_sub(NOTE_BYTES);
-        let fits = |problem: &&&Problem| {
-            remaining
-                .checked_sub(problem.render(0).len())
-                .map(|left| remaining = left)
-                .is_some()
-        };
-        let shown: Vec<_> = distinct.iter().take_while(fits).collect();
+        let briefs = distinct.iter().map(|problem| problem.render(0));
+        let shown = &distinct[..fitting(briefs, budget.saturating_sub(NOTE_BYTES)).len()];
         let with = |detail| shown.iter().map(|p| p.render(detail)).collect::<String>();
         let mut texts = [MAX_DETAIL, 30, 15, 8, 4, 2].into_iter().map(with);
         let mut text = texts
@@ -82,37 +75,29 @@ impl Problems {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Findings {
     failures: Problems,
     warnings: Problems,
-    /// The list whose last problem is still being added to.
+    /// This names the list whose last problem is still being added to.
     open: Option<Severity>,
-    /// Tests that have a problem of their own, and the one-line mentions of failed tests.
+    /// `explained` names the tests with a problem of their own. `mentions` pairs a test with its
+    /// line.
     explained: HashSet<String>,
     mentions: Vec<(String, String)>,
     totals: HeadAndTail,
     rest: HeadAndTail,
     progress: usize,
-    line: usize,
+    pub line_number: usize,
 }
 
 impl Findings {
     pub fn new(budget: usize) -> Self {
         Self {
-            failures: Problems::default(),
-            warnings: Problems::default(),
-            open: None,
-            explained: HashSet::new(),
-            mentions: Vec::new(),
             totals: HeadAndTail::new(budget),
             rest: HeadAndTail::new(budget),
-            progress: 0,
-            line: 0,
+            ..Self::default()
         }
-    }
-
-    pub fn at_line(&mut self, number: usize) {
-        self.line = number;
     }
 
     /// Starts a problem, which [`essential`](Self::essential) and [`detail`](Self::detail) add to.
@@ -136,7 +121,7 @@ impl Findings {
         }
     }
 
-    /// A line that says only that a test failed. Shown if nothing says more, as after a crash.
+    /// Records a line that only says that a test failed. It is shown if nothing says more.
     pub fn mention(&mut self, name: &str, line: &str) {
         if self.mentions.len() < MAX_PROBLEMS {
             self.mentions.push((name.to_owned(), line.to_owned()));
@@ -147,7 +132,7 @@ impl Findings {
         self.add(true, line);
     }
 
-    /// The first location joins the headline.
+    /// Records a source location. The first one joins the headline.
     pub fn location(&mut self, location: &str) {
         match self.open_problem() {
             Some(problem) if !problem.has_location && !problem.lines.is_empty() => {
@@ -163,21 +148,21 @@ impl Findings {
         self.add(false, line);
     }
 
-    /// A count of results, or the like.
+    /// Records a summary line, such as a count of results.
     pub fn total(&mut self, line: &str) {
-        self.totals.push(self.line, line, line.len());
+        self.totals.push(self.line_number, line, line.len());
     }
 
-    /// A line that says nothing new, such as a passing test. Having several marks the output
-    /// as a build's or a test run's.
+    /// Counts a progress line, such as a passing test. Several mark the output as a build or test
+    /// run.
     pub fn progress(&mut self) {
         self.progress += 1;
     }
 
-    /// A line of no known meaning.
+    /// Records a line that no reader recognised.
     pub fn other(&mut self, line: &str, length: usize) {
         if !line.trim().is_empty() {
-            self.rest.push(self.line, line, length);
+            self.rest.push(self.line_number, line, length);
         }
     }
 
@@ -202,18 +187,14 @@ impl Findings {
             }
         }
         let (totals, _) = self.totals.render(budget / 5);
-        // The last words of a build that died are among the rest, so some room is kept for it.
+        // A crashed build's last lines are among the unrecognised ones, so those get a share.
         let reserved = self.rest.render(budget / 8).0.len();
-        let mut text = self
-            .failures
-            .render("failures", budget - totals.len() - reserved);
-        let for_warnings = if text.is_empty() { 2 } else { 8 };
+        let for_failures = budget - totals.len() - reserved;
+        let mut text = self.failures.render("failures", for_failures);
+        let divisor = if text.is_empty() { 2 } else { 8 };
         text.push_str(&totals);
-        text.push_str(
-            &self
-                .warnings
-                .render("warnings", (budget - text.len() - reserved) / for_warnings),
-        );
+        let for_warnings = (budget - text.len() - reserved) / divisor;
+        text.push_str(&self.warnings.render("warnings", for_warnings));
         text.push_str(&self.rest.render(budget - text.len()).0);
         text
     }
@@ -229,7 +210,7 @@ impl Findings {
         self.problems(self.open?).kept.last_mut()
     }
 
-    fn add(&mut self, essential: bool, line: &str) {
+    pub fn add(&mut self, essential: bool, line: &str) {
         let Some(problem) = self.open_problem().filter(|_| !line.trim().is_empty()) else {
             return;
         };
@@ -239,8 +220,7 @@ impl Findings {
             return;
         }
         problem.essential += usize::from(essential);
-        problem
-            .lines
-            .push((essential, clip(line, line.len(), MAX_LINE_BYTES)));
+        let line = clip(line, line.len(), MAX_LINE_BYTES);
+        problem.lines.push((essential, line));
     }
 }

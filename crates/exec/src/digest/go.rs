@@ -1,7 +1,7 @@
-//! `go test`, with and without `-v`.
+//! Reads the output of `go test`, with and without `-v`.
 
-use super::Reader;
 use super::findings::{Findings, Severity};
+use super::reader::Reader;
 
 const MAX_HELD_LINES: usize = 2000;
 
@@ -18,7 +18,7 @@ enum Section {
 #[derive(Default)]
 pub(super) struct Go {
     section: Section,
-    /// The tests that have no result yet, each with a line that it logged.
+    /// Each entry pairs a test that has no result yet with a line that it logged.
     held: Vec<(String, String)>,
 }
 
@@ -45,21 +45,15 @@ impl Go {
         } else if trimmed.starts_with("--- ")
             && let Some(parts) = pattern!(r"^--- (PASS|SKIP|FAIL): ([^ ]+)").captures(trimmed)
         {
-            let (failed, name) = (&parts[1] == "FAIL", &parts[2]);
-            self.section = if failed {
-                Section::Failure
-            } else {
-                Section::None
-            };
-            if failed {
+            let name = &parts[2];
+            let logged = self.held.extract_if(.., |(test, _)| test == name);
+            if &parts[1] == "FAIL" {
+                self.section = Section::Failure;
                 found.begin_test(name, &format!("FAIL {name}"));
-            }
-            for (_, logged) in self.held.extract_if(.., |(test, _)| test == name) {
-                if failed {
-                    found.essential(logged.trim_start())
-                } else {
-                    found.other(&logged, logged.len())
-                }
+                logged.for_each(|(_, line)| found.essential(line.trim_start()));
+            } else {
+                self.section = Section::None;
+                logged.for_each(|(_, line)| found.other(&line, line.len()));
             }
         } else if line.starts_with("panic: ") || line.starts_with("fatal error: all goroutines") {
             match self.section {

@@ -3,10 +3,10 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 
-use super::clip;
-
-/// Room for the line that marks the gap.
+/// This much is reserved for the line that marks the gap.
 const GAP_BYTES: usize = 48;
+/// Once the text does not fit whole, lines are cut at this length.
+const LONG_LINE: usize = 500;
 
 struct Line {
     number: usize,
@@ -26,6 +26,7 @@ impl Line {
     }
 }
 
+#[derive(Default)]
 pub(super) struct HeadAndTail {
     /// Each end holds at least this many bytes.
     capacity: usize,
@@ -40,11 +41,7 @@ impl HeadAndTail {
     pub fn new(capacity: usize) -> Self {
         Self {
             capacity,
-            head: Vec::new(),
-            head_bytes: 0,
-            tail: VecDeque::new(),
-            tail_bytes: 0,
-            has_gap: false,
+            ..Self::default()
         }
     }
 
@@ -80,15 +77,13 @@ impl HeadAndTail {
         false
     }
 
-    /// The text within `budget`, and whether that is all of it.
+    /// Returns the text within `budget`, and whether that is all of it.
     pub fn render(&self, budget: usize) -> (String, bool) {
         let lines: Vec<&Line> = self.head.iter().chain(&self.tail).collect();
         let everything: String = lines.iter().map(|line| line.render(usize::MAX)).collect();
         if !self.has_gap && everything.len() <= budget {
-            return (
-                everything,
-                lines.iter().all(|line| line.length == line.text.len()),
-            );
+            let none_clipped = lines.iter().all(|line| line.length == line.text.len());
+            return (everything, none_clipped);
         }
         let Some(mut remaining) = budget.checked_sub(GAP_BYTES) else {
             return (String::new(), false);
@@ -99,10 +94,11 @@ impl HeadAndTail {
         } else {
             LONG_LINE.min(remaining / 4)
         };
-        let head = fitting(lines.iter().copied(), limit, remaining / 3);
+        let render = |line: &&Line| line.render(limit);
+        let head = fitting(lines.iter().map(render), remaining / 3);
         let (mut text, taken) = (head.concat(), head.len());
         remaining -= text.len();
-        let tail = fitting(lines[taken..].iter().rev().copied(), limit, remaining);
+        let tail = fitting(lines[taken..].iter().rev().map(render), remaining);
         let gap = &lines[taken..lines.len() - tail.len()];
         if let Some((first, last)) = gap.first().zip(gap.last()) {
             let (from, to) = (first.number, last.number + last.repeats);
@@ -113,27 +109,26 @@ impl HeadAndTail {
     }
 }
 
-/// Where lines are cut once not everything fits.
-const LONG_LINE: usize = 500;
-
-/// The least that a line can take up in a rendering that is short of room.
+/// Returns the fewest bytes that a line takes up once long lines are cut.
 fn weight(line: &Line) -> usize {
     line.text.len().min(LONG_LINE) + 1
 }
 
-fn fitting<'a>(
-    lines: impl Iterator<Item = &'a Line>,
-    limit: usize,
-    mut remaining: usize,
-) -> Vec<String> {
+/// Takes texts from the front for as long as they fit `budget` together.
+pub(super) fn fitting(texts: impl Iterator<Item = String>, budget: usize) -> Vec<String> {
+    let mut used = 0;
     let fits = |text: &String| {
-        remaining
-            .checked_sub(text.len())
-            .map(|left| remaining = left)
-            .is_some()
+        used += text.len();
+        used <= budget
     };
-    lines
-        .map(|line| line.render(limit))
-        .take_while(fits)
-        .collect()
+    texts.take_while(fits).collect()
+}
+
+/// Cuts `line`, the start of a line of `length` bytes, to `limit` bytes and a count of the rest.
+pub(super) fn clip(line: &str, length: usize, limit: usize) -> String {
+    let kept = &line[..line.floor_char_boundary(limit)];
+    match length - kept.len() {
+        0 => kept.to_owned(),
+        more => format!("{kept}[… {more} more bytes]"),
+    }
 }

@@ -1,9 +1,9 @@
-//! jest and vitest, and the TAP that `node --test` writes to a pipe.
+//! Reads the output of jest and vitest, and the TAP that `node --test` writes to a pipe.
 
-use super::Reader;
 use super::findings::Findings;
+use super::reader::{Reader, starts_with_any};
 
-/// The lines after these many of a message, usually a diff, count as detail.
+/// Further lines of a message, which are usually a diff, count as detail.
 const MESSAGE_LINES: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -25,10 +25,9 @@ impl Reader for Jest {
             .filter(|title| *title != "Console");
         let vitest = line.strip_prefix(" FAIL  ");
         if let Some(title) = jest.or(vitest) {
-            let (runner, separator) = if jest.is_some() {
-                (Runner::Jest, " › ")
-            } else {
-                (Runner::Vitest, " > ")
+            let (runner, separator) = match jest {
+                Some(_) => (Runner::Jest, " › "),
+                None => (Runner::Vitest, " > "),
             };
             let name = title.rsplit(separator).next().unwrap_or(title);
             found.begin_test(name, &format!("FAILED {title}"));
@@ -58,28 +57,19 @@ impl Jest {
             found.detail(trimmed);
         } else if !trimmed.is_empty() && !pattern!(r"^[0-9]* ?\|").is_match(trimmed) {
             self.message_lines += 1;
-            let line = if self.open == Some(Runner::Jest) {
-                &line[4..]
-            } else {
-                line
-            };
-            if self.message_lines <= MESSAGE_LINES {
-                found.essential(line)
-            } else {
-                found.detail(line)
-            }
+            let in_jest = self.open == Some(Runner::Jest);
+            let line = if in_jest { &line[4..] } else { line };
+            found.add(self.message_lines <= MESSAGE_LINES, line);
         }
     }
 }
 
 fn read_status(line: &str, found: &mut Findings) -> bool {
     let trimmed = line.trim_start();
-    let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
+    let starts = |starts: &[&str]| starts_with_any(line, starts);
     if let Some(name) = trimmed.strip_prefix("✕ ").or(trimmed.strip_prefix("× ")) {
-        found.mention(
-            &pattern!(r" \(?[0-9.]+ ?m?s\)?$|^.* > ").replace_all(name, ""),
-            trimmed,
-        );
+        let name = pattern!(r" \(?[0-9.]+ ?m?s\)?$|^.* > ").replace_all(name, "");
+        found.mention(&name, trimmed);
     } else if starts(&[
         "Test Suites: ",
         "Tests:  ",

@@ -1,4 +1,4 @@
-//! Picks what matters from a command's output.
+//! Summarises a command's output, with its failures first.
 //!
 //! Each [`Reader`] knows one family of tools by its output, so it works through `make`, `npm`
 //! and scripts too. Failures come first, then totals, warnings, and the head and tail of the
@@ -23,33 +23,27 @@ mod go;
 mod head_and_tail;
 mod javascript;
 mod pytest;
+mod reader;
 mod unittest;
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use findings::Findings;
 use head_and_tail::HeadAndTail;
+use reader::Reader;
 
 /// Output this short is not worth rearranging.
 const ALWAYS_WHOLE_BYTES: usize = 400;
 /// Readers see no more of a line than this.
 const MAX_READ_BYTES: usize = 2000;
 
-trait Reader {
-    /// Records what the line means and returns true, or returns false if it is not its own.
-    /// The reader that took the line before is asked first.
-    fn read(&mut self, line: &str, found: &mut Findings) -> bool;
-
-    fn finish(&mut self, _found: &mut Findings) {}
-}
-
 #[derive(Debug)]
 pub struct Digest {
     pub text: String,
-    /// In the whole output.
+    /// `lines` and `bytes` measure the whole output.
     pub lines: usize,
     pub bytes: usize,
-    /// Nothing was left out or rearranged, though repeated lines may have been counted.
+    /// Whether nothing was left out or rearranged. Repeated lines may still have been counted.
     pub whole: bool,
 }
 
@@ -61,23 +55,20 @@ impl Digest {
         // Readers compile their patterns at first use, which a short output should not wait for.
         let mut held = Some(Vec::<String>::new());
         let mut bytes = 0;
-        let lines = each_line(
-            output,
-            budget.max(MAX_READ_BYTES),
-            |number, line, length| {
-                let repeated = all.push(number, line, length);
-                bytes += length + 1;
-                if bytes > ALWAYS_WHOLE_BYTES.min(budget) {
-                    for (number, line) in (1..).zip(held.take().unwrap_or_default()) {
-                        scan.read(number, &line, line.len(), false);
-                    }
+        let line_limit = budget.max(MAX_READ_BYTES);
+        let lines = each_line(output, line_limit, |number, line, length| {
+            let repeated = all.push(number, line, length);
+            bytes += length + 1;
+            if bytes > ALWAYS_WHOLE_BYTES.min(budget) {
+                for (number, line) in (1..).zip(held.take().unwrap_or_default()) {
+                    scan.read(number, &line, line.len(), false);
                 }
-                match &mut held {
-                    Some(held) => held.push(line.to_owned()),
-                    None => scan.read(number, line, length, repeated),
-                }
-            },
-        )?;
+            }
+            match &mut held {
+                Some(held) => held.push(line.to_owned()),
+                None => scan.read(number, line, length, repeated),
+            }
+        })?;
         let found = scan.finish();
         let (mut text, mut whole) = all.render(budget);
         if found.has_progress() || (found.has_problems() && (failed || !whole)) {
@@ -116,7 +107,7 @@ impl Scan {
     }
 
     fn read(&mut self, number: usize, line: &str, length: usize, repeated: bool) {
-        self.found.at_line(number);
+        self.found.line_number = number;
         // A line that nobody took is not offered again: it may be repeated millions of times.
         if !repeated || self.last.is_some() {
             let start = &line[..line.floor_char_boundary(MAX_READ_BYTES)];
@@ -149,10 +140,8 @@ fn each_line(
     loop {
         let available = output.fill_buf()?;
         let newline = memchr::memchr(b'\n', available);
-        let (piece, at_end) = (
-            &available[..newline.unwrap_or(available.len())],
-            available.is_empty(),
-        );
+        let piece = &available[..newline.unwrap_or(available.len())];
+        let at_end = available.is_empty();
         line.extend_from_slice(&piece[..piece.len().min(limit - line.len())]);
         length += piece.len();
         let used = piece.len() + usize::from(newline.is_some());
@@ -167,14 +156,5 @@ fn each_line(
         if at_end {
             return Ok(count);
         }
-    }
-}
-
-/// `line`, of `length` bytes in all, within about `limit` bytes.
-fn clip(line: &str, length: usize, limit: usize) -> String {
-    let kept = &line[..line.floor_char_boundary(limit)];
-    match length - kept.len() {
-        0 => kept.to_owned(),
-        more => format!("{kept}[… {more} more bytes]"),
     }
 }

@@ -1,7 +1,7 @@
-//! pytest, with any `--tb` style and verbosity.
+//! Reads the output of pytest, with any `--tb` style and verbosity.
 
-use super::Reader;
 use super::findings::Findings;
+use super::reader::{Reader, starts_with_any};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Section {
@@ -9,9 +9,9 @@ enum Section {
     None,
     Progress,
     Failures,
-    /// In pytest's own style, which quotes the source of each frame.
+    /// This is a traceback in pytest's own style, which quotes the source of each frame.
     Traceback,
-    /// Captured output, a doctest or a native traceback.
+    /// This is captured output, a doctest or a native traceback.
     Verbatim,
     Summary,
 }
@@ -19,7 +19,7 @@ enum Section {
 #[derive(Default)]
 pub(super) struct Pytest {
     section: Section,
-    /// The line that raised, needed only if the exception has no message.
+    /// This is the line that raised. It is shown only if the exception has no message.
     source_line: Option<String>,
 }
 
@@ -69,13 +69,11 @@ impl Pytest {
 
     fn read_failure(&mut self, line: &str, found: &mut Findings) -> bool {
         if line.starts_with("_ _ _ ") {
-            // It separates two frames.
+            // This line only separates two frames.
         } else if let Some(title) = banner(line, '_') {
-            let is_doctest = title.starts_with("[doctest]");
-            self.section = if is_doctest {
-                Section::Verbatim
-            } else {
-                Section::Traceback
+            self.section = match title.starts_with("[doctest]") {
+                true => Section::Verbatim,
+                false => Section::Traceback,
             };
             match title.strip_prefix("ERROR ") {
                 Some(during) => {
@@ -115,16 +113,13 @@ fn read_traceback(line: &str, source_line: &mut Option<String>, found: &mut Find
         if let Some(source) = source_line.take().filter(|_| !text.contains(' ')) {
             found.essential(&source);
         }
-        if !advice.iter().any(|start| text.starts_with(start)) {
+        if !starts_with_any(text, &advice) {
             // The indentation beyond pytest's own aligns the markers of a diff.
             let aligned = message.strip_prefix("      ").unwrap_or(text);
             let aligned = aligned.strip_prefix(" +  ").unwrap_or(aligned);
-            let repeats_itself = aligned.starts_with("AssertionError: assert ");
-            found.essential(if repeats_itself {
-                &aligned["AssertionError: ".len()..]
-            } else {
-                aligned
-            });
+            let unprefixed = aligned.strip_prefix("AssertionError: ");
+            let assertion = unprefixed.filter(|rest| rest.starts_with("assert "));
+            found.essential(assertion.unwrap_or(aligned));
         }
     } else if let Some(source) = line.strip_prefix("> ").map(str::trim_start) {
         *source_line = Some(format!("> {source}"));
@@ -153,10 +148,8 @@ fn read_progress(line: &str, found: &mut Findings) -> bool {
         return false;
     }
     if let Some(failed) = pattern!(r"^(.*::.*) (FAILED|ERROR) +\[").captures(line) {
-        found.mention(
-            &test_name(&failed[1]),
-            &format!("{} {}", &failed[2], &failed[1]),
-        );
+        let (id, result) = (&failed[1], &failed[2]);
+        found.mention(&test_name(id), &format!("{result} {id}"));
         return true;
     }
     let passing = pattern!(r"^([^ ]+ )?[.FEsxX]+ +\[ *[0-9]+%\]$|::.* (PASSED|SKIPPED|XFAIL)");
@@ -176,21 +169,21 @@ fn is_preamble(line: &str) -> bool {
         "testpaths: ",
         "collect",
     ];
-    starts.iter().any(|start| line.starts_with(start))
+    starts_with_any(line, &starts)
 }
 
-/// A node id as the header of its failure gives it: `a.py::Class::test` is `Class.test`.
+/// Converts a node id to the name in its failure's header: `a.py::Class::test` becomes
+/// `Class.test`.
 fn test_name(id: &str) -> String {
-    id.split_once("::")
-        .map_or(id, |(_, name)| name)
-        .replace("::", ".")
+    let name = id.split_once("::").map_or(id, |(_, name)| name);
+    name.replace("::", ".")
 }
 
-/// The title of a line such as `==== title ====`.
+/// Returns the title of a line such as `==== title ====`.
 fn banner(line: &str, rule: char) -> Option<&str> {
-    let inner = line
-        .strip_prefix(rule)?
-        .strip_suffix(rule)?
-        .trim_matches(rule);
-    inner.strip_prefix(' ')?.strip_suffix(' ')
+    let inner = line.strip_prefix(rule)?.strip_suffix(rule)?;
+    inner
+        .trim_matches(rule)
+        .strip_prefix(' ')?
+        .strip_suffix(' ')
 }

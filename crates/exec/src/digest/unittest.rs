@@ -1,12 +1,12 @@
-//! Python's unittest.
+//! Reads the output of Python's unittest.
 //!
 //! A traceback outside a test's failure is left alone: it may have been handled, and nothing
 //! marks the end of its message.
 
-use super::Reader;
 use super::findings::Findings;
+use super::reader::{Reader, starts_with_any};
 
-/// Of a deeper stack, the innermost of the project's frames are kept, and the outermost.
+/// A deeper stack keeps only its outermost frame and the project's innermost ones.
 const MAX_FRAMES: usize = 10;
 /// Further lines of an exception's message count as detail.
 const MESSAGE_LINES: usize = 3;
@@ -15,11 +15,11 @@ const MESSAGE_LINES: usize = 3;
 enum Section {
     #[default]
     None,
-    /// After a rule that may open a test's failure.
+    /// This follows a line of `=`, which may open a test's failure.
     Rule,
     Heading,
     Frames,
-    /// With how many of its lines have been read.
+    /// This holds how many lines of the exception's message have been read.
     Message(usize),
 }
 
@@ -32,7 +32,7 @@ struct Frame {
 #[derive(Default)]
 pub(super) struct Unittest {
     section: Section,
-    /// Outermost first. They wait for the exception's message, which is told before them.
+    /// The frames are held, outermost first, because the exception's message is shown before them.
     frames: Vec<Frame>,
     dropped: usize,
 }
@@ -48,9 +48,7 @@ impl Reader for Unittest {
             _ if line == "Traceback (most recent call last):" => {
                 self.end_traceback(found, Section::Frames)
             }
-            _ if line.starts_with("During handling of")
-                || line.starts_with("The above exception") =>
-            {
+            _ if starts_with_any(line, &["During handling of", "The above exception"]) => {
                 self.finish(found);
                 found.detail(line);
                 Section::Message(0)
@@ -75,14 +73,11 @@ impl Reader for Unittest {
         true
     }
 
-    /// Tells the frames from the innermost out.
+    /// Records the frames, innermost first.
     fn finish(&mut self, found: &mut Findings) {
         let essential = 1 + usize::from(self.frames.last().is_some_and(|it| it.is_library));
         for (depth, frame) in self.frames.drain(..).rev().enumerate() {
-            match depth < essential {
-                true => found.essential(&frame.text),
-                false => found.detail(&frame.text),
-            }
+            found.add(depth < essential, &frame.text);
         }
         match std::mem::take(&mut self.dropped) {
             0 => {}
@@ -136,7 +131,7 @@ impl Unittest {
     }
 }
 
-/// A line of progress, or the totals.
+/// Reads a line of progress, or the totals.
 fn read_result(line: &str, found: &mut Findings) -> bool {
     if line.contains(") ... ")
         && let Some(parts) =

@@ -10,14 +10,14 @@ const MAX_PENDING: usize = 64 << 10;
 enum State {
     #[default]
     Text,
-    /// After a carriage return: more text replaces the line, as in a progress bar.
+    /// A carriage return was read, so more text replaces the line, as in a progress bar.
     Returned,
     Escape,
-    /// In `ESC [ …`, with whether its parameter so far means the first column.
+    /// An `ESC [` sequence is open. The flag says whether its parameter so far means column one.
     Control {
         first_column: bool,
     },
-    /// In a title or a link, which ends at BEL or `ESC \`.
+    /// A title or a link is open, and ends at BEL or `ESC \`.
     Command,
 }
 
@@ -34,8 +34,8 @@ impl Cleaner {
     pub fn push(&mut self, mut bytes: &[u8], out: &mut String) {
         while let Some((&byte, rest)) = bytes.split_first() {
             if self.state == State::Text && is_text(byte) {
-                let room = &bytes[..bytes.len().min(MAX_PENDING - self.line.len())];
-                let run = room.iter().position(|&b| !is_text(b)).unwrap_or(room.len());
+                let fits = &bytes[..bytes.len().min(MAX_PENDING - self.line.len())];
+                let run = fits.iter().position(|&b| !is_text(b)).unwrap_or(fits.len());
                 self.line.extend_from_slice(&bytes[..run]);
                 bytes = &bytes[run..];
             } else {
@@ -55,7 +55,7 @@ impl Cleaner {
     fn step(&mut self, byte: u8, out: &mut String) {
         use State::*;
         self.state = match (self.state, byte) {
-            // Also inside a sequence, so that a broken one swallows a line at most.
+            // A newline also ends an escape sequence, so a broken one swallows at most one line.
             (_, b'\n') => {
                 out.push_str(&String::from_utf8_lossy(&self.line));
                 out.push('\n');
@@ -71,7 +71,7 @@ impl Cleaner {
                 while self.line.pop().is_some_and(is_continuation) {}
                 Text
             }
-            // It separates the names of `find -print0`.
+            // NUL is shown, because it separates the names that `find -print0` prints.
             (Text, 0) => {
                 self.line.extend_from_slice("␀".as_bytes());
                 Text

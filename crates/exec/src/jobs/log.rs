@@ -12,14 +12,14 @@ use super::clean::Cleaner;
 const MAX_HEAD_BYTES: u64 = 63 << 20;
 const MAX_TAIL_BYTES: usize = 1 << 20;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Log {
     file: Option<File>,
     written: u64,
     cleaner: Cleaner,
-    /// Why output is no longer written as it comes.
+    /// Once output is no longer written as it comes, this holds the reason.
     stopped: Option<String>,
-    /// The last raw bytes since then, and how many went before them.
+    /// `tail` holds the latest raw bytes after that point, and `dropped` counts the earlier ones.
     tail: VecDeque<u8>,
     dropped: u64,
 }
@@ -28,11 +28,7 @@ impl Log {
     pub fn new(file: File) -> Self {
         Self {
             file: Some(file),
-            written: 0,
-            cleaner: Cleaner::default(),
-            stopped: None,
-            tail: VecDeque::new(),
-            dropped: 0,
+            ..Self::default()
         }
     }
 
@@ -58,24 +54,19 @@ impl Log {
         self.file = None;
     }
 
-    /// The length of the file, and the text that is to follow it.
+    /// Returns the length of the file, and the text that has not been written to it yet.
     pub fn snapshot(&self) -> (u64, String) {
         let mut text = String::new();
         let mut cleaner = self.cleaner.clone();
         let mut tail: Vec<u8> = self.tail.iter().copied().collect();
         if let Some(reason) = self.stopped.as_ref().filter(|_| self.dropped > 0) {
-            let broken_line = memchr::memchr(b'\n', &tail).map_or(0, |end| end + 1);
-            let broken_line = if broken_line == tail.len() {
-                0
-            } else {
-                broken_line
-            };
+            // The tail's first line has lost its start. It is dropped, unless it is the only one.
+            let second_line = memchr::memchr(b'\n', &tail).map(|end| end + 1);
+            let broken_line = second_line.filter(|&at| at < tail.len()).unwrap_or(0);
             tail.drain(..broken_line);
             std::mem::take(&mut cleaner).finish(&mut text);
             let lost = self.dropped + broken_line as u64;
-            text.push_str(&format!(
-                "\n[{lost} bytes of output were not kept: {reason}]\n"
-            ));
+            text += &format!("\n[{lost} bytes of output were not kept: {reason}]\n");
         }
         cleaner.push(&tail, &mut text);
         cleaner.finish(&mut text);

@@ -37,13 +37,12 @@ pub struct Job<A> {
     id: u64,
     path: PathBuf,
     started: Instant,
-    /// Dropped at the end, so that an ended job holds no descriptor.
+    /// This is dropped at the end, so that an ended job holds no descriptor. Its mutex also orders
+    /// the setting of `outcome` with waits on `ended`.
     killer: Mutex<Option<Killer>>,
     log: Mutex<Log>,
     outcome: OnceLock<JobOutcome<A>>,
     ended: Condvar,
-    /// Orders the setting of `outcome` with waits on `ended`.
-    ending: Mutex<()>,
 }
 
 #[derive(Debug)]
@@ -71,7 +70,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
         command: Command,
         side_effects: impl FnOnce() -> A + Send + 'static,
     ) -> Result<Arc<Job<A>>> {
-        // Held throughout, so that the count of running jobs stays true.
+        // The lock is held throughout, so that the count of running jobs stays true.
         let mut store = self.store.lock();
         if self.running() >= MAX_RUNNING {
             return Err(Error::TooManyJobs { limit: MAX_RUNNING });
@@ -97,7 +96,6 @@ impl<A: Send + Sync + 'static> Jobs<A> {
             log: Mutex::new(Log::new(file)),
             outcome: OnceLock::new(),
             ended: Condvar::new(),
-            ending: Mutex::new(()),
         });
         let follower = Arc::clone(&job);
         let follow = move || {
@@ -111,14 +109,12 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     }
 
     pub fn get(&self, id: &str) -> Result<Arc<Job<A>>> {
-        let job = id
-            .parse()
-            .ok()
-            .and_then(|id| self.jobs.lock().get(&id).cloned());
+        let find = |number| self.jobs.lock().get(&number).cloned();
+        let job = id.parse().ok().and_then(find);
         job.ok_or_else(|| self.no_such_job(id))
     }
 
-    /// The log as a plain UTF-8 file, which only ever grows. It outlives the daemon.
+    /// Finds the log, which is a plain UTF-8 file that only ever grows and outlives the daemon.
     pub fn log_path(&self, id: &str) -> Result<PathBuf> {
         let path = self.store.lock().find(id);
         path.or_else(|| self.replies.find(id))
@@ -126,11 +122,8 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     }
 
     pub fn running(&self) -> usize {
-        self.jobs
-            .lock()
-            .values()
-            .filter(|job| job.outcome().is_none())
-            .count()
+        let jobs = self.jobs.lock();
+        jobs.values().filter(|job| job.outcome().is_none()).count()
     }
 
     /// Ends every job, and waits until they are gone or `limit` has passed.
@@ -178,15 +171,15 @@ impl<A> Job<A> {
             .map_or_else(|| self.started.elapsed(), |outcome| outcome.duration)
     }
 
-    /// `None` while it runs. Once it is `Some`, the log is complete.
+    /// Returns `None` while the job runs. Once there is an outcome, the log is complete.
     pub fn outcome(&self) -> Option<&JobOutcome<A>> {
         self.outcome.get()
     }
 
     pub fn wait(&self, limit: Duration) -> Option<&JobOutcome<A>> {
-        let running = |(): &mut ()| self.outcome().is_none();
+        let running = |_: &mut _| self.outcome().is_none();
         self.ended
-            .wait_while_for(&mut self.ending.lock(), running, limit);
+            .wait_while_for(&mut self.killer.lock(), running, limit);
         self.outcome()
     }
 
@@ -197,18 +190,17 @@ impl<A> Job<A> {
         }
     }
 
-    /// All of the output so far: the log, and what has not reached it yet.
+    /// Reads all of the output so far, including what has not reached the log file yet.
     pub fn output(&self) -> Result<impl Read + use<A>> {
         let (written, unwritten) = self.log.lock().snapshot();
         let file = File::open(&self.path).map_err(Error::Log)?;
         Ok(file.take(written).chain(io::Cursor::new(unwritten)))
     }
 
-    /// What matters of the output so far, in at most `budget` bytes.
+    /// Summarises the output so far in at most `budget` bytes.
     pub fn digest(&self, budget: usize) -> Result<Digest> {
-        let failed = self
-            .outcome()
-            .is_some_and(|o| !o.exit.as_ref().is_ok_and(Exit::success));
+        let exit = self.outcome().map(|outcome| &outcome.exit);
+        let failed = exit.is_some_and(|exit| !exit.as_ref().is_ok_and(Exit::success));
         Digest::of(self.output()?, failed, budget).map_err(Error::Log)
     }
 
@@ -221,7 +213,7 @@ impl<A> Job<A> {
             duration,
             side_effects: side_effects(),
         };
-        let _ending = self.ending.lock();
+        let _ordered_with_waits = self.killer.lock();
         let _ = self.outcome.set(outcome);
         self.ended.notify_all();
     }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::store::Store;
 use crate::{Error, Result};
 
-/// Starts a reply's id, and sets it apart from a job's.
+/// This letter starts a reply's id, and sets it apart from a job's.
 const MARK: char = 'r';
 
 #[derive(Debug)]

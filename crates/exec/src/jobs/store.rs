@@ -1,4 +1,4 @@
-//! The folder of logs: hands out ids, and stays within its limits.
+//! Manages a folder of logs: it hands out ids, and deletes old logs to stay within its limits.
 
 use std::collections::BTreeMap;
 use std::fs::{self, DirBuilder, File};
@@ -14,7 +14,7 @@ const MAX_BYTES: u64 = 256 << 20;
 #[derive(Debug)]
 pub(super) struct Store {
     folder: PathBuf,
-    /// The size of each log when last measured. Loaded at the first job.
+    /// This holds each log's size when it was last measured. It is loaded at the first job.
     sizes: Option<BTreeMap<u64, u64>>,
     until_measured: usize,
 }
@@ -33,10 +33,7 @@ impl Store {
     }
 
     pub fn create(&mut self) -> Result<(u64, PathBuf, File)> {
-        let mut id = self
-            .sizes()
-            .last_key_value()
-            .map_or(1, |(last, _)| last + 1);
+        let mut id = self.sizes().keys().next_back().map_or(1, |last| last + 1);
         let file = loop {
             match self.create_new(id) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => id += 1,
@@ -47,7 +44,7 @@ impl Store {
         Ok((id, self.path(id), file))
     }
 
-    /// Deletes the oldest logs that `release` agrees to, until the limits leave room for one more.
+    /// Deletes the oldest logs that `release` agrees to, until one more fits the limits.
     pub fn prune(&mut self, release: impl FnMut(u64) -> bool) {
         // Measuring every log before every job would be much of a quick job's cost.
         const MEASURE_EVERY: usize = 8;
@@ -68,7 +65,7 @@ impl Store {
     fn trim(&mut self, max_logs: usize, mut release: impl FnMut(u64) -> bool) {
         let mut sizes = std::mem::take(self.sizes());
         let (mut count, mut bytes) = (sizes.len(), sizes.values().sum::<u64>());
-        // The newest stays: the next id follows from it.
+        // The newest log is kept, because the next id follows from it.
         let newest = sizes.last_key_value().map(|(id, _)| *id);
         sizes.retain(|&id, size| {
             let over = count > max_logs || bytes > MAX_BYTES;
@@ -103,12 +100,8 @@ impl Store {
         self.sizes.get_or_insert_with(|| {
             let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
             let logs = entries.filter_map(|entry| {
-                let id = entry
-                    .file_name()
-                    .to_str()?
-                    .strip_suffix(".log")?
-                    .parse()
-                    .ok()?;
+                let name = entry.file_name();
+                let id = name.to_str()?.strip_suffix(".log")?.parse().ok()?;
                 Some((id, entry.metadata().ok()?.len()))
             });
             logs.collect()

@@ -17,7 +17,7 @@ use std::time::Duration;
 use crate::child::is_readable;
 use crate::error::Context;
 use crate::os;
-use crate::wire::{self, LauncherKind, StepResult, SupervisorMessage};
+use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, StepResult};
 
 const MARKER: &str = "MCP_CLI_INTERNAL_LAUNCHER";
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -63,7 +63,7 @@ impl Launcher {
         wire::receive(&self.socket).during("reach the launcher")?
     }
 
-    /// Orders a supervisor, and returns the socket that it will serve.
+    /// Asks the launcher to fork a supervisor, and returns the socket to that supervisor.
     pub fn fork(&self) -> io::Result<UnixStream> {
         let (ours, theirs) = UnixStream::pair()?;
         wire::send(&self.socket, &(), &[theirs.as_fd()])?;
@@ -119,8 +119,8 @@ fn serve() -> io::Result<()> {
                 sys::exit(0);
             }
             Err(error) => {
-                let failure = SupervisorMessage::SetupFailed(format!("fork a supervisor: {error}"));
-                let _ = wire::send(&caller, &failure, &[]);
+                let failure = SpawnError::Setup(format!("fork a supervisor: {error}"));
+                let _ = wire::send(&caller, &SpawnReply::Err(failure), &[]);
             }
         }
     }

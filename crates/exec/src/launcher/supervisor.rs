@@ -1,7 +1,7 @@
-//! The supervisor: starts one command, and sees its whole tree to the end.
+//! The supervisor starts one command, and stays until its whole process tree has ended.
 //!
-//! Invariant: `SupervisorMessage::Ended` is sent only when no process of the tree is left. The supervisor
-//! stays outside the command's restrictions, so the command cannot signal or trace it.
+//! Invariant: the [`Exit`] is sent only when no process of the tree is left. The supervisor stays
+//! outside the command's restrictions, so the command cannot signal or trace it.
 
 use std::io::{self, PipeReader, Read};
 use std::os::fd::OwnedFd;
@@ -19,14 +19,14 @@ use rustix::process::{
 use super::sys;
 use crate::child::is_readable;
 use crate::error::Context;
-use crate::wire::{self, LauncherKind, SpawnRequest, SupervisorMessage};
+use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, SpawnRequest};
 use crate::{Exit, ExitCause, Limits, os};
 
-/// From SIGTERM to SIGKILL.
+/// Processes get this long between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_secs(1);
-/// What a finished command's stragglers get to finish in, such as `>(tee)` or git's upkeep.
+/// Background processes, such as `>(tee)`, get this long to finish after their command.
 const LINGER: Duration = Duration::from_millis(200);
-/// How often SIGKILL is repeated, for processes that were forked meanwhile.
+/// SIGKILL is repeated at this interval, for processes that were forked meanwhile.
 const KILL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
@@ -35,10 +35,10 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
     let (request, fds): (SpawnRequest, _) = wire::receive_with_fds(caller)?;
     let command = match start(kind, &request, fds) {
         Ok(pid) => pid,
-        Err(failure) => return wire::send(caller, &failure, &[]),
+        Err(failure) => return wire::send(caller, &SpawnReply::Err(failure), &[]),
     };
     // Should the caller be gone, the tree must still be ended.
-    let _ = wire::send(caller, &SupervisorMessage::Started { supervisor_pid }, &[]);
+    let _ = wire::send(caller, &SpawnReply::Ok(supervisor_pid), &[]);
 
     let mut tree = Tree {
         kind,
@@ -48,12 +48,8 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
     };
     let deadline = request.timeout.and_then(|t| Instant::now().checked_add(t));
     let cause = tree.watch(caller, deadline);
-    let linger = if cause == ExitCause::Finished {
-        LINGER
-    } else {
-        Duration::ZERO
-    };
-    let survivors = tree.outlasts(linger);
+    let finished = cause == ExitCause::Finished;
+    let survivors = tree.outlasts(if finished { LINGER } else { Duration::ZERO });
     if survivors {
         tree.end();
     }
@@ -61,21 +57,16 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
         code: tree.status.and_then(WaitStatus::exit_status),
         signal: tree.status.and_then(WaitStatus::terminating_signal),
         cause,
-        left_processes: survivors && cause == ExitCause::Finished,
+        left_processes: survivors && finished,
     };
-    wire::send(caller, &SupervisorMessage::Ended(exit), &[])
+    wire::send(caller, &exit, &[])
 }
 
-fn start(
-    kind: LauncherKind,
-    request: &SpawnRequest,
-    fds: Vec<OwnedFd>,
-) -> Result<Pid, SupervisorMessage> {
-    let confinement =
-        os::Confinement::prepare(kind, &request.plan).map_err(SupervisorMessage::SetupFailed)?;
+fn start(kind: LauncherKind, request: &SpawnRequest, fds: Vec<OwnedFd>) -> Result<Pid, SpawnError> {
+    let confinement = os::Confinement::prepare(kind, &request.plan).map_err(SpawnError::Setup)?;
     std::env::set_current_dir(&request.cwd)
         .during(format_args!("enter {}", request.cwd.display()))
-        .map_err(SupervisorMessage::SetupFailed)?;
+        .map_err(SpawnError::Setup)?;
     let argv = confinement.command_line(&request.argv);
     let mut command = argv.split_first().map(|(program, args)| {
         let mut command = Command::new(program);
@@ -91,13 +82,12 @@ fn start(
             .and_then(|()| sys::install_descriptors(&fds).during("pass descriptors"))
             .and_then(|()| apply(request.limits).during("set resource limits"));
         if let Err(reason) = entered {
-            return SupervisorMessage::SetupFailed(reason);
+            return SpawnError::Setup(reason);
         }
         let Some(command) = &mut command else {
             sys::exit(0);
         };
-        let errno = command.exec().raw_os_error().unwrap_or(libc::EINVAL);
-        SupervisorMessage::ExecFailed { errno }
+        SpawnError::Exec(command.exec().raw_os_error().unwrap_or(libc::EINVAL))
     })
 }
 
@@ -173,7 +163,7 @@ impl Tree {
 
     fn end(&mut self) {
         os::signal_tree(self.kind, self.command, Signal::TERM);
-        // A stopped process could not act on it.
+        // A stopped process could not act on SIGTERM.
         os::signal_tree(self.kind, self.command, Signal::CONT);
         let mut timeout = GRACE;
         while self.outlasts(timeout) {

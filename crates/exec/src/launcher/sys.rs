@@ -1,4 +1,4 @@
-//! The process calls that have no safe wrapper. Only for use in a launcher and its forks,
+//! The process calls that have no safe wrapper. They may be used only in a launcher and its forks,
 //! which have a single thread.
 #![allow(unsafe_code)]
 
@@ -45,7 +45,7 @@ pub(crate) fn set_up_signals() {
     }
 }
 
-/// A pipe that gains a byte whenever a child ends.
+/// Returns a pipe that gains a byte whenever a child ends.
 pub(crate) fn child_events() -> io::Result<PipeReader> {
     static WRITER: AtomicI32 = AtomicI32::new(-1);
     extern "C" fn notify(_: libc::c_int) {

@@ -1,4 +1,4 @@
-//! The seccomp filter: refuses the calls that would go round namespaces and Landlock.
+//! The seccomp filter refuses the system calls that would bypass namespaces and Landlock.
 //!
 //! A program built for another architecture, such as 32-bit x86, is killed with SIGSYS.
 
@@ -36,13 +36,11 @@ fn compile(kind: LauncherKind) -> Result<BpfProgram, BackendError> {
         .map(|f| argument(0, Ne, f as u64));
     let other_family = SeccompRule::new(other_family.collect::<Result<_, _>>()?)?;
     rules.insert(libc::SYS_socket, vec![other_family]);
-    // These two type into a terminal.
+    // These two requests inject input into a terminal.
     let typing = [libc::TIOCSTI, libc::TIOCLINUX]
         .map(|request| SeccompRule::new(vec![argument(1, Eq, request as _)?]));
-    rules.insert(
-        libc::SYS_ioctl,
-        typing.into_iter().collect::<Result<_, _>>()?,
-    );
+    let typing = typing.into_iter().collect::<Result<_, _>>()?;
+    rules.insert(libc::SYS_ioctl, typing);
     if cfg!(target_arch = "x86_64") {
         // x32 has the same architecture tag, and its own numbers for the same calls.
         const X32: i64 = 0x4000_0000;
@@ -55,7 +53,8 @@ fn compile(kind: LauncherKind) -> Result<BpfProgram, BackendError> {
     SeccompFilter::new(rules, SeccompAction::Allow, refuse, arch)?.try_into()
 }
 
-/// The families whose reach something else bounds. Never vsock, which ignores namespaces.
+/// Lists the socket families that another layer restricts. vsock ignores namespaces, so it is never
+/// one.
 fn socket_families(kind: LauncherKind) -> Vec<i32> {
     let has_namespaces = kind.level == Level::Full;
     let mut families = vec![libc::AF_NETLINK];

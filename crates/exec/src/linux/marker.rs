@@ -19,7 +19,8 @@ pub(super) fn mark() -> io::Result<()> {
     Ok(setrlimit(Resource::Locks, Rlimit { current, maximum })?)
 }
 
-/// Whether `pid` is in a sandbox of ours that this process is not in. One system call.
+/// Whether `pid` is in a sandbox of ours that this process is not in. An ordinary process costs one
+/// system call.
 ///
 /// A process that is gone counts as confined: it may have left its socket to one that is.
 /// Pid 0, which the kernel gives for a peer outside this container, does not.
@@ -33,7 +34,7 @@ pub fn is_confined(pid: u32) -> bool {
     }
 }
 
-/// `prlimit` refuses a process of another group, but this file is open to all.
+/// Reads the limit from `/proc`, for a process of another group, which `prlimit` refuses.
 fn published_limit(pid: i32) -> Option<u64> {
     let limits = fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
     let mut lines = limits.lines();

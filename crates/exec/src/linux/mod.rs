@@ -16,7 +16,6 @@ use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
 
-use rustix::net::SendFlags;
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
 pub use marker::is_confined;
@@ -32,7 +31,6 @@ use crate::wire::{LauncherKind, StepResult};
 
 pub(crate) const MECHANISM: &str = "namespaces, Landlock and seccomp";
 pub(crate) const LEVELS: &[Level] = &[Level::Full, Level::Partial];
-pub(crate) const SEND_FLAGS: SendFlags = SendFlags::NOSIGNAL;
 
 /// Names the running program even after an upgrade has replaced its file.
 pub(crate) fn own_program() -> io::Result<PathBuf> {
@@ -41,36 +39,25 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
 
 pub(crate) fn limitations_at(level: Level) -> Vec<&'static str> {
     let abi = sys::landlock_abi();
-    let partial = level == Level::Partial;
-    let losses = [
-        (
-            partial,
+    let mut limitations = Vec::new();
+    if level == Level::Partial {
+        limitations.extend([
             "git's config and hooks and agents' settings in the project can be written",
-        ),
-        (
-            partial,
             "modes and times of your other files can be changed",
-        ),
-        (partial, "there is no loopback, /dev/shm or terminal"),
-        (
-            partial && abi < ruleset::SOCKETS,
-            "there are no named Unix sockets",
-        ),
-        (
-            partial && abi < ruleset::SCOPES,
-            "your other processes can be signalled",
-        ),
-        (
-            partial && abi < ruleset::TRUNCATE,
-            "your other files can be truncated",
-        ),
-        (
-            abi < ruleset::REFER,
-            "files cannot be moved between folders before Linux 5.19",
-        ),
-    ];
-    let lost = losses.into_iter().filter(|(applies, _)| *applies);
-    lost.map(|(_, loss)| loss).collect()
+            "there is no loopback, /dev/shm or terminal",
+        ]);
+        let by_version = [
+            (ruleset::SOCKETS, "there are no named Unix sockets"),
+            (ruleset::SCOPES, "your other processes can be signalled"),
+            (ruleset::TRUNCATE, "your other files can be truncated"),
+        ];
+        let missing = by_version.into_iter().filter(|(since, _)| abi < *since);
+        limitations.extend(missing.map(|(_, limitation)| limitation));
+    }
+    if abi < ruleset::REFER {
+        limitations.push("files cannot be moved between folders before Linux 5.19");
+    }
+    limitations
 }
 
 /// Sets up what all of a launcher's commands inherit.
@@ -90,7 +77,8 @@ pub(crate) fn prepare_launcher(kind: LauncherKind) -> StepResult {
     filter::install(kind).during("install the seccomp filter")
 }
 
-/// The restrictions of one command: prepared by its supervisor, entered just before exec.
+/// The restrictions of one command. Its supervisor prepares them, and it enters them just before
+/// exec.
 pub(crate) struct Confinement(Option<landlock::RulesetCreated>);
 
 impl Confinement {

@@ -1,7 +1,7 @@
 //! Arranges a command's own view of the file system.
 //!
-//! Landlock can only grant. Mounts take away again inside a grant, and being read-only they
-//! also guard what Landlock does not: modes, owners and times.
+//! Landlock can only grant access. Mounts take access away again inside a grant, and read-only
+//! mounts also guard modes, owners and times, which Landlock does not.
 
 use std::ffi::CStr;
 use std::fs::{self, File};
@@ -24,7 +24,7 @@ pub(super) fn arrange(plan: &Plan) -> StepResult {
     let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
     mount_change("/", private).during("mount in a user namespace")?;
 
-    // Copied first, while they are still writable and nothing covers them.
+    // The mounts are copied first, while they are still writable and nothing covers them.
     let mut copies = Vec::new();
     for rule in &plan.rules {
         let copy = needs_copy(rule).then(|| copy_tree(rule.path())).transpose();

@@ -9,7 +9,7 @@ use crate::error::Context;
 use crate::wire::{LauncherKind, StepResult};
 use crate::{Level, Network};
 
-/// Run by the launcher.
+/// The launcher calls this to enter a user namespace of its own.
 pub(crate) fn unshare_user(kind: LauncherKind) -> StepResult {
     if kind.level != Level::Full {
         return Ok(());
@@ -17,7 +17,7 @@ pub(crate) fn unshare_user(kind: LauncherKind) -> StepResult {
     sys::unshare(libc::CLONE_NEWUSER).during("create a user namespace")
 }
 
-/// Run by the launcher's parent. Ids mean the same inside as outside.
+/// The launcher's parent calls this, so that ids mean the same inside the namespace as outside.
 pub(crate) fn map_ids(kind: LauncherKind, launcher: u32) -> StepResult {
     if kind.level != Level::Full {
         return Ok(());

@@ -15,7 +15,7 @@ use crate::error::Context;
 use crate::plan::{Access, Plan};
 use crate::wire::StepResult;
 
-// The Landlock versions that brought each control.
+// These are the Landlock versions that introduced each control.
 pub(super) const REFER: u32 = 2;
 pub(super) const TRUNCATE: u32 = 3;
 pub(super) const SCOPES: u32 = 6;
@@ -29,7 +29,7 @@ const DEVICES: &[&str] = &[
     "/dev/random",
     "/dev/urandom",
 ];
-/// Granted only where `/dev/pts` is the command's own.
+/// These devices are granted only where `/dev/pts` is the command's own.
 const TERMINALS: &[&str] = &["/dev/ptmx", "/dev/pts", "/dev/tty"];
 
 pub(super) fn build(level: Level, plan: &Plan) -> Result<RulesetCreated, RulesetError> {

@@ -21,20 +21,15 @@ fn hide_bound(profile: &mut Profile) {
     let mut sockets: Vec<PathBuf> = table.split(|&b| b == b'\n').filter_map(path_of).collect();
     sockets.sort();
     sockets.dedup();
-    // Containers are handed this one from another network namespace, whose table we cannot see.
+    // A container gets Docker's socket from another network namespace, so the table omits it.
     sockets.push("/var/run/docker.sock".into());
-    let granted: Vec<_> = profile
-        .write
-        .iter()
-        .flat_map(|path| path.canonicalize())
-        .collect();
+    let granted = Vec::from_iter(profile.write.iter().flat_map(|path| path.canonicalize()));
+    let ungranted = |socket: &PathBuf| !granted.iter().any(|path| socket.starts_with(path));
     let real = sockets.into_iter().flat_map(|socket| socket.canonicalize());
-    profile
-        .hide
-        .extend(real.filter(|socket| !granted.iter().any(|path| socket.starts_with(path))));
+    profile.hide.extend(real.filter(ungranted));
 }
 
-/// The last column, where it is an absolute path. No column before it holds a slash or an `@`.
+/// Returns the row's last column if it is an absolute path. No earlier column holds `/` or `@`.
 fn path_of(row: &[u8]) -> Option<PathBuf> {
     let start = row.iter().position(|byte| b"/@".contains(byte))?;
     let path = Path::new(OsStr::from_bytes(&row[start..]));

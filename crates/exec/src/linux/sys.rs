@@ -14,7 +14,7 @@ use rustix::process::Pid;
 
 use crate::Level;
 use crate::launcher::sys::{Forked, exit};
-use crate::wire::{LauncherKind, SupervisorMessage};
+use crate::wire::{LauncherKind, SpawnError};
 
 fn check(result: impl Into<i64>) -> io::Result<()> {
     match result.into() {
@@ -23,7 +23,7 @@ fn check(result: impl Into<i64>) -> io::Result<()> {
     }
 }
 
-/// 0 where there is no Landlock.
+/// Returns Landlock's version, or 0 where there is no Landlock.
 pub(super) fn landlock_abi() -> u32 {
     const ASK_VERSION: u32 = 1;
     let call = libc::SYS_landlock_create_ruleset;
@@ -32,7 +32,7 @@ pub(super) fn landlock_abi() -> u32 {
     u32::try_from(abi).unwrap_or(0)
 }
 
-/// The hard `RLIMIT_LOCKS` of a process.
+/// Returns the hard `RLIMIT_LOCKS` of a process.
 pub(super) fn lock_limit_of(pid: i32) -> io::Result<u64> {
     let mut limit = libc::rlimit64 {
         rlim_cur: 0,
@@ -55,7 +55,7 @@ pub(super) fn unshare(namespaces: c_int) -> io::Result<()> {
     check(unsafe { libc::unshare(namespaces) })
 }
 
-/// Forks a supervisor: at the full level, as process 1 of its own process and mount namespaces.
+/// Forks a supervisor. At the full level it is process 1 of new process and mount namespaces.
 pub(crate) fn fork(kind: LauncherKind) -> io::Result<Forked> {
     let namespaces = match kind.level {
         Level::Full => libc::CLONE_NEWPID | libc::CLONE_NEWNS,
@@ -68,14 +68,14 @@ pub(crate) fn fork(kind: LauncherKind) -> io::Result<Forked> {
     Forked::from_return_value(pid)
 }
 
-/// Runs `exec` in a new process. It returns only to say why it failed.
+/// Runs `exec` in a new process. `exec` returns only if it fails, with the reason.
 ///
 /// The child borrows this process's memory, as in `posix_spawn`, so none is copied.
-pub(crate) fn spawn(exec: &mut dyn FnMut() -> SupervisorMessage) -> Result<Pid, SupervisorMessage> {
+pub(crate) fn spawn(exec: &mut dyn FnMut() -> SpawnError) -> Result<Pid, SpawnError> {
     const STACK_WORDS: usize = 8 << 10;
     struct Shared<'a> {
-        exec: &'a mut dyn FnMut() -> SupervisorMessage,
-        failure: Option<SupervisorMessage>,
+        exec: &'a mut dyn FnMut() -> SpawnError,
+        failure: Option<SpawnError>,
     }
     extern "C" fn enter(shared: *mut c_void) -> c_int {
         // SAFETY: it points to the `Shared` below, whose owner is suspended until this
@@ -98,7 +98,7 @@ pub(crate) fn spawn(exec: &mut dyn FnMut() -> SupervisorMessage) -> Result<Pid, 
     match (shared.failure, Pid::from_raw(pid.max(0))) {
         (Some(failure), _) => Err(failure),
         (None, Some(pid)) => Ok(pid),
-        (None, None) => Err(SupervisorMessage::SetupFailed(format!(
+        (None, None) => Err(SpawnError::Setup(format!(
             "fork the command: {}",
             io::Error::last_os_error()
         ))),

@@ -13,14 +13,14 @@ pub(super) fn adopt_orphans() -> rustix::io::Result<()> {
     set_child_subreaper(Some(getpid()))
 }
 
-/// Never: orphans become the supervisor's children.
+/// This is always false on Linux, where orphans become the supervisor's children.
 pub(crate) fn has_orphans(_command: Pid) -> bool {
     false
 }
 
 pub(crate) fn signal_tree(kind: LauncherKind, _command: Pid, signal: Signal) {
     if kind.level == Level::Full && getpid().is_init() {
-        // `kill(-1)`: all that process 1 can see, which is this command's namespace.
+        // This is `kill(-1)`, which reaches every other process in the command's namespace.
         let _ = kill_process_group(Pid::INIT, signal);
         return;
     }
@@ -29,7 +29,7 @@ pub(crate) fn signal_tree(kind: LauncherKind, _command: Pid, signal: Signal) {
     }
 }
 
-/// This process as its caller numbers it. Right only until `/proc` is mounted afresh.
+/// Returns this process's pid as its caller sees it. Call it before `/proc` is mounted afresh.
 pub(crate) fn outer_pid() -> Option<i32> {
     fs::read_link("/proc/self").ok()?.to_str()?.parse().ok()
 }

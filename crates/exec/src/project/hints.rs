@@ -34,12 +34,8 @@ pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<
     }
     let symptoms = SYMPTOMS.matches(output);
     let any = |wanted: &[usize]| wanted.iter().any(|&symptom| symptoms.matched(symptom));
-    let setting = |text| {
-        format!(
-            "the user can set {text} under [sandbox] in {}",
-            config.display()
-        )
-    };
+    let config = config.display();
+    let setting = |text| format!("the user can set {text} under [sandbox] in {config}");
     let mut hints = Vec::new();
     // With mounts a refused write says so, and a plain "permission denied" has another cause.
     let has_mounts = level == Level::Full && cfg!(target_os = "linux");

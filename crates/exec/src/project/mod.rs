@@ -20,9 +20,9 @@ pub use temp::remove_abandoned_temp_folders;
 use self::temp::TempFolder;
 use crate::{Command, Error, Network, Profile, Result};
 
-/// Caches that builds must write. They are kept apart for each project, because the user's
-/// own would carry a command's work into unconfined builds. `XDG_CACHE_HOME` is left alone:
-/// fetched dependencies live there too.
+/// Builds must write these caches. Each project has its own, because the user's would carry a
+/// command's work into unconfined builds. `XDG_CACHE_HOME` is left alone, because fetched
+/// dependencies live there too.
 const CACHES: &[(&str, &str)] = &[
     ("CCACHE_DIR", "ccache"),
     ("GOCACHE", "go-build"),
@@ -35,7 +35,7 @@ const CACHES: &[(&str, &str)] = &[
     ("ZIG_GLOBAL_CACHE_DIR", "zig"),
 ];
 
-/// Nobody is there to page or to type a password.
+/// These variables keep a command from waiting for a person, or from holding back its output.
 const UNATTENDED: &[(&str, &str)] = &[
     ("GIT_EDITOR", "true"),
     ("GIT_PAGER", "cat"),
@@ -111,9 +111,8 @@ impl ProjectCommands {
         };
         profile.write = vec![root.into(), self.cache.clone(), temp.into()];
         profile.write.extend(grants.write.iter().cloned());
-        profile
-            .write
-            .extend(access.git_dir.clone().filter(|dir| !dir.starts_with(root)));
+        let outside_git_dir = access.git_dir.clone().filter(|dir| !dir.starts_with(root));
+        profile.write.extend(outside_git_dir);
         profile.scratch.push(self.sockets.clone());
         profile.restrict(access);
         profile

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::{Command, Level};
 
-/// Inode, size and change time.
+/// A file's inode, size and change time.
 type Stamp = (u64, u64, i64, i64);
 
 /// The state of a command's unenforced protected paths, taken before it runs.
@@ -25,7 +25,7 @@ impl ProtectedSnapshot {
         Self(paths.map(|path| (path.clone(), stamps(path))).collect())
     }
 
-    /// The files created or changed since.
+    /// Lists the files that were created or changed since the snapshot.
     pub fn touched(&self) -> Vec<PathBuf> {
         let mut touched = Vec::new();
         for (path, before) in &self.0 {
@@ -38,14 +38,12 @@ impl ProtectedSnapshot {
     }
 }
 
-/// A file's stamp, or those of a folder's entries. A new repository counts as one file.
+/// Returns a file's stamp, or those of a folder's entries. A new repository counts as one file.
 fn stamps(path: &Path) -> Vec<(PathBuf, Stamp)> {
     let stamp = |path: PathBuf| {
         let meta = path.symlink_metadata().ok()?;
-        Some((
-            path,
-            (meta.ino(), meta.size(), meta.ctime(), meta.ctime_nsec()),
-        ))
+        let stamp = (meta.ino(), meta.size(), meta.ctime(), meta.ctime_nsec());
+        Some((path, stamp))
     };
     match path.symlink_metadata() {
         Err(_) => Vec::new(),

@@ -8,11 +8,11 @@ use std::io;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-/// A process id and a dash follow. Releases that took no lock wrote none, so their folders stay.
+/// A process id and a dash follow this prefix. A folder without them may be unlocked yet in use.
 const PREFIX: &str = "mcp-cli-run-";
 const ATTEMPTS: usize = 3;
 
-/// Dropping it removes the folder.
+/// A locked temporary folder, which is removed when this is dropped.
 pub(super) struct TempFolder {
     path: PathBuf,
     lock: File,
@@ -45,7 +45,7 @@ impl TempFolder {
         &self.path
     }
 
-    /// A cleaner of old files may have taken it.
+    /// Whether the folder still exists. A cleaner of old files may have removed it.
     pub fn is_there(&self) -> bool {
         let identity = |meta: fs::Metadata| (meta.dev(), meta.ino());
         let named = self.path.symlink_metadata().map(identity).ok();
@@ -93,7 +93,7 @@ fn open_folder(path: &Path) -> io::Result<File> {
         .open(path)
 }
 
-/// Follows no link. Commands leave read-only folders, as Go does in its module cache.
+/// Removes a tree without following links, even read-only folders such as Go's module cache.
 fn remove(top: &Path) -> io::Result<()> {
     fs::remove_dir_all(top).or_else(|_| {
         let mut pending = vec![top.to_owned()];

@@ -24,13 +24,7 @@ fn a_job_logs_both_streams_in_order_and_its_log_outlives_the_daemon() {
         fs::read_to_string(restarted.log_path("1").unwrap()).unwrap(),
         "a\nb\nc"
     );
-    assert!(
-        restarted
-            .get("1")
-            .unwrap_err()
-            .to_string()
-            .contains("log:1")
-    );
+    assert!(matches!(restarted.get("1"), Err(Error::OnlyLogLeft { .. })));
     assert!(restarted.log_path("../logs/1").is_err());
     assert_eq!(
         restarted

@@ -9,12 +9,12 @@ mod project;
 use std::fs;
 use std::path::PathBuf;
 
-use mcp_cli_exec::{Command, Level, Profile, Sandbox};
+use mcp_cli_exec::{Command, Error, Level, Output, Profile, Sandbox};
 use policy::{SandboxMode, SandboxOptions};
 
 mcp_cli_exec::launcher_in_tests!();
 
-/// Asks another program, so that a fault in our own probe cannot skip the tests.
+/// Asks another program, so that a bug in our own probe cannot skip the tests.
 fn has_namespaces() -> bool {
     let trial = [
         "--map-root-user",
@@ -28,7 +28,7 @@ fn has_namespaces() -> bool {
     output.expect("unshare, from util-linux").status.success()
 }
 
-/// A writable `project` and a readable `outside`.
+/// A sandbox with a writable `project` folder and a readable `outside` folder.
 struct Fixture {
     top: tempfile::TempDir,
     sandbox: Sandbox,
@@ -36,7 +36,7 @@ struct Fixture {
 }
 
 impl Fixture {
-    /// `None` where this machine cannot give the level, as inside another sandbox.
+    /// Returns `None` where this machine cannot give the level, as inside another sandbox.
     fn at(level: Level) -> Option<Self> {
         let sandbox = Sandbox::default().with_options(SandboxOptions {
             mode: if level == Level::Unconfined {
@@ -92,17 +92,21 @@ impl Fixture {
     }
 
     fn shell(&self, script: &str) -> Command {
-        Command::shell(script, self.profile.clone())
+        Command::new("/bin/sh", self.profile.clone())
+            .args(["-c", script])
             .env("PATH", "/usr/bin:/bin")
             .cwd(self.path("project"))
     }
 
-    /// The script's stdout, or its stderr if it failed.
+    fn output(&self, command: Command, input: &[u8], limit: usize) -> Result<Output, Error> {
+        self.sandbox
+            .spawn(command.piped())?
+            .communicate(input, limit)
+    }
+
+    /// Returns the script's stdout, or its stderr if it failed.
     fn run(&self, script: &str) -> Result<String, String> {
-        let output = self
-            .sandbox
-            .output(self.shell(script), b"", 1 << 20)
-            .unwrap();
+        let output = self.output(self.shell(script), b"", 1 << 20).unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         match output.exit.success() {
             true => Ok(text(output.stdout)),

@@ -30,12 +30,7 @@ fn assert_tree_gone(mut output: BufReader<PipeReader>) -> String {
 #[test]
 fn codes_signals_and_streams_are_reported() {
     for fixture in Fixture::every() {
-        let run = |script| {
-            fixture
-                .sandbox
-                .output(fixture.shell(script), b"in", 100)
-                .unwrap()
-        };
+        let run = |script| fixture.output(fixture.shell(script), b"in", 100).unwrap();
         let output = run("cat; echo err >/dev/stderr; exit 3");
         assert_eq!(
             (&output.stdout[..], &output.stderr[..]),
@@ -52,7 +47,7 @@ fn nothing_is_inherited() {
     for fixture in Fixture::every() {
         let env = Command::new("env", fixture.profile.clone()).env("PATH", "/usr/bin");
         assert_eq!(
-            fixture.sandbox.output(env, b"", 100).unwrap().stdout,
+            fixture.output(env, b"", 100).unwrap().stdout,
             b"PATH=/usr/bin\n"
         );
         assert_eq!(fixture.run("ls /proc/self/fd").unwrap(), "0\n1\n2\n3\n");
@@ -79,7 +74,7 @@ fn a_missing_program_is_named() {
 fn input_is_fed_while_output_is_drained_and_may_be_ignored() {
     let input = vec![b'x'; 10 << 20];
     for fixture in Fixture::every() {
-        let run = |script, limit| fixture.sandbox.output(fixture.shell(script), &input, limit);
+        let run = |script, limit| fixture.output(fixture.shell(script), &input, limit);
         assert!(run("cat", usize::MAX).unwrap().stdout == input);
         assert!(run("true", 0).unwrap().exit.success());
         assert!(matches!(run("yes", 1000), Err(Error::TooMuchOutput { .. })));
@@ -106,7 +101,7 @@ fn a_kill_ends_background_detached_and_stubborn_processes() {
         let (mut child, output) = started(&fixture, script);
         assert_eq!(child.try_wait().unwrap(), None);
         assert!(child.memory().unwrap() > 1 << 20);
-        child.kill();
+        child.killer().kill();
         assert_eq!(child.wait().unwrap().cause, ExitCause::Killed);
         assert_tree_gone(output);
     }
@@ -117,7 +112,7 @@ fn sigterm_comes_first() {
     for fixture in Fixture::every() {
         let script = "trap 'echo tidied; exit 7' TERM; echo up; while :; do sleep 0.05; done";
         let (mut child, output) = started(&fixture, script);
-        child.kill();
+        child.killer().kill();
         assert_eq!(child.wait().unwrap().to_string(), "killed, exit 7");
         assert_eq!(assert_tree_gone(output), "tidied\n");
     }

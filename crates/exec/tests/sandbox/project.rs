@@ -18,7 +18,7 @@ impl Fixture {
         assert!(output.status.success(), "{output:?}");
     }
 
-    /// Whether the script succeeded, and the protected paths that it touched.
+    /// Returns whether the script succeeded, and the protected paths that it touched.
     fn work(&self, root: &str, grants: Grants, script: &str) -> (bool, Vec<PathBuf>) {
         let rules = Rules {
             state_dir: Some(self.path("home")),
@@ -40,7 +40,7 @@ impl Fixture {
             .unwrap()
             .args(["-ec", &format!("{GIT}{script}")]);
         let snapshot = ProtectedSnapshot::before(&command, self.sandbox.isolation().level);
-        let output = self.sandbox.output(command, b"", 1 << 20).unwrap();
+        let output = self.output(command, b"", 1 << 20).unwrap();
         eprintln!("{script}: {}", String::from_utf8_lossy(&output.stderr));
         (output.exit.success(), snapshot.touched())
     }

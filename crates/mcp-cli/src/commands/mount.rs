@@ -95,7 +95,7 @@ fn start_detached(project: &Project, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Lines for `doctor`.
+/// Checks for `doctor` that FUSE is usable.
 pub(crate) fn checks(_project: &Project, _status: Option<&Status>) -> Vec<Check> {
     vec![match mount::check() {
         Ok(()) => Check::ok("FUSE", "`mcp-cli mount` has what it needs"),

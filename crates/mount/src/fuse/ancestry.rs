@@ -1,4 +1,5 @@
-//! Who is calling: a thread, its process and their ancestors.
+//! Identifies a caller by its process ancestry, so that a result reaches its writer's nearest
+//! relative.
 
 use std::fs;
 
@@ -19,15 +20,16 @@ struct Stat {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ancestry {
     session: u32,
-    /// The caller first, and its ancestors for as long as they are in its session.
+    /// This lists the caller first, and then its ancestors for as long as they are in its session.
     chain: Vec<Process>,
 }
 
-/// How far a reader is from a writer. Less is nearer.
+/// The distance between a reader and a writer in the process tree.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Distance {
     reader_to_ancestor: usize,
-    /// Those that have exited, as `tee` does, left their result to their parent.
+    /// Processes that have exited, as `tee` does, are not counted: their result passes to their
+    /// parent.
     living_below_ancestor: usize,
 }
 
@@ -49,19 +51,14 @@ impl Ancestry {
         Self { session, chain }
     }
 
-    /// `None` if the two are in different sessions.
+    /// Returns `None` if the two are in different sessions.
     pub fn distance_to(&self, writer: &Self) -> Option<Distance> {
         if self.session != writer.session {
             return None;
         }
-        let shared = self
-            .chain
-            .iter()
-            .position(|ours| writer.chain.contains(ours));
-        let below = writer
-            .chain
-            .iter()
-            .take_while(|theirs| !self.chain.contains(theirs));
+        let shared = self.chain.iter().position(|it| writer.chain.contains(it));
+        let is_unshared = |theirs: &&Process| !self.chain.contains(theirs);
+        let below = writer.chain.iter().take_while(is_unshared);
         let is_alive = |process: &&Process| {
             stat(process.pid).is_some_and(|now| now.process == **process && !now.ended)
         };
@@ -76,10 +73,7 @@ fn stat(pid: u32) -> Option<Stat> {
     let text = fs::read(format!("/proc/{pid}/task/{pid}/stat")).ok()?;
     // The name, in brackets, may hold any bytes. proc_pid_stat(5) lists the fields after it.
     let after_name = text.rsplit(|&byte| byte == b')').next()?;
-    let fields: Vec<&str> = str::from_utf8(after_name)
-        .ok()?
-        .split_whitespace()
-        .collect();
+    let fields = Vec::from_iter(str::from_utf8(after_name).ok()?.split_whitespace());
     let started = fields.get(19)?.parse().ok()?;
     Some(Stat {
         process: Process { pid, started },
@@ -92,10 +86,6 @@ fn stat(pid: u32) -> Option<Stat> {
 fn process_of(thread: u32) -> Option<u32> {
     let status = fs::read(format!("/proc/{thread}/status")).ok()?;
     let status = String::from_utf8_lossy(&status);
-    status
-        .lines()
-        .find_map(|line| line.strip_prefix("Tgid:"))?
-        .trim()
-        .parse()
-        .ok()
+    let id = status.lines().find_map(|line| line.strip_prefix("Tgid:"))?;
+    id.trim().parse().ok()
 }

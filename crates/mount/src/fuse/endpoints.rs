@@ -1,4 +1,4 @@
-//! What opening, writing, reading and closing an endpoint mean.
+//! Implements opening, writing, reading and closing an endpoint.
 //!
 //! Invariant: no FUSE thread ever waits for a handler. A read that must wait is answered from
 //! a thread of its own, or by an interrupt.
@@ -20,7 +20,7 @@ const EARLY_INTERRUPTS: usize = 64;
 
 pub(crate) struct Endpoints {
     remote: Arc<RegistryClient>,
-    slots: Mutex<Slots<Arc<Invocation>>>,
+    slots: Mutex<Slots>,
     waiting: Mutex<Waiting>,
 }
 
@@ -33,19 +33,18 @@ struct Waiting {
 
 /// An endpoint as one process has it open.
 pub(crate) struct OpenEndpoint {
-    inode: u64,
     path: Arc<str>,
     runs_on_read: bool,
-    /// The opener, if it may write: in `cmd >file`, the writer is often just its child.
+    /// This is the opener, if it may write. In `cmd >file`, the actual writer is often its child.
     writer: Option<Ancestry>,
     writing: Option<Arc<Invocation>>,
     reading: Option<Reading>,
 }
 
 struct Reading {
-    slot: Option<Slot<Arc<Invocation>>>,
+    slot: Option<Slot>,
     call: Arc<Invocation>,
-    /// Kept here, not taken from the kernel, so that one descriptor can write and then read.
+    /// The position is not taken from the kernel, so that one descriptor can write and then read.
     position: Arc<Mutex<usize>>,
 }
 
@@ -67,19 +66,12 @@ impl Endpoints {
         Ok(endpoints)
     }
 
-    pub fn open(
-        &self,
-        inode: u64,
-        path: Arc<str>,
-        runs_on_read: bool,
-        writer: Option<u32>,
-    ) -> OpenEndpoint {
+    pub fn open(&self, path: Arc<str>, runs_on_read: bool, writer: Option<u32>) -> OpenEndpoint {
         let writer = writer.map(Ancestry::of);
         if let Some(writer) = &writer {
-            self.slots.lock().reset(inode, writer);
+            self.slots.lock().reset(&path, writer);
         }
         OpenEndpoint {
-            inode,
             path,
             runs_on_read,
             writer,
@@ -93,11 +85,9 @@ impl Endpoints {
         // The slot is made now: the kernel reports a close only after the writer has moved on.
         let call = open.writing.get_or_insert_with(|| {
             let call = Invocation::new(Arc::clone(&open.path));
-            let (inode, writer, written) = (open.inode, writer.clone(), Instant::now());
             self.slots.lock().put(Slot {
-                inode,
-                writer,
-                written,
+                writer: writer.clone(),
+                written: Instant::now(),
                 call: Arc::clone(&call),
             });
             call
@@ -157,21 +147,16 @@ impl Endpoints {
         if let Some(call) = open.writing {
             call.end_input();
             if !open.runs_on_read {
-                // Should there be no thread to be had, the first reader runs it.
+                // If no thread can be started, the first reader runs the handler.
                 let remote = Arc::clone(&self.remote);
                 let _ = std::thread::Builder::new().spawn(move || call.complete(&remote));
             }
         }
         // A result stays until it has been read to its end, unless reading again makes a new one.
-        if let Some(Reading {
-            slot: Some(slot),
-            call,
-            position,
-        }) = open.reading
+        if let Some(reading) = open.reading
+            && let Some(slot) = reading.slot
             && !open.runs_on_read
-            && call
-                .result()
-                .is_none_or(|result| *position.lock() < result.len())
+            && (reading.call.result()).is_none_or(|it| *reading.position.lock() < it.len())
         {
             self.slots.lock().put(slot);
         }
@@ -183,22 +168,20 @@ impl Endpoints {
 
     fn find_call(&self, open: &mut OpenEndpoint, reader: u32) -> Option<Reading> {
         let (slot, call) = if let (Some(own), Some(writer)) = (open.writing.take(), &open.writer) {
-            self.slots.lock().reset(open.inode, writer);
+            self.slots.lock().reset(&open.path, writer);
             own.end_input();
             (None, own)
         } else {
             let reader = Ancestry::of(reader);
-            let slot = self.slots.lock().take(open.inode, &reader);
+            let slot = self.slots.lock().take(&open.path, &reader);
             let without_input = || {
                 let call = Invocation::new(Arc::clone(&open.path));
                 call.end_input();
                 call
             };
             let written = slot.as_ref().map(|slot| Arc::clone(&slot.call));
-            (
-                slot,
-                written.or_else(|| open.runs_on_read.then(without_input))?,
-            )
+            let call = written.or_else(|| open.runs_on_read.then(without_input))?;
+            (slot, call)
         };
         Some(Reading {
             slot,

@@ -24,7 +24,7 @@ const UNCACHED: &Duration = &Duration::ZERO;
 
 enum Handle {
     Folder(Vec<Entry>),
-    /// Read at open, so that a log cannot change under its reader.
+    /// The content is read at open, so that a log cannot change under its reader.
     Snapshot(Vec<u8>),
     Passthrough {
         path: Arc<str>,
@@ -70,10 +70,8 @@ impl RegistryFs {
     }
 
     fn child(&self, parent: INodeNo, name: &OsStr) -> Result<String, Errno> {
-        Ok(nodes::join(
-            &self.path(parent)?,
-            name.to_str().ok_or(Errno::ENOENT)?,
-        ))
+        let name = name.to_str().ok_or(Errno::ENOENT)?;
+        Ok(nodes::join(&self.path(parent)?, name))
     }
 
     fn attributes(&self, path: &str) -> Result<FileAttr, Errno> {
@@ -105,18 +103,14 @@ impl RegistryFs {
 
     fn keep(&self, handle: Handle) -> FileHandle {
         let number = FileHandle(self.last_handle.fetch_add(1, Ordering::Relaxed));
-        self.handles
-            .lock()
-            .insert(number, Arc::new(Mutex::new(handle)));
+        let handle = Arc::new(Mutex::new(handle));
+        self.handles.lock().insert(number, handle);
         number
     }
 
     fn handle(&self, number: FileHandle) -> Result<Arc<Mutex<Handle>>, Errno> {
-        self.handles
-            .lock()
-            .get(&number)
-            .cloned()
-            .ok_or(Errno::EBADF)
+        let handles = self.handles.lock();
+        handles.get(&number).cloned().ok_or(Errno::EBADF)
     }
 
     fn open_file(
@@ -144,12 +138,8 @@ impl RegistryFs {
             kind @ (EntryKind::ReadInvoke | EntryKind::WriteInvoke) => {
                 behaviour |= FopenFlags::FOPEN_NONSEEKABLE;
                 let writer = writes.then(|| request.pid());
-                Handle::Endpoint(self.endpoints.open(
-                    inode.0,
-                    path,
-                    kind == EntryKind::ReadInvoke,
-                    writer,
-                ))
+                let runs_on_read = kind == EntryKind::ReadInvoke;
+                Handle::Endpoint(self.endpoints.open(path, runs_on_read, writer))
             }
         };
         Ok((self.keep(handle), behaviour))
@@ -176,16 +166,15 @@ fn deny_confined(request: &Request, path: &str) -> Result<(), Errno> {
 }
 
 fn file_type(kind: EntryKind) -> FileType {
-    if kind == EntryKind::Folder {
-        FileType::Directory
-    } else {
-        FileType::RegularFile
+    match kind {
+        EntryKind::Folder => FileType::Directory,
+        _ => FileType::RegularFile,
     }
 }
 
 impl Filesystem for RegistryFs {
     fn init(&mut self, _: &Request, config: &mut KernelConfig) -> io::Result<()> {
-        // Without it, `>` is an open and then a truncation, which works too.
+        // Without atomic truncation, `>` is an open and then a truncation, which works too.
         let _ = config.add_capabilities(InitFlags::FUSE_ATOMIC_O_TRUNC);
         let _ = config.add_capabilities(InitFlags::FUSE_PARALLEL_DIROPS);
         Ok(())
@@ -203,10 +192,8 @@ impl Filesystem for RegistryFs {
     }
 
     fn getattr(&self, _: &Request, inode: INodeNo, _: Option<FileHandle>, reply: ReplyAttr) {
-        let attributes = or_reply!(
-            reply,
-            self.path(inode).and_then(|path| self.attributes(&path))
-        );
+        let path = or_reply!(reply, self.path(inode));
+        let attributes = or_reply!(reply, self.attributes(&path));
         reply.attr(UNCACHED, &attributes);
     }
 
@@ -231,20 +218,15 @@ impl Filesystem for RegistryFs {
         reply: ReplyAttr,
     ) {
         if let Some(size) = size {
-            or_reply!(
-                reply,
-                self.path(inode)
-                    .and_then(|path| self.truncate(request, &path, size))
-            );
+            let path = or_reply!(reply, self.path(inode));
+            or_reply!(reply, self.truncate(request, &path, size));
         }
         self.getattr(request, inode, handle, reply);
     }
 
     fn opendir(&self, _: &Request, inode: INodeNo, _: OpenFlags, reply: ReplyOpen) {
-        let entries = or_reply!(
-            reply,
-            self.path(inode).and_then(|path| self.remote.entries(&path))
-        );
+        let path = or_reply!(reply, self.path(inode));
+        let entries = or_reply!(reply, self.remote.entries(&path));
         reply.opened(self.keep(Handle::Folder(entries)), FopenFlags::empty());
     }
 
@@ -267,10 +249,8 @@ impl Filesystem for RegistryFs {
         let named = entries
             .iter()
             .map(|entry| (&*entry.name, nodes::join(&folder, &entry.name), entry.kind));
-        for (next, (name, path, kind)) in (1..)
-            .zip(dots.into_iter().chain(named))
-            .skip(offset as usize)
-        {
+        let numbered = (1..).zip(dots.into_iter().chain(named));
+        for (next, (name, path, kind)) in numbered.skip(offset as usize) {
             if reply.add(self.nodes.lock().inode(&path), next, file_type(kind), name) {
                 break;
             }
@@ -308,24 +288,18 @@ impl Filesystem for RegistryFs {
         reply: ReplyCreate,
     ) {
         let path = or_reply!(reply, self.child(parent, name));
-        or_reply!(
-            reply,
-            deny_confined(request, &path).and_then(|()| self.remote.write(&path, None, &[]))
-        );
+        or_reply!(reply, deny_confined(request, &path));
+        or_reply!(reply, self.remote.write(&path, None, &[]));
         let attributes = or_reply!(reply, self.attributes(&path));
-        let (handle, behaviour) = or_reply!(
-            reply,
-            self.open_file(request, attributes.ino, OpenFlags(flags))
-        );
+        let opened = self.open_file(request, attributes.ino, OpenFlags(flags));
+        let (handle, behaviour) = or_reply!(reply, opened);
         reply.created(UNCACHED, &attributes, Generation(0), handle, behaviour);
     }
 
     fn unlink(&self, request: &Request, parent: INodeNo, name: &OsStr, reply: ReplyEmpty) {
         let path = or_reply!(reply, self.child(parent, name));
-        or_reply!(
-            reply,
-            deny_confined(request, &path).and_then(|()| self.remote.remove(&path))
-        );
+        or_reply!(reply, deny_confined(request, &path));
+        or_reply!(reply, self.remote.remove(&path));
         reply.ok();
     }
 

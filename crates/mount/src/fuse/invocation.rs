@@ -1,4 +1,4 @@
-//! One call of an endpoint: its input as it is written, then its result.
+//! One call of an endpoint, which collects its input as it is written and then holds its result.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::remote::RegistryClient;
 
-/// The most that fits a frame, once it is in base64.
+/// This is the most input that fits a frame once it is in base64.
 const MAX_INPUT_BYTES: usize = 11 << 20;
 
 enum State {
@@ -19,8 +19,8 @@ enum State {
 }
 
 pub(crate) struct Invocation {
-    /// The endpoint, within the mount.
-    path: Arc<str>,
+    /// This is the endpoint's path within the mount.
+    pub path: Arc<str>,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -34,7 +34,8 @@ impl Invocation {
         })
     }
 
-    /// After a refusal the handler never runs: it would see only a part of its input.
+    /// Adds to the input. After a refusal the handler never runs, since its input would be
+    /// incomplete.
     pub fn append(&self, bytes: &[u8]) -> Result<(), Errno> {
         let mut state = self.state.lock();
         match &mut *state {
@@ -43,10 +44,8 @@ impl Invocation {
                 Ok(())
             }
             _ => {
-                let refusal = format!(
-                    "[ERROR:INVALID_INPUT] the input is over {} MiB\n",
-                    MAX_INPUT_BYTES >> 20
-                );
+                let limit = MAX_INPUT_BYTES >> 20;
+                let refusal = format!("[ERROR:INVALID_INPUT] the input is over {limit} MiB\n");
                 *state = State::Done(refusal.into_bytes().into());
                 self.changed.notify_all();
                 Err(Errno::EFBIG)

@@ -1,4 +1,4 @@
-//! Gives each path in the mount an inode number for good.
+//! Gives each path in the mount an inode number that never changes.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,12 +13,10 @@ pub(crate) struct Nodes {
 
 impl Default for Nodes {
     fn default() -> Self {
-        let mut nodes = Self {
-            paths: Vec::new(),
-            inodes: HashMap::new(),
-        };
-        nodes.inode("");
-        nodes
+        Self {
+            paths: vec!["".into()],
+            inodes: HashMap::from([("".into(), INodeNo(1))]),
+        }
     }
 }
 
@@ -27,12 +25,10 @@ impl Nodes {
         if let Some(inode) = self.inodes.get(path) {
             return *inode;
         }
-        let path = Arc::<str>::from(path);
+        let (path, inode) = (Arc::<str>::from(path), INodeNo(self.paths.len() as u64 + 1));
         self.paths.push(Arc::clone(&path));
-        *self
-            .inodes
-            .entry(path)
-            .or_insert(INodeNo(self.paths.len() as u64))
+        self.inodes.insert(path, inode);
+        inode
     }
 
     pub fn path(&self, inode: INodeNo) -> Result<Arc<str>, Errno> {

@@ -6,18 +6,18 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use client::{Client, Endpoint};
 use fuser::Errno;
-use protocol::methods::Empty;
 use protocol::methods::daemon::{Ping, SessionParams};
 use protocol::methods::registry::{
     CallParams, PathParams, ReadParams, RegistryCall, RegistryEntries, RegistryRead,
     RegistryRemove, RegistryWrite, WriteParams,
 };
 pub(crate) use protocol::methods::registry::{Entry, EntryKind};
+use protocol::methods::{Empty, Method};
 use protocol::{Error, Kind};
 
 const CHUNK_BYTES: u64 = 4 << 20;
-/// Keeps git and search tools out of a mount inside a project: reading some files runs them.
-/// Only the second counts where the project is no repository.
+/// These files keep git and search tools out of a mount inside a project, where reading a file can
+/// run it. Only `.ignore` counts outside a repository.
 const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 
 pub(crate) struct RegistryClient {
@@ -39,34 +39,24 @@ impl RegistryClient {
     }
 
     pub fn entries(&self, path: &str) -> Result<Vec<Entry>, Errno> {
-        let mut entries = self
-            .daemon
-            .call::<RegistryEntries>(&at(path))
-            .map_err(errno)?
-            .entries;
+        let mut entries = self.request::<RegistryEntries>(&at(path))?.entries;
         if path.is_empty() {
-            entries.extend(IGNORE_FILES.map(|name| top_entry(name, EntryKind::Readonly)));
+            entries.extend(IGNORE_FILES.map(|name| top_entry(name, EntryKind::Readonly, 0)));
         }
         Ok(entries)
     }
 
     pub fn entry(&self, path: &str) -> Result<Entry, Errno> {
         if let Some((folder, name)) = path.rsplit_once('/') {
-            return self
-                .entries(folder)?
-                .into_iter()
-                .find(|entry| entry.name == name)
-                .ok_or(Errno::ENOENT);
+            let mut entries = self.entries(folder)?.into_iter();
+            return entries.find(|it| it.name == name).ok_or(Errno::ENOENT);
         }
         if path.is_empty() || path == "tools" {
-            return Ok(top_entry(path, EntryKind::Folder));
+            return Ok(top_entry(path, EntryKind::Folder, 0));
         }
         // Some of the pages at the top name the mount's folder, which a listing does not know.
         let size = self.read_all(path)?.len() as u64;
-        Ok(Entry {
-            size,
-            ..top_entry(path, EntryKind::Readonly)
-        })
+        Ok(top_entry(path, EntryKind::Readonly, size))
     }
 
     pub fn read(&self, path: &str, offset: u64, length: u64) -> Result<Vec<u8>, Errno> {
@@ -76,14 +66,8 @@ impl RegistryClient {
             offset: Some(offset),
             length: Some(length as usize),
         };
-        BASE64
-            .decode(
-                self.daemon
-                    .call::<RegistryRead>(&params)
-                    .map_err(errno)?
-                    .data,
-            )
-            .or(Err(Errno::EIO))
+        let reply = self.request::<RegistryRead>(&params)?;
+        BASE64.decode(reply.data).or(Err(Errno::EIO))
     }
 
     pub fn read_all(&self, path: &str) -> Result<Vec<u8>, Errno> {
@@ -119,18 +103,13 @@ impl RegistryClient {
     }
 
     pub fn remove(&self, path: &str) -> Result<(), Errno> {
-        self.daemon
-            .call::<RegistryRemove>(&at(path))
-            .map(drop)
-            .map_err(errno)
+        self.request::<RegistryRemove>(&at(path)).map(drop)
     }
 
     /// Runs the endpoint at `tools/TOOL/ENDPOINT`, and gives what its reader is to see.
     pub fn call(&self, path: &str, input: Vec<u8>) -> Vec<u8> {
-        let (tool, endpoint) = path
-            .strip_prefix("tools/")
-            .and_then(|rest| rest.split_once('/'))
-            .unwrap_or_default();
+        let in_tools = path.strip_prefix("tools/").unwrap_or_default();
+        let (tool, endpoint) = in_tools.split_once('/').unwrap_or_default();
         let input = Some(BASE64.encode(input).into());
         let params = CallParams {
             tool: tool.to_owned(),
@@ -157,10 +136,11 @@ impl RegistryClient {
     }
 
     fn change(&self, params: WriteParams) -> Result<(), Errno> {
-        self.daemon
-            .call::<RegistryWrite>(&params)
-            .map(drop)
-            .map_err(errno)
+        self.request::<RegistryWrite>(&params).map(drop)
+    }
+
+    fn request<M: Method>(&self, params: &M::Params) -> Result<M::Reply, Errno> {
+        self.daemon.call::<M>(params).map_err(errno)
     }
 }
 
@@ -170,12 +150,9 @@ fn at(path: &str) -> PathParams {
     }
 }
 
-fn top_entry(name: &str, kind: EntryKind) -> Entry {
-    Entry {
-        name: name.to_owned(),
-        kind,
-        size: 0,
-    }
+fn top_entry(name: &str, kind: EntryKind, size: u64) -> Entry {
+    let name = name.to_owned();
+    Entry { name, kind, size }
 }
 
 fn errno(error: Error) -> Errno {

@@ -1,7 +1,7 @@
-//! Mounting and unmounting.
+//! Mounts and unmounts the filesystem.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::{fs, io};
 
 use client::Endpoint;
@@ -17,7 +17,7 @@ use crate::Error;
 
 const NAME: &str = "mcp-cli";
 const HELPERS: [&str; 2] = ["fusermount3", "fusermount"];
-/// They wait only for the daemon's listings and files, never for a handler.
+/// These threads wait only for the daemon's listings and files, never for a handler.
 const THREADS: usize = 4;
 
 /// Serves the tools of `daemon` at `folder` until it is unmounted, or a signal ends this process.
@@ -61,38 +61,26 @@ pub fn unmount(folder: &Path) -> Result<(), Error> {
         result => return result.map_err(|errno| failed(errno.into())),
     }
     let mut helper = Command::new(helper().ok_or(Error::NoHelper)?);
-    let output = helper
-        .args(["-u", "-z", "--"])
-        .arg(&folder)
-        .output()
-        .map_err(failed)?;
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    output
-        .status
-        .success()
-        .then_some(())
-        .ok_or_else(|| failed(io::Error::other(complaint.trim())))
+    helper.args(["-u", "-z", "--"]).arg(&folder);
+    let output = helper.output().map_err(failed)?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    Err(failed(io::Error::other(stderr.trim())))
 }
 
 /// Whether this machine has what a mount needs.
 pub fn check() -> Result<(), Error> {
-    fs::File::options()
-        .read(true)
-        .write(true)
-        .open("/dev/fuse")
-        .map_err(Error::NoDevice)?;
+    let device = fs::File::options().read(true).write(true).open("/dev/fuse");
+    device.map_err(Error::NoDevice)?;
     let can_mount = rustix::process::geteuid().is_root() || helper().is_some();
     can_mount.then_some(()).ok_or(Error::NoHelper)
 }
 
 fn helper() -> Option<&'static str> {
-    HELPERS.into_iter().find(|name| {
-        Command::new(name)
-            .arg("-V")
-            .stdout(Stdio::null())
-            .status()
-            .is_ok()
-    })
+    let runs = |name: &&str| Command::new(name).arg("-V").output().is_ok();
+    HELPERS.into_iter().find(runs)
 }
 
 /// Makes `folder` an empty folder, free of a mount whose process has died.
@@ -114,15 +102,13 @@ fn prepare(folder: &Path) -> Result<PathBuf, Error> {
     folder.canonicalize().map_err(failed)
 }
 
-/// Also for a mount whose process has died, which cannot itself be asked.
+/// Resolves links in `folder`, even if it is a mount whose process has died.
 fn resolve(folder: &Path) -> io::Result<PathBuf> {
     let folder = std::path::absolute(folder)?;
-    folder
-        .canonicalize()
-        .or_else(|error| match folder.parent().zip(folder.file_name()) {
-            Some((parent, name)) => Ok(parent.canonicalize()?.join(name)),
-            None => Err(error),
-        })
+    match (folder.canonicalize(), folder.parent(), folder.file_name()) {
+        (Err(_), Some(parent), Some(name)) => Ok(parent.canonicalize()?.join(name)),
+        (resolved, ..) => resolved,
+    }
 }
 
 fn is_mounted(folder: &Path) -> bool {

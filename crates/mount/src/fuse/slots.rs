@@ -2,70 +2,65 @@
 //!
 //! Invariant: a call is handed to one reader at a time, and only to one in its writer's session.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::ancestry::Ancestry;
+use super::invocation::Invocation;
 
 const LIFETIME: Duration = Duration::from_secs(15 * 60);
 const MAX_SLOTS: usize = 1024;
 
-pub(crate) struct Slot<T> {
-    pub inode: u64,
+pub(crate) struct Slot {
     pub writer: Ancestry,
     pub written: Instant,
-    pub call: T,
+    pub call: Arc<Invocation>,
 }
 
-pub(crate) struct Slots<T>(Vec<Slot<T>>);
-
-impl<T> Default for Slots<T> {
-    fn default() -> Self {
-        Self(Vec::new())
+impl Slot {
+    fn is_for(&self, path: &str, writer: &Ancestry) -> bool {
+        *self.call.path == *path && self.writer == *writer
     }
 }
 
-impl<T> Slots<T> {
-    /// Of two calls by one writer, the later stays. When the table is full, the oldest goes.
-    pub fn put(&mut self, slot: Slot<T>) {
-        let same = |other: &Slot<T>| other.inode == slot.inode && other.writer == slot.writer;
-        if self
-            .0
-            .iter()
-            .any(|other| same(other) && other.written > slot.written)
-        {
+/// The slots are ordered from the oldest write to the newest.
+#[derive(Default)]
+pub(crate) struct Slots {
+    slots: Vec<Slot>,
+}
+
+impl Slots {
+    /// Stores a call in place of its writer's earlier one. A full table drops its oldest slot.
+    pub fn put(&mut self, slot: Slot) {
+        let same = |other: &Slot| other.is_for(&slot.call.path, &slot.writer);
+        let slots = &mut self.slots;
+        if slots.iter().any(|it| same(it) && it.written > slot.written) {
             return;
         }
-        self.0.retain(|other| !same(other));
-        let place = self
-            .0
-            .partition_point(|other| other.written <= slot.written);
-        self.0.insert(place, slot);
-        if self.0.len() > MAX_SLOTS {
-            self.0.remove(0);
+        slots.retain(|other| !same(other));
+        let index = slots.partition_point(|other| other.written <= slot.written);
+        slots.insert(index, slot);
+        if slots.len() > MAX_SLOTS {
+            slots.remove(0);
         }
     }
 
-    pub fn reset(&mut self, inode: u64, writer: &Ancestry) {
-        self.0
-            .retain(|slot| slot.inode != inode || slot.writer != *writer);
+    pub fn reset(&mut self, path: &str, writer: &Ancestry) {
+        self.slots.retain(|slot| !slot.is_for(path, writer));
     }
 
-    /// The call of the nearest writer; of equally near ones, the latest.
-    pub fn take(&mut self, inode: u64, reader: &Ancestry) -> Option<Slot<T>> {
-        let candidates = self
-            .0
-            .iter()
-            .enumerate()
-            .rev()
-            .filter(|(_, slot)| slot.inode == inode);
+    /// Takes the call of the writer most closely related to the reader. The latest call wins a tie.
+    pub fn take(&mut self, path: &str, reader: &Ancestry) -> Option<Slot> {
+        let newest_first = self.slots.iter().enumerate().rev();
+        let candidates = newest_first.filter(|(_, slot)| *slot.call.path == *path);
         let measured =
             candidates.filter_map(|(at, slot)| Some((reader.distance_to(&slot.writer)?, at)));
         let (_, nearest) = measured.min_by(|(a, _), (b, _)| a.cmp(b))?;
-        Some(self.0.remove(nearest))
+        Some(self.slots.remove(nearest))
     }
 
     pub fn reap(&mut self, now: Instant) {
-        self.0
+        self.slots
             .retain(|slot| now.duration_since(slot.written) < LIFETIME);
     }
 }
@@ -74,13 +69,11 @@ impl<T> Slots<T> {
 mod tests {
     use super::*;
 
-    fn slot(inode: u64, written: Instant) -> Slot<()> {
-        let writer = Ancestry::default();
+    fn slot(number: usize, written: Instant) -> Slot {
         Slot {
-            inode,
-            writer,
+            writer: Ancestry::default(),
             written,
-            call: (),
+            call: Invocation::new(number.to_string().into()),
         }
     }
 
@@ -90,15 +83,15 @@ mod tests {
         slots.put(slot(1, start));
         slots.put(slot(2, start + Duration::from_secs(1)));
         slots.reap(start + Duration::from_secs(15 * 60));
-        assert!(slots.take(1, &Ancestry::default()).is_none());
-        assert!(slots.take(2, &Ancestry::default()).is_some());
+        assert!(slots.take("1", &Ancestry::default()).is_none());
+        assert!(slots.take("2", &Ancestry::default()).is_some());
     }
 
     #[test]
     fn the_oldest_slot_is_evicted() {
         let mut slots = Slots::default();
-        (0..=MAX_SLOTS as u64).for_each(|inode| slots.put(slot(inode, Instant::now())));
-        assert!(slots.take(0, &Ancestry::default()).is_none());
-        assert!(slots.take(1, &Ancestry::default()).is_some());
+        (0..=MAX_SLOTS).for_each(|number| slots.put(slot(number, Instant::now())));
+        assert!(slots.take("0", &Ancestry::default()).is_none());
+        assert!(slots.take("1", &Ancestry::default()).is_some());
     }
 }

@@ -5,19 +5,34 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use exec::{Command, Limits, Network, Profile};
+use exec::{Command, Limits, Network, Profile, Sandbox};
+use policy::Policy;
 use tempfile::TempDir;
+use vfs::Cancel;
 
-use super::CallContext;
-use crate::catalog::Tool;
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::layout::Layout;
-use crate::secrets::{Environment, Secrets};
+use crate::secrets::Secrets;
+use crate::tool::Tool;
 use crate::wrapped::command::installation;
 
+pub(super) type Variables = BTreeMap<String, String>;
+
 const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
+
+/// What one call takes from the request that made it.
+#[derive(Clone, Copy)]
+pub struct CallContext<'a> {
+    /// The policy's environment supplies PATH, LANG and the variables that a tool was granted.
+    pub policy: &'a Policy,
+    pub cancel: &'a Cancel,
+    /// This timeout applies to each handler that sets none of its own.
+    pub timeout: Duration,
+    pub sandbox: &'a Sandbox,
+}
 
 #[derive(Clone)]
 pub(super) struct Confinement {
@@ -26,131 +41,85 @@ pub(super) struct Confinement {
     home: PathBuf,
     path: Vec<PathBuf>,
     ours: Vec<(&'static str, OsString)>,
-    /// The values of the tool's declared variables.
-    pub(super) declared: BTreeMap<String, String>,
+    /// These are the values of the tool's declared variables.
+    pub(super) declared: Variables,
 }
 
 impl Confinement {
-    pub(super) fn of_handler(layout: &Layout, tool: &Tool, context: CallContext) -> Result<Self> {
-        Self::new(layout, tool, context, "home", Vec::new())
+    pub(super) fn of_handler(tool: &Tool, policy: &Policy) -> Result<Self> {
+        Self::new(tool, policy, "home", Vec::new())
     }
 
     /// A wrapped server also gets the network, its own program and a home of its own for caches.
-    pub(super) fn of_server(
-        layout: &Layout,
-        tool: &Tool,
-        program: &str,
-        context: CallContext,
-    ) -> Result<Self> {
+    pub(super) fn of_server(tool: &Tool, program: &str, policy: &Policy) -> Result<Self> {
         // A tool could plant links in what it can write, and so choose what it reads.
         let planted = |path: &Path| {
             let path = disk::resolve(path.parent().unwrap_or(path));
-            [&layout.home, &tool.dir]
-                .into_iter()
-                .chain(&tool.grants.write)
-                .any(|folder| path.starts_with(folder))
-                || project_to_read(layout).is_some_and(|root| path.starts_with(root))
+            let own = [&tool.layout.home, &tool.dir].into_iter();
+            is_within(&path, own.chain(&tool.grants.write))
+                || is_within(&path, project_to_read(&tool.layout))
         };
-        let programs = installation(program, callers_path(context.env()), planted);
-        let mut confinement = Self::new(layout, tool, context, "server", programs)?;
+        let programs = installation(program, callers_path(policy), planted);
+        let mut confinement = Self::new(tool, policy, "server", programs)?;
         confinement.profile.network = Network::Host;
         Ok(confinement)
     }
 
-    fn new(
-        layout: &Layout,
-        tool: &Tool,
-        context: CallContext,
-        home: &str,
-        programs: Vec<PathBuf>,
-    ) -> Result<Self> {
+    fn new(tool: &Tool, policy: &Policy, home: &str, programs: Vec<PathBuf>) -> Result<Self> {
         let home = tool.cache.join(home);
         disk::private_folder(&home)?;
         disk::private_folder(&tool.state)?;
 
         let (grants, resources) = (&tool.grants, tool.manifest.sandbox.resources);
+        let project = project_to_read(&tool.layout);
         let mut profile = Profile::system_only();
-        profile
-            .read
-            .extend(grants.read.iter().cloned().chain(programs));
-        // Leaving out the project's folders keeps it from standing in for `curl` and seeing a secret.
-        let runnable = |folder: &PathBuf| {
-            profile
-                .read
-                .iter()
-                .any(|readable| folder.starts_with(readable))
-        };
-        let mut path: Vec<_> = callers_path(context.env()).filter(runnable).collect();
-        path.retain(|folder| !project_to_read(layout).is_some_and(|root| folder.starts_with(root)));
+        profile.read.extend(grants.read.iter().cloned());
+        profile.read.extend(programs);
+        // The project's folders stay off the PATH, so that it cannot replace `curl` and see a secret.
+        let mut path: Vec<_> = callers_path(policy).collect();
+        path.retain(|folder| is_within(folder, &profile.read) && !is_within(folder, project));
         for folder in SYSTEM_PATH.map(PathBuf::from) {
             if !path.contains(&folder) {
                 path.push(folder);
             }
         }
 
-        profile.read.extend(
-            [&*tool.dir]
-                .into_iter()
-                .chain(project_to_read(layout))
-                .map(PathBuf::from),
-        );
-        profile.write.extend(
-            [&tool.state, &home]
-                .into_iter()
-                .chain(&grants.write)
-                .cloned(),
-        );
-        // One that lies under a writable folder is covered, and might be a planted link.
-        let uncovered = |file: &&PathBuf| {
-            !grants.write.iter().any(|folder| file.starts_with(folder)) && !file.is_symlink()
-        };
-        profile
-            .write
-            .extend(grants.state_files.iter().filter(uncovered).cloned());
-        let access = context
-            .policy
-            .command_access(&Vec::from_iter(grants.write.iter().cloned()));
+        profile.read.push(tool.dir.clone());
+        profile.read.extend(project.cloned());
+        let granted_writes = Vec::from_iter(grants.write.iter().cloned());
+        profile.write.extend([tool.state.clone(), home.clone()]);
+        profile.write.extend_from_slice(&granted_writes);
+        // A state file under a writable folder needs no rule, and might be a planted link.
+        let uncovered = |file: &&PathBuf| !is_within(file, &grants.write) && !file.is_symlink();
+        let state_files = grants.state_files.iter().filter(uncovered);
+        profile.write.extend(state_files.cloned());
+        let access = policy.command_access(&granted_writes);
         if grants.write.is_empty() {
             profile.hide = access.hidden;
         } else {
             // A grant on the project or the home must not lead to what runs unconfined.
             profile.restrict(access);
             // The state folder is hidden, and so out of a write grant's reach already.
-            if !tool.dir.starts_with(&layout.home)
-                && grants
-                    .write
-                    .iter()
-                    .any(|folder| tool.dir.starts_with(folder))
-            {
+            if !tool.dir.starts_with(&tool.layout.home) && is_within(&tool.dir, &grants.write) {
                 profile.protect.push(tool.dir.clone());
             }
         }
-        profile.network = if grants.network {
-            Network::Host
-        } else {
-            Network::Off
-        };
+        if grants.network {
+            profile.network = Network::Host;
+        }
         profile.limits = Limits {
             processes: resources.max_procs,
-            memory_bytes: resources
-                .max_memory_mb
-                .map(|mebibytes| mebibytes.saturating_mul(1 << 20)),
+            memory_bytes: resources.max_memory_mb.map(|mb| mb.saturating_mul(1 << 20)),
         };
 
+        let env = policy.environment().variables();
         let ours = vec![
-            (
-                "LANG",
-                context
-                    .env()
-                    .get("LANG")
-                    .map_or("C.UTF-8", String::as_str)
-                    .into(),
-            ),
+            ("LANG", env.get("LANG").map_or("C.UTF-8", |it| it).into()),
             ("LIVEFOLDERS_TOOL", tool.name.clone().into()),
-            ("MCP_CLI_ROOT", layout.root.clone().into()),
+            ("MCP_CLI_ROOT", tool.layout.root.clone().into()),
             ("MCP_CLI_STATE", tool.state.clone().into()),
         ];
-        let declared = declared_values(layout, tool, context.env())?;
+        let declared = declared_values(tool, env)?;
         Ok(Self {
             profile,
             cwd: tool.dir.clone(),
@@ -163,18 +132,13 @@ impl Confinement {
 
     /// Puts `folder` first on the PATH. Its entries are links to `target`.
     pub(super) fn add_programs(&mut self, folder: PathBuf, target: &Path) {
-        self.profile
-            .read
-            .extend([folder.clone(), target.to_owned()]);
+        self.profile.read.extend([folder.clone(), target.into()]);
         self.path.insert(0, folder);
     }
 
-    /// A folder for TMPDIR. It lies in the home, so that it costs no rule of its own.
+    /// Creates a folder for TMPDIR. It lies in the private home, so it needs no rule of its own.
     pub(super) fn temporary_folder(&self) -> Result<TempDir> {
-        tempfile::Builder::new()
-            .prefix(".tmp")
-            .tempdir_in(&self.home)
-            .cannot("create a folder in", &self.home)
+        TempDir::with_prefix_in(".tmp", &self.home).cannot("create a folder in", &self.home)
     }
 
     pub(super) fn command(self, program: impl Into<OsString>) -> Command {
@@ -188,36 +152,31 @@ impl Confinement {
     }
 }
 
-fn callers_path(context: &Environment) -> impl Iterator<Item = PathBuf> {
-    context
-        .get("PATH")
-        .into_iter()
-        .flat_map(std::env::split_paths)
-        .filter(|folder| folder.is_absolute())
+fn is_within<'a>(path: &Path, folders: impl IntoIterator<Item = &'a PathBuf>) -> bool {
+    folders.into_iter().any(|folder| path.starts_with(folder))
 }
 
-/// A root that holds the user's whole home is no project.
-fn project_to_read(layout: &Layout) -> Option<&Path> {
-    let holds_home =
-        std::env::home_dir().is_some_and(|home| disk::resolve(&home).starts_with(&layout.root));
-    Some(&*layout.root)
-        .filter(|root| !holds_home && root.parent().is_some() && !root.starts_with(&layout.home))
+fn callers_path(policy: &Policy) -> impl Iterator<Item = PathBuf> {
+    let path = policy.environment().variables().get("PATH");
+    let folders = path.into_iter().flat_map(std::env::split_paths);
+    folders.filter(|folder| folder.is_absolute())
 }
 
-fn declared_values(
-    layout: &Layout,
-    tool: &Tool,
-    context: &Environment,
-) -> Result<BTreeMap<String, String>> {
+/// Returns the root, unless it is `/`, holds the user's home folder or lies in `$MCP_CLI_HOME`.
+fn project_to_read(layout: &Layout) -> Option<&PathBuf> {
+    let root = &layout.root;
+    let holds_home = std::env::home_dir().is_some_and(|it| disk::resolve(&it).starts_with(root));
+    (!holds_home && root.parent().is_some() && !root.starts_with(&layout.home)).then_some(root)
+}
+
+fn declared_values(tool: &Tool, env: &Variables) -> Result<Variables> {
     if tool.manifest.env.is_empty() {
-        return Ok(BTreeMap::new());
+        return Ok(Variables::new());
     }
-    let secrets = Secrets::load(layout)?;
-    let with_value = |variable: &crate::manifest::Variable| {
-        Some((
-            variable.name.clone(),
-            secrets.value(tool, variable, context)?.to_owned(),
-        ))
+    let secrets = Secrets::load(&tool.layout)?;
+    let with_value = |variable| {
+        let value = secrets.value(tool, variable, env)?;
+        Some((variable.name.clone(), value.to_owned()))
     };
     Ok(tool.manifest.env.iter().filter_map(with_value).collect())
 }

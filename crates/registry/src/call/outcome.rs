@@ -8,12 +8,12 @@ pub type Outcome = Result<Vec<u8>, Failure>;
 #[derive(Clone, Copy, Debug, Eq, PartialEq)]
 pub enum FailureCode {
     InvalidInput,
-    /// It exited with an error or was killed by a signal.
+    /// The handler exited with an error or was killed by a signal.
     Handler,
     Timeout,
-    /// It could not be started.
+    /// The handler could not be started.
     Spawn,
-    /// It started, and could not be followed to its end.
+    /// The handler started, but could not be followed to its end.
     Process,
 }
 
@@ -29,6 +29,13 @@ impl Failure {
             code,
             message: message.to_string(),
         }
+    }
+}
+
+/// The registry's own errors arise while a handler is being set up.
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
+        Self::new(FailureCode::Spawn, error)
     }
 }
 

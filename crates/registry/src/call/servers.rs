@@ -3,7 +3,7 @@
 //! A server starts at the first call that needs it. It is replaced when it has
 //! exited, or when its command, secrets or grants have changed.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
@@ -11,22 +11,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use exec::{Child, Level, Sandbox, Stdio};
+use exec::{Child, Level, Sandbox};
 use parking_lot::Mutex;
 use tempfile::TempDir;
 
-use super::CallContext;
-use super::confine::Confinement;
-use crate::catalog::Tool;
+use super::confine::{CallContext, Confinement, Variables};
 use crate::error::Result;
 use crate::grants::ToolGrants;
-use crate::layout::Layout;
 use crate::manifest::{Resources, Server};
+use crate::tool::Tool;
 use crate::wrapped::command::expand;
 use crate::wrapped::relay::Relay;
 use crate::wrapped::server::Connection;
 
-/// How to start one tool's server.
+/// Everything that is needed to start one tool's server.
 pub(super) struct Launch {
     name: String,
     dir: PathBuf,
@@ -43,24 +41,17 @@ struct Identity {
     grants: ToolGrants,
     resources: Resources,
     isolation: Level,
-    variables: BTreeMap<String, String>,
-    /// Changes when the tool is updated.
+    variables: Variables,
+    /// The inode changes when the tool is updated.
     folder_inode: Option<u64>,
 }
 
 impl Launch {
-    pub(super) fn new(
-        layout: &Layout,
-        tool: &Tool,
-        server: &Server,
-        context: CallContext,
-    ) -> Result<Self> {
-        let confinement = Confinement::of_server(layout, tool, &server.command, context)?;
+    pub(super) fn new(tool: &Tool, server: &Server, context: CallContext) -> Result<Self> {
+        let confinement = Confinement::of_server(tool, &server.command, context.policy)?;
         let variables = confinement.declared.clone();
-        let args = server
-            .args
-            .iter()
-            .map(|argument| expand(argument, |name| variables.get(name).map(String::as_str)));
+        let value_of = |name: &str| variables.get(name).map(String::as_str);
+        let args = server.args.iter().map(|it| expand(it, value_of));
         Ok(Self {
             name: server.name.clone(),
             dir: tool.dir.clone(),
@@ -79,28 +70,14 @@ impl Launch {
     }
 
     fn start(&self) -> io::Result<RunningServer> {
-        let temporary = self
-            .confinement
-            .temporary_folder()
-            .map_err(io::Error::other)?;
-        let command = self
-            .confinement
-            .clone()
-            .command(&self.program)
-            .args(&self.args)
-            .env("TMPDIR", temporary.path());
-        let command = command
-            .stdin(Stdio::Piped)
-            .stdout(Stdio::Piped)
-            .stderr(Stdio::Piped);
+        let confinement = self.confinement.clone();
+        let temporary = confinement.temporary_folder().map_err(io::Error::other)?;
+        let command = confinement.command(&self.program).args(&self.args);
+        let command = command.env("TMPDIR", temporary.path()).piped();
         let mut process = self.sandbox.spawn(command).map_err(io::Error::other)?;
-        let (Some(stdin), Some(stdout), Some(stderr)) = (
-            process.stdin.take(),
-            process.stdout.take(),
-            process.stderr.take(),
-        ) else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
+        let stdin = process.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let stdout = process.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let stderr = process.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let connection = Connection::open(stdin, stdout, stderr)?;
         Ok(RunningServer {
             identity: self.identity.clone(),
@@ -111,7 +88,7 @@ impl Launch {
     }
 }
 
-/// Ends when the last call that uses it has.
+/// A running MCP server. Its process is killed when the last reference to it is dropped.
 struct RunningServer {
     identity: Identity,
     connection: Connection,
@@ -121,7 +98,7 @@ struct RunningServer {
 
 #[derive(Default)]
 pub(super) struct ServerPool {
-    /// By the tool's folder.
+    /// The key is the tool's folder.
     running: Mutex<HashMap<PathBuf, Arc<RunningServer>>>,
 }
 
@@ -151,20 +128,22 @@ impl ServerPool {
 
     pub(super) fn retain_tools(&self, tools: &[Arc<Tool>]) {
         self.running.lock().retain(|dir, server| {
+            let grants = &server.identity.grants;
             tools
                 .iter()
-                .any(|tool| tool.dir == *dir && tool.grants == server.identity.grants)
+                .any(|it| it.dir == *dir && it.grants == *grants)
         });
     }
 
     fn get(&self, launch: &Launch) -> io::Result<Arc<RunningServer>> {
         let mut running = self.running.lock();
         let current = running.remove(&launch.dir);
-        let server = match current
-            .filter(|it| it.identity == launch.identity && !it.connection.has_ended())
-        {
-            Some(server) => server,
-            None => Arc::new(launch.start()?),
+        let server = match current {
+            Some(old) if old.identity == launch.identity && !old.connection.has_ended() => old,
+            stale => {
+                drop(stale);
+                Arc::new(launch.start()?)
+            }
         };
         running.insert(launch.dir.clone(), Arc::clone(&server));
         Ok(server)

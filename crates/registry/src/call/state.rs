@@ -12,9 +12,8 @@ use std::time::Duration;
 use rustix::fs::OFlags;
 use vfs::Cancel;
 
-use crate::catalog::Tool;
 use crate::error::{Error, IoContext, Result};
-use crate::layout::Layout;
+use crate::tool::Tool;
 use crate::{disk, files};
 
 const RETRY: Duration = Duration::from_millis(5);
@@ -25,7 +24,7 @@ pub(super) struct StateLock {
     _queue: Locked,
 }
 
-/// Unlocks by name: a child that is being spawned may hold a copy of the descriptor.
+/// An `flock` that is released explicitly, because a child being spawned may share the descriptor.
 struct Locked(File);
 
 impl Locked {
@@ -49,27 +48,18 @@ impl Drop for Locked {
 }
 
 impl StateLock {
-    /// Creates the file if it is missing.
-    pub(super) fn take(
-        layout: &Layout,
-        tool: &Tool,
-        declared: &Path,
-        cancel: &Cancel,
-    ) -> Result<Self> {
+    /// Locks the state file, and creates it if it is missing.
+    pub(super) fn take(tool: &Tool, declared: &Path, cancel: &Cancel) -> Result<Self> {
         let outside = tool.grants.outside_state_file(declared);
         let path: PathBuf = match &outside {
             Some((folder, rest)) => folder.join(rest),
             None => tool.state.join(declared).components().collect(),
         };
-        disk::private_folder(&layout.locks())?;
-        let queue_path = layout
-            .locks()
-            .join(disk::digest(path.as_os_str().as_bytes()));
-        let queue = File::options()
-            .append(true)
-            .create(true)
-            .open(&queue_path)
-            .cannot("open", &queue_path)?;
+        let locks = tool.layout.locks();
+        disk::private_folder(&locks)?;
+        let queue_path = locks.join(disk::digest(path.as_os_str().as_bytes()));
+        let queue = File::options().append(true).create(true).open(&queue_path);
+        let queue = queue.cannot("open", &queue_path)?;
         let queue = Locked::take(queue, &queue_path, cancel)?;
 
         let file = match &outside {

@@ -8,7 +8,7 @@ use crate::manifest::without_line_end;
 pub const MAX_INPUT_VARIABLE_BYTES: usize = 64 << 10;
 const NAMES: [&str; 2] = ["INPUT", "LIVEFOLDERS_INPUT"];
 
-/// The variables to set. Input that they cannot hold is refused if the handler would miss it.
+/// Returns the variables to set. Input that they cannot hold is refused if the handler reads them.
 pub(super) fn for_input<'a>(
     handler: &str,
     input: &'a [u8],

@@ -11,56 +11,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::{CWD, RenameFlags};
-use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-use crate::catalog::{read_manifest, subfolders};
+use crate::catalog::subfolders;
 use crate::error::{Error, IoContext, LoadError, Result, choices};
 use crate::grants::ToolGrants;
 use crate::layout::Layout;
 use crate::manifest::{self, Manifest};
+use crate::record::{self, InstallRecord};
 use crate::{disk, secrets};
 use source::{Source, copy_tree};
-
-/// Kept in the tool's folder, so that it is replaced together with the tool.
-pub(crate) const RECORD_FILE: &str = ".mcp-cli-install.json";
-const VERSION: u32 = 1;
-
-/// How a tool was installed. Stored as JSON.
-#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
-pub struct InstallRecord {
-    version: u32,
-    pub source: String,
-    pub commit: Option<String>,
-    /// Copied from a folder, which may have held changes since `commit`.
-    #[serde(default)]
-    working_copy: bool,
-    /// What the user agreed to.
-    pub grants: ToolGrants,
-}
-
-impl InstallRecord {
-    /// The source, less any credentials in its URL.
-    pub fn shown_source(&self) -> String {
-        let note = if self.working_copy && self.commit.is_some() {
-            " (a working copy)"
-        } else {
-            ""
-        };
-        source::without_credentials(&self.source) + note
-    }
-
-    /// None for a tool made by hand. A record that cannot be understood grants nothing.
-    pub(crate) fn read(dir: &Path) -> Option<Self> {
-        let bytes = disk::read_if_present(&dir.join(RECORD_FILE)).unwrap_or(Some(Vec::new()))?;
-        Some(
-            serde_json::from_slice(&bytes)
-                .ok()
-                .filter(|record: &Self| record.version == VERSION)
-                .unwrap_or_default(),
-        )
-    }
-}
 
 /// A tool that has been fetched and checked. Dropping it leaves no trace.
 pub struct StagedTool {
@@ -76,49 +36,31 @@ impl StagedTool {
     pub fn fetch(layout: &Layout, source: &str, name: Option<&str>) -> Result<Self> {
         let parsed = Source::parse(source)?;
         let scratch = temporary_folder(&std::env::temp_dir())?;
-        let fetched = parsed.fetch(&disk::resolve(scratch.path()))?;
-        if fetched
-            .folder
-            .join(manifest::FILE_NAME)
-            .symlink_metadata()
-            .is_err()
-        {
-            return Err(Error::NotFound(format!(
-                "{source} holds no {}; name the folder that does",
-                manifest::FILE_NAME
-            )));
+        let (fetched, commit) = parsed.fetch(&disk::resolve(scratch.path()))?;
+        let file_name = manifest::FILE_NAME;
+        if fetched.join(file_name).symlink_metadata().is_err() {
+            let message = format!("{source} holds no {file_name}; name the folder that does");
+            return Err(Error::NotFound(message));
         }
         let files = temporary_folder(&std::env::temp_dir())?;
         let dir = disk::resolve(files.path());
-        copy_tree(&fetched.folder, &dir)?;
+        copy_tree(&fetched, &dir)?;
 
         let default_name = parsed.default_name();
-        let error = |error| {
-            Error::Manifest(LoadError::new(
-                &default_name,
-                Path::new(source).join(manifest::FILE_NAME),
-                error,
-            ))
-        };
-        let manifest = read_manifest(&dir.join(manifest::FILE_NAME))
-            .and_then(|bytes| Manifest::parse(&bytes))
-            .map_err(error)?;
-        let grants = ToolGrants::requested_by(&manifest, &dir, layout).map_err(error)?;
-        let name = match name {
-            Some(name) => name.to_owned(),
-            None => manifest
-                .name
-                .as_ref()
-                .unwrap_or(&default_name)
-                .split_whitespace()
-                .collect::<Vec<_>>()
-                .join("-"),
-        };
+        let shown_path = Path::new(source).join(file_name);
+        let invalid =
+            |error| Error::Manifest(LoadError::new(&default_name, shown_path.clone(), error));
+        let bytes = manifest::read(&dir.join(file_name)).map_err(invalid)?;
+        let manifest = Manifest::parse(&bytes).map_err(invalid)?;
+        let grants = ToolGrants::requested_by(&manifest, &dir, layout).map_err(invalid)?;
+        let title = manifest.name.as_ref().unwrap_or(&default_name);
+        let hyphenated = || Vec::from_iter(title.split_whitespace()).join("-");
+        let name = name.map_or_else(hyphenated, str::to_owned);
         check_name(&name)?;
         let record = InstallRecord {
-            version: VERSION,
+            version: record::VERSION,
             source: parsed.to_record(source),
-            commit: fetched.commit,
+            commit,
             working_copy: matches!(parsed, Source::Folder(_)),
             grants,
         };
@@ -131,7 +73,6 @@ impl StagedTool {
         })
     }
 
-    /// Where the tool will be.
     pub fn destination(&self) -> PathBuf {
         self.layout.user_tools().join(&self.name)
     }
@@ -140,11 +81,11 @@ impl StagedTool {
     pub fn commit(self, secrets: &[(String, String)]) -> Result<()> {
         let tools = self.layout.user_tools();
         disk::private_folder(&tools)?;
-        // After the exchange this holds the old version, which goes with it.
+        // After the exchange this folder holds the old version, which is deleted with it.
         let incoming = temporary_folder(&tools)?;
         copy_tree(self.files.path(), incoming.path())?;
-        let record = incoming.path().join(RECORD_FILE);
-        // The source may ship something of this name, even a link.
+        let record = incoming.path().join(record::FILE_NAME);
+        // The source may ship a file or even a link with the record's name.
         remove_path(&record)?;
         let json = serde_json::to_vec_pretty(&self.record).cannot("write", &record)?;
         disk::replace(&record, &json)?;
@@ -155,10 +96,10 @@ impl StagedTool {
         let destination = self.destination();
         let placed = put_in_place(incoming.path(), &destination).cannot("create", &destination);
         if placed.is_err() && !secrets.is_empty() {
-            earlier.map_or_else(
-                || remove_path(&secrets_file),
-                |bytes| disk::replace(&secrets_file, &bytes),
-            )?;
+            match earlier {
+                Some(bytes) => disk::replace(&secrets_file, &bytes)?,
+                None => remove_path(&secrets_file)?,
+            }
         }
         placed
     }
@@ -180,7 +121,7 @@ fn put_in_place(incoming: &Path, destination: &Path) -> io::Result<()> {
     }
 }
 
-/// The tools that were installed from a source, by name.
+/// Lists the tools that were installed from a source, sorted by name.
 pub fn installed(layout: &Layout) -> Vec<(String, InstallRecord)> {
     let with_record = |dir: PathBuf| {
         Some((
@@ -188,31 +129,22 @@ pub fn installed(layout: &Layout) -> Vec<(String, InstallRecord)> {
             InstallRecord::read(&dir)?,
         ))
     };
-    subfolders(&layout.user_tools())
-        .into_iter()
-        .filter_map(with_record)
-        .collect()
+    let folders = subfolders(&layout.user_tools());
+    folders.into_iter().filter_map(with_record).collect()
 }
 
 /// Removes one of the user's tools. Its state and secrets stay, unless `purge` is set.
 pub fn remove(layout: &Layout, name: &str, purge: bool) -> Result<()> {
     let folders = subfolders(&layout.user_tools());
-    let names: Vec<_> = folders
-        .iter()
-        .filter_map(|folder| folder.file_name()?.to_str())
-        .collect();
+    let names = Vec::from_iter(folders.iter().filter_map(|it| it.file_name()?.to_str()));
     if names.contains(&name) {
-        // Moved away first, so that no call finds half a tool.
-        let (dir, bin) = (
-            layout.user_tools().join(name),
-            temporary_folder(&layout.user_tools())?,
-        );
-        fs::rename(&dir, bin.path().join(name)).cannot("remove", &dir)?;
+        // The folder is moved away before it is deleted, so that no call finds half a tool.
+        let dir = layout.user_tools().join(name);
+        let trash = temporary_folder(&layout.user_tools())?;
+        fs::rename(&dir, trash.path().join(name)).cannot("remove", &dir)?;
     } else if !(purge && check_name(name).is_ok() && has_data(layout, name)) {
-        return Err(Error::NotFound(format!(
-            "none of your tools is named `{name}`; {}",
-            choices(names)
-        )));
+        let message = format!("none of your tools is named `{name}`; {}", choices(names));
+        return Err(Error::NotFound(message));
     }
     remove_path(&layout.cache(name))?;
     if purge {
@@ -230,24 +162,17 @@ pub fn has_data(layout: &Layout, name: &str) -> bool {
 
 fn check_name(name: &str) -> Result<()> {
     let allowed = |character: char| character.is_alphanumeric() || "_-.+".contains(character);
-    if name.is_empty()
-        || name.len() > 200
-        || name.starts_with(['.', '-'])
-        || !name.chars().all(allowed)
-    {
-        return Err(Error::Invalid(format!(
-            "{name:?} cannot name a tool's folder; choose a name with --name"
-        )));
+    let length_fits = (1..=200).contains(&name.len());
+    if !length_fits || name.starts_with(['.', '-']) || !name.chars().all(allowed) {
+        let message = format!("{name:?} cannot name a tool's folder; choose a name with --name");
+        return Err(Error::Invalid(message));
     }
     Ok(())
 }
 
-/// Its name starts with a dot, so it is never taken for a tool.
+/// The folder's name starts with a dot, so it is never taken for a tool.
 fn temporary_folder(parent: &Path) -> Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix(".mcp-cli-")
-        .tempdir_in(parent)
-        .cannot("create a folder in", parent)
+    TempDir::with_prefix_in(".mcp-cli-", parent).cannot("create a folder in", parent)
 }
 
 fn remove_path(path: &Path) -> Result<()> {

@@ -9,6 +9,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::error::{Error, IoContext, Result};
 use crate::manifest;
+use crate::record::without_credentials;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Source {
@@ -18,12 +19,6 @@ pub(super) enum Source {
         reference: String,
         subfolder: PathBuf,
     },
-}
-
-/// A tool's files, ready to be copied.
-pub(super) struct Fetched {
-    pub(super) folder: PathBuf,
-    pub(super) commit: Option<String>,
 }
 
 impl Source {
@@ -45,20 +40,15 @@ impl Source {
         }
         let bare = text
             .strip_prefix("https://")
-            .or_else(|| text.strip_prefix("http://"))
-            .unwrap_or(text);
-        if let Some(path) = bare.strip_prefix("github.com/") {
+            .or(text.strip_prefix("http://"));
+        if let Some(path) = bare.unwrap_or(text).strip_prefix("github.com/") {
             return Self::github(path).ok_or_else(|| {
                 Error::Invalid(format!("`{text}` is neither github.com/OWNER/REPO nor github.com/OWNER/REPO/tree/REF/FOLDER"))
             });
         }
         // Both `scheme://host/path` and `host:path` have a colon before any slash.
-        if !text.starts_with('-')
-            && text
-                .split('/')
-                .next()
-                .is_some_and(|head| head.contains(':'))
-        {
+        let head = text.split('/').next().unwrap_or(text);
+        if !text.starts_with('-') && head.contains(':') {
             return Ok(git(text.to_owned()));
         }
         Err(Error::NotFound(format!(
@@ -75,13 +65,10 @@ impl Source {
             }
             _ => return None,
         };
-        let url = format!(
-            "https://github.com/{owner}/{}.git",
-            repository.trim_end_matches(".git")
-        );
-        let inside = subfolder
-            .components()
-            .all(|part| matches!(part, Component::Normal(_)));
+        let repository = repository.trim_end_matches(".git");
+        let url = format!("https://github.com/{owner}/{repository}.git");
+        let is_name = |part| matches!(part, Component::Normal(_));
+        let inside = subfolder.components().all(is_name);
         inside.then(|| Self::Git {
             url,
             reference: reference.to_owned(),
@@ -89,7 +76,7 @@ impl Source {
         })
     }
 
-    /// What to record, so that `parse` finds the same source from any directory.
+    /// Returns the text to record, from which `parse` finds the same source in any directory.
     pub(super) fn to_record(&self, as_given: &str) -> String {
         match self {
             Self::Folder(path) => path.display().to_string(),
@@ -98,87 +85,56 @@ impl Source {
         }
     }
 
-    /// The name of a tool whose manifest has none.
+    /// Returns the name for a tool whose manifest has none.
     pub(super) fn default_name(&self) -> String {
         let path = match self {
             Self::Folder(path) => path,
             Self::Git { subfolder, .. } if subfolder.file_name().is_some() => subfolder,
             Self::Git { url, .. } => Path::new(url.rsplit(':').next().unwrap_or(url)),
         };
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .trim_end_matches(".git")
-            .to_owned()
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.trim_end_matches(".git").to_owned()
     }
 
-    /// `scratch` is an empty folder that outlives the result.
-    pub(super) fn fetch(&self, scratch: &Path) -> Result<Fetched> {
-        let (url, reference, subfolder) = match self {
+    /// Returns the folder that holds the tool's files, and their commit if they have one. `scratch`
+    /// must be an empty folder that outlives the result.
+    pub(super) fn fetch(&self, scratch: &Path) -> Result<(PathBuf, Option<String>)> {
+        match self {
             Self::Folder(folder) => {
                 // An ignored or untracked folder has nothing to do with the repository around it.
-                let tracked = git(
-                    folder,
-                    &["ls-files", "--error-unmatch", manifest::FILE_NAME],
-                );
-                let commit = tracked
-                    .and_then(|_| git(folder, &["rev-parse", "HEAD"]))
-                    .ok();
-                return Ok(Fetched {
-                    folder: folder.clone(),
-                    commit,
-                });
+                let is_tracked = ["ls-files", "--error-unmatch", manifest::FILE_NAME];
+                let head =
+                    git(folder, &is_tracked).and_then(|_| git(folder, &["rev-parse", "HEAD"]));
+                Ok((folder.clone(), head.ok()))
             }
             Self::Git {
                 url,
                 reference,
                 subfolder,
-            } => (url, reference, subfolder),
-        };
-        let failed = |reason| Error::Fetch {
-            origin: without_credentials(url),
-            reason,
-        };
-        let commit = check_out(scratch, url, reference).map_err(failed)?;
-        let folder = scratch
-            .join(subfolder)
-            .canonicalize()
-            .ok()
-            .filter(|folder| folder.starts_with(scratch));
-        let folder = folder.ok_or_else(|| {
-            failed(format!(
-                "{reference} has no folder `{}`",
-                subfolder.display()
-            ))
-        })?;
-        Ok(Fetched {
-            folder,
-            commit: Some(commit),
-        })
+            } => {
+                let failed = |reason| Error::Fetch {
+                    origin: without_credentials(url),
+                    reason,
+                };
+                let commit = check_out(scratch, url, reference).map_err(failed)?;
+                match scratch.join(subfolder).canonicalize() {
+                    Ok(folder) if folder.starts_with(scratch) => Ok((folder, Some(commit))),
+                    _ => Err(failed(format!(
+                        "{reference} has no folder `{}`",
+                        subfolder.display()
+                    ))),
+                }
+            }
+        }
     }
-}
-
-pub(super) fn without_credentials(url: &str) -> String {
-    let Some((scheme @ ("http" | "https"), rest)) = url.split_once("://") else {
-        return url.to_owned();
-    };
-    let authority = rest.split('/').next().unwrap_or(rest);
-    format!(
-        "{scheme}://{}",
-        &rest[authority.rfind('@').map_or(0, |at| at + 1)..]
-    )
 }
 
 fn check_out(folder: &Path, url: &str, reference: &str) -> Result<String, String> {
     git(folder, &["init", "--quiet", "--template="])?;
-    match git(
-        folder,
-        &["fetch", "--quiet", "--depth=1", "--", url, reference],
-    ) {
+    let fetch = |options: &[&str]| git(folder, &[options, &["--", url, reference]].concat());
+    match fetch(&["fetch", "--quiet", "--depth=1"]) {
         // A plain web server cannot send a shallow history.
-        Err(reason) if reason.contains("shallow") => {
-            git(folder, &["fetch", "--quiet", "--", url, reference])
-        }
+        Err(reason) if reason.contains("shallow") => fetch(&["fetch", "--quiet"]),
         fetched => fetched,
     }?;
     git(folder, &["checkout", "--quiet", "--detach", "FETCH_HEAD"])?;
@@ -197,27 +153,20 @@ fn git(folder: &Path, arguments: &[&str]) -> Result<String, String> {
     ] {
         command.args(["-c", setting]);
     }
-    if let Some(token) = std::env::var("GITHUB_TOKEN")
-        .ok()
-        .filter(|token| !token.is_empty())
-    {
-        // By way of the environment, which other users cannot list; git sends it to that host alone.
-        let header = format!(
-            "Authorization: Basic {}",
-            BASE64_STANDARD.encode(format!("x-access-token:{token}"))
-        );
+    let token = std::env::var("GITHUB_TOKEN").unwrap_or_default();
+    if !token.is_empty() {
+        // The token travels in the environment, which other users cannot list. git sends it only to GitHub.
+        let credentials = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
+        let header = format!("Authorization: Basic {credentials}");
         command.arg("--config-env=http.https://github.com/.extraHeader=MCP_CLI_GITHUB_HEADER");
         command.env("MCP_CLI_GITHUB_HEADER", header);
     }
     for inherited in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
         command.env_remove(inherited);
     }
-    let output = (command
-        .args(arguments)
-        .env("GIT_TERMINAL_PROMPT", "0")
-        .stdin(Stdio::null())
-        .output())
-    .map_err(|error| format!("cannot run git ({error}); install it"))?;
+    command.args(arguments).env("GIT_TERMINAL_PROMPT", "0");
+    let output = command.stdin(Stdio::null()).output();
+    let output = output.map_err(|error| format!("cannot run git ({error}); install it"))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).trim().to_owned();
     if output.status.success() {
         Ok(text(&output.stdout))
@@ -258,14 +207,6 @@ pub(super) fn copy_tree(from: &Path, to: &Path) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_token_in_a_url_is_never_shown() {
-        assert_eq!(
-            without_credentials("https://me:t@ken@example.com/a@b"),
-            "https://example.com/a@b"
-        );
-    }
 
     #[test]
     fn sources_are_told_apart() {

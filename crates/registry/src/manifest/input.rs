@@ -41,7 +41,7 @@ pub(crate) fn without_line_end(input: &[u8]) -> &[u8] {
 }
 
 impl Input {
-    /// Says why `input` is refused, if it is.
+    /// Checks `input` against the rules. The error gives the reason for a refusal.
     pub fn check(&self, input: &[u8]) -> Result<(), String> {
         match self.kind {
             InputKind::String => self.check_text(input),
@@ -65,15 +65,12 @@ impl Input {
     fn check_text(&self, input: &[u8]) -> Result<(), String> {
         let text = str::from_utf8(without_line_end(input)).map_err(|_| "the input is not UTF-8")?;
         let length = text.chars().count();
+        let has = || format!("the input has {length} characters");
         if let Some(min) = self.min_length.filter(|min| length < *min) {
-            return Err(format!(
-                "the input has {length} characters; min_length is {min}"
-            ));
+            return Err(format!("{}; min_length is {min}", has()));
         }
         if let Some(max) = self.max_length.filter(|max| length > *max) {
-            return Err(format!(
-                "the input has {length} characters; max_length is {max}"
-            ));
+            return Err(format!("{}; max_length is {max}", has()));
         }
         match self.regex() {
             Some(Err(error)) => Err(error.clone()),
@@ -91,10 +88,8 @@ impl Input {
             return Ok(());
         };
         let Value::Object(fields) = &value else {
-            return Err(format!(
-                "the input must be a JSON object, not {}",
-                type_of(&value)
-            ));
+            let found = type_of(&value);
+            return Err(format!("the input must be a JSON object, not {found}"));
         };
         check_type(&value, schema.get("type")).map_err(|error| format!("the input {error}"))?;
         let required = schema.get("required").and_then(Value::as_array);
@@ -102,12 +97,8 @@ impl Input {
         if let Some(name) = required.find(|name| !fields.contains_key(*name)) {
             return Err(format!("the required field `{name}` is missing"));
         }
-        for (name, property) in schema
-            .get("properties")
-            .and_then(Value::as_object)
-            .into_iter()
-            .flatten()
-        {
+        let properties = schema.get("properties").and_then(Value::as_object);
+        for (name, property) in properties.into_iter().flatten() {
             if let Some(field) = fields.get(name) {
                 check_type(field, property.get("type"))
                     .map_err(|error| format!("the field `{name}` {error}"))?;
@@ -117,7 +108,7 @@ impl Input {
     }
 }
 
-/// Types outside the supported subset pass.
+/// Checks a value's type. A type outside the supported subset accepts every value.
 fn check_type(value: &Value, wanted: Option<&Value>) -> Result<(), String> {
     let Some(wanted) = wanted.and_then(Value::as_str) else {
         return Ok(());

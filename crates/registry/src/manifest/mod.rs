@@ -10,14 +10,13 @@ mod parse;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub(crate) use input::without_line_end;
 pub use input::{Input, InputKind};
-pub(crate) use parse::read_bytes;
+pub(crate) use parse::read;
 pub use parse::{MAX_MANIFEST_BYTES, ManifestError};
 
-/// The manifest's file name.
 pub const FILE_NAME: &str = "folder.yaml";
 
 #[derive(Debug, Default)]
@@ -25,12 +24,12 @@ pub struct Manifest {
     pub name: Option<String>,
     pub description: Option<String>,
     pub version: Option<String>,
-    /// In the order declared, each name once.
+    /// The endpoints are in the order declared, and no two have the same name.
     pub endpoints: Vec<Endpoint>,
     pub env: Vec<Variable>,
     pub sandbox: SandboxSection,
     pub mcp: Option<Server>,
-    /// What was accepted but is probably not what the author meant.
+    /// These describe what was accepted but is probably not what the author meant.
     pub warnings: Vec<String>,
 }
 
@@ -39,18 +38,18 @@ impl Manifest {
         self.endpoints.iter().find(|endpoint| endpoint.name == name)
     }
 
-    /// The endpoints that any listing may show.
+    /// Returns the endpoints that a listing may show.
     pub fn visible(&self) -> impl Iterator<Item = &Endpoint> {
         self.endpoints.iter().filter(|endpoint| !endpoint.hidden)
     }
 
-    /// The visible endpoints that run something.
+    /// Returns the visible endpoints that run a handler or a pipe.
     pub fn actions(&self) -> impl Iterator<Item = &Endpoint> {
         self.visible()
             .filter(|endpoint| endpoint.kind.is_invokable())
     }
 
-    /// What a caller's input must satisfy: for a pipe, its first stage's rules.
+    /// Returns the rules for a caller's input. A pipe has those of its first stage.
     pub fn input_of<'a>(&'a self, endpoint: &'a Endpoint) -> Option<&'a Input> {
         let first_stage = endpoint.pipe.iter().flatten().next();
         first_stage
@@ -71,9 +70,9 @@ pub struct Endpoint {
     pub hidden: bool,
     pub state_file: Option<PathBuf>,
     pub input: Option<Input>,
-    #[serde(default, deserialize_with = "parse::seconds")]
+    #[serde(default, deserialize_with = "seconds")]
     pub timeout: Option<Duration>,
-    /// The text of a file that is not on disk.
+    /// This is the text of a plain file that is not on disk.
     pub content: Option<String>,
 }
 
@@ -118,7 +117,7 @@ impl Variable {
     }
 }
 
-/// What a tool asks of the sandbox, as written. [`crate::ToolGrants`] resolves it.
+/// The manifest's `sandbox` section as written, which [`crate::ToolGrants`] resolves.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub struct SandboxSection {
@@ -148,4 +147,17 @@ pub struct Server {
     pub command: String,
     #[serde(default)]
     pub args: Vec<String>,
+}
+
+fn seconds<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Duration>, D::Error> {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    match Option::<f64>::deserialize(yaml)? {
+        None => Ok(None),
+        Some(seconds) if seconds > 0.0 && seconds <= YEAR => {
+            Ok(Some(Duration::from_secs_f64(seconds)))
+        }
+        Some(_) => Err(serde::de::Error::custom(
+            "`timeout` must be a number of seconds, above 0 and within a year",
+        )),
+    }
 }

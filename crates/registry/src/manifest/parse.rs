@@ -1,11 +1,10 @@
 //! Turns a manifest's bytes into a checked [`Manifest`], or says where it is wrong.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Component;
-use std::time::Duration;
+use std::io::Read;
+use std::path::{Component, Path};
 
-use serde::{Deserialize, Deserializer};
+use rustix::fs::OFlags;
+use serde::Deserialize;
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
 use super::{Endpoint, Manifest, SandboxSection, Server, Variable};
@@ -40,7 +39,7 @@ impl From<serde_saphyr::Error> for ManifestError {
         let text = error
             .without_snippet()
             .render_with_formatter(&UserMessageFormatter);
-        // The line travels apart from the message.
+        // The line number is cut from the message, because it has a field of its own.
         let message = text
             .rsplit_once(" at line ")
             .map_or(&*text, |(message, _)| message);
@@ -63,10 +62,14 @@ struct Document {
     mcp: Option<Server>,
 }
 
-/// Reads one byte past the limit at most, so that `parse` can refuse the file.
-pub(crate) fn read_bytes(file: File) -> io::Result<Vec<u8>> {
+/// Reads a manifest without following a link. It stops one byte past the limit, so that `parse`
+/// can refuse the file.
+pub(crate) fn read(path: &Path) -> Result<Vec<u8>, ManifestError> {
+    let name = path.file_name().unwrap_or_default();
     let mut bytes = Vec::with_capacity(4096);
-    file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes)?;
+    crate::disk::open_beneath(path.parent().unwrap_or(path), name.as_ref(), OFlags::RDONLY)
+        .and_then(|file| file.take(MAX_MANIFEST_BYTES + 1).read_to_end(&mut bytes))
+        .map_err(|error| ManifestError::new(format!("cannot read the manifest: {error}")))?;
     Ok(bytes)
 }
 
@@ -96,14 +99,9 @@ impl Manifest {
             })?;
         }
         let env = document.env.unwrap_or_default();
-        if let Some(bad) = env
-            .iter()
-            .find(|variable| !is_variable_name(&variable.value.name))
-        {
-            let message = format!(
-                "`{}` cannot name a variable; use letters, digits and `_`",
-                bad.value.name
-            );
+        if let Some(bad) = env.iter().find(|it| !is_variable_name(&it.value.name)) {
+            let name = &bad.value.name;
+            let message = format!("`{name}` cannot name a variable; use letters, digits and `_`");
             return Err(ManifestError::at(bad, message));
         }
 
@@ -161,20 +159,15 @@ fn unknown_key(key: &serde_ignored::Path) -> Option<String> {
 }
 
 fn is_variable_name(name: &str) -> bool {
-    !name.is_empty()
-        && name
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-');
+    !name.is_empty() && name.bytes().all(is_allowed)
 }
 
 fn check_endpoint(endpoint: &Endpoint, all: &[Spanned<Endpoint>]) -> Result<(), String> {
     if endpoint.name.is_empty() {
         return Err("needs a name".into());
     }
-    let handler = endpoint
-        .handler
-        .as_deref()
-        .filter(|handler| !handler.trim().is_empty());
+    let handler = endpoint.handler.as_ref().filter(|it| !it.trim().is_empty());
     match (endpoint.kind.is_invokable(), handler, &endpoint.pipe) {
         (true, Some(_), Some(_)) => return Err("has both `handler` and `pipe`; keep one".into()),
         (true, None, None) => return Err("needs a `handler` or a `pipe`".into()),
@@ -188,12 +181,7 @@ fn check_endpoint(endpoint: &Endpoint, all: &[Spanned<Endpoint>]) -> Result<(), 
         _ => {}
     }
     let declared = |stage: &&String| all.iter().any(|other| other.value.name == **stage);
-    if let Some(stage) = endpoint
-        .pipe
-        .iter()
-        .flatten()
-        .find(|stage| !declared(stage))
-    {
+    if let Some(stage) = endpoint.pipe.iter().flatten().find(|it| !declared(it)) {
         return Err(format!(
             "pipes through `{stage}`, which is not declared under `files`"
         ));
@@ -209,23 +197,12 @@ fn check_endpoint(endpoint: &Endpoint, all: &[Spanned<Endpoint>]) -> Result<(), 
 
 fn first_of_each_name(files: Vec<Spanned<Endpoint>>, warnings: &mut Vec<String>) -> Vec<Endpoint> {
     let mut endpoints: Vec<Endpoint> = Vec::new();
-    for Spanned {
-        value: endpoint,
-        referenced,
-        ..
-    } in files
-    {
-        let mut warn = |problem: &str| {
-            warnings.push(format!(
-                "line {}: endpoint `{}` {problem}",
-                referenced.line(),
-                endpoint.name
-            ));
-        };
-        if endpoints
-            .iter()
-            .any(|earlier| earlier.name == endpoint.name)
-        {
+    for file in files {
+        let (line, endpoint) = (file.referenced.line(), file.value);
+        let name = &endpoint.name;
+        let mut warn =
+            |problem: &str| warnings.push(format!("line {line}: endpoint `{name}` {problem}"));
+        if endpoints.iter().any(|earlier| earlier.name == *name) {
             warn("is declared again; the first one counts");
             continue;
         }
@@ -240,17 +217,4 @@ fn first_of_each_name(files: Vec<Spanned<Endpoint>>, warnings: &mut Vec<String>)
         endpoints.push(endpoint);
     }
     endpoints
-}
-
-pub(super) fn seconds<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Duration>, D::Error> {
-    const YEAR: f64 = 365.0 * 86_400.0;
-    match Option::<f64>::deserialize(yaml)? {
-        None => Ok(None),
-        Some(seconds) if seconds > 0.0 && seconds <= YEAR => {
-            Ok(Some(Duration::from_secs_f64(seconds)))
-        }
-        Some(_) => Err(serde::de::Error::custom(
-            "`timeout` must be a number of seconds, above 0 and within a year",
-        )),
-    }
 }

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use serde_json::{Map, Value, json};
 
 use super::{names, schema};
-use crate::catalog::Tool;
 use crate::error::{Error, Result, choices};
 use crate::manifest::{Endpoint, EndpointKind, Input, InputKind};
+use crate::tool::Tool;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Style {
-    /// One definition for each endpoint: `tool__endpoint`.
+    /// Each endpoint has a definition, named `tool__endpoint`.
     Native,
-    /// One definition for each folder, with an `action`.
+    /// Each tool has one definition, whose `action` parameter picks the endpoint.
     Unified,
 }
 
@@ -22,11 +22,11 @@ pub struct Definition {
     pub description: String,
     pub schema: Value,
     pub tool: Arc<Tool>,
-    /// None in the unified style.
+    /// This is `None` in the unified style.
     endpoint: Option<String>,
 }
 
-/// In the order of the tools' names, then as declared. None takes a name in `reserved`.
+/// Defines the tools in order, and their endpoints as declared. No name in `reserved` is used.
 pub fn definitions(tools: &[Arc<Tool>], style: Style, reserved: &[String]) -> Vec<Definition> {
     let mut targets: Vec<(&Arc<Tool>, Option<&Endpoint>)> = Vec::new();
     for tool in tools {
@@ -40,11 +40,9 @@ pub fn definitions(tools: &[Arc<Tool>], style: Style, reserved: &[String]) -> Ve
         .iter()
         .map(|(tool, endpoint)| (&*tool.name, endpoint.map(|it| &*it.name)))
         .collect();
-    let define = |((tool, endpoint), name): (&(&Arc<Tool>, Option<&Endpoint>), String)| {
-        let (description, schema) = match endpoint {
-            Some(endpoint) => native(tool, endpoint),
-            None => unified(tool),
-        };
+    let names = names::assign(&wanted, reserved);
+    let define = |((tool, endpoint), name): ((&Arc<Tool>, Option<&Endpoint>), String)| {
+        let (description, schema) = endpoint.map_or_else(|| unified(tool), |it| native(tool, it));
         Definition {
             name,
             description,
@@ -53,22 +51,24 @@ pub fn definitions(tools: &[Arc<Tool>], style: Style, reserved: &[String]) -> Ve
             endpoint: endpoint.map(|it| it.name.clone()),
         }
     };
-    targets
-        .iter()
-        .zip(names::assign(&wanted, reserved))
-        .map(define)
-        .collect()
+    targets.into_iter().zip(names).map(define).collect()
+}
+
+/// Formats definitions as a JSON list, with each one's parameters under `schema_key`.
+pub fn definitions_json(definitions: &[Definition], schema_key: &str) -> String {
+    let entry = |it: &Definition| json!({"name": it.name, "description": it.description, schema_key: it.schema});
+    schema::pretty(definitions.iter().map(entry).collect())
 }
 
 /// How an endpoint's input is offered to a model.
 enum InputForm<'a> {
     Nothing,
-    /// As the one parameter `input`.
+    /// The input is the one parameter `input`.
     Text {
         rules: Option<&'a Input>,
         required: bool,
     },
-    /// As the properties of its object schema.
+    /// The properties of the input's object schema are the parameters.
     Fields(&'a Map<String, Value>),
 }
 
@@ -76,17 +76,12 @@ impl<'a> InputForm<'a> {
     fn of(tool: &'a Tool, endpoint: &'a Endpoint) -> Self {
         let rules = tool.manifest.input_of(endpoint);
         let writes = endpoint.kind == EndpointKind::WriteInvoke;
-        match rules {
+        match rules.map(|rules| (rules.kind, &rules.schema)) {
             None if !writes => Self::Nothing,
-            Some(Input {
-                kind: InputKind::None,
-                ..
-            }) => Self::Nothing,
-            Some(Input {
-                kind: InputKind::Json,
-                schema: Some(fields),
-                ..
-            }) if schema::has_named_parameters(fields) => Self::Fields(fields),
+            Some((InputKind::None, _)) => Self::Nothing,
+            Some((InputKind::Json, Some(fields))) if schema::has_named_parameters(fields) => {
+                Self::Fields(fields)
+            }
             _ => Self::Text {
                 rules,
                 required: writes || rules.is_some_and(|rules| rules.check(b"").is_err()),
@@ -96,20 +91,13 @@ impl<'a> InputForm<'a> {
 }
 
 fn native(tool: &Tool, endpoint: &Endpoint) -> (String, Value) {
-    let mut description = endpoint
-        .description
-        .as_deref()
-        .unwrap_or_default()
-        .trim()
-        .to_owned();
+    let declared = endpoint.description.as_deref().unwrap_or_default();
+    let mut description = declared.trim().to_owned();
     let schema = match InputForm::of(tool, endpoint) {
         InputForm::Nothing => json!({"type": "object", "properties": {}}),
         InputForm::Fields(fields) => {
-            if let Some(hint) = tool
-                .manifest
-                .input_of(endpoint)
-                .and_then(|rules| rules.description.as_ref())
-            {
+            let rules = tool.manifest.input_of(endpoint);
+            if let Some(hint) = rules.and_then(|rules| rules.description.as_ref()) {
                 description = format!("{description}\n{hint}").trim().to_owned();
             }
             schema::parameters(fields)
@@ -145,30 +133,16 @@ fn text_parameter(rules: Option<&Input>) -> Value {
     parameter
 }
 
-/// The rules in words, for where a schema cannot hold them.
+/// Describes the rules in words, for where a schema cannot hold them.
 fn hint(rules: &Input) -> String {
-    let mut parts = Vec::from_iter(
-        rules
-            .description
-            .as_deref()
-            .map(|text| text.trim().to_owned()),
-    );
+    let mut parts = Vec::from_iter(rules.description.as_ref().map(|it| it.trim().to_owned()));
     if rules.kind == InputKind::Json {
-        parts.push(
-            rules
-                .schema
-                .as_ref()
-                .map_or("JSON".into(), |schema| format!("JSON {}", json!(schema))),
-        );
+        let schema = rules.schema.as_ref();
+        parts.push(schema.map_or("JSON".into(), |schema| format!("JSON {}", json!(schema))));
     } else {
         parts.extend(rules.min_length.map(|min| format!("minLength {min}")));
         parts.extend(rules.max_length.map(|max| format!("maxLength {max}")));
-        parts.extend(
-            rules
-                .pattern
-                .as_ref()
-                .map(|pattern| format!("pattern {pattern}")),
-        );
+        parts.extend(rules.pattern.as_ref().map(|it| format!("pattern {it}")));
     }
     parts.join(", ")
 }
@@ -182,11 +156,8 @@ fn unified(tool: &Tool) -> (String, Value) {
         let mut summary = endpoint.name.clone();
         if !matches!(InputForm::of(tool, endpoint), InputForm::Nothing) {
             takes_input = true;
-            summary += &match manifest
-                .input_of(endpoint)
-                .map(hint)
-                .filter(|hint| !hint.is_empty())
-            {
+            let hint = manifest.input_of(endpoint).map(hint);
+            summary += &match hint.filter(|hint| !hint.is_empty()) {
                 Some(hint) => format!("(input: {hint})"),
                 None => "(input)".into(),
             };
@@ -205,14 +176,12 @@ fn unified(tool: &Tool) -> (String, Value) {
     if takes_input {
         schema["properties"]["input"] = json!({"type": "string"});
     }
-    (
-        format!("{} API. Actions: {}", tool.name, summaries.join("; ")),
-        schema,
-    )
+    let description = format!("{} API. Actions: {}", tool.name, summaries.join("; "));
+    (description, schema)
 }
 
 impl Definition {
-    /// The endpoint and the input that a model's arguments ask for.
+    /// Returns the endpoint and the input that a model's arguments ask for.
     pub fn request(&self, mut arguments: Map<String, Value>) -> Result<(String, Vec<u8>)> {
         let manifest = &self.tool.manifest;
         let action = match &self.endpoint {
@@ -228,50 +197,33 @@ impl Definition {
                 Error::Invalid(format!("`action` is missing or unknown; {actions}"))
             })?;
 
-        let form = InputForm::of(&self.tool, endpoint);
+        let (name, form) = (endpoint.name.clone(), InputForm::of(&self.tool, endpoint));
         if let InputForm::Fields(fields) = form {
             // The whole object may also come as `input`, unless a field has that name.
-            let has_input_field = schema::parameters(fields)["properties"]
-                .get("input")
-                .is_some();
+            let has_input_field = !schema::parameters(fields)["properties"]["input"].is_null();
             let wrapped = arguments.len() == 1 && arguments.contains_key("input");
             if !wrapped || (has_input_field && self.endpoint.is_some()) {
-                return Ok((
-                    endpoint.name.clone(),
-                    Value::Object(arguments).to_string().into_bytes(),
-                ));
+                return Ok((name, Value::Object(arguments).to_string().into_bytes()));
             }
         }
-        let offered = self.endpoint.is_none() || !matches!(form, InputForm::Nothing);
-        let taken = offered || arguments.get("input").is_some_and(|input| input == "");
-        let input = if taken {
-            arguments.shift_remove("input")
-        } else {
-            None
-        };
-        let input = input.filter(|input| !input.is_null());
+        let takes_input = !matches!(form, InputForm::Nothing);
+        let is_empty = arguments.get("input").is_some_and(|input| input == "");
+        let accepted = takes_input || is_empty || self.endpoint.is_none();
+        let input = accepted.then(|| arguments.shift_remove("input")).flatten();
         if let Some(unknown) = arguments.keys().next() {
-            let takes = if matches!(form, InputForm::Nothing) {
-                "no input"
-            } else {
-                "`input`"
-            };
-            return Err(Error::Invalid(format!(
-                "unknown parameter `{unknown}`; `{}` takes {takes}",
-                endpoint.name
-            )));
+            let takes = if takes_input { "`input`" } else { "no input" };
+            let message = format!("unknown parameter `{unknown}`; `{name}` takes {takes}");
+            return Err(Error::Invalid(message));
         }
-        let input = match input {
-            Some(Value::String(text)) => text,
-            Some(other) => other.to_string(),
-            None if matches!(form, InputForm::Text { required: true, .. }) => {
-                return Err(Error::Invalid(format!(
-                    "`{}` needs the parameter `input`",
-                    endpoint.name
-                )));
+        let input = match input.unwrap_or_default() {
+            Value::String(text) => text,
+            Value::Null if matches!(form, InputForm::Text { required: true, .. }) => {
+                let message = format!("`{name}` needs the parameter `input`");
+                return Err(Error::Invalid(message));
             }
-            None => String::new(),
+            Value::Null => String::new(),
+            other => other.to_string(),
         };
-        Ok((endpoint.name.clone(), input.into_bytes()))
+        Ok((name, input.into_bytes()))
     }
 }

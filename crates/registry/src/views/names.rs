@@ -7,14 +7,14 @@ use std::collections::HashSet;
 use crate::disk::digest;
 
 /// Clients allow 64 characters, after a prefix of their own: `mcp__mcp-cli__`.
-pub const MAX_NAME_LENGTH: usize = 50;
+const MAX_NAME_LENGTH: usize = 50;
 const SUFFIX_LENGTH: usize = 6;
 
 fn is_allowed(character: char) -> bool {
     character.is_ascii_alphanumeric() || matches!(character, '_' | '-')
 }
 
-/// Names for `(tool, endpoint)` pairs, in their order, avoiding `reserved`.
+/// Names each `(tool, endpoint)` pair, in order, and avoids the names in `reserved`.
 pub(super) fn assign(wanted: &[(&str, Option<&str>)], reserved: &[String]) -> Vec<String> {
     let joined = |&(tool, endpoint): &(&str, Option<&str>)| match endpoint {
         Some(endpoint) => format!("{tool}__{endpoint}"),
@@ -49,26 +49,14 @@ pub(super) fn assign(wanted: &[(&str, Option<&str>)], reserved: &[String]) -> Ve
 fn shorten(tool: &str, endpoint: Option<&str>) -> String {
     const STEM_LENGTH: usize = MAX_NAME_LENGTH - SUFFIX_LENGTH - 1;
     let clean = |text: &str, length: usize| -> String {
-        text.chars()
-            .map(|character| {
-                if is_allowed(character) {
-                    character
-                } else {
-                    '_'
-                }
-            })
-            .take(length)
-            .collect()
+        let safe = |c| if is_allowed(c) { c } else { '_' };
+        text.chars().map(safe).take(length).collect()
     };
     let Some(endpoint) = endpoint else {
         return clean(tool, STEM_LENGTH);
     };
-    let tool = clean(
-        tool,
-        (STEM_LENGTH - 2)
-            .saturating_sub(endpoint.chars().count())
-            .max(STEM_LENGTH / 3),
-    );
+    let beside_endpoint = (STEM_LENGTH - 2).saturating_sub(endpoint.chars().count());
+    let tool = clean(tool, beside_endpoint.max(STEM_LENGTH / 3));
     format!("{tool}__{}", clean(endpoint, STEM_LENGTH - 2 - tool.len()))
 }
 

@@ -1,26 +1,25 @@
-//! The synthesized pages of the mount's layout.
+//! Generates the pages that a mount shows.
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use crate::catalog::Tool;
+use crate::files;
 use crate::manifest::{Endpoint, EndpointKind, InputKind, Manifest};
+use crate::tool::Tool;
 
 pub const GUIDE: &str = include_str!("guide.md");
 pub const CREATE_TOOL: &str = include_str!("create_tool.md");
 
-/// `index.md`.
+/// Generates `index.md`.
 pub fn index(tools: &[Arc<Tool>]) -> String {
-    let lines: String = tools
-        .iter()
-        .map(|tool| format!("- **{}**{}\n", tool.name, dashed(summary(tool))))
-        .collect();
+    let line = |tool: &Arc<Tool>| format!("- **{}**{}\n", tool.name, dashed(summary(tool)));
+    let lines: String = tools.iter().map(line).collect();
     format!("# LiveFolders Tools\n\n{lines}\nRead `tools/NAME/how_to.md` to use a tool.\n")
 }
 
-/// `system_prompt.md`, for a registry mounted at `mount`.
+/// Generates `system_prompt.md` for a registry mounted at `mount`.
 pub fn system_prompt(tools: &[Arc<Tool>], mount: &str) -> String {
     let mut page = format!(
         "Tools are files under {mount}/tools: run the commands below, with your input for NAME, and reply with the answer only.\n"
@@ -43,53 +42,44 @@ pub fn system_prompt(tools: &[Arc<Tool>], mount: &str) -> String {
     page
 }
 
-/// A tool's `how_to.md`: the author's if there is one, else one made from the manifest.
+/// Returns the author's `how_to.md` if there is one, or else generates one from the manifest.
 pub fn how_to(tool: &Tool) -> String {
     if let Some(page) = authored_how_to(tool) {
         return page;
     }
     let manifest = &tool.manifest;
-    let mut sections = vec![format!(
-        "# {}",
-        manifest.name.as_ref().unwrap_or(&tool.name)
-    )];
-    sections.extend(
-        manifest
-            .description
-            .as_deref()
-            .map(|text| text.trim().to_owned()),
-    );
+    let title = manifest.name.as_ref().unwrap_or(&tool.name);
+    let mut sections = vec![format!("# {title}")];
+    sections.extend(manifest.description.as_ref().map(|it| it.trim().to_owned()));
     let mut section = |title: &str, lines: Vec<String>| {
         if !lines.is_empty() {
             sections.push(format!("## {title}\n\n{}", lines.join("\n")));
         }
     };
-    section(
-        "Files",
-        manifest
-            .visible()
-            .map(|endpoint| endpoint_line(manifest, endpoint))
-            .collect(),
-    );
+    let endpoints = manifest.visible().map(|it| endpoint_line(manifest, it));
+    section("Files", endpoints.collect());
     let secrets = manifest.env.iter().map(|variable| {
         let note = match &variable.default {
             _ if variable.required => " *(required)*".to_owned(),
             Some(default) => format!(" (default: `{default}`)"),
             None => String::new(),
         };
-        format!(
-            "- `{}`{}{note}",
-            variable.name,
-            dashed(variable.description.as_deref().map(one_line))
-        )
+        let about = dashed(variable.description.as_deref().map(one_line));
+        format!("- `{}`{about}{note}", variable.name)
     });
     section("Required secrets", secrets.collect());
     sections.push("`schema.json` describes these endpoints for programs.\n".into());
     sections.join("\n\n")
 }
 
+/// Many manifests declare a readonly `how_to.md` and ship none. This returns the page for that file.
+pub(crate) fn declared_how_to(tool: &Tool, name: &str) -> Option<String> {
+    let is_readonly = || files::kind_of_file(tool, name) == Some(EndpointKind::Readonly);
+    (name == "how_to.md" && is_readonly()).then(|| how_to(tool))
+}
+
 fn authored_how_to(tool: &Tool) -> Option<String> {
-    let bytes = crate::files::read(tool, "how_to.md").ok()??;
+    let bytes = files::read(tool, "how_to.md").ok()??;
     Some(vfs::text::decode(&bytes).text.into_owned())
 }
 
@@ -105,35 +95,22 @@ fn endpoint_line(manifest: &Manifest, endpoint: &Endpoint) -> String {
             InputKind::Json => "JSON",
             InputKind::None => "no payload",
         };
-        let hint = input
-            .description
-            .as_deref()
-            .map(|text| format!(" ({})", one_line(text)));
-        facts.push(format!("input: {kind}{}", hint.unwrap_or_default()));
+        let hint = input.description.as_deref().map(one_line);
+        let hint = hint.map(|text| format!(" ({text})")).unwrap_or_default();
+        facts.push(format!("input: {kind}{hint}"));
         facts.extend(input.min_length.map(|min| format!("min_length: {min}")));
         facts.extend(input.max_length.map(|max| format!("max_length: {max}")));
-        facts.extend(
-            input
-                .pattern
-                .as_ref()
-                .map(|pattern| format!("pattern: `{pattern}`")),
-        );
-        facts.extend(
-            input
-                .schema
-                .as_ref()
-                .map(|schema| format!("schema: `{}`", json!(schema))),
-        );
+        facts.extend(input.pattern.as_ref().map(|it| format!("pattern: `{it}`")));
+        if let Some(schema) = &input.schema {
+            facts.push(format!("schema: `{}`", json!(schema)));
+        }
     }
-    facts.extend(
-        endpoint
-            .state_file
-            .as_ref()
-            .map(|path| format!("state_file: `{}`", path.display())),
-    );
-    facts.extend(
-        listed_pipe(manifest, endpoint).map(|stages| format!("pipe: [{}]", stages.join(", "))),
-    );
+    if let Some(path) = &endpoint.state_file {
+        facts.push(format!("state_file: `{}`", path.display()));
+    }
+    if let Some(stages) = listed_pipe(manifest, endpoint) {
+        facts.push(format!("pipe: [{}]", stages.join(", ")));
+    }
     line.extend(facts.iter().map(|fact| format!(", {fact}")));
     if endpoint.kind.is_invokable() {
         line += &format!(" → its last run is in `{}.log`", endpoint.name);
@@ -141,16 +118,13 @@ fn endpoint_line(manifest: &Manifest, endpoint: &Endpoint) -> String {
     line
 }
 
-/// A pipe's stages, unless that would name a hidden one.
+/// Returns a pipe's stages, unless one of them is hidden.
 fn listed_pipe<'a>(manifest: &Manifest, endpoint: &'a Endpoint) -> Option<&'a Vec<String>> {
     let visible = |name: &String| manifest.endpoint(name).is_some_and(|stage| !stage.hidden);
-    endpoint
-        .pipe
-        .as_ref()
-        .filter(|stages| stages.iter().all(visible))
+    endpoint.pipe.as_ref().filter(|it| it.iter().all(visible))
 }
 
-/// A tool's `schema.json`.
+/// Generates a tool's `schema.json`.
 pub fn schema_json(tool: &Tool) -> String {
     let manifest = &tool.manifest;
     let describe = |endpoint: &Endpoint| {
@@ -162,12 +136,9 @@ pub fn schema_json(tool: &Tool) -> String {
             ("state_file", json!(endpoint.state_file)),
             ("pipe", json!(listed_pipe(manifest, endpoint))),
         ];
-        fields
-            .into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .collect::<Value>()
+        Value::from_iter(fields.into_iter().filter(|(_, value)| !value.is_null()))
     };
-    super::pretty(json!({
+    super::schema::pretty(json!({
         "name": manifest.name.as_deref().unwrap_or("unknown"),
         "description": manifest.description.as_deref().unwrap_or_default(),
         "endpoints": manifest.actions().map(describe).collect::<Value>(),
@@ -189,19 +160,13 @@ fn dashed(text: Option<String>) -> String {
 }
 
 fn one_line(text: &str) -> String {
-    text.trim()
-        .lines()
-        .map(str::trim)
-        .collect::<Vec<_>>()
-        .join(" ")
+    Vec::from_iter(text.trim().lines().map(str::trim)).join(" ")
 }
 
-/// These commands get pasted into a shell, where a name must stay a name.
+/// Quotes `text` if a shell would otherwise interpret it.
 fn shell_word(text: &str) -> Cow<'_, str> {
-    if text
-        .chars()
-        .all(|character| character.is_alphanumeric() || "_-./+@:,".contains(character))
-    {
+    let is_safe = |c: char| c.is_alphanumeric() || "_-./+@:,".contains(c);
+    if text.chars().all(is_safe) {
         text.into()
     } else {
         format!("'{}'", text.replace('\'', r"'\''")).into()

@@ -9,21 +9,17 @@ const TYPES: [&str; 7] = [
     "string", "number", "integer", "boolean", "array", "object", "null",
 ];
 
-/// Whether the schema's properties can stand as a tool's own parameters.
+/// Whether the schema's properties can serve as a tool's own parameters.
 pub(super) fn has_named_parameters(schema: &Map<String, Value>) -> bool {
-    let is_name = |name: &String| {
-        (1..=64).contains(&name.len())
-            && name
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte))
-    };
+    let is_allowed = |byte: u8| byte.is_ascii_alphanumeric() || b"_.-".contains(&byte);
+    let is_name = |name: &String| (1..=64).contains(&name.len()) && name.bytes().all(is_allowed);
     let plain = parameters(schema);
     plain["properties"]
         .as_object()
         .is_some_and(|fields| !fields.is_empty() && fields.keys().all(is_name))
 }
 
-/// The schema of an input that must be an object.
+/// Returns the plain schema of an input that must be an object.
 pub(super) fn parameters(schema: &Map<String, Value>) -> Value {
     let mut schema = schema.clone();
     schema.shift_insert(0, "type".into(), "object".into());
@@ -42,13 +38,10 @@ fn plain(schema: &Value) -> Value {
     match kept.get("type").and_then(Value::as_str) {
         Some("array") => drop(kept.entry("items").or_insert(json!({}))),
         Some("object") => {
-            let required = kept
-                .get("required")
-                .and_then(Value::as_array)
-                .cloned()
-                .unwrap_or_default();
+            let required = kept.get("required").cloned().unwrap_or_default();
             if let Value::Object(fields) = kept.entry("properties").or_insert(json!({})) {
-                for name in required.iter().filter_map(Value::as_str) {
+                let names = required.as_array().into_iter().flatten();
+                for name in names.filter_map(Value::as_str) {
                     fields.entry(name).or_insert(json!({}));
                 }
             }
@@ -56,11 +49,8 @@ fn plain(schema: &Value) -> Value {
         _ => {}
     }
     if !moved.is_empty() {
-        let said = kept
-            .get("description")
-            .and_then(Value::as_str)
-            .unwrap_or_default();
-        let description = format!("{said} {}", Value::Object(moved));
+        let own = kept.get("description").and_then(Value::as_str);
+        let description = format!("{} {}", own.unwrap_or_default(), Value::Object(moved));
         kept.insert("description".into(), description.trim_start().into());
     }
     Value::Object(kept)
@@ -69,13 +59,8 @@ fn plain(schema: &Value) -> Value {
 fn plain_keyword(keyword: &str, value: &Value) -> Option<Value> {
     let fits = match keyword {
         "properties" => {
-            return Some(
-                value
-                    .as_object()?
-                    .iter()
-                    .map(|(name, field)| (name.clone(), plain(field)))
-                    .collect(),
-            );
+            let rewrite = |(name, field): (&String, _)| (name.clone(), plain(field));
+            return Some(value.as_object()?.iter().map(rewrite).collect());
         }
         "items" | "additionalProperties" if value.is_object() => return Some(plain(value)),
         "additionalProperties" => *value == false,
@@ -94,4 +79,10 @@ fn plain_keyword(keyword: &str, value: &Value) -> Option<Value> {
         _ => false,
     };
     fits.then(|| value.clone())
+}
+
+/// Formats JSON with sorted keys, two-space indentation and no final newline.
+pub(super) fn pretty(mut value: Value) -> String {
+    value.sort_all_objects();
+    format!("{value:#}")
 }

@@ -19,10 +19,10 @@ pub(crate) fn expand<'a>(argument: &str, value_of: impl Fn(&str) -> Option<&'a s
     VARIABLE.replace_all(argument, replace).into_owned()
 }
 
-/// What must be readable to run `command` wherever the user installed it:
-/// `npx` under nvm, `uvx` in `~/.local/bin`, a virtualenv's `python`.
+/// Lists what must be readable to run `command` wherever the user installed it, such as `npx` under
+/// nvm, `uvx` in `~/.local/bin` or a virtualenv's `python`.
 ///
-/// A program in a place that `is_suspect` gets nothing.
+/// A program for which `is_suspect` holds is skipped.
 pub(crate) fn installation(
     command: &str,
     path: impl Iterator<Item = PathBuf>,
@@ -33,15 +33,9 @@ pub(crate) fn installation(
         Some(0) => vec![command.into()],
         Some(_) => Vec::new(),
     };
-    let runs = |program: &PathBuf| {
-        program
-            .metadata()
-            .is_ok_and(|it| it.is_file() && it.permissions().mode() & 0o111 != 0)
-    };
-    let Some(program) = candidates
-        .into_iter()
-        .find(|program| runs(program) && !is_suspect(program))
-    else {
+    let executable = |it: std::fs::Metadata| it.is_file() && it.permissions().mode() & 0o111 != 0;
+    let usable = |it: &PathBuf| it.metadata().is_ok_and(executable) && !is_suspect(it);
+    let Some(program) = candidates.into_iter().find(usable) else {
         return Vec::new();
     };
     let real = crate::disk::resolve(&program);
@@ -49,11 +43,8 @@ pub(crate) fn installation(
     if !command.contains('/') {
         paths.extend(program.parent().map(PathBuf::from));
     }
-    for bin in [program.parent(), real.parent()]
-        .into_iter()
-        .flatten()
-        .filter(|folder| folder.ends_with("bin"))
-    {
+    let folders = [program.parent(), real.parent()].into_iter().flatten();
+    for bin in folders.filter(|folder| folder.ends_with("bin")) {
         paths.extend(["bin", "lib", "pyvenv.cfg"].map(|part| bin.with_file_name(part)));
     }
     paths

@@ -1,7 +1,7 @@
 //! Tools that wrap an MCP server.
 //!
 //! ```text
-//! handler: livefolders mcp call …  ⇄  relay (one a handler)  ⇄  server (one a tool, resident)
+//! handler: livefolders mcp call …  ⇄  relay (one per handler)  ⇄  server (one per tool)
 //! ```
 //!
 //! The handler inherits one end of a socket pair, which leads to its own
@@ -16,16 +16,19 @@ pub mod shim;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-/// Holds the number of the inherited socket.
+/// This variable holds the number of the inherited socket.
 pub(crate) const SOCKET_VARIABLE: &str = "MCP_CLI_SERVER_FD";
 
-/// What the shim sends, as JSON. It is answered with a [`RelayReply`].
+/// The shim sends this as JSON, and is answered with a [`RelayReply`].
 #[derive(Deserialize, Serialize)]
 pub(crate) struct RelayRequest {
     pub(crate) server: String,
     pub(crate) tool: String,
     pub(crate) args: Map<String, Value>,
 }
+
+/// This limits what one stage may write, to stdout and stderr together, and one server message.
+pub(crate) const MAX_OUTPUT_BYTES: usize = 64 << 20;
 
 /// The result's text, or what went wrong.
 pub(crate) type RelayReply = Result<String, String>;

@@ -1,7 +1,6 @@
 //! Answers the `livefolders` programs of one running handler.
 
-use std::io::{self, IoSlice, Read, Write};
-use std::mem::MaybeUninit;
+use std::io::{self, Read, Write};
 use std::net::Shutdown;
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -9,16 +8,16 @@ use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use rustix::net::{SendAncillaryBuffer, SendAncillaryMessage, SendFlags};
+use exec::fd_passing;
 
 use super::{RelayReply, RelayRequest};
 
 /// More calls than this from one handler wait their turn.
 const MAX_CALLS_AT_ONCE: usize = 32;
-/// More than a command line can hold.
+/// This is more than a command line can hold.
 const MAX_REQUEST_BYTES: u64 = 16 << 20;
 
-/// Accepts calls until dropped.
+/// A relay accepts calls until it is dropped.
 pub(crate) struct Relay(Arc<UnixStream>);
 
 impl Drop for Relay {
@@ -28,7 +27,8 @@ impl Drop for Relay {
 }
 
 impl Relay {
-    /// Also gives the socket that the handler is to inherit. No read or write outlasts `timeout`.
+    /// Returns the relay and the socket for the handler to inherit. No read or write outlasts
+    /// `timeout`.
     pub(crate) fn start(
         timeout: Duration,
         answer: impl Fn(RelayRequest) -> RelayReply + Send + Sync + 'static,
@@ -36,14 +36,12 @@ impl Relay {
         let (ours, handlers) = UnixStream::pair()?;
         let ours = Arc::new(ours);
         let listener = Arc::clone(&ours);
-        thread::Builder::new()
-            .name("registry-relay".into())
-            .spawn(move || {
-                if let Err(error) = accept(&listener, timeout, Arc::new(answer)) {
-                    tracing::debug!("a handler lost the way to its MCP server: {error}");
-                }
-                let _ = listener.shutdown(Shutdown::Both);
-            })?;
+        relay_thread().spawn(move || {
+            if let Err(error) = accept(&listener, timeout, Arc::new(answer)) {
+                tracing::debug!("a handler lost the way to its MCP server: {error}");
+            }
+            let _ = listener.shutdown(Shutdown::Both);
+        })?;
         Ok((Self(ours), handlers.into()))
     }
 }
@@ -59,55 +57,31 @@ fn accept(
         if calls.len() == MAX_CALLS_AT_ONCE {
             let _ = calls.remove(0).join();
         }
-        let mut socket = hand_out_socket(listener)?;
+        let (mut socket, theirs) = UnixStream::pair()?;
+        fd_passing::send(listener, &[0], &[theirs.as_fd()])?;
         socket.set_read_timeout(Some(timeout))?;
         socket.set_write_timeout(Some(timeout))?;
         let answer = Arc::clone(&answer);
-        calls.push(
-            thread::Builder::new()
-                .name("registry-relay".into())
-                .spawn(move || {
-                    let request = serde_json::from_reader(io::BufReader::new(
-                        (&socket).take(MAX_REQUEST_BYTES),
-                    ))?;
-                    socket.write_all(&serde_json::to_vec(&answer(request))?)
-                })?,
-        );
+        calls.push(relay_thread().spawn(move || {
+            let input = io::BufReader::new((&socket).take(MAX_REQUEST_BYTES));
+            let request = serde_json::from_reader(input)?;
+            socket.write_all(&serde_json::to_vec(&answer(request))?)
+        })?);
     }
     Ok(())
 }
 
-fn hand_out_socket(listener: &UnixStream) -> io::Result<UnixStream> {
-    let (ours, theirs) = UnixStream::pair()?;
-    let sockets = [theirs.as_fd()];
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-    let mut control = SendAncillaryBuffer::new(&mut space);
-    control.push(SendAncillaryMessage::ScmRights(&sockets));
-    rustix::net::sendmsg(
-        listener,
-        &[IoSlice::new(&[0])],
-        &mut control,
-        SendFlags::empty(),
-    )?;
-    Ok(ours)
+fn relay_thread() -> thread::Builder {
+    thread::Builder::new().name("registry-relay".into())
 }
 
 #[cfg(test)]
 mod tests {
-    use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 
     use super::*;
 
     fn take_socket(handler: &UnixStream) -> Option<OwnedFd> {
-        let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-        let mut control = RecvAncillaryBuffer::new(&mut space);
-        let mut byte = [0];
-        let buffers = &mut [io::IoSliceMut::new(&mut byte)];
-        rustix::net::recvmsg(handler, buffers, &mut control, RecvFlags::empty()).ok()?;
-        control.drain().find_map(|message| match message {
-            RecvAncillaryMessage::ScmRights(mut sockets) => sockets.next(),
-            _ => None,
-        })
+        fd_passing::receive(handler, &mut [0]).ok()?.1.pop()
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! A client for one resident MCP server on stdio. Calls run side by side.
+//! A client for one long-running MCP server on stdio. Its calls run concurrently.
 
 use std::collections::HashMap;
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -9,14 +9,13 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use serde_json::{Map, Value, json};
 
-use super::RelayReply;
-use crate::call::MAX_OUTPUT_BYTES;
+use super::{MAX_OUTPUT_BYTES, RelayReply};
 
 const PROTOCOL_VERSION: &str = "2024-11-05";
 const INITIALIZE_ID: u64 = 0;
 const STDERR_TAIL_BYTES: usize = 2000;
 
-/// Dropping it closes the server's stdin.
+/// Dropping a connection closes the server's stdin.
 pub(crate) struct Connection {
     outbox: Arc<mpsc::Sender<Value>>,
     shared: Arc<Shared>,
@@ -31,12 +30,19 @@ struct Shared {
 #[derive(Default)]
 struct State {
     initialized: bool,
-    /// Why the server can answer no more.
+    /// Once the server can answer no more, this holds the reason.
     ended: Option<String>,
     last_id: u64,
-    /// Calls that someone waits for, with their answers once they come.
+    /// These are the calls that someone waits for, with their answers once they come.
     waiting: HashMap<u64, Option<Value>>,
     stderr: Vec<u8>,
+}
+
+impl State {
+    /// Explains a missing answer by the server's end, or else by `timeout_message`.
+    fn failure(&self, timeout_message: &str) -> RelayReply {
+        Err(self.ended.as_deref().unwrap_or(timeout_message).to_owned())
+    }
 }
 
 impl Connection {
@@ -51,11 +57,11 @@ impl Connection {
         let (outbox, outgoing) = mpsc::channel::<Value>();
         let outbox = Arc::new(outbox);
         let thread = || thread::Builder::new().name("registry-server".into());
-        thread().spawn(move || {
-            outgoing
-                .iter()
-                .try_for_each(|message| stdin.write_all(format!("{message}\n").as_bytes()))
-        })?;
+        let write = move |mut message: Value| {
+            message["jsonrpc"] = "2.0".into();
+            stdin.write_all(format!("{message}\n").as_bytes())
+        };
+        thread().spawn(move || outgoing.iter().try_for_each(write))?;
 
         let (stderr_open, stderr_closed) = mpsc::channel::<()>();
         let logged = Arc::clone(&shared);
@@ -69,22 +75,19 @@ impl Connection {
             let reason = listening.listen(stdout, |message| {
                 let _ = answers.upgrade().map(|outbox| outbox.send(message));
             });
-            // Its last words usually say why.
+            // The end of the server's stderr usually says why it stopped.
             let _ = stderr_closed.recv_timeout(Duration::from_millis(500));
             let mut state = listening.state.lock();
-            let last_words = String::from_utf8_lossy(&state.stderr).into_owned();
-            state.ended = Some(
-                format!("{reason}\n{}", last_words.trim())
-                    .trim_end()
-                    .to_owned(),
-            );
+            let stderr = String::from_utf8_lossy(&state.stderr);
+            let explanation = format!("{reason}\n{}", stderr.trim());
+            state.ended = Some(explanation.trim_end().to_owned());
             listening.changed.notify_all();
         })?;
 
         let client = json!({"name": "mcp-cli", "version": env!("CARGO_PKG_VERSION")});
         let params =
             json!({"protocolVersion": PROTOCOL_VERSION, "capabilities": {}, "clientInfo": client});
-        let _ = outbox.send(json!({"jsonrpc": "2.0", "id": INITIALIZE_ID, "method": "initialize", "params": params}));
+        let _ = outbox.send(json!({"id": INITIALIZE_ID, "method": "initialize", "params": params}));
         Ok(Self { outbox, shared })
     }
 
@@ -100,38 +103,26 @@ impl Connection {
     ) -> RelayReply {
         let Shared { state, changed } = &*self.shared;
         let mut state = state.lock();
-        changed.wait_while_until(
-            &mut state,
-            |state| !state.initialized && state.ended.is_none(),
-            deadline,
-        );
+        let starting = |state: &mut State| !state.initialized && state.ended.is_none();
+        changed.wait_while_until(&mut state, starting, deadline);
         if !state.initialized {
-            return Err(state
-                .ended
-                .clone()
-                .unwrap_or_else(|| "the MCP server is still starting".into()));
+            return state.failure("the MCP server is still starting");
         }
         state.last_id += 1;
         let id = state.last_id;
         state.waiting.insert(id, None);
         let params = json!({"name": tool, "arguments": arguments});
-        let _ = self
-            .outbox
-            .send(json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params}));
-        changed.wait_while_until(
-            &mut state,
-            |state| state.waiting[&id].is_none() && state.ended.is_none(),
-            deadline,
-        );
+        let request = json!({"id": id, "method": "tools/call", "params": params});
+        let _ = self.outbox.send(request);
+        let pending = |state: &mut State| state.waiting[&id].is_none() && state.ended.is_none();
+        changed.wait_while_until(&mut state, pending, deadline);
         match state.waiting.remove(&id).flatten() {
             Some(answer) => text_of(&answer),
             None => {
-                let params = json!({"requestId": id});
-                let _ = self.outbox.send(json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}));
-                Err(state
-                    .ended
-                    .clone()
-                    .unwrap_or_else(|| "the MCP server did not answer in time".into()))
+                let cancel =
+                    json!({"method": "notifications/cancelled", "params": {"requestId": id}});
+                let _ = self.outbox.send(cancel);
+                state.failure("the MCP server did not answer in time")
             }
         }
     }
@@ -143,16 +134,12 @@ impl Shared {
         let mut stdout = BufReader::new(stdout);
         loop {
             let mut line = Vec::new();
-            match (&mut stdout)
-                .take(MAX_OUTPUT_BYTES as u64)
-                .read_until(b'\n', &mut line)
-            {
+            let mut limited = (&mut stdout).take(MAX_OUTPUT_BYTES as u64);
+            match limited.read_until(b'\n', &mut line) {
                 Ok(0) | Err(_) => return "the MCP server exited".into(),
                 Ok(MAX_OUTPUT_BYTES) => {
-                    return format!(
-                        "the MCP server sent a message of over {} MiB",
-                        MAX_OUTPUT_BYTES >> 20
-                    );
+                    let limit = MAX_OUTPUT_BYTES >> 20;
+                    return format!("the MCP server sent a message of over {limit} MiB");
                 }
                 Ok(_) => {}
             }
@@ -164,15 +151,15 @@ impl Shared {
                 continue;
             };
             match (message["method"].as_str(), id.as_u64()) {
-                (Some("ping"), _) => send(json!({"jsonrpc": "2.0", "id": id, "result": {}})),
-                (Some(_), _) => send(
-                    json!({"jsonrpc": "2.0", "id": id, "error": {"code": -32601, "message": "not supported"}}),
-                ),
+                (Some("ping"), _) => send(json!({"id": id, "result": {}})),
+                (Some(_), _) => {
+                    send(json!({"id": id, "error": {"code": -32601, "message": "not supported"}}))
+                }
                 (None, Some(INITIALIZE_ID)) => {
                     if let Some(error) = message.get("error") {
                         return format!("the MCP server refused to start: {}", error["message"]);
                     }
-                    send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+                    send(json!({"method": "notifications/initialized"}));
                     self.state.lock().initialized = true;
                 }
                 (None, Some(id)) => {
@@ -196,30 +183,21 @@ impl Shared {
     }
 }
 
-/// Servers send a list as one block an item, so every block counts.
+/// Returns the text of every content block, because servers send a list as one block per item.
 fn text_of(answer: &Value) -> RelayReply {
     if let Some(error) = answer.get("error").filter(|error| !error.is_null()) {
-        return Err(error["message"]
-            .as_str()
-            .map_or_else(|| error.to_string(), str::to_owned));
+        let message = error["message"].as_str();
+        return Err(message.map_or_else(|| error.to_string(), str::to_owned));
     }
     let result = &answer["result"];
-    let block = |block: &Value| match block["text"]
-        .as_str()
-        .or(block["resource"]["text"].as_str())
-    {
-        Some(text) => text.to_owned(),
-        None => format!(
-            "[{} content, not shown]",
-            block["type"].as_str().unwrap_or("other")
-        ),
+    let block = |block: &Value| {
+        let text = block["text"].as_str();
+        let text = text.or(block["resource"]["text"].as_str());
+        let kind = block["type"].as_str().unwrap_or("other");
+        text.map_or_else(|| format!("[{kind} content, not shown]"), str::to_owned)
     };
-    let blocks: Vec<_> = result["content"]
-        .as_array()
-        .into_iter()
-        .flatten()
-        .map(block)
-        .collect();
+    let content = result["content"].as_array().into_iter().flatten();
+    let blocks: Vec<_> = content.map(block).collect();
     let text = match result.get("structuredContent") {
         Some(structured) if blocks.is_empty() => structured.to_string(),
         _ => blocks.join("\n"),

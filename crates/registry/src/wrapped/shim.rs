@@ -1,15 +1,12 @@
 //! The `livefolders` program that handlers find on their PATH.
 #![allow(unsafe_code)]
 
-use std::io::{self, IoSliceMut, Write};
-use std::mem::MaybeUninit;
+use std::io::{self, Write};
 use std::net::Shutdown;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-
-use rustix::net::{RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags};
 
 use super::{RelayReply, RelayRequest, SOCKET_VARIABLE};
 use crate::disk;
@@ -22,15 +19,10 @@ const USAGE: &str = "usage: livefolders mcp call SERVER TOOL [--arg KEY=VALUE]..
 /// If this program was started as `livefolders`, does that job and exits.
 pub fn run_if_invoked() {
     let mut arguments = std::env::args_os();
-    if !arguments
-        .next()
-        .is_some_and(|program| Path::new(&program).ends_with(NAME))
-    {
+    if !Path::new(&arguments.next().unwrap_or_default()).ends_with(NAME) {
         return;
     }
-    let arguments: Vec<_> = arguments
-        .map(|argument| argument.to_string_lossy().into_owned())
-        .collect();
+    let arguments = Vec::from_iter(arguments.map(|it| it.to_string_lossy().into_owned()));
     let printed = parse(&arguments)
         .and_then(|request| send(&request))
         .and_then(|text| {
@@ -43,11 +35,10 @@ pub fn run_if_invoked() {
     std::process::exit(printed.is_err().into());
 }
 
-/// A folder for a handler's PATH, in which `livefolders` leads to `program`.
+/// Returns a folder for a handler's PATH, in which `livefolders` links to `program`.
 pub(crate) fn folder_for(layout: &Layout, program: &Path) -> Result<PathBuf> {
-    let folder = layout
-        .shims()
-        .join(disk::digest(program.as_os_str().as_bytes()));
+    let hash = disk::digest(program.as_os_str().as_bytes());
+    let folder = layout.shims().join(hash);
     let link = folder.join(NAME);
     if link.symlink_metadata().is_err() {
         disk::private_folder(&folder)?;
@@ -71,10 +62,9 @@ fn parse(arguments: &[String]) -> Result<RelayRequest, String> {
     };
     let mut rest = rest.iter().copied();
     while let Some(flag) = rest.next() {
-        let pair = if flag == "--arg" {
-            rest.next()
-        } else {
-            flag.strip_prefix("--arg=")
+        let pair = match flag {
+            "--arg" => rest.next(),
+            _ => flag.strip_prefix("--arg="),
         };
         let (key, value) = pair.and_then(|pair| pair.split_once('=')).ok_or(USAGE)?;
         request.args.insert(key.into(), value.into());
@@ -93,10 +83,9 @@ fn send(request: &RelayRequest) -> RelayReply {
 }
 
 fn connect() -> io::Result<UnixStream> {
-    let number = std::env::var(SOCKET_VARIABLE)
-        .ok()
-        .and_then(|number| number.parse::<u16>().ok());
-    let number = number.ok_or_else(|| io::Error::other("the manifest has no `mcp` block"))?;
+    let Ok(Ok(number)) = std::env::var(SOCKET_VARIABLE).map(|it| it.parse::<u16>()) else {
+        return Err(io::Error::other("the manifest has no `mcp` block"));
+    };
     // SAFETY: the number is not -1, and this process has one thread, which opens and closes
     // nothing during the borrow. If the handler closed the descriptor, the calls fail with EBADF.
     let inherited = unsafe { BorrowedFd::borrow_raw(RawFd::from(number)) };
@@ -105,19 +94,7 @@ fn connect() -> io::Result<UnixStream> {
             "{error}; keep descriptor {number} open for `{NAME}`"
         ))
     })?;
-    let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
-    let mut control = RecvAncillaryBuffer::new(&mut space);
-    rustix::net::recvmsg(
-        inherited,
-        &mut [IoSliceMut::new(&mut [0])],
-        &mut control,
-        RecvFlags::empty(),
-    )?;
-    let socket = control.drain().find_map(|message| match message {
-        RecvAncillaryMessage::ScmRights(mut sockets) => sockets.next(),
-        _ => None,
-    });
-    socket
-        .map(UnixStream::from)
-        .ok_or_else(|| io::Error::other("the handler's call has ended"))
+    let (_, mut sockets) = exec::fd_passing::receive(inherited, &mut [0])?;
+    let socket = sockets.pop().map(UnixStream::from);
+    socket.ok_or_else(|| io::Error::other("the handler's call has ended"))
 }

@@ -3,7 +3,7 @@ use std::os::unix::net::UnixListener;
 
 use crate::{Fixture, assert_has, running};
 
-/// `run` evaluates its input; `piped` does the same as a later stage.
+/// Builds a manifest whose `run` evaluates its input, and whose `piped` does so as a later stage.
 fn evaluator(rest: &str) -> String {
     let pipe = "  - {name: copy, type: write_invoke, handler: cat}\n  - {name: piped, type: write_invoke, pipe: [copy, run]}";
     running(r#"eval "$INPUT""#, &format!("{pipe}\n{rest}"))

@@ -8,13 +8,14 @@ mod manifests;
 mod tree;
 mod views;
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use mcp_cli_registry as registry;
-use registry::{CallContext, Environment, Layout, Registry};
+use registry::{CallContext, Layout, Registry};
 use tempfile::TempDir;
 
 exec::launcher_in_tests!();
@@ -26,7 +27,7 @@ struct Fixture {
     dir: PathBuf,
     layout: Layout,
     registry: Arc<Registry>,
-    env: Environment,
+    env: BTreeMap<String, String>,
     sandbox: exec::Sandbox,
     _temporary: TempDir,
 }
@@ -50,13 +51,13 @@ impl Fixture {
             dir,
             layout,
             registry,
-            env: Environment::new(),
+            env: BTreeMap::new(),
             sandbox,
             _temporary: temporary,
         }
     }
 
-    /// A fixture with one user tool, `t`.
+    /// Creates a fixture with one user tool, `t`.
     fn with(manifest: &str) -> Self {
         let fixture = Self::new();
         fixture.tool("t", manifest);
@@ -74,7 +75,7 @@ impl Fixture {
         fs::read_to_string(self.dir.join(path)).unwrap()
     }
 
-    /// `@` in the manifest stands for the fixture's folder.
+    /// Writes a user tool's manifest, in which `@` is replaced by the fixture's folder.
     fn tool(&self, name: &str, manifest: &str) -> PathBuf {
         self.write(
             &format!("home/tools/{name}/folder.yaml"),
@@ -155,7 +156,7 @@ impl Fixture {
     }
 }
 
-/// A manifest with one endpoint, `run`, and then `rest`.
+/// Builds a manifest with one endpoint, `run`, followed by `rest`.
 fn running(handler: &str, rest: &str) -> String {
     let handler = serde_json::Value::from(handler);
     format!("files:\n  - name: run\n    type: write_invoke\n    handler: {handler}\n{rest}\n")

@@ -3,7 +3,6 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use exec::Stdio;
 use lsp::{Servers, Setup, Spec};
 
 use crate::{Request, Result, lsp_settings};
@@ -38,12 +37,7 @@ impl Request<'_> {
             if !spec.writes_project {
                 command = command.without_writes_to(self.root());
             }
-            self.sandbox().spawn(
-                command
-                    .stdin(Stdio::Piped)
-                    .stdout(Stdio::Piped)
-                    .stderr(Stdio::Piped),
-            )
+            self.sandbox().spawn(command.piped())
         };
         let call = lsp::Call {
             vfs: &self.vfs,

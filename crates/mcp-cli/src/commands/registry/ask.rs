@@ -13,7 +13,7 @@ pub(super) fn show_grants(grants: &ToolGrants) {
     }
 }
 
-/// Anything but a yes is an error, which says that `nothing` happened.
+/// Asks a question. Any answer but yes is an error, whose message ends with `nothing`.
 pub(super) fn confirm(question: &str, nothing: &str) -> Result<()> {
     eprint!("{question} [y/N] ");
     let mut answer = String::new();

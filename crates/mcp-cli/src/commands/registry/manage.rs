@@ -4,8 +4,8 @@ use std::process::ExitCode;
 
 use anstream::println;
 use anyhow::{Result, bail};
-use registry::install::{self, InstallRecord, StagedTool};
-use registry::{Layout, Secrets, printable};
+use registry::install::{self, StagedTool};
+use registry::{InstallRecord, Layout, Secrets, printable};
 
 use super::ask;
 
@@ -66,11 +66,8 @@ pub(super) fn install(layout: &Layout, args: InstallArgs) -> Result<ExitCode> {
 
 pub(super) fn update(layout: &Layout, args: UpdateArgs) -> Result<ExitCode> {
     let mut tools = install::installed(layout);
-    if let Some(name) = args
-        .names
-        .iter()
-        .find(|name| !tools.iter().any(|(installed, _)| installed == *name))
-    {
+    let is_installed = |name: &String| tools.iter().any(|(installed, _)| installed == name);
+    if let Some(name) = args.names.iter().find(|name| !is_installed(name)) {
         bail!("{name} was not installed from a source; `mcp-cli tool list` shows which tools were");
     }
     tools.retain(|(name, _)| args.names.is_empty() || args.names.contains(name));
@@ -103,10 +100,7 @@ fn update_one(layout: &Layout, name: &str, old: &InstallRecord, yes: bool) -> Re
     Ok(())
 }
 
-pub(super) fn remove(
-    layout: &Layout,
-    RemoveArgs { name, purge, .. }: RemoveArgs,
-) -> Result<ExitCode> {
+pub(super) fn remove(layout: &Layout, RemoveArgs { name, purge }: RemoveArgs) -> Result<ExitCode> {
     install::remove(layout, &name, purge)?;
     println!("Removed {name}.");
     if install::has_data(layout, &name) {
@@ -118,11 +112,10 @@ pub(super) fn remove(
 }
 
 fn origin(record: &InstallRecord) -> String {
-    let commit = record
-        .commit
-        .as_ref()
-        .map(|commit| format!(" at commit {commit}"));
-    printable(&(record.shown_source() + &commit.unwrap_or_default()))
+    printable(&match &record.commit {
+        Some(commit) => format!("{} at commit {commit}", record.shown_source()),
+        None => record.shown_source(),
+    })
 }
 
 /// Gathers the required secrets that are not stored yet, and installs.
@@ -132,18 +125,9 @@ fn commit(layout: &Layout, staged: StagedTool, unattended: bool) -> Result<()> {
         eprintln!("warning: {}", printable(warning));
     }
     let mut secrets = Vec::new();
-    for variable in staged
-        .manifest
-        .env
-        .iter()
-        .filter(|variable| variable.needs_value())
-    {
+    for variable in &staged.manifest.env {
         let key = &variable.name;
-        if stored
-            .scoped(name, key)
-            .or_else(|| stored.bare(key))
-            .is_some()
-        {
+        if !variable.needs_value() || stored.scoped(name, key).or(stored.bare(key)).is_some() {
             continue;
         }
         let value = if unattended {

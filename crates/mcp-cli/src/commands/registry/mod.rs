@@ -63,13 +63,11 @@ fn layout(project: &Project) -> Result<Layout> {
     Ok(Layout::new(home.path(), &root, &home.trust_file(&root)))
 }
 
-/// Lines for `doctor`. They need no daemon.
+/// Checks the manifests and secrets for `doctor`, without a daemon.
 pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
     let as_check = |finding: Finding| {
-        let (name, detail) = (
-            registry::printable(&finding.subject),
-            registry::printable(&finding.detail),
-        );
+        let name = registry::printable(&finding.subject);
+        let detail = registry::printable(&finding.detail);
         match finding.verdict {
             Verdict::Ok => Check::ok(name, detail),
             Verdict::Warn => Check::warn(name, detail),
@@ -78,9 +76,5 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
     };
     let findings =
         layout(project).map(|layout| registry::doctor::check(&layout, &client::environment()));
-    findings
-        .unwrap_or_default()
-        .into_iter()
-        .map(as_check)
-        .collect()
+    findings.into_iter().flatten().map(as_check).collect()
 }

@@ -146,15 +146,8 @@ pub(super) fn log(project: &Project, Target { tool, endpoint }: Target) -> Resul
     Ok(ExitCode::SUCCESS)
 }
 
-pub(super) fn schema(
-    project: &Project,
-    SchemaArgs {
-        tool,
-        format,
-        mount,
-    }: SchemaArgs,
-) -> Result<ExitCode> {
-    let format = match format {
+pub(super) fn schema(project: &Project, args: SchemaArgs) -> Result<ExitCode> {
+    let format = match args.format {
         View::Anthropic => Format::Anthropic,
         View::Mcp => Format::Mcp,
         View::Unified => Format::Unified,
@@ -164,8 +157,8 @@ pub(super) fn schema(
     };
     let view = project.caller()?.call::<RegistrySchema>(&SchemaParams {
         format,
-        tool,
-        mount,
+        tool: args.tool,
+        mount: args.mount,
     })?;
     writeln!(io::stdout(), "{}", view.text.trim_end())?;
     Ok(ExitCode::SUCCESS)
