@@ -128,10 +128,11 @@ impl Sandbox {
 
     fn supervisor(&self, kind: LauncherKind) -> Result<UnixStream> {
         let mut launchers = self.shared.launchers.lock();
-        if let Some(Ok(supervisor)) = launchers.get(&kind).map(Launcher::fork) {
-            return Ok(supervisor);
+        match launchers.get(&kind).map(Launcher::fork) {
+            Some(Ok(supervisor)) => return Ok(supervisor),
+            Some(Err(error)) => tracing::info!("restarting a launcher that is gone: {error}"),
+            None => tracing::debug!("starting a launcher for {kind:?}"),
         }
-        // There is none yet, or someone has killed it.
         let launcher = Launcher::start(kind).map_err(Error::Setup)?;
         let supervisor = launcher.fork().during("start a supervisor");
         launchers.insert(kind, launcher);
@@ -181,10 +182,15 @@ fn probe(wanted: Level) -> Isolation {
             continue;
         }
         // A lower level is kept for good, so one failure is not enough to settle for it.
-        match try_out(level).or_else(|_| try_out(level)) {
-            Ok(()) => return Isolation::new(level, reason),
-            Err(failure) => reason = Some(failure),
-        }
+        let retry = |failure| {
+            tracing::debug!("trying the sandbox at level {level:?} again: {failure}");
+            try_out(level)
+        };
+        let Err(failure) = try_out(level).or_else(retry) else {
+            return Isolation::new(level, reason);
+        };
+        tracing::info!("the sandbox falls back from level {level:?}: {failure}");
+        reason = Some(failure);
     }
     Isolation::new(Level::Unconfined, reason)
 }

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::disk;
-use crate::error::{Error, LoadError, Result, choices};
+use crate::error::{Error, LoadError, ManifestError, Result, choices};
 use crate::grants::ToolGrants;
 use crate::layout::Layout;
-use crate::manifest::{self, Manifest, ManifestError};
+use crate::manifest::{self, Manifest};
 use crate::record::InstallRecord;
 use crate::tool::{Origin, Tool};
 use crate::trust_file;
@@ -130,8 +130,10 @@ impl Loader {
         let more = tool.grants.beyond(&granted);
         if !more.is_empty() {
             let asks = more.describe().join(", and to ");
-            let reason = format!("it now asks to {asks}; run `mcp-cli trust` to allow that");
-            errors.push(load_error(folder, reason));
+            errors.push(LoadError {
+                message: format!("it now asks to {asks}; run `mcp-cli trust` to allow that"),
+                ..load_error(folder, "it asks for more than it was granted")
+            });
             return None;
         }
         Some(tool)
@@ -185,7 +187,12 @@ impl Loader {
     }
 
     /// Returns the tool's name, or why `folder`, which resolves to `dir`, may not hold a tool.
-    fn admit<'a>(&self, folder: &'a Path, dir: &Path, scope: Scope) -> Result<&'a str, &str> {
+    fn admit<'a>(
+        &self,
+        folder: &'a Path,
+        dir: &Path,
+        scope: Scope,
+    ) -> Result<&'a str, &'static str> {
         let name = folder.file_name().and_then(|name| name.to_str());
         let name = name.ok_or("the folder's name is not UTF-8; rename it")?;
         if scope == Scope::Project {
@@ -224,10 +231,11 @@ impl Parsed {
     }
 }
 
-fn load_error(folder: &Path, message: impl ToString) -> LoadError {
+fn load_error(folder: &Path, cause: &'static str) -> LoadError {
     let name = folder.file_name().unwrap_or_default().to_string_lossy();
     let path = folder.join(manifest::FILE_NAME);
-    LoadError::new(&name, path, ManifestError::new(message))
+    let error = LoadError::new(&name, path, ManifestError::new(cause));
+    LoadError { cause, ..error }
 }
 
 fn is_visible(folder: &Path) -> bool {

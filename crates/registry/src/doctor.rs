@@ -1,6 +1,5 @@
 //! Checks the manifests and the secrets, without running anything.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
@@ -24,7 +23,7 @@ pub struct Finding {
 }
 
 /// `env` is the environment that calls would come from.
-pub fn check(layout: &Layout, env: &BTreeMap<String, String>) -> Vec<Finding> {
+pub fn check(layout: &Layout, env: &policy::Environment) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut report = |verdict, subject: &str, detail: String| {
         findings.push(Finding {
@@ -66,7 +65,7 @@ pub fn check(layout: &Layout, env: &BTreeMap<String, String>) -> Vec<Finding> {
         }
         let Ok(secrets) = &secrets else { continue };
         for variable in &manifest.env {
-            if variable.required && secrets.value(tool, variable, env).is_none() {
+            if variable.required && secrets.value(tool, variable, env.variables()).is_none() {
                 let (key, file) = (&variable.name, layout.secrets_file());
                 let remedy = format!("add `{name}.{key}=VALUE` to {}", file.display());
                 let detail = format!("the required secret {key} is not set; {remedy}");

@@ -4,8 +4,6 @@ use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::manifest::ManifestError;
-
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -47,6 +45,22 @@ impl<T, E: Into<io::Error>> IoContext<T> for Result<T, E> {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct ManifestError {
+    pub line: Option<u64>,
+    pub message: String,
+}
+
+impl ManifestError {
+    pub(crate) fn new(message: impl ToString) -> Self {
+        Self {
+            line: None,
+            message: message.to_string(),
+        }
+    }
+}
+
 /// The reason why a tool did not load, with its manifest's path.
 #[derive(Clone, Debug, PartialEq)]
 pub struct LoadError {
@@ -54,6 +68,8 @@ pub struct LoadError {
     pub path: PathBuf,
     pub line: Option<u64>,
     pub message: String,
+    /// This summary is fit for the log. `message` is not, because it may quote the manifest.
+    pub(crate) cause: &'static str,
 }
 
 impl LoadError {
@@ -63,6 +79,7 @@ impl LoadError {
             path,
             line: error.line,
             message: error.message,
+            cause: "its manifest is unreadable or invalid",
         }
     }
 }

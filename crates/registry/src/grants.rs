@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::disk::resolve;
+use crate::error::ManifestError;
 use crate::layout::Layout;
-use crate::manifest::{Manifest, ManifestError, Server};
+use crate::manifest::{Manifest, Server};
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]

@@ -30,7 +30,7 @@ mod wrapped;
 
 pub use call::{CallContext, Failure, FailureCode, MAX_INPUT_VARIABLE_BYTES, Outcome};
 pub use catalog::Catalog;
-pub use error::{Error, LoadError, Result};
+pub use error::{Error, LoadError, ManifestError, Result};
 pub use files::{FileChange, MAX_FILE_BYTES};
 pub use grants::{ToolGrants, printable};
 pub use layout::Layout;

@@ -35,6 +35,11 @@ impl InstallRecord {
         let bytes = disk::read_if_present(&dir.join(FILE_NAME)).unwrap_or(Some(Vec::new()))?;
         let record = serde_json::from_slice::<Self>(&bytes).ok();
         let understood = record.filter(|record| record.version == VERSION);
+        if understood.is_none() {
+            tracing::debug!(
+                "the install record in {dir:?} is not understood, so it grants nothing"
+            );
+        }
         Some(understood.unwrap_or_default())
     }
 }

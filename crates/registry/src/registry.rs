@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use crate::call::{CallContext, Failure, FailureCode, Outcome, Runner};
 use crate::catalog::{Catalog, Loader};
-use crate::error::{Error, Result, choices};
+use crate::error::{Error, LoadError, Result, choices};
 use crate::files::{self, FileChange};
 use crate::layout::Layout;
 use crate::manifest::EndpointKind;
@@ -23,6 +23,8 @@ pub struct Registry {
     /// These are the tools of the last full listing. `generation` counts the changes to them.
     listed: Mutex<Vec<Arc<Tool>>>,
     generation: AtomicU64,
+    /// These are the errors of the last full listing, which are not logged again.
+    logged: Mutex<Vec<LoadError>>,
     watch: Mutex<Option<Watch>>,
     writing: Mutex<()>,
     pub(crate) runner: Runner,
@@ -36,6 +38,7 @@ impl Registry {
             loader: Mutex::new(Loader::new(layout.clone())),
             listed: Mutex::default(),
             generation: AtomicU64::new(0),
+            logged: Mutex::default(),
             watch: Mutex::default(),
             writing: Mutex::default(),
             runner: Runner::new(shim),
@@ -47,6 +50,7 @@ impl Registry {
     pub fn catalog(&self) -> Catalog {
         let mut listed = self.listed.lock();
         let catalog = self.loader.lock().catalog();
+        self.log_new_errors(&catalog);
         let same = |(new, old): (&Arc<Tool>, &Arc<Tool>)| {
             new.name == old.name && Arc::ptr_eq(&new.manifest, &old.manifest)
         };
@@ -57,6 +61,21 @@ impl Registry {
             self.runner.retain_tools(&catalog.tools);
         }
         catalog
+    }
+
+    fn log_new_errors(&self, catalog: &Catalog) {
+        let logged = std::mem::replace(&mut *self.logged.lock(), catalog.errors.clone());
+        for error in catalog.errors.iter().filter(|it| !logged.contains(it)) {
+            let effect = match catalog.tools.iter().any(|tool| tool.name == error.tool) {
+                true => "an earlier version, or another tool of its name, is in use",
+                false => "the tool is unavailable",
+            };
+            let (path, cause) = (&error.path, error.cause);
+            tracing::info!(
+                line = error.line,
+                "{path:?} does not load: {cause}; {effect}"
+            );
+        }
     }
 
     pub fn tool(&self, name: &str) -> Result<Arc<Tool>> {

@@ -26,7 +26,10 @@ struct Stored {
 pub(crate) fn read(layout: &Layout) -> Option<BTreeMap<String, ToolGrants>> {
     match serde_json::from_slice::<Stored>(&std::fs::read(&layout.trust_file).ok()?) {
         Ok(stored) if stored.version == VERSION => Some(stored.tools),
-        _ => Some(BTreeMap::new()),
+        _ => {
+            tracing::debug!("the trust file is not understood, so it grants nothing");
+            Some(BTreeMap::new())
+        }
     }
 }
 

@@ -113,12 +113,15 @@ impl Watches {
         let watch_set = Arc::new(Mutex::new(WatchSet::default()));
         let filter = Arc::clone(&watch_set);
         let on_event = move |event: notify::Result<Event>| {
-            let unrelated = event.is_ok_and(|event| {
-                !event.need_rescan() && !event.paths.iter().any(|path| filter.lock().covers(path))
-            });
-            if !unrelated {
-                let _ = wake.send(Wake::Changed);
+            match event {
+                Err(error) => tracing::info!("rereading the tools: the watcher failed: {error}"),
+                Ok(event) if event.need_rescan() => {
+                    tracing::info!("rereading the tools: the watcher lost events")
+                }
+                Ok(event) if event.paths.iter().any(|path| filter.lock().covers(path)) => {}
+                Ok(_) => return,
             }
+            let _ = wake.send(Wake::Changed);
         };
         let config = Config::default().with_event_kinds(EventKindMask::CORE);
         let watcher = RecommendedWatcher::new(on_event, config)?;

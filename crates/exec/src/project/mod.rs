@@ -92,8 +92,10 @@ impl ProjectCommands {
 
     fn temp_folder(&self) -> Result<PathBuf> {
         let mut slot = self.temp.lock();
-        if let Some(temp) = slot.as_ref().filter(|temp| temp.is_there()) {
-            return Ok(temp.path().into());
+        match &*slot {
+            Some(temp) if temp.is_there() => return Ok(temp.path().into()),
+            Some(_) => tracing::info!("replacing the commands' temporary folder, which is gone"),
+            None => {}
         }
         let parent = std::env::temp_dir();
         let temp = TempFolder::create_in(&parent).map_err(Error::preparing(&parent))?;

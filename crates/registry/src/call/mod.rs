@@ -170,8 +170,7 @@ fn run_to_end(command: Command, input: &[u8], context: CallContext) -> Result<Ou
     let child = child.map_err(|error| Failure::new(FailureCode::Spawn, error))?;
     let (killer, cancel) = (child.killer(), context.cancel.clone());
     let (_running, ended) = mpsc::channel::<()>();
-    // Without this thread, the call still ends at its timeout.
-    let _ = std::thread::Builder::new()
+    let watcher = std::thread::Builder::new()
         .name("registry-cancel".into())
         .spawn(move || {
             while ended.recv_timeout(CANCEL_CHECK) == Err(mpsc::RecvTimeoutError::Timeout) {
@@ -180,6 +179,9 @@ fn run_to_end(command: Command, input: &[u8], context: CallContext) -> Result<Ou
                 }
             }
         });
+    if let Err(error) = watcher {
+        tracing::warn!("a handler cannot be cancelled, and runs until its timeout: {error}");
+    }
     child
         .communicate(input, MAX_OUTPUT_BYTES)
         .map_err(|error| Failure::new(FailureCode::Process, error))

@@ -128,23 +128,34 @@ impl ServerPool {
 
     pub(super) fn retain_tools(&self, tools: &[Arc<Tool>]) {
         self.running.lock().retain(|dir, server| {
-            let grants = &server.identity.grants;
-            tools
-                .iter()
-                .any(|it| it.dir == *dir && it.grants == *grants)
+            let is_its_tool =
+                |it: &Arc<Tool>| it.dir == *dir && it.grants == server.identity.grants;
+            let kept = tools.iter().any(is_its_tool);
+            if !kept {
+                let dir = dir.display();
+                tracing::info!(
+                    "stopping the MCP server of {dir}: its tool was unloaded or changed"
+                );
+            }
+            kept
         });
     }
 
     fn get(&self, launch: &Launch) -> io::Result<Arc<RunningServer>> {
         let mut running = self.running.lock();
-        let current = running.remove(&launch.dir);
-        let server = match current {
-            Some(old) if old.identity == launch.identity && !old.connection.has_ended() => old,
-            stale => {
-                drop(stale);
-                Arc::new(launch.start()?)
-            }
-        };
+        let current = running.remove(&launch.dir).filter(|old| {
+            let reason = if old.connection.has_ended() {
+                "it has exited"
+            } else if old.identity != launch.identity {
+                "its command, secrets, grants or sandbox have changed"
+            } else {
+                return true;
+            };
+            let dir = launch.dir.display();
+            tracing::info!("restarting the MCP server of {dir}: {reason}");
+            false
+        });
+        let server = current.map_or_else(|| launch.start().map(Arc::new), Ok)?;
         running.insert(launch.dir.clone(), Arc::clone(&server));
         Ok(server)
     }

@@ -14,8 +14,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 pub(crate) use input::without_line_end;
 pub use input::{Input, InputKind};
+pub use parse::MAX_MANIFEST_BYTES;
 pub(crate) use parse::read;
-pub use parse::{MAX_MANIFEST_BYTES, ManifestError};
 
 pub const FILE_NAME: &str = "folder.yaml";
 

@@ -8,24 +8,11 @@ use serde::Deserialize;
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
 use super::{Endpoint, Manifest, SandboxSection, Server, Variable};
+use crate::error::ManifestError;
 
 pub const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-#[error("{message}")]
-pub struct ManifestError {
-    pub line: Option<u64>,
-    pub message: String,
-}
-
 impl ManifestError {
-    pub(crate) fn new(message: impl ToString) -> Self {
-        Self {
-            line: None,
-            message: message.to_string(),
-        }
-    }
-
     fn at<T>(item: &Spanned<T>, message: String) -> Self {
         Self {
             line: Some(item.referenced.line()),

@@ -38,7 +38,7 @@ impl Relay {
         let listener = Arc::clone(&ours);
         relay_thread().spawn(move || {
             if let Err(error) = accept(&listener, timeout, Arc::new(answer)) {
-                tracing::debug!("a handler lost the way to its MCP server: {error}");
+                tracing::debug!("the relay between a handler and its MCP server failed: {error}");
             }
             let _ = listener.shutdown(Shutdown::Both);
         })?;

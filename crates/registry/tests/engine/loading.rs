@@ -173,7 +173,7 @@ fn doctor_names_each_problem() {
     fixture.tool("broken", "files: 3");
     let secrets = fixture.write("home/secrets.env", "export KEY=1");
     let report = |verdict| -> String {
-        let findings = doctor::check(&fixture.layout, &fixture.env)
+        let findings = doctor::check(&fixture.layout, &Default::default())
             .into_iter()
             .filter(|it| it.verdict == verdict);
         findings
@@ -194,4 +194,15 @@ fn doctor_names_each_problem() {
     chmod(0o600);
     assert_has(report(Verdict::Warn), "secrets.env:1 is not KEY=value");
     assert_has(report(Verdict::Warn), "tool t: unknown key `colour`");
+}
+
+#[test]
+fn doctor_does_not_count_an_agents_key_that_no_handler_would_get() {
+    let fixture = Fixture::with("env: [{name: OPENAI_API_KEY, required: true}]");
+    let env = [("OPENAI_API_KEY".to_owned(), "key".to_owned())];
+    let findings = doctor::check(&fixture.layout, &env.into_iter().collect());
+    assert_has(
+        &findings.last().unwrap().detail,
+        "OPENAI_API_KEY is not set",
+    );
 }

@@ -74,7 +74,7 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
             Verdict::Fail => Check::fail(name, detail),
         }
     };
-    let findings =
-        layout(project).map(|layout| registry::doctor::check(&layout, &client::environment()));
+    let env = client::environment().into_iter().collect();
+    let findings = layout(project).map(|layout| registry::doctor::check(&layout, &env));
     findings.into_iter().flatten().map(as_check).collect()
 }
