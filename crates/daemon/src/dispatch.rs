@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use protocol::Method;
 use protocol::methods::Effect;
-use protocol::methods::mcp::McpCall;
+use protocol::methods::mcp::CallContext;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use vfs::Cancel;
-use workspace::{Error, Kind, Meter, Naming, Request, Result};
+use workspace::{Error, Kind, Meter, Request, Result};
 
 use crate::sessions::Session;
 use crate::state::Daemon;
@@ -27,13 +27,27 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
-    /// Calls another method for `--tools rpc`. As in any tool's reply, paths and ids may be in full.
-    pub fn call_as_tool(&self, method: &str, params: &str, reply: &mut Vec<u8>) -> Result<()> {
+    /// Returns this context for a tool's call from the place that `caller` describes.
+    pub fn of_tool(&self, caller: &CallContext) -> Result<Self> {
+        Ok(Self {
+            request: self.request.in_context(caller)?,
+            ..*self
+        })
+    }
+
+    /// Calls another method for `--tools rpc`, under the rules that `caller` describes.
+    pub fn call_as_tool(
+        &self,
+        method: &str,
+        params: &str,
+        caller: &CallContext,
+        reply: &mut Vec<u8>,
+    ) -> Result<()> {
         let call = Call {
             method,
             params,
             cancel: self.request.cancel,
-            is_tool: true,
+            tool_caller: Some(caller),
         };
         self.methods.call(self.daemon, self.session, call, reply)
     }
@@ -43,7 +57,8 @@ pub(crate) struct Call<'a> {
     pub method: &'a str,
     pub params: &'a str,
     pub cancel: &'a Cancel,
-    pub is_tool: bool,
+    /// This is given when the method is called as a tool.
+    pub tool_caller: Option<&'a CallContext>,
 }
 
 type Handler = Box<dyn Fn(&Context, &str, &mut Vec<u8>) -> Result<()> + Send + Sync>;
@@ -72,7 +87,7 @@ impl Methods {
     ) -> &mut Self {
         let typed = move |context: &Context, params: &str, reply: &mut Vec<u8>| {
             if M::EFFECT == Effect::Writes {
-                context.session.caller.check_may_write(M::NAME)?;
+                context.request.check_may_write(M::NAME)?;
             }
             append_result(reply, &handler(context, parse_params(M::NAME, params)?)?)
         };
@@ -97,36 +112,25 @@ impl Methods {
             method,
             params,
             cancel,
-            is_tool,
+            tool_caller,
         } = call;
         let handler = self.0.get(method).ok_or_else(|| unknown_method(method))?;
         let (meter, started, workspace) = (Meter::default(), Instant::now(), &daemon.workspace);
-        let naming = if is_tool || method == McpCall::NAME {
-            session.naming
-        } else {
-            Naming::default()
-        };
         let run = || {
             let about_the_daemon = ABOUT_THE_DAEMON.contains(&method);
-            let request = Request::begin(
-                workspace,
-                &session.caller,
-                naming,
-                cancel,
-                &meter,
-                about_the_daemon,
-            )?;
+            let request =
+                Request::begin(workspace, &session.caller, cancel, &meter, about_the_daemon)?;
             request.check_cancelled()?;
-            handler(
-                &Context {
-                    daemon,
-                    session,
-                    request,
-                    methods: self,
-                },
-                params,
-                reply,
-            )
+            let context = Context {
+                daemon,
+                session,
+                request,
+                methods: self,
+            };
+            match tool_caller {
+                Some(caller) => handler(&context.of_tool(caller)?, params, reply),
+                None => handler(&context, params, reply),
+            }
         };
         let result = catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| {
             let log = workspace.home.log_file(workspace.root());
@@ -210,7 +214,7 @@ mod tests {
                 method,
                 params: "{}",
                 cancel: &Cancel::new(),
-                is_tool: false,
+                tool_caller: None,
             };
             methods.call(&daemon, &Session::anonymous(), call, &mut Vec::new())
         };

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 use protocol::methods::daemon::SessionParams;
 use protocol::methods::mcp::ToolSet;
 use tools::Memory;
-use workspace::{Caller, Naming, Workspace};
+use workspace::{Caller, Workspace};
 
 /// Past this many ids, the least recently opened one that has no connection is forgotten.
 const MAX_REMEMBERED: usize = 64;
@@ -15,7 +15,9 @@ const MAX_REMEMBERED: usize = 64;
 /// One connection's caller.
 pub(crate) struct Session {
     pub caller: Caller,
-    pub naming: Naming,
+    /// Whether tools print paths in full, for a caller whose own root is another.
+    pub full_paths: bool,
+    pub full_ids: bool,
     pub tools: ToolSet,
     /// This outlives the connection, for the same id.
     pub memory: Arc<Memory>,
@@ -26,7 +28,8 @@ impl Session {
     pub(crate) fn anonymous() -> Self {
         Self {
             caller: Caller::new(format!("connection-{:016x}", fastrand::u64(..)), None),
-            naming: Naming::default(),
+            full_paths: false,
+            full_ids: false,
             tools: ToolSet::default(),
             memory: Arc::default(),
         }
@@ -52,13 +55,10 @@ impl Sessions {
             command_line: params.command_line,
             ..Caller::new(params.id, params.env)
         };
-        let naming = Naming {
-            full_paths: params.full_paths,
-            full_ids: params.full_ids,
-        };
         Session {
             caller,
-            naming,
+            full_paths: params.full_paths,
+            full_ids: params.full_ids,
             tools: params.tools,
             memory,
         }

@@ -2,11 +2,11 @@
 
 use std::{fmt, io};
 
-use vfs::RelPath;
+use vfs::{RelPath, Vfs};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// A message that stores its path apart from its text, so that [`Error::show_in_full`] can change
+/// A message that stores its path apart from its text, so that [`Error::show_paths`] can change
 /// it.
 #[derive(Debug)]
 pub struct Message {
@@ -64,7 +64,7 @@ pub enum Error {
     NotAFile(RelPath),
 
     #[error("cannot edit {0}: {1}")]
-    Protected(RelPath, &'static str),
+    Protected(RelPath, String),
 
     #[error("cannot edit {0}: it lies outside the project")]
     OutsideRoot(RelPath),
@@ -143,33 +143,33 @@ impl Error {
         }
     }
 
-    /// Makes the error's path absolute, for a caller that works outside `root`.
-    pub fn show_in_full(&mut self, root: &std::path::Path) {
-        let full = |path: &RelPath| RelPath::from_path(&root.join(path.as_path()));
+    /// Names the error's file as the caller of `vfs` does.
+    pub fn show_paths(&mut self, vfs: &Vfs) {
+        let shown = |path: &RelPath| vfs.show(path);
         match self {
-            Error::InItem { source, .. } => source.show_in_full(root),
+            Error::InItem { source, .. } => source.show_paths(vfs),
             Error::NoMatch { path, hint, .. } => {
-                *hint = hint.replacen(&format!(" {path}:"), &format!(" {}:", full(path)), 1);
-                *path = full(path);
+                *hint = hint.replacen(&format!(" {path}:"), &format!(" {}:", shown(path)), 1);
+                *path = shown(path);
             }
             Error::Missing(path)
             | Error::Exists(path)
             | Error::NotAFile(path)
             | Error::Protected(path, _)
             | Error::NotText(path, _)
-            | Error::OutsideRoot(path) => *path = full(path),
+            | Error::OutsideRoot(path) => *path = shown(path),
             Error::Ambiguous(message)
             | Error::BadRequest(message)
             | Error::TooLarge(message)
             | Error::Conflict(message) => {
-                message.path = message.path.as_ref().map(full);
+                message.path = message.path.as_ref().map(shown);
             }
-            Error::Io { path, .. } | Error::Vfs(vfs::Error::Denied(path)) => {
-                *path = full(&RelPath::parse(path)).to_string();
+            Error::Io { path, .. } => {
+                *path = shown(&RelPath::parse(path)).to_string();
             }
             Error::RollbackFailed { cause, rollback } => {
-                cause.show_in_full(root);
-                rollback.show_in_full(root);
+                cause.show_paths(vfs);
+                rollback.show_paths(vfs);
             }
             // These errors name no file, or name it as the caller did.
             Error::Vfs(_)

@@ -36,6 +36,14 @@ impl<'a> Plan<'a> {
         }
     }
 
+    /// Returns the caller's name for a path that starts at the root.
+    pub fn name_from_root(&self, path: &str) -> String {
+        match self.vfs.naming().folder.is_root() {
+            true => path.to_owned(),
+            false => self.vfs.show(&RelPath::parse(path)).to_string(),
+        }
+    }
+
     pub fn draft(&mut self, file: FileId) -> &mut Draft {
         &mut self.drafts[file]
     }
@@ -103,10 +111,13 @@ impl<'a> Plan<'a> {
         let real = self.relative(&location)?;
         if self.vfs.is_too_broad() {
             let reason = "the root is `/` or a home folder; start in a project";
-            return Err(Error::Protected(location.path, reason));
+            return Err(Error::Protected(location.path, reason.into()));
         }
         for path in [&location.path, &real] {
-            let denied = self.vfs.is_denied(path).then_some("it is on the deny list");
+            let denied = self
+                .vfs
+                .is_denied(path)
+                .then(|| "it is on the deny list".into());
             if let Some(reason) = self.protected.reason(path.as_path()).or(denied) {
                 return Err(Error::Protected(location.path.clone(), reason));
             }
@@ -183,6 +194,7 @@ impl<'a> Plan<'a> {
         let mut total = 0;
         for draft in &mut self.drafts {
             draft.flush()?;
+            check_runs_no_code(&self.protected, draft)?;
             let size = bytes_of(&draft.change.after).len() as u64;
             check_size(draft.path(), size)?;
             total += size;
@@ -193,4 +205,29 @@ impl<'a> Plan<'a> {
         }
         Ok(self.drafts)
     }
+}
+
+/// Refuses a change to an agent's skill, subagent or command that runs code, before or after it.
+fn check_runs_no_code(protected: &EditProtection, draft: &Draft) -> Result<()> {
+    let Change {
+        path,
+        before,
+        after,
+        ..
+    } = &draft.change;
+    for node in [before, after]
+        .into_iter()
+        .flatten()
+        .filter(|_| before != after)
+    {
+        // A link may lead to anything, so it is judged like a file that is not text.
+        let content = if node.is_file() { node.bytes() } else { b"\0" };
+        let mut names = [draft.path(), path].into_iter();
+        if let Some(reason) =
+            names.find_map(|name| protected.reason_for_content(name.as_path(), content))
+        {
+            return Err(Error::Protected(draft.path().clone(), reason));
+        }
+    }
+    Ok(())
 }

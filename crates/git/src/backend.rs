@@ -88,6 +88,12 @@ pub struct Caller<'a> {
 }
 
 impl Caller<'_> {
+    /// Names a file of the repository as the caller would, for an error.
+    pub fn shown(&self, git_path: &[u8]) -> RelPath {
+        let path = self.rel_path(git_path);
+        self.vfs.map_or_else(|| path.clone(), |vfs| vfs.show(&path))
+    }
+
     /// Converts a path from the root, or else the root itself, to git's name for it.
     pub fn git_path(&self, path: Option<&RelPath>) -> Result<Vec<u8>> {
         let Some(path) = path.filter(|path| !matches!(path.as_bytes(), b"" | b".")) else {

@@ -40,7 +40,7 @@ pub fn blame(
         return blame_committed(&text, requested_lines(&text)?).map(coalesce);
     }
 
-    let (name, file) = (caller.rel_path(path), caller.layout.on_disk(path));
+    let (name, file) = (caller.shown(path), caller.layout.on_disk(path));
     if file.symlink_metadata().is_ok_and(|meta| meta.is_dir()) {
         let message = format!("{name} is a folder; name a file");
         return Err(Error::BadRequest(message));

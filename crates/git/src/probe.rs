@@ -114,7 +114,19 @@ fn read_settings(layout: &Layout, sources: &mut Sources) -> Result<Settings, &'s
     let config = open(layout).and_then(|repo| repo.config()?.snapshot());
     let config = config.map_err(|_| unsupported_format(layout))?;
     let entries = entries(&config);
+    let first_included = sources.files.len();
     follow_includes(layout, &entries, sources);
+    // libgit2 skips these includes, which mostly set only an identity.
+    let has_hasconfig = entries
+        .iter()
+        .any(|(key, _)| key.starts_with_str("includeif.hasconfig:"));
+    if has_hasconfig
+        && !sources.files[first_included..]
+            .iter()
+            .all(|file| sets_only_identity(file))
+    {
+        return Err("includeIf hasconfig");
+    }
     let named_file = |key| Some(layout.top.join(config.get_path(key).ok()?));
     for key in ["mailmap.file", "blame.ignorerevsfile"] {
         named_file(key).and_then(|file| sources.read(file));
@@ -174,6 +186,22 @@ fn unsupported_feature(config: &Config, entries: &[ConfigEntry]) -> Option<&'sta
         (in_environment, "configuration in the environment"),
     ];
     Some(features.into_iter().find(|(is_used, _)| *is_used)?.1)
+}
+
+/// Whether a config file, if it exists, sets nothing that a status, a diff or a log depends on.
+fn sets_only_identity(file: &Path) -> bool {
+    let harmless = [
+        "user.",
+        "gpg.",
+        "commit.",
+        "tag.",
+        "url.",
+        "credential.",
+        "core.sshcommand",
+    ];
+    let is_harmless = |(key, _): &ConfigEntry| harmless.iter().any(|it| key.starts_with_str(it));
+    !file.is_file()
+        || Config::open(file).is_ok_and(|config| entries(&config).iter().all(is_harmless))
 }
 
 /// Guesses, from the text of its configuration, why libgit2 cannot open a repository.

@@ -35,14 +35,14 @@ impl Session<'_> {
     pub fn readable_path(&self, path: &RelPath) -> Result<Vec<u8>> {
         let git_path = self.caller.git_path(Some(path))?;
         if self.caller.denies(&git_path) {
-            return Err(Error::Denied(path.to_string()));
+            return Err(Error::Denied(self.caller.shown(&git_path).to_string()));
         }
         Ok(git_path)
     }
 
     /// Reads a file at `commit`. Errors call the commit `rev`, as the caller did.
     pub fn file_at(&self, commit: &str, rev: &str, path: &[u8]) -> Result<Vec<u8>> {
-        let name = self.caller.rel_path(path);
+        let name = self.caller.shown(path);
         match self.reader.content_at(commit, path)? {
             Content::File(bytes) => Ok(bytes),
             Content::Folder => Err(Error::BadRequest(format!(
@@ -63,7 +63,7 @@ impl Session<'_> {
     pub fn clamp(&self, lines: &Lines, path: &[u8], text: &[u8]) -> Result<Lines> {
         let (start, end, count) = (*lines.start(), *lines.end(), lines::count(text));
         if start == 0 || start > end.min(count) {
-            let name = self.caller.rel_path(path);
+            let name = self.caller.shown(path);
             return Err(Error::BadRequest(format!(
                 "{name} has {count} lines; give a rising range that starts within 1-{count}"
             )));

@@ -116,7 +116,11 @@ impl Servers {
         }
         let slot = slots.entry(spec.name.clone()).or_default();
         slot.reap(setup.timing.hung);
-        if slot.server.take_if(|it| it.is_far_behind(&view)).is_some() {
+        if slot
+            .server
+            .take_if(|it| it.is_far_behind(&view.unrestricted()))
+            .is_some()
+        {
             tracing::info!("restarting {}: too many files have changed", spec.name);
         }
         if slot.spec.as_ref() != Some(spec) {

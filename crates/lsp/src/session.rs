@@ -90,7 +90,8 @@ impl<'a> Session<'a> {
 
     fn catch_up(&mut self) -> Result<(), Reason> {
         self.close_least_used();
-        let (root, view) = (self.vfs.root(), self.vfs.sync()?);
+        // Callers share the server, so it must also learn of changes that only this one is denied.
+        let (root, view) = (self.vfs.root(), self.vfs.sync()?.unrestricted());
         let log = view.changes_since(self.documents.cursor);
         if log.overflowed {
             return Err(Reason::Busy);

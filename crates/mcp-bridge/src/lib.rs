@@ -8,8 +8,11 @@
 //! It links no engine, and keeps no state but which daemon a call belongs to.
 
 mod catalog;
+mod claude_flags;
 mod daemon;
+mod hook;
 mod link;
+mod locator;
 mod names;
 mod roots;
 mod router;
@@ -24,13 +27,15 @@ use std::path::PathBuf;
 
 use client::Endpoint;
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::mcp::ToolReply;
-use protocol::methods::mcp::ToolSet;
+use protocol::methods::mcp::{Client, ToolReply, ToolSet};
 use protocol::{Error, Kind};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::async_rw::AsyncRwTransport;
 use serde_json::{Map, Value};
+
+pub use crate::hook::run_hook;
+use crate::locator::Locator;
 
 /// This is well over a frame, so that a call that is too large gets our error, which says what to do.
 const MAX_LINE_BYTES: usize = 4 * protocol::frame::MAX_BYTES;
@@ -46,8 +51,10 @@ pub struct Options {
 /// Serves until stdin closes.
 pub fn run(options: Options) -> io::Result<()> {
     let mut endpoint = Endpoint::find(options.root.as_deref()).map_err(io::Error::other)?;
-    let asks_for_root =
-        options.root.is_none() && options.socket.is_none() && roots::is_no_project(&endpoint.root);
+    // A socket that the user named belongs to one daemon, whatever the client's roots say.
+    let is_pinned = options.root.is_some()
+        || options.socket.is_some() && worktree::is_too_broad(&endpoint.root);
+    let locator = Locator::new(endpoint.root.clone(), is_pinned);
     endpoint.daemon_args = options.daemon_args;
     if let Some(socket) = options.socket {
         endpoint.socket = std::path::absolute(socket)?;
@@ -59,6 +66,7 @@ pub fn run(options: Options) -> io::Result<()> {
         ),
         read_only: options.read_only,
         tools: options.tools,
+        notify: true,
         env: Some(client::environment()),
         ..SessionParams::default()
     };
@@ -66,7 +74,7 @@ pub fn run(options: Options) -> io::Result<()> {
     let runtime = runtime()?;
     let result = runtime.block_on(async {
         termination::exit_when_asked()?;
-        let server = server::Server::start(endpoint, session, asks_for_root);
+        let server = server::Server::start(endpoint, session, locator);
         let transport = AsyncRwTransport::new_server(stdio::input()?, stdio::output()?)
             .with_max_line_length(MAX_LINE_BYTES);
         match server.serve(transport).await {
@@ -80,16 +88,26 @@ pub fn run(options: Options) -> io::Result<()> {
     result
 }
 
-/// Makes one tool call, routed and retried as an agent's would be.
+/// Makes one tool call, routed and retried as an agent's would be. Paths start at the current
+/// folder, or at the root if the user named that.
 pub fn call_once(
     endpoint: Endpoint,
+    is_root_named: bool,
     session: SessionParams,
     tool: &str,
     arguments: Map<String, Value>,
 ) -> Result<ToolReply, Error> {
     let runtime = runtime().map_err(|error| Error::new(Kind::Io, error))?;
-    runtime
-        .block_on(router::Router::new(endpoint, session, Default::default()).call(tool, arguments))
+    // Claude Code marks the commands of its own shell, and its rules bind those too.
+    let client = if std::env::var_os("CLAUDECODE").is_some() {
+        Client::ClaudeCode
+    } else {
+        Client::Other
+    };
+    let caller = Locator::new(endpoint.root.clone(), is_root_named).locate(client, &[], None)?;
+    runtime.block_on(
+        router::Router::new(endpoint, session, Default::default()).call(&caller, tool, arguments),
+    )
 }
 
 fn runtime() -> io::Result<tokio::runtime::Runtime> {

@@ -17,13 +17,13 @@ const PATCH_HEADERS: [&str; 4] = [
 ];
 
 /// Lists what decides a call's worktree: its id if it names one, and else its targets.
-pub(crate) fn named_in(schema: &Value, arguments: &mut Value) -> Vec<String> {
+pub(crate) fn named_in(schema: &Value, arguments: &mut Value) -> Vec<(Role, String)> {
     let (mut ids, mut targets) = (Vec::new(), Vec::new());
     visit_roles(schema, arguments, &mut |role, text| match role {
         _ if text.is_empty() => {}
-        Role::Id => ids.push(text.clone()),
-        Role::Target => targets.push(text.clone()),
-        Role::Patch => targets.extend(paths_in_patch(text)),
+        Role::Id => ids.push((role, text.clone())),
+        Role::Target => targets.push((role, text.clone())),
+        Role::Patch => targets.extend(paths_in_patch(text).into_iter().map(|path| (role, path))),
     });
     if ids.is_empty() { targets } else { ids }
 }

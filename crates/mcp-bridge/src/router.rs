@@ -1,125 +1,146 @@
-//! Sends each call to the daemon of the worktree that it names.
+//! Sends each call to the daemon of the worktree that it is about.
 //!
-//! An absolute path in another worktree of the same repository goes to that
-//! worktree's daemon. Everything else goes to our own, which guards its root.
+//! That is the caller's own project, unless an absolute path or an id names another worktree of the
+//! same repository. Each daemon guards its own root.
 
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use client::Endpoint;
 use parking_lot::Mutex;
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::mcp::{CallParams, McpCall, ToolReply};
-use protocol::tools;
-use protocol::{Error, Kind};
+use protocol::methods::mcp::{CallContext, CallParams, McpCall, ToolReply};
+use protocol::{Error, Kind, Role, tools};
 use serde_json::{Map, Value};
 use tokio::sync::Notify;
 
 use crate::daemon::Daemon;
-use crate::names;
+use crate::locator::Whereabouts;
+use crate::{names, roots};
 
 /// The parts of a split read share this budget, so that together they fit one reply.
 const SPLIT_READ_TOKENS: u64 = 8000;
 
 pub(crate) struct Router {
-    pub own: Arc<Daemon>,
     endpoint: Endpoint,
     session: SessionParams,
     tools_changed: Arc<Notify>,
-    others: Mutex<Vec<Arc<Daemon>>>,
-    /// The edits that have not been undone, oldest first. An undo that names none goes to the last one's daemon.
-    edits: Mutex<Vec<(Arc<Daemon>, String)>>,
+    daemons: Mutex<Vec<Arc<Daemon>>>,
+    /// The project of the first call. Its ids are bare numbers, and every other's end in `@ROOT`.
+    first_root: OnceLock<PathBuf>,
+    /// The bare ids of the jobs that were started, which still lead there after the agent has moved.
+    bare_jobs: Mutex<HashSet<String>>,
+    /// The edits that have not been undone, oldest first.
+    edits: Mutex<Vec<Edit>>,
+}
+
+struct Edit {
+    /// The project that the agent was in. An undo there that names no transaction takes this back.
+    made_from: PathBuf,
+    made_in: PathBuf,
+    transaction: String,
+}
+
+/// One call, on its way to a daemon.
+struct Call<'a> {
+    caller: &'a Whereabouts,
+    name: &'a str,
+    schema: &'a Value,
 }
 
 impl Router {
-    pub(crate) fn new(
-        endpoint: Endpoint,
-        session: SessionParams,
-        tools_changed: Arc<Notify>,
-    ) -> Arc<Self> {
-        let own = Daemon::new(
-            endpoint.clone(),
-            SessionParams {
-                notify: true,
-                ..session.clone()
-            },
-            tools_changed.clone(),
-        );
-        Arc::new(Self {
-            own,
+    pub fn new(endpoint: Endpoint, session: SessionParams, tools_changed: Arc<Notify>) -> Self {
+        Self {
             endpoint,
             session,
             tools_changed,
-            others: Mutex::default(),
+            daemons: Mutex::default(),
+            first_root: OnceLock::new(),
+            bare_jobs: Mutex::default(),
             edits: Mutex::default(),
-        })
+        }
     }
 
-    /// Makes a router for the same caller in another project.
-    pub(crate) fn moved_to(&self, root: &Path) -> Arc<Self> {
-        Self::new(
-            self.endpoint_at(root),
-            self.session.clone(),
-            self.tools_changed.clone(),
-        )
+    pub fn daemon(&self, root: &Path) -> Arc<Daemon> {
+        let mut daemons = self.daemons.lock();
+        if let Some(known) = daemons.iter().find(|daemon| daemon.root() == root) {
+            return known.clone();
+        }
+        let mut endpoint = self.endpoint.clone();
+        if root != endpoint.root {
+            (endpoint.socket, endpoint.root) = (endpoint.home.socket(root), root.to_owned());
+        }
+        daemons
+            .push_mut(Daemon::new(
+                endpoint,
+                self.session.clone(),
+                self.tools_changed.clone(),
+            ))
+            .clone()
     }
 
-    pub(crate) async fn call(
+    pub async fn call(
         &self,
+        caller: &Whereabouts,
         name: &str,
         arguments: Map<String, Value>,
     ) -> Result<ToolReply, Error> {
-        let tool = tools::find(name);
         let method_schema;
-        let (schema, arguments) = match tool.map(|tool| (tool, tool.normalize(arguments.clone()))) {
-            Some((tool, Ok(normal))) => (&tool.schema, normal),
-            // Our own daemon refuses bad arguments, and runs every registry tool.
-            Some((_, Err(_))) => (&Value::Null, arguments),
-            None => {
-                method_schema =
-                    tools::find_rpc(name).map_or(Value::Null, |method| (method.params)());
-                (&method_schema, arguments)
-            }
-        };
-        let mut arguments = Value::Object(arguments);
-        let mut daemons: Vec<Arc<Daemon>> = Vec::new();
-        for named in names::named_in(schema, &mut arguments) {
-            // To a method, all that lies inside the root is the root's.
-            let is_own = tool.is_none() && Path::new(&named).starts_with(self.own.root());
-            let daemon = if is_own {
-                self.own.clone()
-            } else {
-                self.daemon_for(&named)
+        let (schema, arguments) =
+            match tools::find(name).map(|tool| (tool, tool.normalize(arguments.clone()))) {
+                Some((tool, Ok(normal))) => (&tool.schema, normal),
+                // The caller's own daemon refuses bad arguments, and runs every registry tool.
+                Some((_, Err(_))) => (&Value::Null, arguments),
+                None => {
+                    method_schema =
+                        tools::find_rpc(name).map_or(Value::Null, |method| (method.params)());
+                    (&method_schema, arguments)
+                }
             };
-            if !daemons.iter().any(|known| Arc::ptr_eq(known, &daemon)) {
-                daemons.push(daemon);
-            }
+        let (call, mut arguments) = (
+            Call {
+                caller,
+                name,
+                schema,
+            },
+            Value::Object(arguments),
+        );
+        let mut roots = Vec::new();
+        for (role, named) in names::named_in(schema, &mut arguments) {
+            roots.extend(Some(self.root_for(&call, role, &named)).filter(|it| !roots.contains(it)));
         }
-        let is_undo = name == "fs_undo" || name == "edit" && arguments["undo"] == true;
-        let daemon = match &daemons[..] {
-            [] if is_undo => self
-                .edits
-                .lock()
-                .last()
-                .map_or(&self.own, |(daemon, _)| daemon)
-                .clone(),
-            [] => self.own.clone(),
-            [only] => only.clone(),
-            _ if name == "read" => {
-                return Ok(self.read_from_each(&daemons, schema, arguments).await);
+        let root = match &roots[..] {
+            [] if name == "fs_undo" || name == "edit" && arguments["undo"] == true => {
+                let edits = self.edits.lock();
+                edits
+                    .iter()
+                    .rfind(|it| it.made_from == caller.root)
+                    .map_or(&caller.root, |it| &it.made_in)
+                    .clone()
             }
+            [] => caller.root.clone(),
+            [only] => only.clone(),
+            _ if name == "read" => return Ok(self.read_from_each(&call, &roots, arguments).await),
             [first, second, ..] => {
-                let (first, second) = (first.root().display(), second.root().display());
+                let (first, second) = (first.display(), second.display());
                 let message = format!(
                     "this call spans two worktrees, {first} and {second}. Nothing was written. Send one call for each"
                 );
                 return Err(Error::new(Kind::BadParams, message));
             }
         };
-        let reply = self.send(&daemon, name, schema, arguments).await?;
-        match (&reply.details.undid, &reply.details.transaction) {
-            (Some(undone), _) => self.edits.lock().retain(|(_, id)| id != undone),
-            (None, Some(id)) => self.edits.lock().push((daemon, id.clone())),
+        let reply = self.send(&call, &root, arguments).await?;
+        self.bare_jobs
+            .lock()
+            .extend(reply.details.job.clone().filter(|id| !id.contains('@')));
+        match (&reply.details.undid, reply.details.transaction.clone()) {
+            (Some(undone), _) => self.edits.lock().retain(|it| it.transaction != *undone),
+            (None, Some(transaction)) => self.edits.lock().push(Edit {
+                made_from: caller.root.clone(),
+                made_in: root,
+                transaction,
+            }),
             (None, None) => {}
         }
         Ok(reply)
@@ -127,95 +148,108 @@ impl Router {
 
     async fn send(
         &self,
-        daemon: &Arc<Daemon>,
-        name: &str,
-        schema: &Value,
+        call: &Call<'_>,
+        root: &Path,
         mut arguments: Value,
     ) -> Result<ToolReply, Error> {
-        if !Arc::ptr_eq(daemon, &self.own) {
-            names::make_ids_local(schema, &mut arguments, daemon.root());
-        }
+        let first_root = self.first_root.get_or_init(|| call.caller.root.clone());
+        names::make_ids_local(call.schema, &mut arguments, root);
+        let is_elsewhere = root != call.caller.root;
+        let context = CallContext {
+            folder: call.caller.context.folder.clone().filter(|_| !is_elsewhere),
+            full_paths: is_elsewhere,
+            full_ids: root != first_root,
+            ..call.caller.context.clone()
+        };
         let arguments = arguments.as_object_mut().map(std::mem::take);
         let params = CallParams {
-            name: name.to_owned(),
+            name: call.name.to_owned(),
             arguments,
+            context: Some(context),
             meta: None,
         };
-        daemon
-            .call::<McpCall>(&params, tools::only_reads(name))
+        self.daemon(root)
+            .call::<McpCall>(&params, tools::only_reads(call.name))
             .await
     }
 
     /// Splits a batch by worktree, and joins the replies. It fails only if every part does.
     async fn read_from_each(
         &self,
-        daemons: &[Arc<Daemon>],
-        schema: &Value,
+        call: &Call<'_>,
+        roots: &[PathBuf],
         mut arguments: Value,
     ) -> ToolReply {
         let targets = arguments["targets"].take();
         let max = arguments["max"]
             .as_u64()
             .map_or(SPLIT_READ_TOKENS, |max| max.min(SPLIT_READ_TOKENS));
-        arguments["max"] = max.div_ceil(daemons.len() as u64).into();
+        arguments["max"] = max.div_ceil(roots.len() as u64).into();
         let mut joined = ToolReply {
             is_error: true,
             ..ToolReply::default()
         };
-        for daemon in daemons {
+        for root in roots {
             let all = targets
                 .as_array()
                 .into_iter()
                 .flatten()
                 .filter_map(Value::as_str);
             arguments["targets"] = all
-                .filter(|it| Arc::ptr_eq(&self.daemon_for(it), daemon))
+                .filter(|it| self.root_for(call, Role::Target, it) == *root)
                 .collect();
-            let part = self.send(daemon, "read", schema, arguments.clone()).await;
-            joined.append(part.unwrap_or_else(ToolReply::error));
+            joined.append(
+                self.send(call, root, arguments.clone())
+                    .await
+                    .unwrap_or_else(ToolReply::error),
+            );
         }
         joined
     }
 
-    fn daemon_for(&self, target: &str) -> Arc<Daemon> {
-        let Some(root) = self.sibling_worktree(names::root_of_id(target).unwrap_or(target)) else {
-            return self.own.clone();
+    fn root_for(&self, call: &Call, role: Role, named: &str) -> PathBuf {
+        let own = &call.caller.root;
+        let log = named
+            .strip_prefix("log:")
+            .and_then(|rest| rest.split(':').next());
+        let was_issued_bare = match (role, call.name) {
+            (Role::Id, "edit" | "fs_undo") => {
+                !named.contains('@') && self.edits.lock().iter().any(|it| it.transaction == named)
+            }
+            (Role::Id, _) => self.bare_jobs.lock().contains(log.unwrap_or(named)),
+            _ => log.is_some_and(|job| self.bare_jobs.lock().contains(job)),
         };
-        let mut others = self.others.lock();
-        if let Some(known) = others.iter().find(|daemon| daemon.root() == root) {
-            return known.clone();
-        }
-        let session = SessionParams {
-            full_paths: true,
-            full_ids: true,
-            ..self.session.clone()
+        let path = roots::expand_home(
+            names::root_of_id(named)
+                .unwrap_or(named)
+                .trim_start_matches('"'),
+        );
+        let other = match self.first_root.get() {
+            first if was_issued_bare => first.cloned(),
+            // To a method, every path inside the root is the root's.
+            _ if role != Role::Id && tools::find(call.name).is_none() && path.starts_with(own) => {
+                None
+            }
+            _ => self.other_worktree(own, &path, names::root_of_id(named).is_some()),
         };
-        others
-            .push_mut(Daemon::new(
-                self.endpoint_at(&root),
-                session,
-                Arc::default(),
-            ))
-            .clone()
+        other.unwrap_or_else(|| own.clone())
     }
 
-    /// Finds the other worktree that holds `target`. It may lie inside our own root, where agents often make them.
-    fn sibling_worktree(&self, target: &str) -> Option<std::path::PathBuf> {
-        let path =
-            Some(Path::new(target.trim_start_matches('"'))).filter(|path| path.is_absolute())?;
-        let own = self.own.root();
-        let top = worktree::top(path)
-            .filter(|top| *top != own)?
-            .canonicalize()
-            .ok()?;
+    /// Finds the other worktree that holds `path`. It may lie inside `own`, where agents often make them.
+    fn other_worktree(&self, own: &Path, path: &Path, is_id: bool) -> Option<PathBuf> {
+        // An id may also be from an unrelated project that the agent has worked in.
+        if is_id
+            && self
+                .daemons
+                .lock()
+                .iter()
+                .any(|daemon| daemon.root() == path)
+        {
+            return Some(path.to_owned());
+        }
+        let top = worktree::top(path.is_absolute().then_some(path)?).filter(|top| *top != own)?;
         // A root that is only part of a worktree has no repository here, and so gains nothing.
-        (top != own && worktree::main_git_dir(&top)? == worktree::main_git_dir(own)?).then_some(top)
-    }
-
-    fn endpoint_at(&self, root: &Path) -> Endpoint {
-        Endpoint {
-            daemon_args: self.endpoint.daemon_args.clone(),
-            ..Endpoint::new(self.endpoint.home.clone(), root.to_owned())
-        }
+        (worktree::main_git_dir(top)? == worktree::main_git_dir(own)?)
+            .then(|| top.canonicalize().ok())?
     }
 }

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use client::Endpoint;
+use parking_lot::Mutex;
+use protocol::Error;
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::mcp::{Content, ListParams, McpList, ToolReply};
+use protocol::methods::mcp::{Client, Content, ListParams, McpList, ToolReply};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
@@ -14,16 +16,20 @@ use rmcp::model::{
 };
 use rmcp::service::{NotificationContext, Peer, RequestContext, SubscriptionContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use crate::catalog::Catalog;
-use crate::roots;
+use crate::hook::HookCaller;
+use crate::locator::Locator;
+use crate::roots::{self, Roots};
 use crate::router::Router;
 
 /// Codex waits about a second for a server's tools.
 const LIST_TIMEOUT: Duration = Duration::from_millis(300);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
+/// Codex describes its turn under this key of a call's `_meta`.
+const CODEX_TURN: &str = "x-codex-turn-metadata";
 /// A model pays for these words on every turn.
 const INSTRUCTIONS: &str = "Prefer these tools to the shell for reading, searching and git.";
 
@@ -31,36 +37,31 @@ const INSTRUCTIONS: &str = "Prefer these tools to the shell for reading, searchi
 pub(crate) struct Server(Arc<Shared>);
 
 struct Shared {
-    project: Mutex<Project>,
-    /// Whether the client's roots decide the project.
-    follows_roots: bool,
+    locator: Locator,
+    roots: Arc<Roots>,
+    router: Router,
+    /// The project whose registry tools are listed, which is the one that the session is in.
+    listed_root: Mutex<PathBuf>,
     catalog: Catalog,
     tools_changed: Arc<Notify>,
 }
 
-struct Project {
-    router: Arc<Router>,
-    /// False while the client has still to be asked for its roots.
-    is_settled: bool,
-}
-
 impl Server {
-    pub(crate) fn start(endpoint: Endpoint, session: SessionParams, follows_roots: bool) -> Self {
+    pub(crate) fn start(endpoint: Endpoint, session: SessionParams, locator: Locator) -> Self {
         let tools_changed = Arc::<Notify>::default();
         let catalog = Catalog::new(session.tools, session.read_only);
         let router = Router::new(endpoint, session, tools_changed.clone());
-        if !follows_roots {
+        if locator.has_project() {
             // The daemon can index while the model reads its prompt. A failure comes again with the first call.
-            let daemon = router.own.clone();
+            let daemon = router.daemon(&locator.root);
             tokio::spawn(async move { daemon.connect().await.ok() });
         }
-        let project = Mutex::new(Project {
-            router,
-            is_settled: !follows_roots,
-        });
+        let listed_root = Mutex::new(locator.root.clone());
         let shared = Arc::new(Shared {
-            project,
-            follows_roots,
+            locator,
+            roots: Arc::default(),
+            router,
+            listed_root,
             catalog,
             tools_changed,
         });
@@ -79,23 +80,52 @@ impl Server {
 
 impl Shared {
     async fn refresh_tools(&self) {
-        let daemon = self.project.lock().await.router.own.clone();
+        let daemon = self.router.daemon(&self.listed_root.lock());
         if let Ok(listed) = daemon.call::<McpList>(&ListParams::default(), true).await {
             self.catalog.update(listed.tools);
         }
     }
 
-    /// The project's router. `root` is awaited only if the project is not settled.
-    async fn settle(&self, root: impl Future<Output = Option<PathBuf>>) -> Arc<Router> {
-        let mut project = self.project.lock().await;
-        if !project.is_settled {
-            if let Some(root) = root.await.filter(|root| root != project.router.own.root()) {
-                project.router = project.router.moved_to(&root);
-                self.tools_changed.notify_one();
-            }
-            project.is_settled = true;
+    /// Lists the tools of the project that the client's first root is in, if that has changed.
+    fn follow_first_root(&self) {
+        if let Ok(session) = self
+            .locator
+            .locate(Client::Other, &self.roots.folders(), None)
+            && std::mem::replace(&mut *self.listed_root.lock(), session.root.clone())
+                != session.root
+        {
+            self.tools_changed.notify_one();
         }
-        project.router.clone()
+    }
+
+    async fn call(
+        &self,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<ToolReply, Error> {
+        match &request.input_responses {
+            Some(responses) => self.roots.take_answer(responses),
+            None => {
+                self.roots
+                    .ask(&context.peer, self.locator.has_project())
+                    .await
+            }
+        }
+        self.follow_first_root();
+        let mut arguments = request.arguments.unwrap_or_default();
+        let client = context
+            .client_info()
+            .map_or(Client::Other, |it| Client::named(&it.name));
+        let mut caller = self.locator.locate(
+            client,
+            &self.roots.folders(),
+            HookCaller::take_from(&mut arguments),
+        )?;
+        caller.context.read_only = context
+            .meta
+            .get(CODEX_TURN)
+            .is_some_and(|turn| turn["sandbox_mode"] == "read-only");
+        self.router.call(&caller, &request.name, arguments).await
     }
 }
 
@@ -124,8 +154,9 @@ impl ServerHandler for Server {
             let shared = self.0.clone();
             // It goes on after the time-out, and then announces what it found.
             let refresh = tokio::spawn(async move {
-                if !is_stateless(&context.peer) {
-                    shared.settle(roots::ask(&context.peer)).await;
+                if !shared.locator.has_project() {
+                    shared.roots.ask(&context.peer, false).await;
+                    shared.follow_first_root();
                 }
                 shared.refresh_tools().await;
             });
@@ -145,20 +176,16 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let router = match &request.input_responses {
-            Some(responses) => self.0.settle(async { roots::answered_in(responses) }).await,
-            None if is_stateless(&context.peer)
-                && !self.0.project.lock().await.is_settled
-                && roots::are_offered(&context) =>
-            {
-                return Ok(CallToolResponse::InputRequired(roots::request()));
-            }
-            None => self.0.settle(roots::ask(&context.peer)).await,
-        };
+        if request.input_responses.is_none()
+            && is_stateless(&context.peer)
+            && roots::are_offered(&context)
+        {
+            return Ok(CallToolResponse::InputRequired(roots::request()));
+        }
         let reply = tokio::select! {
             biased;
             () = context.ct.cancelled() => ToolReply::error("cancelled"),
-            result = router.call(&request.name, request.arguments.unwrap_or_default()) => result.unwrap_or_else(ToolReply::error),
+            result = self.0.call(request, &context) => result.unwrap_or_else(ToolReply::error),
             never = report_progress(&context) => match never {},
         };
         let content = reply.content.into_iter().map(|content| match content {
@@ -204,8 +231,12 @@ impl ServerHandler for Server {
         Ok(())
     }
 
-    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
-        self.0.project.lock().await.is_settled = !self.0.follows_roots;
+    async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
+        let shared = self.0.clone();
+        tokio::spawn(async move {
+            shared.roots.ask(&context.peer, true).await;
+            shared.follow_first_root();
+        });
     }
 }
 

@@ -27,7 +27,7 @@ pub struct DaemonArgs {
 #[derive(Parser)]
 #[command(name = "mcp-cli-bridge", version)]
 pub struct BridgeArgs {
-    /// The project [default: the top of this git worktree, else this folder]
+    /// Stay in this project, and start relative paths there [default: follow the agent]
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
     /// Use this socket instead of the root's usual one
@@ -42,4 +42,7 @@ pub struct BridgeArgs {
     /// Which tools to list
     #[arg(long, value_enum, default_value = "agent")]
     pub tools: ToolSet,
+    /// Answer one PreToolUse event of Claude Code and exit; `mcp-cli install` sets this up
+    #[arg(long, exclusive = true)]
+    pub claude_hook: bool,
 }

@@ -26,6 +26,14 @@ impl Project {
         Ok(Endpoint::find(self.named_root.as_deref())?)
     }
 
+    /// Returns the folder that relative paths start in.
+    pub(crate) fn folder(&self) -> Result<PathBuf> {
+        match self.named_root {
+            Some(_) => Ok(self.endpoint()?.root),
+            None => Ok(std::env::current_dir()?),
+        }
+    }
+
     /// Calls methods in the command line's session, with our environment.
     pub(crate) fn caller(&self) -> Result<Client> {
         Ok(Client::new(
@@ -56,6 +64,7 @@ impl Project {
             protocol::tools::only_reads(name).then(|| progress::while_indexing(endpoint.clone()));
         Ok(mcp_bridge::call_once(
             endpoint,
+            self.named_root.is_some(),
             Self::session_with_environment(),
             name,
             serde_json::from_value(serde_json::to_value(arguments)?)?,

@@ -7,7 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::{Rules, follow_links};
+use crate::path_rules::PathRules;
+use crate::{Environment, Rules, fold, follow_links};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("the glob {glob:?} is not valid: {}", source.kind())]
@@ -16,115 +17,144 @@ pub struct BadPattern {
     source: globset::Error,
 }
 
-#[derive(Debug)]
+/// A set of paths that is denied. Every path and pattern in it is folded.
+#[derive(Debug, Default)]
 pub struct DenyList {
     root: PathBuf,
     state_dir: Option<PathBuf>,
-    /// The state folder in the form in which `denies` is asked about it.
-    state_path: Option<PathBuf>,
-    denied: GlobSet,
-    allowed: GlobSet,
+    /// The user's `deny` and `allow`. A list without them lacks the built-in names too.
+    configured: Option<(GlobSet, GlobSet)>,
+    claude: PathRules,
     /// The list that this one adds to.
     base: Option<Arc<DenyList>>,
     serial: u64,
 }
 
 impl DenyList {
+    /// Makes the list that binds every caller.
     pub(crate) fn new(root: &Path, rules: &Rules) -> Result<Self, BadPattern> {
         let state_dir = rules
             .state_dir
             .as_ref()
             .and_then(|dir| follow_links("/".into(), dir));
-        let state_path = state_dir.as_ref().map(|dir| match dir.strip_prefix(root) {
-            _ if root.starts_with(dir) => PathBuf::new(),
-            inside => inside.unwrap_or(dir).to_owned(),
-        });
+        let claude = PathRules::new(&rules.project_settings, "Read", &Environment::default());
         Ok(Self {
-            root: root.to_owned(),
-            state_dir,
-            state_path,
-            denied: compile(root, &rules.deny, &rules.project_deny)?,
-            allowed: compile(root, &rules.allow, &[])?,
-            base: None,
-            serial: next_serial(),
+            state_dir: state_dir.as_deref().map(fold::path),
+            configured: Some((compile(root, &rules.deny)?, compile(root, &rules.allow)?)),
+            ..Self::of_rules(root, claude, None)
         })
     }
 
-    /// Makes a list that denies `patterns` too. The user's `allow` does not lift those.
-    pub(crate) fn narrowing(base: Arc<Self>, patterns: &[String]) -> Result<Self, BadPattern> {
-        Ok(Self {
-            root: base.root.clone(),
-            state_dir: base.state_dir.clone(),
-            state_path: None,
-            denied: compile(&base.root, &[], patterns)?,
-            allowed: GlobSet::empty(),
-            base: Some(base),
-            serial: next_serial(),
-        })
+    /// Makes a list of Claude Code's rules and of all that `base` denies. `allow` lifts none of these rules.
+    pub(crate) fn of_rules(root: &Path, claude: PathRules, base: Option<Arc<Self>>) -> Self {
+        static NEXT_SERIAL: AtomicU64 = AtomicU64::new(0);
+        let serial = NEXT_SERIAL.fetch_add(1, Ordering::Relaxed);
+        Self {
+            root: fold::path(root),
+            claude,
+            base,
+            serial,
+            ..Self::default()
+        }
     }
 
     /// Whether a file of this name is denied. `path` is relative to the root, or absolute outside it.
     pub fn denies(&self, path: &Path) -> bool {
-        if let Some(base) = &self.base {
-            return base.denies(path) || self.matches(&self.denied, path);
-        }
-        let name = path
-            .as_os_str()
-            .as_bytes()
-            .rsplit(|&byte| byte == b'/')
-            .next();
-        self.state_path
-            .as_ref()
-            .is_some_and(|state| path.starts_with(state))
-            || (name.is_some_and(is_secret_name) || self.matches(&self.denied, path))
-                && !self.matches(&self.allowed, path)
+        self.denies_folded(&self.root.join(fold::path(path)))
+    }
+
+    fn denies_folded(&self, path: &Path) -> bool {
+        let by_rule = || self.claude.matching(path).is_some();
+        let matches = |set: &GlobSet| !set.is_empty() && set.is_match(path);
+        let is_listed = match &self.configured {
+            Some((deny, allow)) => {
+                (is_secret_name(path) || matches(deny) || by_rule()) && !matches(allow)
+            }
+            None => by_rule(),
+        };
+        is_listed
+            || self
+                .state_dir
+                .as_ref()
+                .is_some_and(|dir| path.starts_with(dir))
+            || self
+                .base
+                .as_ref()
+                .is_some_and(|base| base.denies_folded(path))
+    }
+
+    /// Cites the Claude Code rule that denies `path`, if one does.
+    pub fn rule_for(&self, path: &Path) -> Option<&str> {
+        self.matching(&self.root.join(fold::path(path)))
+            .map(|(rule, _)| rule)
+    }
+
+    fn matching<'p>(&self, folded: &'p Path) -> Option<(&str, &'p Path)> {
+        self.claude
+            .matching(folded)
+            .or_else(|| self.base.as_ref()?.matching(folded))
+    }
+
+    /// Returns the topmost folder above `path` that a Claude Code rule denies whole, or else `path`.
+    pub fn topmost<'p>(&self, path: &'p Path) -> &'p Path {
+        let folded = self.root.join(fold::path(path));
+        let levels = self
+            .matching(&folded)
+            .map_or(0, |(_, top)| folded.iter().count() - top.iter().count());
+        path.ancestors().nth(levels).unwrap_or(Path::new(""))
+    }
+
+    /// Lists the absolute paths that Claude Code's rules name without wildcards.
+    pub fn literals(&self) -> Vec<&PathBuf> {
+        self.claude
+            .literals
+            .iter()
+            .chain(self.base.iter().flat_map(|base| base.literals()))
+            .collect()
+    }
+
+    pub fn has_claude_rules(&self) -> bool {
+        !self.claude.is_empty()
+            || self
+                .base
+                .as_ref()
+                .is_some_and(|base| base.has_claude_rules())
     }
 
     /// Whether an absolute path without links lies in mcp-cli's own state folder.
     pub fn is_own_state(&self, real: &Path) -> bool {
         self.state_dir
             .as_ref()
-            .is_some_and(|dir| real.starts_with(dir))
+            .is_some_and(|dir| fold::path(real).starts_with(dir))
+            || self
+                .base
+                .as_ref()
+                .is_some_and(|base| base.is_own_state(real))
     }
 
     /// Identifies this list. One that was made later has a higher number.
     pub fn serial(&self) -> u64 {
         self.serial
     }
-
-    fn matches(&self, set: &GlobSet, path: &Path) -> bool {
-        !set.is_empty() && set.is_match(self.root.join(path))
-    }
 }
 
-fn next_serial() -> u64 {
-    static NEXT: AtomicU64 = AtomicU64::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-fn is_secret_name(name: &[u8]) -> bool {
-    match name {
+fn is_secret_name(path: &Path) -> bool {
+    match path.file_name().unwrap_or_default().as_bytes() {
         b".env" | b"id_rsa" | b"id_ecdsa" | b"id_ed25519" => true,
         b".env.example" | b".env.sample" | b".env.template" => false,
-        _ => name.starts_with(b".env."),
+        name => name.starts_with(b".env."),
     }
 }
 
-/// A bad pattern is an error in `strict`, and is taken literally in `lenient`.
-fn compile(root: &Path, strict: &[String], lenient: &[String]) -> Result<GlobSet, BadPattern> {
+fn compile(root: &Path, patterns: &[String]) -> Result<GlobSet, BadPattern> {
     let mut set = GlobSetBuilder::new();
-    for pattern in strict {
+    for pattern in patterns {
         add_pattern(&mut set, root, pattern)?;
-    }
-    for pattern in lenient {
-        add_pattern(&mut set, root, pattern)
-            .or_else(|_| add_pattern(&mut set, root, &globset::escape(pattern)))
-            .ok();
     }
     set.build().map_err(bad_pattern("deny list"))
 }
 
-/// Patterns are Claude Code's: gitignore's, with `//` for the filesystem's root and `~/` for home.
+/// The patterns of `config.toml` are gitignore's, with `//` for the filesystem's root and `~/` for home.
 fn add_pattern(set: &mut GlobSetBuilder, root: &Path, pattern: &str) -> Result<(), BadPattern> {
     let under = |base: &Path, rest: &str| {
         format!(
@@ -153,7 +183,7 @@ fn add_pattern(set: &mut GlobSetBuilder, root: &Path, pattern: &str) -> Result<(
     };
     for glob in [absolute, contents] {
         set.add(
-            GlobBuilder::new(&glob)
+            GlobBuilder::new(&fold::text(&glob))
                 .literal_separator(true)
                 .build()
                 .map_err(bad_pattern(pattern))?,
@@ -166,29 +196,5 @@ fn bad_pattern(glob: &str) -> impl Fn(globset::Error) -> BadPattern {
     move |source| BadPattern {
         glob: glob.to_owned(),
         source,
-    }
-}
-
-/// Returns the `Read(...)` patterns under `permissions.deny` in a Claude Code settings file.
-pub fn claude_read_rules(settings: &str) -> Vec<String> {
-    let pattern = |rule: &str| {
-        Some(
-            rule.trim()
-                .strip_prefix("Read(")?
-                .strip_suffix(')')?
-                .to_owned(),
-        )
-    };
-    match serde_json::from_str::<serde_json::Value>(settings) {
-        Ok(json) => {
-            let rules = json["permissions"]["deny"].as_array().into_iter().flatten();
-            rules.filter_map(|rule| pattern(rule.as_str()?)).collect()
-        }
-        // A typo must not lift the rules, so every one that follows the key counts.
-        Err(_) => settings
-            .split('"')
-            .skip_while(|part| *part != "deny")
-            .filter_map(pattern)
-            .collect(),
     }
 }

@@ -2,36 +2,66 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use worktree::GitDirs;
 
+use crate::Environment;
+use crate::git_config::GitConfig;
+
 /// `commondir` can send git to another folder for its config and hooks.
 const CONTROL_FILES: &[&str] = &["config", "config.worktree", "commondir", "gitdir", "hooks"];
-const MAX_FILE_BYTES: u64 = 1 << 20;
-const MAX_DEPTH: usize = 8;
+/// Git itself follows ten includes in a row.
+const MAX_DEPTH: usize = 10;
 
 pub(crate) struct GitPaths {
     /// The git directory that all worktrees share, if the root lies in a repository.
     pub common_dir: Option<PathBuf>,
-    pub protected: Vec<PathBuf>,
+    /// The repository's own control files, and what they name.
+    pub of_repository: Vec<PathBuf>,
+    /// What the user's and the system's configuration names, wherever that lies.
+    pub of_user: Vec<PathBuf>,
 }
 
 impl GitPaths {
-    pub fn of(root: &Path) -> Self {
-        let own = Some(root.join(".git")).filter(|own| own.is_symlink() || !own.is_dir());
-        let mut protected = Vec::from_iter(own);
-        let found = root
+    pub fn of(root: &Path, environment: &Environment) -> Self {
+        let home = environment.home().unwrap_or_default();
+        let mut finder = Finder {
+            home: &home,
+            found: Vec::new(),
+        };
+        finder
+            .found
+            .extend(Some(root.join(".git")).filter(|own| own.is_symlink() || !own.is_dir()));
+        let repository = root
             .ancestors()
             .find_map(|top| Some((top, common_dir(top)?)));
-        if let Some((top, common)) = &found {
-            protect_git_dir(common, top, 0, &mut protected);
+        if let Some((top, common)) = &repository {
+            finder.git_dir(common, top, 0);
+        }
+        let of_repository = std::mem::take(&mut finder.found);
+        let xdg = environment
+            .path("XDG_CONFIG_HOME")
+            .unwrap_or_else(|| home.join(".config"));
+        let named = ["GIT_CONFIG_SYSTEM", "GIT_CONFIG_GLOBAL"]
+            .into_iter()
+            .filter_map(|it| environment.path(it));
+        for file in [
+            "/etc/gitconfig".into(),
+            home.join(".gitconfig"),
+            xdg.join("git/config"),
+        ]
+        .into_iter()
+        .chain(named)
+        {
+            finder.config(&file, repository.as_ref().map_or(root, |(top, _)| top), 0);
+            finder.found.push(file);
         }
         Self {
-            common_dir: found.map(|(_, common)| common),
-            protected,
+            common_dir: repository.map(|(_, common)| common),
+            of_repository,
+            of_user: finder.found,
         }
     }
 }
@@ -43,95 +73,80 @@ fn common_dir(top: &Path) -> Option<PathBuf> {
     worktree::main_git_dir(top).or_else(|| {
         // A submodule's directory points back through its config.
         let target = GitDirs::of(top).filter(|_| top.join(".git").is_file())?.own;
-        let config = read(&target.join("config"))?;
-        let worktree = values(&config, "core", "worktree").pop()?;
-        (follow(&target, worktree)? == top).then_some(target)
+        let named = named_worktree(&GitConfig::read(&target.join("config"))?, &target)?;
+        (named == top).then_some(target)
     })
 }
 
-fn protect_git_dir(dir: &Path, top: &Path, depth: usize, protected: &mut Vec<PathBuf>) {
-    protected.extend(CONTROL_FILES.iter().map(|name| dir.join(name)));
-    protect_named_by(&dir.join("config"), top, depth, protected);
-    for nested in ["worktrees", "modules"] {
-        protect_nested(&dir.join(nested), top, depth + 1, protected);
-    }
+fn named_worktree(config: &GitConfig, folder: &Path) -> Option<PathBuf> {
+    let named = config.values("core", "worktree").last()?;
+    folder.join(OsStr::from_bytes(named)).canonicalize().ok()
 }
 
-/// A submodule's name may hold slashes, so its directory can lie at any depth.
-fn protect_nested(folder: &Path, top: &Path, depth: usize, protected: &mut Vec<PathBuf>) {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
-        let dir = entry.path();
-        if dir.join("config").exists() || dir.join("commondir").exists() {
-            protect_git_dir(&dir, top, depth, protected);
-        } else if depth < MAX_DEPTH {
-            protect_nested(&dir, top, depth + 1, protected);
+struct Finder<'a> {
+    home: &'a Path,
+    found: Vec<PathBuf>,
+}
+
+impl Finder<'_> {
+    fn git_dir(&mut self, dir: &Path, top: &Path, depth: usize) {
+        self.found
+            .extend(CONTROL_FILES.iter().map(|name| dir.join(name)));
+        for name in ["config", "config.worktree"] {
+            self.config(&dir.join(name), top, 0);
+        }
+        for nested in ["worktrees", "modules"] {
+            self.nested(&dir.join(nested), top, depth + 1);
         }
     }
-}
 
-/// Protects the hooks folder and the further config files that a config file names, and the
-/// `.git` file of the submodule that it belongs to.
-fn protect_named_by(file: &Path, top: &Path, depth: usize, protected: &mut Vec<PathBuf>) {
-    let (Some(config), Some(folder)) = (read(file), file.parent()) else {
-        return;
-    };
-    let worktree = values(&config, "core", "worktree")
-        .pop()
-        .and_then(|w| follow(folder, w));
-    let top = worktree.as_deref().unwrap_or(top);
-    protected.extend(
-        worktree
-            .iter()
-            .map(|w| w.join(".git"))
-            .filter(|git| git.is_file()),
-    );
-    for hooks in values(&config, "core", "hookspath") {
-        protected.push(top.join(OsStr::from_bytes(hooks)));
-    }
-    for included in values(&config, "include", "path") {
-        let included = folder.join(OsStr::from_bytes(included));
-        if depth < MAX_DEPTH && !protected.contains(&included) {
-            protected.push(included.clone());
-            protect_named_by(&included, top, depth + 1, protected);
+    /// A submodule's name may hold slashes, so its directory can lie at any depth.
+    fn nested(&mut self, folder: &Path, top: &Path, depth: usize) {
+        let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
+            let dir = entry.path();
+            if dir.join("config").exists() || dir.join("commondir").exists() {
+                self.git_dir(&dir, top, depth);
+            } else if depth < MAX_DEPTH {
+                self.nested(&dir, top, depth + 1);
+            }
         }
     }
-}
 
-/// Returns the values of `key` in the sections whose names start with `section`, as git writes them.
-fn values<'a>(config: &'a [u8], section: &str, key: &str) -> Vec<&'a [u8]> {
-    let mut inside = false;
-    let mut found = Vec::new();
-    for line in config.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
-        if let Some(header) = line.strip_prefix(b"[") {
-            inside = header.to_ascii_lowercase().starts_with(section.as_bytes());
-        } else if let Some(equals) = memchr::memchr(b'=', line)
-            && inside
-            && line[..equals]
-                .trim_ascii()
-                .eq_ignore_ascii_case(key.as_bytes())
+    /// Finds the hooks folder and the further config files that a config file names, and the `.git`
+    /// file of the submodule that it belongs to. A command could make any `includeIf` condition
+    /// true, so every include counts.
+    fn config(&mut self, file: &Path, top: &Path, depth: usize) {
+        let (Some(config), Some(folder)) = (GitConfig::read(file), file.parent()) else {
+            return;
+        };
+        let worktree = named_worktree(&config, folder);
+        let top = worktree.as_deref().unwrap_or(top);
+        self.found.extend(
+            worktree
+                .iter()
+                .map(|it| it.join(".git"))
+                .filter(|git| git.is_file()),
+        );
+        let home = self.home;
+        let resolve = |base: &Path, value: &[u8]| match value.strip_prefix(b"~/") {
+            Some(rest) => home.join(OsStr::from_bytes(rest)),
+            None => base.join(OsStr::from_bytes(value)),
+        };
+        self.found.extend(
+            config
+                .values("core", "hookspath")
+                .map(|it| resolve(top, it)),
+        );
+        for value in config
+            .values("include", "path")
+            .chain(config.values("includeif", "path"))
         {
-            let value = line[equals + 1..].trim_ascii();
-            let unquoted = value
-                .strip_prefix(b"\"")
-                .and_then(|v| v.strip_suffix(b"\""));
-            found.push(unquoted.unwrap_or(value));
+            let included = resolve(folder, value);
+            if depth < MAX_DEPTH && !self.found.contains(&included) {
+                self.found.push(included.clone());
+                self.config(&included, top, depth + 1);
+            }
         }
     }
-    found.retain(|value| !value.is_empty());
-    found
-}
-
-fn follow(base: &Path, path: &[u8]) -> Option<PathBuf> {
-    base.join(OsStr::from_bytes(path.trim_ascii()))
-        .canonicalize()
-        .ok()
-}
-
-/// Reads only a regular file, since a FIFO would block.
-fn read(path: &Path) -> Option<Vec<u8>> {
-    let file = path.is_file().then(|| fs::File::open(path).ok())??;
-    let mut bytes = Vec::new();
-    file.take(MAX_FILE_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }

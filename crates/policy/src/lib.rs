@@ -3,15 +3,21 @@
 //! Each request gets a [`Policy`], which never changes, and hands it to the engines. No engine
 //! keeps such a list of its own.
 
+mod claude;
 mod deny;
 mod environment;
+mod fold;
 mod git;
+mod git_config;
 mod links;
+mod path_rules;
 mod policy;
+mod prompts;
 mod protected;
 mod rules;
 
-pub use deny::{BadPattern, DenyList, claude_read_rules};
+pub use claude::{ClaudeRules, SettingsFile, wildcard_match};
+pub use deny::{BadPattern, DenyList};
 pub use environment::Environment;
 pub use links::follow_links;
 pub use policy::{CommandAccess, Policy};

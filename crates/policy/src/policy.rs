@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::git::GitPaths;
+use crate::path_rules::PathRules;
 use crate::{
-    BadPattern, DenyList, EditProtection, Environment, Grants, Rules, SandboxOptions, protected,
+    BadPattern, ClaudeRules, DenyList, EditProtection, Environment, Grants, Rules, SandboxOptions,
+    protected,
 };
 
 /// What one caller may do in one project. It is cheap to clone.
@@ -13,7 +15,17 @@ use crate::{
 pub struct Policy {
     project: Arc<ProjectPolicy>,
     deny: Arc<DenyList>,
+    /// The paths that `Edit(…)` rules deny, if there are such rules.
+    edit_deny: Option<Arc<DenyList>>,
+    /// Every Claude Code settings file that binds this caller.
+    settings: Arc<[ClaudeRules]>,
     environment: Environment,
+    /// The further folders that the caller's client works in, which may be read.
+    pub client_roots: Vec<PathBuf>,
+    /// Whether the caller and its processes must leave the project as it is.
+    pub read_only: bool,
+    /// The paths that match [`Self::edit_deny_list`] now, which commands must not change.
+    pub edit_denied_paths: Vec<PathBuf>,
 }
 
 /// The part of a policy that every caller shares.
@@ -39,14 +51,20 @@ impl Policy {
     /// `root` must have its links resolved.
     pub fn new(root: &Path, rules: Rules) -> Result<Self, BadPattern> {
         let deny = Arc::new(DenyList::new(root, &rules)?);
+        let environment = Environment::default();
         Ok(Self {
             deny: deny.clone(),
+            edit_deny: edit_deny_list(root, &rules.project_settings, &environment),
+            settings: rules.project_settings.clone().into(),
             project: Arc::new(ProjectPolicy {
                 root: root.to_owned(),
                 rules,
                 deny,
             }),
-            environment: Environment::default(),
+            environment,
+            client_roots: Vec::new(),
+            read_only: false,
+            edit_denied_paths: Vec::new(),
         })
     }
 
@@ -58,10 +76,19 @@ impl Policy {
         }
     }
 
-    /// Returns this policy for a caller that is also denied these patterns.
-    pub fn also_denying(self, patterns: &[String]) -> Result<Self, BadPattern> {
-        let deny = Arc::new(DenyList::narrowing(self.deny.clone(), patterns)?);
-        Ok(Self { deny, ..self })
+    /// Returns this policy for a caller that further settings files bind.
+    pub fn under_settings(mut self, files: &[ClaudeRules]) -> Self {
+        let read_rules = PathRules::new(files, "Read", &self.environment);
+        if !read_rules.is_empty() {
+            self.deny = Arc::new(DenyList::of_rules(
+                self.root(),
+                read_rules,
+                Some(self.deny.clone()),
+            ));
+        }
+        self.settings = self.settings.iter().chain(files).cloned().collect();
+        self.edit_deny = edit_deny_list(self.root(), &self.settings, &self.environment);
+        self
     }
 
     pub fn root(&self) -> &Path {
@@ -114,28 +141,46 @@ impl Policy {
             .is_some_and(|file| file.is_file())
     }
 
-    /// Whether `real`, an absolute path without links, lies in the root or in a read root.
-    pub fn may_read(&self, real: &Path) -> bool {
-        let mut read_roots = self
-            .rules()
-            .read_roots
+    /// Returns what this caller may read but not change, because of `Edit(…)` rules.
+    pub fn edit_deny_list(&self) -> Option<&Arc<DenyList>> {
+        self.edit_deny.as_ref()
+    }
+
+    pub fn has_command_rules(&self) -> bool {
+        self.settings
             .iter()
-            .filter_map(|root| root.canonicalize().ok());
-        real.starts_with(self.root()) || read_roots.any(|root| real.starts_with(root))
+            .any(|it| it.denied_patterns("Bash").next().is_some())
+    }
+
+    /// Cites the `Bash(…)` rule that denies a simple command, given as its words.
+    pub fn rule_against_command(&self, words: &[String]) -> Option<String> {
+        self.settings
+            .iter()
+            .find_map(|it| it.denying_command(words))
+    }
+
+    /// Cites the rule that denies one of our own tools to Claude Code.
+    pub fn rule_against_tool(&self, tool: &str) -> Option<String> {
+        self.settings.iter().find_map(|it| it.denying_tool(tool))
+    }
+
+    /// Whether `real`, an absolute path without links, lies in the root or in another readable folder.
+    pub fn may_read(&self, real: &Path) -> bool {
+        let others = self.rules().read_roots.iter().chain(&self.client_roots);
+        real.starts_with(self.root())
+            || others
+                .filter_map(|it| it.canonicalize().ok())
+                .any(|it| real.starts_with(it))
     }
 
     /// Works out which paths no edit may touch, from the links and git configuration on disk now.
     pub fn edit_protection(&self) -> EditProtection {
-        EditProtection::new(
-            self.root(),
-            &self.environment,
-            &GitPaths::of(self.root()).protected,
-        )
+        EditProtection::new(self.root(), &self.environment, self.edit_deny.clone())
     }
 
     /// Works out the limits on a process to which the user has `granted` these paths for writing.
     pub fn command_access(&self, granted: &[PathBuf]) -> CommandAccess {
-        let git = GitPaths::of(self.root());
+        let (root, git) = (self.root(), GitPaths::of(self.root(), &self.environment));
         let default_state_dir = std::env::home_dir().map(|home| home.join(".mcp-cli"));
         let hidden = self
             .rules()
@@ -144,14 +189,24 @@ impl Policy {
             .chain(&self.rules().grants.hide)
             .chain(&default_state_dir);
         CommandAccess {
-            git_dir: git.common_dir,
+            git_dir: git.common_dir.clone(),
             protected: protected::from_commands(
-                self.root(),
+                root,
                 &self.environment,
-                git.protected,
+                git,
+                &self.edit_denied_paths,
                 granted,
             ),
             hidden: hidden.cloned().collect(),
         }
     }
+}
+
+fn edit_deny_list(
+    root: &Path,
+    files: &[ClaudeRules],
+    environment: &Environment,
+) -> Option<Arc<DenyList>> {
+    let rules = Some(PathRules::new(files, "Edit", environment)).filter(|it| !it.is_empty())?;
+    Some(Arc::new(DenyList::of_rules(root, rules, None)))
 }

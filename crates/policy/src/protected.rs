@@ -1,11 +1,12 @@
 //! The paths that must not change, because what they hold runs outside the sandbox or widens an
 //! agent's permissions.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::{Environment, follow_links};
-use Binds::{Both, Commands, Edits};
+use crate::git::GitPaths;
+use crate::{DenyList, Environment, fold, follow_links, prompts, wildcard_match};
+use Binds::{Both, Code, Commands, Edits};
 
 /// What a protected path is kept from.
 #[derive(Clone, Copy, PartialEq)]
@@ -13,10 +14,13 @@ enum Binds {
     Edits,
     Commands,
     Both,
+    /// Edits may change the prose there, but nothing that runs.
+    Code,
 }
 
 const AGENT: &str = "it holds an agent's own settings; ask the user to change it";
 const GIT_CONFIG: &str = "git runs it, or reads it as configuration; ask the user to change it";
+const RUNS: &str = "an agent runs what it holds, outside the sandbox; ask the user to change it";
 const GIT_DATA: &str = "it is git's own data; use a git command";
 const OURS: &str = "it configures mcp-cli; ask the user to change it";
 
@@ -30,6 +34,10 @@ const IN_PROJECT: &[(&str, Binds, &str)] = &[
     (".claude/settings.json", Both, AGENT),
     (".claude/settings.local.json", Both, AGENT),
     (".claude/settings*.json", Edits, AGENT),
+    (".claude/hooks", Edits, RUNS),
+    (".claude/agents", Code, RUNS),
+    (".claude/commands", Code, RUNS),
+    (".claude/skills", Code, RUNS),
     (".codex", Both, AGENT),
     (".codex/config.toml", Both, AGENT),
     (".mcp.json", Both, AGENT),
@@ -37,6 +45,13 @@ const IN_PROJECT: &[(&str, Binds, &str)] = &[
     (".cursor/mcp.json", Both, AGENT),
     (".gemini", Commands, AGENT),
     (".gemini/settings.json", Both, AGENT),
+    (".gemini/agents", Edits, RUNS),
+    (".gemini/commands", Edits, RUNS),
+    (".github/hooks", Both, RUNS),
+    (".opencode", Commands, RUNS),
+    (".opencode", Code, RUNS),
+    (".opencode/command*", Edits, RUNS),
+    (".windsurf/hooks.json", Both, RUNS),
     (".vscode/mcp.json", Both, AGENT),
     (".zed/settings.json", Both, AGENT),
     ("opencode.json", Both, AGENT),
@@ -88,14 +103,11 @@ fn user_paths(
     environment: &Environment,
     binds: Binds,
 ) -> Vec<(PathBuf, &'static str)> {
-    let home = std::env::home_dir();
+    let home = environment.home();
     let mut paths = Vec::new();
     for &(name, _, reason) in IN_HOME.iter().filter(|row| row.1 == binds || row.1 == Both) {
         let moved = MOVED_BY.iter().filter_map(|(variable, from, to)| {
-            let folder = environment
-                .variables()
-                .get(*variable)
-                .filter(|it| !it.is_empty())?;
+            let folder = environment.path(variable)?;
             let rest = Path::new(name).strip_prefix(from).ok()?;
             Some(root.join(folder).join(to).join(rest).components().collect())
         });
@@ -105,11 +117,12 @@ fn user_paths(
     paths
 }
 
-/// Lists what a command must not change. `git` holds the paths that git's configuration adds.
+/// Lists what a command must not change. `denied` holds the paths that `Edit(…)` rules add.
 pub(crate) fn from_commands(
     root: &Path,
     environment: &Environment,
-    git: Vec<PathBuf>,
+    git: GitPaths,
+    denied: &[PathBuf],
     granted: &[PathBuf],
 ) -> Vec<PathBuf> {
     let is_writable = |path: &Path| {
@@ -118,88 +131,141 @@ pub(crate) fn from_commands(
     };
     let of_user = user_paths(root, environment, Commands)
         .into_iter()
-        .map(|(path, _)| path);
+        .map(|(path, _)| path)
+        .chain(git.of_user);
     let of_user = of_user.filter(|path| {
         is_writable(path) || follow_links("/".into(), path).is_some_and(|real| is_writable(&real))
     });
     let of_project = IN_PROJECT
         .iter()
-        .filter(|row| row.1 != Edits)
-        .map(|row| root.join(row.0));
-    let mut paths: Vec<_> = git.into_iter().chain(of_project).chain(of_user).collect();
+        .filter(|row| matches!(row.1, Commands | Both));
+    let of_project = fold::spellings(root, of_project.map(|row| Path::new(row.0)));
+    let mut paths: Vec<_> = git
+        .of_repository
+        .into_iter()
+        .chain(of_project)
+        .chain(of_user)
+        .collect();
     let lifted: Vec<_> = granted
         .iter()
         .filter(|grant| paths.contains(grant))
         .collect();
     paths.retain(|path| !lifted.iter().any(|grant| path.starts_with(grant)));
+    paths.extend(
+        denied
+            .iter()
+            .filter(|path| *path == root || is_writable(path))
+            .cloned(),
+    );
     paths
 }
 
-/// The paths that no edit may touch. Paths here are relative to the root.
+/// The paths that no edit may touch. Paths here are folded, and relative to the root.
 pub struct EditProtection {
-    /// The protected names at the root that are links, as `(target, name)` pairs.
+    /// The protected names that are links, as `(target, name)` pairs.
     aliases: Vec<(PathBuf, PathBuf)>,
     /// The user's and git's protected paths that lead into the root, each with its reason.
     resolved: Vec<(PathBuf, &'static str)>,
+    denied: Option<Arc<DenyList>>,
 }
 
 impl EditProtection {
-    pub(crate) fn new(root: &Path, environment: &Environment, git: &[PathBuf]) -> Self {
+    pub(crate) fn new(
+        root: &Path,
+        environment: &Environment,
+        denied: Option<Arc<DenyList>>,
+    ) -> Self {
         let inside_root = |path: &Path| {
             let real = follow_links("/".into(), path).filter(|real| real != root)?;
-            Some(real.strip_prefix(root).ok()?.to_owned())
+            Some(fold::path(real.strip_prefix(root).ok()?))
         };
+        // One skill is often a link to a folder that several agents share.
+        let prompt_folders = IN_PROJECT
+            .iter()
+            .filter(|row| row.1 == Code)
+            .flat_map(|row| root.join(row.0).read_dir());
+        let prompts = prompt_folders.flatten().flatten().map(|entry| entry.path());
         let names = IN_PROJECT
             .iter()
             .flat_map(|row| Path::new(row.0).ancestors());
-        let links = names.filter(|name| root.join(name).is_symlink());
-        let absolute = git.iter().map(|path| (path.clone(), GIT_CONFIG));
+        let links = names
+            .map(|name| root.join(name))
+            .chain(prompts)
+            .filter(|it| it.is_symlink());
+        let alias = |link: PathBuf| {
+            Some((
+                inside_root(&link)?,
+                fold::path(link.strip_prefix(root).ok()?),
+            ))
+        };
+        let git = GitPaths::of(root, environment);
+        let absolute = git
+            .of_repository
+            .into_iter()
+            .chain(git.of_user)
+            .map(|path| (path, GIT_CONFIG));
         let absolute = absolute.chain(user_paths(root, environment, Edits));
         Self {
-            aliases: links
-                .filter_map(|name| Some((inside_root(&root.join(name))?, name.into())))
-                .collect(),
+            aliases: links.filter_map(alias).collect(),
             resolved: absolute
                 .filter_map(|(path, reason)| Some((inside_root(&path)?, reason)))
                 .collect(),
+            denied,
         }
     }
 
     /// Says why `path` is protected, under its own name or under one that leads to it.
-    pub fn reason(&self, path: &Path) -> Option<&'static str> {
-        let aliased = self
-            .aliases
-            .iter()
-            .filter_map(|(target, name)| Some(name.join(path.strip_prefix(target).ok()?)));
+    pub fn reason(&self, path: &Path) -> Option<String> {
+        if let Some(rule) = self.denied.as_ref().and_then(|it| it.rule_for(path)) {
+            return Some(format!(
+                "{rule} denies that. Only the user can change the rule"
+            ));
+        }
+        let path = fold::path(path);
         let resolved = self
             .resolved
             .iter()
             .find(|(protected, _)| path.starts_with(protected));
-        aliased
-            .chain([path.into()])
-            .find_map(|path| reason_by_name(&path))
+        let listed = self
+            .names(&path)
+            .find_map(|name| row_reason(&name, &[Edits, Both]));
+        listed
             .or(resolved.map(|(_, reason)| *reason))
+            .map(str::to_owned)
+    }
+
+    /// Says why no edit may make `content` the content of `path`, or replace it there.
+    pub fn reason_for_content(&self, path: &Path, content: &[u8]) -> Option<String> {
+        let path = fold::path(path);
+        let reason = self
+            .names(&path)
+            .find_map(|name| row_reason(&name, &[Code]))?;
+        prompts::may_run_code(&path, content).then(|| reason.to_owned())
+    }
+
+    fn names<'a>(&'a self, path: &'a Path) -> impl Iterator<Item = PathBuf> + 'a {
+        let aliased = self
+            .aliases
+            .iter()
+            .filter_map(|(target, name)| Some(name.join(path.strip_prefix(target).ok()?)));
+        aliased.chain([path.into()])
     }
 }
 
-/// Names are compared without case, since some filesystems ignore it.
-fn reason_by_name(path: &Path) -> Option<&'static str> {
-    let names: Vec<_> = path
-        .iter()
-        .map(|name| name.as_bytes().to_ascii_lowercase())
-        .collect();
-    let matches = |(name, pattern): (&Vec<u8>, &str)| match pattern.split_once('*') {
-        Some((head, tail)) => name.starts_with(head.as_bytes()) && name.ends_with(tail.as_bytes()),
-        None => name == pattern.as_bytes(),
-    };
+fn row_reason(folded: &Path, binds: &[Binds]) -> Option<&'static str> {
+    let names: Vec<_> = folded.iter().map(|name| name.to_string_lossy()).collect();
     let contains = |pattern: &str| {
         let mut runs = names.windows(pattern.split('/').count());
-        runs.any(|run| run.iter().zip(pattern.split('/')).all(matches))
+        runs.any(|run| {
+            run.iter()
+                .zip(pattern.split('/'))
+                .all(|(name, pattern)| wildcard_match(pattern, name))
+        })
     };
-    let row = IN_PROJECT
+    IN_PROJECT
         .iter()
-        .find(|row| row.1 != Commands && contains(row.0));
-    row.map(|row| row.2)
+        .find(|row| binds.contains(&row.1) && contains(row.0))
+        .map(|row| row.2)
 }
 
 #[cfg(test)]
@@ -213,6 +279,7 @@ mod tests {
             ("Edits and commands", Both),
             ("Commands", Commands),
             ("Edits", Edits),
+            ("Edits of code", Code),
         ] {
             let cell = |rows: &[(&str, Binds, &str)]| {
                 let names = rows

@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
+use crate::ClaudeRules;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules {
     /// `$MCP_CLI_HOME`, which no caller or command may see.
@@ -16,8 +18,8 @@ pub struct Rules {
     pub deny: Vec<String>,
     /// The patterns that the user took off the deny list.
     pub allow: Vec<String>,
-    /// The patterns that the project's own files deny. One that is not valid is taken literally.
-    pub project_deny: Vec<String>,
+    /// The rules in the root's `.claude/settings*.json`, which bind every caller.
+    pub project_settings: Vec<ClaudeRules>,
     pub grants: Grants,
     pub sandbox: SandboxOptions,
 }

@@ -114,6 +114,13 @@ impl Registry {
             let message = format!("`{}` has no endpoint `{endpoint}`; {endpoints}", tool.name);
             return Err(Error::NotFound(message));
         };
+        if context.policy.read_only && may_write(tool, endpoint, input.is_some(), context) {
+            let message = format!(
+                "`{endpoint}` of `{}` may write, and this turn is read-only. Nothing was run",
+                tool.name
+            );
+            return Err(Error::Denied(message));
+        }
         match (kind, input) {
             (EndpointKind::WriteInvoke | EndpointKind::ReadInvoke, _) => {
                 let input = input.unwrap_or_default();
@@ -144,4 +151,29 @@ impl Registry {
     pub fn shut_down(&self) {
         self.runner.retain_tools(&[]);
     }
+}
+
+/// Whether a call is declared to write, or its handler could write outside the tool's own state.
+fn may_write(tool: &Tool, endpoint: &str, has_input: bool, context: CallContext) -> bool {
+    let stages = tool
+        .manifest
+        .endpoint(endpoint)
+        .and_then(|it| it.pipe.as_deref())
+        .unwrap_or_default();
+    let mut names = stages.iter().map(String::as_str).chain([endpoint]);
+    names.any(|name| match files::kind_of_file(tool, name) {
+        Some(EndpointKind::ReadInvoke) => {
+            let has_state_in_project = tool
+                .grants
+                .state_files
+                .iter()
+                .any(|it| it.starts_with(context.policy.root()));
+            !tool.grants.write.is_empty()
+                || has_state_in_project
+                || context.sandbox.isolation().level == exec::Level::Unconfined
+        }
+        Some(EndpointKind::Passthrough) => has_input,
+        Some(EndpointKind::Readonly) => false,
+        Some(EndpointKind::WriteInvoke) | None => true,
+    })
 }

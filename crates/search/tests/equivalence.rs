@@ -324,8 +324,12 @@ fn two_callers_share_one_index_and_each_keeps_its_own_denials() {
     let engine = open(root.path(), |vfs| Search::start(vfs, None));
     wait_until_indexed(&engine);
     let (search, everyone) = &engine;
-    let policy = everyone.policy().clone().also_denying(&["*.pem".into()]);
-    let restricted = everyone.with_policy(policy.unwrap());
+    let rules = policy::ClaudeRules::parse(
+        policy::SettingsFile::named("/settings.json".into()),
+        vec![everyone.root().into()],
+        r#"{"permissions": {"deny": ["Read(*.pem)"]}}"#,
+    );
+    let restricted = everyone.with_policy(everyone.policy().clone().under_settings(&[rules]));
     let query = Query {
         pattern: "needle".into(),
         ..Query::default()

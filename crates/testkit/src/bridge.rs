@@ -14,6 +14,10 @@ pub struct Bridge {
     last_id: u64,
     /// What arrived while a response was awaited.
     pub others: Vec<Value>,
+    /// The name that the handshake gives for this client.
+    pub client_name: &'static str,
+    /// With these, each `roots/list` is answered as it arrives.
+    pub roots: Option<Vec<String>>,
 }
 
 impl Bridge {
@@ -34,11 +38,13 @@ impl Bridge {
             output,
             last_id: 0,
             others: Vec::new(),
+            client_name: "testkit",
+            roots: None,
         }
     }
 
     pub fn initialize(&mut self, capabilities: Value) -> Value {
-        let client = json!({"name": "testkit", "version": "0"});
+        let client = json!({"name": self.client_name, "version": "0"});
         let result = self.request("initialize", json!({"protocolVersion": "2025-11-25", "capabilities": capabilities, "clientInfo": client}));
         self.write(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
         result
@@ -93,7 +99,20 @@ impl Bridge {
                 self.output.read_line(&mut line).unwrap() > 0,
                 "the bridge closed its output"
             );
-            self.others.push(serde_json::from_str(&line).unwrap());
+            let message: Value = serde_json::from_str(&line).unwrap();
+            match self
+                .roots
+                .as_ref()
+                .filter(|_| message["method"] == "roots/list")
+            {
+                Some(roots) => {
+                    let roots = Vec::from_iter(roots.iter().map(|uri| json!({"uri": uri})));
+                    self.write(
+                        &json!({"jsonrpc": "2.0", "id": message["id"], "result": {"roots": roots}}),
+                    );
+                }
+                None => self.others.push(message),
+            }
         }
     }
 

@@ -222,6 +222,17 @@ impl Project {
         bridge
     }
 
+    /// Starts a bridge in `folder` for a client of this name, whose only root is that folder.
+    pub fn client(&self, name: &'static str, folder: impl AsRef<Path>) -> Bridge {
+        let folder = self.path(folder);
+        let mut bridge =
+            Bridge::spawn(self.command(program("mcp-cli-bridge")).current_dir(&folder));
+        bridge.client_name = name;
+        bridge.roots = Some(vec![format!("file://{}", folder.display())]);
+        bridge.initialize(json!({"roots": {}}));
+        bridge
+    }
+
     pub fn socket(&self) -> PathBuf {
         config::Home::at(self.state.clone()).socket(&self.root)
     }

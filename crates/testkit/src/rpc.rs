@@ -25,7 +25,7 @@ pub struct ToolText {
 }
 
 impl ToolText {
-    pub(crate) fn of(result: &Value) -> Self {
+    pub fn of(result: &Value) -> Self {
         let content = result["content"]
             .as_array()
             .unwrap_or_else(|| panic!("not a tool's reply: {result}"));

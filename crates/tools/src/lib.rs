@@ -8,6 +8,7 @@ pub mod code;
 mod edit;
 pub mod git;
 mod grep;
+mod instructions;
 mod listing;
 mod memory;
 mod read;
@@ -32,7 +33,7 @@ pub fn call_tool(
     arguments: Map<String, Value>,
 ) -> Result<ToolReply> {
     if !tool.is_read_only() {
-        request.caller.check_may_write(tool.name)?;
+        request.check_may_write(tool.name)?;
     }
     let arguments = tool.normalize(arguments)?;
     let mut reply = match tool.name {

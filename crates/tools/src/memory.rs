@@ -1,9 +1,10 @@
 //! What is remembered of one agent between its calls.
 
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use parking_lot::Mutex;
-use vfs::Cursor;
+use vfs::{Cursor, RelPath};
 use workspace::{Document, Request};
 
 use crate::seen::Seen;
@@ -15,6 +16,8 @@ pub struct Memory {
     pub changes: Mutex<Option<Cursor>>,
     /// A list of changes that was cut. Its later pages come from here, so that no row is missed.
     pub(crate) unfinished_changes: Mutex<Option<PathList>>,
+    /// The instruction files that each of the session's agents has been given.
+    pub(crate) instructions: Mutex<HashSet<(Option<String>, RelPath)>>,
 }
 
 /// What a glob or `changes:` gives.

@@ -133,7 +133,7 @@ pub fn overflow_notice(request: &Request, text: &str) -> Option<String> {
 
 fn store(request: &Request, text: &str, remedy: impl FnOnce(&str) -> String) -> String {
     match request.store_reply(text) {
-        Ok(id) => remedy(&id),
+        Ok(id) => remedy(&request.show_id(id)),
         Err(error) => {
             tracing::warn!("cannot keep a tool's output: {error}");
             "the rest could not be stored, and the daemon's log says why. The tool did run".into()

@@ -1,6 +1,6 @@
 //! The `run` tool, and the wording of a job's report.
 
-use protocol::methods::mcp::{ExitStatus, ToolReply};
+use protocol::methods::mcp::{Client, ExitStatus, ToolReply};
 use protocol::methods::run::RunParams;
 use protocol::tools::{ReadArguments, RunArguments};
 use workspace::text::{count, line_count};
@@ -11,6 +11,8 @@ use crate::{Memory, budget, read};
 
 /// Clients give up on a tool after 300 seconds.
 const MAX_AGENT_WAIT: f64 = 280.0;
+/// Zed gives up after 60 seconds, unless its settings say otherwise.
+const ZED_WAIT: f64 = 50.0;
 const DEFAULT_TOKENS: usize = 2500;
 /// A running job gets less, since it is asked about again and again.
 const RUNNING_TOKENS: usize = 800;
@@ -32,7 +34,8 @@ pub(crate) fn tool(
         body,
         ..
     } = arguments;
-    let wait = bounded(arguments.wait, request.caller.command_line);
+    let default_wait = (request.client == Some(Client::Zed)).then_some(ZED_WAIT);
+    let wait = bounded(arguments.wait.or(default_wait), request.caller.command_line);
     // Some models fill in every parameter, with empty strings for those that they do not mean.
     let job = match [arguments.cmd, arguments.job.map(|id| id.0)]
         .map(|it| it.filter(|it| !it.is_empty()))
@@ -66,6 +69,7 @@ pub(crate) fn tool(
         text.append(&code);
     }
     let mut reply = ToolReply::from(text);
+    reply.details.job = Some(request.show_id(job.id()));
     reply.details.exit = report.outcome.map(|_| exit_status(&report));
     Ok(reply)
 }
@@ -150,10 +154,10 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
         (_, Some(exit)) => format!("{exit}\n"),
         (_, None) => "exit unknown\n".to_owned(),
     };
-    let ran_at_the_root = report
+    let ran_here = report
         .outcome
-        .is_some_and(|it| it.side_effects.cwd.is_none());
-    match digest.whole || request.naming.full_paths || !ran_at_the_root {
+        .is_some_and(|it| it.side_effects.cwd == *request.folder());
+    match digest.whole || !ran_here {
         true => reply += &digest.text,
         false => reply += &with_relative_frames(request, &digest.text),
     }
@@ -178,10 +182,16 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
 /// Python names each frame's file in full, which costs tokens and says nothing.
 fn with_relative_frames(request: &Request, digest: &str) -> String {
     let root = format!("{}/", request.root().display());
-    let relative = |line| {
-        str::strip_prefix(line, &root)
-            .filter(|rest| is_python_frame(rest))
-            .unwrap_or(line)
+    let relative = |line: &str| match line
+        .strip_prefix(&root)
+        .filter(|rest| is_python_frame(rest))
+        .and_then(|rest| rest.rsplit_once(".py:"))
+    {
+        Some((stem, place)) => format!(
+            "{}:{place}",
+            request.show(&format!("{stem}.py").as_str().into())
+        ),
+        None => line.to_owned(),
     };
     digest.split_inclusive('\n').map(relative).collect()
 }

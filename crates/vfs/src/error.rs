@@ -9,14 +9,13 @@ pub enum Error {
     NotFound(String),
 
     #[error(
-        "{path} leads outside the project root {root}. To read there, add its folder to read_roots in config.toml"
+        "{path} leads outside the project root {root}. To read there, the user can add its folder to the agent's session (/add-dir in Claude Code), or to read_roots in config.toml"
     )]
     OutsideRoot { path: String, root: String },
 
-    #[error(
-        "{0} is on the deny list, since it may hold secrets. The user can lift that with `allow` in config.toml"
-    )]
-    Denied(String),
+    /// `rule` cites the Claude Code rule that denies the path, if one does.
+    #[error("{path} is {}", why_denied(rule.as_deref()))]
+    Denied { path: String, rule: Option<String> },
 
     #[error("{0} is in mcp-cli's own state folder, which is always denied")]
     OwnState(String),
@@ -56,7 +55,26 @@ pub enum Error {
     Io { path: String, source: io::Error },
 }
 
+fn why_denied(rule: Option<&str>) -> String {
+    match rule {
+        Some(rule) => format!("denied by {rule}. Only the user can change the rule"),
+        None => "on the deny list, since it may hold secrets. The user can lift that with `allow` in config.toml".into(),
+    }
+}
+
 impl Error {
+    /// Renames the file that an error of reading is about.
+    pub(crate) fn about(mut self, name: impl Display) -> Self {
+        if let Self::NotFound(path)
+        | Self::NotAFile { path, .. }
+        | Self::TooLarge { path, .. }
+        | Self::Io { path, .. } = &mut self
+        {
+            *path = name.to_string();
+        }
+        self
+    }
+
     pub fn io(path: impl Display, source: io::Error) -> Self {
         let path = path.to_string();
         match source.kind() {

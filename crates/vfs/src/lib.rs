@@ -9,6 +9,7 @@ mod contents;
 mod error;
 mod location;
 mod mapping;
+mod naming;
 mod nearest;
 mod path;
 mod polled;
@@ -26,7 +27,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use policy::Policy;
+use policy::{DenyList, Policy};
 
 pub use cancel::Cancel;
 pub use changes::{ChangeKind, Changes, Cursor};
@@ -34,6 +35,7 @@ pub use contents::{Content, Contents, MAX_READ_BYTES, Retain, Version, read_smal
 pub use error::{Error, Result};
 pub use location::Location;
 pub use mapping::Mapping;
+pub use naming::Naming;
 pub use path::RelPath;
 pub use scope::{Globs, Scope, ScopeSource};
 pub use stamp::Stamp;
@@ -49,6 +51,7 @@ const WALK_TIMEOUT: Duration = Duration::from_millis(100);
 #[derive(Clone)]
 pub struct Vfs {
     policy: Policy,
+    naming: Naming,
     contents: Arc<Contents>,
     /// There is no tracker if the root is too broad to crawl.
     tracker: Option<Arc<Mutex<Tracker>>>,
@@ -71,6 +74,7 @@ impl Vfs {
         let cursor = tracker.as_ref().map(Tracker::cursor).unwrap_or_default();
         Ok(Self {
             policy: Policy::new(&root, Default::default())?,
+            naming: Naming::default(),
             contents,
             tracker: tracker.map(|tracker| Arc::new(Mutex::new(tracker))),
             last_cursor: Arc::new(Mutex::new(cursor)),
@@ -91,10 +95,30 @@ impl Vfs {
     pub fn with_policy(&self, policy: Policy) -> Self {
         Self {
             policy,
+            naming: self.naming.clone(),
             contents: self.contents.clone(),
             tracker: self.tracker.clone(),
             last_cursor: self.last_cursor.clone(),
         }
+    }
+
+    /// Returns the same files for a caller that names them in this way.
+    pub fn with_naming(self, naming: Naming) -> Self {
+        Self { naming, ..self }
+    }
+
+    pub fn naming(&self) -> &Naming {
+        &self.naming
+    }
+
+    /// Turns a path from the root into the one that the caller can pass back to [`Vfs::resolve`].
+    pub fn show(&self, path: &RelPath) -> RelPath {
+        self.naming.shown(self.root(), path)
+    }
+
+    /// Turns a caller's glob into one that starts at the root.
+    pub fn rooted_glob(&self, glob: &str) -> String {
+        self.naming.rooted_glob(glob)
     }
 
     pub fn policy(&self) -> &Policy {
@@ -108,17 +132,23 @@ impl Vfs {
 
     /// Checks a caller's path against the root and the deny list. It need not exist.
     pub fn resolve(&self, path: &str) -> Result<Location> {
-        self.resolve_path(RelPath::parse(path).as_path())
+        self.resolve_path(
+            &self
+                .naming
+                .rooted(&self.policy, RelPath::parse(path).as_path()),
+        )
     }
 
-    /// Works as [`Vfs::resolve`] does, for a path that is not in quoted form.
+    /// Works as [`Vfs::resolve`] does, for an unquoted path that is absolute or starts at the root.
     pub fn resolve_path(&self, path: &Path) -> Result<Location> {
-        location::resolve(&self.policy, path)
+        location::resolve(&self.policy, &self.naming, path)
     }
 
     /// Returns a copy of a regular file's current bytes.
     pub fn read(&self, location: &Location) -> Result<Content> {
-        self.contents.read(location)
+        self.contents
+            .read(location)
+            .map_err(|error| error.about(self.show(&location.path)))
     }
 
     /// Returns the hash that [`Vfs::read`] would give for a file of `view`. It is computed on first
@@ -145,6 +175,17 @@ impl Vfs {
             tracker::sweep_in_background(Arc::downgrade(shared), view.clone());
         }
         Ok(tracker.restrict(view, self.policy.deny_list()))
+    }
+
+    /// Lists the files of the set that `list` denies. Each call after the first costs little.
+    pub fn files_matching(&self, list: &Arc<DenyList>) -> Result<Vec<RelPath>> {
+        let view = self.latest()?;
+        let view = self.tracker()?.lock().restrict(view, list);
+        Ok(view
+            .denied()
+            .filter(|path| list.denies(path.as_path()))
+            .cloned()
+            .collect())
     }
 
     /// Returns the whole file set as of the events so far, without the barrier's other checks.

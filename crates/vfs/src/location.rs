@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use policy::Policy;
 
-use crate::{Error, RelPath, Result};
+use crate::{Error, Naming, RelPath, Result};
 
 /// A path that the caller's policy allows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,9 +16,9 @@ pub struct Location {
     pub real: PathBuf,
 }
 
-pub(crate) fn resolve(policy: &Policy, named: &Path) -> Result<Location> {
+pub(crate) fn resolve(policy: &Policy, naming: &Naming, named: &Path) -> Result<Location> {
     let (root, deny) = (policy.root(), policy.deny_list());
-    let shown = || RelPath::from_path(named).to_string();
+    let shown = || naming.shown(root, &RelPath::from_path(named)).to_string();
     if named.as_os_str().as_bytes().contains(&0) {
         return Err(Error::NulInPath(shown()));
     }
@@ -44,7 +44,13 @@ pub(crate) fn resolve(policy: &Policy, named: &Path) -> Result<Location> {
         });
     };
     if (deny.denies(path.as_path()) || deny.denies(real_path.as_path())) && !real.is_dir() {
-        return Err(Error::Denied(path.to_string()));
+        let rule = [&path, &real_path]
+            .into_iter()
+            .find_map(|it| deny.rule_for(it.as_path()));
+        return Err(Error::Denied {
+            path: naming.shown(root, &path).to_string(),
+            rule: rule.map(str::to_owned),
+        });
     }
     Ok(Location { path, real })
 }

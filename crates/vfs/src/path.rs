@@ -72,6 +72,21 @@ impl RelPath {
         }
     }
 
+    /// Returns a glob that matches this path alone.
+    pub fn as_glob(&self) -> String {
+        let escape = |c| {
+            r"\*?[]{}"
+                .contains(c)
+                .then_some('\\')
+                .into_iter()
+                .chain([c])
+        };
+        String::from_utf8_lossy(&self.0)
+            .chars()
+            .flat_map(escape)
+            .collect()
+    }
+
     /// Returns the folder that holds this path. The root is its own parent.
     pub fn parent(&self) -> Self {
         Self::from_bytes(&self.0[..memchr::memrchr(b'/', &self.0).unwrap_or(0)])

@@ -83,14 +83,15 @@ impl Scope {
         let mut folder = RelPath::default();
         if let Some(location) = path {
             let metadata = location.real.metadata();
-            let metadata = metadata.map_err(|source| Error::io(&location.path, source))?;
+            let metadata =
+                metadata.map_err(|source| Error::io(vfs.show(&location.path), source))?;
             if metadata.is_file() {
                 scope.source = ScopeSource::Named(location.clone(), Stamp::of(&metadata));
                 return Ok(scope);
             }
             if !metadata.is_dir() {
                 return Err(Error::NotAFile {
-                    path: location.path.to_string(),
+                    path: vfs.show(&location.path).to_string(),
                     what: "a special file",
                 });
             }

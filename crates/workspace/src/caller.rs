@@ -4,8 +4,6 @@ use std::collections::BTreeMap;
 
 use policy::Environment;
 
-use crate::{Error, Kind, Result};
-
 pub struct Caller {
     /// The same id finds its edits again after a reconnect.
     pub id: String,
@@ -13,13 +11,6 @@ pub struct Caller {
     /// Whether this is a person at the command line, and not an agent.
     pub command_line: bool,
     pub environment: Environment,
-}
-
-/// How paths and ids are printed for a caller whose own root is another.
-#[derive(Clone, Copy, Default)]
-pub struct Naming {
-    pub full_paths: bool,
-    pub full_ids: bool,
 }
 
 impl Caller {
@@ -39,15 +30,5 @@ impl Caller {
             command_line: false,
             environment,
         }
-    }
-
-    pub fn check_may_write(&self, what: &str) -> Result<()> {
-        if self.read_only {
-            let message = format!(
-                "{what} is refused, because this session is read-only. Nothing was changed"
-            );
-            return Err(Error::new(Kind::Denied, message));
-        }
-        Ok(())
     }
 }

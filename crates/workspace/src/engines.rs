@@ -17,6 +17,7 @@ use syntax::Syntax;
 use vfs::watch::Backend;
 use vfs::{Cursor, Vfs};
 
+use crate::claude_settings::ClaudeSettings;
 use crate::settings::Settings;
 use crate::{Error, Result, SideEffects};
 
@@ -27,6 +28,7 @@ pub(crate) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 pub struct Workspace {
     pub home: Home,
     pub(crate) settings: Settings,
+    pub(crate) claude_settings: ClaudeSettings,
     pub(crate) vfs: Vfs,
     pub(crate) search: Search,
     pub(crate) git: Git,
@@ -39,6 +41,8 @@ pub struct Workspace {
     /// The callers that have been told what this machine's sandbox lacks.
     pub(crate) warned_callers: Mutex<HashSet<String>>,
     pub(crate) servers: lsp::Servers,
+    /// Read-only callers use these where the usual ones may write in the project.
+    pub(crate) read_only_servers: lsp::Servers,
     /// The `PATH` of the last caller that used a language server, for reporting which are installed.
     pub(crate) server_search_path: Mutex<OsString>,
     pub(crate) registry: Arc<Registry>,
@@ -72,6 +76,7 @@ impl Workspace {
         }
         Ok(Self {
             settings,
+            claude_settings: ClaudeSettings::default(),
             search,
             git: Git::new(vfs.clone(), backend),
             vfs,
@@ -83,6 +88,7 @@ impl Workspace {
             jobs: Jobs::new(cache.join("jobs")),
             warned_callers: Mutex::default(),
             servers: lsp::Servers::default(),
+            read_only_servers: lsp::Servers::default(),
             server_search_path: Mutex::new(std::env::var_os("PATH").unwrap_or_default()),
             registry,
             home,
@@ -111,6 +117,7 @@ impl Workspace {
     pub fn shut_down(&self) {
         self.editor.iter().for_each(Editor::close);
         self.servers.stop_all();
+        self.read_only_servers.stop_all();
         self.jobs.kill_all(KILL_TIMEOUT);
         self.commands.remove_temp_folder();
         self.registry.shut_down();

@@ -11,6 +11,6 @@ pub struct SideEffects {
     pub changed: Option<Vec<RelPath>>,
     /// The protected paths that changed, where the kernel could not prevent it.
     pub touched: Vec<PathBuf>,
-    /// The folder that it ran in, unless that is the root.
-    pub cwd: Option<RelPath>,
+    /// The folder that it ran in.
+    pub cwd: RelPath,
 }

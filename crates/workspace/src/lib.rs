@@ -5,6 +5,7 @@
 //! tools word it, and RPC serialises it. Only errors are worded here, since both pass them on.
 
 mod caller;
+mod claude_settings;
 mod engines;
 mod error;
 mod job;
@@ -12,9 +13,10 @@ mod lsp_settings;
 mod ops;
 mod request;
 mod settings;
+mod shell;
 pub mod text;
 
-pub use caller::{Caller, Naming};
+pub use caller::Caller;
 pub use engines::Workspace;
 pub use error::{Error, Result};
 pub use job::{Job, SideEffects};

@@ -1,18 +1,24 @@
 //! One call's view of the workspace.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use config::Config;
 use policy::Policy;
-use vfs::{Cancel, RelPath, Vfs};
+use protocol::methods::mcp::{CallContext, Client};
+use vfs::{Cancel, Naming, RelPath, Vfs};
 
-use crate::{Caller, Error, Naming, Result, Workspace};
+use crate::{Caller, Error, Kind, Result, Workspace};
 
 pub struct Request<'a> {
     pub caller: &'a Caller,
-    pub naming: Naming,
+    pub client: Option<Client>,
+    /// Which of the session's conversations or subagents calls, if that is known.
+    pub agent: Option<String>,
+    /// The folder that the client was started in, or the same folder of this worktree.
+    pub(crate) launch: RelPath,
+    full_ids: bool,
     pub cancel: &'a Cancel,
     pub meter: &'a Meter,
     pub(crate) workspace: &'a Workspace,
@@ -32,7 +38,6 @@ impl<'a> Request<'a> {
     pub fn begin(
         workspace: &'a Workspace,
         caller: &'a Caller,
-        naming: Naming,
         cancel: &'a Cancel,
         meter: &'a Meter,
         about_the_daemon: bool,
@@ -47,7 +52,10 @@ impl<'a> Request<'a> {
             .with_policy(policy.with_environment(caller.environment.clone()));
         Ok(Self {
             caller,
-            naming,
+            client: None,
+            agent: None,
+            launch: RelPath::default(),
+            full_ids: false,
             cancel,
             meter,
             workspace,
@@ -55,6 +63,111 @@ impl<'a> Request<'a> {
             vfs,
             _foreground,
         })
+    }
+
+    /// Returns this request as made from the place, and under the rules, that `context` gives.
+    pub fn in_context(&self, context: &CallContext) -> Result<Self> {
+        let root = self.root();
+        let parse = |path: &String| RelPath::parse(path).as_path().to_owned();
+        let launch = context
+            .launch_folder
+            .as_ref()
+            .map_or_else(|| root.to_owned(), parse);
+        let launch_here = same_place(root, &launch);
+        let mut policy = self.workspace.claude_settings.apply(
+            self.policy().clone(),
+            context,
+            &launch,
+            &launch_here,
+        );
+        policy.client_roots = context.read_roots.iter().map(parse).collect();
+        policy.read_only |= context.read_only;
+        let folder = match context.folder.as_ref().map(parse) {
+            None => RelPath::default(),
+            Some(folder) if folder == root => RelPath::default(),
+            Some(folder) => folder
+                .canonicalize()
+                .ok()
+                .and_then(|real| Some(RelPath::from_path(real.strip_prefix(root).ok()?)))
+                .ok_or_else(|| {
+                    let message = format!(
+                        "your folder {} is not in {}. Nothing was done",
+                        folder.display(),
+                        root.display()
+                    );
+                    Error::new(Kind::OutsideRoot, message)
+                })?,
+        };
+        Ok(Self {
+            client: context.client,
+            agent: context.agent.clone(),
+            launch: RelPath::within(root, &launch_here),
+            full_ids: context.full_ids,
+            config: self.config.clone(),
+            vfs: self.vfs.with_policy(policy).with_naming(Naming {
+                folder,
+                absolute: context.full_paths,
+            }),
+            _foreground: None,
+            ..*self
+        })
+    }
+
+    /// Returns the caller's folder, where its relative paths start.
+    pub fn folder(&self) -> &RelPath {
+        &self.vfs.naming().folder
+    }
+
+    /// Fails unless the caller may use a tool or method that can write. Those that only start
+    /// confined processes also work in a read-only turn, since the sandbox then enforces it.
+    pub fn check_may_write(&self, name: &str) -> Result<()> {
+        let is_confined = matches!(name, "run" | "tool.run" | "tool.kill" | "registry.call");
+        let scope = match (
+            self.caller.read_only,
+            self.policy().read_only && !is_confined,
+        ) {
+            (true, _) => "session is read-only",
+            (_, true) => "turn is read-only, as the user set the agent's sandbox",
+            _ => return Ok(()),
+        };
+        Err(Error::new(
+            Kind::Denied,
+            format!("{name} is refused, because this {scope}. Nothing was changed"),
+        ))
+    }
+
+    /// Fails if the user has denied this tool to the caller's client.
+    pub fn check_tool_allowed(&self, name: &str) -> Result<()> {
+        let rule = self
+            .policy()
+            .rule_against_tool(name)
+            .filter(|_| self.client == Some(Client::ClaudeCode));
+        rule.map_or(Ok(()), |rule| {
+            Err(Error::new(
+                Kind::Denied,
+                format!("{name} is denied by {rule}. Nothing was done"),
+            ))
+        })
+    }
+
+    /// Fails if a `Bash(…)` rule denies any command that `argv` names. Such rules bind only agents.
+    pub fn check_command_allowed(&self, argv: &[String]) -> Result<()> {
+        let is_person = self.caller.command_line && self.client != Some(Client::ClaudeCode);
+        if is_person || !self.policy().has_command_rules() {
+            return Ok(());
+        }
+        match crate::shell::commands(argv)
+            .iter()
+            .find_map(|words| self.policy().rule_against_command(words))
+        {
+            Some(rule) => Err(Error::new(
+                Kind::Denied,
+                format!(
+                    "this command is denied by {rule}. Nothing was run; only the user can change the rule"
+                ),
+            )),
+            None => Ok(()),
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -71,15 +184,12 @@ impl<'a> Request<'a> {
 
     /// Prints a path so that this caller can pass it back as a target.
     pub fn show(&self, path: &RelPath) -> String {
-        match self.naming.full_paths {
-            true => RelPath::from_path(&self.root().join(path.as_path())).to_string(),
-            false => path.to_string(),
-        }
+        self.vfs.show(path).to_string()
     }
 
     /// Prints the id of a job, a transaction or a cursor so that this caller can pass it back.
     pub fn show_id(&self, id: impl std::fmt::Display) -> String {
-        match self.naming.full_ids {
+        match self.full_ids {
             true => format!("{id}@{}", self.root().display()),
             false => id.to_string(),
         }
@@ -91,6 +201,18 @@ impl<'a> Request<'a> {
             false => Ok(()),
         }
     }
+}
+
+/// Finds the folder of `root` that has the place which `folder` has in its own worktree.
+fn same_place(root: &Path, folder: &Path) -> PathBuf {
+    let top = if folder.starts_with(root) {
+        root
+    } else {
+        worktree::project_of(folder)
+    };
+    root.iter()
+        .chain(folder.strip_prefix(top).into_iter().flatten())
+        .collect()
 }
 
 /// What a request reports for `metrics`.

@@ -6,9 +6,12 @@ use std::sync::Arc;
 
 use config::{Config, ConfigFile, Home};
 use parking_lot::Mutex;
-use policy::{Policy, Rules};
+use policy::{ClaudeRules, Policy, Rules, SettingsFile};
 
 use crate::{Error, Kind, Result};
+
+/// A settings file's path and bytes.
+type ClaudeFile = (PathBuf, Vec<u8>);
 
 pub(crate) struct Settings {
     home: Home,
@@ -21,7 +24,7 @@ pub(crate) struct Settings {
 /// A policy, with the inputs that it was made from.
 struct Loaded {
     config: Arc<Config>,
-    claude_files: Vec<Vec<u8>>,
+    claude_files: Vec<ClaudeFile>,
     policy: Policy,
 }
 
@@ -78,23 +81,30 @@ impl Settings {
         Ok((config, policy))
     }
 
-    fn rules(&self, config: &Config, claude_files: &[Vec<u8>]) -> Rules {
-        let read_rules =
-            |bytes: &Vec<u8>| policy::claude_read_rules(&vfs::text::decode(bytes).text);
+    fn rules(&self, config: &Config, claude_files: &[ClaudeFile]) -> Rules {
+        // A rule such as `Read(*.pem)` also covers the other folders that may be read.
+        let bases = [std::slice::from_ref(&self.root), &config.read_roots].concat();
+        let parse = |(path, bytes): &ClaudeFile| {
+            let file = SettingsFile {
+                path: path.clone(),
+                slash_base: Some(self.root.clone()),
+            };
+            ClaudeRules::parse(file, bases.clone(), &vfs::text::decode(bytes).text)
+        };
         Rules {
             state_dir: Some(self.home.path().to_owned()),
             trust_file: Some(self.home.trust_file(&self.root)),
             read_roots: config.read_roots.clone(),
             deny: config.deny.clone(),
             allow: config.allow.clone(),
-            project_deny: claude_files.iter().flat_map(read_rules).collect(),
+            project_settings: claude_files.iter().map(parse).collect(),
             grants: config.sandbox.grants(&self.root),
             sandbox: config.sandbox.options(),
         }
     }
 
     /// Reads the project's `.claude/settings*.json`.
-    fn claude_files(&self) -> Vec<Vec<u8>> {
+    fn claude_files(&self) -> Vec<ClaudeFile> {
         // This runs for every request, and a failed `open` costs more than a failed `stat`.
         if !self.claude_dir.is_dir() {
             return Vec::new();
@@ -103,7 +113,7 @@ impl Settings {
         let is_settings = |name: &[u8]| name.starts_with(b"settings") && name.ends_with(b".json");
         entries
             .filter(|entry| is_settings(entry.file_name().as_bytes()))
-            .filter_map(|entry| vfs::read_small(&entry.path()))
+            .filter_map(|entry| Some((entry.path(), vfs::read_small(&entry.path())?)))
             .collect()
     }
 }

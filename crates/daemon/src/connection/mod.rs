@@ -219,7 +219,7 @@ impl Connection {
                 method: &request.method,
                 params: request.params(),
                 cancel: &cancel,
-                is_tool: false,
+                tool_caller: None,
             };
             Ok(METHODS.call(&self.daemon, &session, call, reply)?)
         });

@@ -3,7 +3,9 @@
 use std::time::Instant;
 
 use protocol::methods::edit::EditReply;
-use protocol::methods::mcp::{CallParams, McpCall, McpList, ToolList, ToolReply, ToolSet};
+use protocol::methods::mcp::{
+    CallContext, CallParams, McpCall, McpList, ToolList, ToolReply, ToolSet,
+};
 use protocol::methods::{Declaration, Effect};
 use protocol::tools::MAX_REPLY_BYTES;
 use serde_json::{Map, Value, json};
@@ -38,7 +40,15 @@ fn definitions(
 }
 
 fn call(context: &Context, params: CallParams) -> Result<ToolReply> {
-    let mut reply = match call_tool(context, &params.name, params.arguments.unwrap_or_default()) {
+    let mut caller = params.context.unwrap_or_default();
+    caller.full_paths |= context.session.full_paths;
+    caller.full_ids |= context.session.full_ids;
+    let mut reply = match call_tool(
+        context,
+        caller,
+        &params.name,
+        params.arguments.unwrap_or_default(),
+    ) {
         Err(error) if error.kind == Kind::Cancelled => return Err(error),
         result => result.unwrap_or_else(ToolReply::error),
     };
@@ -46,13 +56,20 @@ fn call(context: &Context, params: CallParams) -> Result<ToolReply> {
     Ok(reply)
 }
 
-fn call_tool(context: &Context, name: &str, arguments: Map<String, Value>) -> Result<ToolReply> {
+fn call_tool(
+    context: &Context,
+    caller: CallContext,
+    name: &str,
+    arguments: Map<String, Value>,
+) -> Result<ToolReply> {
+    let context = &context.of_tool(&caller)?;
     let Context {
         daemon,
         session,
         request,
         ..
     } = context;
+    request.check_tool_allowed(name)?;
     if let Some(tool) = protocol::tools::find(name) {
         let started = Instant::now();
         let reply = tools::call_tool(request, &session.memory, tool, arguments);
@@ -66,7 +83,16 @@ fn call_tool(context: &Context, name: &str, arguments: Map<String, Value>) -> Re
         return reply;
     }
     if let Some(method) = protocol::tools::find_rpc(name) {
-        return call_method(context, method, arguments);
+        // A method's paths start at the root, wherever its caller is.
+        return call_method(
+            context,
+            &CallContext {
+                folder: None,
+                ..caller
+            },
+            method,
+            arguments,
+        );
     }
     let read_only = request.caller.read_only;
     let from_registry =
@@ -89,6 +115,7 @@ fn call_tool(context: &Context, name: &str, arguments: Map<String, Value>) -> Re
 
 fn call_method(
     context: &Context,
+    caller: &CallContext,
     method: &Declaration,
     arguments: Map<String, Value>,
 ) -> Result<ToolReply> {
@@ -96,6 +123,7 @@ fn call_method(
     context.call_as_tool(
         method.name,
         &Value::Object(arguments).to_string(),
+        caller,
         &mut json,
     )?;
     // The result is refused whole, since cut JSON is of no use to anyone.

@@ -17,9 +17,19 @@ pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &EditContext) -> Resul
     if files.is_empty() {
         return Err(reader.error("it names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`"));
     }
-    files
-        .iter()
-        .try_for_each(|file| plan_file(plan, file, context))
+    for mut file in files {
+        if file.starts_at_root {
+            file.path = plan.name_from_root(&file.path);
+            if let Operation::UpdateEither(other)
+            | Operation::MoveTo(other)
+            | Operation::CopyFrom(other) = &mut file.operation
+            {
+                *other = plan.name_from_root(other);
+            }
+        }
+        plan_file(plan, &file, context)?;
+    }
+    Ok(())
 }
 
 fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &EditContext) -> Result<()> {

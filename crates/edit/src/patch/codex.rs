@@ -71,6 +71,7 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
         path: path.trim().into(),
         hunks,
         executable: None,
+        starts_at_root: false,
     }))
 }
 

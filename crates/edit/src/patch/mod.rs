@@ -16,6 +16,8 @@ struct FilePatch<'a> {
     path: String,
     hunks: Vec<Hunk<'a>>,
     executable: Option<bool>,
+    /// Git's own diffs name files from the root, wherever they are applied.
+    starts_at_root: bool,
 }
 
 #[derive(Debug)]

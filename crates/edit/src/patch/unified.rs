@@ -90,6 +90,7 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<FilePatch<'a>> {
         path,
         hunks,
         executable: header.executable,
+        starts_at_root: git_names.is_some(),
     })
 }
 

@@ -176,7 +176,7 @@ fn protected_paths_are_refused_by_any_route() {
                 matches!(
                     error,
                     Error::Protected(..)
-                        | Error::Vfs(vfs::Error::Denied(_) | vfs::Error::OutsideRoot { .. })
+                        | Error::Vfs(vfs::Error::Denied { .. } | vfs::Error::OutsideRoot { .. })
                 ),
                 "{item:?}: {error}"
             );

@@ -40,11 +40,17 @@ pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<
     // With mounts a refused write says so, and a plain "permission denied" has another cause.
     let has_mounts = level == Level::Full && cfg!(target_os = "linux");
     if any(&[READ_ONLY, SPECIAL_FILE_DENIED]) || (!has_mounts && any(&[DENIED, NOT_PERMITTED])) {
-        hints.push(format!(
-            "commands can write only the project and $TMPDIR, and not git's config or hooks \
-                 or agents' settings. If that is the cause, {}",
-            setting("write = [\"PATH\"]")
-        ));
+        let limit = "commands can write only the project and $TMPDIR, and not git's config or hooks or agents' settings";
+        let by_rule = policy
+            .edit_deny_list()
+            .map_or("", |_| ", nor what the agent's Edit rules deny");
+        hints.push(match policy.read_only {
+            true => "this turn is read-only, so commands can write only $TMPDIR".into(),
+            false => format!(
+                "{limit}{by_rule}. If that is the cause, {}",
+                setting("write = [\"PATH\"]")
+            ),
+        });
     }
     let sockets_refused = !has_mounts && any(&[NOT_PERMITTED]);
     if !policy.grants().network && (any(&[OFFLINE]) || sockets_refused) {

@@ -111,11 +111,16 @@ impl ProjectCommands {
         } else {
             Network::Loopback
         };
-        profile.write = vec![root.into(), self.cache.clone(), temp.into()];
+        profile.write = vec![self.cache.clone(), temp.into()];
+        profile.scratch.push(self.sockets.clone());
+        if policy.read_only {
+            profile.hide = access.hidden;
+            return profile;
+        }
+        profile.write.insert(0, root.into());
         profile.write.extend(grants.write.iter().cloned());
         let outside_git_dir = access.git_dir.clone().filter(|dir| !dir.starts_with(root));
         profile.write.extend(outside_git_dir);
-        profile.scratch.push(self.sockets.clone());
         profile.restrict(access);
         profile
     }

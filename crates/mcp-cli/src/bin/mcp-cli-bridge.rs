@@ -10,6 +10,7 @@ fn main() -> ExitCode {
         daemon_arg,
         read_only,
         tools,
+        claude_hook,
     } = BridgeArgs::parse();
     let options = mcp_bridge::Options {
         root,
@@ -18,7 +19,12 @@ fn main() -> ExitCode {
         read_only,
         tools,
     };
-    let Err(error) = mcp_bridge::run(options) else {
+    let result = if claude_hook {
+        mcp_bridge::run_hook()
+    } else {
+        mcp_bridge::run(options)
+    };
+    let Err(error) = result else {
         return ExitCode::SUCCESS;
     };
     eprintln!("error: {error}");

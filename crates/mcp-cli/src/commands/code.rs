@@ -39,6 +39,10 @@ pub(crate) fn run(project: &Project, Args { tool, format }: Args) -> Result<Exit
         "--format draws imports, so it goes with deps or rdeps"
     );
     let path = target.context("name a file or folder to draw, or . for the whole project")?;
+    let path =
+        vfs::RelPath::from_path(&project.folder()?.join(vfs::RelPath::parse(&path).as_path()))
+            .to_string()
+            .into();
     let imports = project
         .caller()?
         .call::<CodeDependencies>(&DependenciesParams {

@@ -26,11 +26,11 @@ pub(crate) struct Args {
 pub(crate) fn run(project: &Project, args: Args) -> anyhow::Result<ExitCode> {
     let mut tool = args.tool;
     tool.path = tool.path.or(args.last.map(Into::into));
-    let root = project.endpoint()?.root;
+    let folder = project.folder()?;
     // As for git, a word that names a file is a path.
     let names_file = |word: &str| {
         let file = word.split(['#', ':', '@']).next().unwrap_or_default();
-        !file.is_empty() && root.join(file).exists()
+        !file.is_empty() && folder.join(file).exists()
     };
     if let Some(second) = args.second {
         anyhow::ensure!(

@@ -1,10 +1,22 @@
 //! The real bridge, spoken to as an MCP client would.
 
+mod folders;
+mod instructions;
 mod lifetime;
+mod roots;
+mod rules;
 mod serving;
 mod worktrees;
 
-use testkit::{Bridge, Project, json, wait_until};
+use testkit::{Bridge, Project, ToolText, json, wait_until};
+
+fn run(bridge: &mut Bridge, cmd: &str) -> String {
+    bridge.tool("run", json!({"cmd": cmd})).ok()
+}
+
+fn create(bridge: &mut Bridge, path: &str, text: &str) -> ToolText {
+    bridge.tool("edit", json!({"path": path, "new": text}))
+}
 
 fn read(bridge: &mut Bridge, target: &str) -> String {
     bridge.tool("read", json!({"targets": [target]})).ok()

@@ -1,6 +1,6 @@
 //! Tool lists, concurrent calls, and the official SDK as a client.
 
-use testkit::{Bridge, Output, Project, Value, json, program, wait_until};
+use testkit::{Output, Project, Value, json, program, wait_until};
 
 use crate::{read, start_slow_call};
 
@@ -87,15 +87,6 @@ fn every_tool_set_has_plain_schemas_and_rpc_tools_answer_in_json() {
         serde_json::from_str::<Value>(reply["content"][0]["text"].as_str().unwrap()).unwrap()["content"],
         "alpha\n"
     );
-}
-
-#[test]
-fn a_bridge_in_a_project_ignores_the_clients_roots() {
-    let project = Project::with_files(&[("a.txt", "alpha\n")]);
-    let mut bridge = Bridge::spawn(&mut project.command(program("mcp-cli-bridge")));
-    bridge.initialize(json!({"roots": {}}));
-    read(&mut bridge, "a.txt");
-    assert_eq!(bridge.others, [] as [Value; 0]);
 }
 
 fn serve_the_python_sdk(mode: &str) {

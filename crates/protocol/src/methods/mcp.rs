@@ -45,8 +45,56 @@ pub struct ToolList {
 pub struct CallParams {
     pub name: String,
     pub arguments: Option<Map<String, Value>>,
+    /// Where the caller is, and which rules bind it. Without it, paths start at the root.
+    pub context: Option<CallContext>,
     #[serde(rename = "_meta")]
     pub meta: Option<Value>,
+}
+
+/// Every path here is absolute.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct CallContext {
+    /// The folder in the root where the tool's relative paths start.
+    pub folder: Option<String>,
+    /// The folder that the client was started in, which decides its settings files.
+    pub launch_folder: Option<String>,
+    /// Further folders that may be read and searched.
+    pub read_roots: Vec<String>,
+    /// Further Claude Code settings, each a file's path or its JSON.
+    pub settings: Vec<String>,
+    pub client: Option<Client>,
+    /// Tells apart the conversations and subagents that share a session.
+    pub agent: Option<String>,
+    /// Refuse edits, and run commands with the project read-only.
+    pub read_only: bool,
+    /// As for `session.open`.
+    pub full_paths: bool,
+    /// As for `session.open`.
+    pub full_ids: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Client {
+    ClaudeCode,
+    Gemini,
+    Opencode,
+    Zed,
+    Other,
+}
+
+impl Client {
+    /// Recognises a client by the name that it gives in MCP.
+    pub fn named(name: &str) -> Self {
+        match name.to_lowercase().as_str() {
+            "claude-code" => Self::ClaudeCode,
+            "gemini-cli-mcp-client" => Self::Gemini,
+            "opencode" => Self::Opencode,
+            "zed" => Self::Zed,
+            _ => Self::Other,
+        }
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -64,6 +112,8 @@ pub struct ToolReply {
 pub struct Details {
     /// How a command ended. Null while it runs.
     pub exit: Option<ExitStatus>,
+    /// The job that a command runs as.
+    pub job: Option<String>,
     /// The transaction that an edit or an undo made. Null if nothing changed.
     pub transaction: Option<String>,
     /// The transaction that an undo reversed.

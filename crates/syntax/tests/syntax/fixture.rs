@@ -38,8 +38,14 @@ impl Fixture {
     }
 
     pub fn deny(&mut self, path: &str) {
-        let policy = self.vfs.policy().clone().also_denying(&[path.into()]);
-        self.vfs = self.vfs.with_policy(policy.unwrap());
+        let rules = policy::ClaudeRules::parse(
+            policy::SettingsFile::named("/settings.json".into()),
+            vec![self.vfs.root().into()],
+            &format!(r#"{{"permissions": {{"deny": ["Read({path})"]}}}}"#),
+        );
+        self.vfs = self
+            .vfs
+            .with_policy(self.vfs.policy().clone().under_settings(&[rules]));
     }
 
     /// Waits until the file is old enough for its content hash to be remembered.

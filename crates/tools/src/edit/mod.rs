@@ -11,8 +11,8 @@ use protocol::tools::EditArguments;
 use workspace::{Change, Error, Request, Result};
 
 use self::guard::Guard;
-use crate::Memory;
 use crate::styled::Styled;
+use crate::{Memory, instructions};
 
 pub(crate) fn tool(
     request: &Request,
@@ -64,7 +64,10 @@ pub(crate) fn tool(
     };
     guard.follow(change, &outcome);
     let text = reply::render(request, &outcome, &guard.renumbered.borrow());
-    let mut reply = ToolReply::from(Styled::with_first_line(text));
+    let mut text = Styled::with_first_line(text);
+    let files = Vec::from_iter(outcome.files.iter().map(|file| file.location.path.clone()));
+    instructions::append(request, memory, &files, &files, &mut text);
+    let mut reply = ToolReply::from(text);
     reply.details.transaction = outcome.transaction.map(|id| request.show_id(id));
     reply.details.undid = outcome.undid.map(|id| request.show_id(id));
     Ok(reply)

@@ -19,6 +19,7 @@ pub(crate) fn tool(request: &Request, mut arguments: GitArguments) -> Result<Sty
     arguments.path.take_if(|it| it.is_empty());
     arguments.find.take_if(|it| it.is_empty());
     let op = arguments.op;
+    request.check_command_allowed(&["git".into(), format!("{op:?}").to_lowercase()])?;
     let means_staged = |rev: &mut String| {
         op == GitOp::Diff && matches!(rev.as_str(), "staged" | "--staged" | "--cached")
     };

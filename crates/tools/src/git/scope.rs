@@ -100,7 +100,7 @@ impl GitScope {
                 RelPath::within(request.root(), &request.resolve(folder)?.real),
                 glob,
             ),
-            None => (RelPath::default(), &text[..]),
+            None => (request.folder().clone(), &text[..]),
         };
         let glob = Glob::new(glob)?;
         // With the slash, a submodule's folder means the files in it.

@@ -12,6 +12,7 @@ use crate::read::split_glob;
 pub(super) struct GrepQuery {
     pub search: Query,
     file_type: Option<Types>,
+    has_path: bool,
     /// These say how the pattern was reinterpreted.
     pub notes: Vec<&'static str>,
 }
@@ -30,12 +31,7 @@ impl GrepQuery {
             ignore_case: arguments.ignore_case,
             word: arguments.word,
             multiline: arguments.multiline,
-            globs: arguments
-                .glob
-                .iter()
-                .filter(|it| !it.is_empty())
-                .cloned()
-                .collect(),
+            path: request.own_folder()?,
             ..Query::default()
         };
         let file_type = arguments
@@ -44,14 +40,29 @@ impl GrepQuery {
             .filter(|it| !it.is_empty())
             .map(file_type)
             .transpose()?;
-        let subject = match arguments.path.as_deref().filter(|it| !it.is_empty()) {
-            Some(path) => narrow(request, &mut search, path)?,
-            None => Subject::Files,
-        };
+        let globs = Vec::from_iter(arguments.glob.iter().filter(|it| !it.is_empty()));
+        let path = arguments.path.as_deref().filter(|it| !it.is_empty());
+        let only_excludes = globs.iter().all(|it| it.starts_with('!'));
+        let subject = path.map_or(Ok(Subject::Files), |path| {
+            narrow(request, &mut search, path, only_excludes)
+        })?;
+        // Outside the root, a glob starts at the folder that is searched.
+        let is_outside = search
+            .path
+            .as_ref()
+            .is_some_and(|it| !it.real.starts_with(request.root()));
+        search.globs.extend(globs.into_iter().map(|it| {
+            if is_outside {
+                it.clone()
+            } else {
+                request.rooted_glob(it)
+            }
+        }));
         Ok((
             Self {
                 search,
                 file_type,
+                has_path: path.is_some(),
                 notes: Vec::new(),
             },
             subject,
@@ -89,13 +100,6 @@ impl GrepQuery {
     /// Names the likeliest slip behind an empty answer, if a try shows that it was one.
     pub fn hint_for_no_hits(&self, request: &Request) -> Option<String> {
         let query = &self.search;
-        let scope = request.list(query.path.as_ref(), &query.globs).ok()?;
-        if !scope.files().any(|(path, _)| self.has_type(path)) {
-            return Some(
-                "No file is in scope: check path and glob. A glob with a slash starts at the root"
-                    .to_owned(),
-            );
-        }
         let hits_of = |other: Query| {
             let found = request.grep(&other).ok()?;
             let hits: u64 = found
@@ -106,6 +110,31 @@ impl GrepQuery {
                 .sum();
             (hits > 0).then(|| count(hits as usize, "hit"))
         };
+        if !self.has_path && !request.folder().is_root() {
+            let (elsewhere, top) = (
+                hits_of(Query {
+                    path: None,
+                    ..query.clone()
+                }),
+                request.show(&RelPath::default()),
+            );
+            if let Some(hits) = elsewhere {
+                return Some(format!(
+                    "That covers your folder. The rest of the project has {hits}; pass path={top}"
+                ));
+            }
+        }
+        let scope = request.list(query.path.as_ref(), &query.globs).ok()?;
+        if !scope.files().any(|(path, _)| self.has_type(path)) {
+            let start = if request.folder().is_root() {
+                "the root"
+            } else {
+                "your folder"
+            };
+            return Some(format!(
+                "No file is in scope: check path and glob. A glob with a slash starts at {start}"
+            ));
+        }
         if !query.fixed && query.pattern.contains(r"\|") {
             let hits = hits_of(Query {
                 pattern: query.pattern.replace(r"\|", "|"),
@@ -126,7 +155,12 @@ impl GrepQuery {
 }
 
 /// Reads `path` as a target, and narrows the query to it.
-fn narrow(request: &Request, query: &mut Query, path: &str) -> Result<Subject> {
+fn narrow(
+    request: &Request,
+    query: &mut Query,
+    path: &str,
+    only_excludes: bool,
+) -> Result<Subject> {
     match request.target(path)? {
         Target::Path {
             location,
@@ -149,10 +183,10 @@ fn narrow(request: &Request, query: &mut Query, path: &str) -> Result<Subject> {
                 lines.map(Part::Lines),
             ));
         }
-        Target::Glob(glob) if query.globs.iter().all(|other| other.starts_with('!')) => {
+        Target::Glob(glob) if only_excludes => {
             let (folder, glob) = split_glob(request, &glob)?;
             query.path = folder;
-            query.globs.insert(0, glob);
+            query.globs.push(glob);
         }
         _ => {
             return Err(Error::bad_params(format!(

@@ -1,8 +1,6 @@
 //! The targets that give a list of paths: globs and `changes:`.
 
-use std::path::Path;
-
-use vfs::Location;
+use vfs::{Location, RelPath};
 use workspace::text::count;
 use workspace::{Request, Result};
 
@@ -93,15 +91,17 @@ pub(crate) fn split_glob(request: &Request, glob: &str) -> Result<(Option<Locati
         .rsplit_once('/')
         .filter(|(folder, _)| !folder.is_empty())
     else {
-        return Ok((None, glob.to_owned()));
+        return Ok((request.own_folder()?, request.rooted_glob(glob)));
     };
     let location = request.locate(folder)?;
     let from_root = location
         .real
         .strip_prefix(request.root())
-        .unwrap_or(Path::new(""));
-    let relative = Path::new("/")
-        .join(from_root)
-        .join(&glob[folder.len() + 1..]);
-    Ok((Some(location), relative.to_string_lossy().into_owned()))
+        .map(RelPath::from_path)
+        .unwrap_or_default();
+    let rest = glob[folder.len()..].trim_start_matches('/');
+    Ok((
+        Some(location),
+        format!("/{}{rest}", from_root.with_slash().as_glob()),
+    ))
 }

@@ -12,6 +12,7 @@ mod section;
 
 use protocol::methods::mcp::{Content, ToolReply};
 use protocol::tools::ReadArguments;
+use workspace::text::line_count;
 use workspace::{Error, Request, Result};
 
 use self::callees::Callees;
@@ -19,7 +20,7 @@ pub(crate) use self::list::split_glob;
 use self::reader::Reader;
 use self::section::{Section, abridged};
 use crate::styled::Styled;
-use crate::{Memory, budget};
+use crate::{Memory, budget, instructions};
 
 const DEFAULT_TOKENS: usize = 8000;
 /// This holds a header, a notice and a line or two, besides the target's name in both.
@@ -79,7 +80,17 @@ pub(crate) fn render(
         &Vec::from_iter(plan.iter().map(|it| it.want - it.least)),
     );
     let (mut reply, mut pictures) = (Styled::default(), Vec::new());
+    let (mut files, mut shown_whole) = (Vec::new(), Vec::new());
     for (planned, extra) in plan.into_iter().zip(extra) {
+        for excerpt in planned.section.excerpts(reader) {
+            let (document, lines) = excerpt.span();
+            let path = document.location.as_ref().map(|it| it.path.clone());
+            let is_whole = lines == (1..=line_count(&document.text))
+                && planned.least + extra >= planned.want
+                && !arguments.fold;
+            shown_whole.extend(path.clone().filter(|_| is_whole));
+            files.extend(path);
+        }
         reply.end_line();
         reply.append(&planned.section.render(reader, planned.least + extra));
         if let Section::Binary(_, picture) = planned.section {
@@ -94,6 +105,7 @@ pub(crate) fn render(
             abridged(next)
         );
     }
+    instructions::append(request, memory, &files, &shown_whole, &mut reply);
     Ok((reply, pictures))
 }
 

@@ -69,9 +69,7 @@ impl Request<'_> {
             edit::Error::Missing(path) => self.nearest_paths(path),
             _ => None,
         };
-        if self.naming.full_paths {
-            error.show_in_full(self.root());
-        }
+        error.show_paths(&self.vfs);
         let mut error = Error::from(error);
         error
             .message

@@ -94,7 +94,7 @@ impl Request<'_> {
                     target::Part::Lines(lines) => Part::Lines(lines.first..=lines.last),
                     target::Part::Symbol(name) => Part::Symbol(name),
                 };
-                return Ok((location.path.to_string(), part));
+                return Ok((self.show(&location.path), part));
             }
             Ok(Target::Path {
                 location,
@@ -121,7 +121,7 @@ impl Request<'_> {
                         "{text} is no part of {file}; write {file}:10-40 or {file}#symbol"
                     ));
                 }
-                Err(denied @ vfs::Error::Denied(_)) => return Err(denied.into()),
+                Err(denied @ vfs::Error::Denied { .. }) => return Err(denied.into()),
                 _ => {}
             }
         }

@@ -23,7 +23,9 @@ impl Request<'_> {
     pub fn existing(&self, location: Location) -> Result<Location> {
         match location.real.symlink_metadata() {
             Ok(_) => Ok(location),
-            Err(source) => Err(self.explain(&location, vfs::Error::io(&location.path, source))),
+            Err(source) => {
+                Err(self.explain(&location, vfs::Error::io(self.show(&location.path), source)))
+            }
         }
     }
 
@@ -37,6 +39,18 @@ impl Request<'_> {
     /// Reads a file that an engine listed, and that may have gone since.
     pub fn read_listed(&self, path: &RelPath) -> Result<Vec<u8>> {
         Ok(self.vfs.read(&self.resolve_listed(path)?)?.bytes)
+    }
+
+    /// Returns the caller's folder as a place to search, unless that is the whole root.
+    pub fn own_folder(&self) -> Result<Option<Location>> {
+        (!self.folder().is_root())
+            .then(|| self.resolve_listed(self.folder()))
+            .transpose()
+    }
+
+    /// Turns a caller's glob into one that starts at the root, as those of [`Self::list`] do.
+    pub fn rooted_glob(&self, glob: &str) -> String {
+        self.vfs.rooted_glob(glob)
     }
 
     /// Lists the files at or under `path`, or else in the whole root, that pass `globs`.

@@ -20,7 +20,7 @@ pub enum JobNote {
     ExitLost(String),
     /// The command left processes in the background, and they were ended.
     EndedLeftovers,
-    /// The command failed in this folder, where the paths in its output may start.
+    /// The command failed in this folder, which is not the caller's, and where the paths in its output may start.
     RanIn(RelPath),
     ChangesUnknown,
     ProtectedChanged(Vec<RelPath>),
@@ -75,11 +75,8 @@ impl Request<'_> {
             exit.err().cloned().map(JobNote::ExitLost),
             exit.is_ok_and(|it| it.left_processes)
                 .then_some(JobNote::EndedLeftovers),
-            effects
-                .cwd
-                .clone()
-                .filter(|_| shows_failure)
-                .map(JobNote::RanIn),
+            (shows_failure && effects.cwd != *self.folder())
+                .then(|| JobNote::RanIn(effects.cwd.clone())),
             effects.changed.is_none().then_some(JobNote::ChangesUnknown),
             (!touched.is_empty()).then_some(JobNote::ProtectedChanged(touched)),
         ];

@@ -32,7 +32,7 @@ impl Request<'_> {
         input: Option<&[u8]>,
     ) -> Result<Outcome> {
         let caller = registry::CallContext {
-            policy: self.policy(),
+            policy: &self.command_policy()?,
             cancel: self.cancel,
             timeout: self.config.registry.timeout,
             sandbox: &self.sandbox(),

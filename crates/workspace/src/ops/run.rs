@@ -1,11 +1,13 @@
 //! Starts jobs, waits for them and ends them.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use exec::{Command, ProtectedSnapshot};
+use exec::{Command, Level, ProtectedSnapshot};
+use policy::Policy;
 use protocol::methods::run::RunParams;
 use vfs::RelPath;
 
@@ -37,9 +39,14 @@ impl Request<'_> {
         let wait = params.wait;
         seconds("wait", wait)?;
         let folder = self.working_folder(params.cwd.as_deref())?;
-        let cwd = Some(RelPath::within(self.root(), &folder)).filter(|cwd| !cwd.is_root());
+        let cwd = RelPath::within(self.root(), &folder);
         let (command, sandbox) = (self.command(params, folder)?, self.sandbox());
-        let snapshot = ProtectedSnapshot::before(&command, sandbox.check()?.level);
+        let level = sandbox.check()?.level;
+        if level == Level::Unconfined && self.policy().read_only {
+            let message = "this turn is read-only, and without a sandbox a command could write. Nothing was run";
+            return Err(Error::new(Kind::Denied, message));
+        }
+        let snapshot = ProtectedSnapshot::before(&command, level);
         let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
         let side_effects = move || {
             // A panic here would leave the job running for ever.
@@ -122,6 +129,7 @@ impl Request<'_> {
             (Some(_), Some(_)) => return Err(Error::bad_params("give cmd or argv, not both")),
             _ => return Err(Error::bad_params("there is no command: give cmd")),
         };
+        self.check_command_allowed(&argv)?;
         let extra = params.env.unwrap_or_default();
         let mut texts = argv.iter().chain(extra.keys()).chain(extra.values());
         if texts.any(|text| text.contains('\0')) {
@@ -141,7 +149,7 @@ impl Request<'_> {
         let command = self
             .workspace
             .commands
-            .command(self.policy(), &argv[0])?
+            .command(&self.command_policy()?, &argv[0])?
             .args(&argv[1..]);
         Ok(command
             .env("PWD", &cwd)
@@ -150,9 +158,41 @@ impl Request<'_> {
             .timeout(timeout))
     }
 
+    /// Returns the policy with the paths that Claude Code's rules keep a process from changing now.
+    pub(crate) fn command_policy(&self) -> Result<Policy> {
+        let mut policy = self.policy().clone();
+        let mut paths = BTreeSet::new();
+        // A `Read(…)` rule stops writes too.
+        for list in policy
+            .edit_deny_list()
+            .into_iter()
+            .chain([policy.deny_list()])
+            .filter(|it| it.has_claude_rules())
+        {
+            let files = if self.vfs.is_too_broad() {
+                Vec::new()
+            } else {
+                self.vfs.files_matching(list)?
+            };
+            let by_rule = files
+                .iter()
+                .map(RelPath::as_path)
+                .filter(|it| list.rule_for(it).is_some());
+            paths.extend(by_rule.map(|it| self.root().iter().chain(list.topmost(it)).collect()));
+            paths.extend(
+                list.literals()
+                    .into_iter()
+                    .filter(|it| list.denies(it))
+                    .cloned(),
+            );
+        }
+        policy.edit_denied_paths = paths.into_iter().collect();
+        Ok(policy)
+    }
+
     fn working_folder(&self, cwd: Option<&str>) -> Result<PathBuf> {
         let Some(cwd) = cwd.filter(|cwd| !cwd.is_empty()) else {
-            return Ok(self.root().to_owned());
+            return Ok(self.root().iter().chain(self.folder().as_path()).collect());
         };
         match self.locate(cwd) {
             Err(error) if error.kind != Kind::OutsideRoot => Err(error),

@@ -28,23 +28,29 @@ impl Request<'_> {
             .server_search_path
             .lock()
             .clone_from(&search_path);
+        let setup = self.server_setup(search_path)?;
+        let is_read_only = self.caller.read_only || self.policy().read_only;
+        let servers = match is_read_only && setup.specs.iter().any(|spec| spec.writes_project) {
+            true => &self.workspace.read_only_servers,
+            false => &self.workspace.servers,
+        };
         let launch = |spec: &Spec, program: &Path| {
             let mut command = self
                 .workspace
                 .commands
                 .command(self.policy(), program)?
                 .args(&spec.command[1..]);
-            if !spec.writes_project {
+            if is_read_only || !spec.writes_project {
                 command = command.without_writes_to(self.root());
             }
             self.sandbox().spawn(command.piped())
         };
         let call = lsp::Call {
             vfs: &self.vfs,
-            setup: &self.server_setup(search_path)?,
+            setup: &setup,
             launch: &launch,
             cancel: self.cancel,
         };
-        Ok(work(&self.workspace.servers, &call))
+        Ok(work(servers, &call))
     }
 }

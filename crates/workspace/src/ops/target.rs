@@ -100,7 +100,7 @@ pub fn parse_target(vfs: &Vfs, text: &str) -> Result<Target> {
                 });
             }
             (Ok(location), Some(Err(error))) if exists(&location) => return Err(error),
-            (Err(error @ vfs::Error::Denied(_)), Some(_)) => return Err(error.into()),
+            (Err(error @ vfs::Error::Denied { .. }), Some(_)) => return Err(error.into()),
             _ => {}
         }
     }
@@ -129,7 +129,15 @@ pub fn parse_target(vfs: &Vfs, text: &str) -> Result<Target> {
         .iter()
         .filter(|(path, _)| !path.ends_with('/') && !path.contains('*'));
     match named_file
-        .filter_map(|(path, suffix)| Some((path, parse_suffix(&vfs.root().join(path), suffix)?)))
+        .filter_map(|(path, suffix)| {
+            Some((
+                path,
+                parse_suffix(
+                    &vfs.root().join(vfs.naming().folder.as_path()).join(path),
+                    suffix,
+                )?,
+            ))
+        })
         .next()
     {
         Some((path, suffix)) => suffix.and_then(|(rev, part)| {
