@@ -1,6 +1,5 @@
 //! The files whose content no answer may hold.
 
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::path_rules::PathRules;
+use crate::secret_files::is_denied_by_default;
 use crate::{Environment, Rules, fold, follow_links};
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -68,7 +68,7 @@ impl DenyList {
         let matches = |set: &GlobSet| !set.is_empty() && set.is_match(path);
         let is_listed = match &self.configured {
             Some((deny, allow)) => {
-                (is_secret_name(path) || matches(deny) || by_rule()) && !matches(allow)
+                (is_denied_by_default(path) || matches(deny) || by_rule()) && !matches(allow)
             }
             None => by_rule(),
         };
@@ -135,14 +135,6 @@ impl DenyList {
     /// Identifies this list. One that was made later has a higher number.
     pub fn serial(&self) -> u64 {
         self.serial
-    }
-}
-
-fn is_secret_name(path: &Path) -> bool {
-    match path.file_name().unwrap_or_default().as_bytes() {
-        b".env" | b"id_rsa" | b"id_ecdsa" | b"id_ed25519" => true,
-        b".env.example" | b".env.sample" | b".env.template" => false,
-        name => name.starts_with(b".env."),
     }
 }
 

@@ -15,6 +15,7 @@ mod policy;
 mod prompts;
 mod protected;
 mod rules;
+mod secret_files;
 
 pub use claude::{ClaudeRules, SettingsFile, wildcard_match};
 pub use deny::{BadPattern, DenyList};
@@ -23,3 +24,4 @@ pub use links::follow_links;
 pub use policy::{CommandAccess, Policy};
 pub use protected::EditProtection;
 pub use rules::{Grants, Rules, SandboxMode, SandboxOptions};
+pub use secret_files::{holds_secrets, is_needed_by_programs};
