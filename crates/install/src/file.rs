@@ -6,7 +6,6 @@ use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
-use crate::document::line_at;
 
 /// Linux follows this many links too.
 const MAX_LINKS: usize = 40;
@@ -26,6 +25,15 @@ pub(crate) fn read(path: &Path) -> Result<Option<String>, Error> {
             line: line_at(error.as_bytes(), error.utf8_error().valid_up_to()),
             reason: "this is not UTF-8, the encoding that agents read".into(),
         })
+}
+
+/// Returns the line, from 1, that holds the byte at `offset`.
+pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
+    text.iter()
+        .take(offset)
+        .filter(|byte| **byte == b'\n')
+        .count()
+        + 1
 }
 
 pub(crate) fn check_writable(path: &Path) -> Result<(), Error> {

@@ -8,20 +8,24 @@
 //!   and modes stay, and a file that does not parse is never written.
 //! - Every change is recorded with the value that it replaced, so it can be
 //!   taken back, unless the user has since changed that setting again.
+//! - No setting lifts a denial that the user wrote.
 
 mod agents;
 mod change;
 mod document;
 mod error;
 mod file;
+mod hook;
+mod installed;
 mod machine;
 mod plan;
 mod receipt;
 mod registration;
 mod setting;
 mod store;
+mod tool_rules;
 
-pub use agents::{AGENTS, Agent, Options, Scope};
+pub use agents::{AGENTS, Agent, Mode, Options, Scope};
 pub use change::Change;
 pub use error::Error;
 pub use machine::Machine;

@@ -13,6 +13,8 @@ pub struct Machine {
     pub state: PathBuf,
     /// The root that [`crate::Scope::Project`] refers to.
     pub project: PathBuf,
+    /// The folder of the project in which the user would start an agent.
+    pub working_folder: PathBuf,
     /// The bridge that belongs to this `mcp-cli`.
     pub bridge: PathBuf,
     /// The folders of `$PATH`.
@@ -33,6 +35,10 @@ impl Machine {
             home: variable("HOME").ok_or(Error::NoHome)?,
             state: state.to_owned(),
             project: project.to_owned(),
+            working_folder: env::current_dir()
+                .ok()
+                .filter(|it| it.starts_with(project))
+                .unwrap_or_else(|| project.to_owned()),
             bridge: program.with_file_name(BRIDGE),
             path: env::split_paths(&path)
                 .filter(|dir| dir.is_absolute())
@@ -44,6 +50,10 @@ impl Machine {
     /// Returns the folder that `variable` names, else `default` in the home folder.
     pub(crate) fn folder(&self, variable: &str, default: &str) -> PathBuf {
         (self.variable)(variable).unwrap_or_else(|| self.home.join(default))
+    }
+
+    pub(crate) fn xdg_config(&self) -> PathBuf {
+        self.folder("XDG_CONFIG_HOME", ".config")
     }
 
     /// Finds the file that `program`, a bare name or an absolute path, would start.

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::agents::{ConfigFile, Request};
+use crate::agents::Request;
 use crate::document::{self, Document};
+use crate::installed::{self, InstalledFile};
 use crate::receipt::Receipt;
-use crate::registration::any_request;
 use crate::setting::Setting;
 use crate::store::Store;
 use crate::{Agent, Change, Error, Machine, Options, Scope, change, file};
@@ -17,6 +17,9 @@ pub struct Plan {
     pub files: Vec<FileEdit>,
     /// What the installed settings permit, in sentences.
     pub permits: Vec<String>,
+    /// The user's rules that do not fully bind our tools, a sentence for each.
+    pub unenforced: Vec<String>,
+    goal: Goal,
     agent: &'static Agent,
     store: Store,
 }
@@ -25,6 +28,8 @@ pub struct FileEdit {
     pub path: PathBuf,
     /// This is empty if the file is already as it should be.
     pub changes: Vec<Change>,
+    /// Settings that stay although an install may have written them, because no receipt says so.
+    pub left: Vec<String>,
     /// Where [`Plan::commit`] saved the old text.
     pub backup: Option<PathBuf>,
     /// Each holds the text and the receipt, either of which may be absent.
@@ -46,14 +51,25 @@ impl Plan {
         options: Options,
     ) -> Result<Self, Error> {
         let command = &machine.command(options.scope == Scope::Project)?;
+        let files = installed::read(machine, agent, options.scope)?;
+        let rules = installed::user_rules(machine, agent, options.scope, &files)?;
         let request = Request {
             servers: agent.servers,
             command,
             options,
+            rules,
+        };
+        let plan_file = |file: InstalledFile| {
+            let wanted = (file.config.settings)(&request);
+            FileEdit::plan(file, agent, &wanted, Goal::Install)
         };
         Ok(Self {
+            files: files.into_iter().map(plan_file).collect::<Result<_, _>>()?,
             permits: agent.permits(&request),
-            ..Self::new(machine, agent, &request, Goal::Install)?
+            unenforced: (agent.unenforced)(machine),
+            goal: Goal::Install,
+            agent,
+            store: Store::of(machine),
         })
     }
 
@@ -62,32 +78,15 @@ impl Plan {
         agent: &'static Agent,
         scope: Scope,
     ) -> Result<Self, Error> {
-        Self::new(machine, agent, &any_request(agent, scope), Goal::Uninstall)
-    }
-
-    fn new(
-        machine: &Machine,
-        agent: &'static Agent,
-        request: &Request,
-        goal: Goal,
-    ) -> Result<Self, Error> {
-        let store = Store::of(machine);
-        let plan_file = |config: &ConfigFile| {
-            let path = config
-                .path(machine, request.options.scope)
-                .ok_or(Error::NoProjectScope { agent: agent.title })?;
-            FileEdit::plan(store.receipt(&path)?, path, config, request, goal)
-        };
-        let files = agent
-            .files
-            .iter()
-            .map(plan_file)
-            .collect::<Result<_, _>>()?;
+        let files = installed::read(machine, agent, scope)?.into_iter();
+        let plan_file = |file| FileEdit::plan(file, agent, &[], Goal::Uninstall);
         Ok(Self {
-            files,
+            files: files.map(plan_file).collect::<Result<_, _>>()?,
             permits: Vec::new(),
+            unenforced: Vec::new(),
+            goal: Goal::Uninstall,
             agent,
-            store,
+            store: Store::of(machine),
         })
     }
 
@@ -105,85 +104,79 @@ impl Plan {
         for edit in self.files.iter().filter(|edit| edit.old.0 != edit.new.0) {
             file::check_writable(&edit.path)?;
         }
-        self.files
-            .iter_mut()
-            .filter(|edit| edit.old != edit.new)
-            .try_for_each(|edit| edit.commit(self.agent, &self.store))
+        let mut edits = self.files.iter_mut().filter(|edit| edit.old != edit.new);
+        let commit = |edit: &mut FileEdit| edit.commit(self.agent, &self.store);
+        match self.goal {
+            Goal::Install => edits.try_for_each(commit),
+            // A later file may lie in a folder that was made for an earlier one.
+            Goal::Uninstall => edits.rev().try_for_each(commit),
+        }
     }
 }
 
 impl FileEdit {
     fn plan(
-        old_receipt: Option<Receipt>,
-        path: PathBuf,
-        config: &ConfigFile,
-        request: &Request,
+        file: InstalledFile,
+        agent: &Agent,
+        wanted: &[Setting],
         goal: Goal,
     ) -> Result<Self, Error> {
-        let old_text = file::read(&path)?;
+        let InstalledFile {
+            path,
+            text: old_text,
+            mut document,
+            stored: old_receipt,
+            mut receipt,
+            possible,
+            ..
+        } = file;
         let original = old_text.as_deref().unwrap_or_default();
-        let mut document = document::parse(&path, original)?;
-
-        let mut receipt = old_receipt
-            .clone()
-            .filter(|_| old_text.is_some())
-            .unwrap_or_default();
-        if old_text.is_none() {
-            receipt.created_file = !path.is_symlink();
-            receipt.created_folder = path.parent().is_some_and(|folder| !folder.exists());
-        }
-        // With no receipt, as when dotfiles came from another machine, settings that look like ours count as ours.
-        if old_receipt.is_none() {
-            config
-                .preference_in(request, &*document)
-                .into_iter()
-                .for_each(|setting| receipt.adopt(setting));
-        }
-        let every_setting = every_setting(config, request);
-        if old_receipt.is_none() || goal == Goal::Uninstall {
-            let ours = every_setting
-                .iter()
-                .filter(|setting| setting.names_server() && setting.holds(&*document));
-            ours.for_each(|setting| receipt.adopt(setting.clone()));
-        }
-
-        let wanted = match goal {
-            Goal::Install => (config.settings)(request),
-            Goal::Uninstall => Vec::new(),
-        };
         let wrong_type = |(key, expected)| Error::Shape {
             path: path.clone(),
             key,
             expected,
         };
         if goal == Goal::Uninstall {
-            document.remove(&request.entry_key());
+            document.remove(&agent.entry_key());
         }
         receipt
-            .reconcile(&mut *document, &wanted)
+            .reconcile(&mut *document, wanted)
             .map_err(wrong_type)?;
 
         let mut text = document::render(&*document, original);
         // Adding a key can unfold a one-line table, which only the original text folds again.
         if goal == Goal::Uninstall
             && let Some(Ok(Some(first))) = receipt.original_of(original).map(file::read)
-            && changes(&path, &first, &text, &every_setting)?.is_empty()
+            && changes(&path, &first, &text, &possible)?.is_empty()
         {
             text = first;
         }
 
         // Parsing the result proves that it is still a file that the agent can read.
-        let changes = changes(&path, original, &text, &every_setting)?;
+        let changes = changes(&path, original, &text, &possible)?;
         let is_blank = text.chars().all(|c| c.is_whitespace() || "{}".contains(c));
         let new_text = match () {
             () if changes.is_empty() => old_text.clone(),
             () if is_blank && receipt.created_file && !path.is_symlink() => None,
             () => Some(text),
         };
+        let is_in_doubt = |it: &&Setting| {
+            receipt.is_partial
+                && !it.is_plainly_ours()
+                && !wanted.contains(it)
+                && it.holds(&*document)
+        };
+        let left: BTreeSet<_> = possible
+            .iter()
+            .filter(is_in_doubt)
+            .map(Setting::to_string)
+            .collect();
+        let left = Vec::from_iter(left);
         let new = (new_text, (goal == Goal::Install).then_some(receipt));
         Ok(Self {
             path,
             changes,
+            left,
             backup: None,
             old: (old_text, old_receipt),
             new,
@@ -231,14 +224,6 @@ fn delete(path: &Path, receipt: Option<&Receipt>) -> Result<(), Error> {
         let _ = path.parent().map(fs::remove_dir);
     }
     Ok(())
-}
-
-/// Lists what an install with any flags would write to this file.
-fn every_setting(config: &ConfigFile, request: &Request) -> Vec<Setting> {
-    [(false, false), (false, true), (true, false)]
-        .into_iter()
-        .flat_map(|(prefer_mcp, read_only)| config.variant(request, prefer_mcp, read_only))
-        .collect()
 }
 
 fn changes(path: &Path, old: &str, new: &str, settings: &[Setting]) -> Result<Vec<Change>, Error> {

@@ -8,12 +8,16 @@ use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::document::{self, Document};
+use crate::hook;
 use crate::setting::{Setting, Want};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Receipt {
     pub created_file: bool,
     pub created_folder: bool,
+    /// Whether the agent was already registered when this record began, so that it may lack settings.
+    #[serde(default)]
+    pub is_partial: bool,
     /// Tables and lists that were made to hold the settings. They go once empty.
     created_keys: Vec<Vec<String>>,
     applied: Vec<Applied>,
@@ -42,18 +46,28 @@ impl Receipt {
         self.original = backup.map(|backup| (backup.to_owned(), xxh3_64(written.as_bytes())));
     }
 
+    pub fn records(&self, setting: &Setting) -> bool {
+        self.applied
+            .iter()
+            .any(|applied| applied.setting == *setting)
+    }
+
     /// Takes `setting`, which the file already holds, as one that an install wrote.
     pub fn adopt(&mut self, setting: Setting) {
-        if self
-            .applied
-            .iter()
-            .all(|applied| applied.setting != setting)
-        {
+        if !self.records(&setting) {
             self.applied.push(Applied {
                 setting,
                 previous: None,
             });
         }
+    }
+
+    /// Takes back every recorded change.
+    pub fn revert(&self, document: &mut dyn Document) {
+        self.applied
+            .iter()
+            .rev()
+            .for_each(|applied| applied.revert(document));
     }
 
     /// Makes `document` hold `wanted`, and nothing else that an install wrote.
@@ -131,7 +145,7 @@ impl Receipt {
                 document.set(key, value);
                 previous
             }
-            Want::Item(item) => {
+            Want::Item(_) | Want::Hook(_) => {
                 match previous {
                     Some(Value::Array(_)) => {}
                     Some(_) => return Err((key.join("."), "a list")),
@@ -140,7 +154,7 @@ impl Receipt {
                         self.created_keys.push(key.to_vec());
                     }
                 }
-                document.push(key, item);
+                document.push(key, &setting.written());
                 None
             }
         };
@@ -173,6 +187,7 @@ impl Applied {
         match (&self.setting.want, &self.previous) {
             _ if !self.setting.holds(document) => {}
             (Want::Item(item), _) => document.remove_item(key, item),
+            (Want::Hook(command), _) => hook::remove(document, key, command),
             (_, Some(previous)) => document.set(key, previous),
             (_, None) => document.remove(key),
         }

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use serde_json::Value;
-
 use crate::agents::Request;
-use crate::{AGENTS, Agent, Error, Machine, Options, Scope, document, file};
+use crate::document::{self, strings};
+use crate::installed::{self, InstalledFile};
+use crate::setting::{Setting, Want};
+use crate::{AGENTS, Agent, Error, Machine, Mode, Options, Scope, hook};
 
 #[derive(Debug)]
 pub struct Registration {
@@ -16,6 +17,8 @@ pub struct Registration {
     pub state: State,
     /// What keeps a registration from working, and the fix, in a sentence or two.
     pub problem: Option<String>,
+    /// What works worse than it could, and the fix, in a sentence or two each.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -24,7 +27,7 @@ pub enum State {
     /// `command` is the program and its arguments, as the agent will start them.
     Registered {
         command: Vec<String>,
-        prefer_mcp: bool,
+        mode: Mode,
         read_only: bool,
     },
     Unreadable,
@@ -39,18 +42,24 @@ pub fn registrations(machine: &Machine) -> Vec<Registration> {
             let Some(path) = agent.files[0].path(machine, scope) else {
                 continue;
             };
-            let (state, problem) = inspect(machine, agent, scope)
-                .unwrap_or_else(|error| (State::Unreadable, Some(error.to_string())));
+            let mut each = Registration {
+                agent,
+                scope,
+                path,
+                state: State::Absent,
+                problem: None,
+                warnings: Vec::new(),
+            };
+            if let Err(error) = each.inspect(machine) {
+                (each.state, each.problem) = (State::Unreadable, Some(error.to_string()));
+            }
+            // Both scopes are bound by the same rules, which are listed once.
+            each.warnings
+                .retain(|it| found.iter().all(|other| !other.warnings.contains(it)));
             let is_news =
-                state != State::Absent || (scope == Scope::User && agent.is_present(machine));
-            if is_news && found.iter().all(|other| other.path != path) {
-                found.push(Registration {
-                    agent,
-                    scope,
-                    path,
-                    state,
-                    problem,
-                });
+                each.state != State::Absent || (scope == Scope::User && agent.is_present(machine));
+            if is_news && found.iter().all(|other| other.path != each.path) {
+                found.push(each);
             }
         }
     }
@@ -64,87 +73,123 @@ pub fn registrations(machine: &Machine) -> Vec<Registration> {
     found
 }
 
-/// Makes a request for recognising what an install wrote, whatever its command and flags were.
-pub(crate) fn any_request(agent: &Agent, scope: Scope) -> Request<'_> {
-    Request {
-        servers: agent.servers,
-        command: "",
-        options: Options {
-            scope,
-            ..Options::default()
-        },
-    }
-}
-
-fn inspect(
-    machine: &Machine,
-    agent: &Agent,
-    scope: Scope,
-) -> Result<(State, Option<String>), Error> {
-    let request = any_request(agent, scope);
-    let mut entry = None;
-    let mut prefer_mcp = false;
-    for config in agent.files {
-        let Some(path) = config.path(machine, scope) else {
-            continue;
+impl Registration {
+    fn inspect(&mut self, machine: &Machine) -> Result<(), Error> {
+        let (agent, scope) = (self.agent, self.scope);
+        let Some(entry) = document::load(&self.path)?.get(&agent.entry_key()) else {
+            return Ok(());
         };
-        let document = document::parse(&path, &file::read(&path)?.unwrap_or_default())?;
-        entry = entry.or_else(|| document.get(&request.entry_key()));
-        if entry.is_none() {
-            break;
+        let files = installed::read(machine, agent, scope)?;
+        let command = [strings(&entry["command"]), strings(&entry["args"])].concat();
+        let read_only = command.iter().any(|argument| argument == "--read-only");
+        let mode = mode_of(agent, scope, &files);
+        let flags = [
+            (scope == Scope::Project).then_some("--scope project"),
+            mode.flag(),
+            read_only.then_some("--read-only"),
+        ];
+        let flags: String = flags
+            .into_iter()
+            .flatten()
+            .map(|flag| format!(" {flag}"))
+            .collect();
+        let fix = format!("Run: mcp-cli install --target {}{flags}", agent.id);
+
+        let in_force = (agent.tool_rules)(machine, scope, &document::load)?;
+        let lifted =
+            installed::user_rules(machine, agent, scope, &files)?.denials_lifted_by(&in_force);
+        let program = command.first().map_or("", String::as_str);
+        self.problem = match machine.find(program) {
+            _ if entry["enabled"] == false || entry["disabled"] == true => Some(format!(
+                "The server is turned off. Turn it on in {}.",
+                agent.title
+            )),
+            _ if !lifted.is_empty() => Some(format!(
+                "A setting that install wrote overrides your denial of {}. {fix}",
+                lifted.join(", ")
+            )),
+            None => Some(format!(
+                "It starts {program:?}, which does not exist. {fix}"
+            )),
+            Some(found) if !machine.is_our_bridge(&found) => Some(format!(
+                "It starts {}, not {}. {fix}",
+                found.display(),
+                machine.bridge.display()
+            )),
+            Some(_) => None,
+        };
+        if self.problem.is_none() {
+            self.warnings.extend(hook_warning(machine, &files, &fix));
         }
-        prefer_mcp |= !config.preference_in(&request, &*document).is_empty();
-    }
-    let Some(entry) = entry else {
-        return Ok((State::Absent, None));
-    };
-
-    let command: Vec<String> = ["command", "args"]
-        .into_iter()
-        .flat_map(|field| strings(&entry[field]))
-        .collect();
-    let read_only = command.iter().any(|argument| argument == "--read-only");
-    let flags = [
-        (scope == Scope::Project, " --scope project"),
-        (prefer_mcp, " --prefer-mcp"),
-        (read_only, " --read-only"),
-    ];
-    let flags: String = flags
-        .into_iter()
-        .filter_map(|(is_set, flag)| is_set.then_some(flag))
-        .collect();
-    let fix = format!("Run: mcp-cli install --target {}{flags}", agent.id);
-
-    let program = command.first().map_or("", String::as_str);
-    let problem = match machine.find(program) {
-        _ if entry["enabled"] == false || entry["disabled"] == true => Some(format!(
-            "The server is turned off. Turn it on in {}.",
-            agent.title
-        )),
-        None => Some(format!(
-            "It starts {program:?}, which does not exist. {fix}"
-        )),
-        Some(found) if !machine.is_our_bridge(&found) => Some(format!(
-            "It starts {}, not {}. {fix}",
-            found.display(),
-            machine.bridge.display()
-        )),
-        Some(_) => None,
-    };
-    Ok((
-        State::Registered {
+        self.warnings.extend((agent.unenforced)(machine));
+        self.state = State::Registered {
             command,
-            prefer_mcp,
+            mode,
             read_only,
-        },
-        problem,
-    ))
+        };
+        Ok(())
+    }
 }
 
-fn strings(value: &Value) -> Vec<String> {
-    match value {
-        Value::String(text) => vec![text.clone()],
-        Value::Array(items) => items.iter().flat_map(strings).collect(),
-        _ => Vec::new(),
+/// Tells from the settings in `files` which mode was installed.
+fn mode_of(agent: &Agent, scope: Scope, files: &[InstalledFile]) -> Mode {
+    let added = |file: &InstalledFile, before, mode| {
+        let [earlier, mut later] = [before, mode].map(|mode| {
+            let options = Options {
+                scope,
+                mode,
+                read_only: true,
+            };
+            (file.config.settings)(&Request::widest(agent.servers, options))
+        });
+        later.retain(|setting| !earlier.contains(setting));
+        later
+    };
+    // An earlier release may have added fewer settings, so one is enough.
+    let prefers = |file: &InstalledFile| {
+        let is_ours = |it: &Setting| file.receipt.records(it) && it.holds(&*file.document);
+        added(file, Mode::Plain, Mode::PreferMcp)
+            .iter()
+            .any(is_ours)
+    };
+    let has_only_ours = |file: &InstalledFile| {
+        added(file, Mode::PreferMcp, Mode::OnlyMcp)
+            .iter()
+            .all(|it| it.holds(&*file.document))
+    };
+    match (files.iter().any(prefers), files.iter().all(has_only_ours)) {
+        (false, _) => Mode::Plain,
+        (true, false) => Mode::PreferMcp,
+        (true, true) => Mode::OnlyMcp,
     }
+}
+
+/// Says why the hook will not run, for an agent that should have one.
+fn hook_warning(machine: &Machine, files: &[InstalledFile], fix: &str) -> Option<String> {
+    const EFFECT: &str = "so a subagent in its own worktree acts on its parent's files";
+    let is_hook = |setting: &Setting| matches!(setting.want, Want::Hook(_));
+    let file = files
+        .iter()
+        .find(|file| file.possible.iter().any(is_hook))?;
+    // A hook in either scope serves a server in either.
+    let paths = [Scope::User, Scope::Project]
+        .into_iter()
+        .filter_map(|scope| file.config.path(machine, scope));
+    let mut is_set_up = false;
+    for (path, document) in
+        paths.filter_map(|path| Some((path.clone(), document::load(&path).ok()?)))
+    {
+        if document::value_at(&*document, "disableAllHooks") == true {
+            return Some(format!(
+                "Hooks are off, {EFFECT}. Remove disableAllHooks from {}.",
+                path.display()
+            ));
+        }
+        let mut bridges = hook::commands(&*document)
+            .into_iter()
+            .filter_map(|it| machine.find(&hook::bridge_of(&it)?));
+        is_set_up |= bridges.any(|bridge| machine.is_our_bridge(&bridge));
+    }
+    (!is_set_up)
+        .then(|| format!("The PreToolUse hook for this mcp-cli is missing, {EFFECT}. {fix}"))
 }

@@ -4,20 +4,29 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 
-use mcp_cli_install::{AGENTS, Agent, Error, Machine, Options, Plan, Scope, State, registrations};
+use mcp_cli_install::{
+    AGENTS, Agent, Error, Machine, Mode, Options, Plan, Registration, Scope, State, registrations,
+};
 use serde_json::{Value, json};
 
 const CODEX: &str = ".codex/config.toml";
 const CLAUDE: &str = ".claude.json";
 const PERMISSIONS: &str = ".claude/settings.json";
+const OPENCODE: &str = ".config/opencode/opencode.json";
+const GEMINI: &str = ".gemini/settings.json";
+const POLICY: &str = ".gemini/policies/mcp-cli.toml";
 
 const PLAIN: Options = Options {
     scope: Scope::User,
-    prefer_mcp: false,
+    mode: Mode::Plain,
     read_only: false,
 };
 const PREFER: Options = Options {
-    prefer_mcp: true,
+    mode: Mode::PreferMcp,
+    ..PLAIN
+};
+const ONLY: Options = Options {
+    mode: Mode::OnlyMcp,
     ..PLAIN
 };
 const READ_ONLY: Options = Options {
@@ -50,6 +59,7 @@ impl Home {
         let machine = Machine {
             home,
             state: folder.path().join("state"),
+            working_folder: project.clone(),
             project,
             bridge,
             path: Vec::new(),
@@ -100,11 +110,24 @@ impl Home {
             .to_string()
     }
 
-    fn uninstall(&self, id: &str, scope: Scope) {
-        Plan::uninstall(&self.machine, agent(id), scope)
-            .unwrap()
-            .commit()
-            .unwrap();
+    fn uninstall(&self, id: &str, scope: Scope) -> Plan {
+        let mut plan = Plan::uninstall(&self.machine, agent(id), scope).unwrap();
+        plan.commit().unwrap();
+        plan
+    }
+
+    fn registration(&self) -> Registration {
+        registrations(&self.machine).remove(0)
+    }
+
+    fn move_bridge(&mut self) {
+        let moved = self.path("mcp-cli-bridge");
+        fs::rename(&self.machine.bridge, &moved).unwrap();
+        self.machine.bridge = moved;
+    }
+
+    fn lose_receipts(&self) {
+        fs::remove_dir_all(&self.machine.state).unwrap();
     }
 }
 
@@ -148,6 +171,21 @@ const SAMPLES: &[(&str, &str, &str)] = &[
         "{\n\t\"permissions\": {\n\t\t\"allow\": [\n\t\t\t\"Bash(ls)\"\n\t\t],\n\t\t\"deny\": [\"Grep\"]\n\t}\n}\n",
     ),
     (
+        "claude-code",
+        PERMISSIONS,
+        "{\n  \"hooks\": {\n    \"PreToolUse\": [\n      {\"hooks\": [{\"command\": \"mine\"}]}\n    ]\n  }\n}\n",
+    ),
+    (
+        "gemini",
+        GEMINI,
+        "{\n  \"tools\": {\n    \"exclude\": [\"glob\"]\n  }\n}\n",
+    ),
+    (
+        "opencode",
+        OPENCODE,
+        "{\n  \"permission\": {\n    \"mcp-cli_run\": \"deny\",\n    \"bash\": \"ask\"\n  }\n}\n",
+    ),
+    (
         "zed",
         ".config/zed/settings.json",
         "// Zed settings\n{\n  /* dark */\n  \"theme\": \"One\", // mine\n}\n",
@@ -180,7 +218,7 @@ fn any_series_of_installs_is_undone_byte_for_byte() {
             home.write(name, &text);
             for _ in 0..random.usize(1..4) {
                 let options = Options {
-                    prefer_mcp: random.bool(),
+                    mode: [PLAIN, PREFER, ONLY][random.usize(..3)].mode,
                     read_only: random.bool(),
                     ..PLAIN
                 };
@@ -190,16 +228,21 @@ fn any_series_of_installs_is_undone_byte_for_byte() {
                 assert_eq!(home.text(name), installed);
 
                 let State::Registered {
-                    prefer_mcp,
-                    read_only,
-                    ..
+                    mode, read_only, ..
                 } = registrations(&home.machine)[0].state
                 else {
                     panic!("not registered in {installed}");
                 };
                 assert_eq!(
-                    (prefer_mcp, read_only),
-                    (options.prefer_mcp && *id != "zed", options.read_only)
+                    (mode, read_only),
+                    (
+                        if *id == "zed" {
+                            Mode::Plain
+                        } else {
+                            options.mode
+                        },
+                        options.read_only
+                    )
                 );
             }
             // Undo key by key, as must happen once the file has had other edits.
@@ -237,6 +280,8 @@ fn the_users_text_stays_above_ours_with_its_line_ends() {
     home.write(CODEX, &text);
     home.install("codex", PLAIN);
     let installed = home.text(CODEX);
+    // TOML has no place for a top-level key below a table.
+    let installed = installed.replace("suppress_unstable_features_warning = true\r\n", "");
     assert!(installed.starts_with(&text), "{installed}");
     assert_eq!(
         installed.matches('\n').count(),
@@ -277,8 +322,8 @@ fn a_plain_install_approves_only_tools_that_read() {
     assert_eq!(entry["default_tools_approval_mode"], "writes");
     assert_eq!(codex["features"], json!({"mcp_tool_list_changed": true}));
     assert_eq!(
-        home.value(PERMISSIONS),
-        json!({"permissions": {"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep", "mcp__mcp-cli__git", "mcp__mcp-cli__code"]}})
+        home.value(PERMISSIONS)["permissions"],
+        json!({"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep", "mcp__mcp-cli__git", "mcp__mcp-cli__code"]})
     );
 }
 
@@ -338,7 +383,7 @@ fn every_agent_and_scope_is_registered_and_then_leaves_no_file() {
                 found.state,
                 State::Registered {
                     command,
-                    prefer_mcp: false,
+                    mode: Mode::Plain,
                     read_only: true
                 }
             );
@@ -390,34 +435,329 @@ fn a_shell_that_the_user_turned_off_stays_off() {
 }
 
 #[test]
-fn without_its_receipts_uninstall_still_gives_the_tools_back() {
+fn without_its_receipts_uninstall_removes_only_what_is_plainly_ours_and_names_the_rest() {
     let home = Home::new();
-    home.install("codex", PREFER);
-    home.install("claude-code", PREFER);
-    fs::remove_dir_all(&home.machine.state).unwrap();
-    home.uninstall("codex", Scope::User);
-    home.uninstall("claude-code", Scope::User);
-    assert_eq!(
-        home.value(CODEX),
-        json!({"features": {"mcp_tool_list_changed": true}})
+    home.write(CODEX, "[features]\nshell_tool = false\n");
+    home.write(PERMISSIONS, r#"{"permissions": {"deny": ["Grep"]}}"#);
+    for id in ["codex", "claude-code", "opencode"] {
+        home.install(id, PREFER);
+    }
+    home.lose_receipts();
+
+    let left = home.uninstall("codex", Scope::User).files.remove(0).left;
+    assert!(
+        left.contains(&"features.shell_tool = false".into()),
+        "{left:?}"
     );
+    assert_eq!(home.value(CODEX)["features"]["shell_tool"], false);
+    assert!(!home.text(CODEX).contains("mcp-cli"));
+
+    let left = home
+        .uninstall("claude-code", Scope::User)
+        .files
+        .remove(1)
+        .left;
+    assert_eq!(
+        left,
+        [
+            r#""Glob" in permissions.deny"#,
+            r#""Grep" in permissions.deny"#
+        ]
+    );
+    let permissions = json!({"allow": [], "deny": ["Grep", "Glob"]});
     assert_eq!(
         home.value(PERMISSIONS),
-        json!({"permissions": {"allow": [], "deny": []}})
+        json!({"permissions": permissions, "hooks": {"PreToolUse": []}})
+    );
+
+    home.uninstall("opencode", Scope::User);
+    let opencode = home.value(OPENCODE);
+    assert_eq!(
+        opencode["permission"],
+        json!({"grep": "deny", "glob": "deny"})
+    );
+    assert_eq!(
+        opencode["agent"]["plan"]["permission"]["mcp-cli_run"],
+        "deny"
     );
 }
 
 #[test]
-fn without_receipts_an_earlier_releases_fewer_settings_are_taken_back_too() {
+fn an_install_without_the_receipts_takes_approvals_back_and_claims_no_denial() {
     let home = Home::new();
-    home.install("codex", PREFER);
-    let earlier = home
-        .text(CODEX)
-        .replace("include_permissions_instructions = false\n", "");
-    home.write(CODEX, &earlier);
-    fs::remove_dir_all(&home.machine.state).unwrap();
-    home.uninstall("codex", Scope::User);
-    assert!(!home.text(CODEX).contains("shell_tool"));
+    home.install("claude-code", PREFER);
+    home.lose_receipts();
+    assert_eq!(home.install("claude-code", PLAIN).files[1].left.len(), 2);
+    assert!(!home.text(PERMISSIONS).contains("mcp__mcp-cli__run"));
+    assert_eq!(
+        home.uninstall("claude-code", Scope::User).files[1]
+            .left
+            .len(),
+        2
+    );
+    assert_eq!(
+        home.value(PERMISSIONS)["permissions"]["deny"],
+        json!(["Grep", "Glob"])
+    );
+}
+
+#[test]
+fn the_hook_follows_a_moved_bridge_and_keeps_the_users_hooks() {
+    for loses_receipts in [false, true] {
+        let mut home = Home::new();
+        home.install("claude-code", PLAIN);
+        let mut settings = home.value(PERMISSIONS);
+        let group = &mut settings["hooks"]["PreToolUse"][0];
+        assert_eq!(group["matcher"], "mcp__mcp-cli__.*");
+        let words = shlex::split(group["hooks"][0]["command"].as_str().unwrap()).unwrap();
+        assert_eq!(
+            words,
+            [home.machine.bridge.to_str().unwrap(), "--claude-hook"]
+        );
+
+        let mine = json!({"type": "command", "command": "mine --claude-hook"});
+        group["hooks"][0]["timeout"] = json!(5);
+        group["hooks"].as_array_mut().unwrap().push(mine.clone());
+        home.write(PERMISSIONS, settings.to_string());
+        assert!(!home.install("claude-code", PLAIN).changes_anything());
+
+        home.move_bridge();
+        if loses_receipts {
+            home.lose_receipts();
+        }
+        home.install("claude-code", PLAIN);
+        assert_eq!(home.text(PERMISSIONS).matches("mcp-cli-bridge").count(), 1);
+        assert_eq!(home.registration().warnings, [""; 0]);
+
+        home.uninstall("claude-code", Scope::User);
+        let groups = json!([{"matcher": "mcp__mcp-cli__.*", "hooks": [mine]}]);
+        assert_eq!(home.value(PERMISSIONS)["hooks"]["PreToolUse"], groups);
+    }
+}
+
+#[test]
+fn a_hook_that_will_not_run_is_reported_with_its_remedy() {
+    let home = Home::new();
+    home.install("claude-code", ONLY);
+    let mut settings = home.value(PERMISSIONS);
+    settings["hooks"] = json!({});
+    home.write(PERMISSIONS, settings.to_string());
+    let [warning] = &home.registration().warnings[..] else {
+        panic!("one warning")
+    };
+    assert!(
+        warning.ends_with("Run: mcp-cli install --target claude-code --only-mcp"),
+        "{warning}"
+    );
+
+    home.install("claude-code", ONLY);
+    assert_eq!(home.registration().warnings, [""; 0]);
+    home.write(
+        "../project/.claude/settings.local.json",
+        r#"{"disableAllHooks": true}"#,
+    );
+    assert!(home.registration().warnings[0].contains("Remove disableAllHooks"));
+}
+
+#[test]
+fn opencode_gets_no_rule_for_a_tool_that_the_user_denies() {
+    let denials = [
+        (json!({"permission": {"*": "deny"}}), &[][..]),
+        (json!({"permission": "deny"}), &[]),
+        (json!({"permission": {"mcp-cli_*": "deny"}}), &[]),
+        (json!({"permission": {"mcp?cli*": {"*": "deny"}}}), &[]),
+        (json!({"tools": {"mcp-cli*": false}}), &[]),
+        (
+            json!({"permission": {"*": "ask", "mcp-cli_run": "deny"}}),
+            &["edit"],
+        ),
+        (json!({"tools": {"*_edit": false}}), &["run"]),
+        (
+            json!({"permission": {"*": "ask", "mcp-cli_deploy": "deny"}}),
+            &["edit", "run"],
+        ),
+        (
+            json!({"permission": {"*": "ask", "other_*": "deny"}}),
+            &["edit", "run", "*"],
+        ),
+    ];
+    for (config, approved) in denials {
+        for (scope, file) in [
+            (Scope::User, OPENCODE),
+            (Scope::Project, "../project/opencode.json"),
+        ] {
+            for (options, action) in [(PLAIN, "ask"), (PREFER, "allow"), (ONLY, "allow")] {
+                let home = Home::new();
+                home.write(OPENCODE, config.to_string());
+                home.install("opencode", Options { scope, ..options });
+                let rules = &home.value(file)["permission"];
+                for tool in ["edit", "run", "*"] {
+                    let expected = approved.contains(&tool) && (tool != "*" || action == "allow");
+                    assert_eq!(
+                        rules[format!("mcp-cli_{tool}")] == action,
+                        expected,
+                        "{tool} {config} {rules}"
+                    );
+                }
+                assert_eq!(home.registration().problem, None);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_denial_that_the_first_release_overrode_is_reported_and_repaired() {
+    let setting = |key: &str, want: Value, previous: Value| json!({"setting": {"key": ["permission", key], "want": want}, "previous": previous});
+    let allow_all = |previous| setting("mcp-cli_*", json!({"value": "allow"}), previous);
+    let ask = setting("mcp-cli_run", json!({"default": "ask"}), Value::Null);
+    let cases = [
+        (
+            json!({"*": "deny", "mcp-cli_run": "ask"}),
+            ask,
+            PLAIN,
+            "run. Run: mcp-cli install --target opencode",
+        ),
+        (
+            json!({"mcp-cli_run": "deny", "mcp-cli_*": "allow"}),
+            allow_all(Value::Null),
+            PREFER,
+            "run. Run: mcp-cli install --target opencode --prefer-mcp",
+        ),
+        (
+            json!({"mcp-cli_*": "allow"}),
+            allow_all(json!("deny")),
+            PREFER,
+            "--prefer-mcp",
+        ),
+    ];
+    for (permission, applied, options, ending) in cases {
+        for has_receipt in [true, !applied["previous"].is_null()] {
+            let home = Home::new();
+            let entry = json!({"type": "local", "command": [home.machine.bridge]});
+            home.write(
+                OPENCODE,
+                json!({"mcp": {"mcp-cli": entry}, "permission": permission}).to_string(),
+            );
+            if has_receipt {
+                let receipt = json!({"created_file": false, "created_folder": false, "created_keys": [], "applied": [applied]});
+                let receipts = json!({"version": 1, "files": {home.path(OPENCODE).to_str().unwrap(): receipt}});
+                home.write("../state/install/receipts.json", receipts.to_string());
+            }
+            let problem = home.registration().problem.unwrap();
+            assert!(
+                problem.contains("overrides your denial") && problem.ends_with(ending),
+                "{problem}"
+            );
+
+            home.install("opencode", options);
+            assert_eq!(home.registration().problem, None);
+            let rules = &home.value(OPENCODE)["permission"];
+            for key in ["mcp-cli_run", "mcp-cli_*"] {
+                assert!(rules[key].is_null() || rules[key] == "deny", "{rules}");
+            }
+        }
+    }
+}
+
+#[test]
+fn an_exception_that_the_user_made_to_a_denial_stays_theirs() {
+    let home = Home::new();
+    let text = r#"{"permission": {"*": "deny", "mcp-cli_*": "allow"}}"#;
+    home.write(OPENCODE, text);
+    home.install("opencode", PLAIN);
+    assert_eq!(
+        home.value(OPENCODE)["permission"],
+        json!({"*": "deny", "mcp-cli_*": "allow"})
+    );
+    let found = home.registration();
+    assert!(matches!(
+        (found.problem, found.state),
+        (
+            None,
+            State::Registered {
+                mode: Mode::Plain,
+                ..
+            }
+        )
+    ));
+    home.uninstall("opencode", Scope::User);
+    assert_eq!(home.text(OPENCODE), text);
+}
+
+#[test]
+fn gemini_gets_no_approval_that_would_outrank_a_denial() {
+    let mine = ".gemini/policies/mine.toml";
+    let denials = [
+        (
+            mine,
+            "[[rule]]\nmcpName = 'mcp-cli'\ntoolName = ['git']\ndecision = 'deny'\npriority = 1\n",
+            true,
+        ),
+        (
+            mine,
+            "[[rule]]\nmcpName = '*'\ndecision = 'deny'\npriority = 1\n",
+            false,
+        ),
+        (
+            GEMINI,
+            r#"{"tools": {"exclude": ["mcp_mcp-cli_git"]}}"#,
+            true,
+        ),
+        (GEMINI, r#"{"tools": {"core": ["glob"]}}"#, false),
+    ];
+    for (name, text, approves_read) in denials {
+        let home = Home::new();
+        home.write(name, text);
+        for scope in [Scope::User, Scope::Project] {
+            let plan = home.install("gemini", Options { scope, ..PREFER });
+            let changes = format!(
+                "{:?}",
+                Vec::from_iter(plan.files.iter().map(|it| &it.changes))
+            );
+            assert!(
+                !changes.contains("trust") && !changes.contains("mcp-cli_git"),
+                "{changes}"
+            );
+            assert_eq!(changes.contains("mcp-cli_read"), approves_read, "{changes}");
+        }
+    }
+
+    let home = Home::new();
+    home.install("gemini", PREFER);
+    home.write(mine, denials[0].1);
+    assert!(
+        home.registration()
+            .problem
+            .unwrap()
+            .contains("your denial of git.")
+    );
+    home.install("gemini", PREFER);
+    assert_eq!(home.registration().problem, None);
+    assert!(!home.text(POLICY).contains("mcp-cli_git"));
+}
+
+#[test]
+fn codex_passes_the_proxy_on_and_zed_waits_for_a_command() {
+    let home = Home::new();
+    home.install("codex", PLAIN);
+    let codex = home.value(CODEX);
+    let passed = codex["mcp_servers"]["mcp-cli"]["env_vars"]
+        .as_array()
+        .unwrap();
+    for name in [
+        "HTTPS_PROXY",
+        "https_proxy",
+        "NO_PROXY",
+        "NODE_EXTRA_CA_CERTS",
+    ] {
+        assert!(passed.contains(&json!(name)), "{name}");
+    }
+    assert_eq!(codex["suppress_unstable_features_warning"], true);
+    home.install("zed", PLAIN);
+    assert_eq!(
+        home.value(".config/zed/settings.json")["context_servers"]["mcp-cli"]["timeout"],
+        300
+    );
 }
 
 #[test]
@@ -556,12 +896,7 @@ fn a_link_on_the_path_is_preferred_and_shared_files_get_the_bare_name() {
 fn a_moved_bridge_is_reported_with_the_command_that_mends_it() {
     let mut home = Home::new();
     home.install("codex", PREFER);
-    let moved = home.path("mcp-cli-bridge");
-    fs::rename(
-        std::mem::replace(&mut home.machine.bridge, moved.clone()),
-        moved,
-    )
-    .unwrap();
+    home.move_bridge();
     let problem = registrations(&home.machine).remove(0).problem.unwrap();
     assert!(
         problem.ends_with("does not exist. Run: mcp-cli install --target codex --prefer-mcp"),

@@ -63,11 +63,31 @@ fn it_prints_what_changed_and_what_that_permits() {
       ~/.claude/settings.json
         + permissions.deny = ["Glob"]
         + permissions.allow = ["mcp__mcp-cli__read","mcp__mcp-cli__grep","mcp__mcp-cli__git","mcp__mcp-cli__code","mcp__mcp-cli__edit","mcp__mcp-cli__run","mcp__mcp-cli__*"]
-      Runs without asking: read, grep, git, code, edit, run, and tools that you add later. Claude Code's own Grep and Glob are denied.
-      Edits and commands are confined by mcp-cli's sandbox and deny list, not by the agent's.
+        + hooks.PreToolUse = [{"matcher":"mcp__mcp-cli__.*","hooks":[{"type":"command","command":"BRIDGE --claude-hook"}]}]
+      Runs without asking: read, grep, git, code, edit, run, and tools that you add later.
+      Claude Code's own Grep and Glob are denied.
+      Edits and commands are confined by mcp-cli's sandbox, not by the agent's.
     This was a dry run: nothing was written.
     "#);
     assert!(!project.home.join(".claude.json").exists() && !project.state.exists());
+}
+
+#[test]
+fn install_and_doctor_list_the_rules_that_do_not_fully_bind_our_tools() {
+    let rules = r#"{"permissions": {"deny": ["Bash(git push:*)", "Read(secret)"]}}"#;
+    let project = Project::with_files(&[(".claude/settings.json", rules)]);
+    let asking = r#"{"permissions": {"ask": ["Edit(docs/**)"]}}"#;
+    project.write(project.home.join(".claude/settings.json"), asking);
+    for command in ["install --only-mcp", "doctor"] {
+        let text = cli(&project, command).stdout;
+        for (rule, count) in [
+            ("Bash(git push:*) in ", 1),
+            ("Edit(docs/**) in ", 1),
+            ("Read(secret)", 0),
+        ] {
+            assert_eq!(text.matches(rule).count(), count, "{rule}: {text}");
+        }
+    }
 }
 
 #[test]

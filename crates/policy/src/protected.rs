@@ -78,6 +78,8 @@ const IN_HOME: &[(&str, Binds, &str)] = &[
     (".cursor", Both, AGENT),
     (".cursor/mcp.json", Both, AGENT),
     (".gemini", Commands, AGENT),
+    (".gemini/policies", Both, AGENT),
+    (".gemini/policies/mcp-cli.toml", Both, AGENT),
     (".gemini/settings.json", Both, AGENT),
     (".gitconfig", Both, GIT_CONFIG),
     (

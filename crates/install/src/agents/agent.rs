@@ -1,11 +1,15 @@
 //! What is known of one agent and its configuration files.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::request::{Options, Request, Scope};
-use crate::Machine;
+use super::request::{Mode, Request, Scope};
 use crate::document::Document;
 use crate::setting::Setting;
+use crate::tool_rules::ToolRules;
+use crate::{Error, Machine, SERVER};
+
+/// Parses one of the agent's files.
+pub(crate) type Loader<'a> = &'a dyn Fn(&Path) -> Result<Box<dyn Document>, Error>;
 
 #[derive(Debug)]
 pub struct Agent {
@@ -19,10 +23,13 @@ pub struct Agent {
     pub(crate) servers: &'static str,
     /// The first file holds the server.
     pub(crate) files: &'static [ConfigFile],
-    /// What a plain install approves; `None` if it approves nothing.
-    pub(crate) plain: Option<&'static str>,
-    /// What else `--prefer-mcp` does; `None` if the files have no such settings.
-    pub(crate) preferred: Option<&'static str>,
+    /// What each mode does besides approving tools, in the order of [`Mode`].
+    /// It is `None` if the agent's files have no such settings.
+    pub(crate) effects: Option<[&'static str; 3]>,
+    /// Reads the rules that an approval in this scope could outrank.
+    pub(crate) tool_rules: fn(&Machine, Scope, Loader) -> Result<ToolRules, Error>,
+    /// Describes the user's rules that do not fully bind our tools.
+    pub(crate) unenforced: fn(&Machine) -> Vec<String>,
     /// What the user must still do for a project's file to take effect.
     pub(crate) project_hint: Option<&'static str>,
 }
@@ -51,33 +58,25 @@ impl Agent {
     }
 
     pub fn has_scope(&self, scope: Scope) -> bool {
-        scope == Scope::User || self.files.iter().all(|file| file.project.is_some())
+        scope == Scope::User || self.files[0].project.is_some()
+    }
+
+    /// Returns the key of our server's entry in the first file.
+    pub(crate) fn entry_key(&self) -> [String; 2] {
+        [self.servers.to_owned(), SERVER.to_owned()]
     }
 
     /// Says what the settings of `request` permit, in sentences for the user.
     pub(crate) fn permits(&self, request: &Request) -> Vec<String> {
         let options = request.options;
-        let approved = request.approved().collect::<Vec<_>>().join(", ");
         let mut lines = Vec::new();
-        match (options.prefer_mcp, self.preferred, self.plain) {
-            (true, Some(effect), _) if options.read_only => {
-                lines.push(format!("Runs without asking: {approved}. {effect}"))
-            }
-            (true, Some(effect), _) => {
-                lines.push(format!(
-                    "Runs without asking: {approved}, and tools that you add later. {effect}"
-                ));
-                lines.push("Edits and commands are confined by mcp-cli's sandbox and deny list, not by the agent's.".into());
-            }
-            (_, _, Some(_)) if options.read_only => {
-                lines.push(format!("Runs without asking: {approved}."))
-            }
-            (_, _, Some(rest)) => lines.push(format!("Runs without asking: {approved}. {rest}")),
-            (true, None, None) => lines.push(format!(
-                "--prefer-mcp changes nothing here: approve the tools in {} itself.",
+        match (self.effects, options.mode.flag()) {
+            (Some(effects), _) => lines.extend(approvals(request, effects[options.mode as usize])),
+            (None, Some(flag)) => lines.push(format!(
+                "{flag} changes nothing here: approve the tools in {} itself.",
                 self.title
             )),
-            (false, _, None) => lines.push(format!(
+            (None, None) => lines.push(format!(
                 "No tool is approved in advance: {} decides when to ask.",
                 self.title
             )),
@@ -92,39 +91,41 @@ impl Agent {
     }
 }
 
+fn approvals(request: &Request, effect: &str) -> Vec<String> {
+    let offers_writers = !request.options.read_only;
+    let mut lines = Vec::new();
+    let approved = Vec::from_iter(request.approved().map(|tool| tool.name)).join(", ");
+    if !approved.is_empty() {
+        let later = if offers_writers && request.approves_server() {
+            ", and tools that you add later"
+        } else {
+            ""
+        };
+        lines.push(format!("Runs without asking: {approved}{later}."));
+    }
+    let names = request.offered().map(|tool| tool.name);
+    let denied = Vec::from_iter(names.filter(|name| request.rules.has_denial(name))).join(", ");
+    if !denied.is_empty() {
+        lines.push(format!(
+            "A deny rule of yours matches {denied}, so your rules alone decide on that."
+        ));
+    }
+    if offers_writers || request.includes(Mode::PreferMcp) {
+        lines.push(effect.to_owned());
+    }
+    if offers_writers && request.includes(Mode::PreferMcp) {
+        lines.push(
+            "Edits and commands are confined by mcp-cli's sandbox, not by the agent's.".into(),
+        );
+    }
+    lines
+}
+
 impl ConfigFile {
     pub fn path(&self, machine: &Machine, scope: Scope) -> Option<PathBuf> {
         match scope {
             Scope::User => Some((self.user)(machine)),
             Scope::Project => self.project.map(|path| path(machine)),
-        }
-    }
-
-    /// Returns this file's settings for `request`, but with other flags.
-    pub fn variant(&self, request: &Request, prefer_mcp: bool, read_only: bool) -> Vec<Setting> {
-        let options = Options {
-            prefer_mcp,
-            read_only,
-            ..request.options
-        };
-        (self.settings)(&Request {
-            options,
-            ..*request
-        })
-    }
-
-    /// Returns what `document` holds of all that `--prefer-mcp` adds, if it holds the approvals.
-    /// An earlier release may have added less.
-    pub fn preference_in(&self, request: &Request, document: &dyn Document) -> Vec<Setting> {
-        let plain = self.variant(request, false, true);
-        let mut added = self.variant(request, true, true);
-        added.retain(|setting| !plain.contains(setting));
-        let (held, lacking): (Vec<_>, Vec<_>) =
-            added.into_iter().partition(|it| it.holds(document));
-        if lacking.iter().any(Setting::names_server) {
-            Vec::new()
-        } else {
-            held
         }
     }
 }

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::settings::{
-    claude_code, claude_code_permissions, codex, gemini, opencode, server, typed_server,
-};
-use super::{Agent, ConfigFile};
+use super::agent::{Agent, ConfigFile};
+use super::server::{server, typed_server, zed_server};
+use super::{claude_code, codex, gemini, opencode};
 use crate::Machine;
+use crate::tool_rules::ToolRules;
 
 pub static AGENTS: [Agent; 8] = [
     Agent {
@@ -19,20 +19,17 @@ pub static AGENTS: [Agent; 8] = [
             ConfigFile {
                 user: |m| m.folder("CLAUDE_CONFIG_DIR", "").join(".claude.json"),
                 project: Some(|m| m.project.join(".mcp.json")),
-                settings: claude_code,
+                settings: claude_code::entry,
             },
             ConfigFile {
-                user: |m| {
-                    m.folder("CLAUDE_CONFIG_DIR", ".claude")
-                        .join("settings.json")
-                },
+                user: |m| claude_code::folder(m).join("settings.json"),
                 project: Some(|m| m.project.join(".claude/settings.local.json")),
-                settings: claude_code_permissions,
+                settings: claude_code::settings,
             },
         ],
-        plain: Some("Claude Code's own rules decide on the other tools."),
-        preferred: Some("Claude Code's own Grep and Glob are denied."),
-        project_hint: None,
+        effects: Some(claude_code::EFFECTS),
+        unenforced: claude_code::unenforced,
+        ..OTHER
     },
     Agent {
         id: "codex",
@@ -43,15 +40,13 @@ pub static AGENTS: [Agent; 8] = [
         files: &[ConfigFile {
             user: |m| m.folder("CODEX_HOME", ".codex").join("config.toml"),
             project: Some(|m| m.project.join(".codex/config.toml")),
-            settings: codex,
+            settings: codex::settings,
         }],
-        plain: Some("Codex asks before a tool that writes."),
-        preferred: Some(
-            "Codex's own shell is off, and so are its instructions on escalating shell commands.",
-        ),
+        effects: Some(codex::EFFECTS),
         project_hint: Some(
             "Codex reads this file only in a project that you have told it to trust.",
         ),
+        ..OTHER
     },
     Agent {
         id: "cursor",
@@ -80,15 +75,20 @@ pub static AGENTS: [Agent; 8] = [
         id: "gemini",
         title: "Gemini CLI",
         program: "gemini",
-        files: &[ConfigFile {
-            user: |m| {
-                m.folder("GEMINI_CLI_HOME", "")
-                    .join(".gemini/settings.json")
+        files: &[
+            ConfigFile {
+                user: |m| gemini::user_folder(m).join("settings.json"),
+                project: Some(|m| m.project.join(".gemini/settings.json")),
+                settings: gemini::settings,
             },
-            project: Some(|m| m.project.join(".gemini/settings.json")),
-            settings: gemini,
-        }],
-        preferred: Some("Gemini CLI keeps its own tools."),
+            ConfigFile {
+                user: |m| gemini::user_folder(m).join("policies/mcp-cli.toml"),
+                project: None,
+                settings: gemini::policy,
+            },
+        ],
+        effects: Some(gemini::EFFECTS),
+        tool_rules: gemini::tool_rules,
         project_hint: Some(
             "Gemini CLI reads this file only in a folder that you have told it to trust.",
         ),
@@ -100,12 +100,12 @@ pub static AGENTS: [Agent; 8] = [
         program: "opencode",
         servers: "mcp",
         files: &[ConfigFile {
-            user: |m| opencode_file(xdg_config(m).join("opencode")),
-            project: Some(|m| opencode_file(m.project.clone())),
-            settings: opencode,
+            user: |m| opencode::file_in(&opencode::user_folder(m)),
+            project: Some(|m| opencode::file_in(&m.project)),
+            settings: opencode::settings,
         }],
-        plain: Some("opencode asks before edit and run, unless your own rules cover them."),
-        preferred: Some("opencode's own grep and glob are denied."),
+        effects: Some(opencode::EFFECTS),
+        tool_rules: opencode::tool_rules,
         ..OTHER
     },
     Agent {
@@ -125,9 +125,9 @@ pub static AGENTS: [Agent; 8] = [
         program: "zed",
         servers: "context_servers",
         files: &[ConfigFile {
-            user: |m| xdg_config(m).join("zed/settings.json"),
+            user: |m| m.xdg_config().join("zed/settings.json"),
             project: Some(|m| m.project.join(".zed/settings.json")),
-            settings: server,
+            settings: zed_server,
         }],
         ..OTHER
     },
@@ -140,25 +140,16 @@ const OTHER: Agent = Agent {
     program: "",
     servers: "mcpServers",
     files: &[],
-    plain: None,
-    preferred: None,
+    effects: None,
+    tool_rules: |_, _, _| Ok(ToolRules::default()),
+    unenforced: |_| Vec::new(),
     project_hint: None,
 };
-
-fn opencode_file(folder: PathBuf) -> PathBuf {
-    Some(folder.join("opencode.jsonc"))
-        .filter(|file| file.exists())
-        .unwrap_or_else(|| folder.join("opencode.json"))
-}
-
-fn xdg_config(machine: &Machine) -> PathBuf {
-    machine.folder("XDG_CONFIG_HOME", ".config")
-}
 
 fn application_settings(machine: &Machine) -> PathBuf {
     if cfg!(target_os = "macos") {
         machine.home.join("Library/Application Support")
     } else {
-        xdg_config(machine)
+        machine.xdg_config()
     }
 }

@@ -110,19 +110,19 @@ impl Document for Json {
         }
     }
 
-    fn push(&mut self, key: &[String], item: &str) {
+    fn push(&mut self, key: &[String], item: &Value) {
         if let Some(list) = self.list(key) {
-            list.append(item.into());
+            list.append(input(item));
         }
     }
 
-    fn remove_item(&mut self, key: &[String], item: &str) {
+    fn remove_item(&mut self, key: &[String], item: &Value) {
         for element in self
             .list(key)
             .map(|list| list.elements())
             .unwrap_or_default()
         {
-            if element.to_serde_value().is_some_and(|value| value == item) {
+            if element.to_serde_value().is_some_and(|value| value == *item) {
                 element.remove();
             }
         }

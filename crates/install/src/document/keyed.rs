@@ -9,20 +9,11 @@ pub(crate) trait Document {
     fn set(&mut self, key: &[String], value: &Value);
     fn remove(&mut self, key: &[String]);
     /// Appends to the list at `key`, which exists.
-    fn push(&mut self, key: &[String], item: &str);
+    fn push(&mut self, key: &[String], item: &Value);
     /// Takes every copy of `item` from the list at `key`.
-    fn remove_item(&mut self, key: &[String], item: &str);
+    fn remove_item(&mut self, key: &[String], item: &Value);
     fn text(&self) -> String;
 }
 
 /// The line and the reason.
 pub(super) type SyntaxError = (usize, String);
-
-/// Returns the line, from 1, that holds the byte at `offset`.
-pub(crate) fn line_at(text: &[u8], offset: usize) -> usize {
-    text.iter()
-        .take(offset)
-        .filter(|byte| **byte == b'\n')
-        .count()
-        + 1
-}

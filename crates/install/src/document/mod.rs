@@ -6,10 +6,11 @@ mod toml;
 
 use std::path::Path;
 
+use serde_json::Value;
 use similar::{Algorithm, capture_diff_slices};
 
-pub(crate) use self::keyed::{Document, line_at};
-use crate::Error;
+pub(crate) use self::keyed::Document;
+use crate::{Error, file};
 
 const BOM: &str = "\u{feff}";
 
@@ -29,6 +30,26 @@ pub(crate) fn parse(path: &Path, text: &str) -> Result<Box<dyn Document>, Error>
         line,
         reason,
     })
+}
+
+/// Parses the file at `path`. A missing file is an empty document.
+pub(crate) fn load(path: &Path) -> Result<Box<dyn Document>, Error> {
+    parse(path, &file::read(path)?.unwrap_or_default())
+}
+
+/// Returns the value at a dotted key, or null.
+pub(crate) fn value_at(document: &dyn Document, dotted: &str) -> Value {
+    let key: Vec<_> = dotted.split('.').map(str::to_owned).collect();
+    document.get(&key).unwrap_or_default()
+}
+
+/// Lists the strings in a value that is one string, or a list of them.
+pub(crate) fn strings(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// Finds the parent of `key` that is not a table, if there is one.

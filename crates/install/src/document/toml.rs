@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 use serde_json::Value;
+use toml_edit::ser::ValueSerializer;
 use toml_edit::visit_mut::{VisitMut, visit_table_mut};
 use toml_edit::{Array, DocumentMut, InlineTable, Item, RawString, Table};
 
-use super::keyed::{Document, SyntaxError, line_at};
+use super::keyed::{Document, SyntaxError};
+use crate::file::line_at;
 
 /// New tables get a `[header]` down to this depth, and dotted keys below it.
 const HEADER_DEPTH: usize = 2;
@@ -191,7 +193,7 @@ impl Document for Toml {
         let Some((name, parent)) = key.split_last() else {
             return;
         };
-        let Ok(mut value) = value.serialize(toml_edit::ser::ValueSerializer::new()) else {
+        let Ok(mut value) = value.serialize(ValueSerializer::new()) else {
             return;
         };
         for depth in 1..key.len() {
@@ -261,18 +263,23 @@ impl Document for Toml {
         }
     }
 
-    fn push(&mut self, key: &[String], item: &str) {
-        let Some(list) = self.list(key) else { return };
-        if !list.is_empty() && list.len() % ITEMS_A_LINE == 0 {
-            list.push_formatted(toml_edit::Value::from(item).decorated("\n    ", ""));
+    fn push(&mut self, key: &[String], item: &Value) {
+        let (Some(list), Ok(value)) = (self.list(key), item.serialize(ValueSerializer::new()))
+        else {
+            return;
+        };
+        if item.is_object() || !list.is_empty() && list.len() % ITEMS_A_LINE == 0 {
+            list.push_formatted(value.decorated("\n    ", ""));
         } else {
-            list.push(item);
+            list.push(value);
         }
     }
 
-    fn remove_item(&mut self, key: &[String], item: &str) {
+    fn remove_item(&mut self, key: &[String], item: &Value) {
+        let items = self.get(key).unwrap_or_default();
+        let mut items = items.as_array().into_iter().flatten();
         if let Some(list) = self.list(key) {
-            list.retain(|value| value.as_str() != Some(item));
+            list.retain(|_| items.next() != Some(item));
         }
     }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use install::{AGENTS, Agent, FileEdit, Machine, Options, Plan, Registration, Scope, State};
+use install::{AGENTS, Agent, FileEdit, Machine, Mode, Options, Plan, Registration, Scope, State};
 use protocol::methods::daemon::Status;
 
 use crate::check::Check;
@@ -20,9 +20,12 @@ pub(crate) enum Command {
     Install {
         #[command(flatten)]
         selection: Selection,
-        /// Approve every tool, and turn off the agent's own that these replace
+        /// Approve every tool, and turn off the agent's own search tools, or Codex's shell
         #[arg(long)]
         prefer_mcp: bool,
+        /// As --prefer-mcp, and turn off every tool of the agent's that these replace
+        #[arg(long)]
+        only_mcp: bool,
         /// Offer only the tools that read
         #[arg(long)]
         read_only: bool,
@@ -80,11 +83,17 @@ pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
         Command::Install {
             selection,
             prefer_mcp,
+            only_mcp,
             read_only,
         } => {
+            let mode = match (only_mcp, prefer_mcp) {
+                (true, _) => Mode::OnlyMcp,
+                (_, true) => Mode::PreferMcp,
+                _ => Mode::Plain,
+            };
             let options = Options {
                 scope: selection.scope,
-                prefer_mcp,
+                mode,
                 read_only,
             };
             (selection, Some(options))
@@ -162,7 +171,20 @@ fn print_plan(out: &mut impl Write, agent: &Agent, plan: &Plan) -> io::Result<()
         .try_for_each(|file| print_edit(out, file))?;
     plan.permits
         .iter()
-        .try_for_each(|line| writeln!(out, "  {line}"))
+        .try_for_each(|line| writeln!(out, "  {line}"))?;
+    if !plan.unenforced.is_empty() {
+        writeln!(
+            out,
+            "  {}",
+            paint::styled(
+                paint::DOUBTFUL,
+                "These rules of yours do not fully bind mcp-cli's tools:"
+            )
+        )?;
+    }
+    plan.unenforced
+        .iter()
+        .try_for_each(|line| writeln!(out, "    {line}"))
 }
 
 fn print_edit(out: &mut impl Write, file: &FileEdit) -> io::Result<()> {
@@ -186,6 +208,13 @@ fn print_edit(out: &mut impl Write, file: &FileEdit) -> io::Result<()> {
             }
         }
     }
+    if !file.left.is_empty() {
+        let heading = "No receipt shows that install wrote these, so they stay. Remove by hand any that you did not set:";
+        writeln!(out, "    {}", paint::styled(paint::DOUBTFUL, heading))?;
+    }
+    file.left
+        .iter()
+        .try_for_each(|setting| writeln!(out, "      {setting}"))?;
     file.backup
         .iter()
         .try_for_each(|backup| writeln!(out, "    backup: {}", backup.display()))
@@ -197,18 +226,16 @@ fn describe(found: &Registration) -> String {
         (State::Registered { .. }, Some(problem)) => format!("registered in {path}. {problem}"),
         (
             State::Registered {
-                prefer_mcp,
-                read_only,
-                ..
+                mode, read_only, ..
             },
             None,
         ) => {
-            let flag = |is_set: &bool, text| if *is_set { text } else { "" };
-            format!(
-                "registered in {path}{}{}",
-                flag(prefer_mcp, ", --prefer-mcp"),
-                flag(read_only, ", --read-only")
-            )
+            let flags = mode
+                .flag()
+                .into_iter()
+                .chain(read_only.then_some("--read-only"));
+            let flags: String = flags.map(|flag| format!(", {flag}")).collect();
+            format!("registered in {path}{flags}")
         }
         (_, Some(problem)) => problem.clone(),
         (_, None) => format!(
@@ -235,7 +262,17 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
         (_, Some(_)) => Check::fail(found.agent.title, describe(found)),
         (_, None) => Check::ok(found.agent.title, describe(found)),
     };
-    registrations.iter().map(check).collect()
+    let mut checks = Vec::new();
+    for found in &registrations {
+        checks.push(check(found));
+        checks.extend(
+            found
+                .warnings
+                .iter()
+                .map(|it| Check::warn(found.agent.title, it)),
+        );
+    }
+    checks
 }
 
 /// Returns the lines for `status`.

@@ -116,6 +116,28 @@ fn trust_holds_and_covers_no_more_than_it_did() {
 }
 
 #[test]
+fn doctor_reports_the_missing_hook_and_install_adds_it() {
+    for project in upgraded_projects() {
+        let settings = project.home.join(".claude/settings.json");
+        let bridge = testkit::program("mcp-cli-bridge");
+        let entry = testkit::json!({"mcpServers": {"mcp-cli": {"command": bridge}}});
+        project.write(project.home.join(".claude.json"), entry.to_string());
+        let has_hook = project.read(&settings).contains("--claude-hook");
+        let lacks_hook = || {
+            project
+                .cli(&["doctor"])
+                .stdout
+                .contains("hook for this mcp-cli is missing")
+        };
+        assert!(has_hook || lacks_hook());
+        project.cli(&["install", "--target", "claude-code"]).ok();
+        assert!(!lacks_hook());
+        project.cli(&["uninstall", "--target", "claude-code"]).ok();
+        assert!(!settings.exists());
+    }
+}
+
+#[test]
 fn uninstall_restores_the_agents_files() {
     for project in upgraded_projects() {
         // A file that the user has changed since is restored key by key, not from its backup.
