@@ -51,6 +51,13 @@ need_npm_program() {
     npm install --silent --no-audit --no-fund --prefix "$tools" "$@"
 }
 
+# The tests depend on how these versions behave, so a client that is already on PATH will not do.
+need_agents() {
+    need_programs npm:npm
+    npm install --silent --no-audit --no-fund --save-exact --prefix "$tools/agents" \
+        @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 opencode-ai@1.19.5 @google/gemini-cli@0.72.0
+}
+
 need_rust_analyzer() {
     # The program on PATH may be rustup's proxy for a component that is not installed.
     rust-analyzer --version >/dev/null 2>&1 && return

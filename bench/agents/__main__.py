@@ -12,7 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from . import report
-from .clients import CLIENTS, Client
+from .clients import CLIENTS, MeasuredClient
 from .isolation import keep_to_loopback
 from .measure import PASSES, Key, Runs, collect_samples, run_tree
 from .model import ScriptedModel
@@ -42,7 +42,7 @@ def parse_options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def check_needs(options: argparse.Namespace, client: Client) -> None:
+def check_needs(options: argparse.Namespace, client: MeasuredClient) -> None:
     needed = [client.program, "git", "rg"]
     if missing := [program for program in needed if not shutil.which(program)]:
         raise SystemExit(f"Install these first: {', '.join(missing)}")
@@ -61,7 +61,11 @@ def build() -> Path:
 
 
 def run_all(
-    options: argparse.Namespace, client: Client, tasks: list[Task], programs: Path, work: Path
+    options: argparse.Namespace,
+    client: MeasuredClient,
+    tasks: list[Task],
+    programs: Path,
+    work: Path,
 ) -> tuple[str, list[tuple[Key, bool, Session]]]:
     """Returns the client's version, and the sessions."""
     model = None if options.live else ScriptedModel(client)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from .script import Call, Shell
+from .script import Builtin, Call, Mcp, Shell
 
 Json = dict[str, Any]
 
@@ -22,11 +22,10 @@ class Outcome:
 
 
 class Client(ABC):
+    """A client that a scripted model can drive."""
+
     target: str  # for `mcp-cli install --target`
-    title: str
     program: str
-    folder: str  # under bench/
-    key_variable: str
 
     @abstractmethod
     def use_model(self, home: Path, url: str) -> dict[str, str]:
@@ -34,9 +33,6 @@ class Client(ABC):
 
     @abstractmethod
     def arguments(self, prompt: str, baseline: bool) -> list[str]: ...
-
-    @abstractmethod
-    def outcome(self, stdout: str) -> Outcome: ...
 
     @abstractmethod
     def encode(self, call: Call) -> tuple[str, Json]:
@@ -57,13 +53,24 @@ class Client(ABC):
         return reply
 
 
+class MeasuredClient(Client):
+    """A client that the benchmark measures."""
+
+    title: str
+    folder: str  # under bench/
+    key_variable: str
+
+    @abstractmethod
+    def outcome(self, stdout: str) -> Outcome: ...
+
+
 def text_of(content: str | list[Json]) -> str:
     if isinstance(content, str):
         return content
     return "\n".join(block.get("text", "") for block in content)
 
 
-class Codex(Client):
+class Codex(MeasuredClient):
     target = "codex"
     title = "Codex"
     program = "codex"
@@ -106,7 +113,7 @@ class Codex(Client):
         for call_id, call in calls:
             name, arguments = self.encode(call)
             item = {"call_id": call_id, "name": name, "arguments": json.dumps(arguments)}
-            namespace = {} if isinstance(call, Shell) else {"namespace": "mcp__mcp_cli"}
+            namespace = {"namespace": "mcp__mcp_cli"} if isinstance(call, Mcp) else {}
             items.append({"type": "function_call", **item, **namespace})
         return self._stream(items)
 
@@ -129,7 +136,7 @@ class Codex(Client):
         return reply.split("Output:\n", 1)[-1]
 
 
-class ClaudeCode(Client):
+class ClaudeCode(MeasuredClient):
     target = "claude-code"
     title = "Claude Code"
     program = "claude"
@@ -158,6 +165,8 @@ class ClaudeCode(Client):
     def encode(self, call: Call) -> tuple[str, Json]:
         if isinstance(call, Shell):
             return "Bash", {"command": call.command}
+        if isinstance(call, Builtin):
+            return call.tool, call.arguments
         return f"mcp__mcp-cli__{call.tool}", call.arguments
 
     def call_events(self, calls: list[tuple[str, Call]]) -> list[Json]:
@@ -194,4 +203,4 @@ class ClaudeCode(Client):
         return {block["tool_use_id"]: text_of(block["content"]) for block in blocks}
 
 
-CLIENTS: dict[str, Client] = {client.target: client for client in (Codex(), ClaudeCode())}
+CLIENTS: dict[str, MeasuredClient] = {client.target: client for client in (Codex(), ClaudeCode())}

@@ -67,6 +67,11 @@ class ScriptedModel(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
 
+def _frame(event: Json) -> str:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: ScriptedModel
     disable_nagle_algorithm = True
@@ -79,7 +84,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             # The client also sends side requests, such as one for the session's title.
             events = client.answer_events("ok")
-        body = "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
+        body = "".join(map(_frame, events)).encode()
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.send_header("Content-Length", str(len(body)))

@@ -19,7 +19,15 @@ class Mcp:
     arguments: dict[str, object]
 
 
-Call = Shell | Mcp
+@dataclass(frozen=True)
+class Builtin:
+    """A call of one of the client's own tools."""
+
+    tool: str
+    arguments: dict[str, object]
+
+
+Call = Shell | Mcp | Builtin
 
 # A script yields each turn's calls, is sent their replies, and returns the answer.
 Script = Generator[list[Call], list[str], str]

@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from .clients import Client, Outcome
+from .clients import MeasuredClient, Outcome
 from .model import Conversation, ScriptedModel
 from .tasks import Task
 from .trees import edited, git
@@ -35,7 +35,7 @@ class Setup:
     """A home folder in which the client has its own tools, or has mcp-cli's."""
 
     def __init__(
-        self, home: Path, client: Client, model: ScriptedModel | None, mcp_cli: Path | None
+        self, home: Path, client: MeasuredClient, model: ScriptedModel | None, mcp_cli: Path | None
     ) -> None:
         self.client, self.model, self.mcp_cli, self.home = client, model, mcp_cli, home
         self.state = home / ".mcp-cli"
