@@ -14,6 +14,7 @@ mod disk;
 mod error;
 mod glob;
 mod history;
+mod index_file;
 mod layout;
 mod lines;
 mod model;
@@ -34,7 +35,9 @@ use vfs::{Cancel, RelPath, Vfs, watch};
 
 pub use error::{Error, Result};
 pub use glob::Glob;
+pub use index_file::{IndexFile, Staged};
 pub use model::*;
+pub use native::Ignores;
 pub use repository::is_ref;
 
 use backend::{Caller, Comparison, Target};

@@ -24,10 +24,10 @@ use git2::{ErrorCode, Oid, Repository};
 use parking_lot::Mutex;
 use vfs::watch;
 
-pub use self::worktree::{StatusQuery, Submodule};
+pub use self::index::{Index, Stat};
+pub use self::worktree::{Ignores, StatusQuery, Submodule};
 
 use self::attributes::{Attributes, Conversion};
-use self::index::Index;
 use self::memo::Memo;
 use self::objects::Objects;
 use self::request::Request;

@@ -14,6 +14,7 @@ use std::sync::Arc;
 
 use vfs::watch::{self, Event};
 
+pub use self::ignore::Ignores;
 pub use self::submodules::{NewSubmodule, StatusQuery, Submodule};
 
 use self::compare::TrackedFiles;
