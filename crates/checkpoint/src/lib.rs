@@ -12,7 +12,9 @@
 mod apply;
 mod author;
 mod blobs;
+mod capture;
 mod checkpoints;
+mod coverage;
 mod disk;
 mod error;
 mod frames;

@@ -128,7 +128,8 @@ impl<'a> Assessor<'a> {
         let Change { path, after, .. } = &observed.change;
         // What was only staged is reported when it leaves the index.
         if file.kept == Kept::InGit
-            || file.size > 0 && self.written.contains(&file.id)
+            || file.size == 0
+            || self.written.contains(&file.id)
             || is_build_product(path)
         {
             return false;

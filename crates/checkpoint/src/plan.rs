@@ -11,7 +11,9 @@ use vfs::RelPath;
 use crate::blobs::Blobs;
 use crate::git_files::{GitFile, Role, is_git_data, role};
 use crate::merge::{self, MergedIndex};
-use crate::node::{Change, FileNode, Kept, Node, file_of, is_folder, parents, same_content};
+use crate::node::{
+    Change, FileNode, Kept, Node, below, file_of, is_folder, join, parents, same_content,
+};
 use crate::objects::has_object;
 use crate::records::Record;
 use crate::scanner::Scanner;
@@ -242,7 +244,15 @@ impl Planner<'_> {
             };
             let obstacle = match (&step.before, &step.after) {
                 (before, None) if is_folder(before) && role(&step.path) == Some(Role::Objects) => {
-                    remaining(&step.path.parent()).map(|it| (step.path.parent(), it))
+                    let git_dir = step.path.parent();
+                    let emptied = if is_removed(&git_dir) {
+                        git_dir.clone()
+                    } else {
+                        join(&git_dir, "refs")
+                    };
+                    remaining(&emptied)
+                        .filter(|_| is_removed(&join(&git_dir, "HEAD")))
+                        .map(|it| (git_dir, it))
                 }
                 (before, Some(after)) if is_folder(before) && !after.is_folder() => {
                     remaining(&step.path).map(|it| (step.path.clone(), it))
@@ -258,7 +268,7 @@ impl Planner<'_> {
         for (path, obstacle) in blocked {
             self.steps.remove(&path);
             self.steps
-                .extract_if(crate::node::below(&path), |_, _| true)
+                .extract_if(below(&path), |_, _| true)
                 .for_each(drop);
             if named.insert(obstacle.clone()) {
                 self.left.changed_since.push(Conflict::File {

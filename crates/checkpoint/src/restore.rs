@@ -11,7 +11,7 @@ use vfs::{RelPath, Vfs};
 use crate::apply::Writer;
 use crate::error::{Error, Result};
 use crate::git_files::{GitFile, Role, is_git_data, role};
-use crate::node::{Change, Node, file_of, is_folder, same_content};
+use crate::node::{Change, Node, file_of, is_folder, join, same_content};
 use crate::objects::Salvage;
 use crate::plan::{Left, Planner};
 use crate::records::{Record, Source};
@@ -252,24 +252,29 @@ pub(crate) fn roll_back(store: &mut Store, vfs: &Vfs) -> Result<()> {
     Ok(fs::remove_file(store.records.pending_path())?)
 }
 
-fn removed_git_dirs(steps: &[Change]) -> impl Iterator<Item = RelPath> {
-    let objects = steps
-        .iter()
-        .filter(|it| it.after.is_none() && role(&it.path) == Some(Role::Objects));
-    objects.map(|it| it.path.parent())
-}
-
-/// Removes the rest of each repository that the job had created. Its objects are salvaged.
+/// Removes the objects of each repository that the job had created, and they are then salvaged.
 fn remove_repositories(store: &mut Store, vfs: &Vfs, steps: &[Change]) {
+    let is_removed = |path: &RelPath| {
+        steps
+            .iter()
+            .any(|it| it.path == *path && it.after.is_none())
+    };
     let mut is_any_removed = false;
-    for git_dir in removed_git_dirs(steps) {
-        let disk = &store.scanner.disk;
-        if !store
-            .objects
-            .lacks_files(&crate::node::join(&git_dir, "objects"))
-            && disk.place(&git_dir).is_ok()
+    for Change { path: objects, .. } in steps
+        .iter()
+        .filter(|it| it.after.is_none() && role(&it.path) == Some(Role::Objects))
+    {
+        let (disk, git_dir) = (&store.scanner.disk, objects.parent());
+        if is_removed(&join(&git_dir, "HEAD"))
+            && !store.objects.lacks_files(objects)
+            && disk.place(objects).is_ok()
         {
-            is_any_removed |= fs::remove_dir_all(disk.absolute(&git_dir)).is_ok();
+            let folder = if is_removed(&git_dir) {
+                &git_dir
+            } else {
+                objects
+            };
+            is_any_removed |= fs::remove_dir_all(disk.absolute(folder)).is_ok();
         }
     }
     if is_any_removed {
@@ -305,6 +310,9 @@ fn describe(steps: &[Change], left: Left) -> Restored {
         match GitFile::of(path) {
             None => restored.files.push((path.clone(), action)),
             Some(file) => match file.role() {
+                Role::Ref if file.name.starts_with(b"refs/remotes/") => {
+                    restored.git.push("refs/remotes/".into())
+                }
                 Role::Ref => restored
                     .git
                     .push(String::from_utf8_lossy(file.name).into_owned()),

@@ -7,53 +7,22 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use git::Ignores;
 use vfs::watch::{Backend, Event, Watcher};
-use vfs::{Cursor, RelPath, Stamp, Vfs};
-use xxhash_rust::xxh3::xxh3_64;
+use vfs::{Cursor, RelPath, Vfs};
 
-use crate::author::is_build_product;
 use crate::blobs::Blobs;
+use crate::capture::{Capture, stamp_of};
+use crate::coverage::{Folder, RULE_FILES};
 use crate::disk::Disk;
 use crate::git_files::{GitFile, OUTER_GIT_DIR, Role, is_git_data, role};
 use crate::limits::Limits;
-use crate::node::{BlobId, FileNode, Kept, Node, below, join, parents};
+use crate::node::{Kept, Node, below, join, parents};
 use crate::repositories::{Repository, RepositoryCache};
 use crate::snapshot::{Entry, Snapshot};
-
-/// Git's own files are copied up to this size, whatever the other limits say.
-const MAX_GIT_FILE_BYTES: u64 = 256 << 20;
-const MAX_REF_BYTES: u64 = 4096;
-/// These hold only what a tool made, even where no rule ignores them.
-const CACHE_FOLDERS: [&[u8]; 2] = [b"__pycache__", b"node_modules"];
-const CACHE_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
-
-/// What the entries of a scanned folder inherit.
-#[derive(Clone, Default)]
-struct Folder {
-    repository: Option<Arc<Repository>>,
-    ignores: Ignores,
-    /// An ignored folder is scanned only if it holds tracked files.
-    is_ignored: bool,
-}
-
-impl Folder {
-    fn git_path(&self, path: &RelPath) -> Vec<u8> {
-        self.repository
-            .as_ref()
-            .map_or_else(|| path.as_bytes().to_vec(), |it| it.git_path(path))
-    }
-
-    fn ignores(&self, path: &RelPath, is_folder: bool) -> bool {
-        !is_git_data(path)
-            && (self.is_ignored || self.ignores.matches(&self.git_path(path), is_folder))
-    }
-}
 
 pub(crate) struct Scanner {
     pub disk: Disk,
@@ -200,8 +169,11 @@ impl Scanner {
             return;
         }
         // A change of the ignore rules, or of where a repository begins, concerns a whole folder.
+        let has_rules = RULE_FILES
+            .iter()
+            .any(|it| it.as_bytes() == path.file_name());
         let owner = match (&in_git, path.file_name()) {
-            (None, b".git" | b".gitignore") => Some(path.parent()),
+            (None, name) if name == b".git" || has_rules => Some(path.parent()),
             (Some(file), _) if matches!(file.name, b"HEAD" | b"objects" | b"info/exclude") => {
                 Some(file.git_dir.parent())
             }
@@ -213,7 +185,8 @@ impl Scanner {
                 .get(&owner)
                 .and_then(|it| it.repository.as_deref())
                 .filter(|it| it.top == owner);
-            if matches!(path.file_name(), b".gitignore" | b"exclude")
+            if has_rules
+                || path.file_name() == b"exclude"
                 || known != Repository::at(&self.disk, &owner).as_ref()
             {
                 self.dirty.insert(owner);
@@ -329,7 +302,7 @@ impl Scanner {
             let old = self.snapshot.entries.get(&path).map(|it| it.node.clone());
             let entry = if metadata.is_dir() {
                 let was_scanned = matches!(old, Some(Node::Folder { .. }));
-                let (folder, is_skipped) = self.enter(&path, &parent);
+                let (folder, is_skipped) = parent.enter(&path, &self.disk, &mut self.repositories);
                 let mut node = Node::Folder {
                     mode: metadata.mode() & 0o7777,
                 };
@@ -430,47 +403,6 @@ impl Scanner {
         self.snapshot.take_changes();
     }
 
-    /// Returns the rules for a folder's entries, and whether the folder is left out.
-    fn enter(&mut self, path: &RelPath, parent: &Folder) -> (Folder, bool) {
-        let absolute = self.disk.absolute(path);
-        if is_git_data(path) {
-            return (Folder::default(), role(path) == Some(Role::Cache));
-        }
-        let mut folder = parent.clone();
-        if !path.is_root() {
-            let git_path = parent.git_path(path);
-            let index = parent
-                .repository
-                .as_ref()
-                .map(|it| self.repositories.index(&self.disk, it));
-            let is_tracked =
-                index.is_some_and(|it| it.tracks_below(&git_path) || it.blob(&git_path).is_some());
-            let is_cache = || {
-                CACHE_FOLDERS.contains(&path.file_name())
-                    || CACHE_MARKERS.iter().any(|it| absolute.join(it).exists())
-            };
-            folder.is_ignored = parent.ignores(path, true);
-            if !is_tracked && (folder.is_ignored || is_cache()) {
-                return (folder, true);
-            }
-        }
-        if let Some(repository) = Repository::at(&self.disk, path) {
-            let ignores = repository.outer_ignores(&self.disk);
-            folder = Folder {
-                repository: Some(Arc::new(repository)),
-                ignores,
-                is_ignored: false,
-            };
-        }
-        if let Some(rules) = vfs::read_small(&absolute.join(".gitignore")) {
-            let git_path = folder.git_path(path);
-            folder.ignores = folder
-                .ignores
-                .with(git_path.strip_suffix(b"/").unwrap_or(&git_path), &rules);
-        }
-        (folder, false)
-    }
-
     /// Watches a folder, and returns its entries. Those of an object folder are not scanned.
     fn list(&mut self, folder: &RelPath) -> io::Result<Vec<RelPath>> {
         self.watch(folder);
@@ -485,135 +417,21 @@ impl Scanner {
         Ok(Vec::new())
     }
 
-    /// Describes a file or a link, and keeps its content.
+    /// Describes a file or a link. One whose copy failed is tried again by the next scan.
     fn examine(&mut self, path: &RelPath, metadata: &Metadata, folder: &Folder) -> Option<Entry> {
-        let git_path = folder.git_path(path);
-        let repository = folder.repository.as_deref().filter(|_| !is_git_data(path));
-        let staged = repository.and_then(|it| {
-            self.repositories
-                .index(&self.disk, it)
-                .staged(&git_path, metadata)
-        });
-        let is_ignored = staged.is_none() && folder.ignores(path, false);
-        let old = self.snapshot.entries.get(path).cloned();
-        let stamp = Stamp::of(metadata);
-        let mut entry = Entry {
-            node: Node::SkippedFolder,
-            stamp: (!stamp.is_racy()).then(|| stamp_of(metadata)),
-            is_ignored,
-            author: None,
+        let capture = Capture {
+            path,
+            metadata,
+            folder,
+            disk: &self.disk,
+            snapshot: &self.snapshot,
+            limits: self.limits,
         };
-        if metadata.is_symlink() {
-            entry.node = Node::Link(
-                fs::read_link(self.disk.absolute(path))
-                    .ok()?
-                    .into_os_string()
-                    .into_vec(),
-            );
-            return Some(entry);
+        let (entry, stored) = capture.entry(&mut self.blobs, &mut self.repositories)?;
+        if let Err(error) = stored {
+            self.failure = Some(error);
+            self.dirty.insert(path.clone());
         }
-        if role(path) == Some(Role::Ref)
-            && let Ok(Ok(text)) = self.disk.read(path, MAX_REF_BYTES).map(String::from_utf8)
-        {
-            entry.node = Node::Ref(text.trim_end().to_owned());
-            return Some(entry);
-        }
-        let mut file = FileNode {
-            id: BlobId::of(
-                format!("\0{} {} {}", stamp.inode, stamp.size, stamp.mtime_ns).as_bytes(),
-            ),
-            kept: Kept::Nowhere,
-            size: stamp.size,
-            mode: metadata.mode() & 0o7777,
-            mtime_ns: stamp.mtime_ns,
-        };
-        let in_git = repository.zip(staged).filter(|(it, staged)| {
-            self.repositories
-                .has_blob(&self.disk, it, staged.blob, file.size)
-        });
-        let in_git = in_git.map(|(_, staged)| staged);
-        let old_file = old.as_ref().and_then(|it| it.node.file());
-        let limit = self.size_limit(path, is_ignored, old_file);
-        match &in_git {
-            Some(staged) if staged.is_unchanged => {
-                (file.id, file.kept) = (staged.blob.into(), Kept::InGit)
-            }
-            None if file.size > limit => {}
-            _ => match self.disk.read(
-                path,
-                if in_git.is_some() {
-                    MAX_GIT_FILE_BYTES
-                } else {
-                    limit
-                },
-            ) {
-                Ok(bytes) => {
-                    (file.id, file.size) = (BlobId::of(&bytes), bytes.len() as u64);
-                    if in_git.is_some_and(|staged| staged.blob == file.id.oid()) {
-                        file.kept = Kept::InGit;
-                    } else if file.size <= limit {
-                        match self.blobs.put(file.id, &bytes) {
-                            Ok(()) => file.kept = Kept::InStore,
-                            Err(error) => {
-                                (self.failure, entry.stamp) = (Some(error), None);
-                                self.dirty.insert(path.clone());
-                            }
-                        }
-                    }
-                }
-                // A file that `chmod` made unreadable still holds what it did.
-                Err(_) => {
-                    if let Some(old) = old_file
-                        .filter(|old| (old.size, old.mtime_ns) == (file.size, file.mtime_ns))
-                    {
-                        (file.id, file.kept) = (old.id, old.kept);
-                    }
-                }
-            },
-        }
-        entry.author = old
-            .as_ref()
-            .filter(|_| old_file.is_some_and(|old| old.id == file.id))
-            .and_then(|it| it.author);
-        entry.node = Node::File(file);
         Some(entry)
     }
-
-    fn size_limit(&self, path: &RelPath, is_ignored: bool, old: Option<&FileNode>) -> u64 {
-        let Limits {
-            file_bytes,
-            ignored_file_bytes,
-            current_bytes,
-            ..
-        } = self.limits;
-        let (per_file, total) = match is_ignored {
-            _ if is_git_data(path) => return MAX_GIT_FILE_BYTES,
-            // A build among the sources must not use up the space that work needs.
-            true if is_build_product(path) => (ignored_file_bytes, current_bytes / 16),
-            true => (ignored_file_bytes, current_bytes),
-            false => (file_bytes, current_bytes),
-        };
-        let freed = old
-            .filter(|it| it.kept == Kept::InStore)
-            .map_or(0, |it| it.size);
-        per_file.min(total.saturating_sub(self.snapshot.stored_bytes) + freed)
-    }
-}
-
-fn stamp_of(metadata: &Metadata) -> u64 {
-    let Stamp {
-        inode,
-        size,
-        mtime_ns,
-        ctime_ns,
-        ..
-    } = Stamp::of(metadata);
-    let parts = [
-        inode,
-        size,
-        mtime_ns as u64,
-        ctime_ns as u64,
-        metadata.mode().into(),
-    ];
-    xxh3_64(parts.map(u64::to_le_bytes).as_flattened())
 }

@@ -32,6 +32,7 @@ pub(crate) struct RunningJob {
     /// The object folders that were removed while not all of their files were kept.
     pub incomplete: Vec<RelPath>,
     pub failure: Option<String>,
+    pub has_unsaved_changes: bool,
 }
 
 impl RunningJob {
@@ -183,6 +184,7 @@ impl Store {
             .filter(|job| !is_any_in_call || !job.outlasted_its_call)
         {
             changes.iter().for_each(|observed| job.add(observed));
+            job.has_unsaved_changes |= !changes.is_empty() || !pruned.is_empty();
             job.pruned.extend(pruned.iter().cloned());
         }
     }
@@ -270,10 +272,14 @@ impl Store {
 
     /// Writes what a later daemon needs if this one is killed now. Returns why anything is not kept.
     pub fn save(&mut self) -> Option<String> {
-        let running = std::mem::take(&mut self.running);
-        let saved = running
-            .iter()
-            .try_for_each(|(number, job)| self.save_job(*number, job, false));
+        let mut running = std::mem::take(&mut self.running);
+        let mut unsaved = running
+            .iter_mut()
+            .filter(|(_, job)| job.has_unsaved_changes && job.id.is_some());
+        let saved = unsaved.try_for_each(|(number, job)| {
+            self.save_job(*number, job, false)
+                .map(|()| job.has_unsaved_changes = false)
+        });
         let ids = running
             .iter()
             .filter_map(|(number, job)| Some((*number, job.id?)))

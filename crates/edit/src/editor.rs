@@ -58,6 +58,23 @@ impl Editor {
         self.history.lock().last_edit(caller)
     }
 
+    /// Takes an id for a transaction whose undo data is kept elsewhere. Its record has no changes.
+    pub fn add_external(&self, caller: &str, undoes: Option<u64>) -> Result<u64> {
+        let mut history = self.history.lock();
+        let record = Record {
+            id: history.next_id(),
+            caller: caller.into(),
+            undoes,
+            ..Record::default()
+        };
+        store::commit(&self.root, &mut history, &record).map(|()| record.id)
+    }
+
+    pub fn is_external(&self, transaction: u64) -> bool {
+        let record = self.history.lock().load(transaction);
+        record.is_ok_and(|record| record.changes.is_empty())
+    }
+
     /// Reverses a transaction with a new one, unless one of its files has changed since.
     pub fn undo(&self, vfs: &Vfs, caller: &str, transaction: u64) -> Result<Outcome> {
         let mut history = self.history.lock();

@@ -47,6 +47,8 @@ struct Call<'a> {
     caller: &'a Whereabouts,
     name: &'a str,
     schema: &'a Value,
+    /// Whether the call's id is a transaction's. Any other id is a job's.
+    names_transaction: bool,
 }
 
 impl Router {
@@ -103,6 +105,9 @@ impl Router {
                 caller,
                 name,
                 schema,
+                names_transaction: arguments
+                    .get("transaction")
+                    .is_some_and(|it| !it.is_null() && it != ""),
             },
             Value::Object(arguments),
         );
@@ -212,11 +217,11 @@ impl Router {
         let log = named
             .strip_prefix("log:")
             .and_then(|rest| rest.split(':').next());
-        let was_issued_bare = match (role, call.name) {
-            (Role::Id, "edit" | "fs_undo") => {
+        let was_issued_bare = match role {
+            Role::Id if call.names_transaction => {
                 !named.contains('@') && self.edits.lock().iter().any(|it| it.transaction == named)
             }
-            (Role::Id, _) => self.bare_jobs.lock().contains(log.unwrap_or(named)),
+            Role::Id => self.bare_jobs.lock().contains(log.unwrap_or(named)),
             _ => log.is_some_and(|job| self.bare_jobs.lock().contains(job)),
         };
         let path = roots::expand_home(

@@ -34,9 +34,7 @@ impl GitPaths {
         finder
             .found
             .extend(Some(root.join(".git")).filter(|own| own.is_symlink() || !own.is_dir()));
-        let repository = root
-            .ancestors()
-            .find_map(|top| Some((top, common_dir(top)?)));
+        let repository = repository_of(root);
         if let Some((top, common)) = &repository {
             finder.git_dir(common, top, 0);
         }
@@ -64,6 +62,12 @@ impl GitPaths {
             of_user: finder.found,
         }
     }
+}
+
+/// Returns the top of the worktree that holds `root`, and the git directory that its worktrees share.
+pub(crate) fn repository_of(root: &Path) -> Option<(&Path, PathBuf)> {
+    root.ancestors()
+        .find_map(|top| Some((top, common_dir(top)?)))
 }
 
 /// Finds the repository of the worktree at `top`.

@@ -173,6 +173,11 @@ impl Policy {
                 .any(|it| real.starts_with(it))
     }
 
+    /// Returns the git directory that commands may write, which may lie outside the root.
+    pub fn git_dir(&self) -> Option<PathBuf> {
+        crate::git::repository_of(self.root()).map(|(_, common)| common)
+    }
+
     /// Works out which paths no edit may touch, from the links and git configuration on disk now.
     pub fn edit_protection(&self) -> EditProtection {
         EditProtection::new(self.root(), &self.environment, self.edit_deny.clone())

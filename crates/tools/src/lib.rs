@@ -4,6 +4,7 @@
 //! has seen. It reaches no engine except through a [`workspace::Request`].
 
 mod budget;
+pub mod checkpoints;
 pub mod code;
 mod edit;
 pub mod git;

@@ -68,6 +68,10 @@ pub(crate) fn tool(
         text.end_line();
         text.append(&code);
     }
+    for note in crate::checkpoints::loss_notes(request, &job) {
+        text.end_line();
+        text.text += &note;
+    }
     let mut reply = ToolReply::from(text);
     reply.details.job = Some(request.show_id(job.id()));
     reply.details.exit = report.outcome.map(|_| exit_status(&report));

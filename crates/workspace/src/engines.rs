@@ -6,6 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use checkpoint::{Checkpoints, Limits};
 use config::{Home, WatchMode};
 use edit::Editor;
 use exec::{Jobs, ProjectCommands, Sandbox};
@@ -35,6 +36,7 @@ pub struct Workspace {
     pub(crate) syntax: Syntax,
     /// Reading still works where the undo data cannot be opened.
     pub(crate) editor: Result<Editor>,
+    pub(crate) checkpoints: Arc<Checkpoints>,
     pub(crate) sandbox: Sandbox,
     pub(crate) commands: ProjectCommands,
     pub(crate) jobs: Jobs<SideEffects>,
@@ -75,6 +77,7 @@ impl Workspace {
             tracing::warn!("changes to tools will not be announced: {error}");
         }
         Ok(Self {
+            checkpoints: open_checkpoints(&home, &vfs, backend),
             settings,
             claude_settings: ClaudeSettings::default(),
             search,
@@ -119,7 +122,27 @@ impl Workspace {
         self.servers.stop_all();
         self.read_only_servers.stop_all();
         self.jobs.kill_all(KILL_TIMEOUT);
+        self.checkpoints.wait_until_idle();
         self.commands.remove_temp_folder();
         self.registry.shut_down();
     }
+}
+
+/// Also removes the checkpoints of projects that are no longer in use, since no daemon of theirs will.
+fn open_checkpoints(home: &Home, vfs: &Vfs, backend: Backend) -> Arc<Checkpoints> {
+    let store = |root: &Path| home.project_dir(root).join("checkpoints");
+    home.known_roots()
+        .iter()
+        .for_each(|root| checkpoint::remove_if_unused(&store(root)));
+    let state = home
+        .path()
+        .canonicalize()
+        .unwrap_or_else(|_| home.path().to_owned());
+    Checkpoints::open(
+        vfs.clone(),
+        store(vfs.root()),
+        state,
+        backend,
+        Limits::default(),
+    )
 }

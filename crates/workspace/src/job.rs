@@ -11,6 +11,8 @@ pub struct SideEffects {
     pub changed: Option<Vec<RelPath>>,
     /// The protected paths that changed, where the kernel could not prevent it.
     pub touched: Vec<PathBuf>,
+    /// The work that it destroyed.
+    pub checkpoint: checkpoint::Report,
     /// The folder that it ran in.
     pub cwd: RelPath,
 }

@@ -18,7 +18,7 @@ fn every_kind_of_project_comes_back_whole() {
     let submodule = "git init -q ../lib; (cd ../lib; echo l > l; git add l; git commit -qm l)
         git -c protocol.file.allow=always submodule -q add ../lib vendor/lib; echo work > vendor/lib/l";
     for setup in [
-        "mkdir d; echo a > a; echo b > d/b; echo KEY=1 > .env".to_owned(),
+        "mkdir d; echo d > .gitignore; echo a > a; echo b > d/b; echo KEY=1 > .env".to_owned(),
         "git init -q; echo a > a; git add a; echo b > a".to_owned(),
         format!("{WORK}\ngit gc -q"),
         format!("{WORK}\ngit update-index --split-index; git add -N new.txt"),
@@ -210,6 +210,37 @@ fn an_undo_deletes_nothing_that_the_job_did_not_make() {
     let restored = fixture.undo(fixture.run("mv build data").0).unwrap();
     if fixture.project.root.metadata().unwrap().created().is_ok() {
         assert_eq!(restored.left.only_copies, ["data/x".into()]);
+    }
+}
+
+#[test]
+fn a_git_directory_of_which_only_the_config_was_left_can_be_removed_again() {
+    let fixture = Fixture::new(WORK);
+    let (job, _) = fixture.run("cd .git; rm -r [HOi]* objects refs logs");
+    let restored = fixture.undo(job).unwrap();
+    fixture
+        .restore(
+            Source::Transaction(restored.transaction.unwrap()),
+            Scope::All,
+        )
+        .unwrap();
+    fixture.sh("test -f .git/config -a ! -e .git/objects");
+    fixture.undo(job).unwrap();
+    fixture.sh("git fsck");
+}
+
+#[test]
+fn what_chmod_made_unreadable_comes_back() {
+    let fixture = Fixture::new(WORK);
+    let before = fixture.state();
+    for command in [
+        "chmod 0 a c src",
+        "chmod -R a-w .",
+        "rm src/d; chmod 0 src",
+        "chmod -R 644 src",
+    ] {
+        fixture.undo(fixture.run(command).0).expect(command);
+        assert_same(&fixture.state(), &before, command);
     }
 }
 

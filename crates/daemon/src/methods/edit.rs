@@ -1,8 +1,8 @@
 //! `fs.edit`, `fs.apply_patch` and `fs.undo`.
 
 use edit::{Action, Outcome};
-use protocol::methods::edit::{EditReply, EditedFile, FsApplyPatch, FsEdit, FsUndo};
-use workspace::{Change, Request};
+use protocol::methods::edit::{EditReply, EditedFile, FsApplyPatch, FsEdit, FsUndo, UndoParams};
+use workspace::{Change, Error, JobUndo, Request, Result, Undo};
 
 use crate::dispatch::Methods;
 
@@ -22,9 +22,57 @@ pub(super) fn register(methods: &mut Methods) {
                 request.edit(Change::Patch(&params.patch), &expected, None)?,
             ))
         })
-        .add::<FsUndo>(|request, params| {
-            Ok(reply(request, request.undo(params.transaction.as_deref())?))
-        });
+        .add::<FsUndo>(undo);
+}
+
+fn undo(request: &Request, params: UndoParams) -> Result<EditReply> {
+    let (path, to) = (params.path.as_deref(), params.to.as_deref());
+    let undo = match (params.transaction.as_deref(), params.job.as_deref()) {
+        (None, Some(job)) => Undo::Job(request.undo_job(job, path, to)?),
+        (transaction, None) if path.or(to).is_none() => request.undo(transaction)?,
+        _ => {
+            return Err(Error::bad_params(
+                "give transaction, or job with at most path and to. Nothing was written",
+            ));
+        }
+    };
+    Ok(match undo {
+        Undo::Edit(outcome) => reply(request, outcome),
+        Undo::Job(undo) => job_reply(request, undo),
+    })
+}
+
+fn job_reply(request: &Request, JobUndo { source, restored }: JobUndo) -> EditReply {
+    const MAX_FILES: usize = 10_000;
+    let mut notes = tools::checkpoints::left_notes(request, &restored.left);
+    let total = restored.files.len();
+    notes.extend(
+        (total > MAX_FILES).then(|| format!("note: `files` holds {MAX_FILES} of {total} files")),
+    );
+    let files = restored.files.iter().take(MAX_FILES).map(|(path, action)| {
+        let kind = match action {
+            checkpoint::Action::Recreated => "created",
+            checkpoint::Action::Reverted => "modified",
+            checkpoint::Action::Removed => "removed",
+        };
+        EditedFile {
+            path: request.show(path),
+            version: None,
+            kind: kind.to_owned(),
+            from: None,
+            inexact: false,
+        }
+    });
+    EditReply {
+        transaction: restored.transaction.map(|id| request.show_id(id)),
+        undid: match source {
+            checkpoint::Source::Transaction(id) => Some(request.show_id(id)),
+            checkpoint::Source::Job(_) => None,
+        },
+        files: files.collect(),
+        git: restored.git,
+        notes,
+    }
 }
 
 fn reply(request: &Request, outcome: Outcome) -> EditReply {
@@ -48,5 +96,7 @@ fn reply(request: &Request, outcome: Outcome) -> EditReply {
         transaction: outcome.transaction.map(|id| request.show_id(id)),
         undid: outcome.undid.map(|id| request.show_id(id)),
         files: files.collect(),
+        git: Vec::new(),
+        notes: Vec::new(),
     }
 }

@@ -66,6 +66,11 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
         .iter()
         .map(|it| tools::run::word_note(request, it))
         .collect();
+    notes.extend(tools::checkpoints::loss_notes(request, job));
+    let overwritten = report
+        .outcome
+        .iter()
+        .flat_map(|it| &it.side_effects.checkpoint.losses.work);
     if changed.len() > MAX_CHANGED {
         notes.push(format!(
             "note: `changed` holds {MAX_CHANGED} of {} files",
@@ -83,6 +88,10 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
         total_lines: report.digest.lines,
         changed: changed
             .iter()
+            .take(MAX_CHANGED)
+            .map(|it| request.show(it))
+            .collect(),
+        overwritten: overwritten
             .take(MAX_CHANGED)
             .map(|it| request.show(it))
             .collect(),

@@ -11,16 +11,17 @@ use protocol::tools::EditArguments;
 use crate::project::Project;
 
 #[derive(clap::Args)]
-#[command(group = ArgGroup::new("work").required(true).args(["path", "edits", "patch", "undo"]))]
+#[command(group = ArgGroup::new("work").required(true).multiple(true).args(["path", "edits", "patch", "undo"]))]
+#[command(group = ArgGroup::new("action").multiple(true).args(["new", "to", "delete", "job"]))]
 #[command(group = ArgGroup::new("change").args(["new", "to", "delete"]).requires("path"))]
 pub(crate) struct Args {
     #[command(flatten)]
     tool: EditArguments,
     /// Make several edits at once, from a JSON list as the edit tool takes; - reads standard input
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["path", "patch", "undo"])]
     edits: Option<PathBuf>,
     /// Apply a unified diff, or a patch in Codex's format; - reads standard input
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["path", "undo"])]
     patch: Option<PathBuf>,
 }
 

@@ -6,6 +6,7 @@ mod jobs;
 mod output;
 mod sandbox;
 mod toolchains;
+mod undo;
 
 use testkit::{Project, json};
 

@@ -12,7 +12,7 @@ methods! {
     FsEdit: "fs.edit", Writes, EditParams => EditReply;
     /// Applies a unified diff, or a patch in Codex's format: all of it, or none.
     FsApplyPatch: "fs.apply_patch", Writes, PatchParams => EditReply;
-    /// Reverses a transaction, unless one of its files has changed since.
+    /// Reverses a transaction or a job, unless one of its files has changed since.
     FsUndo: "fs.undo", Writes, UndoParams => EditReply;
 }
 
@@ -32,7 +32,7 @@ pub struct EditItem {
     /// A file, `file:10-40` or `file#symbol`.
     #[arg(
         help = "From the root: a.rs, a.rs:10-40 or a.rs#symbol",
-        requires = "change"
+        requires = "action"
     )]
     #[schemars(extend("aliases" = ["file_path"]))]
     pub path: Option<Target>,
@@ -77,6 +77,12 @@ pub struct PatchParams {
 pub struct UndoParams {
     /// Default: this caller's last edit; for the command line, the root's last.
     pub transaction: Option<Id>,
+    /// The command to take back instead.
+    pub job: Option<Id>,
+    /// With `job`, restores only this file or folder, and leaves what has changed since.
+    pub path: Option<Target>,
+    /// With `path`, a new file that gets the earlier content instead.
+    pub to: Option<Target>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -88,12 +94,18 @@ pub struct EditReply {
     pub undid: Option<String>,
     /// By path.
     pub files: Vec<EditedFile>,
+    /// What undoing a job put back in git: the names of refs, `index` and `objects`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<String>,
+    /// What undoing a job left as it was, and why.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EditedFile {
     pub path: String,
-    /// As `fs.read` now gives it. Null for a file that is gone, and for a moved link.
+    /// As `fs.read` now gives it. Null for a file that is gone, for a moved link, and after undoing a job.
     pub version: Option<String>,
     /// `created`, `modified`, `removed`, `moved` or `unchanged`.
     pub kind: String,

@@ -69,7 +69,10 @@ pub struct JobReply {
     pub total_lines: usize,
     /// The files that changed while it ran, by path. Empty until it ends.
     pub changed: Vec<String>,
-    /// Warnings, and advice on the sandbox.
+    /// The files whose uncommitted work it overwrote or deleted. `fs.undo` with `job` restores them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overwritten: Vec<String>,
+    /// Warnings, advice on the sandbox, and what it destroyed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
 }

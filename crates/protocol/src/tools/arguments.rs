@@ -218,6 +218,15 @@ pub struct EditArguments {
     /// The transaction to reverse instead
     #[arg(long, requires = "undo", value_name = "ID", display_order = 21)]
     pub transaction: Option<Id>,
+    /// Take back what this command did instead; with PATH, only there
+    #[arg(
+        long,
+        requires = "undo",
+        conflicts_with = "transaction",
+        display_order = 22
+    )]
+    #[schemars(extend("listed" = ""))]
+    pub job: Option<Id>,
     // One item may come at the top level, as it does for a tool that makes a single edit.
     #[command(flatten)]
     #[serde(flatten)]

@@ -11,6 +11,7 @@ use crate::repository;
 
 /// The crates that have no cycle. Add one when it loses its last.
 const COVERED: &[&str] = &[
+    "checkpoint",
     "client",
     "config",
     "install",

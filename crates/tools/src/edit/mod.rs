@@ -8,9 +8,10 @@ use edit::ReplaceGuard;
 use protocol::methods::edit::EditItem;
 use protocol::methods::mcp::ToolReply;
 use protocol::tools::EditArguments;
-use workspace::{Change, Error, Request, Result};
+use workspace::{Change, Error, Request, Result, Undo};
 
 use self::guard::Guard;
+use crate::checkpoints::undo_reply;
 use crate::styled::Styled;
 use crate::{Memory, instructions};
 
@@ -24,8 +25,25 @@ pub(crate) fn tool(
         patch,
         undo,
         transaction,
+        job,
         item,
     } = arguments;
+    if let Some(job) = job.as_deref().filter(|it| !it.is_empty()) {
+        let is_given = |text: &&str| !text.is_empty();
+        let others = [
+            patch.as_deref(),
+            transaction.as_deref(),
+            item.old.as_deref(),
+            item.new.as_deref(),
+        ];
+        if !undo || item.delete || !edits.is_empty() || others.iter().flatten().any(is_given) {
+            return Err(Error::bad_params(
+                "job goes with undo=true, and at most path and to. Nothing was written",
+            ));
+        }
+        let [path, to] = [&item.path, &item.to].map(|it| it.as_deref().filter(is_given));
+        return Ok(undo_reply(request, &request.undo_job(job, path, to)?));
+    }
     // A path beside `edits` is the path of every item that has none.
     for edit in edits
         .iter_mut()
@@ -60,7 +78,10 @@ pub(crate) fn tool(
         Some(change) => {
             request.edit(change, &[], (!request.caller.command_line).then_some(check))?
         }
-        None => request.undo(transaction.as_deref())?,
+        None => match request.undo(transaction.as_deref())? {
+            Undo::Edit(outcome) => outcome,
+            Undo::Job(undo) => return Ok(undo_reply(request, &undo)),
+        },
     };
     guard.follow(change, &outcome);
     let text = reply::render(request, &outcome, &guard.renumbered.borrow());

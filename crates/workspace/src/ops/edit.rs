@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use edit::{EditContext, Editor, Outcome, ReplaceGuard};
+use checkpoint::{Scope, Source};
+use edit::{EditContext, Outcome, ReplaceGuard};
 use protocol::methods::edit::EditItem;
-use vfs::Location;
+use vfs::{Location, RelPath};
 
+use super::checkpoints::JobUndo;
 use super::symbols::select_symbol;
 use crate::error::UNTOUCHED;
 use crate::{Error, Kind, Request, Result};
@@ -14,6 +16,11 @@ use crate::{Error, Kind, Request, Result};
 pub enum Change<'a> {
     Items(&'a [EditItem]),
     Patch(&'a str),
+}
+
+pub enum Undo {
+    Edit(Outcome),
+    Job(JobUndo),
 }
 
 impl Request<'_> {
@@ -32,17 +39,16 @@ impl Request<'_> {
             find_symbol: &|file, text, name| self.symbol_bytes(file, text, name),
             guard,
         };
-        let outcome = match change {
+        self.apart_from_jobs(|| match change {
             Change::Items(items) => self
                 .edit_items(items)
                 .and_then(|items| editor.edit(&context, &items)),
             Change::Patch(patch) => editor.apply_patch(&context, patch),
-        };
-        outcome.map_err(|error| self.explain_edit(error))
+        })
     }
 
     /// Reverses a transaction. The default is this caller's last, or for the command line the root's last.
-    pub fn undo(&self, transaction: Option<&str>) -> Result<Outcome> {
+    pub fn undo(&self, transaction: Option<&str>) -> Result<Undo> {
         let editor = self.editor()?;
         let own = (!self.caller.command_line).then_some(self.caller.id.as_str());
         let transaction = match transaction {
@@ -54,13 +60,30 @@ impl Request<'_> {
         };
         let transaction = transaction
             .map_err(|problem| Error::new(Kind::NotFound, format!("{problem}. {UNTOUCHED}")))?;
-        editor
-            .undo(&self.vfs, &self.caller.id, transaction)
-            .map_err(|error| self.explain_edit(error))
+        if editor.is_external(transaction) {
+            return self
+                .restore(Source::Transaction(transaction), Scope::All)
+                .map(Undo::Job);
+        }
+        self.apart_from_jobs(|| editor.undo(&self.vfs, &self.caller.id, transaction))
+            .map(Undo::Edit)
     }
 
-    fn editor(&self) -> Result<&Editor> {
-        self.workspace.editor.as_ref().map_err(Clone::clone)
+    /// Runs a transaction so that no running job is charged with its changes.
+    fn apart_from_jobs(&self, edit: impl FnOnce() -> edit::Result<Outcome>) -> Result<Outcome> {
+        let written = |outcome: &edit::Result<Outcome>| {
+            let files = outcome.iter().flat_map(|it| &it.files);
+            files
+                .flat_map(|it| {
+                    [
+                        it.location.path.clone(),
+                        RelPath::within(self.root(), &it.location.real),
+                    ]
+                })
+                .collect()
+        };
+        let outcome = self.workspace.checkpoints.exclude_edit(edit, written);
+        outcome.map_err(|error| self.explain_edit(error))
     }
 
     /// Names files as this caller must, and adds the nearest paths to a missing one.

@@ -1,5 +1,6 @@
 //! The operations, as methods of [`Request`](crate::Request), with one module for each area.
 
+mod checkpoints;
 mod diagnostics;
 mod document;
 mod edit;
@@ -20,9 +21,10 @@ mod status;
 mod symbols;
 mod target;
 
+pub use self::checkpoints::JobUndo;
 pub use self::diagnostics::{DiagnosticsReport, FileDiagnostics};
 pub use self::document::{Document, RawDocument};
-pub use self::edit::Change;
+pub use self::edit::{Change, Undo};
 pub use self::edit_check::EditCheck;
 pub use self::failure_sites::is_python_frame;
 pub use self::git::newer_end;

@@ -40,6 +40,10 @@ impl Request<'_> {
         seconds("wait", wait)?;
         let folder = self.working_folder(params.cwd.as_deref())?;
         let cwd = RelPath::within(self.root(), &folder);
+        let text = params
+            .cmd
+            .clone()
+            .or(params.argv.as_ref().map(|it| it.join(" ")));
         let (command, sandbox) = (self.command(params, folder)?, self.sandbox());
         let level = sandbox.check()?.level;
         if level == Level::Unconfined && self.policy().read_only {
@@ -48,6 +52,7 @@ impl Request<'_> {
         }
         let snapshot = ProtectedSnapshot::before(&command, level);
         let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
+        let (recording, end_recording) = self.checkpoint(text.unwrap_or_default());
         let side_effects = move || {
             // A panic here would leave the job running for ever.
             let changes =
@@ -60,12 +65,15 @@ impl Request<'_> {
             SideEffects {
                 changed,
                 touched: snapshot.touched(),
+                checkpoint: end_recording(),
                 cwd,
             }
         };
         self.check_cancelled()?;
         let job = self.workspace.jobs.start(&sandbox, command, side_effects)?;
+        recording.set_job(job.id().parse().unwrap_or_default());
         self.wait(&job, wait).inspect_err(|_| self.kill(&job))?;
+        recording.outlast_call();
         Ok(job)
     }
 
