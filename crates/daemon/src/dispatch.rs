@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use protocol::Method;
 use protocol::methods::Effect;
-use protocol::methods::mcp::CallContext;
+use protocol::methods::mcp::{CallContext, McpCall};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use vfs::Cancel;
@@ -89,7 +89,13 @@ impl Methods {
             if M::EFFECT == Effect::Writes {
                 context.request.check_may_write(M::NAME)?;
             }
-            append_result(reply, &handler(context, parse_params(M::NAME, params)?)?)
+            let start = reply.len();
+            append_result(reply, &handler(context, parse_params(M::NAME, params)?)?)?;
+            match M::NAME {
+                // A tool's reply is masked before it is cut to size.
+                McpCall::NAME => Ok(()),
+                _ => context.request.mask_json(reply, start),
+            }
         };
         self.0.insert(M::NAME, Box::new(typed));
         self
@@ -146,7 +152,7 @@ impl Methods {
             result.as_ref().err().map(|it| it.kind),
             &meter,
         );
-        result
+        result.map_err(|error| workspace.masked_error(error))
     }
 }
 

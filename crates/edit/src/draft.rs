@@ -2,6 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
+use secrets::{Masker, NewMarker, Originals};
 use vfs::text::{Encoding, UTF8_BOM, decode};
 use vfs::{Location, RelPath};
 
@@ -18,6 +19,7 @@ pub(crate) struct Draft {
     pub text: Option<Text>,
     /// A file with several hard links has its device and inode here.
     pub shared_inode: Option<(u64, u64)>,
+    pub masker: Masker,
 }
 
 impl Draft {
@@ -29,13 +31,13 @@ impl Draft {
         self.change.after.is_some()
     }
 
-    /// Returns the file's text. It fails if encoding that text would not give the same bytes.
+    /// Returns the file's masked text. It fails if encoding that text would not give the same bytes.
     pub fn text(&mut self) -> Result<&mut Text> {
         const LOSSY: &str =
             "it is not valid in its own encoding, so an edit would change other bytes too";
         let text = match (self.text.take(), &self.change.after) {
             (Some(text), _) => text,
-            (None, Some(Node::File { bytes, .. })) => Text::decode(bytes)
+            (None, Some(Node::File { bytes, .. })) => Text::decode(bytes, &self.masker)
                 .ok_or_else(|| Error::NotText(self.path().clone(), LOSSY.into()))?,
             (None, Some(Node::Link { .. })) => return Err(Error::NotAFile(self.path().clone())),
             (None, None) => return Err(Error::Missing(self.path().clone())),
@@ -67,10 +69,20 @@ impl Draft {
         }
     }
 
-    /// Encodes the edited text into `change.after`.
+    /// Makes this a new file that holds `text`.
+    pub fn create(&mut self, text: &str) -> Result<()> {
+        let originals = Originals::take(&self.masker, &mut String::new());
+        originals.restore(text).map_err(new_marker(self.path()))?;
+        self.put(Some(Node::file(text, None)));
+        Ok(())
+    }
+
+    /// Encodes the edited text into `change.after`, with its secrets put back.
     pub fn flush(&mut self) -> Result<()> {
         if let (Some(text), Some(Node::File { bytes, .. })) = (&self.text, &mut self.change.after) {
-            *bytes = text.encoding.encode(&text.string).map_err(|error| {
+            let restored = text.originals.restore(&text.string);
+            let restored = restored.map_err(new_marker(&self.location.path))?;
+            *bytes = text.encoding.encode(&restored).map_err(|error| {
                 let problem = format!("{error}; write it as an escape, or convert the file first");
                 Error::NotText(self.location.path.clone(), problem)
             })?;
@@ -79,9 +91,20 @@ impl Draft {
     }
 }
 
+fn new_marker(path: &RelPath) -> impl Fn(NewMarker) -> Error {
+    move |NewMarker(marker)| {
+        let remedy = ", but that marker is not the secret that it hides. Keep the file's own markers \
+                      as they are and add none: have the code read the variable, or copy the value \
+                      with a command";
+        Error::bad_request(&format!("this would write {marker} into "), path, remedy)
+    }
+}
+
 /// A file's decoded text, with byte ranges that are adjusted after each splice.
 pub(crate) struct Text {
+    /// Edits apply to the text as it is shown, with markers in place of secrets.
     pub string: String,
+    pub originals: Originals,
     encoding: Encoding,
     changed: Vec<Range<usize>>,
     /// Later items will search within these ranges.
@@ -90,10 +113,12 @@ pub(crate) struct Text {
 }
 
 impl Text {
-    fn decode(bytes: &[u8]) -> Option<Text> {
+    fn decode(bytes: &[u8], masker: &Masker) -> Option<Text> {
         let decoded = decode(bytes);
+        let mut string = decoded.text.into_owned();
         (!decoded.lossy).then(|| Text {
-            string: decoded.text.into_owned(),
+            originals: Originals::take(masker, &mut string),
+            string,
             encoding: decoded.encoding,
             changed: Vec::new(),
             scopes: Vec::new(),

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use parking_lot::Mutex;
+use secrets::Masker;
 use vfs::text::decode;
 use vfs::{Location, RelPath, Version, Vfs};
 
@@ -50,7 +51,13 @@ impl Editor {
     }
 
     pub fn apply_patch(&self, context: &EditContext, patch: &str) -> Result<Outcome> {
-        self.transact(context, |plan| patch::plan(plan, patch, context))
+        // The lines that quote a file are compared with its masked text.
+        let masked = |line| match str::starts_with(line, '+') {
+            true => line.into(),
+            false => context.vfs.policy().masker.text(line),
+        };
+        let patch: String = patch.split_inclusive('\n').map(masked).collect();
+        self.transact(context, |plan| patch::plan(plan, &patch, context))
     }
 
     /// Returns the newest edit that has not been undone, by `caller` or else by anyone.
@@ -88,7 +95,7 @@ impl Editor {
             })?;
             let draft = plan.draft(file);
             if !same_content(&draft.change.before, &change.after) {
-                let how = describe_change(&change.after, &draft.change.before);
+                let how = describe_change(&change.after, draft);
                 let before = format!("cannot undo transaction {transaction}: ");
                 let after = format!(" has changed since{how}");
                 return Err(Error::conflict(&before, &change.path, &after));
@@ -209,6 +216,12 @@ fn file_bytes(node: &Option<Node>) -> Option<&[u8]> {
     node.as_ref().filter(|node| node.is_file()).map(Node::bytes)
 }
 
+fn masked_text(node: &Option<Node>, masker: &Masker) -> Option<String> {
+    let mut text = decode(file_bytes(node)?).text.into_owned();
+    masker.mask_text(&mut text);
+    Some(text)
+}
+
 fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()> {
     /// This many transactions are searched for the expected content, to show what changed.
     const SEARCHED: usize = 32;
@@ -225,17 +238,21 @@ fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()>
         .filter(|change| change.path == draft.change.path)
         .flat_map(|change| [change.after, change.before])
         .find(|node| version(node).as_deref() == Some(expected))
-        .map(|then| describe_change(&then, &draft.change.before))
+        .map(|then| describe_change(&then, draft))
         .unwrap_or_default();
     let problem = format!(" was expected at version {expected} but {now}; read it again{how}");
     Err(Error::conflict("", draft.path(), &problem))
 }
 
-/// Returns the end of a message, which says how `then` became `now`.
-fn describe_change(then: &Option<Node>, now: &Option<Node>) -> String {
-    match (file_bytes(then).map(decode), file_bytes(now).map(decode)) {
+/// Returns the end of a message, which says how `then` became the file that is on disk.
+fn describe_change(then: &Option<Node>, draft: &Draft) -> String {
+    let now = &draft.change.before;
+    match (
+        masked_text(then, &draft.masker),
+        masked_text(now, &draft.masker),
+    ) {
         (Some(then), Some(now)) => {
-            let [then, now] = [&then, &now].map(|it| LineIndex::new(&it.text).bodies());
+            let [then, now] = [&then, &now].map(|it| LineIndex::new(it).bodies());
             match excerpt_of_changes(&then, &now, 1) {
                 excerpt if excerpt.is_empty() => ", in its line ends or encoding".into(),
                 excerpt => format!(":{excerpt}"),
@@ -259,7 +276,7 @@ fn report(draft: &Draft, all: &[Draft]) -> Option<EditedFile> {
         (None, _, None) => Action::Created,
         (Some(_), _, None) => Action::Modified,
     };
-    let decoded = |node| file_bytes(node).map(|bytes| decode(bytes).text.into_owned());
+    let decoded = |node| masked_text(node, &draft.masker);
     Some(EditedFile {
         location: draft.location.clone(),
         action,

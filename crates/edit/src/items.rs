@@ -8,10 +8,9 @@ use std::ops::Range;
 
 use vfs::RelPath;
 
-use crate::draft::Draft;
+use crate::draft::{Draft, Text};
 use crate::limits::check_size;
 use crate::plan::{FileId, Plan};
-use crate::store::Node;
 use crate::text::lines::LineIndex;
 use crate::text::loose::{self, Fit};
 use crate::text::{Splice, closest, exact, line_ends, parts};
@@ -153,8 +152,7 @@ fn with_line_ends(text: &str, range: Range<usize>, new: &str) -> Splice {
 /// Creates the file, or replaces all of its text.
 pub(crate) fn write_whole(draft: &mut Draft, new: &str, context: &EditContext) -> Result<()> {
     if !draft.exists() {
-        draft.put(Some(Node::file(new, None)));
-        return Ok(());
+        return draft.create(new);
     }
     let splice = replacement(draft, &Part::Whole, new, context)?;
     draft.splice(&[splice])
@@ -199,11 +197,12 @@ fn apply_in_order(
                 }
                 return write_whole(draft, new, context);
             }
+            let old = &draft.masker.text(old);
             let text = draft.text()?;
             let scope = scope
                 .and_then(|scope| text.scopes.get(scope).cloned())
                 .unwrap_or(0..text.string.len());
-            let (splices, inexact) = find(&name, &text.string, scope, old, new, *all)?;
+            let (splices, inexact) = find(&name, text, scope, old, new, *all)?;
             text.inexact |= inexact;
             draft.splice(&splices)
         }
@@ -213,12 +212,13 @@ fn apply_in_order(
 /// Returns the splices that replace `old`, and whether whitespace had to be ignored to find it.
 fn find(
     path: &RelPath,
-    text: &str,
+    file: &Text,
     scope: Range<usize>,
     old: &str,
     new: &str,
     all: bool,
 ) -> Result<(Vec<Splice>, bool)> {
+    let text = &file.string;
     let in_file = |range: &Range<usize>| scope.start + range.start..scope.start + range.end;
     let ambiguous = |starts: Vec<usize>, remedy| {
         let lines = LineIndex::new(text);
@@ -226,7 +226,16 @@ fn find(
         let numbers: Vec<_> = starts.into_iter().map(number).collect();
         Error::ambiguous(path, "`old`", &numbers, remedy)
     };
-    let found = exact::find(&text[scope.clone()], old, !all);
+    let mut found = exact::find(&text[scope.clone()], old, !all);
+    if file.originals.has_values() {
+        // The name in a marker is no part of the file, so a match must not begin or end there.
+        let markers: Vec<_> = secrets::markers(&text[scope.clone()]).collect();
+        let is_inside = |at| {
+            let next = markers.get(markers.partition_point(|it| it.end <= at));
+            next.is_some_and(|it| it.start < at)
+        };
+        found.retain(|it| !is_inside(it.start) && !is_inside(it.end));
+    }
     if found.len() > 1 && !all {
         let starts = found.iter().map(|range| range.start).collect();
         let remedy = "quote more of the text round it, or set all: true";

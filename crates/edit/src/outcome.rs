@@ -20,7 +20,7 @@ pub struct EditedFile {
     pub action: Action,
     /// A path that is now absent, or is a link, has no version.
     pub version: Option<Version>,
-    /// The texts are decoded. For a moved file, `before` is the text of its source.
+    /// The texts are decoded and masked. For a moved file, `before` is the text of its source.
     pub before: Option<String>,
     pub after: Option<String>,
     /// Lists the lines of `after` that the edits changed, in ascending and disjoint ranges.

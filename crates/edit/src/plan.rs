@@ -145,6 +145,7 @@ impl<'a> Plan<'a> {
             change,
             text: None,
             shared_inode,
+            masker: self.vfs.policy().masker.clone(),
         });
         Ok(self.drafts.len() - 1)
     }

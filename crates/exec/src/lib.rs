@@ -43,7 +43,7 @@ pub use digest::Digest;
 pub use error::{Error, Result};
 pub use exit::{Exit, ExitCause};
 pub use isolation::Isolation;
-pub use jobs::{Job, JobOutcome, Jobs, ReplyStore};
+pub use jobs::{CurrentSecrets, Job, JobOutcome, Jobs, ReplyStore};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
 pub use profile::{Level, Limits, Network, Profile};

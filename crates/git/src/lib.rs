@@ -94,6 +94,11 @@ impl Git {
         })
     }
 
+    /// Returns HEAD's commit, or `None` before the first.
+    pub fn head_id(&self, cancel: &Cancel) -> Result<Option<String>> {
+        self.session(None, cancel, |session| session.reader.commit_id("HEAD"))
+    }
+
     /// Returns the status of `path`, or of the whole root.
     pub fn status(&self, path: Option<&RelPath>, cancel: &Cancel) -> Result<Status> {
         self.session(path, cancel, |Session { caller, reader, .. }| {

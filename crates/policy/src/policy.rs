@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use secrets::Masker;
+
 use crate::git::GitPaths;
 use crate::path_rules::PathRules;
 use crate::{
@@ -24,6 +26,8 @@ pub struct Policy {
     pub client_roots: Vec<PathBuf>,
     /// Whether the caller and its processes must leave the project as it is.
     pub read_only: bool,
+    /// The secret values that no answer may hold.
+    pub masker: Masker,
     /// The paths that match [`Self::edit_deny_list`] now, which commands must not change.
     pub edit_denied_paths: Vec<PathBuf>,
 }
@@ -64,6 +68,7 @@ impl Policy {
             environment,
             client_roots: Vec::new(),
             read_only: false,
+            masker: Masker::default(),
             edit_denied_paths: Vec::new(),
         })
     }

@@ -1,5 +1,6 @@
 //! Runs the matcher over candidates' current bytes.
 
+use std::borrow::Cow;
 use std::io;
 use std::ops::Range;
 
@@ -160,7 +161,7 @@ impl Counter<'_> {
         contents.with_ranges(path, stamp, ranges, task.retain, buffer, |bytes_of| {
             let mut counted = Counted::default();
             for (index, range) in ranges.iter().enumerate() {
-                let count = self.scanner.count(bytes_of(index));
+                let count = count_masked(&mut self.scanner, self.pattern, bytes_of(index));
                 if count > 0 {
                     counted.count += count;
                     let span = counted.span.get_or_insert(Span {
@@ -192,11 +193,20 @@ impl Counter<'_> {
                     true => rest.len(),
                     false => line_end_after(rest, PIECE_BYTES),
                 };
-                counted.count += self.scanner.count(&rest[..end]);
+                counted.count += count_masked(&mut self.scanner, self.pattern, &rest[..end]);
                 rest = &rest[end..];
             }
             counted
         })
+    }
+}
+
+/// Counts the lines that match once they are masked. Only text that has hits is checked for secrets.
+fn count_masked(scanner: &mut Scanner, pattern: &Pattern, lines: &[u8]) -> u64 {
+    let count = scanner.count(lines);
+    match (count > 0 || pattern.seeks_marker).then(|| pattern.masker.bytes(lines)) {
+        Some(Cow::Owned(masked)) => scanner.count(&masked),
+        _ => count,
     }
 }
 

@@ -44,6 +44,7 @@ struct CacheKey {
     folder: RelPath,
     globs: Vec<String>,
     deny_list: u64,
+    masker: u64,
 }
 
 /// Holds a result, and the position in the change log at which it was correct.
@@ -99,7 +100,7 @@ impl Search {
 
     /// Counts each file's matching lines. Every write that finished before the call is reflected.
     pub fn grep(&self, vfs: &Vfs, query: &Query, cancel: &Cancel) -> Result<Found> {
-        let pattern = Pattern::new(query)?;
+        let pattern = Pattern::masking(query, &vfs.policy().masker)?;
         let scope = Scope::new(vfs, query.path.as_ref(), &query.globs)?;
         let count = |tasks: Vec<Task>| confirm::count(vfs, &pattern, &tasks, cancel);
         let (counts, from_cache) = match &scope.source {
@@ -121,6 +122,7 @@ impl Search {
                     folder: folder.clone(),
                     globs: query.globs.clone(),
                     deny_list: vfs.policy().deny_list().serial(),
+                    masker: pattern.masker.serial(),
                 });
                 self.grep_listed(&pattern, &scope, key, cancel)?
             }

@@ -7,6 +7,7 @@ use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
 use regex_syntax::hir::Hir;
+use secrets::{MARKER_START, Masker};
 use vfs::{Location, text};
 
 use crate::error::{Error, MAX_PATTERN_BYTES, Result};
@@ -33,6 +34,10 @@ pub struct Pattern {
     pub(crate) plan: Plan,
     pub(crate) multiline: bool,
     pub(crate) is_ascii: bool,
+    /// Files are searched as this masks them, so that no hit depends on a secret.
+    pub(crate) masker: Masker,
+    /// Whether the pattern names a marker, which no file holds until it is masked.
+    pub(crate) seeks_marker: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,7 +79,19 @@ impl Pattern {
             plan,
             multiline: query.multiline,
             is_ascii,
+            masker: Masker::default(),
+            seeks_marker: false,
         })
+    }
+
+    /// Compiles a pattern for files that have not been masked yet.
+    pub(crate) fn masking(query: &Query, masker: &Masker) -> Result<Self> {
+        let mut pattern = Self::new(query)?;
+        pattern.masker = masker.clone();
+        if !masker.is_empty() && query.pattern.contains(&MARKER_START[1..]) {
+            (pattern.seeks_marker, pattern.plan) = (true, Plan::Anything);
+        }
+        Ok(pattern)
     }
 
     /// Returns the first `limit` matching lines in a whole file's bytes.
@@ -85,12 +102,13 @@ impl Pattern {
     /// Returns the first `limit` matching lines in `bytes`, which start at line `first_line`.
     pub(crate) fn lines_from(&self, bytes: &[u8], first_line: u64, limit: usize) -> Vec<Line> {
         let mut lines = Vec::new();
-        self.scanner(true).search(bytes, |found| {
-            let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
-            let wanted = numbers.zip(found.lines()).take(limit - lines.len());
-            lines.extend(wanted.map(|(number, line)| self.decode_line(number, line)));
-            lines.len() < limit
-        });
+        self.scanner(true)
+            .search(&self.masker.bytes(bytes), |found| {
+                let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
+                let wanted = numbers.zip(found.lines()).take(limit - lines.len());
+                lines.extend(wanted.map(|(number, line)| self.decode_line(number, line)));
+                lines.len() < limit
+            });
         lines
     }
 

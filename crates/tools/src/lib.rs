@@ -11,6 +11,7 @@ pub mod git;
 mod grep;
 mod instructions;
 mod listing;
+mod mask;
 mod memory;
 mod read;
 pub mod registry;
@@ -24,6 +25,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use workspace::{Error, Kind, Request, Result};
 
+pub use mask::mask;
 pub use memory::Memory;
 
 /// Runs a built-in tool on the arguments as a model sent them.

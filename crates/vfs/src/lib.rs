@@ -144,11 +144,15 @@ impl Vfs {
         location::resolve(&self.policy, &self.naming, path)
     }
 
-    /// Returns a copy of a regular file's current bytes.
+    /// Returns a regular file's current bytes with its secrets masked, so they must never be written
+    /// back. The version is that of the bytes on disk.
     pub fn read(&self, location: &Location) -> Result<Content> {
-        self.contents
+        let mut content = self
+            .contents
             .read(location)
-            .map_err(|error| error.about(self.show(&location.path)))
+            .map_err(|error| error.about(self.show(&location.path)))?;
+        text::mask(&self.policy.masker, &mut content.bytes);
+        Ok(content)
     }
 
     /// Returns the hash that [`Vfs::read`] would give for a file of `view`. It is computed on first

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use secrets::Masker;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
 
@@ -101,6 +102,17 @@ pub fn looks_binary(bytes: &[u8]) -> bool {
         .filter(|&&b| b < 7 || (14..27).contains(&b) || (28..32).contains(&b))
         .count();
     controls > 2 && controls * 50 > head.len()
+}
+
+/// Masks the secrets in a file's bytes, and keeps its encoding.
+pub fn mask(masker: &Masker, bytes: &mut Vec<u8>) {
+    if masker.is_empty() || !is_utf16(bytes) {
+        return masker.mask_bytes(bytes);
+    }
+    let Decoded { text, encoding, .. } = decode(bytes);
+    if let Cow::Owned(masked) = masker.text(&text) {
+        *bytes = encoding.encode(&masked).unwrap_or_default();
+    }
 }
 
 #[cfg(test)]

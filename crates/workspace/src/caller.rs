@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use policy::Environment;
 
+use crate::Variables;
+
 pub struct Caller {
     /// The same id finds its edits again after a reconnect.
     pub id: String,
@@ -11,14 +13,15 @@ pub struct Caller {
     /// Whether this is a person at the command line, and not an agent.
     pub command_line: bool,
     pub environment: Environment,
+    pub variables: Variables,
 }
 
 impl Caller {
     /// A caller that gives no `variables` gets a few of the daemon's own.
     pub fn new(id: String, variables: Option<BTreeMap<String, String>>) -> Self {
         let own = |name: &str| Some((name.to_owned(), std::env::var(name).ok()?));
-        let environment = match variables {
-            Some(variables) => variables.into_iter().collect(),
+        let variables = match variables {
+            Some(variables) => variables,
             None => ["PATH", "HOME", "LANG"]
                 .into_iter()
                 .filter_map(own)
@@ -28,7 +31,8 @@ impl Caller {
             id,
             read_only: false,
             command_line: false,
-            environment,
+            environment: variables.clone().into_iter().collect(),
+            variables: Variables::new(variables),
         }
     }
 }

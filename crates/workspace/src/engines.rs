@@ -19,6 +19,7 @@ use vfs::watch::Backend;
 use vfs::{Cursor, Vfs};
 
 use crate::claude_settings::ClaudeSettings;
+use crate::known_secrets::KnownSecrets;
 use crate::settings::Settings;
 use crate::{Error, Result, SideEffects};
 
@@ -28,10 +29,11 @@ pub(crate) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
 /// The engines are private to this crate, so that every use of one goes through a request.
 pub struct Workspace {
     pub home: Home,
-    pub(crate) settings: Settings,
+    pub(crate) settings: Arc<Settings>,
+    pub(crate) secrets: Arc<KnownSecrets>,
     pub(crate) claude_settings: ClaudeSettings,
     pub(crate) vfs: Vfs,
-    pub(crate) search: Search,
+    pub(crate) search: Arc<Search>,
     pub(crate) git: Git,
     pub(crate) syntax: Syntax,
     /// Reading still works where the undo data cannot be opened.
@@ -58,7 +60,7 @@ impl Workspace {
         root: &Path,
         on_tools_changed: impl Fn() + Send + 'static,
     ) -> Result<Self> {
-        let settings = Settings::new(&home, root);
+        let settings = Arc::new(Settings::new(&home, root));
         let (config, policy) = settings.load_or_last()?;
         let backend = match config.watch {
             WatchMode::Native => Backend::Native,
@@ -67,7 +69,17 @@ impl Workspace {
         };
         let vfs = Vfs::open(root, backend)?.with_policy(policy);
         let cache = home.cache_dir(root);
-        let search = Search::start(vfs.clone(), Some(cache.join("index")));
+        let search = Arc::new(Search::start(vfs.clone(), Some(cache.join("index"))));
+        let git = Git::new(vfs.clone(), backend);
+        let secrets = Arc::new(KnownSecrets::open(
+            &home,
+            backend,
+            settings.clone(),
+            &vfs,
+            search.clone(),
+            &git,
+        ));
+        secrets.refresh_in_background();
         let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         let registry = Arc::new(Registry::new(
             layout,
@@ -81,14 +93,15 @@ impl Workspace {
             settings,
             claude_settings: ClaudeSettings::default(),
             search,
-            git: Git::new(vfs.clone(), backend),
+            git,
             vfs,
             // Outlines are stored by content, so all roots share them and a new worktree starts warm.
             syntax: Syntax::new(Some(home.path().join("cache/syntax"))),
             editor: Editor::open(root, &home.project_dir(root).join("undo")).map_err(Error::from),
             sandbox: Sandbox::default(),
             commands: ProjectCommands::new(cache.join("build"), config::socket_dir()),
-            jobs: Jobs::new(cache.join("jobs")),
+            jobs: Jobs::new(cache.join("jobs"), secrets.for_jobs()),
+            secrets,
             warned_callers: Mutex::default(),
             servers: lsp::Servers::default(),
             read_only_servers: lsp::Servers::default(),
@@ -105,6 +118,11 @@ impl Workspace {
     /// Returns the end of the change log, without waiting long for a crawl.
     pub fn cursor(&self) -> Cursor {
         self.vfs.cursor()
+    }
+
+    pub fn masked_error(&self, mut error: Error) -> Error {
+        self.secrets.latest().mask_text(&mut error.message);
+        error
     }
 
     pub fn is_indexing(&self) -> bool {

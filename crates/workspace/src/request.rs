@@ -43,9 +43,13 @@ impl<'a> Request<'a> {
         about_the_daemon: bool,
     ) -> Result<Self> {
         let _foreground = (!about_the_daemon).then(|| workspace.search.foreground_request());
-        let (config, policy) = match about_the_daemon {
+        let (config, mut policy) = match about_the_daemon {
             true => workspace.settings.load_or_last()?,
             false => workspace.settings.load()?,
+        };
+        policy.masker = match about_the_daemon {
+            true => workspace.secrets.latest(),
+            false => workspace.secrets.refresh(Some(&caller.variables)),
         };
         let vfs = workspace
             .vfs
@@ -82,6 +86,7 @@ impl<'a> Request<'a> {
         );
         policy.client_roots = context.read_roots.iter().map(parse).collect();
         policy.read_only |= context.read_only;
+        policy.masker = self.policy().masker.clone();
         let folder = match context.folder.as_ref().map(parse) {
             None => RelPath::default(),
             Some(folder) if folder == root => RelPath::default(),

@@ -52,6 +52,7 @@ fn call(context: &Context, params: CallParams) -> Result<ToolReply> {
         Err(error) if error.kind == Kind::Cancelled => return Err(error),
         result => result.unwrap_or_else(ToolReply::error),
     };
+    tools::mask(&context.request.masker(), &mut reply);
     tools::clamp(&mut reply);
     Ok(reply)
 }

@@ -162,13 +162,13 @@ fn entries(request: &Request, params: PathParams) -> Result<EntriesReply> {
 }
 
 fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
-    let tree = request.registry_tree(params.mount.as_deref().unwrap_or(DEFAULT_MOUNT));
+    let mount = params.mount.as_deref().unwrap_or(DEFAULT_MOUNT);
     // One byte too many shows that the reply is cut.
     let length = params
         .length
         .unwrap_or(usize::MAX)
         .min(MAX_BINARY_BYTES + 1);
-    let bytes = tree.read(&params.path, params.offset.unwrap_or(0), length)?;
+    let bytes = request.registry_read(mount, &params.path, params.offset.unwrap_or(0), length)?;
     let data = BASE64_STANDARD.encode(&bytes[..bytes.len().min(MAX_BINARY_BYTES)]);
     Ok(ReadReply {
         data,
@@ -178,6 +178,7 @@ fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
 
 fn write(request: &Request, params: WriteParams) -> Result<WriteReply> {
     let data = &from_base64("data", &params.data)?;
+    request.check_unmasked(&params.path, data)?;
     let change = registry::FileChange {
         truncate: params.truncate,
         offset: params.offset,

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+pub use self::log::CurrentSecrets;
 pub use self::replies::ReplyStore;
 
 use self::log::Log;
@@ -25,8 +26,8 @@ use crate::{Command, Digest, Error, Exit, Killer, Result, Sandbox, Stdio};
 const MAX_RUNNING: usize = 64;
 
 /// The jobs of one project. `A` is what the caller learns when one ends.
-#[derive(Debug)]
 pub struct Jobs<A> {
+    secrets: CurrentSecrets,
     store: Mutex<Store>,
     pub replies: ReplyStore,
     jobs: Mutex<BTreeMap<u64, Arc<Job<A>>>>,
@@ -55,8 +56,9 @@ pub struct JobOutcome<A> {
 
 impl<A: Send + Sync + 'static> Jobs<A> {
     /// Keeps logs in `folder`, which nothing else may use.
-    pub fn new(folder: PathBuf) -> Self {
+    pub fn new(folder: PathBuf, secrets: CurrentSecrets) -> Self {
         Self {
+            secrets,
             replies: ReplyStore::beside(&folder),
             store: Mutex::new(Store::new(folder)),
             jobs: Mutex::default(),
@@ -90,10 +92,10 @@ impl<A: Send + Sync + 'static> Jobs<A> {
 
         let job = Arc::new(Job {
             id,
+            log: Mutex::new(Log::new(path.clone(), file, self.secrets.clone())),
             path,
             started,
             killer: Mutex::new(Some(child.killer())),
-            log: Mutex::new(Log::new(file)),
             outcome: OnceLock::new(),
             ended: Condvar::new(),
         });
@@ -114,7 +116,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
         job.ok_or_else(|| self.no_such_job(id))
     }
 
-    /// Finds the log, which is a plain UTF-8 file that only ever grows and outlives the daemon.
+    /// Finds the log, which is a plain UTF-8 file that outlives the daemon.
     pub fn log_path(&self, id: &str) -> Result<PathBuf> {
         let path = self.store.lock().find(id);
         path.or_else(|| self.replies.find(id))
@@ -192,7 +194,9 @@ impl<A> Job<A> {
 
     /// Reads all of the output so far, including what has not reached the log file yet.
     pub fn output(&self) -> Result<impl Read + use<A>> {
-        let (written, unwritten) = self.log.lock().snapshot();
+        // The lock keeps the file from being replaced between the two steps.
+        let mut log = self.log.lock();
+        let (written, unwritten) = log.snapshot();
         let file = File::open(&self.path).map_err(Error::Log)?;
         Ok(file.take(written).chain(io::Cursor::new(unwritten)))
     }

@@ -10,7 +10,7 @@ const TIMEOUT: Duration = Duration::from_secs(60);
 #[test]
 fn a_job_logs_both_streams_in_order_and_its_log_outlives_the_daemon() {
     let fixture = Fixture::at(Level::Partial).unwrap();
-    let jobs = Jobs::new(fixture.path("logs"));
+    let jobs = Jobs::new(fixture.path("logs"), std::sync::Arc::new(Default::default));
     let command = fixture.shell("echo a; echo b >&2; cat; printf '\\033[31mc'; exit 4");
     let job = jobs.start(&fixture.sandbox, command, || "after").unwrap();
     let outcome = job.wait(TIMEOUT).unwrap();
@@ -19,7 +19,7 @@ fn a_job_logs_both_streams_in_order_and_its_log_outlives_the_daemon() {
         (Some(4), "after")
     );
 
-    let restarted = Jobs::<()>::new(fixture.path("logs"));
+    let restarted = Jobs::<()>::new(fixture.path("logs"), std::sync::Arc::new(Default::default));
     assert_eq!(
         fs::read_to_string(restarted.log_path("1").unwrap()).unwrap(),
         "a\nb\nc"
@@ -38,7 +38,7 @@ fn a_job_logs_both_streams_in_order_and_its_log_outlives_the_daemon() {
 #[test]
 fn a_running_job_shows_its_unfinished_line() {
     let fixture = Fixture::at(Level::Partial).unwrap();
-    let jobs = Jobs::new(fixture.path("logs"));
+    let jobs = Jobs::new(fixture.path("logs"), std::sync::Arc::new(Default::default));
     let job = jobs
         .start(
             &fixture.sandbox,
@@ -55,7 +55,7 @@ fn a_running_job_shows_its_unfinished_line() {
 #[test]
 fn the_sixty_fifth_running_job_is_refused() {
     let fixture = Fixture::at(Level::Unconfined).unwrap();
-    let jobs = Jobs::new(fixture.path("logs"));
+    let jobs = Jobs::new(fixture.path("logs"), std::sync::Arc::new(Default::default));
     let start = || jobs.start(&fixture.sandbox, fixture.shell("exec sleep 999"), || ());
     for _ in 0..64 {
         start().unwrap();

@@ -5,6 +5,7 @@ mod installed;
 mod jobs;
 mod output;
 mod sandbox;
+mod secrets;
 mod toolchains;
 mod undo;
 

@@ -160,7 +160,7 @@ impl Run<'_> {
         let output = run_to_end(command, input, context);
         self.duration += started.elapsed();
         let output = output?;
-        self.stderr = end_of(&output.stderr);
+        self.stderr = end_of(&context.policy.masker.bytes(&output.stderr));
         outcome_of(name, timeout, output, &self.stderr)
     }
 }

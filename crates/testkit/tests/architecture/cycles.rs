@@ -29,6 +29,7 @@ const COVERED: &[&str] = &[
     "syntax",
     "search",
     "testkit",
+    "secrets",
     "vfs",
     "tools",
     "workspace",

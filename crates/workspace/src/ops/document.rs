@@ -64,7 +64,8 @@ impl Request<'_> {
     pub fn open_log(&self, job: &str) -> Result<RawDocument> {
         let name = format!("log:{}", self.show_id(job));
         let unreadable = |error| Error::new(Kind::Io, format!("cannot read {name}: {error}"));
-        let bytes = std::fs::read(self.log_path(job)?).map_err(unreadable)?;
+        let mut bytes = std::fs::read(self.log_path(job)?).map_err(unreadable)?;
+        vfs::text::mask(&self.policy().masker, &mut bytes);
         Ok(RawDocument {
             name,
             bytes,

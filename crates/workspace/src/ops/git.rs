@@ -23,26 +23,32 @@ impl Request<'_> {
     }
 
     pub fn git_diff(&self, query: &DiffQuery) -> Result<Diff> {
-        Ok(self.git().diff(query, self.cancel)?)
+        Ok(self.masked_diff(self.git().diff(query, self.cancel)?))
     }
 
     pub fn git_show(&self, rev: &str, path: Option<&RelPath>) -> Result<(Commit, Diff)> {
-        Ok(self.git().show(rev, path, self.cancel)?)
+        let (mut commit, diff) = self.git().show(rev, path, self.cancel)?;
+        self.mask_commit(&mut commit);
+        Ok((commit, self.masked_diff(diff)))
     }
 
     pub fn git_log(&self, query: &LogQuery) -> Result<Log> {
-        Ok(self.git().log(query, self.cancel)?)
+        let mut log = self.git().log(query, self.cancel)?;
+        log.commits.iter_mut().for_each(|it| self.mask_commit(it));
+        Ok(log)
     }
 
     pub fn git_blame(&self, path: &RelPath, query: &BlameQuery) -> Result<Vec<BlameHunk>> {
         if query.rev.is_none() {
             self.check_in_worktree(path)?;
         }
-        Ok(self.git().blame(path, query, self.cancel)?)
+        Ok(self.masked_blame(self.git().blame(path, query, self.cancel)?))
     }
 
     pub fn git_file(&self, rev: &str, path: &RelPath) -> Result<Vec<u8>> {
-        Ok(self.git().read_at(rev, path, self.cancel)?)
+        let mut bytes = self.git().read_at(rev, path, self.cancel)?;
+        vfs::text::mask(&self.policy().masker, &mut bytes);
+        Ok(bytes)
     }
 
     /// Finds the folder of the nested repository that answers for `path`, if one does.

@@ -12,6 +12,7 @@ mod git;
 mod imports;
 mod instructions;
 mod job_report;
+mod masking;
 mod references;
 mod registry;
 mod run;

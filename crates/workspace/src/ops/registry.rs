@@ -37,9 +37,10 @@ impl Request<'_> {
             timeout: self.config.registry.timeout,
             sandbox: &self.sandbox(),
         };
-        Ok(self
+        let outcome = self
             .workspace
             .registry
-            .call(tool, endpoint, input, caller)?)
+            .call(tool, endpoint, input, caller)?;
+        Ok(self.masked_outcome(outcome))
     }
 }

@@ -53,7 +53,9 @@ impl Request<'_> {
         let snapshot = ProtectedSnapshot::before(&command, level);
         let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
         let (recording, end_recording) = self.checkpoint(text.unwrap_or_default());
+        let running = self.workspace.secrets.command_started();
         let side_effects = move || {
+            drop(running);
             // A panic here would leave the job running for ever.
             let changes =
                 AssertUnwindSafe(|| vfs.sync().ok().map(|view| view.changes_since(before)));
@@ -107,14 +109,18 @@ impl Request<'_> {
         })
     }
 
-    /// Finds what `log:ID` names, which is a plain UTF-8 file that only ever grows.
+    /// Finds what `log:ID` names, which is a plain UTF-8 file.
     pub fn log_path(&self, id: &str) -> Result<PathBuf> {
         Ok(self.workspace.jobs.log_path(id)?)
     }
 
     /// Stores a reply that is too long to send, and returns the id of its log.
     pub fn store_reply(&self, text: &str) -> Result<String> {
-        Ok(self.workspace.jobs.replies.keep(text)?)
+        Ok(self
+            .workspace
+            .jobs
+            .replies
+            .keep(&self.masker().text(text))?)
     }
 
     fn command(&self, params: RunParams, cwd: PathBuf) -> Result<Command> {
