@@ -1,10 +1,12 @@
 //! Where state lives, and what `config.toml` says.
 
 mod file;
+mod grants;
 mod home;
 mod root;
 pub mod sections;
 
 pub use file::{Config, ConfigFile, Error, WatchMode};
+pub use grants::{Grant, StoredGrants, recent_refusals, record_refusals};
 pub use home::{Home, built_at, socket_dir};
 pub use root::find_root;

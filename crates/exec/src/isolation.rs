@@ -10,19 +10,22 @@ pub struct Isolation {
     pub level: Level,
     /// This says why the level is not [`Level::Full`].
     pub reason: Option<String>,
+    /// Whether the supervisor can check a command's calls by path.
+    pub has_guard: bool,
     /// Each entry names a promise of the policy that this level does not keep.
     pub limitations: Vec<&'static str>,
 }
 
 impl Isolation {
-    pub(crate) fn new(level: Level, reason: Option<String>) -> Self {
+    pub(crate) fn new(level: Level, reason: Option<String>, has_guard: bool) -> Self {
         let limitations = match level {
             Level::Unconfined => vec!["commands can do all that you can"],
-            _ => crate::os::limitations_at(level),
+            _ => crate::os::limitations_at(level, has_guard),
         };
         Self {
             level,
             reason,
+            has_guard,
             limitations,
         }
     }

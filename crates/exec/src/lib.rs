@@ -17,6 +17,9 @@ mod digest;
 mod error;
 mod exit;
 pub mod fd_passing;
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+mod git_index;
+mod guard_plan;
 mod isolation;
 mod jobs;
 mod launcher;
@@ -47,7 +50,10 @@ pub use jobs::{CurrentSecrets, Job, JobOutcome, Jobs, ReplyStore};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
 pub use profile::{Level, Limits, Network, Profile};
-pub use project::{ProjectCommands, ProtectedSnapshot, hints, remove_abandoned_temp_folders};
+pub use project::{
+    ProjectCommands, ProtectedSnapshot, hints, read_hint, refused_reads,
+    remove_abandoned_temp_folders,
+};
 pub use sandbox::Sandbox;
 
 /// Lets a test program serve as its own launcher, though the harness owns its `main`.

@@ -20,11 +20,38 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 
-pub(crate) fn limitations_at(_: Level) -> Vec<&'static str> {
+pub(crate) fn limitations_at(_: Level, _has_guard: bool) -> Vec<&'static str> {
     vec![
         "there is no loopback",
         "a process that leaves its group outlives the command",
     ]
+}
+
+pub(crate) fn may_guard(_: Level) -> bool {
+    false
+}
+
+/// macOS cannot pause a command's calls, so there is never a guard.
+pub(crate) enum Guard {}
+
+impl Guard {
+    pub fn new(_: Level, _: &crate::guard_plan::GuardPlan) -> io::Result<Self> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn enter(&self) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn take_listener(&mut self) -> io::Result<()> {
+        match *self {}
+    }
+
+    pub fn listener(&self) -> Option<std::os::fd::BorrowedFd<'_>> {
+        match *self {}
+    }
+
+    pub fn serve(&mut self, _is_waiting: bool) {}
 }
 
 /// Whether `pid` is sandboxed while this process is not.

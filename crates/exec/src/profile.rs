@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use policy::CommandAccess;
+use policy::{CommandAccess, FileId, Hidden};
 use serde::{Deserialize, Serialize};
 
-/// Paths are absolute and cover all beneath them. One that does not exist is skipped.
+/// Paths are absolute and cover all beneath them. One that does not exist is skipped, except in
+/// `protect` where there is a guard.
 /// Where rules nest, the deepest wins: a folder in `write` may lie inside one in `hide`.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
@@ -17,6 +18,13 @@ pub struct Profile {
     pub protect: Vec<PathBuf>,
     /// These paths cannot be reached, even inside `read` or `write`.
     pub hide: Vec<PathBuf>,
+    /// These paths cannot be opened or moved. Unlike with `hide`, their metadata stays true, and git
+    /// in the command leaves them alone.
+    pub deny: Vec<PathBuf>,
+    /// These files cannot be opened through a hard link.
+    pub deny_ids: Vec<FileId>,
+    /// A worktree that the command registers in this git directory cannot be made to run programs.
+    pub git_dir: Option<PathBuf>,
     /// Each of these folders is replaced by an empty, writable one that lasts for the command.
     pub scratch: Vec<PathBuf>,
     pub network: Network,
@@ -100,7 +108,29 @@ impl Profile {
             std::fs::create_dir(git_dir.join("hooks")).ok();
         }
         self.protect.extend(access.protected);
-        self.hide.extend(access.hidden);
+        self.git_dir = access.git_dir;
+        self.conceal(access.hidden);
+    }
+
+    /// Adds the hidden paths of a policy. Call it once `read` is complete.
+    pub fn conceal(&mut self, hidden: Hidden) {
+        let is_readable = |path: &PathBuf| {
+            self.read
+                .iter()
+                .chain(&self.write)
+                .any(|it| path.starts_with(it))
+        };
+        let exposed = Vec::from_iter(hidden.exposed.into_iter().filter(is_readable));
+        // A rule inside a hidden folder would win, and only the user's grant may do that.
+        let is_secret = |path: &PathBuf| hidden.secrets.iter().any(|it| path.starts_with(it));
+        self.read
+            .retain(|path| !is_secret(path) || hidden.state.iter().any(|it| path.starts_with(it)));
+        self.read.extend(exposed);
+        self.hide
+            .extend(hidden.state.into_iter().chain(hidden.secrets));
+        self.deny.extend(hidden.denied);
+        self.deny_ids
+            .extend(hidden.linked.into_iter().map(|(_, id)| id));
     }
 
     /// Reads anything, writes nothing, and has no network.

@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use policy::{SandboxMode, SandboxOptions};
 
 use crate::error::Context;
+use crate::guard_plan::{GuardPlan, TrackedFiles};
 use crate::launcher::Launcher;
 use crate::plan::Plan;
 use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, SpawnRequest};
@@ -36,6 +37,7 @@ struct Shared {
     failure: OnceLock<Isolation>,
     failed_at: Mutex<Option<Instant>>,
     launchers: Mutex<HashMap<LauncherKind, Launcher>>,
+    tracked: TrackedFiles,
 }
 
 impl Sandbox {
@@ -82,7 +84,9 @@ impl Sandbox {
 
     /// Returns once the program is running.
     pub fn spawn(&self, mut command: Command) -> Result<Child> {
-        let level = self.check()?.level;
+        let &Isolation {
+            level, has_guard, ..
+        } = self.check()?;
         let program = command.program.to_string_lossy().into_owned();
         let cannot_run = |source| Error::Spawn {
             program: program.clone(),
@@ -104,7 +108,15 @@ impl Sandbox {
         fds.extend(command.passed);
 
         os::hide_sockets(level, &mut command.profile);
+        let profile = &mut command.profile;
+        let guard = has_guard
+            .then(|| GuardPlan::new(level, profile, &self.shared.tracked))
+            .flatten();
+        if guard.is_none() {
+            profile.hide.append(&mut profile.deny);
+        }
         let request = SpawnRequest {
+            guard,
             argv: [command.program].into_iter().chain(command.args).collect(),
             env: command.env.into_iter().collect(),
             cwd: command.cwd.into_os_string(),
@@ -173,7 +185,7 @@ fn ask(
 fn probe(wanted: Level) -> Isolation {
     if wanted == Level::Unconfined {
         let reason = "[sandbox] mode is \"disabled\"".to_owned();
-        return Isolation::new(Level::Unconfined, Some(reason));
+        return Isolation::new(Level::Unconfined, Some(reason), false);
     }
     let mut reason = None;
     for &level in os::LEVELS {
@@ -184,22 +196,33 @@ fn probe(wanted: Level) -> Isolation {
         // A lower level is kept for good, so one failure is not enough to settle for it.
         let retry = |failure| {
             tracing::debug!("trying the sandbox at level {level:?} again: {failure}");
-            try_out(level)
+            try_out(level, false)
         };
-        let Err(failure) = try_out(level).or_else(retry) else {
-            return Isolation::new(level, reason);
+        let try_guard = || {
+            try_out(level, true)
+                .inspect_err(|failure| tracing::info!("no guard at level {level:?}: {failure}"))
+        };
+        let has_guard = os::may_guard(level) && (try_guard().is_ok() || try_guard().is_ok());
+        let tried = if has_guard {
+            Ok(())
+        } else {
+            try_out(level, false).or_else(retry)
+        };
+        let Err(failure) = tried else {
+            return Isolation::new(level, reason, has_guard);
         };
         tracing::info!("the sandbox falls back from level {level:?}: {failure}");
         reason = Some(failure);
     }
-    Isolation::new(Level::Unconfined, reason)
+    Isolation::new(Level::Unconfined, reason, false)
 }
 
-fn try_out(level: Level) -> std::result::Result<(), String> {
+fn try_out(level: Level, with_guard: bool) -> std::result::Result<(), String> {
     let network = Network::Loopback;
     let launcher = Launcher::start(LauncherKind { level, network })?;
     let request = SpawnRequest {
         plan: Plan::new(&Profile::read_anywhere()),
+        guard: with_guard.then(GuardPlan::default),
         cwd: "/".into(),
         ..SpawnRequest::default()
     };

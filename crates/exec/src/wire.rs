@@ -12,6 +12,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::guard_plan::GuardPlan;
 use crate::plan::Plan;
 use crate::{Level, Limits, Network, fd_passing};
 
@@ -33,6 +34,7 @@ pub(crate) struct SpawnRequest {
     pub env: Vec<(OsString, OsString)>,
     pub cwd: OsString,
     pub plan: Plan,
+    pub guard: Option<GuardPlan>,
     pub limits: Limits,
     pub timeout: Option<Duration>,
 }

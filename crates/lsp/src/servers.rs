@@ -130,6 +130,15 @@ impl Servers {
             slot.spec = Some(spec.clone());
         }
         drop(view);
+        if slot.hidden != call.hidden && !may_start {
+            return Err(Reason::NoServer);
+        }
+        if slot.hidden != call.hidden && slot.server.take().is_some() {
+            tracing::info!(
+                "restarting {}: other files are hidden from this call",
+                spec.name
+            );
+        }
         match &slot.server {
             Some(server) => Ok(server.clone()),
             None if may_start => slot.start(call, spec),

@@ -38,6 +38,9 @@ pub struct Call<'a> {
     pub setup: &'a Setup,
     /// Runs a program with the server's arguments, in the sandbox and with all three streams piped.
     pub launch: &'a (dyn Fn(&Spec, &Path) -> exec::Result<exec::Child> + Sync),
+    /// Identifies what `launch` hides. A server that was started under another value may know files
+    /// that this caller is denied, so it is replaced.
+    pub hidden: u64,
     pub cancel: &'a Cancel,
 }
 

@@ -28,6 +28,8 @@ pub(crate) struct Slot {
     pub server: Option<Arc<Server>>,
     /// The settings that the other fields are about. A change of settings resets them all.
     pub spec: Option<Spec>,
+    /// The [`Call::hidden`] that the server was started under.
+    pub hidden: u64,
     /// The number of crashes since the last healthy run.
     crashes: u32,
     /// How the last server crashed, and when the next may start.
@@ -85,6 +87,7 @@ impl Slot {
         let connection = Connection::open(child, spec, call.vfs.root(), call.setup.timing.idle)
             .map_err(|it| failed(it.to_string()))?;
         let server = Arc::new(Server::new(connection, cursor));
+        self.hidden = call.hidden;
         Ok(self.server.insert(server).clone())
     }
 

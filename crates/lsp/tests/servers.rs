@@ -100,6 +100,7 @@ fn exercise(language: &Language) {
     let call = Call {
         vfs: &vfs,
         setup: &setup,
+        hidden: 0,
         launch: &launch,
         cancel: &Cancel::default(),
     };

@@ -17,7 +17,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use protocol::tools::{GrepArguments, ReadArguments};
 
 use commands::{
-    call, code, doctor, edit, git, install, logs, manuals, mount, registry, run, stats, status,
+    call, code, doctor, edit, git, grants, install, logs, manuals, mount, registry, run, stats,
+    status,
 };
 use project::Project;
 
@@ -61,6 +62,8 @@ enum Command {
     Edit(edit::Args),
     /// Run a command in the sandbox
     Run(run::Args),
+    #[command(flatten)]
+    Grants(grants::Command),
     #[command(flatten)]
     Registry(registry::Command),
     #[command(flatten)]
@@ -106,6 +109,7 @@ fn dispatch(project: &Project, command: Command) -> anyhow::Result<ExitCode> {
         Command::Code(args) => code::run(project, args),
         Command::Edit(args) => edit::run(project, args),
         Command::Run(args) => run::run(project, args),
+        Command::Grants(command) => grants::run(project, command),
         Command::Registry(command) => registry::run(project, command),
         Command::Mount(command) => mount::run(project, command),
         Command::Completions { shell } => manuals::completions(Cli::command(), shell),

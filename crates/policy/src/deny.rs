@@ -8,7 +8,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::path_rules::PathRules;
 use crate::secret_files::is_denied_by_default;
-use crate::{Environment, Rules, fold, follow_links};
+use crate::{Area, Environment, Rules, fold, follow_links};
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("the glob {glob:?} is not valid: {}", source.kind())]
@@ -25,6 +25,8 @@ pub struct DenyList {
     /// The user's `deny` and `allow`. A list without them lacks the built-in names too.
     configured: Option<(GlobSet, GlobSet)>,
     claude: PathRules,
+    /// The places outside the root that the user's `deny` can match.
+    configured_areas: Vec<Area>,
     /// The list that this one adds to.
     base: Option<Arc<DenyList>>,
     serial: u64,
@@ -41,6 +43,11 @@ impl DenyList {
         Ok(Self {
             state_dir: state_dir.as_deref().map(fold::path),
             configured: Some((compile(root, &rules.deny)?, compile(root, &rules.allow)?)),
+            configured_areas: rules
+                .deny
+                .iter()
+                .filter_map(|it| area_of(it.trim()))
+                .collect(),
             ..Self::of_rules(root, claude, None)
         })
     }
@@ -113,6 +120,16 @@ impl DenyList {
             .collect()
     }
 
+    /// Lists the places that the patterns with a starting point can match.
+    pub fn areas(&self) -> Vec<&Area> {
+        let inherited = self.base.iter().flat_map(|base| base.areas());
+        self.configured_areas
+            .iter()
+            .chain(&self.claude.areas)
+            .chain(inherited)
+            .collect()
+    }
+
     pub fn has_claude_rules(&self) -> bool {
         !self.claude.is_empty()
             || self
@@ -135,6 +152,16 @@ impl DenyList {
     /// Identifies this list. One that was made later has a higher number.
     pub fn serial(&self) -> u64 {
         self.serial
+    }
+}
+
+fn area_of(pattern: &str) -> Option<Area> {
+    match pattern.strip_prefix('~') {
+        Some(rest) if rest.starts_with('/') => Area::of(&std::env::home_dir()?, rest),
+        _ => Area::of(
+            Path::new("/"),
+            pattern.strip_prefix('/').filter(|it| it.starts_with('/'))?,
+        ),
     }
 }
 

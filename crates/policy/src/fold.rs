@@ -23,7 +23,8 @@ pub(crate) fn text(text: &str) -> String {
         .collect()
 }
 
-pub(crate) fn path(path: &Path) -> PathBuf {
+/// Returns the form that all spellings of `path` share.
+pub fn path(path: &Path) -> PathBuf {
     let mut folded = Vec::with_capacity(path.as_os_str().len());
     for chunk in path.as_os_str().as_bytes().utf8_chunks() {
         folded.extend(text(chunk.valid()).bytes());

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::{ClaudeRules, Environment, fold, follow_links};
+use crate::{Area, ClaudeRules, Environment, fold, follow_links};
 
 #[derive(Debug, Default)]
 pub(crate) struct PathRules {
@@ -15,6 +15,7 @@ pub(crate) struct PathRules {
     matchers: Vec<(PathBuf, Gitignore)>,
     /// The paths that the rules without wildcards name, which need not exist.
     pub literals: Vec<PathBuf>,
+    pub areas: Vec<Area>,
 }
 
 impl PathRules {
@@ -86,6 +87,8 @@ impl PathRules {
             .into_iter()
             .filter_map(|base| follow_links("/".into(), &base))
         {
+            self.areas
+                .extend(Area::of(&base, pattern).filter(|_| sign.is_empty()));
             let named = base.join(pattern.trim_matches('/'));
             if let Some(real) = follow_links("/".into(), &named).filter(|_| is_literal) {
                 // A rule that names a link covers what the link leads to.

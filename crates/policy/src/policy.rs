@@ -8,8 +8,8 @@ use secrets::Masker;
 use crate::git::GitPaths;
 use crate::path_rules::PathRules;
 use crate::{
-    BadPattern, ClaudeRules, DenyList, EditProtection, Environment, Grants, Rules, SandboxOptions,
-    protected,
+    BadPattern, ClaudeRules, DenyList, EditProtection, Environment, FileId, Grants, Hidden, Rules,
+    SandboxOptions, credentials, protected,
 };
 
 /// What one caller may do in one project. It is cheap to clone.
@@ -30,6 +30,8 @@ pub struct Policy {
     pub masker: Masker,
     /// The paths that match [`Self::edit_deny_list`] now, which commands must not change.
     pub edit_denied_paths: Vec<PathBuf>,
+    /// The files that match [`Self::deny_list`] now, and that commands must not read.
+    pub hidden_files: Vec<(PathBuf, FileId)>,
 }
 
 /// The part of a policy that every caller shares.
@@ -47,8 +49,7 @@ pub struct CommandAccess {
     pub git_dir: Option<PathBuf>,
     /// These stay read-only, because other programs run what they say outside the sandbox.
     pub protected: Vec<PathBuf>,
-    /// These cannot be read.
-    pub hidden: Vec<PathBuf>,
+    pub hidden: Hidden,
 }
 
 impl Policy {
@@ -70,6 +71,7 @@ impl Policy {
             read_only: false,
             masker: Masker::default(),
             edit_denied_paths: Vec::new(),
+            hidden_files: Vec::new(),
         })
     }
 
@@ -109,6 +111,10 @@ impl Policy {
     pub fn grants(&self) -> Grants {
         let mut grants = self.rules().grants.clone();
         grants.write.retain(|path| {
+            // `mcp-cli allow` stores a real path, in both lists.
+            if grants.read.contains(path) {
+                return crate::follow_links("/".into(), path).as_ref() == Some(path);
+            }
             let named_inside = path
                 .strip_prefix(self.root())
                 .is_ok_and(|rest| !rest.starts_with(".."));
@@ -176,6 +182,38 @@ impl Policy {
             || others
                 .filter_map(|it| it.canonicalize().ok())
                 .any(|it| real.starts_with(it))
+            || self
+                .rules()
+                .grants
+                .readable()
+                .any(|it| real.starts_with(it))
+    }
+
+    /// Returns a test for the credentials outside the root, which no tool reads whatever is granted.
+    pub fn is_credential(&self) -> impl Fn(&Path) -> bool + use<> {
+        let mut places = credentials::places(self.root(), &self.environment);
+        let entries = places
+            .iter()
+            .flat_map(|it| it.read_dir())
+            .flatten()
+            .flatten();
+        let links =
+            entries.filter(|it| it.path().is_symlink() && !credentials::is_public(&it.path()));
+        places.extend(Vec::from_iter(
+            links.filter_map(|it| it.path().canonicalize().ok()),
+        ));
+        move |real| places.iter().any(|place| real.starts_with(place))
+    }
+
+    /// Works out what no sandboxed process may read.
+    pub fn hidden(&self) -> Hidden {
+        Hidden::new(
+            self.root(),
+            self.rules(),
+            &self.environment,
+            &self.deny,
+            &self.hidden_files,
+        )
     }
 
     /// Returns the git directory that commands may write, which may lie outside the root.
@@ -191,13 +229,6 @@ impl Policy {
     /// Works out the limits on a process to which the user has `granted` these paths for writing.
     pub fn command_access(&self, granted: &[PathBuf]) -> CommandAccess {
         let (root, git) = (self.root(), GitPaths::of(self.root(), &self.environment));
-        let default_state_dir = std::env::home_dir().map(|home| home.join(".mcp-cli"));
-        let hidden = self
-            .rules()
-            .state_dir
-            .iter()
-            .chain(&self.rules().grants.hide)
-            .chain(&default_state_dir);
         CommandAccess {
             git_dir: git.common_dir.clone(),
             protected: protected::from_commands(
@@ -207,7 +238,7 @@ impl Policy {
                 &self.edit_denied_paths,
                 granted,
             ),
-            hidden: hidden.cloned().collect(),
+            hidden: self.hidden(),
         }
     }
 }

@@ -29,8 +29,19 @@ pub struct Rules {
 pub struct Grants {
     /// Naming a protected path, or one inside it, lifts the protection there.
     pub write: Vec<PathBuf>,
+    /// These may be read, even if they are hidden. They had no links in them when they were granted.
+    pub read: Vec<PathBuf>,
     pub hide: Vec<PathBuf>,
     pub network: bool,
+}
+
+impl Grants {
+    /// Yields the paths of `read` that no link has replaced since.
+    pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
+        self.read
+            .iter()
+            .filter(|path| path.canonicalize().is_ok_and(|real| real == **path))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,9 +9,17 @@ pub enum Error {
     NotFound(String),
 
     #[error(
-        "{path} leads outside the project root {root}. To read there, the user can add its folder to the agent's session (/add-dir in Claude Code), or to read_roots in config.toml"
+        "{path} leads outside the project root {root}. To read there, the user can run `{}`, or add its folder to the agent's session (/add-dir in Claude Code)",
+        policy::allow_read_command(real)
     )]
-    OutsideRoot { path: String, root: String },
+    OutsideRoot {
+        path: String,
+        root: String,
+        real: std::path::PathBuf,
+    },
+
+    #[error("{0} holds credentials, which no tool reads")]
+    Credential(String),
 
     /// `rule` cites the Claude Code rule that denies the path, if one does.
     #[error("{path} is {}", why_denied(rule.as_deref()))]

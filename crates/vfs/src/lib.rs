@@ -7,6 +7,8 @@ mod cancel;
 mod changes;
 mod contents;
 mod error;
+mod hard_links;
+mod hidden_files;
 mod location;
 mod mapping;
 mod naming;
@@ -22,12 +24,12 @@ mod view;
 mod walk;
 pub mod watch;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use policy::{DenyList, Policy};
+use policy::{DenyList, FileId, Policy};
 
 pub use cancel::Cancel;
 pub use changes::{ChangeKind, Changes, Cursor};
@@ -42,6 +44,7 @@ pub use stamp::Stamp;
 pub use tracker::WatchStatus;
 pub use view::{FileEntry, View};
 
+use hidden_files::HiddenFiles;
 use tracker::Tracker;
 
 /// A caller that can do without the file set waits this long for a running walk.
@@ -56,6 +59,7 @@ pub struct Vfs {
     /// There is no tracker if the root is too broad to crawl.
     tracker: Option<Arc<Mutex<Tracker>>>,
     last_cursor: Arc<Mutex<Cursor>>,
+    hidden_files: Arc<Mutex<HiddenFiles>>,
 }
 
 impl Vfs {
@@ -78,6 +82,7 @@ impl Vfs {
             contents,
             tracker: tracker.map(|tracker| Arc::new(Mutex::new(tracker))),
             last_cursor: Arc::new(Mutex::new(cursor)),
+            hidden_files: Arc::new(Mutex::new(HiddenFiles::new(root, backend))),
         })
     }
 
@@ -99,6 +104,7 @@ impl Vfs {
             contents: self.contents.clone(),
             tracker: self.tracker.clone(),
             last_cursor: self.last_cursor.clone(),
+            hidden_files: self.hidden_files.clone(),
         }
     }
 
@@ -199,6 +205,11 @@ impl Vfs {
     pub fn latest(&self) -> Result<View> {
         let view = self.tracker()?.lock().follow_events();
         view.unwrap_or_else(|| Ok(self.sync()?.unrestricted()))
+    }
+
+    /// Lists the real paths of the files that this policy's deny list hides from commands.
+    pub fn hidden_files(&self) -> Vec<(PathBuf, FileId)> {
+        self.hidden_files.lock().matching(self.policy.deny_list())
     }
 
     fn tracker(&self) -> Result<&Arc<Mutex<Tracker>>> {

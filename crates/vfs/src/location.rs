@@ -41,8 +41,12 @@ pub(crate) fn resolve(policy: &Policy, naming: &Naming, named: &Path) -> Result<
         return Err(Error::OutsideRoot {
             path: shown(),
             root: root.display().to_string(),
+            real,
         });
     };
+    if real_path.is_outside_root() && policy.is_credential()(&real) {
+        return Err(Error::Credential(shown()));
+    }
     if (deny.denies(path.as_path()) || deny.denies(real_path.as_path())) && !real.is_dir() {
         let rule = [&path, &real_path]
             .into_iter()

@@ -133,7 +133,14 @@ impl Scope {
             true => self.passes_globs(&RelPath::within(&top, path.as_path())),
             false => self.passes_globs(path),
         });
-        let denied = found.extract_if(.., |(path, _)| deny.denies(path.as_path()));
+        let is_credential = folder
+            .is_outside_root()
+            .then(|| vfs.policy().is_credential());
+        let is_credential =
+            |path: &RelPath| is_credential.as_ref().is_some_and(|it| it(path.as_path()));
+        let denied = found.extract_if(.., |(path, _)| {
+            deny.denies(path.as_path()) || is_credential(path)
+        });
         self.denied = denied.count();
         let files = found.into_iter().map(|(path, it)| (path, Stamp::of(&it)));
         self.source = ScopeSource::Walked(files.collect());

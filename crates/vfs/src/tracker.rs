@@ -15,6 +15,7 @@ use parking_lot::Mutex;
 use policy::DenyList;
 
 use crate::changes::ChangeLog;
+use crate::hard_links::HardLinks;
 use crate::polled::PolledFile;
 use crate::racy::RacyHash;
 use crate::view::{FileSet, Restriction, below};
@@ -59,6 +60,7 @@ pub(crate) struct Tracker {
     last_sweep: Instant,
     /// A sweep found these files changed, and the next sync looks at them.
     swept: Vec<RelPath>,
+    hard_links: HardLinks,
 }
 
 /// The paths that one sync has to look at.
@@ -94,6 +96,7 @@ impl Tracker {
             full_walks: 0,
             last_sweep: Instant::now(),
             swept: Vec::new(),
+            hard_links: HardLinks::default(),
         }
     }
 
@@ -164,8 +167,11 @@ impl Tracker {
         let mut linked = BTreeMap::new();
         let walked = self.rewalk(&dirty.walk, deny, &mut linked);
         for (path, written) in dirty.restat {
+            // The other names of a file that is followed are followed too.
+            let is_followed = self.hard_links.follows(&path);
             if let Some(metadata) = self.restat(&path, written)
                 && metadata.nlink() > 1
+                && !is_followed
             {
                 *linked.entry(Stamp::of(&metadata).identity()).or_default() |= written;
             }
@@ -181,7 +187,7 @@ impl Tracker {
 
     fn collect_dirty_paths(&mut self) -> DirtyPaths {
         let mut dirty = DirtyPaths::default();
-        let swept = self.swept.drain(..);
+        let swept = self.swept.drain(..).chain(self.hard_links.take_due());
         dirty.restat.extend(swept.map(|path| (path, false)));
         if let Ok(watcher) = &mut self.watches.lock().watcher {
             watcher.drain(&mut |event| {
@@ -250,6 +256,9 @@ impl Tracker {
                 .iter()
                 .map(|(path, it)| (path.clone(), entry(path, it)));
             Arc::make_mut(&mut self.set).files = files.collect();
+            for (path, _) in listed.iter().filter(|(_, it)| it.nlink() > 1) {
+                self.follow_hard_links(path, true);
+            }
         } else {
             let still_listed: HashSet<&RelPath> = listed.iter().map(|(path, _)| path).collect();
             let files = &self.set.files;
@@ -366,6 +375,11 @@ impl Tracker {
             racy_hash,
         };
         set.files.insert(path.clone(), entry);
+        let is_replaced = known.is_none_or(|known| known.stamp.identity() != stamp.identity());
+        let (is_linked, is_followed) = (metadata.nlink() > 1, self.hard_links.follows(path));
+        if is_linked != is_followed || is_linked && is_replaced {
+            self.follow_hard_links(path, is_linked);
+        }
         if let Some(known) = known.filter(|known| known.stamp != stamp) {
             self.contents.forget(&known.stamp);
         }
@@ -377,6 +391,17 @@ impl Tracker {
         if let Some(known) = set.files.remove(path) {
             set.log.record(path.clone(), true);
             self.contents.forget(&known.stamp);
+        }
+        if self.hard_links.follows(path) {
+            self.follow_hard_links(path, false);
+        }
+    }
+
+    /// Without a watcher this does nothing, since every sync then compares every stamp.
+    fn follow_hard_links(&mut self, path: &RelPath, is_linked: bool) {
+        if let Ok(watcher) = &mut self.watches.lock().watcher {
+            self.hard_links
+                .set(&self.root, path, is_linked, watcher.as_mut());
         }
     }
 
@@ -416,7 +441,7 @@ fn watch_folder(watches: &Mutex<Watches>, root: &Path, folder: &Path) {
 }
 
 /// Compares every stamp, to find writes that raised no event because they went through a mapping or
-/// through a hard link from outside.
+/// through a hard link that was made from outside since the file was last seen.
 pub(crate) fn sweep_in_background(tracker: Weak<Mutex<Tracker>>, view: View) {
     let sweep = move || {
         let Some(root) = tracker.upgrade().map(|it| it.lock().root.clone()) else {

@@ -55,7 +55,7 @@ impl From<vfs::Error> for Error {
         let kind = match &error {
             E::NotFound(_) | E::LinkLoop(_) => Kind::NotFound,
             E::OutsideRoot { .. } => Kind::OutsideRoot,
-            E::Denied { .. } | E::OwnState(_) | E::TooBroad(_) => Kind::Denied,
+            E::Denied { .. } | E::Credential(_) | E::OwnState(_) | E::TooBroad(_) => Kind::Denied,
             E::NotAFile { .. } => Kind::NotText,
             E::NotAFolder(_) | E::NulInPath(_) => Kind::BadParams,
             E::TooLarge { .. } => Kind::TooLarge,

@@ -4,7 +4,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use config::{Config, ConfigFile, Home};
+use config::{Config, ConfigFile, Home, StoredGrants};
 use parking_lot::Mutex;
 use policy::{ClaudeRules, Policy, Rules, SettingsFile};
 
@@ -24,6 +24,7 @@ pub(crate) struct Settings {
 /// A policy, with the inputs that it was made from.
 struct Loaded {
     config: Arc<Config>,
+    stored: StoredGrants,
     claude_files: Vec<ClaudeFile>,
     policy: Policy,
 }
@@ -40,7 +41,9 @@ impl Settings {
     }
 
     pub fn load(&self) -> Result<(Arc<Config>, Policy)> {
-        self.with_config(self.config.load()?)
+        let stored = StoredGrants::load(&self.home)
+            .map_err(|error| Error::new(Kind::BadConfig, error.to_string()))?;
+        self.with_config(self.config.load()?, stored)
     }
 
     /// Like [`Self::load`], but an error in `config.toml` gives the last good settings, or else
@@ -48,21 +51,31 @@ impl Settings {
     pub fn load_or_last(&self) -> Result<(Arc<Config>, Policy)> {
         self.load().or_else(|_| {
             let last = self.last.lock().as_ref().map(|last| last.config.clone());
-            self.with_config(last.unwrap_or_default())
+            self.with_config(
+                last.unwrap_or_default(),
+                StoredGrants::load(&self.home).unwrap_or_default(),
+            )
         })
     }
 
-    fn with_config(&self, config: Arc<Config>) -> Result<(Arc<Config>, Policy)> {
+    fn with_config(
+        &self,
+        config: Arc<Config>,
+        stored: StoredGrants,
+    ) -> Result<(Arc<Config>, Policy)> {
         // The files are read under the lock, so that a newer policy never comes from older bytes.
         let mut last = self.last.lock();
         let claude_files = self.claude_files();
         let is_current = |last: &&Loaded| {
-            Arc::ptr_eq(&last.config, &config) && last.claude_files == claude_files
+            Arc::ptr_eq(&last.config, &config)
+                && last.stored == stored
+                && last.claude_files == claude_files
         };
         if let Some(last) = last.as_ref().filter(is_current) {
             return Ok((config, last.policy.clone()));
         }
-        let rules = self.rules(&config, &claude_files);
+        let mut rules = self.rules(&config, &claude_files);
+        stored.add_to(&mut rules.grants, &self.root);
         // An equal policy keeps its identity, since a new deny list costs a walk of the tree.
         let policy = match last.as_ref().filter(|last| *last.policy.rules() == rules) {
             Some(last) => last.policy.clone(),
@@ -75,6 +88,7 @@ impl Settings {
         };
         *last = Some(Loaded {
             config: config.clone(),
+            stored,
             claude_files,
             policy: policy.clone(),
         });

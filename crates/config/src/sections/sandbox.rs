@@ -51,6 +51,7 @@ impl Sandbox {
                 .iter()
                 .filter_map(|path| path.resolve(root))
                 .collect(),
+            read: Vec::new(),
             network: self.network,
         }
     }

@@ -4,7 +4,7 @@
 //! outside the command's restrictions, so the command cannot signal or trace it.
 
 use std::io::{self, PipeReader, Read};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -17,7 +17,6 @@ use rustix::process::{
 };
 
 use super::sys;
-use crate::child::is_readable;
 use crate::error::Context;
 use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, SpawnRequest};
 use crate::{Exit, ExitCause, Limits, os};
@@ -33,8 +32,8 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
     let events = sys::child_events()?;
     let supervisor_pid = os::outer_pid();
     let (request, fds): (SpawnRequest, _) = wire::receive_with_fds(caller)?;
-    let command = match start(kind, &request, fds) {
-        Ok(pid) => pid,
+    let (command, guard) = match start(kind, &request, fds) {
+        Ok(started) => started,
         Err(failure) => return wire::send(caller, &SpawnReply::Err(failure), &[]),
     };
     // Should the caller be gone, the tree must still be ended.
@@ -45,6 +44,7 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
         command,
         status: None,
         events,
+        guard,
     };
     let deadline = request.timeout.and_then(|t| Instant::now().checked_add(t));
     let cause = tree.watch(caller, deadline);
@@ -62,7 +62,11 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
     wire::send(caller, &exit, &[])
 }
 
-fn start(kind: LauncherKind, request: &SpawnRequest, fds: Vec<OwnedFd>) -> Result<Pid, SpawnError> {
+fn start(
+    kind: LauncherKind,
+    request: &SpawnRequest,
+    fds: Vec<OwnedFd>,
+) -> Result<(Pid, Option<os::Guard>), SpawnError> {
     let confinement = os::Confinement::prepare(kind, &request.plan).map_err(SpawnError::Setup)?;
     std::env::set_current_dir(&request.cwd)
         .during(format_args!("enter {}", request.cwd.display()))
@@ -75,10 +79,25 @@ fn start(kind: LauncherKind, request: &SpawnRequest, fds: Vec<OwnedFd>) -> Resul
         command
     });
 
-    os::spawn(&mut || {
+    let guard = request
+        .guard
+        .as_ref()
+        .map(|plan| os::Guard::new(kind.level, plan));
+    let mut guard = guard
+        .transpose()
+        .during("prepare the guard")
+        .map_err(SpawnError::Setup)?;
+
+    let pid = os::spawn(&mut || {
         let entered = setsid()
             .during("start a session")
             .and_then(|_| confinement.enter())
+            .and_then(|()| {
+                guard
+                    .iter()
+                    .try_for_each(os::Guard::enter)
+                    .during("enter the guard")
+            })
             .and_then(|()| sys::install_descriptors(&fds).during("pass descriptors"))
             .and_then(|()| apply(request.limits).during("set resource limits"));
         if let Err(reason) = entered {
@@ -88,7 +107,10 @@ fn start(kind: LauncherKind, request: &SpawnRequest, fds: Vec<OwnedFd>) -> Resul
             sys::exit(0);
         };
         SpawnError::Exec(command.exec().raw_os_error().unwrap_or(libc::EINVAL))
-    })
+    })?;
+    // Without its listener, each call that the guard would have checked fails.
+    guard.take_if(|guard| guard.take_listener().is_err());
+    Ok((pid, guard))
 }
 
 fn apply(limits: Limits) -> rustix::io::Result<()> {
@@ -110,6 +132,7 @@ struct Tree {
     command: Pid,
     status: Option<WaitStatus>,
     events: PipeReader,
+    guard: Option<os::Guard>,
 }
 
 impl Tree {
@@ -126,13 +149,35 @@ impl Tree {
             } else if left == Some(Duration::ZERO) {
                 return ExitCause::TimedOut;
             }
+            hung_up = self.serve_until(Some(caller), deadline);
+        }
+    }
+
+    /// Answers the calls that the guard pauses, until a child ends, the deadline passes or the
+    /// caller hangs up. Returns whether the caller did.
+    fn serve_until(&mut self, caller: Option<&UnixStream>, deadline: Option<Instant>) -> bool {
+        loop {
+            let left = deadline.map(|at| at.saturating_duration_since(Instant::now()));
             let timeout = left.and_then(|left| Timespec::try_from(left).ok());
-            let mut watched = [
-                PollFd::new(caller, PollFlags::IN),
-                PollFd::new(&self.events, PollFlags::IN),
-            ];
-            hung_up =
-                poll(&mut watched, timeout.as_ref()).is_ok() && !watched[0].revents().is_empty();
+            let (events, listener) = (
+                self.events.as_fd(),
+                self.guard.as_ref().and_then(os::Guard::listener),
+            );
+            // A descriptor that is missing is stood in for by `events`, which ends the wait anyway.
+            let watched = [Some(events), caller.map(AsFd::as_fd), listener];
+            let mut watched =
+                watched.map(|fd| PollFd::from_borrowed_fd(fd.unwrap_or(events), PollFlags::IN));
+            let is_ready = poll(&mut watched, timeout.as_ref()).is_ok_and(|ready| ready > 0);
+            let [from_children, from_caller, from_guard] = watched.map(|it| it.revents());
+            if let Some(guard) = self.guard.as_mut().filter(|_| !from_guard.is_empty()) {
+                guard.serve(from_guard.contains(PollFlags::IN));
+            }
+            if !is_ready
+                || !(from_children | from_caller).is_empty()
+                || left == Some(Duration::ZERO)
+            {
+                return caller.is_some() && !from_caller.is_empty();
+            }
         }
     }
 
@@ -156,7 +201,7 @@ impl Tree {
             let Some(left) = limit.checked_sub(since.elapsed()) else {
                 return true;
             };
-            is_readable(&self.events, left.min(KILL_INTERVAL));
+            self.serve_until(None, Instant::now().checked_add(left.min(KILL_INTERVAL)));
         }
         false
     }

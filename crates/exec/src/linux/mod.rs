@@ -1,9 +1,10 @@
 //! Confinement on Linux, in three layers.
 //!
 //! Namespaces decide what a command sees, Landlock what it may open, and seccomp closes the
-//! system calls that would go round those two.
+//! system calls that would go round those two. The guard adds the rules that none of them can express.
 
 mod filter;
+mod guard;
 mod marker;
 mod mounts;
 mod namespaces;
@@ -18,6 +19,7 @@ use std::path::PathBuf;
 
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
+pub(crate) use guard::{Guard, may_read_commands as may_guard};
 pub use marker::is_confined;
 pub(crate) use namespaces::{map_ids, unshare_user};
 pub(crate) use sockets::hide_sockets;
@@ -37,13 +39,21 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
 }
 
-pub(crate) fn limitations_at(level: Level) -> Vec<&'static str> {
+pub(crate) fn limitations_at(level: Level, has_guard: bool) -> Vec<&'static str> {
     let abi = sys::landlock_abi();
     let mut limitations = Vec::new();
+    if !has_guard {
+        limitations.push(match level {
+            Level::Full => "agents' settings that do not exist yet can be created",
+            _ => "git's config and hooks and agents' settings in the project can be written",
+        });
+    }
     if level == Level::Partial {
         limitations.extend([
-            "git's config and hooks and agents' settings in the project can be written",
-            "modes and times of your other files can be changed",
+            match has_guard {
+                true => "times of your other files can be changed",
+                false => "modes and times of your other files can be changed",
+            },
             "there is no loopback, /dev/shm or terminal",
         ]);
         let by_version = [

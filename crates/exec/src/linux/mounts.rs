@@ -33,7 +33,7 @@ pub(super) fn arrange(plan: &Plan) -> StepResult {
     let all_writable = |rule: &Rule| rule.access == Access::Write && is_top(rule.path());
     if !plan.rules.iter().any(all_writable) {
         let top = open("/", OFlags::PATH | OFlags::CLOEXEC, Mode::empty()).during("open /")?;
-        sys::make_read_only(top).during("make / read-only")?;
+        sys::restrict_mount(top, libc::MOUNT_ATTR_RDONLY).during("make / read-only")?;
     }
     let inert = MountFlags::NOSUID | MountFlags::NOEXEC;
     let proc = inert | MountFlags::NODEV | MountFlags::RDONLY;
@@ -69,7 +69,7 @@ fn apply(rule: &Rule, copy: Option<OwnedFd>) -> io::Result<()> {
     match (rule.access, copy) {
         (access, Some(copy)) => {
             if matches!(access, Access::Read | Access::Protect) {
-                sys::make_read_only(&copy)?;
+                sys::restrict_mount(&copy, libc::MOUNT_ATTR_RDONLY)?;
             }
             if is_covered(rule) {
                 make_mount_point(path, FileType::from_raw_mode(fstat(&copy)?.st_mode))?;
@@ -77,7 +77,12 @@ fn apply(rule: &Rule, copy: Option<OwnedFd>) -> io::Result<()> {
             attach(copy, path)
         }
         (Access::Hide | Access::Scratch, None) if path.is_dir() => empty_folder(path, c"mode=0700"),
-        (Access::Hide, None) if path.exists() => attach(copy_tree(Path::new("/dev/null"))?, path),
+        // A device that may not be opened refuses even root, which an empty file would not.
+        (Access::Hide, None) if path.exists() => {
+            let device = copy_tree(Path::new("/dev/null"))?;
+            sys::restrict_mount(&device, libc::MOUNT_ATTR_NODEV | libc::MOUNT_ATTR_RDONLY)?;
+            attach(device, path)
+        }
         _ => Ok(()),
     }
 }

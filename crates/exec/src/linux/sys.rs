@@ -6,7 +6,7 @@
 
 use std::ffi::{c_int, c_void};
 use std::io;
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
 use std::ptr;
 
 use rustix::net::{AddressFamily, SocketType, socket};
@@ -105,10 +105,10 @@ pub(crate) fn spawn(exec: &mut dyn FnMut() -> SpawnError) -> Result<Pid, SpawnEr
     }
 }
 
-/// Makes a mount, and all beneath it, read-only.
-pub(super) fn make_read_only(mount: impl AsFd) -> io::Result<()> {
+/// Sets `MOUNT_ATTR_*` flags on a mount, and on all beneath it.
+pub(super) fn restrict_mount(mount: impl AsFd, flags: u64) -> io::Result<()> {
     let attributes = libc::mount_attr {
-        attr_set: libc::MOUNT_ATTR_RDONLY,
+        attr_set: flags,
         attr_clr: 0,
         propagation: 0,
         userns_fd: 0,
@@ -134,4 +134,115 @@ pub(super) fn bring_up_loopback() -> io::Result<()> {
     request.ifr_ifru.ifru_flags = libc::IFF_UP as _;
     // SAFETY: SIOCSIFFLAGS reads one `ifreq`.
     check(unsafe { libc::ioctl(socket.as_raw_fd(), libc::SIOCSIFFLAGS as _, &request) })
+}
+
+/// Installs a seccomp filter, and returns the descriptor on which the calls that it pauses arrive.
+pub(super) fn install_listening_filter(filter: &[libc::sock_filter]) -> io::Result<OwnedFd> {
+    let program = libc::sock_fprog {
+        len: filter.len() as u16,
+        filter: filter.as_ptr().cast_mut(),
+    };
+    let install = |flags: libc::c_ulong| {
+        let flags = flags | libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+        // SAFETY: the kernel only reads the program, which outlives the call.
+        let fd = unsafe {
+            libc::syscall(
+                libc::SYS_seccomp,
+                libc::SECCOMP_SET_MODE_FILTER,
+                flags,
+                &raw const program,
+            )
+        };
+        // SAFETY: the descriptor is new, so nothing else owns it.
+        check(fd).map(|()| unsafe { OwnedFd::from_raw_fd(fd as c_int) })
+    };
+    // From Linux 5.19 this flag keeps a signal from interrupting a call that is being judged.
+    install(libc::SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV).or_else(|_| install(0))
+}
+
+/// Has a paused call and its answer change hands without waking another core, from Linux 6.6.
+pub(super) fn wake_on_same_core(listener: &OwnedFd) {
+    const SYNC_WAKE_UP: libc::c_ulong = 1;
+    // SAFETY: this request takes a number, not a pointer.
+    unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SET_FLAGS,
+            SYNC_WAKE_UP,
+        )
+    };
+}
+
+pub(super) fn receive_call(listener: &OwnedFd) -> io::Result<libc::seccomp_notif> {
+    // SAFETY: all zeroes is a valid `seccomp_notif`, and is what the kernel asks for.
+    let mut call: libc::seccomp_notif = unsafe { std::mem::zeroed() };
+    // SAFETY: this request writes one `seccomp_notif`.
+    check(unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_RECV,
+            &raw mut call,
+        )
+    })?;
+    Ok(call)
+}
+
+/// Ends a paused call with a value or an error number. With `None` the kernel carries it out.
+pub(super) fn answer_call(listener: &OwnedFd, id: u64, result: Option<Result<i32, i32>>) {
+    let (val, error, flags) = match result {
+        None => (0, 0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+        Some(Ok(value)) => (value.into(), 0, 0),
+        Some(Err(errno)) => (0, -errno, 0),
+    };
+    let answer = libc::seccomp_notif_resp {
+        id,
+        val,
+        error,
+        flags,
+    };
+    // SAFETY: this request reads one `seccomp_notif_resp`.
+    unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_SEND,
+            &raw const answer,
+        )
+    };
+}
+
+/// Gives the process of a paused call a copy of `file`. Returns its number there, or an error number.
+pub(super) fn add_descriptor(listener: &OwnedFd, id: u64, file: &impl AsRawFd) -> Result<i32, i32> {
+    let (srcfd, newfd_flags) = (file.as_raw_fd() as u32, libc::O_CLOEXEC as u32);
+    let request = libc::seccomp_notif_addfd {
+        id,
+        flags: 0,
+        srcfd,
+        newfd: 0,
+        newfd_flags,
+    };
+    // SAFETY: this request reads one `seccomp_notif_addfd`.
+    let number = unsafe {
+        libc::ioctl(
+            listener.as_raw_fd(),
+            libc::SECCOMP_IOCTL_NOTIF_ADDFD,
+            &raw const request,
+        )
+    };
+    check(number)
+        .map(|()| number)
+        .map_err(|error| error.raw_os_error().unwrap_or(libc::EIO))
+}
+
+/// Fills `buffer` from the memory of another process.
+pub(super) fn read_memory(pid: u32, address: u64, buffer: &mut [u8]) -> io::Result<()> {
+    let ours = libc::iovec {
+        iov_base: buffer.as_mut_ptr().cast(),
+        iov_len: buffer.len(),
+    };
+    let theirs = libc::iovec {
+        iov_base: ptr::without_provenance_mut(address as usize),
+        iov_len: buffer.len(),
+    };
+    // SAFETY: the kernel writes only `buffer`, and checks the other process's address itself.
+    check(unsafe { libc::process_vm_readv(pid as i32, &ours, 1, &theirs, 1, 0) } as i64)
 }

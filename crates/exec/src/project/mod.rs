@@ -3,6 +3,7 @@
 //! Invariant: nothing that a command can write decides what a later command may touch.
 
 mod hints;
+mod refusals;
 mod snapshot;
 mod temp;
 
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 use policy::Policy;
 
 pub use hints::hints;
+pub use refusals::{read_hint, refused_reads};
 pub use snapshot::ProtectedSnapshot;
 pub use temp::remove_abandoned_temp_folders;
 
@@ -114,7 +116,7 @@ impl ProjectCommands {
         profile.write = vec![self.cache.clone(), temp.into()];
         profile.scratch.push(self.sockets.clone());
         if policy.read_only {
-            profile.hide = access.hidden;
+            profile.conceal(access.hidden);
             return profile;
         }
         profile.write.insert(0, root.into());

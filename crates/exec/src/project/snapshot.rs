@@ -1,10 +1,11 @@
-//! Notices changes to protected paths that the kernel could not prevent.
+//! Notices changes to protected paths that only the guard, or nothing, could prevent.
 
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use crate::{Command, Level};
+use crate::guard_plan::is_absent_git_dir;
+use crate::{Command, Isolation, Level};
 
 /// A file's inode, size and change time.
 type Stamp = (u64, u64, i64, i64);
@@ -14,9 +15,10 @@ type Stamp = (u64, u64, i64, i64);
 pub struct ProtectedSnapshot(Vec<(PathBuf, Vec<(PathBuf, Stamp)>)>);
 
 impl ProtectedSnapshot {
-    pub fn before(command: &Command, level: Level) -> Self {
+    pub fn before(command: &Command, isolation: &Isolation) -> Self {
         // A path that does not exist yet cannot be mounted over.
-        let unenforced = |path: &&PathBuf| match level {
+        let unenforced = |path: &&PathBuf| match isolation.level {
+            _ if isolation.has_guard && is_absent_git_dir(path) => false,
             Level::Full => !path.exists(),
             Level::Partial => true,
             Level::Unconfined => false,

@@ -39,7 +39,7 @@ impl Fixture {
             .command(&policy.with_environment(env.collect()), "sh")
             .unwrap()
             .args(["-ec", &format!("{GIT}{script}")]);
-        let snapshot = ProtectedSnapshot::before(&command, self.sandbox.isolation().level);
+        let snapshot = ProtectedSnapshot::before(&command, self.sandbox.isolation());
         let output = self.output(command, b"", 1 << 20).unwrap();
         eprintln!("{script}: {}", String::from_utf8_lossy(&output.stderr));
         (output.exit.success(), snapshot.touched())
@@ -102,33 +102,32 @@ fn hooks_and_includes_that_the_config_names_are_fixed_too() {
 }
 
 #[test]
-fn a_git_file_written_by_a_command_grants_nothing() {
+fn a_git_file_that_its_target_does_not_name_grants_nothing() {
     for fixture in Fixture::confined() {
         fixture.prepare("git init -q outside");
-        let (_, touched) = fixture.work(
-            "project",
-            Grants::default(),
-            "echo 'gitdir: ../outside/.git' >.git",
-        );
-        assert_eq!(touched, [fixture.path("project/.git")]);
+        fixture.write("project/.git", "gitdir: ../outside/.git");
         assert!(!fixture.works("project", "touch ../outside/.git/new"));
     }
 }
 
 #[test]
-fn settings_are_fixed_or_else_named() {
+fn settings_can_be_neither_created_nor_changed() {
     for fixture in Fixture::confined() {
         fixture.prepare(REPOSITORY);
-        let existing = fixture.write("project/.claude/settings.json", "{}");
-        let script = "echo >.mcp.json; echo changed >.claude/settings.json";
-        let (worked, touched) = fixture.work("project", Grants::default(), script);
-        let mut expected = vec![fixture.path("project/.mcp.json")];
-        if fixture.sandbox.isolation().level == Level::Partial {
-            expected.insert(0, existing);
-        } else {
-            assert!(!worked);
+        fixture.write("project/.claude/settings.json", "{}");
+        for script in [
+            "echo >.mcp.json",
+            "echo >.claude/settings.json",
+            "rm -r .claude",
+            "chmod 777 .git/config",
+            "chmod 777 ../outside",
+        ] {
+            assert_eq!(
+                fixture.work("project", Grants::default(), script),
+                (false, vec![]),
+                "{script}"
+            );
         }
-        assert_eq!(touched, expected);
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod code;
 pub(crate) mod doctor;
 pub(crate) mod edit;
 pub(crate) mod git;
+pub(crate) mod grants;
 pub(crate) mod install;
 pub(crate) mod logs;
 pub(crate) mod lsp;

@@ -1,9 +1,11 @@
 //! Commands, through the real daemon and the command line.
 #![cfg(target_os = "linux")]
 
+mod hidden;
 mod installed;
 mod jobs;
 mod output;
+mod protected;
 mod sandbox;
 mod secrets;
 mod toolchains;

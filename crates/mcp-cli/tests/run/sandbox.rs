@@ -6,7 +6,7 @@ use testkit::{Output, Project, json, wait_until};
 use crate::run;
 
 /// With namespaces where the machine has them, and without.
-fn both_ways() -> impl Iterator<Item = (Project, String)> {
+pub(crate) fn both_ways() -> impl Iterator<Item = (Project, String)> {
     [true, false].into_iter().map(|namespaces| {
         let (project, settings) = (
             Project::new(),
@@ -155,18 +155,6 @@ fn a_job_serves_later_commands_on_the_private_loopback() {
 }
 
 #[test]
-fn a_setting_that_a_command_creates_is_named() {
-    let reply = run(
-        &Project::new(),
-        "mkdir .claude; echo {} >.claude/settings.json",
-    );
-    assert!(
-        reply.contains("warning: created or changed meanwhile: .claude/settings.json."),
-        "{reply}"
-    );
-}
-
-#[test]
 fn the_first_reply_and_doctor_say_what_is_lost_without_namespaces() {
     let project = Project::new();
     project.configure("[sandbox]\nnamespaces = false");
@@ -175,7 +163,7 @@ fn the_first_reply_and_doctor_say_what_is_lost_without_namespaces() {
         agent
             .tool("run", json!({"cmd": "true"}))
             .ok()
-            .contains("config and hooks")
+            .contains("no loopback")
     );
     assert_eq!(agent.tool("run", json!({"cmd": "true"})).ok(), "exit 0");
     assert!(

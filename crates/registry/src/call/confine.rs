@@ -95,7 +95,7 @@ impl Confinement {
         profile.write.extend(state_files.cloned());
         let access = policy.command_access(&granted_writes);
         if grants.write.is_empty() {
-            profile.hide = access.hidden;
+            profile.conceal(access.hidden);
         } else {
             // A grant on the project or the home must not lead to what runs unconfined.
             profile.restrict(access);

@@ -42,6 +42,7 @@ struct Identity {
     resources: Resources,
     isolation: Level,
     variables: Variables,
+    hidden: u64,
     /// The inode changes when the tool is updated.
     folder_inode: Option<u64>,
 }
@@ -64,6 +65,7 @@ impl Launch {
                 resources: tool.manifest.sandbox.resources,
                 isolation: context.sandbox.isolation().level,
                 variables,
+                hidden: context.policy.hidden().fingerprint(),
                 folder_inode: tool.dir.metadata().ok().map(|metadata| metadata.ino()),
             },
         })

@@ -1,9 +1,10 @@
 //! Generates the pages that a mount shows.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+
+use policy::shell_word;
 
 use crate::files;
 use crate::manifest::{Endpoint, EndpointKind, InputKind, Manifest};
@@ -161,14 +162,4 @@ fn dashed(text: Option<String>) -> String {
 
 fn one_line(text: &str) -> String {
     Vec::from_iter(text.trim().lines().map(str::trim)).join(" ")
-}
-
-/// Quotes `text` if a shell would otherwise interpret it.
-fn shell_word(text: &str) -> Cow<'_, str> {
-    let is_safe = |c: char| c.is_alphanumeric() || "_-./+@:,".contains(c);
-    if text.chars().all(is_safe) {
-        text.into()
-    } else {
-        format!("'{}'", text.replace('\'', r"'\''")).into()
-    }
 }

@@ -1,7 +1,7 @@
 //! Linux queues an event before the write that caused it returns, so reading
 //! the queue to its end is a barrier.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
@@ -38,6 +38,8 @@ pub(super) struct Inotify {
     watches: HashMap<PathBuf, i32>,
     /// A watch belongs to an inode, which a rename or a bind mount gives several names.
     names: HashMap<i32, Vec<PathBuf>>,
+    /// These paths of `watches` are files.
+    files: HashSet<PathBuf>,
 }
 
 impl Inotify {
@@ -51,7 +53,16 @@ impl Inotify {
             buffer: vec![MaybeUninit::uninit(); 64 << 10],
             watches: HashMap::new(),
             names: HashMap::new(),
+            files: HashSet::new(),
         })
+    }
+
+    fn record(&mut self, path: &Path, watch: i32) {
+        if self.watches.get(path) != Some(&watch) {
+            self.remove(path);
+            self.watches.insert(path.to_owned(), watch);
+            self.names.entry(watch).or_default().push(path.to_owned());
+        }
     }
 }
 
@@ -73,12 +84,7 @@ impl Watcher for Inotify {
             | WatchFlags::ONLYDIR
             | WatchFlags::DONT_FOLLOW;
         match inotify::add_watch(&self.queue, folder, flags) {
-            Ok(watch) if self.watches.get(folder) == Some(&watch) => {}
-            Ok(watch) => {
-                self.remove(folder);
-                self.watches.insert(folder.to_owned(), watch);
-                self.names.entry(watch).or_default().push(folder.to_owned());
-            }
+            Ok(watch) => self.record(folder, watch),
             Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG) => {
                 self.remove(folder)
             }
@@ -88,7 +94,28 @@ impl Watcher for Inotify {
         Ok(())
     }
 
+    fn add_file(&mut self, file: &Path) -> bool {
+        let flags = WatchFlags::MODIFY
+            | WatchFlags::ATTRIB
+            | WatchFlags::CLOSE_WRITE
+            | WatchFlags::DONT_FOLLOW;
+        // The path may lead to a watched folder by now, whose events must not be narrowed.
+        let Ok(watch) = inotify::add_watch(&self.queue, file, flags | WatchFlags::MASK_ADD) else {
+            return false;
+        };
+        self.record(file, watch);
+        self.files.insert(file.to_owned());
+        true
+    }
+
+    fn remove_file(&mut self, file: &Path) {
+        if self.files.contains(file) {
+            self.remove(file);
+        }
+    }
+
     fn remove(&mut self, folder: &Path) {
+        self.files.remove(folder);
         let Some(watch) = self.watches.remove(folder) else {
             return;
         };
@@ -115,11 +142,14 @@ impl Watcher for Inotify {
                 on_event(Event::Overflow);
             }
             for folder in self.names.get(&event.wd()).into_iter().flatten() {
-                let Some(name) = event.file_name() else {
-                    on_event(Event::Entry(folder.clone()));
-                    continue;
+                let path = match event.file_name() {
+                    Some(name) => folder.join(OsStr::from_bytes(name.to_bytes())),
+                    None if self.files.contains(folder) => folder.clone(),
+                    None => {
+                        on_event(Event::Entry(folder.clone()));
+                        continue;
+                    }
                 };
-                let path = folder.join(OsStr::from_bytes(name.to_bytes()));
                 on_event(if flags == ReadFlags::MODIFY {
                     Event::Written(path)
                 } else if flags == ReadFlags::ATTRIB || flags == ReadFlags::CLOSE_WRITE {
@@ -133,6 +163,6 @@ impl Watcher for Inotify {
     }
 
     fn folders(&self) -> usize {
-        self.watches.len()
+        self.watches.len() - self.files.len()
     }
 }

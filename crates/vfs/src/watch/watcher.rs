@@ -38,6 +38,11 @@ pub trait Watcher: Send {
     /// was replaced. A missing or unreadable folder is no error, as its parent reports its return.
     fn add(&mut self, folder: &Path) -> Result<(), Error>;
     fn remove(&mut self, folder: &Path);
+    /// Watches one file under all of its names, and returns whether it could.
+    fn add_file(&mut self, _file: &Path) -> bool {
+        false
+    }
+    fn remove_file(&mut self, _file: &Path) {}
     fn drain(&mut self, on_event: &mut dyn FnMut(Event));
     fn folders(&self) -> usize;
 }

@@ -1,5 +1,8 @@
 //! What there is to say of a job.
 
+use std::path::{Path, PathBuf};
+
+use config::Grant;
 use exec::{Digest, Exit, JobOutcome};
 use policy::SandboxMode;
 use vfs::RelPath;
@@ -83,11 +86,46 @@ impl Request<'_> {
         notes.into_iter().flatten().collect()
     }
 
+    /// Lists the hidden paths that `output` shows a failure to read, and records them for `mcp-cli allow`.
+    pub(crate) fn refused_reads(&self, output: &str, cwd: &Path) -> Vec<PathBuf> {
+        let is_confined = || self.sandbox().isolation().level != exec::Level::Unconfined;
+        let hidden = || {
+            Some(
+                self.command_policy()
+                    .ok()
+                    .filter(|_| is_confined())?
+                    .hidden(),
+            )
+        };
+        let refused = exec::refused_reads(output, cwd, hidden);
+        let grant = |path: &PathBuf| Grant {
+            kind: Grant::READ.into(),
+            value: path.to_string_lossy().into(),
+        };
+        let lacking = Vec::from_iter(refused.iter().map(grant));
+        if !lacking.is_empty()
+            && let Err(error) = config::record_refusals(&self.workspace.home, self.root(), &lacking)
+        {
+            tracing::warn!("cannot record a refusal: {error}");
+        }
+        refused
+    }
+
     fn add_sandbox_notes(&self, report: &mut JobReport) {
         let sandbox = self.sandbox();
         let (isolation, output) = (sandbox.isolation(), &report.digest.text);
+        let cwd = report
+            .outcome
+            .map(|it| self.root().join(it.side_effects.cwd.as_path()));
+        let refused = self.refused_reads(output, cwd.as_deref().unwrap_or(self.root()));
+        let is_explained = !refused.is_empty() && !output.contains("Read-only file system");
+        report
+            .notes
+            .extend(exec::read_hint(&refused).map(JobNote::SandboxHint));
         // A script often goes on after a refused write, and then exits with 0.
-        if report.exit().is_some_and(|exit| !exit.success())
+        if report
+            .exit()
+            .is_some_and(|exit| !exit.success() && !is_explained)
             || output.contains(": Read-only file system\n")
         {
             let hints = exec::hints(

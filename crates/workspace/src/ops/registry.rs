@@ -37,10 +37,15 @@ impl Request<'_> {
             timeout: self.config.registry.timeout,
             sandbox: &self.sandbox(),
         };
-        let outcome = self
+        let mut outcome = self
             .workspace
             .registry
             .call(tool, endpoint, input, caller)?;
+        if let Err(failure) = &mut outcome
+            && let Some(hint) = exec::read_hint(&self.refused_reads(&failure.message, &tool.dir))
+        {
+            failure.message += &format!("\nsandbox: {hint}");
+        }
         Ok(self.masked_outcome(outcome))
     }
 }

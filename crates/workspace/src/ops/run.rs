@@ -45,12 +45,12 @@ impl Request<'_> {
             .clone()
             .or(params.argv.as_ref().map(|it| it.join(" ")));
         let (command, sandbox) = (self.command(params, folder)?, self.sandbox());
-        let level = sandbox.check()?.level;
-        if level == Level::Unconfined && self.policy().read_only {
+        let isolation = sandbox.check()?;
+        if isolation.level == Level::Unconfined && self.policy().read_only {
             let message = "this turn is read-only, and without a sandbox a command could write. Nothing was run";
             return Err(Error::new(Kind::Denied, message));
         }
-        let snapshot = ProtectedSnapshot::before(&command, level);
+        let snapshot = ProtectedSnapshot::before(&command, isolation);
         let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
         let (recording, end_recording) = self.checkpoint(text.unwrap_or_default());
         let running = self.workspace.secrets.command_started();
@@ -172,7 +172,7 @@ impl Request<'_> {
             .timeout(timeout))
     }
 
-    /// Returns the policy with the paths that Claude Code's rules keep a process from changing now.
+    /// Returns the policy with the files that its rules keep a process from reading or changing now.
     pub(crate) fn command_policy(&self) -> Result<Policy> {
         let mut policy = self.policy().clone();
         let mut paths = BTreeSet::new();
@@ -201,6 +201,7 @@ impl Request<'_> {
             );
         }
         policy.edit_denied_paths = paths.into_iter().collect();
+        policy.hidden_files = self.vfs.hidden_files();
         Ok(policy)
     }
 

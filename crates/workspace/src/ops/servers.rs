@@ -34,11 +34,12 @@ impl Request<'_> {
             true => &self.workspace.read_only_servers,
             false => &self.workspace.servers,
         };
+        let policy = self.command_policy()?;
         let launch = |spec: &Spec, program: &Path| {
             let mut command = self
                 .workspace
                 .commands
-                .command(self.policy(), program)?
+                .command(&policy, program)?
                 .args(&spec.command[1..]);
             if is_read_only || !spec.writes_project {
                 command = command.without_writes_to(self.root());
@@ -49,6 +50,7 @@ impl Request<'_> {
             vfs: &self.vfs,
             setup: &setup,
             launch: &launch,
+            hidden: policy.hidden().fingerprint(),
             cancel: self.cancel,
         };
         Ok(work(servers, &call))

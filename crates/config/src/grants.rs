@@ -1,0 +1,130 @@
+//! The grants that `mcp-cli allow` stores, and the refusals that led to them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::Home;
+
+const FORMAT_VERSION: u32 = 1;
+const MAX_REFUSALS: usize = 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Grant {
+    /// This is a string, so that a kind from a later release is kept, and grants nothing.
+    pub kind: String,
+    pub value: String,
+}
+
+impl Grant {
+    pub const READ: &str = "read";
+    pub const WRITE: &str = "write";
+}
+
+/// The content of `grants.json`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoredGrants {
+    version: u32,
+    #[serde(default)]
+    global: Vec<Grant>,
+    /// The key is the project's id.
+    #[serde(default)]
+    projects: BTreeMap<String, Vec<Grant>>,
+}
+
+impl StoredGrants {
+    pub fn load(home: &Home) -> io::Result<Self> {
+        let path = file(home);
+        let unusable =
+            |reason: String| io::Error::other(format!("cannot use {}: {reason}", path.display()));
+        // This runs for every request, and a failed `open` costs more than a failed `stat`.
+        if !path.exists() {
+            return Ok(Self::default());
+        }
+        let bytes = fs::read(&path).map_err(|error| unusable(error.to_string()))?;
+        let parsed = serde_json::from_slice::<Self>(&bytes);
+        let grants = parsed.map_err(|error| {
+            unusable(format!("{error}. Correct it, or delete it and grant again"))
+        })?;
+        match grants.version {
+            ..=FORMAT_VERSION => Ok(grants),
+            _ => Err(unusable("a later mcp-cli wrote it. Upgrade mcp-cli".into())),
+        }
+    }
+
+    /// Lists the grants of one project, or with `None` those for all projects.
+    pub fn of(&self, root: Option<&Path>) -> &[Grant] {
+        match root {
+            Some(root) => self
+                .projects
+                .get(&Home::project_id(root))
+                .map_or(&[], |it| it),
+            None => &self.global,
+        }
+    }
+
+    /// Adds the grants that hold in `root` to those of `config.toml`.
+    pub fn add_to(&self, grants: &mut policy::Grants, root: &Path) {
+        for Grant { kind, value } in self.of(None).iter().chain(self.of(Some(root))) {
+            grants.read.extend(
+                [Grant::READ, Grant::WRITE]
+                    .contains(&kind.as_str())
+                    .then(|| value.into()),
+            );
+            grants
+                .write
+                .extend((kind == Grant::WRITE).then(|| value.into()));
+        }
+    }
+
+    /// Changes the grants of one project, or with `None` those for all projects, in one step.
+    pub fn change<T>(
+        home: &Home,
+        root: Option<&Path>,
+        change: impl FnOnce(&mut Vec<Grant>) -> T,
+    ) -> io::Result<T> {
+        Home::create_private(home.path())?;
+        let lock = File::create(home.path().join("grants.lock"))?;
+        lock.lock()?;
+        let mut all = Self {
+            version: FORMAT_VERSION,
+            ..Self::load(home)?
+        };
+        let result = change(match root {
+            Some(root) => all.projects.entry(Home::project_id(root)).or_default(),
+            None => &mut all.global,
+        });
+        all.projects.retain(|_, grants| !grants.is_empty());
+        let staged = file(home).with_extension("json.new");
+        let mut out = File::create(&staged)?;
+        out.write_all(&serde_json::to_vec_pretty(&all)?)?;
+        out.sync_all()?;
+        fs::rename(staged, file(home)).map(|()| result)
+    }
+}
+
+fn file(home: &Home) -> PathBuf {
+    home.path().join("grants.json")
+}
+
+fn refusals_file(home: &Home, root: &Path) -> PathBuf {
+    home.cache_dir(root).join("refusals.json")
+}
+
+/// Lists the grants that the project's latest refused commands lacked, oldest first.
+pub fn recent_refusals(home: &Home, root: &Path) -> Vec<Grant> {
+    let bytes = fs::read(refusals_file(home, root)).unwrap_or_default();
+    serde_json::from_slice(&bytes).unwrap_or_default()
+}
+
+pub fn record_refusals(home: &Home, root: &Path, lacking: &[Grant]) -> io::Result<()> {
+    let mut refusals = recent_refusals(home, root);
+    refusals.retain(|it| !lacking.contains(it));
+    refusals.extend_from_slice(lacking);
+    let latest = &refusals[refusals.len().saturating_sub(MAX_REFUSALS)..];
+    Home::create_private(&home.cache_dir(root))?;
+    fs::write(refusals_file(home, root), serde_json::to_vec(latest)?)
+}

@@ -1,0 +1,74 @@
+//! The guard's own file operations. It is not confined, so it follows no link that a command could plant.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+use std::time::SystemTime;
+
+use rustix::fs::{
+    AtFlags, CWD, MemfdFlags, Mode, OFlags, ResolveFlags, memfd_create, openat, openat2, unlinkat,
+};
+
+const MAX_BYTES: u64 = 1 << 30;
+
+fn open(path: &Path, flags: OFlags) -> io::Result<File> {
+    let flags = flags | OFlags::CLOEXEC | OFlags::NONBLOCK;
+    Ok(openat2(CWD, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS)?.into())
+}
+
+/// Returns a regular file's bytes and its modification time.
+pub(super) fn read(path: &Path) -> Option<(Vec<u8>, SystemTime)> {
+    let mut file = open(path, OFlags::RDONLY).ok()?;
+    let meta = file
+        .metadata()
+        .ok()
+        .filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes).ok()?;
+    Some((bytes, meta.modified().ok()?))
+}
+
+/// Puts a new file at `path`, so that no descriptor or link that the command holds leads to it.
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<File> {
+    let (folder, name) = path
+        .parent()
+        .zip(path.file_name())
+        .ok_or(io::ErrorKind::InvalidInput)?;
+    let folder = open(folder, OFlags::DIRECTORY)?;
+    unlinkat(&folder, name, AtFlags::empty()).ok();
+    let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | OFlags::CLOEXEC;
+    let mut file = File::from(openat(folder, name, flags, Mode::from_raw_mode(0o666))?);
+    file.write_all(bytes)?;
+    Ok(file)
+}
+
+/// Changes a file in place, which keeps its owner and its mode. It must have no other name.
+pub(super) fn overwrite(path: &Path, bytes: &[u8], modified: SystemTime) -> io::Result<()> {
+    let mut file = open(path, OFlags::WRONLY)?;
+    if rustix::fs::fstat(&file)?.st_nlink != 1 {
+        return Err(io::ErrorKind::TooManyLinks.into());
+    }
+    file.write_all(bytes)?;
+    file.set_len(bytes.len() as u64)?;
+    file.set_modified(modified)
+}
+
+pub(super) fn remove(path: &Path) -> io::Result<()> {
+    let (folder, name) = path
+        .parent()
+        .zip(path.file_name())
+        .ok_or(io::ErrorKind::InvalidInput)?;
+    Ok(unlinkat(
+        open(folder, OFlags::DIRECTORY)?,
+        name,
+        AtFlags::empty(),
+    )?)
+}
+
+pub(super) fn in_memory(bytes: &[u8], modified: SystemTime) -> io::Result<File> {
+    let mut file = File::from(memfd_create("mcp-cli", MemfdFlags::CLOEXEC)?);
+    file.write_all(bytes)?;
+    file.rewind()?;
+    file.set_modified(modified)?;
+    Ok(file)
+}
