@@ -7,12 +7,14 @@ mod error;
 pub mod frame;
 pub mod message;
 pub mod methods;
+mod omissions;
 pub mod schema;
 pub mod tools;
 mod values;
 
 pub use error::{Error, Kind};
 pub use methods::Method;
+pub use omissions::{Omission, OmissionReason, Omissions};
 pub use values::{Id, Patch, Role, Target};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

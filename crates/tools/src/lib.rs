@@ -13,6 +13,7 @@ mod instructions;
 mod listing;
 mod mask;
 mod memory;
+mod omissions;
 mod read;
 pub mod registry;
 pub mod run;

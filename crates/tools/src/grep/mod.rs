@@ -15,9 +15,9 @@ use workspace::{Error, Part, RawDocument, Request, Result, find_symbols};
 use self::file_hits::LoadedHits;
 use self::layout::Layout;
 use self::query::{GrepQuery, Subject};
-use crate::Memory;
 use crate::budget::{self, Page};
 use crate::styled::Styled;
+use crate::{Memory, omissions};
 
 const DEFAULT_TOKENS: usize = 2000;
 const DEFAULT_BODY_TOKENS: usize = 6000;
@@ -110,10 +110,7 @@ fn in_files(
             )
         }
     };
-    let skipped = skipped(&found);
-    if !skipped.is_empty() {
-        text += &format!("; skipped {}", skipped.join(", "));
-    }
+    text += &omissions::suffix(&request.omitted_by(&found));
     Ok(text + &encoding_note(&found))
 }
 
@@ -176,15 +173,17 @@ fn summary(shown: usize, skip: usize, total: usize, totals: &str) -> String {
 }
 
 fn no_hits(request: &Request, query: &GrepQuery, found: &Found) -> String {
-    let mut left_out = skipped(found);
-    if !query
+    let is_one_file = query
         .search
         .path
         .as_ref()
-        .is_some_and(|it| it.real.is_file())
-    {
-        left_out.push("ignored files, unless named as path".to_owned());
-    }
+        .is_some_and(|it| it.real.is_file());
+    let ignored = (!is_one_file).then(|| "ignored files, unless named as path".to_owned());
+    let left_out = Vec::from_iter(
+        omissions::list(&request.omitted_by(found))
+            .into_iter()
+            .chain(ignored),
+    );
     let mut text = "no hits".to_owned();
     if !left_out.is_empty() {
         text += &format!(". Not searched: {}", left_out.join(", "));
@@ -196,17 +195,6 @@ fn no_hits(request: &Request, query: &GrepQuery, found: &Found) -> String {
             .map(|hint| format!("\n{hint}")),
     );
     text
-}
-
-fn skipped(found: &Found) -> Vec<String> {
-    let skipped = found.skipped();
-    let counts = [
-        (skipped.binary, "binary file"),
-        (skipped.denied, "denied file"),
-        (skipped.unreadable, "unreadable file"),
-    ];
-    let some = counts.iter().filter(|(files, _)| *files > 0);
-    some.map(|&(files, noun)| count(files, noun)).collect()
 }
 
 fn encoding_note(found: &Found) -> String {

@@ -1,5 +1,6 @@
 //! Searching, for callers and for the syntax engine.
 
+use protocol::{OmissionReason, Omissions};
 use search::{Found, Query};
 use syntax::{Matches, ProjectError, TextSearch};
 use vfs::RelPath;
@@ -12,6 +13,15 @@ impl Request<'_> {
         let found = self.workspace.search.grep(&self.vfs, query, self.cancel)?;
         self.meter.cache_hit(found.from_cache);
         Ok(found)
+    }
+
+    /// Lists what a search did not cover within its scope.
+    pub fn omitted_by(&self, found: &Found) -> Omissions {
+        let (skipped, mut omitted) = (found.skipped(), Omissions::default());
+        omitted.add_unnamed(OmissionReason::Binary, skipped.binary);
+        omitted.add_unnamed(OmissionReason::Denied, skipped.denied);
+        omitted.add_unnamed(OmissionReason::Unreadable, skipped.unreadable);
+        omitted
     }
 
     fn grep_project(&self, pattern: &str) -> Result<Found, ProjectError> {

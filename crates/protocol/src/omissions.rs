@@ -1,0 +1,90 @@
+//! What an answer left out, and why.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+const MAX_EXAMPLES: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OmissionReason {
+    Binary,
+    Denied,
+    Unreadable,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Omission {
+    pub reason: OmissionReason,
+    pub count: usize,
+    /// The first few of them, where they may be named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub examples: Vec<String>,
+}
+
+/// An answer is complete exactly when this is empty. Each reason occurs once.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Omissions(Vec<Omission>);
+
+impl Omissions {
+    /// Records things that were left out, under the names that the caller would give them.
+    pub fn add(&mut self, reason: OmissionReason, names: impl IntoIterator<Item = String>) {
+        for name in names {
+            let omission = self.entry(reason);
+            omission.count += 1;
+            if omission.examples.len() < MAX_EXAMPLES {
+                omission.examples.push(name);
+            }
+        }
+    }
+
+    /// Records things whose names are secret, or would not help.
+    pub fn add_unnamed(&mut self, reason: OmissionReason, count: usize) {
+        if count > 0 {
+            self.entry(reason).count += count;
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for Omission {
+            reason,
+            count,
+            examples,
+        } in other.0
+        {
+            self.add_unnamed(reason, count.saturating_sub(examples.len()));
+            self.add(reason, examples);
+        }
+    }
+
+    pub fn count(&self, reason: OmissionReason) -> usize {
+        self.iter()
+            .find(|it| it.reason == reason)
+            .map_or(0, |it| it.count)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Omission> {
+        self.0.iter()
+    }
+
+    fn entry(&mut self, reason: OmissionReason) -> &mut Omission {
+        let position = self
+            .0
+            .iter()
+            .position(|it| it.reason == reason)
+            .unwrap_or_else(|| {
+                self.0.push(Omission {
+                    reason,
+                    count: 0,
+                    examples: Vec::new(),
+                });
+                self.0.len() - 1
+            });
+        &mut self.0[position]
+    }
+}

@@ -1,0 +1,46 @@
+//! Words what an answer left out.
+//!
+//! Invariant: a reply that says "none" or "exact" says it through [`claim`], so it is never bare
+//! while something was left out.
+
+use protocol::{Omission, OmissionReason, Omissions};
+
+/// Returns `statement` alone only if nothing was left out.
+pub(crate) fn claim(statement: &str, omitted: &Omissions) -> String {
+    match list(omitted) {
+        Some(list) => format!("{statement} in what was covered; skipped {list}"),
+        None => statement.to_owned(),
+    }
+}
+
+/// Returns the words that follow a partial answer's totals, or nothing after a complete one.
+pub(crate) fn suffix(omitted: &Omissions) -> String {
+    list(omitted).map_or_else(String::new, |list| format!("; skipped {list}"))
+}
+
+pub(crate) fn list(omitted: &Omissions) -> Option<String> {
+    (!omitted.is_empty()).then(|| Vec::from_iter(omitted.iter().map(describe)).join(", "))
+}
+
+fn describe(omission: &Omission) -> String {
+    let (one, several, remedy) = wording(omission.reason);
+    let noun = if omission.count == 1 { one } else { several };
+    let mut names = omission.examples.join(", ");
+    if (1..omission.count).contains(&omission.examples.len()) {
+        names += ", …";
+    }
+    let details = Vec::from_iter([&names, remedy].into_iter().filter(|it| !it.is_empty()));
+    match details.join("; ").as_str() {
+        "" => format!("{} {noun}", omission.count),
+        details => format!("{} {noun} ({details})", omission.count),
+    }
+}
+
+/// Returns the singular, the plural, and what the caller can do.
+fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str) {
+    match reason {
+        OmissionReason::Binary => ("binary file", "binary files", ""),
+        OmissionReason::Denied => ("denied file", "denied files", ""),
+        OmissionReason::Unreadable => ("unreadable file", "unreadable files", ""),
+    }
+}
