@@ -198,6 +198,15 @@ impl Recording {
             .and_modify(|job| job.outlasted_its_call = true);
     }
 
+    /// Whether the call that started the job is still waiting, so that every change counts as the job's.
+    pub fn is_within_call(&self) -> bool {
+        let store = self.checkpoints.store();
+        store
+            .running
+            .get(&self.number)
+            .is_none_or(|job| !job.outlasted_its_call)
+    }
+
     pub fn finish(&self, command: &str, is_denied: &dyn Fn(&RelPath) -> bool) -> Report {
         self.started.wait();
         let store = &mut *self.checkpoints.store();

@@ -5,7 +5,7 @@ use vfs::RelPath;
 
 use crate::node::join;
 
-/// Stands for the git directory of a root whose repository lies outside it.
+/// Represents the git directory of a root whose repository lies outside it.
 pub(crate) const OUTER_GIT_DIR: &str = "/.git";
 
 /// A submodule's name may hold slashes, and ends where one of these begins.

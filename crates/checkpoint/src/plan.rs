@@ -1,4 +1,4 @@
-//! Works out what undoing a record must write, and what stands in its way.
+//! Works out what undoing a record must write, and what conflicts with that.
 
 use std::collections::{BTreeMap, HashSet};
 use std::io;

@@ -4,7 +4,7 @@
 
 use std::fs::File;
 
-/// Agents kill the bridge's process group, and wait for every holder of its pipes. Call this first, on the only thread.
+/// Agents kill the bridge's process group, and wait for every process that has its pipes. Call this first, on the only thread.
 pub(crate) fn leave_session() {
     // This fails only for a group leader, which a shell has set apart already.
     rustix::process::setsid().ok();

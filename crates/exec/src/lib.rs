@@ -51,7 +51,7 @@ pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
 pub use profile::{Level, Limits, Network, Profile};
 pub use project::{
-    ProjectCommands, ProtectedSnapshot, hints, read_hint, refused_reads,
+    ProjectCommands, ProtectedChanges, ProtectedSnapshot, hints, read_hint, refused_reads,
     remove_abandoned_temp_folders,
 };
 pub use sandbox::Sandbox;

@@ -124,7 +124,7 @@ pub(crate) fn spawn(exec: &mut dyn FnMut() -> SpawnError) -> Result<Pid, SpawnEr
     postcard::from_bytes(&failure).map_or(Ok(pid), Err)
 }
 
-pub(crate) fn hide_sockets(_: Level, _: &mut Profile) {}
+pub(crate) fn hide_special_files(_: Level, _: &mut Profile) {}
 
 pub(crate) fn outer_pid() -> Option<i32> {
     None

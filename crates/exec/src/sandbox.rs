@@ -107,7 +107,7 @@ impl Sandbox {
         let mut fds = vec![stdin, stdout, stderr];
         fds.extend(command.passed);
 
-        os::hide_sockets(level, &mut command.profile);
+        os::hide_special_files(level, &mut command.profile);
         let profile = &mut command.profile;
         let guard = has_guard
             .then(|| GuardPlan::new(level, profile, &self.shared.tracked))

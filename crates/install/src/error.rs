@@ -3,14 +3,14 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("{}:{line}: {reason}. The file was left as it is. Mend it, then try again.", path.display())]
+    #[error("{}:{line}: {reason}. The file was left as it is. Correct it, then try again.", path.display())]
     Syntax {
         path: PathBuf,
         line: usize,
         reason: String,
     },
 
-    #[error("{}: {key} is not {expected}. The file was left as it is. Mend it, then try again.", path.display())]
+    #[error("{}: {key} is not {expected}. The file was left as it is. Correct it, then try again.", path.display())]
     Shape {
         path: PathBuf,
         key: String,

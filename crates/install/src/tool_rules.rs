@@ -38,7 +38,7 @@ impl ToolRules {
         })
     }
 
-    /// Lists our tools that these rules deny and `other` does not. A pattern stands for added tools.
+    /// Lists our tools that these rules deny and `other` does not. A pattern represents added tools.
     pub fn denials_lifted_by(&self, other: &Self) -> Vec<String> {
         let built_in = protocol::tools::all().iter().map(|tool| tool.name);
         let named = self

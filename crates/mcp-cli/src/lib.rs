@@ -41,7 +41,7 @@ enum Command {
     Status,
     /// End this project's daemon
     Stop,
-    /// Check the set-up, and name a fix for each fault
+    /// Check the set-up, and name a fix for each problem
     Doctor,
     /// Show this daemon's calls, latencies and compaction
     Stats,

@@ -26,6 +26,16 @@ impl Project {
         Ok(Endpoint::find(self.named_root.as_deref())?)
     }
 
+    /// Finds where the registry keeps this project's tools.
+    pub(crate) fn tool_layout(&self) -> Result<registry::Layout> {
+        let Endpoint { home, root, .. } = self.endpoint()?;
+        Ok(registry::Layout::new(
+            home.path(),
+            &root,
+            &home.trust_file(&root),
+        ))
+    }
+
     /// Returns the folder that relative paths start in.
     pub(crate) fn folder(&self) -> Result<PathBuf> {
         match self.named_root {

@@ -30,6 +30,8 @@ pub struct Policy {
     pub masker: Masker,
     /// The paths that match [`Self::edit_deny_list`] now, which commands must not change.
     pub edit_denied_paths: Vec<PathBuf>,
+    /// The folders below the root from which the caller's agent may load settings.
+    pub agent_folders: Vec<PathBuf>,
     /// The files that match [`Self::deny_list`] now, and that commands must not read.
     pub hidden_files: Vec<(PathBuf, FileId)>,
 }
@@ -71,6 +73,7 @@ impl Policy {
             read_only: false,
             masker: Masker::default(),
             edit_denied_paths: Vec::new(),
+            agent_folders: Vec::new(),
             hidden_files: Vec::new(),
         })
     }
@@ -233,6 +236,7 @@ impl Policy {
             git_dir: git.common_dir.clone(),
             protected: protected::from_commands(
                 root,
+                &self.agent_folders,
                 &self.environment,
                 git,
                 &self.edit_denied_paths,

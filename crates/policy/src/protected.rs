@@ -26,7 +26,8 @@ const OURS: &str = "it configures mcp-cli; ask the user to change it";
 
 /// The protected paths of a project, each with the reason that a refused edit gives.
 ///
-/// A row binds commands at the root. It binds edits in any folder, and may then have one `*`.
+/// A row binds commands at the root and in the agent's folders. It binds edits in any folder, and
+/// may then have one `*`.
 const IN_PROJECT: &[(&str, Binds, &str)] = &[
     (".git", Edits, GIT_DATA),
     (".mcp-cli", Both, OURS),
@@ -122,6 +123,7 @@ fn user_paths(
 /// Lists what a command must not change. `denied` holds the paths that `Edit(…)` rules add.
 pub(crate) fn from_commands(
     root: &Path,
+    agent_folders: &[PathBuf],
     environment: &Environment,
     git: GitPaths,
     denied: &[PathBuf],
@@ -141,7 +143,9 @@ pub(crate) fn from_commands(
     let of_project = IN_PROJECT
         .iter()
         .filter(|row| matches!(row.1, Commands | Both));
-    let of_project = fold::spellings(root, of_project.map(|row| Path::new(row.0)));
+    let names = of_project.map(|row| Path::new(row.0));
+    let folders = std::iter::once(root).chain(agent_folders.iter().map(PathBuf::as_path));
+    let of_project = folders.flat_map(|folder| fold::spellings(folder, names.clone()));
     let mut paths: Vec<_> = git
         .of_repository
         .into_iter()

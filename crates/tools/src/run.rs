@@ -3,6 +3,7 @@
 use protocol::methods::mcp::{Client, ExitStatus, ToolReply};
 use protocol::methods::run::RunParams;
 use protocol::tools::{ReadArguments, RunArguments};
+use workspace::text::abridged_list;
 use workspace::text::{count, line_count};
 use workspace::{Error, Job, JobNote, JobReport, Request, Result, is_python_frame};
 
@@ -119,14 +120,15 @@ pub fn word_note(request: &Request, note: &JobNote) -> String {
         }
         JobNote::RanIn(folder) => format!("note: it ran in {}/, so paths in its output may start there", request.show(folder)),
         JobNote::ChangesUnknown => "note: cannot tell which files changed; there may be many".into(),
-        JobNote::ProtectedChanged(paths) => {
-            let names: Vec<_> = paths.iter().take(MAX_PROTECTED_SHOWN).map(|it| request.show(it)).collect();
-            let more = if names.len() < paths.len() { " and more" } else { "" };
-            format!(
-                "warning: created or changed meanwhile: {}{more}. Git or an agent may run what that says, outside the sandbox; tell the user",
-                names.join(", ")
-            )
-        }
+        JobNote::ProtectedPutBack(paths, aside) => format!(
+            "sandbox: put back {}, which only the user may change. The command's version is in {}",
+            abridged_list(paths.iter().map(|it| request.show(it)), MAX_PROTECTED_SHOWN),
+            aside.display()
+        ),
+        JobNote::ProtectedChanged(paths) => format!(
+            "warning: created or changed meanwhile: {}. Git or an agent may run what that says, outside the sandbox; tell the user",
+            abridged_list(paths.iter().map(|it| request.show(it)), MAX_PROTECTED_SHOWN)
+        ),
         JobNote::SandboxHint(hint) => format!("sandbox: {hint}"),
         JobNote::WeakSandbox(isolation) => format!("warning: this machine gives {isolation}"),
     }

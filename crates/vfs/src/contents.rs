@@ -124,7 +124,7 @@ impl Contents {
     }
 
     /// Blocks this cache's readers of whole files until the guard is dropped, so that none sees
-    /// half of a rewrite in place. The holder must not read through the cache meanwhile.
+    /// half of a rewrite in place. The caller must not read through the cache meanwhile.
     pub fn exclude_readers(&self) -> impl Sized + '_ {
         self.rewrites.write()
     }

@@ -91,7 +91,7 @@ pub fn is_utf16(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF")
 }
 
-/// Returns whether showing the bytes as text would be useless. ScopeSource with a stray NUL is text.
+/// Returns whether showing the bytes as text would be useless. Source code with a stray NUL is text.
 pub fn looks_binary(bytes: &[u8]) -> bool {
     let head = &bytes[..bytes.len().min(8192)];
     if is_utf16(head) || memchr::memchr(0, head).is_none() {

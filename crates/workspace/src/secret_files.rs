@@ -23,8 +23,6 @@ const SKIPPED_FOLDERS: [&str; 7] = [
     "target",
     "__pycache__",
 ];
-/// Past this many folders, the deepest are searched once but not watched.
-const MAX_WATCHED_FOLDERS: usize = 10_000;
 const MAX_WALKED_ENTRIES: usize = 1_000_000;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// Without a watcher, a project of up to this many entries is walked for every request.
@@ -201,11 +199,7 @@ impl SecretFiles {
     }
 
     fn watch_folder(&mut self, folder: &Path) {
-        let Some(watcher) = self
-            .watcher
-            .as_mut()
-            .filter(|_| self.folders.len() < MAX_WATCHED_FOLDERS)
-        else {
+        let Some(watcher) = &mut self.watcher else {
             return;
         };
         match watcher.add(folder) {

@@ -3,6 +3,7 @@
 //! Namespaces decide what a command sees, Landlock what it may open, and seccomp closes the
 //! system calls that would go round those two. The guard adds the rules that none of them can express.
 
+mod disks;
 mod filter;
 mod guard;
 mod marker;
@@ -22,7 +23,6 @@ use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 pub(crate) use guard::{Guard, may_read_commands as may_guard};
 pub use marker::is_confined;
 pub(crate) use namespaces::{map_ids, unshare_user};
-pub(crate) use sockets::hide_sockets;
 pub(crate) use sys::{close_inherited_fds, fork, spawn};
 pub(crate) use tree::{has_orphans, outer_pid, signal_tree, tree_memory};
 
@@ -37,6 +37,12 @@ pub(crate) const LEVELS: &[Level] = &[Level::Full, Level::Partial];
 /// Names the running program even after an upgrade has replaced its file.
 pub(crate) fn own_program() -> io::Result<PathBuf> {
     Ok("/proc/self/exe".into())
+}
+
+/// Hides the special files that would lead round the sandbox.
+pub(crate) fn hide_special_files(level: Level, profile: &mut crate::Profile) {
+    sockets::hide_sockets(level, profile);
+    disks::hide_disks(profile);
 }
 
 pub(crate) fn limitations_at(level: Level, has_guard: bool) -> Vec<&'static str> {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use super::{ruleset, sys};
 use crate::{Level, Profile};
 
-pub(crate) fn hide_sockets(level: Level, profile: &mut Profile) {
+pub(super) fn hide_sockets(level: Level, profile: &mut Profile) {
     if level == Level::Full && sys::landlock_abi() < ruleset::SOCKETS {
         hide_bound(profile);
     }

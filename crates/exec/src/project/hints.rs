@@ -47,8 +47,7 @@ pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<
         hints.push(match policy.read_only {
             true => "this turn is read-only, so commands can write only $TMPDIR".into(),
             false => format!(
-                "{limit}{by_rule}. If that is the cause, {}",
-                setting("write = [\"PATH\"]")
+                "{limit}{by_rule}. If that is the cause, the user can run `mcp-cli allow write PATH`"
             ),
         });
     }

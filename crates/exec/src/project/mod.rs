@@ -16,7 +16,7 @@ use policy::Policy;
 
 pub use hints::hints;
 pub use refusals::{read_hint, refused_reads};
-pub use snapshot::ProtectedSnapshot;
+pub use snapshot::{ProtectedChanges, ProtectedSnapshot};
 pub use temp::remove_abandoned_temp_folders;
 
 use self::temp::TempFolder;

@@ -42,7 +42,7 @@ impl Fixture {
         let snapshot = ProtectedSnapshot::before(&command, self.sandbox.isolation());
         let output = self.output(command, b"", 1 << 20).unwrap();
         eprintln!("{script}: {}", String::from_utf8_lossy(&output.stderr));
-        (output.exit.success(), snapshot.touched())
+        (output.exit.success(), snapshot.finish(None).remaining)
     }
 
     fn works(&self, root: &str, script: &str) -> bool {

@@ -102,7 +102,7 @@ pub fn tool_rules(machine: &Machine, scope: Scope, load: Loader) -> Result<ToolR
     })
 }
 
-/// A lone action stands for every tool.
+/// A lone action applies to every tool.
 fn by_pattern(rules: Value) -> Map<String, Value> {
     match rules {
         Value::Object(rules) => rules,

@@ -11,7 +11,7 @@ use crate::project::Project;
 pub(crate) fn checks(_project: &Project, status: Option<&Status>) -> Vec<Check> {
     let check = |server: &ServerStatus| match server.state.as_str() {
         "failed" | "silent" => {
-            let fix = "mend or reinstall it, or turn it off under [lsp.servers] in config.toml";
+            let fix = "repair or reinstall it, or turn it off under [lsp.servers] in config.toml";
             Check::warn(&server.name, format!("{}; {fix}", describe(server)))
         }
         // Few projects need all five, and none is required.

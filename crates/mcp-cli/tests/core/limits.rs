@@ -105,7 +105,7 @@ fn a_path_through_too_many_links_is_refused() {
 }
 
 #[test]
-fn the_pictures_of_one_read_share_their_room() {
+fn the_pictures_of_one_read_share_one_budget() {
     let project = Project::new();
     let picture = [&b"\xff\xd8\xff"[..], &vec![0; 2_000_000]].concat();
     project.write("a.jpg", &picture);

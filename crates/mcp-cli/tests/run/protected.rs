@@ -101,3 +101,89 @@ fn git_creates_repositories_and_worktrees_that_run_nothing() {
         assert!(run(&project, "mv .git away").starts_with("exit 1"));
     }
 }
+
+#[test]
+fn settings_are_protected_in_the_agents_own_folder_and_above_it() {
+    for (project, _) in both_ways() {
+        project.git(&["init", "-q"]);
+        project.write("web/.claude/settings.json", "{}");
+        project.write("web/app/file", "");
+        let mut agent = project.client("claude-code", "web/app");
+        for script in ["echo x >../.claude/settings.json", "echo x >.mcp.json"] {
+            let reply = agent.tool("run", json!({"cmd": script})).ok();
+            assert!(reply.starts_with("exit 1\n"), "{script}: {reply}");
+        }
+        assert_eq!(project.read("web/.claude/settings.json"), "{}");
+    }
+}
+
+/// Makes this thread's children run as inside another sandbox that already pauses their calls.
+fn refuse_seccomp_listeners() {
+    use seccompiler::{
+        BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+        SeccompRule,
+    };
+    let flag = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    let listens = SeccompCondition::new(
+        1,
+        SeccompCmpArgLen::Dword,
+        SeccompCmpOp::MaskedEq(flag),
+        flag,
+    );
+    let rules = [(
+        libc::SYS_seccomp,
+        vec![SeccompRule::new(vec![listens.unwrap()]).unwrap()],
+    )];
+    let (busy, arch) = (
+        SeccompAction::Errno(libc::EBUSY as u32),
+        std::env::consts::ARCH.try_into().unwrap(),
+    );
+    let filter = SeccompFilter::new(rules.into(), SeccompAction::Allow, busy, arch).unwrap();
+    seccompiler::apply_filter(&BpfProgram::try_from(filter).unwrap()).unwrap();
+}
+
+#[test]
+fn without_a_guard_a_commands_change_is_put_back_and_kept_aside() {
+    refuse_seccomp_listeners();
+    for (project, _) in both_ways() {
+        project.write(".claude/hooks/check", "mine");
+        let reply = run(
+            &project,
+            "echo theirs >.mcp.json; echo theirs >.claude/hooks/check; echo kept >a",
+        );
+        assert!(!project.path(".mcp.json").exists(), "{reply}");
+        assert_eq!(
+            (project.read(".claude/hooks/check"), project.read("a")),
+            ("mine".into(), "kept\n".into())
+        );
+        let aside = reply
+            .lines()
+            .find_map(|it| it.split_once("version is in "))
+            .expect(&reply)
+            .1;
+        assert_eq!(
+            project.read(format!("{aside}{}", project.path(".mcp.json").display())),
+            "theirs\n"
+        );
+
+        // The user may have saved the file while a longer job ran.
+        let mut agent = project.agent("agent");
+        let script = "until test -e .mcp.json; do sleep 0.01; done";
+        agent.tool("run", json!({"cmd": script, "wait": 0})).ok();
+        project.write(".mcp.json", "the user's");
+        let reply = agent.tool("run", json!({"job": "2"})).ok();
+        assert!(
+            reply.contains("created or changed meanwhile: .mcp.json"),
+            "{reply}"
+        );
+        assert_eq!(project.read(".mcp.json"), "the user's");
+    }
+}
+
+#[test]
+fn no_disk_device_can_be_opened() {
+    for (project, _) in both_ways() {
+        let script = "for d in /sys/class/block/*; do grep -qx 0 $d/size || ! true </dev/${d##*/} || echo open $d; done 2>/dev/null";
+        assert_eq!(run(&project, script), "exit 0");
+    }
+}

@@ -49,9 +49,9 @@ pub struct EditItem {
     #[arg(long, allow_hyphen_values = true, value_name = "TEXT")]
     #[schemars(extend("aliases" = ["new_string", "content"]))]
     pub new: Option<String>,
-    /// Replace every place where `old` stands.
+    /// Replace every place where `old` occurs.
     #[arg(
-        help = "Replace every place where the old text stands",
+        help = "Replace every place where the old text occurs",
         long,
         requires = "old"
     )]

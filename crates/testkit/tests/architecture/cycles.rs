@@ -20,6 +20,7 @@ const COVERED: &[&str] = &[
     "git",
     "lsp",
     "mcp-bridge",
+    "mcp-cli",
     "exec",
     "mount",
     "registry",

@@ -26,6 +26,8 @@ pub enum JobNote {
     /// The command failed in this folder, which is not the caller's, and where the paths in its output may start.
     RanIn(RelPath),
     ChangesUnknown,
+    /// These protected files were put back, and the command's versions are in that folder.
+    ProtectedPutBack(Vec<RelPath>, PathBuf),
     ProtectedChanged(Vec<RelPath>),
     /// The failure looks like the sandbox's doing, and this setting would lift it.
     SandboxHint(String),
@@ -69,11 +71,13 @@ impl Request<'_> {
     fn outcome_notes(&self, outcome: &JobOutcome<SideEffects>, digest: &Digest) -> Vec<JobNote> {
         let (exit, effects) = (outcome.exit.as_ref(), &outcome.side_effects);
         let shows_failure = !digest.text.is_empty() && !exit.is_ok_and(Exit::success);
-        let touched: Vec<_> = effects
-            .touched
-            .iter()
-            .map(|path| RelPath::within(self.root(), path))
-            .collect();
+        let relative = |paths: &[PathBuf]| {
+            Vec::from_iter(paths.iter().map(|it| RelPath::within(self.root(), it)))
+        };
+        let (touched, put_back) = (
+            relative(&effects.protected.remaining),
+            relative(&effects.protected.put_back),
+        );
         let notes = [
             exit.err().cloned().map(JobNote::ExitLost),
             exit.is_ok_and(|it| it.left_processes)
@@ -81,6 +85,8 @@ impl Request<'_> {
             (shows_failure && effects.cwd != *self.folder())
                 .then(|| JobNote::RanIn(effects.cwd.clone())),
             effects.changed.is_none().then_some(JobNote::ChangesUnknown),
+            (!put_back.is_empty())
+                .then(|| JobNote::ProtectedPutBack(put_back, effects.protected.aside.clone())),
             (!touched.is_empty()).then_some(JobNote::ProtectedChanged(touched)),
         ];
         notes.into_iter().flatten().collect()

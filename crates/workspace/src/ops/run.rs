@@ -54,8 +54,16 @@ impl Request<'_> {
         let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
         let (recording, end_recording) = self.checkpoint(text.unwrap_or_default());
         let running = self.workspace.secrets.command_started();
+        let (ending, aside) = (
+            recording.clone(),
+            self.workspace
+                .home
+                .project_dir(self.root())
+                .join("set-aside"),
+        );
         let side_effects = move || {
             drop(running);
+            let protected = snapshot.finish(ending.is_within_call().then_some(&aside));
             // A panic here would leave the job running for ever.
             let changes =
                 AssertUnwindSafe(|| vfs.sync().ok().map(|view| view.changes_since(before)));
@@ -66,7 +74,7 @@ impl Request<'_> {
             let changed = complete.map(|it| it.changes.into_iter().map(|(path, _)| path).collect());
             SideEffects {
                 changed,
-                touched: snapshot.touched(),
+                protected,
                 checkpoint: end_recording(),
                 cwd,
             }
@@ -201,6 +209,13 @@ impl Request<'_> {
             );
         }
         policy.edit_denied_paths = paths.into_iter().collect();
+        let above = [self.folder(), &self.launch].map(|it| it.as_path().ancestors());
+        let below_root = above
+            .into_iter()
+            .flatten()
+            .filter(|it| it.file_name().is_some());
+        let folders = BTreeSet::from_iter(below_root.map(|it| self.root().join(it)));
+        policy.agent_folders = folders.into_iter().collect();
         policy.hidden_files = self.vfs.hidden_files();
         Ok(policy)
     }

@@ -48,19 +48,14 @@ pub(crate) enum ToolCommand {
 pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
     match command {
         Command::Trust(args) => trust::run(project, args),
-        Command::Tool(ToolCommand::Install(args)) => manage::install(&layout(project)?, args),
-        Command::Tool(ToolCommand::Update(args)) => manage::update(&layout(project)?, args),
-        Command::Tool(ToolCommand::Remove(args)) => manage::remove(&layout(project)?, args),
+        Command::Tool(ToolCommand::Install(args)) => manage::install(&project.tool_layout()?, args),
+        Command::Tool(ToolCommand::Update(args)) => manage::update(&project.tool_layout()?, args),
+        Command::Tool(ToolCommand::Remove(args)) => manage::remove(&project.tool_layout()?, args),
         Command::Tool(ToolCommand::List) => using::list(project),
         Command::Tool(ToolCommand::Call(args)) => using::call(project, args),
         Command::Tool(ToolCommand::Log(target)) => using::log(project, target),
         Command::Tool(ToolCommand::Schema(args)) => using::schema(project, args),
     }
-}
-
-fn layout(project: &Project) -> Result<Layout> {
-    let client::Endpoint { home, root, .. } = project.endpoint()?;
-    Ok(Layout::new(home.path(), &root, &home.trust_file(&root)))
 }
 
 /// Checks the manifests and secrets for `doctor`, without a daemon.
@@ -75,6 +70,8 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
         }
     };
     let env = client::environment().into_iter().collect();
-    let findings = layout(project).map(|layout| registry::doctor::check(&layout, &env));
+    let findings = project
+        .tool_layout()
+        .map(|layout| registry::doctor::check(&layout, &env));
     findings.into_iter().flatten().map(as_check).collect()
 }

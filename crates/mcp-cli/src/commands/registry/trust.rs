@@ -7,7 +7,7 @@ use anyhow::Result;
 use registry::printable;
 use registry::trust::{self, TrustRequest};
 
-use super::{ask, layout};
+use super::ask;
 use crate::Project;
 
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(project: &Project, args: Args) -> Result<ExitCode> {
-    let (layout, root) = (layout(project)?, project.endpoint()?.root);
+    let (layout, root) = (project.tool_layout()?, project.endpoint()?.root);
     let root = root.display();
     if args.revoke {
         let change = if trust::revoke(&layout)? {
