@@ -3,14 +3,17 @@
 use std::ops::{Range, RangeInclusive};
 
 use secrets::{Masker, NewMarker, Originals};
-use vfs::text::{Encoding, UTF8_BOM, decode};
+use vfs::text::{Encoding, NOT_TEXT, UTF8_BOM, decode, looks_binary};
 use vfs::{Location, RelPath};
 
 use crate::limits::check_size;
 use crate::store::{Change, Node};
 use crate::text::lines::LineIndex;
-use crate::text::{Splice, common_affixes};
+use crate::text::{Splice, common_affixes, non_ascii};
 use crate::{Error, Result};
+
+const UNKNOWN_ENCODING: &str = "it is not UTF-8 and has no BOM, so its encoding is not certain, and only its ASCII text can be \
+    changed. Use ASCII or an escape, or convert the file to UTF-8 with iconv first";
 
 pub(crate) struct Draft {
     pub location: Location,
@@ -37,6 +40,9 @@ impl Draft {
             "it is not valid in its own encoding, so an edit would change other bytes too";
         let text = match (self.text.take(), &self.change.after) {
             (Some(text), _) => text,
+            (None, Some(Node::File { bytes, .. })) if looks_binary(bytes) => {
+                return Err(Error::NotText(self.path().clone(), NOT_TEXT.into()));
+            }
             (None, Some(Node::File { bytes, .. })) => Text::decode(bytes, &self.masker)
                 .ok_or_else(|| Error::NotText(self.path().clone(), LOSSY.into()))?,
             (None, Some(Node::Link { .. })) => return Err(Error::NotAFile(self.path().clone())),
@@ -82,9 +88,12 @@ impl Draft {
         if let (Some(text), Some(Node::File { bytes, .. })) = (&self.text, &mut self.change.after) {
             let restored = text.originals.restore(&text.string);
             let restored = restored.map_err(new_marker(&self.location.path))?;
-            *bytes = text.encoding.encode(&restored).map_err(|error| {
-                let problem = format!("{error}; write it as an escape, or convert the file first");
-                Error::NotText(self.location.path.clone(), problem)
+            let is_safe = |new: &Vec<u8>| {
+                text.encoding != Encoding::Windows1252 || !non_ascii::adds_any(bytes, new)
+            };
+            let encoded = text.encoding.encode(&restored).ok().filter(is_safe);
+            *bytes = encoded.ok_or_else(|| {
+                Error::NotText(self.location.path.clone(), UNKNOWN_ENCODING.into())
             })?;
         }
         Ok(())

@@ -196,6 +196,7 @@ impl<'a> Plan<'a> {
         for draft in &mut self.drafts {
             draft.flush()?;
             check_runs_no_code(&self.protected, draft)?;
+            check_writable(draft)?;
             let size = bytes_of(&draft.change.after).len() as u64;
             check_size(draft.path(), size)?;
             total += size;
@@ -205,6 +206,24 @@ impl<'a> Plan<'a> {
                 draft.shared_inode.is_some() && stays_a_file && draft.change.moved_from.is_none();
         }
         Ok(self.drafts)
+    }
+}
+
+/// Refuses to change or remove the content of a read-only file, though a rename could replace it.
+fn check_writable(draft: &Draft) -> Result<()> {
+    let Change { before, after, .. } = &draft.change;
+    match before {
+        Some(Node::File {
+            mode: Some(mode),
+            bytes,
+        }) if mode & 0o222 == 0 && after.as_ref().is_none_or(|it| it.bytes() != &bytes[..]) => {
+            let reason = format!(
+                "it is read-only (mode {:04o}). If it is meant to change, run chmod u+w on it first",
+                mode & 0o7777
+            );
+            Err(Error::Protected(draft.path().clone(), reason))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -11,6 +11,8 @@ pub enum OmissionReason {
     Binary,
     Denied,
     Unreadable,
+    UnreadableFolder,
+    Link,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

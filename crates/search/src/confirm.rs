@@ -187,6 +187,9 @@ impl Counter<'_> {
             if is_unclassified && std::str::from_utf8(&bytes).is_err() {
                 counted.note = Some(Note::NotUtf8);
             }
+            if matches!(task.extent, Extent::Named) && vfs::text::looks_binary(&bytes) {
+                counted.note.get_or_insert(Note::SearchedAsBytes);
+            }
             let mut rest = &bytes[..];
             while !rest.is_empty() && !self.cancel.is_cancelled() {
                 let end = match self.pattern.multiline {

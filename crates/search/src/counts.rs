@@ -30,6 +30,8 @@ pub(crate) enum Note {
     Unreadable,
     /// This is recorded only for a pattern that is not ASCII.
     NotUtf8,
+    /// The caller named a file that looks binary.
+    SearchedAsBytes,
 }
 
 #[derive(Debug, Default)]

@@ -16,6 +16,11 @@ pub enum Error {
     #[error("a pattern of {0} bytes is over the limit of {MAX_PATTERN_BYTES}")]
     PatternTooLong(usize),
 
+    #[error(
+        "the pattern is valid, but compiles to more than the limit. Lower its repetition counts, or use ASCII classes, as in (?-u:\\w)"
+    )]
+    PatternTooComplex,
+
     #[error("the search was cancelled")]
     Cancelled,
 

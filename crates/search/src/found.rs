@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vfs::{Retain, Stamp, Vfs};
+use vfs::{Retain, Stamp, Unlisted, Vfs};
 
 use crate::counts::{Counts, FileHits, Note, Span};
 use crate::{Line, Pattern};
@@ -20,6 +20,7 @@ pub struct Found {
     pub(crate) pattern: Pattern,
     pub(crate) counts: Arc<Counts>,
     pub(crate) denied: usize,
+    pub unlisted: Unlisted,
     /// An earlier result was reused for every file that has not changed since.
     pub from_cache: bool,
 }
@@ -46,6 +47,11 @@ impl Found {
     /// Counts the searched files that were not UTF-8. That matters only to a non-ASCII pattern.
     pub fn not_utf8(&self) -> Option<usize> {
         (!self.pattern.is_ascii).then(|| self.counts.noted(Note::NotUtf8))
+    }
+
+    /// Whether the one file that was named is not text to us, and was searched as bytes.
+    pub fn searched_as_bytes(&self) -> bool {
+        self.counts.noted(Note::SearchedAsBytes) > 0
     }
 
     pub fn pattern(&self) -> &Pattern {

@@ -132,6 +132,7 @@ impl Search {
             pattern,
             counts,
             denied: scope.denied,
+            unlisted: scope.unlisted,
             from_cache,
         })
     }

@@ -6,6 +6,7 @@ use std::io;
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
+use regex_syntax::ast::ErrorKind::NestLimitExceeded;
 use regex_syntax::hir::Hir;
 use secrets::{MARKER_START, Masker};
 use vfs::{Location, text};
@@ -70,7 +71,8 @@ impl Pattern {
             .build(&query.pattern)
             .map_err(|error| match error.kind() {
                 ErrorKind::NotAllowed(_) => Error::NeedsMultiline,
-                _ => Error::BadPattern(error.to_string()),
+                // The pattern has parsed, so only its size is left to fail.
+                _ => Error::PatternTooComplex,
             })?;
         let plan = Plan::of(&hir);
         let is_ascii = query.pattern.is_ascii() && !plan.needs_non_ascii();
@@ -168,6 +170,9 @@ fn parse(query: &Query) -> Result<Hir> {
         .case_insensitive(query.ignore_case);
     parser.build().parse(&source).map_err(|error| {
         let (reason, span) = match &error {
+            regex_syntax::Error::Parse(error) if matches!(error.kind(), NestLimitExceeded(_)) => {
+                return Error::PatternTooComplex;
+            }
             regex_syntax::Error::Parse(error) => (error.kind().to_string(), error.span()),
             regex_syntax::Error::Translate(error) => (error.kind().to_string(), error.span()),
             _ => return Error::BadPattern(error.to_string()),

@@ -6,6 +6,7 @@
 use protocol::{Omission, OmissionReason, Omissions};
 
 /// Returns `statement` alone only if nothing was left out.
+#[allow(dead_code)]
 pub(crate) fn claim(statement: &str, omitted: &Omissions) -> String {
     match list(omitted) {
         Some(list) => format!("{statement} in what was covered; skipped {list}"),
@@ -42,5 +43,11 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
         OmissionReason::Binary => ("binary file", "binary files", ""),
         OmissionReason::Denied => ("denied file", "denied files", ""),
         OmissionReason::Unreadable => ("unreadable file", "unreadable files", ""),
+        OmissionReason::UnreadableFolder => ("unreadable folder", "unreadable folders", ""),
+        OmissionReason::Link => (
+            "symbolic link",
+            "symbolic links",
+            "not followed unless named",
+        ),
     }
 }

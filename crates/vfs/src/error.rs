@@ -9,7 +9,7 @@ pub enum Error {
     NotFound(String),
 
     #[error(
-        "{path} leads outside the project root {root}. To read there, the user can run `{}`, or add its folder to the agent's session (/add-dir in Claude Code)",
+        "{path} leads outside the project root {root}. To read there, the user can run `{}`, or add its folder to read_roots in config.toml or to the agent's session (/add-dir in Claude Code)",
         policy::allow_read_command(real)
     )]
     OutsideRoot {
@@ -49,6 +49,16 @@ pub enum Error {
         "the root {0} is a home folder or /, which is never crawled. Name a folder as the path, or start in a project"
     )]
     TooBroad(String),
+
+    #[error(
+        "the project's folder {0} was moved or deleted. Start the agent again where the project is now"
+    )]
+    RootGone(String),
+
+    #[error(
+        "the globs are too long: the limit is {each} bytes for each, and {total} in all. Use wildcards, or several calls"
+    )]
+    GlobTooLong { each: usize, total: usize },
 
     #[error("the glob {glob:?} is not valid: {reason}")]
     BadGlob { glob: String, reason: String },

@@ -1,54 +1,23 @@
 //! The files that a `path` and a `glob` select.
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use crate::walk::Walk;
-use crate::{Cursor, Error, Location, RelPath, Result, Stamp, Vfs, View};
+use crate::view::below;
+use crate::walk::{self, Gap, IgnoreRules, Walk, Walked};
+use crate::{Cursor, Error, Globs, Location, RelPath, Result, Stamp, Vfs, View};
 
-/// Matches paths as ripgrep's `--glob` does: in gitignore syntax, from the root, and `!` excludes.
-pub struct Globs {
-    matcher: Gitignore,
-}
+/// A folder that lists only these is otherwise ignored, or empty.
+const PLACEHOLDERS: [&[u8]; 3] = [b".gitignore", b".gitkeep", b".keep"];
 
-impl Globs {
-    pub fn new(globs: &[String]) -> Result<Self> {
-        let bad = |glob: &str, error: ignore::Error| Error::BadGlob {
-            glob: glob.to_owned(),
-            reason: match error {
-                ignore::Error::Glob { err, .. } => err,
-                other => other.to_string(),
-            },
-        };
-        let mut builder = GitignoreBuilder::new(".");
-        builder.allow_unclosed_class(false);
-        for glob in globs {
-            let line = glob
-                .strip_prefix("./")
-                .map_or_else(|| glob.clone(), |rest| format!("/{rest}"));
-            builder
-                .add_line(None, &line)
-                .map_err(|error| bad(glob, error))?;
-        }
-        let matcher = builder.build();
-        let matcher = matcher.map_err(|error| bad(&globs.join(" "), error))?;
-        Ok(Self { matcher })
-    }
-
-    pub fn matches(&self, path: &RelPath) -> bool {
-        // To the gitignore matcher, our "include" is "ignore" and our "exclude" is "whitelist".
-        let path = path.as_path();
-        let own = self.matcher.matched(path, false);
-        let in_excluded_folder = || {
-            let mut folders = path
-                .ancestors()
-                .skip(1)
-                .filter(|folder| !folder.as_os_str().is_empty());
-            self.matcher.num_whitelists() > 0
-                && folders.any(|folder| self.matcher.matched(folder, true).is_whitelist())
-        };
-        (own.is_ignore() || own.is_none() && self.matcher.num_ignores() == 0)
-            && !in_excluded_folder()
-    }
+/// What lies in a scope's folder and may hold selected files, but was not entered.
+#[derive(Debug, Default)]
+pub struct Unlisted {
+    /// The links that lead to selected files.
+    pub links: Vec<RelPath>,
+    /// Those of them that lead to files which the scope does not have under another name.
+    pub links_elsewhere: Vec<RelPath>,
+    pub unreadable: Vec<RelPath>,
 }
 
 /// Says where a scope's files come from.
@@ -66,6 +35,7 @@ pub struct Scope {
     globs: Option<Globs>,
     /// The deny list took out this many files.
     pub denied: usize,
+    pub unlisted: Unlisted,
     /// Holds the end of the change log before the files were listed, if the file set was consulted.
     pub cursor: Option<Cursor>,
 }
@@ -73,11 +43,11 @@ pub struct Scope {
 impl Scope {
     /// Selects the files. It calls [`Vfs::sync`] if they may be in the file set.
     pub fn new(vfs: &Vfs, path: Option<&Location>, globs: &[String]) -> Result<Self> {
-        let globs = (!globs.is_empty()).then(|| Globs::new(globs)).transpose()?;
         let mut scope = Self {
             source: ScopeSource::Walked(Vec::new()),
-            globs,
+            globs: None,
             denied: 0,
+            unlisted: Unlisted::default(),
             cursor: None,
         };
         let mut folder = RelPath::default();
@@ -100,50 +70,96 @@ impl Scope {
         if folder.is_root() || !(folder.is_outside_root() || vfs.is_too_broad()) {
             let view = vfs.sync()?;
             scope.cursor = Some(view.cursor());
-            if folder.is_root() || view.files_under(&folder).next().is_some() {
+            if folder.is_root()
+                || !view
+                    .files_under(&folder)
+                    .all(|(path, _)| is_placeholder(path))
+            {
+                scope.globs = compile(globs, view.files_under(&folder).map(|(path, _)| path))?;
                 let is_selected =
                     |path: &&RelPath| path.is_within(&folder) && scope.passes_globs(path);
                 scope.denied = view.denied().filter(is_selected).count();
+                let gaps = view
+                    .set
+                    .gaps
+                    .range(below(&folder))
+                    .chain(view.set.gaps.get_key_value(&folder));
+                let files_at = |target: &RelPath| {
+                    let itself = view.set.files.get_key_value(target);
+                    Box::new(view.files_under(target).chain(itself).map(|(path, _)| path))
+                        as Box<dyn Iterator<Item = _>>
+                };
+                scope.unlisted = unlisted(vfs, &folder, gaps, files_at, |path| {
+                    scope.passes_globs(path)
+                });
                 scope.source = ScopeSource::Listed(view, folder);
                 return Ok(scope);
             }
         }
-        scope.walk(vfs, &folder)?;
+        scope.walk(vfs, &folder, globs)?;
         Ok(scope)
     }
 
     /// Selects the files of a folder that is not in the file set.
-    fn walk(&mut self, vfs: &Vfs, folder: &RelPath) -> Result<()> {
+    fn walk(&mut self, vfs: &Vfs, folder: &RelPath, globs: &[String]) -> Result<()> {
         let deny = vfs.policy().deny_list();
         let top = vfs.root().join(folder.as_path());
-        let walk = |obey_ignore_rules| Walk {
-            root: vfs.root(),
-            top: &top,
-            deny: deny.clone(),
-            obey_ignore_rules,
-            only: None,
+        let walk = |rules| {
+            Walk {
+                root: vfs.root(),
+                top: &top,
+                deny: deny.clone(),
+                rules,
+                only: None,
+            }
+            .run(|_| {})
         };
-        let mut found = walk(true).run(|_| {})?;
+        let project = match folder.is_outside_root() || vfs.is_too_broad() {
+            true => worktree::project_of(&top),
+            false => vfs.root(),
+        };
+        let is_ignored = walk::is_ignored(project, &top);
+        let mut walked = walk(if is_ignored {
+            IgnoreRules::Own
+        } else {
+            IgnoreRules::All
+        })?;
         // A caller that names a folder that ignores itself, such as a virtualenv, wants all of it.
-        if found.is_empty() {
+        if walked.files.iter().all(|(path, _)| is_placeholder(path)) {
             tracing::debug!("walking {folder} again without ignore rules: they leave no file");
-            found = walk(false).run(|_| {})?;
+            walked = walk(IgnoreRules::None)?;
         }
-        found.retain(|(path, _)| match folder.is_outside_root() {
-            true => self.passes_globs(&RelPath::within(&top, path.as_path())),
-            false => self.passes_globs(path),
-        });
+        let Walked { files, gaps } = walked;
+        let mut files =
+            BTreeMap::from_iter(files.into_iter().map(|(path, it)| (path, Stamp::of(&it))));
+        let globs = compile(globs, files.keys())?;
+        let passes = |path: &RelPath| {
+            globs
+                .as_ref()
+                .is_none_or(|globs| match folder.is_outside_root() {
+                    true => globs.matches(&RelPath::within(&top, path.as_path())),
+                    false => globs.matches(path),
+                })
+        };
+        let files_at = |target: &RelPath| {
+            let found = files
+                .range(below(target))
+                .chain(files.get_key_value(target));
+            Box::new(found.map(|(path, _)| path)) as Box<dyn Iterator<Item = _>>
+        };
+        self.unlisted = unlisted(vfs, folder, gaps.iter(), files_at, passes);
+        files.retain(|path, _| passes(path));
         let is_credential = folder
             .is_outside_root()
             .then(|| vfs.policy().is_credential());
         let is_credential =
             |path: &RelPath| is_credential.as_ref().is_some_and(|it| it(path.as_path()));
-        let denied = found.extract_if(.., |(path, _)| {
-            deny.denies(path.as_path()) || is_credential(path)
-        });
-        self.denied = denied.count();
-        let files = found.into_iter().map(|(path, it)| (path, Stamp::of(&it)));
-        self.source = ScopeSource::Walked(files.collect());
+        self.denied = files
+            .extract_if(.., |path, _| {
+                deny.denies(path.as_path()) || is_credential(path)
+            })
+            .count();
+        self.source = ScopeSource::Walked(files.into_iter().collect());
         Ok(())
     }
 
@@ -171,4 +187,65 @@ impl Scope {
     fn passes_globs(&self, path: &RelPath) -> bool {
         self.globs.as_ref().is_none_or(|globs| globs.matches(path))
     }
+}
+
+fn is_placeholder(path: &RelPath) -> bool {
+    PLACEHOLDERS.contains(&path.file_name())
+}
+
+fn compile<'a>(
+    globs: &[String],
+    paths: impl Iterator<Item = &'a RelPath>,
+) -> Result<Option<Globs>> {
+    (!globs.is_empty())
+        .then(|| Globs::among(globs, paths))
+        .transpose()
+}
+
+/// Sorts the gaps in `folder`. `files_at` yields the known files at and below a path, and `passes`
+/// applies the globs.
+fn unlisted<'a>(
+    vfs: &Vfs,
+    folder: &RelPath,
+    gaps: impl Iterator<Item = (&'a RelPath, &'a Gap)>,
+    files_at: impl Fn(&RelPath) -> Box<dyn Iterator<Item = &'a RelPath> + 'a>,
+    passes: impl Fn(&RelPath) -> bool,
+) -> Unlisted {
+    let mut unlisted = Unlisted::default();
+    for (path, gap) in gaps {
+        let Gap::Link(target) = gap else {
+            unlisted.unreadable.push(path.clone());
+            continue;
+        };
+        let known = target
+            .as_ref()
+            .filter(|target| files_at(target).next().is_some());
+        let (has_selected, leads_elsewhere) = match known {
+            Some(target) => {
+                let through_link = |file: &RelPath| {
+                    let rest = file
+                        .as_path()
+                        .strip_prefix(target.as_path())
+                        .into_iter()
+                        .flatten();
+                    RelPath::from_path(&path.as_path().iter().chain(rest).collect::<PathBuf>())
+                };
+                let first = files_at(target).find(|file| passes(&through_link(file)));
+                (
+                    first.is_some(),
+                    first.is_some_and(|file| !target.is_within(folder) || !passes(file)),
+                )
+            }
+            None => {
+                let metadata = vfs.root().join(path.as_path()).metadata();
+                let exists = metadata.is_ok_and(|it| it.is_dir() || it.is_file() && passes(path));
+                (exists, exists)
+            }
+        };
+        unlisted.links.extend(has_selected.then(|| path.clone()));
+        unlisted
+            .links_elsewhere
+            .extend(leads_elsewhere.then(|| path.clone()));
+    }
+    unlisted
 }

@@ -6,6 +6,9 @@ use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use secrets::Masker;
 
 pub const UTF8_BOM: &[u8] = b"\xEF\xBB\xBF";
+/// Gives the possible causes when [`looks_binary`] holds for a file of no known format.
+pub const NOT_TEXT: &str =
+    "it is binary, or its encoding is UTF-32 or UTF-16 with no BOM, which iconv converts";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
@@ -13,8 +16,8 @@ pub enum Encoding {
     Utf8Bom,
     Utf16Le,
     Utf16Be,
-    /// This is assumed for bytes that are not UTF-8 and have no BOM. Any byte survives a round
-    /// trip.
+    /// Bytes that are not UTF-8 and have no BOM are shown so, because any byte survives a round
+    /// trip. Their real encoding is unknown.
     Windows1252,
 }
 
@@ -28,13 +31,15 @@ pub struct Decoded<'a> {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{0:?} cannot be written in Windows-1252, the file's encoding")]
+#[error("{0:?} cannot be written in Windows-1252")]
 pub struct Unencodable(pub char);
 
 pub fn decode(bytes: &[u8]) -> Decoded<'_> {
     let (encoding, (text, lossy)) = match bytes {
         [0xEF, 0xBB, 0xBF, ..] => (Encoding::Utf8Bom, UTF_8.decode_with_bom_removal(bytes)),
-        [0xFF, 0xFE, ..] => (Encoding::Utf16Le, UTF_16LE.decode_with_bom_removal(bytes)),
+        [0xFF, 0xFE, ..] if is_utf16(bytes) => {
+            (Encoding::Utf16Le, UTF_16LE.decode_with_bom_removal(bytes))
+        }
         [0xFE, 0xFF, ..] => (Encoding::Utf16Be, UTF_16BE.decode_with_bom_removal(bytes)),
         _ => match UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
             Some(text) => (Encoding::Utf8, (text, false)),
@@ -88,7 +93,8 @@ pub fn from_windows_1252(bytes: &[u8]) -> String {
 }
 
 pub fn is_utf16(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\xFF\xFE") || bytes.starts_with(b"\xFE\xFF")
+    // UTF-32LE's BOM starts with UTF-16LE's.
+    matches!(bytes, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) && !bytes.starts_with(b"\xFF\xFE\0\0")
 }
 
 /// Returns whether showing the bytes as text would be useless. Source code with a stray NUL is text.

@@ -19,9 +19,9 @@ use crate::hard_links::HardLinks;
 use crate::polled::PolledFile;
 use crate::racy::RacyHash;
 use crate::view::{FileSet, Restriction, below};
-use crate::walk::{self, RULE_NAMES, Walk};
+use crate::walk::{self, Gap, IgnoreRules, RULE_NAMES, Walk, Walked};
 use crate::watch::{self, Backend, Event, Watcher};
-use crate::{Contents, Cursor, FileEntry, RelPath, Result, Stamp, View};
+use crate::{Contents, Cursor, Error, FileEntry, RelPath, Result, Stamp, View};
 
 /// The pause between sweeps grows with the tree, which keeps them under 1% of a core.
 const MIN_SWEEP_PAUSE: Duration = Duration::from_secs(5);
@@ -88,6 +88,7 @@ impl Tracker {
             set: Arc::new(FileSet {
                 files: BTreeMap::new(),
                 denied: BTreeSet::new(),
+                gaps: BTreeMap::new(),
                 log: ChangeLog::new(),
             }),
             deny: None,
@@ -119,6 +120,10 @@ impl Tracker {
         let deny_changed = newest.is_none();
         let deny = self.deny.insert(newest.unwrap_or(deny).clone()).clone();
         let root_identity = Stamp::at(&self.root).ok().map(|stamp| stamp.identity());
+        if root_identity.is_none() {
+            self.root_identity = None;
+            return Err(Error::RootGone(self.root.display().to_string()));
+        }
         let root_changed =
             std::mem::replace(&mut self.root_identity, root_identity) != root_identity;
         let mut watches = self.watches.lock();
@@ -232,7 +237,8 @@ impl Tracker {
         let everything = BTreeSet::from([RelPath::default()]);
         let is_full = paths.contains(&RelPath::default());
         let paths = if is_full { &everything } else { paths };
-        let found = self.walk_and_watch(paths, is_full, deny)?;
+        let Walked { files: found, gaps } = self.walk_and_watch(paths, is_full, deny)?;
+        self.replace_gaps(paths, gaps);
         self.full_walks += u64::from(is_full);
         let (denied, listed): (Vec<_>, Vec<_>) = found
             .iter()
@@ -289,13 +295,27 @@ impl Tracker {
         Ok(())
     }
 
+    /// Makes `found` the gaps at and under `paths`.
+    fn replace_gaps(&mut self, paths: &BTreeSet<RelPath>, mut found: BTreeMap<RelPath, Gap>) {
+        let gaps = &self.set.gaps;
+        let known = paths
+            .iter()
+            .flat_map(|path| gaps.range(below(path)).chain(gaps.get_key_value(path)));
+        let known = BTreeMap::from_iter(known.map(|(path, gap)| (path.clone(), gap.clone())));
+        if known != found {
+            let gaps = &mut Arc::make_mut(&mut self.set).gaps;
+            gaps.retain(|path, _| !known.contains_key(path));
+            gaps.append(&mut found);
+        }
+    }
+
     /// Lists the files at and under `paths`, and makes the watches there match the folders found.
     fn walk_and_watch(
         &self,
         paths: &BTreeSet<RelPath>,
         is_full: bool,
         deny: &Arc<DenyList>,
-    ) -> Result<Vec<(RelPath, Metadata)>> {
+    ) -> Result<Walked> {
         let mut earlier_folders = Vec::new();
         {
             let mut watches = self.watches.lock();
@@ -315,7 +335,7 @@ impl Tracker {
             root: &self.root,
             top: &self.root,
             deny: deny.clone(),
-            obey_ignore_rules: true,
+            rules: IgnoreRules::All,
             only: (!is_full).then_some(paths),
         };
         let found = walk.run(move |folder| watch_folder(&watches, &root, folder));

@@ -8,6 +8,7 @@ use policy::DenyList;
 
 use crate::changes::ChangeLog;
 use crate::racy::RacyHash;
+use crate::walk::Gap;
 use crate::{Changes, Cursor, RelPath, Stamp};
 
 #[derive(Clone, Copy, Debug)]
@@ -71,6 +72,7 @@ pub(crate) struct FileSet {
     pub(crate) files: BTreeMap<RelPath, FileEntry>,
     /// These files would be listed, but for the deny list.
     pub(crate) denied: BTreeSet<RelPath>,
+    pub(crate) gaps: BTreeMap<RelPath, Gap>,
     pub(crate) log: ChangeLog,
 }
 

@@ -3,7 +3,7 @@
 //! A partial walk also starts at the top, and prunes what it was not asked
 //! for. So one code path applies the ignore rules, for one file or for all.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::Metadata;
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
@@ -21,37 +21,56 @@ use crate::{Error, RelPath, Result};
 /// The presence or content of these entries decides what is ignored beside and below them.
 pub(crate) const RULE_NAMES: [&str; 5] = [".ignore", ".rgignore", ".gitignore", ".git", ".jj"];
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IgnoreRules {
+    All,
+    /// Only the ignore files at and below the walk's top count.
+    Own,
+    None,
+}
+
 pub(crate) struct Walk<'a> {
     pub(crate) root: &'a Path,
     /// The walk starts here, at the root or at a folder that a caller named.
     pub(crate) top: &'a Path,
     pub(crate) deny: Arc<DenyList>,
-    pub(crate) obey_ignore_rules: bool,
+    pub(crate) rules: IgnoreRules,
     /// Only these files and folders are listed. `None` lists everything.
     pub(crate) only: Option<&'a BTreeSet<RelPath>>,
 }
 
+/// Something that a walk met, and whose files it did not list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Gap {
+    /// This holds where the link led at the time, if anywhere.
+    Link(Option<RelPath>),
+    Unreadable,
+}
+
+#[derive(Default)]
+pub(crate) struct Walked {
+    /// The regular files are ordered by path.
+    pub(crate) files: Vec<(RelPath, Metadata)>,
+    pub(crate) gaps: BTreeMap<RelPath, Gap>,
+}
+
+enum Met {
+    File(RelPath, Metadata),
+    Gap(RelPath, Gap),
+}
+
 impl Walk<'_> {
-    /// Returns the regular files, ordered by path. `on_folder` is called for each wanted folder
+    /// `on_folder` is called for each wanted folder
     /// before its entries or its ignore files are read.
-    pub(crate) fn run(
-        self,
-        on_folder: impl Fn(&Path) + Send + Sync + 'static,
-    ) -> Result<Vec<(RelPath, Metadata)>> {
+    pub(crate) fn run(self, on_folder: impl Fn(&Path) + Send + Sync + 'static) -> Result<Walked> {
         let pruning = self.only.map(Pruning::new);
         let is_partial = pruning.is_some();
         if !is_partial {
             on_folder(self.top);
         }
         let (prefix_len, deny) = (self.root.as_os_str().len() + 1, self.deny);
-        let mut builder = WalkBuilder::new(self.top);
-        builder
-            .standard_filters(self.obey_ignore_rules)
-            .hidden(false)
-            .current_dir(self.root);
-        if self.obey_ignore_rules {
-            builder.add_custom_ignore_filename(".rgignore");
-        }
+        let mut builder = builder(self.top, self.rules);
+        builder.current_dir(self.root);
         builder.filter_entry(move |entry| {
             if entry.file_name() == ".git" {
                 return false;
@@ -71,7 +90,7 @@ impl Walk<'_> {
             }
             true
         });
-        let file = |entry| regular_file(self.root, entry).transpose();
+        let file = |entry| classify(self.root, entry).transpose();
         let files: Vec<_> = if is_partial {
             builder.build().filter_map(file).collect()
         } else {
@@ -86,39 +105,77 @@ impl Walk<'_> {
             });
             files.into_inner()
         };
-        let mut files: Vec<_> = files.into_iter().collect::<Result<_>>()?;
-        files.sort_by_cached_key(|(path, _)| path.clone());
-        Ok(files)
+        let mut walked = Walked::default();
+        for met in files {
+            match met? {
+                Met::File(path, metadata) => walked.files.push((path, metadata)),
+                Met::Gap(path, gap) => drop(walked.gaps.insert(path, gap)),
+            }
+        }
+        walked.files.sort_by_cached_key(|(path, _)| path.clone());
+        Ok(walked)
     }
 }
 
-/// Leaves out what is gone or forbidden, as ripgrep does. A transient failure, such as running out
-/// of descriptors, is an error, since it must not be taken for an empty folder.
-fn regular_file(
-    root: &Path,
-    entry: Result<DirEntry, ignore::Error>,
-) -> Result<Option<(RelPath, Metadata)>> {
+fn builder(top: &Path, rules: IgnoreRules) -> WalkBuilder {
+    let (mut builder, is_all) = (WalkBuilder::new(top), rules == IgnoreRules::All);
+    builder
+        .standard_filters(rules != IgnoreRules::None)
+        .hidden(false)
+        .parents(is_all)
+        .git_global(is_all);
+    if rules != IgnoreRules::None {
+        builder.add_custom_ignore_filename(".rgignore");
+    }
+    builder
+}
+
+/// Whether the rules of the project that starts at `top` ignore `folder`, or a folder above it.
+pub(crate) fn is_ignored(top: &Path, folder: &Path) -> bool {
+    let wanted = folder.to_owned();
+    let mut builder = builder(top, IgnoreRules::All);
+    builder.filter_entry(move |entry| wanted.starts_with(entry.path()));
+    !builder
+        .build()
+        .flatten()
+        .any(|entry| entry.path() == folder)
+}
+
+/// Leaves out what is gone. A transient failure, such as running out of descriptors, is an error,
+/// since it must not be taken for an empty folder.
+fn classify(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Result<Option<Met>> {
     use ErrorKind::*;
-    let file = entry.and_then(|entry| {
+    let met = entry.and_then(|entry| {
+        let path = || RelPath::within(root, entry.path());
+        if entry.path_is_symlink() {
+            let target = entry
+                .path()
+                .canonicalize()
+                .ok()
+                .map(|it| RelPath::within(root, &it));
+            return Ok(Some(Met::Gap(path(), Gap::Link(target))));
+        }
         if !entry.file_type().is_some_and(|kind| kind.is_file()) {
             return Ok(None);
         }
-        let (path, metadata) = (RelPath::within(root, entry.path()), entry.metadata()?);
-        Ok(metadata.is_file().then_some((path, metadata)))
+        let metadata = entry.metadata()?;
+        Ok(metadata.is_file().then(|| Met::File(path(), metadata)))
     });
-    file.or_else(|error| match error.io_error().map(std::io::Error::kind) {
-        None
-        | Some(
-            NotFound
-            | NotADirectory
-            | PermissionDenied
-            | InvalidFilename
-            | InvalidData
-            | NotConnected
-            | StaleNetworkFileHandle,
-        ) => Ok(None),
+    met.or_else(|error| match error.io_error().map(std::io::Error::kind) {
+        None | Some(NotFound | NotADirectory | InvalidData) => Ok(None),
+        Some(PermissionDenied | InvalidFilename | NotConnected | StaleNetworkFileHandle) => {
+            Ok(path_of(&error).map(|path| Met::Gap(RelPath::within(root, path), Gap::Unreadable)))
+        }
         Some(_) => Err(Error::Walk(error)),
     })
+}
+
+fn path_of(error: &ignore::Error) -> Option<&Path> {
+    match error {
+        ignore::Error::WithPath { path, .. } => Some(path),
+        ignore::Error::WithDepth { err, .. } => path_of(err),
+        _ => None,
+    }
 }
 
 struct Pruning {

@@ -53,12 +53,12 @@ impl From<vfs::Error> for Error {
     fn from(error: vfs::Error) -> Self {
         use vfs::Error as E;
         let kind = match &error {
-            E::NotFound(_) | E::LinkLoop(_) => Kind::NotFound,
+            E::NotFound(_) | E::LinkLoop(_) | E::RootGone(_) => Kind::NotFound,
             E::OutsideRoot { .. } => Kind::OutsideRoot,
             E::Denied { .. } | E::Credential(_) | E::OwnState(_) | E::TooBroad(_) => Kind::Denied,
             E::NotAFile { .. } => Kind::NotText,
             E::NotAFolder(_) | E::NulInPath(_) => Kind::BadParams,
-            E::TooLarge { .. } => Kind::TooLarge,
+            E::TooLarge { .. } | E::GlobTooLong { .. } => Kind::TooLarge,
             E::BadGlob { .. } | E::BadRule(_) => Kind::BadPattern,
             E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
                 Kind::Denied
@@ -75,7 +75,7 @@ impl From<search::Error> for Error {
         match error {
             E::Vfs(error) => error.into(),
             E::Cancelled => Self::cancelled(),
-            E::PatternTooLong(_) => Self::new(Kind::TooLarge, error),
+            E::PatternTooLong(_) | E::PatternTooComplex => Self::new(Kind::TooLarge, error),
             E::BadPattern(_) | E::NeedsMultiline => Self::new(Kind::BadPattern, error),
         }
     }

@@ -82,6 +82,7 @@ fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {
     let paths: Vec<_> = scope.files().map(|(path, _)| path).collect();
     let limit = params.limit.unwrap_or(DEFAULT_SCAN_LIMIT);
     let mut reply = ScanReply {
+        omitted: request.omitted_from(&scope),
         files: None,
         folders: None,
         total: paths.len(),

@@ -43,6 +43,7 @@ fn grep(request: &Request, params: GrepParams) -> Result<GrepReply> {
             denied,
             unreadable,
         },
+        omitted: request.omitted_by(&found),
         not_utf8: found.not_utf8(),
         ..GrepReply::default()
     };

@@ -5,6 +5,7 @@ use crate::Result;
 
 const BEGIN: &str = "*** Begin Patch";
 const END: &str = "*** End Patch";
+const MOVE: &str = "*** Move to:";
 const HEADERS: [&str; 3] = ["*** Add File:", "*** Delete File:", "*** Update File:"];
 
 /// Returns whether this format begins before any unified diff. A heredoc round it is ignored.
@@ -19,6 +20,18 @@ fn opens(line: &str) -> bool {
 }
 
 pub(super) fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<FilePatch<'a>>> {
+    // A padded end marker looks like context, so it counts only where no more of the patch follows.
+    let is_patch = |line: &&mut &str| {
+        !line.trim().is_empty() && line.starts_with([' ', '\t', '+', '-', '@', '*'])
+    };
+    if let Some(last) = reader
+        .lines
+        .iter_mut()
+        .rfind(is_patch)
+        .filter(|line| line.trim() == END)
+    {
+        *last = END;
+    }
     let mut files = Vec::new();
     let mut inside = false;
     let mut awaits_end = false;
@@ -45,7 +58,15 @@ pub(super) fn parse<'a>(reader: &mut Reader<'a>) -> Result<Vec<FilePatch<'a>>> {
 
 fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
     let [add, delete, update] = HEADERS;
+    unpad(reader, &HEADERS);
     let (path, operation, hunks) = if let Some(path) = reader.take(add) {
+        let added = reader.lines[reader.next..]
+            .iter()
+            .take_while(|line| line.starts_with('+'))
+            .count();
+        reader.next += added;
+        unpad(reader, &HEADERS);
+        reader.next -= added;
         let mut hunk = body(reader, Hunk::default());
         if hunk.old_lines().any(|line| !line.text.is_empty()) {
             return Err(reader.error("every line of an added file must start with `+`"));
@@ -55,7 +76,8 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
     } else if let Some(path) = reader.take(delete) {
         (path, Operation::Delete, Vec::new())
     } else if let Some(path) = reader.take(update) {
-        let to = reader.take("*** Move to:");
+        unpad(reader, &[MOVE]);
+        let to = reader.take(MOVE);
         let hunks = hunks(reader);
         if hunks.is_empty() && to.is_none() {
             return Err(reader
@@ -73,6 +95,17 @@ fn file<'a>(reader: &mut Reader<'a>) -> Result<Option<FilePatch<'a>>> {
         executable: None,
         starts_at_root: false,
     }))
+}
+
+/// Strips the padding before the next line if it is one of `markers`. Call it only where no context can be.
+fn unpad(reader: &mut Reader, markers: &[&str]) {
+    if let Some(line) = reader.lines.get_mut(reader.next)
+        && markers
+            .iter()
+            .any(|marker| line.trim_start().starts_with(marker))
+    {
+        *line = line.trim_start();
+    }
 }
 
 fn hunks<'a>(reader: &mut Reader<'a>) -> Vec<Hunk<'a>> {

@@ -6,6 +6,7 @@ pub(crate) mod indent;
 pub(crate) mod line_ends;
 pub(crate) mod lines;
 pub(crate) mod loose;
+pub(crate) mod non_ascii;
 pub(crate) mod parts;
 
 use std::ops::Range;

@@ -105,23 +105,6 @@ fn a_path_through_too_many_links_is_refused() {
 }
 
 #[test]
-fn the_pictures_of_one_read_share_one_budget() {
-    let project = Project::new();
-    let picture = [&b"\xff\xd8\xff"[..], &vec![0; 2_000_000]].concat();
-    project.write("a.jpg", &picture);
-    project.write("b.jpg", &picture);
-    let call = json!({"name": "read", "arguments": {"targets": ["a.jpg", "b.jpg"]}});
-    let content = project.rpc().call("mcp.call", call)["content"].take();
-    let images = content
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|it| it["type"] == "image");
-    assert_eq!(images.count(), 1);
-    assert!(content[0]["text"].as_str().unwrap().contains("not shown"));
-}
-
-#[test]
 fn a_file_too_large_to_index_or_to_read_is_still_searched() {
     let project = Project::new();
     let mut file = fs::File::create(project.path("huge")).unwrap();

@@ -195,7 +195,7 @@ fn the_root_deleted_or_moved_away_and_made_again() {
     let project = Project::with_files(&[("sub/old", "needle\n")]);
     let mut feed = Feed::open(&project);
     fs::remove_dir_all(&project.root).unwrap();
-    assert!(scan(&mut feed.rpc).is_empty());
+    assert_eq!(feed.rpc.fail("fs.scan", json!({})).kind, "not_found");
     project.write("sub/new", "needle\n");
     assert_eq!(feed.next(), ["created sub/new", "removed sub/old"]);
     fs::rename(&project.root, project.scratch.join("moved")).unwrap();

@@ -280,3 +280,45 @@ fn every_error_names_its_file_in_full_for_a_caller_from_another_worktree() {
         );
     }
 }
+
+#[test]
+fn a_read_only_file_is_refused() {
+    use std::os::unix::fs::PermissionsExt;
+    let project = Project::with_files(&[("a.txt", "one\n")]);
+    std::fs::set_permissions(
+        project.path("a.txt"),
+        std::fs::Permissions::from_mode(0o444),
+    )
+    .unwrap();
+    for arguments in [
+        json!({"edits": [{"path": "a.txt", "old": "one", "new": "two"}]}),
+        json!({"edits": [{"path": "a.txt", "delete": true}]}),
+        json!({"patch": "--- a/a.txt\n+++ b/a.txt\n@@ -1 +1 @@\n-one\n+two\n"}),
+    ] {
+        let reply = project.agent("agent").tool("edit", arguments).err();
+        assert!(reply.contains("read-only (mode 0444)"), "{reply}");
+        assert_eq!(project.read("a.txt"), "one\n");
+    }
+}
+
+#[test]
+fn codex_markers_may_be_padded_except_where_they_are_context() {
+    let quoting = "*** End Patch\n*** Update File: f.txt\nold\n";
+    for patch in [
+        "*** Begin Patch\n*** Update File: f.txt\n@@\n-old\n+new\n *** End Patch\n",
+        "*** Begin Patch\n  *** Update File: f.txt\n@@\n-old\n+new\n*** End Patch",
+        "<<EOF\n*** Begin Patch\n *** Add File: g.txt\n+g\n\t*** Update File: f.txt\n-old\n+new\n  *** End Patch \nEOF\n",
+        "*** Begin Patch\n*** Update File: f.txt\n@@\n *** End Patch\n *** Update File: f.txt\n-old\n+new\n*** End Patch\n",
+    ] {
+        let project = Project::with_files(&[("f.txt", quoting)]);
+        project
+            .agent("agent")
+            .tool("edit", json!({"patch": patch}))
+            .ok();
+        assert_eq!(
+            project.read("f.txt"),
+            quoting.replace("old", "new"),
+            "{patch}"
+        );
+    }
+}

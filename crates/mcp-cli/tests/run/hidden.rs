@@ -227,7 +227,8 @@ fn git_neither_shows_nor_loses_the_users_change_to_a_hidden_file() {
     for (project, version) in tracking_a_key().zip(["2", "4"]) {
         project.git(&["update-index", "--index-version", version]);
         project.write("tracked.key", "hush!\n");
-        let script = "set -e; echo more >>file; git diff; git stash -q; git stash show -p; git stash pop -q; \
+        // Once the index is a second newer than the change, git trusts the file's size and time.
+        let script = "set -e; sleep 1; echo more >>file; git diff; git stash -q; git stash show -p; git stash pop -q; \
                       git add -A; git commit -qam next; git reset -q --hard; git show";
         let reply = run(&project, script);
         assert!(

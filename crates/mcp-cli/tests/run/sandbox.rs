@@ -35,7 +35,7 @@ fn a_refused_write_names_the_setting_which_holds_at_once() {
     for (project, settings) in both_ways() {
         let reply = run(&project, "touch ~/new");
         assert!(
-            reply.starts_with("exit 1\n") && reply.contains("write = [\"PATH\"] under [sandbox]"),
+            reply.starts_with("exit 1\n") && reply.contains("`mcp-cli allow write PATH`"),
             "{reply}"
         );
         project.configure(&format!("{settings}write = [\"~\"]"));

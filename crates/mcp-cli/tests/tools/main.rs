@@ -1,7 +1,10 @@
 //! The `read` and `grep` tools, and the rules that all replies follow.
 
+mod completeness;
+mod encodings;
 mod following;
 mod grep;
+mod images;
 mod read;
 mod rules;
 mod symbols;

@@ -30,7 +30,7 @@ fn text_is_verbatim_under_one_header() {
     assert_eq!(read(rpc, "crlf.txt"), "==> crlf.txt:1-2\na\r\n\tb");
     assert_eq!(
         read(rpc, "latin.txt"),
-        "==> latin.txt:1-1 (Windows-1252)\ncafé\n"
+        "==> latin.txt:1-1 (not UTF-8; shown as Windows-1252)\ncafé\n"
     );
     assert!(read(rpc, "nul.c").contains("a\0b"));
     assert_eq!(read(rpc, "empty.txt"), "==> empty.txt (empty)");
@@ -78,35 +78,6 @@ fn one_bad_target_does_not_fail_the_others() {
         rpc.tool("read", json!({ "targets": [] }))
             .err()
             .contains("empty")
-    );
-}
-
-#[test]
-fn pictures_are_images_and_other_binaries_one_line() {
-    let project = Project::new();
-    project.write("a.png", b"\x89PNG\r\n\x1a\n\0\0");
-    project.write(
-        "large.jpg",
-        [&b"\xff\xd8\xff"[..], &vec![0; 4 << 20]].concat(),
-    );
-    project.write("a.bin", [0_u8, 1, 2, 3].repeat(100));
-    let reply = project.rpc().call(
-        "mcp.call",
-        json!({ "name": "read", "arguments": { "targets": ["a.png", "large.jpg", "a.bin"] } }),
-    );
-    let [text, image] = &reply["content"].as_array().unwrap()[..] else {
-        panic!("{reply}")
-    };
-    assert_eq!(
-        *image,
-        json!({ "type": "image", "data": "iVBORw0KGgoAAA==", "mimeType": "image/png" })
-    );
-    let lines: Vec<_> = text["text"].as_str().unwrap().lines().collect();
-    assert!(
-        lines.len() == 3
-            && lines[1].contains("not shown")
-            && lines[2].contains("binary file, 400B"),
-        "{lines:?}"
     );
 }
 

@@ -80,9 +80,10 @@ fn the_config_applies() {
 #[test]
 fn tools_keep_their_secrets_and_state() {
     for project in upgraded_projects() {
-        for (tool, secret) in [("installed", "for-installed"), ("own", "for-every-tool")] {
+        for (tool, secret) in [("installed", "installed.SHOP_KEY"), ("own", "SHOP_KEY")] {
             let call = |words: &[&str]| project.cli(&[&["tool", "call", tool], words].concat());
-            assert_eq!(call(&["key"]).ok(), format!("{secret}\n"));
+            // The marker names the stored value that the handler printed.
+            assert_eq!(call(&["key"]).ok(), format!("[masked:{secret}]\n"));
             assert_eq!(call(&["memo"]).ok(), format!("memo of {tool}"));
             let list = call(&["add", "second"]).ok();
             assert_eq!(list, format!("first of {tool}\nsecond\n"));

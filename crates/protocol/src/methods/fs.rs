@@ -58,6 +58,9 @@ pub struct ScanParams {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ScanReply {
+    /// The links and the unreadable folders, whose files are not listed.
+    #[serde(default, skip_serializing_if = "crate::Omissions::is_empty")]
+    pub omitted: crate::Omissions,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<String>>,
     /// The number of files directly in each folder, by path.

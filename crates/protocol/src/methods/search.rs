@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Strings;
-use crate::Target;
+use crate::{Omissions, Target};
 
 methods! {
     /// Finds the lines that `rg --crlf` would, by path and then line.
@@ -66,6 +66,9 @@ pub struct GrepReply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub files: Option<Vec<FileCount>>,
     pub skipped: Skipped,
+    /// All that was in scope and was not searched, by reason.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
     /// For a pattern that is not ASCII: searched files that were not UTF-8, where it cannot match as typed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_utf8: Option<usize>,

@@ -126,6 +126,7 @@ fn in_text(
     let mut hits = query
         .run(|query| Ok(Pattern::new(query)?))?
         .lines_in(&raw.bytes, usize::MAX);
+    let is_binary = vfs::text::looks_binary(&raw.bytes);
     let document = raw.decode();
     let place = part
         .iter()
@@ -148,6 +149,7 @@ fn in_text(
     });
     let (total, skip) = (hits.len(), layout.page.skip);
     Ok(match (total, mode) {
+        (0, _) if is_binary => format!("no hits in {place}{}", searched_as_bytes()),
         (0, _) => format!("no hits in {place}"),
         (_, GrepMode::Lines) => {
             layout.add(
@@ -197,12 +199,17 @@ fn no_hits(request: &Request, query: &GrepQuery, found: &Found) -> String {
     text
 }
 
+fn searched_as_bytes() -> String {
+    format!("\nThe file was searched as bytes: {}", vfs::text::NOT_TEXT)
+}
+
 fn encoding_note(found: &Found) -> String {
     match found.not_utf8() {
         Some(files @ 1..) => format!(
             "\n{} not UTF-8, where this pattern cannot match as typed",
             count(files, "file")
         ),
+        _ if found.searched_as_bytes() => searched_as_bytes(),
         _ => String::new(),
     }
 }

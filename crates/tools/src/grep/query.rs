@@ -72,6 +72,11 @@ impl GrepQuery {
     /// Runs the query. A pattern that is no regular expression is taken literally, and one with a
     /// line end may span lines.
     pub fn run<T>(&mut self, attempt: impl Fn(&Query) -> Result<T>) -> Result<T> {
+        if let Some(escaped) = escape_dollars(&self.search) {
+            self.search.pattern = escaped;
+            self.notes
+                .push("A $ before a name can never match as an anchor, so it was searched as \\$");
+        }
         loop {
             let error = match attempt(&self.search) {
                 Err(error) if error.kind == Kind::BadPattern => error,
@@ -135,6 +140,21 @@ impl GrepQuery {
                 "No file is in scope: check path and glob. A glob with a slash starts at {start}"
             ));
         }
+        let as_literal = || {
+            hits_of(Query {
+                fixed: true,
+                ..query.clone()
+            })
+        };
+        let has_operators = !query.fixed
+            && query
+                .pattern
+                .contains(['$', '^', '(', '[', '{', '*', '+', '?', '|', '\\']);
+        if let Some(hits) = has_operators.then(as_literal).flatten() {
+            return Some(format!(
+                "{hits} with fixed, which takes the pattern literally"
+            ));
+        }
         if !query.fixed && query.pattern.contains(r"\|") {
             let hits = hits_of(Query {
                 pattern: query.pattern.replace(r"\|", "|"),
@@ -152,6 +172,22 @@ impl GrepQuery {
         })??;
         Some(format!("{hits} with ignore_case"))
     }
+}
+
+/// Escapes each `$` that a name follows, if a valid pattern has any.
+fn escape_dollars(query: &Query) -> Option<String> {
+    let (pattern, mut escaped) = (&query.pattern, String::new());
+    let mut is_escaped = false;
+    for (at, letter) in pattern.char_indices() {
+        let starts_name =
+            || pattern[at + 1..].starts_with(|next: char| next.is_alphanumeric() || next == '_');
+        if letter == '$' && !is_escaped && starts_name() {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+        is_escaped = letter == '\\' && !is_escaped;
+    }
+    (!query.fixed && escaped != *pattern && Pattern::new(query).is_ok()).then_some(escaped)
 }
 
 /// Reads `path` as a target, and narrows the query to it.

@@ -226,8 +226,10 @@ impl Excerpt {
         if self.title.is_empty() && (self.range.first, last) != (1, self.total_lines) {
             header += &format!(" of {}", self.total_lines);
         }
-        if !matches!(self.document.encoding, Encoding::Utf8 | Encoding::Utf8Bom) {
-            header += &format!(" ({})", self.document.encoding.name());
+        match self.document.encoding {
+            Encoding::Utf8 | Encoding::Utf8Bom => {}
+            Encoding::Windows1252 => header += " (not UTF-8; shown as Windows-1252)",
+            other => header += &format!(" ({})", other.name()),
         }
         if is_folded {
             header += " folded; read a #symbol or a … range to open it";

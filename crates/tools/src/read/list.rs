@@ -6,6 +6,7 @@ use workspace::{Request, Result};
 
 use super::reader::{LIST_NOTICE_BYTES, Reader};
 use crate::memory::PathList;
+use crate::omissions;
 
 pub(super) fn paths(request: &Request, glob: &str) -> Result<PathList> {
     let (folder, relative) = split_glob(request, glob)?;
@@ -19,7 +20,7 @@ pub(super) fn paths(request: &Request, glob: &str) -> Result<PathList> {
         header += &format!("; {} denied", scope.denied);
     }
     Ok(PathList {
-        header: header + ")",
+        header: header + &omissions::suffix(&request.omitted_from(&scope)) + ")",
         rows,
         next_cursor: None,
     })

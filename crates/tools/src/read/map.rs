@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use protocol::Omissions;
 use syntax::{Language, Origin};
 use vfs::{Location, RelPath};
 use workspace::text::count;
@@ -11,6 +12,7 @@ use workspace::{Request, Result};
 use super::main_symbols;
 use super::reader::Reader;
 use crate::budget::size;
+use crate::omissions;
 
 /// Paths may take this part of the budget, in percent. Symbols get the rest.
 const PATHS_SHARE: usize = 55;
@@ -21,6 +23,7 @@ pub(super) struct Map {
     /// The files with their sizes, ordered by path.
     files: Vec<(RelPath, u64)>,
     denied: usize,
+    omitted: Omissions,
 }
 
 /// The lowest priority opens first: code before data and source before tests, then shallow before deep, then large before small.
@@ -45,6 +48,7 @@ impl Map {
             folder: RelPath::within(request.root(), &location.real),
             files,
             denied: scope.denied,
+            omitted: request.omitted_from(&scope),
         })
     }
 
@@ -60,10 +64,11 @@ impl Map {
             String::new()
         };
         let mut text = format!(
-            "==> {} ({}, {}{denied})\n",
+            "==> {} ({}, {}{denied}{})\n",
             request.show(&top.path),
             count(self.files.len(), "file"),
-            size(top.bytes())
+            size(top.bytes()),
+            omissions::suffix(&self.omitted)
         );
 
         let mut entries = expand(request, &top, budget * PATHS_SHARE / 100);

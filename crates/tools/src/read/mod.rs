@@ -4,6 +4,7 @@ mod binary;
 mod callees;
 mod definitions;
 mod excerpt;
+mod image;
 mod list;
 mod main_symbols;
 mod map;

@@ -1,5 +1,6 @@
 //! Naming, reading and listing files.
 
+use protocol::{OmissionReason, Omissions};
 use vfs::{Content, Cursor, Location, RelPath, Scope, View};
 
 use crate::{Error, Kind, Request, Result};
@@ -56,6 +57,21 @@ impl Request<'_> {
     /// Lists the files at or under `path`, or else in the whole root, that pass `globs`.
     pub fn list(&self, path: Option<&Location>, globs: &[String]) -> Result<Scope> {
         Ok(Scope::new(&self.vfs, path, globs)?)
+    }
+
+    /// Lists what [`Self::list`] did not cover, besides denied files.
+    pub fn omitted_from(&self, scope: &Scope) -> Omissions {
+        self.omitted_paths(&scope.unlisted.links, &scope.unlisted.unreadable)
+    }
+
+    pub(crate) fn omitted_paths(&self, links: &[RelPath], unreadable: &[RelPath]) -> Omissions {
+        let mut omitted = Omissions::default();
+        omitted.add(OmissionReason::Link, links.iter().map(|it| self.show(it)));
+        omitted.add(
+            OmissionReason::UnreadableFolder,
+            unreadable.iter().map(|it| self.show(it)),
+        );
+        omitted
     }
 
     /// Returns the file set and the change log, with every write that has finished.

@@ -17,7 +17,8 @@ impl Request<'_> {
 
     /// Lists what a search did not cover within its scope.
     pub fn omitted_by(&self, found: &Found) -> Omissions {
-        let (skipped, mut omitted) = (found.skipped(), Omissions::default());
+        let (skipped, unlisted) = (found.skipped(), &found.unlisted);
+        let mut omitted = self.omitted_paths(&unlisted.links_elsewhere, &unlisted.unreadable);
         omitted.add_unnamed(OmissionReason::Binary, skipped.binary);
         omitted.add_unnamed(OmissionReason::Denied, skipped.denied);
         omitted.add_unnamed(OmissionReason::Unreadable, skipped.unreadable);

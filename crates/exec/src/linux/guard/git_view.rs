@@ -8,8 +8,8 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::UNIX_EPOCH;
 
 use super::calls::{Action, Call};
 use super::files;
@@ -99,24 +99,23 @@ impl GitView {
 
     /// Gives the denied entries of a new index the marks that the user left in the old one.
     fn unmark(&self, new_index: &Path) -> Option<std::io::Result<()>> {
-        let ((old, old_modified), (new, modified)) =
-            (files::read(&self.index)?, files::read(new_index)?);
+        let ((old, _), (new, modified)) = (files::read(&self.index)?, files::read(new_index)?);
         let skipped = Index::parse(&old)?
             .entries
             .into_iter()
             .filter(|entry| entry.skips_worktree());
         let skipped = BTreeSet::from_iter(skipped.map(|entry| entry.path));
-        let old_written = old_modified.duration_since(UNIX_EPOCH).ok()?.as_secs();
         let (mut index, mut is_changed) = (Index::parse(&new)?, false);
         for entry in index.entries.iter_mut().filter(|it| it.skips_worktree()) {
             if self.denies(&entry.path) && !skipped.contains(&entry.path) {
                 entry.set_skips_worktree(false);
                 is_changed = true;
                 // Git would have checked for a change within the second of the entry's own time.
-                let content =
-                    || files::read(&self.top.join(std::ffi::OsStr::from_bytes(&entry.path)));
-                if u64::from(entry.mtime_seconds()) >= old_written
-                    && !content().is_some_and(|(it, _)| entry.holds(&it))
+                let file = self.top.join(std::ffi::OsStr::from_bytes(&entry.path));
+                if file
+                    .symlink_metadata()
+                    .is_ok_and(|it| it.mtime() == i64::from(entry.mtime_seconds()))
+                    && !files::read(&file).is_some_and(|(it, _)| entry.holds(&it))
                 {
                     entry.distrust_stat();
                 }

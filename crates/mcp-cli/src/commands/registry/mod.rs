@@ -12,7 +12,6 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use protocol::methods::daemon::Status;
-use registry::Layout;
 use registry::doctor::{Finding, Verdict};
 
 use crate::Project;
