@@ -62,11 +62,7 @@ fn every_byte_outside_the_edit_is_kept_in_any_encoding() {
             .flat_map(bytes)
             .collect::<Vec<u8>>()
     };
-    let cases: [(Vec<u8>, Vec<u8>); 5] = [
-        (
-            b"caf\xE9 \x81\x80 old".into(),
-            b"caf\xE9 \x81\x80 n\xE9w".into(),
-        ),
+    let cases: [(Vec<u8>, Vec<u8>); 4] = [
         ("\u{feff}old\r\n".into(), "\u{feff}néw\r\n".into()),
         ("a\0b old".into(), "a\0b néw".into()),
         (
@@ -95,7 +91,7 @@ fn what_the_encoding_cannot_hold_is_refused() {
         project
             .refused(|p| p.edit(&[replace("latin", "caf", "→")]))
             .to_string()
-            .contains("Windows-1252")
+            .contains("encoding is not certain")
     );
     assert!(matches!(
         project.refused(|p| p.edit(&[replace("broken", "a", "b")])),
