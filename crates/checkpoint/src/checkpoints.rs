@@ -1,4 +1,7 @@
 //! The entry points: record a job, keep an edit out of it, and restore.
+//!
+//! Each holds a [`TruncationGuard`] while it may read git's packs, so that a truncated pack makes
+//! its objects unreadable and does not end the process.
 
 use std::collections::HashSet;
 use std::io;
@@ -7,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use vfs::watch::Backend;
-use vfs::{RelPath, Vfs};
+use vfs::{RelPath, TruncationGuard, Vfs};
 
 use crate::author::Author;
 use crate::error::Result;
@@ -81,6 +84,7 @@ impl Checkpoints {
     }
 
     fn load(&self) -> Store {
+        let _packs = TruncationGuard::enter();
         let mut store = Store::load(
             &self.vfs,
             &self.folder,
@@ -104,6 +108,7 @@ impl Checkpoints {
     /// Takes a checkpoint for a command that is about to start. `git_dir` is the git directory
     /// outside the root that the command may write, if there is one.
     pub fn begin(self: &Arc<Self>, git_dir: Option<PathBuf>) -> Recording {
+        let _packs = TruncationGuard::enter();
         let mut store = self.store();
         if let Some(dir) = git_dir {
             store.set_outer_git_dir(dir);
@@ -137,6 +142,7 @@ impl Checkpoints {
         let Some(store) = slot.as_mut().filter(|store| !store.running.is_empty()) else {
             return edit();
         };
+        let _packs = TruncationGuard::enter();
         store.sync(&self.vfs, |_| false);
         let result = edit();
         let files = written(&result);
@@ -157,6 +163,7 @@ impl Checkpoints {
         scope: Scope,
         new_transaction: impl FnOnce() -> io::Result<u64>,
     ) -> Result<Restored> {
+        let _packs = TruncationGuard::enter();
         restore::restore(&mut self.store(), &self.vfs, source, scope, new_transaction)
     }
 
@@ -209,6 +216,7 @@ impl Recording {
 
     pub fn finish(&self, command: &str, is_denied: &dyn Fn(&RelPath) -> bool) -> Report {
         self.started.wait();
+        let _packs = TruncationGuard::enter();
         let store = &mut *self.checkpoints.store();
         store.sync(&self.checkpoints.vfs, |_| false);
         let job = store.running.remove(&self.number).unwrap_or_default();

@@ -8,7 +8,7 @@ use vfs::{Cancel, RelPath, Vfs};
 use crate::error::{Error, Result};
 use crate::glob::Glob;
 use crate::layout::Layout;
-use crate::model::{Backend, BlameHunk, Commit, Diff, Lines, Status};
+use crate::model::{Backend, BlameHunk, Commit, Date, Diff, Lines, LogFilter, Status};
 use crate::paths;
 
 /// Reads one repository for the length of one call.
@@ -22,6 +22,10 @@ pub trait Reader {
     fn merge_bases(&self, a: &str, b: &str) -> Result<Vec<String>>;
     /// Returns the status with its `operation` left unset.
     fn status(&self, scope: &[u8]) -> Result<Status>;
+    /// Returns whether the index has an entry at or below `path`.
+    fn is_in_index(&self, path: &[u8]) -> Result<bool>;
+    /// Returns the diff with its `base` and `operation` left unset. A rename counts if either of
+    /// its names is in `scope`.
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff>;
     fn log(&self, walk: &Walk) -> Result<Vec<Commit>>;
     fn commit(&self, id: &str) -> Result<Commit>;
@@ -61,6 +65,7 @@ pub struct Walk {
     pub lines: Option<Lines>,
     pub follow: bool,
     pub find: Option<String>,
+    pub filter: LogFilter<Date>,
     /// The most commits to return, which is at least 1.
     pub count: usize,
 }

@@ -17,7 +17,7 @@ pub fn blame(
     query: &BlameQuery,
 ) -> Result<Vec<BlameHunk>> {
     let Session { caller, reader, .. } = session;
-    let commit = revision::one_commit(reader, query.rev.as_deref().unwrap_or("HEAD"))?;
+    let commit = revision::one_commit(session, query.rev.as_deref().unwrap_or("HEAD"))?;
     let requested_lines = |text: &[u8]| match &query.lines {
         Some(lines) => session.clamp(lines, path, text),
         None => Ok(1..=lines::count(text)),

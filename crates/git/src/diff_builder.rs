@@ -1,10 +1,12 @@
 //! Collects a diff's files. Both backends use it, so the deny list and the size limits apply here.
 
+use std::collections::BTreeSet;
+
 use bstr::ByteSlice;
 
 use crate::backend::Caller;
 use crate::error::Result;
-use crate::model::{Diff, FileDiff, MAX_PATCH_BYTES, Withheld};
+use crate::model::{Diff, FileDiff, MAX_PATCH_BYTES, Skipped, Withheld};
 use crate::patch;
 
 pub struct DiffBuilder<'a> {
@@ -43,6 +45,7 @@ impl<'a> DiffBuilder<'a> {
             path: caller.rel_path(path),
             from: from.map(|from| caller.rel_path(from)),
             status: status.into(),
+            unmerged: false,
             added: 0,
             removed: 0,
             binary: false,
@@ -69,11 +72,35 @@ impl<'a> DiffBuilder<'a> {
         Ok(())
     }
 
-    pub fn finish(mut self, skipped_filters: Vec<String>) -> Diff {
+    /// Marks the files that are in conflict, and lists those of them that have no patch.
+    pub fn finish(
+        mut self,
+        unmerged: impl IntoIterator<Item = impl AsRef<[u8]>>,
+        skipped_filters: Vec<String>,
+        skipped: Vec<Skipped>,
+    ) -> Diff {
+        let unmerged = unmerged.into_iter();
+        let mut unmerged =
+            BTreeSet::from_iter(unmerged.map(|it| self.caller.rel_path(it.as_ref())));
+        for file in &mut self.files {
+            file.unmerged = unmerged.remove(&file.path);
+        }
+        self.files.extend(unmerged.into_iter().map(|path| FileDiff {
+            path,
+            from: None,
+            status: 'U',
+            unmerged: true,
+            added: 0,
+            removed: 0,
+            binary: false,
+            patch: Err(Withheld::Unmerged),
+        }));
         self.files.sort_by(|a, b| a.path.cmp(&b.path));
         Diff {
             files: self.files,
             skipped_filters,
+            skipped,
+            ..Diff::default()
         }
     }
 }

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::Path;
 
-use libc::{EACCES, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, ENXIO, EPERM};
+use libc::{EACCES, EINVAL, ELOOP, ENAMETOOLONG, ENOENT, ENOTDIR, ENXIO, EPERM};
 
 use crate::error::{Error, Result};
 use crate::model::MAX_FILE_BYTES;
@@ -54,9 +54,8 @@ pub fn skip_inaccessible<T>(path: &Path, result: io::Result<T>) -> Result<Option
     result
         .map(Some)
         .or_else(|error| match error.raw_os_error() {
-            None | Some(ENOENT | ENOTDIR | EACCES | EPERM | ELOOP | ENAMETOOLONG | ENXIO) => {
-                Ok(None)
-            }
+            None | Some(ENOENT | ENOTDIR | ELOOP | ENXIO | EINVAL) => Ok(None),
+            Some(EACCES | EPERM | ENAMETOOLONG) => Ok(None),
             Some(_) => Err(Error::io(path, error)),
         })
 }

@@ -10,8 +10,22 @@ pub enum Error {
     #[error("{} is not in a git repository; `git init` makes one", .0.display())]
     NotARepository(PathBuf),
 
-    #[error("unknown revision `{rev}`{}", suggest(nearest))]
-    UnknownRevision { rev: String, nearest: Vec<String> },
+    #[error(
+        "{} is not in a git repository, but holds {}; give one as `path`",
+        folder.display(),
+        list(inside)
+    )]
+    OnlyNestedRepositories {
+        folder: PathBuf,
+        inside: Vec<String>,
+    },
+
+    #[error("unknown revision `{rev}`{place}{}", suggest(nearest))]
+    UnknownRevision {
+        rev: String,
+        place: &'static str,
+        nearest: Vec<String>,
+    },
 
     #[error("{0}")]
     BadRequest(String),
@@ -55,11 +69,47 @@ impl Error {
         let path = path.to_owned();
         Self::Io { path, source }
     }
+
+    /// Returns whether a file of the worktree was removed or replaced while it was being read.
+    pub(crate) fn is_vanished_file(&self) -> bool {
+        use libc::{EINVAL, ELOOP, ENOENT, ENOTDIR, ENXIO};
+        // Git maps large files, and so dies of SIGBUS when one shrinks.
+        const MESSAGES: [&str; 8] = [
+            "No such file or directory",
+            "Not a directory",
+            "Is a directory",
+            "cannot hash",
+            "Unable to hash",
+            "short read",
+            "unable to read files to diff",
+            "SIGBUS",
+        ];
+        match self {
+            Self::Io { source, .. } => matches!(
+                source.raw_os_error(),
+                None | Some(ENOENT | ENOTDIR | ELOOP | ENXIO | EINVAL)
+            ),
+            Self::Program { message, .. } => MESSAGES.iter().any(|it| message.contains(it)),
+            _ => false,
+        }
+    }
 }
 
 impl From<git2::Error> for Error {
     fn from(error: git2::Error) -> Self {
         Self::Corrupt(error.message().to_owned())
+    }
+}
+
+fn list(repositories: &[String]) -> String {
+    const LISTED: usize = 30;
+    let mut names = repositories[..repositories.len().min(LISTED)].join(", ");
+    if repositories.len() > LISTED {
+        names += &format!(" and {} more", repositories.len() - LISTED);
+    }
+    match repositories {
+        [_] => format!("the repository {names}"),
+        _ => format!("the repositories {names}"),
     }
 }
 

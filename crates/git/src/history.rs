@@ -8,9 +8,10 @@ use quick_cache::sync::Cache;
 use crate::backend::{Content, Walk};
 use crate::error::{Error, Result};
 use crate::lines::LineMap;
-use crate::model::{BlameHunk, Commit, Lines, Log, LogQuery};
+use crate::model::{BlameHunk, Commit, Lines, Log, LogQuery, Skipped};
 use crate::revision::Range;
 use crate::session::Session;
+use crate::{coverage, log_filter};
 
 /// The cache holds up to this many commits, and as many blame hunks.
 const CACHED_ITEMS: u64 = 100_000;
@@ -45,13 +46,36 @@ impl Default for HistoryCache {
 }
 
 pub fn log(session: Session<'_>, cache: &HistoryCache, query: &LogQuery) -> Result<Log> {
+    let mut log = Log {
+        filter: log_filter::resolve(session.caller, &query.filter)?,
+        ..Log::default()
+    };
+    if matches!(query.rev.as_deref(), None | Some("HEAD")) {
+        log.operation = session.operation_in_progress()?;
+    }
+    add_commits(session, cache, query, &mut log)?;
+    let is_empty = log.commits.is_empty() && !log.has_more && query.skip == 0;
+    // A revision of this repository is no question about another.
+    if is_empty && query.rev.is_none() {
+        let scope = session.caller.git_path(query.path.as_ref())?;
+        log.skipped.extend(coverage::repositories(session, &scope)?);
+    }
+    Ok(log)
+}
+
+fn add_commits(
+    session: Session<'_>,
+    cache: &HistoryCache,
+    query: &LogQuery,
+    log: &mut Log,
+) -> Result<()> {
     let Session { caller, reader, .. } = session;
     let (tips, hidden) = match &query.rev {
-        Some(rev) => Range::parse(reader, rev)?.into_walk(),
+        Some(rev) => Range::parse(session, rev)?.into_walk(),
         None => (Vec::from_iter(reader.commit_id("HEAD")?), Vec::new()),
     };
     let Some(tip) = tips.last() else {
-        return Ok(Log::default());
+        return Ok(());
     };
     let reads_content = query.find.is_some() || query.lines.is_some();
     let path = match &query.path {
@@ -66,7 +90,7 @@ pub fn log(session: Session<'_>, cache: &HistoryCache, query: &LogQuery) -> Resu
             return Err(Error::BadRequest(message.to_owned()));
         }
         Some(lines) => match committed_lines(session, tip, query.rev.as_deref(), &path, lines)? {
-            None => return Ok(Log::default()),
+            None => return Ok(()),
             lines => lines,
         },
     };
@@ -84,6 +108,7 @@ pub fn log(session: Session<'_>, cache: &HistoryCache, query: &LogQuery) -> Resu
         glob: query.glob.clone(),
         lines,
         find: query.find.clone(),
+        filter: log.filter.clone(),
         count: end.saturating_add(1),
     };
     let run = || {
@@ -98,10 +123,26 @@ pub fn log(session: Session<'_>, cache: &HistoryCache, query: &LogQuery) -> Resu
     };
     let key = (session.history_fingerprint(), walk.clone());
     let commits = cache.logs.get_or_insert_with(&key, run)?;
-    Ok(Log {
-        commits: commits.iter().take(end).skip(query.skip).cloned().collect(),
-        has_more: commits.len() > end,
-    })
+    log.commits = commits.iter().take(end).skip(query.skip).cloned().collect();
+    log.has_more = commits.len() > end;
+    if !log.has_more && coverage::reaches_shallow_end(session, &walk)? {
+        log.skipped.push(Skipped::ShallowHistory);
+    }
+    // Following a file passes over merges, which may be all that changed it.
+    if commits.is_empty()
+        && walk.follow
+        && walk.find.is_none()
+        && caller.layout.on_disk(&walk.path).is_file()
+        && session.is_in_head(&walk.path)?
+    {
+        let unfollowed = reader.log(&Walk {
+            follow: false,
+            ..walk
+        })?;
+        let merges = unfollowed.into_iter().filter(|it| it.parents.len() > 1);
+        log.skipped.extend(merges.map(|it| Skipped::Merge(it.id)));
+    }
+    Ok(())
 }
 
 /// Maps the caller's lines to those of `commit`. Returns `None` if none of them is committed.

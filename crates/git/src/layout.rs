@@ -72,12 +72,33 @@ impl Layout {
             ("MERGE_HEAD", "merge"),
             ("CHERRY_PICK_HEAD", "cherry-pick"),
             ("REVERT_HEAD", "revert"),
-            ("BISECT_LOG", "bisect"),
         ];
         let exists = |(file, _): &(&str, _)| self.git_dir.join(file).exists();
         self.rebase_progress("rebase-merge", "msgnum", "end")
             .or_else(|| self.rebase_progress("rebase-apply", "next", "last"))
             .or_else(|| Some(markers.into_iter().find(exists)?.1.to_owned()))
+            .or_else(|| self.unfinished_sequence().map(str::to_owned))
+            .or_else(|| Some("bisect".to_owned()).filter(|_| exists(&("BISECT_LOG", ""))))
+    }
+
+    pub fn is_rebasing(&self) -> bool {
+        let mut folders = ["rebase-merge", "rebase-apply"].into_iter();
+        folders.any(|folder| self.git_dir.join(folder).exists())
+    }
+
+    /// Names a cherry-pick or a revert of several commits that waits between two of them.
+    fn unfinished_sequence(&self) -> Option<&'static str> {
+        let steps = disk::read_config(&self.git_dir.join("sequencer/todo"), true).ok()?;
+        Some(match steps.fields().next()? {
+            b"revert" => "revert",
+            _ => "cherry-pick",
+        })
+    }
+
+    /// Returns the commits at which a shallow clone is cut off.
+    pub fn shallow_commits(&self) -> Vec<String> {
+        let ids = disk::read_config(&self.common_dir.join("shallow"), true).unwrap_or_default();
+        ids.to_str_lossy().lines().map(str::to_owned).collect()
     }
 
     /// Describes the rebase whose state is in `folder`, where two files count its steps.

@@ -9,6 +9,7 @@
 
 mod backend;
 mod blame;
+mod coverage;
 mod diff_builder;
 mod disk;
 mod error;
@@ -17,6 +18,7 @@ mod history;
 mod index_file;
 mod layout;
 mod lines;
+mod log_filter;
 mod model;
 mod native;
 mod nested;
@@ -29,6 +31,7 @@ mod repository;
 mod revision;
 mod session;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use vfs::{Cancel, RelPath, Vfs, watch};
@@ -42,13 +45,14 @@ pub use repository::is_ref;
 
 use backend::{Caller, Comparison, Target};
 use layout::Layout;
+use nested::Nested;
 use repository::RepositoryCache;
 use session::Session;
 
 /// The repository that holds a root. It is looked for on every call, so it may come and go.
 ///
-/// A path inside a submodule is answered by that submodule, whose revisions then apply. A
-/// submodule's own path is the outer repository's, unless it ends in a slash.
+/// A path at or inside a nested repository is answered by that repository, whose revisions then
+/// apply. A submodule's own path is the outer repository's, unless it ends in a slash.
 #[derive(Clone)]
 pub struct Git {
     vfs: Vfs,
@@ -86,12 +90,7 @@ impl Git {
 
     /// Returns the folder of the nested repository that answers for `path`, if one does.
     pub fn nested_at(&self, path: &RelPath, cancel: &Cancel) -> Result<Option<RelPath>> {
-        if nested::find(self.vfs.root(), path).is_none() {
-            return Ok(None);
-        }
-        self.session(Some(path), cancel, |session| {
-            Ok(Some(RelPath::from_bytes(session.caller.mount)).filter(|folder| !folder.is_root()))
-        })
+        Ok(self.nested_for(path, cancel)?.map(|nested| nested.folder))
     }
 
     /// Returns HEAD's commit, or `None` before the first.
@@ -101,9 +100,13 @@ impl Git {
 
     /// Returns the status of `path`, or of the whole root.
     pub fn status(&self, path: Option<&RelPath>, cancel: &Cancel) -> Result<Status> {
-        self.session(path, cancel, |Session { caller, reader, .. }| {
-            let mut status = reader.status(&caller.git_path(path)?)?;
-            status.operation = caller.layout.operation_in_progress();
+        self.session(path, cancel, |session| {
+            let scope = session.caller.git_path(path)?;
+            let mut status = session.reader.status(&scope)?;
+            status.operation = session.operation_in_progress()?;
+            if status.entries.is_empty() {
+                status.skipped.extend(coverage::untracked(session, &scope)?);
+            }
             Ok(status)
         })
     }
@@ -111,9 +114,22 @@ impl Git {
     /// Returns a diff. Untracked files count as added wherever the worktree is compared.
     pub fn diff(&self, query: &DiffQuery, cancel: &Cancel) -> Result<Diff> {
         let path = query.path.as_ref();
-        self.session(path, cancel, |Session { caller, reader, .. }| {
-            let comparison = revision::comparison(reader, query)?;
-            reader.diff(&comparison, &caller.git_path(path)?)
+        self.session(path, cancel, |session| {
+            let comparison = revision::comparison(session, query)?;
+            let scope = session.caller.git_path(path)?;
+            let mut diff = session.reader.diff(&comparison, &scope)?;
+            if !matches!(comparison.target, Target::Commit(_)) {
+                diff.operation = session.operation_in_progress()?;
+                if diff.files.is_empty() {
+                    let mut untracked = coverage::untracked(session, &scope)?;
+                    untracked.retain(|it| !query.staged || matches!(it, Skipped::Repository(_)));
+                    diff.skipped.extend(untracked);
+                    diff.skipped.sort();
+                    diff.skipped.dedup();
+                }
+            }
+            diff.base = comparison.base;
+            Ok(diff)
         })
     }
 
@@ -124,13 +140,18 @@ impl Git {
         path: Option<&RelPath>,
         cancel: &Cancel,
     ) -> Result<(Commit, Diff)> {
-        self.session(path, cancel, |Session { caller, reader, .. }| {
-            let commit = reader.commit(&revision::one_commit(reader, rev)?)?;
+        self.session(path, cancel, |session| {
+            let Session { caller, reader, .. } = session;
+            let commit = reader.commit(&revision::one_commit(session, rev)?)?;
             let comparison = Comparison {
                 base: commit.parents.first().cloned(),
                 target: Target::Commit(commit.id.clone()),
             };
-            Ok((commit, reader.diff(&comparison, &caller.git_path(path)?)?))
+            let mut diff = reader.diff(&comparison, &caller.git_path(path)?)?;
+            let is_cut_off = coverage::shallow_end(session, [&commit.id].into_iter());
+            diff.skipped.extend(is_cut_off);
+            diff.base = comparison.base;
+            Ok((commit, diff))
         })
     }
 
@@ -140,22 +161,20 @@ impl Git {
         })
     }
 
-    /// Returns hunks in line order. A range that runs past the end of the file stops there.
-    pub fn blame(
-        &self,
-        path: &RelPath,
-        query: &BlameQuery,
-        cancel: &Cancel,
-    ) -> Result<Vec<BlameHunk>> {
+    /// Blames a file. A range that runs past the end of the file stops there.
+    pub fn blame(&self, path: &RelPath, query: &BlameQuery, cancel: &Cancel) -> Result<Blame> {
         self.session(Some(path), cancel, |session| {
-            blame::blame(session, &self.history, &session.readable_path(path)?, query)
+            let hunks = blame::blame(session, &self.history, &session.readable_path(path)?, query)?;
+            let commits = hunks.iter().filter_map(|it| Some(&it.commit.as_ref()?.id));
+            let skipped = Vec::from_iter(coverage::shallow_end(session, commits));
+            Ok(Blame { hunks, skipped })
         })
     }
 
     /// Returns a file's bytes as stored at a revision. A symbolic link gives its target's name.
     pub fn read_at(&self, rev: &str, path: &RelPath, cancel: &Cancel) -> Result<Vec<u8>> {
         self.session(Some(path), cancel, |session| {
-            let commit = revision::one_commit(session.reader, rev)?;
+            let commit = revision::one_commit(session, rev)?;
             session.file_at(&commit, rev, &session.readable_path(path)?)
         })
     }
@@ -167,27 +186,87 @@ impl Git {
         cancel: &Cancel,
         work: impl FnOnce(Session<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (repository, watch) = (&self.repository, self.watch);
+        let nested = path.map(|path| self.nested_for(path, cancel)).transpose()?;
+        match self.session_in(nested.flatten().as_ref(), cancel, work) {
+            Err(Error::NotARepository(root)) => Err(self.no_repository(root, path)),
+            result => result,
+        }
+    }
+
+    /// Runs `work` on a nested repository, or else on the root's own.
+    fn session_in<T>(
+        &self,
+        nested: Option<&Nested>,
+        cancel: &Cancel,
+        work: impl FnOnce(Session<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Some(Nested { layout, folder }) = nested else {
+            let caller = Caller {
+                layout: &Layout::discover(self.vfs.root())?,
+                vfs: Some(&self.vfs),
+                mount: b"",
+                trusted: &|| self.vfs.policy().is_trusted(),
+                cancel,
+            };
+            return self.repository.session(&caller, self.watch, work);
+        };
+        // A nested repository is never trusted, because a sandboxed command can create one.
         let caller = Caller {
-            layout: &Layout::discover(self.vfs.root())?,
+            layout,
             vfs: Some(&self.vfs),
-            mount: b"",
-            trusted: &|| self.vfs.policy().is_trusted(),
+            mount: folder.as_bytes(),
+            trusted: &|| false,
             cancel,
         };
-        if let Some(path) = path
-            && let Some(nested) = nested::find(self.vfs.root(), path)
-            && repository.session(&caller, watch, |outer| nested.answers_for(outer, path))?
-        {
-            // A nested repository is never trusted, because a sandboxed command can create one.
-            let caller = Caller {
-                layout: &nested.layout,
-                mount: nested.folder.as_bytes(),
-                trusted: &|| false,
-                ..caller
+        self.nested.session(&caller, watch::Backend::None, work)
+    }
+
+    /// Finds the innermost nested repository that holds `path`, short of one that tracks it.
+    fn nested_for(&self, path: &RelPath, cancel: &Cancel) -> Result<Option<Nested>> {
+        let mut outer: Option<Nested> = None;
+        for nested in nested::along(self.vfs.root(), path) {
+            let layout = match &outer {
+                Some(outer) => Some(outer.layout.clone()),
+                None => Layout::discover(self.vfs.root()).ok(),
             };
-            return self.nested.session(&caller, watch::Backend::None, work);
+            let tracks = |session: Session<'_>| {
+                let git_path = session.caller.git_path(Some(path))?;
+                match *path == nested.folder {
+                    true => session.is_tracked(&git_path),
+                    false => session.is_in_head(&git_path),
+                }
+            };
+            if layout.is_some()
+                && !path.as_bytes().ends_with(b"/")
+                && self.session_in(outer.as_ref(), cancel, tracks)?
+            {
+                break;
+            }
+            if !nested.has_local_git_dir(layout.as_ref()) {
+                let (path, folder) = (self.vfs.show(path), self.vfs.show(&nested.folder));
+                return Err(Error::BadRequest(format!(
+                    "{path} belongs to {folder}, a worktree of a repository that lies elsewhere; run `git -C {folder} …` as a command"
+                )));
+            }
+            outer = Some(nested);
         }
-        repository.session(&caller, watch, work)
+        Ok(outer)
+    }
+
+    /// Makes the error for a root that is in no repository. It names those that lie inside.
+    fn no_repository(&self, folder: PathBuf, path: Option<&RelPath>) -> Error {
+        let below = |folder: &RelPath| nested::below(&self.vfs, folder, nested::SEARCH_DEPTH);
+        let near = path.filter(|path| !path.is_outside_root()).map(below);
+        let inside = near
+            .filter(|found| !found.is_empty())
+            .unwrap_or_else(|| below(&RelPath::default()));
+        if inside.is_empty() {
+            return Error::NotARepository(folder);
+        }
+        let inside = inside
+            .iter()
+            .map(|it| self.vfs.show(it).to_string())
+            .collect();
+        Error::OnlyNestedRepositories { folder, inside }
     }
 }

@@ -25,6 +25,24 @@ pub enum Backend {
     Program(&'static str),
 }
 
+/// Something within a query's scope that its answer does not cover.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Skipped {
+    /// A repository inside the worktree that is not a submodule.
+    Repository(RelPath),
+    /// The files and commits inside a submodule.
+    Submodule(RelPath),
+    Ignored(RelPath),
+    /// Git does not look at a file that is marked `assume-unchanged` or `skip-worktree`.
+    AssumedUnchanged(RelPath),
+    /// A file that a sparse checkout leaves off the disk.
+    Sparse(RelPath),
+    /// The commits beyond the end of a shallow clone.
+    ShallowHistory,
+    /// A merge that changed a followed file, by its id.
+    Merge(String),
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Status {
     /// The branch is `None` when HEAD is detached.
@@ -38,6 +56,7 @@ pub struct Status {
     pub entries: Vec<Entry>,
     /// The repository's own filters that did not run, because it is not trusted.
     pub skipped_filters: Vec<String>,
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -84,16 +103,23 @@ pub struct DiffQuery {
 pub struct Diff {
     /// The files are sorted by path.
     pub files: Vec<FileDiff>,
+    /// The commit on the old side, or `None` for the empty tree.
+    pub base: Option<String>,
+    /// The operation in progress, if the new side is the worktree or the index.
+    pub operation: Option<String>,
     /// See [`Status::skipped_filters`].
     pub skipped_filters: Vec<String>,
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Clone, Debug)]
 pub struct FileDiff {
     pub path: RelPath,
     pub from: Option<RelPath>,
-    /// One of git's letters: `A`, `D`, `M`, `R` or `T`.
+    /// One of git's letters: `A`, `C`, `D`, `M`, `R`, `T` or `U`.
     pub status: char,
+    /// Whether the file has a conflict that is not marked as resolved.
+    pub unmerged: bool,
     pub added: usize,
     pub removed: usize,
     pub binary: bool,
@@ -109,6 +135,8 @@ pub enum Withheld {
     TooLarge,
     /// Earlier files used up [`MAX_PATCH_BYTES`].
     OverLimit,
+    /// The index has no single version of a file in conflict, or the worktree has the old one.
+    Unmerged,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -122,8 +150,32 @@ pub struct LogQuery {
     pub lines: Option<Lines>,
     /// Only the commits that change how often this string occurs in a file are kept.
     pub find: Option<String>,
+    pub filter: LogFilter,
     pub skip: usize,
     pub limit: usize,
+}
+
+/// Keeps the commits that pass every test that is given, as `git log`'s options do.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct LogFilter<Time = String> {
+    /// A pattern for `Name <address>`.
+    pub author: Option<String>,
+    /// A pattern for a line of the message.
+    pub message: Option<String>,
+    pub ignore_case: bool,
+    /// These are inclusive bounds on the committer's date.
+    pub since: Option<Time>,
+    pub until: Option<Time>,
+}
+
+impl<Time> LogFilter<Time> {
+    pub fn has_pattern(&self) -> bool {
+        self.author.is_some() || self.message.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        !self.has_pattern() && self.since.is_none() && self.until.is_none()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -131,6 +183,11 @@ pub struct Log {
     pub commits: Vec<Commit>,
     /// Whether older commits match too.
     pub has_more: bool,
+    /// The query's filter, with the instants that its dates were taken for.
+    pub filter: LogFilter<Date>,
+    /// The operation in progress, if the log is HEAD's.
+    pub operation: Option<String>,
+    pub skipped: Vec<Skipped>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -151,6 +208,13 @@ pub struct BlameQuery {
     pub lines: Option<Lines>,
 }
 
+#[derive(Clone, Debug, Default)]
+pub struct Blame {
+    /// The hunks are in line order.
+    pub hunks: Vec<BlameHunk>,
+    pub skipped: Vec<Skipped>,
+}
+
 /// A longest run of lines that one commit was the last to change.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct BlameHunk {
@@ -160,7 +224,7 @@ pub struct BlameHunk {
 }
 
 /// An instant, and the time zone that its author was in. It displays as ISO 8601.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Date {
     pub seconds: i64,
     pub offset_minutes: i32,

@@ -1,8 +1,9 @@
 //! Resolves the revisions and ranges that callers write to commit ids, before any other use.
 
-use crate::backend::{Comparison, Reader, Target};
+use crate::backend::{Comparison, Target};
 use crate::error::{Error, Result};
 use crate::model::DiffQuery;
+use crate::session::Session;
 
 pub enum Range {
     One(String),
@@ -13,15 +14,15 @@ pub enum Range {
 }
 
 impl Range {
-    pub fn parse(reader: &dyn Reader, text: &str) -> Result<Self> {
-        let side = |name: &str| resolve(reader, if name.is_empty() { "HEAD" } else { name });
+    pub fn parse(session: Session<'_>, text: &str) -> Result<Self> {
+        let side = |name: &str| resolve(session, if name.is_empty() { "HEAD" } else { name });
         // The text of a search by message may hold dots.
         let is_search = text.starts_with(":/") || text.ends_with('}') && text.contains("^{/");
         if is_search {
             Ok(Self::One(side(text)?))
         } else if let Some((a, b)) = text.split_once("...") {
             let (a, b) = (side(a)?, side(b)?);
-            let bases = reader.merge_bases(&a, &b)?;
+            let bases = session.reader.merge_bases(&a, &b)?;
             Ok(Self::Symmetric(a, b, bases))
         } else if let Some((a, b)) = text.split_once("..") {
             Ok(Self::Between(side(a)?, side(b)?))
@@ -43,8 +44,8 @@ impl Range {
 }
 
 /// Resolves `rev` to a commit id, and refuses a range.
-pub fn one_commit(reader: &dyn Reader, rev: &str) -> Result<String> {
-    match Range::parse(reader, rev)? {
+pub fn one_commit(session: Session<'_>, rev: &str) -> Result<String> {
+    match Range::parse(session, rev)? {
         Range::One(id) => Ok(id),
         _ => Err(Error::BadRequest(format!(
             "`{rev}` is a range, which only diff and log take; give one commit"
@@ -53,15 +54,15 @@ pub fn one_commit(reader: &dyn Reader, rev: &str) -> Result<String> {
 }
 
 /// Resolves the two sides that a diff query names.
-pub fn comparison(reader: &dyn Reader, query: &DiffQuery) -> Result<Comparison> {
+pub fn comparison(session: Session<'_>, query: &DiffQuery) -> Result<Comparison> {
     let uncommitted = if query.staged {
         Target::Index
     } else {
         Target::Worktree
     };
-    let range = query.rev.as_ref().map(|rev| Range::parse(reader, rev));
+    let range = query.rev.as_ref().map(|rev| Range::parse(session, rev));
     let (base, target) = match range.transpose()? {
-        None => (reader.commit_id("HEAD")?, uncommitted),
+        None => (session.reader.commit_id("HEAD")?, uncommitted),
         Some(Range::One(base)) => (Some(base), uncommitted),
         Some(_) if query.staged => {
             let message = "a range compares two commits, so drop `staged`";
@@ -69,15 +70,26 @@ pub fn comparison(reader: &dyn Reader, query: &DiffQuery) -> Result<Comparison> 
         }
         Some(Range::Between(old, new)) => (Some(old), Target::Commit(new)),
         Some(Range::Symmetric(_, _, bases)) if bases.is_empty() => {
-            let message = "the two commits have no common ancestor; compare them with A..B";
-            return Err(Error::NotFound(message.to_owned()));
+            return Err(Error::NotFound(format!(
+                "the two commits have no common ancestor{}; compare them with A..B",
+                in_shallow_clone(session)
+            )));
         }
         Some(Range::Symmetric(_, new, bases)) => (bases.into_iter().next(), Target::Commit(new)),
     };
     Ok(Comparison { base, target })
 }
 
-fn resolve(reader: &dyn Reader, rev: &str) -> Result<String> {
+/// Returns the words that qualify a claim about history, if the clone lacks some.
+fn in_shallow_clone(session: Session<'_>) -> &'static str {
+    match session.caller.layout.shallow_commits()[..] {
+        [] => "",
+        _ => " in this shallow clone, which `git fetch --unshallow` completes",
+    }
+}
+
+fn resolve(session: Session<'_>, rev: &str) -> Result<String> {
+    let reader = session.reader;
     if rev.starts_with('-') || rev.contains(char::is_control) {
         return Err(Error::BadRequest(format!(
             "{rev:?} is not a revision, and git's options are not accepted; give a branch, a tag or a commit id"
@@ -90,7 +102,8 @@ fn resolve(reader: &dyn Reader, rev: &str) -> Result<String> {
     let (name, suffix) = rev.split_at(suffix_start.unwrap_or(rev.len()));
     if !suffix.is_empty() && !name.is_empty() && reader.commit_id(name)?.is_some() {
         return Err(Error::NotFound(format!(
-            "`{name}` exists, but `{rev}` names no commit; the log of `{name}` lists its commits"
+            "`{name}` exists, but `{rev}` names no commit{}; the log of `{name}` lists its commits",
+            in_shallow_clone(session)
         )));
     }
     if name == "HEAD" {
@@ -99,6 +112,7 @@ fn resolve(reader: &dyn Reader, rev: &str) -> Result<String> {
     let nearest = most_similar(name, reader.ref_names()?);
     Err(Error::UnknownRevision {
         rev: rev.to_owned(),
+        place: in_shallow_clone(session),
         nearest: nearest.map(|name| name + suffix).collect(),
     })
 }

@@ -31,6 +31,35 @@ impl Session<'_> {
         BuildHasherDefault::<DefaultHasher>::new().hash_one(parts)
     }
 
+    /// Returns whether HEAD has `path`, as a file, a folder or a submodule.
+    pub fn is_in_head(&self, path: &[u8]) -> Result<bool> {
+        Ok(match self.reader.commit_id("HEAD")? {
+            Some(head) => self.reader.content_at(&head, path)? != Content::Missing,
+            None => false,
+        })
+    }
+
+    pub fn is_tracked(&self, path: &[u8]) -> Result<bool> {
+        Ok(self.reader.is_in_index(path)? || self.is_in_head(path)?)
+    }
+
+    /// Describes the merge, rebase or similar operation that has stopped half way, if any.
+    pub fn operation_in_progress(&self) -> Result<Option<String>> {
+        let layout = self.caller.layout;
+        // These two are refs, so a reftable holds them in place of files.
+        if layout.git_dir.join("reftable").is_dir() && !layout.is_rebasing() {
+            for (name, operation) in [
+                ("CHERRY_PICK_HEAD", "cherry-pick"),
+                ("REVERT_HEAD", "revert"),
+            ] {
+                if self.reader.commit_id(name)?.is_some() {
+                    return Ok(Some(operation.to_owned()));
+                }
+            }
+        }
+        Ok(layout.operation_in_progress())
+    }
+
     /// Returns git's name for `path`, or an error if its content may not be shown.
     pub fn readable_path(&self, path: &RelPath) -> Result<Vec<u8>> {
         let git_path = self.caller.git_path(Some(path))?;

@@ -13,6 +13,15 @@ pub enum OmissionReason {
     Unreadable,
     UnreadableFolder,
     Link,
+    NestedRepository,
+    Submodule,
+    IgnoredByGit,
+    AssumedUnchanged,
+    SparseCheckout,
+    ShallowHistory,
+    MergeCommit,
+    Unmerged,
+    TooLargeForGit,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

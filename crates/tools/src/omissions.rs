@@ -6,7 +6,6 @@
 use protocol::{Omission, OmissionReason, Omissions};
 
 /// Returns `statement` alone only if nothing was left out.
-#[allow(dead_code)]
 pub(crate) fn claim(statement: &str, omitted: &Omissions) -> String {
     match list(omitted) {
         Some(list) => format!("{statement} in what was covered; skipped {list}"),
@@ -49,5 +48,32 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
             "symbolic links",
             "not followed unless named",
         ),
+        OmissionReason::NestedRepository => (
+            "nested repository",
+            "nested repositories",
+            "give its folder as path",
+        ),
+        OmissionReason::Submodule => ("submodule", "submodules", "give FOLDER/** as path"),
+        OmissionReason::IgnoredByGit => ("path that git ignores", "paths that git ignores", ""),
+        OmissionReason::AssumedUnchanged => (
+            "file marked assume-unchanged or skip-worktree",
+            "files marked assume-unchanged or skip-worktree",
+            "",
+        ),
+        OmissionReason::SparseCheckout => (
+            "file outside the sparse checkout",
+            "files outside the sparse checkout",
+            "",
+        ),
+        OmissionReason::ShallowHistory => (
+            "shallow clone's older history",
+            "shallow clones' older histories",
+            "`git fetch --unshallow` gets it",
+        ),
+        OmissionReason::MergeCommit => ("merge", "merges", "op=show gives its changes"),
+        OmissionReason::Unmerged => ("unmerged file", "unmerged files", ""),
+        OmissionReason::TooLargeForGit => {
+            ("file over the size limit", "files over the size limit", "")
+        }
     }
 }

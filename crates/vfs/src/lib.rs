@@ -38,7 +38,7 @@ pub use contents::{Content, Contents, MAX_READ_BYTES, Retain, Version, read_smal
 pub use error::{Error, Result};
 pub use globs::Globs;
 pub use location::Location;
-pub use mapping::Mapping;
+pub use mapping::{Mapping, TruncationGuard};
 pub use naming::Naming;
 pub use path::RelPath;
 pub use scope::{Scope, ScopeSource, Unlisted};

@@ -85,7 +85,7 @@ impl From<git::Error> for Error {
     fn from(error: git::Error) -> Self {
         use git::Error as E;
         let kind = match &error {
-            E::NotARepository(_) => Kind::NotARepository,
+            E::NotARepository(_) | E::OnlyNestedRepositories { .. } => Kind::NotARepository,
             E::UnknownRevision { .. } | E::NotFound(_) => Kind::NotFound,
             E::Io { source, .. } if source.kind() == std::io::ErrorKind::NotFound => Kind::NotFound,
             E::BadRequest(_) => Kind::BadParams,

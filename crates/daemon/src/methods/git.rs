@@ -1,13 +1,13 @@
 //! The `git` methods.
 
-use git::{BlameQuery, DiffQuery, LogQuery, Withheld};
-use protocol::Target;
+use git::{BlameQuery, DiffQuery, LogFilter, LogQuery, Withheld};
 use protocol::frame::{MAX_PAYLOAD_BYTES, escaped_length, fitting_prefix};
 use protocol::methods::git::{
     BlameHunk, BlameParams, BlameReply, Commit, DiffFile, DiffParams, DiffReply, GitBlame, GitDiff,
     GitLog, GitShow, GitStatus, LogParams, LogReply, ShowParams, ShowReply, StatusEntry,
     StatusFolder, StatusParams, StatusReply,
 };
+use protocol::{OmissionReason, Target};
 use tools::git::status::{self, Row};
 use vfs::RelPath;
 use workspace::text::LineRange;
@@ -86,6 +86,7 @@ fn status(request: &Request, params: StatusParams) -> Result<StatusReply> {
         total: status.entries.len(),
         truncated,
         skipped_filters: status.skipped_filters,
+        omitted: request.git_omissions(&status.skipped),
     })
 }
 
@@ -110,6 +111,7 @@ fn diff_reply(request: &Request, diff: git::Diff, mut remaining: usize) -> DiffR
             path: request.show(&file.path),
             from: file.from.as_ref().map(|it| request.show(it)),
             status: file.status.to_string(),
+            unmerged: file.unmerged,
             added: file.added,
             removed: file.removed,
             binary: file.binary,
@@ -117,14 +119,7 @@ fn diff_reply(request: &Request, diff: git::Diff, mut remaining: usize) -> DiffR
                 .patch
                 .as_ref()
                 .is_ok_and(|patch| str::from_utf8(patch).is_err()),
-            omitted: Some(
-                if file.patch == Err(Withheld::Denied) {
-                    "denied"
-                } else {
-                    "too_large"
-                }
-                .to_owned(),
-            ),
+            omitted: Some(why_withheld(file).0.to_owned()),
         };
         let Some(rest) = remaining.checked_sub(listed_length(&listed)) else {
             break;
@@ -133,6 +128,7 @@ fn diff_reply(request: &Request, diff: git::Diff, mut remaining: usize) -> DiffR
         files.push(listed);
     }
     let (mut patch, mut truncated) = (String::new(), files.len() < diff.files.len());
+    let mut omitted = request.git_omissions(&diff.skipped);
     for (listed, file) in files.iter_mut().zip(&diff.files) {
         let text = file
             .patch
@@ -144,7 +140,11 @@ fn diff_reply(request: &Request, diff: git::Diff, mut remaining: usize) -> DiffR
                 patch += &text;
                 (remaining, listed.omitted) = (rest, None);
             }
-            None => truncated |= file.patch != Err(Withheld::Denied),
+            None => {
+                let (_, reason) = why_withheld(file);
+                truncated |= reason == OmissionReason::TooLargeForGit;
+                omitted.add(reason, [listed.path.clone()]);
+            }
         }
     }
     DiffReply {
@@ -152,6 +152,17 @@ fn diff_reply(request: &Request, diff: git::Diff, mut remaining: usize) -> DiffR
         files,
         truncated,
         skipped_filters: diff.skipped_filters,
+        operation: diff.operation,
+        omitted,
+    }
+}
+
+/// Gives the reason that applies if a reply lacks this file's patch.
+fn why_withheld(file: &git::FileDiff) -> (&'static str, OmissionReason) {
+    match file.patch {
+        Err(Withheld::Denied) => ("denied", OmissionReason::Denied),
+        Err(Withheld::Unmerged) => ("unmerged", OmissionReason::Unmerged),
+        _ => ("too_large", OmissionReason::TooLargeForGit),
     }
 }
 
@@ -172,6 +183,13 @@ fn log(request: &Request, params: LogParams) -> Result<LogReply> {
         glob: None,
         lines: lines(params.start_line, params.end_line)?,
         find: params.find,
+        filter: LogFilter {
+            author: params.author,
+            message: params.message,
+            ignore_case: params.ignore_case,
+            since: params.since,
+            until: params.until,
+        },
         skip: params.skip.unwrap_or(0),
         limit: params.limit.unwrap_or(DEFAULT_LOG_LIMIT),
     };
@@ -183,6 +201,8 @@ fn log(request: &Request, params: LogParams) -> Result<LogReply> {
     Ok(LogReply {
         commits,
         truncated: cut || log.has_more,
+        operation: log.operation,
+        omitted: request.git_omissions(&log.skipped),
     })
 }
 
@@ -204,7 +224,8 @@ fn blame(request: &Request, params: BlameParams) -> Result<BlameReply> {
         rev: params.rev,
         lines: lines(params.start_line, params.end_line)?,
     };
-    let hunks = request.git_blame(&resolve(request, &params.path)?, &query)?;
+    let git::Blame { hunks, skipped } =
+        request.git_blame(&resolve(request, &params.path)?, &query)?;
     let digits = hunks
         .iter()
         .find_map(|hunk| hunk.commit.as_ref())
@@ -222,5 +243,9 @@ fn blame(request: &Request, params: BlameParams) -> Result<BlameReply> {
             subject: commit.as_ref().map(|commit| commit.subject.clone()),
         });
     let (hunks, truncated) = fitting(hunks);
-    Ok(BlameReply { hunks, truncated })
+    Ok(BlameReply {
+        hunks,
+        truncated,
+        omitted: request.git_omissions(&skipped),
+    })
 }

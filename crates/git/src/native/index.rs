@@ -72,6 +72,10 @@ pub struct Index {
     pub version: Version,
     /// The paths of the submodules.
     pub submodules: Vec<Vec<u8>>,
+    /// The paths that are in conflict.
+    pub unmerged: Vec<Vec<u8>>,
+    /// The paths of the entries with [`Entry::assumed_clean`].
+    pub assumed_clean: Vec<Vec<u8>>,
 }
 
 /// Identifies an index file, and is `None` if there is none. The checksum tells apart two files
@@ -169,11 +173,18 @@ impl Index {
             if mode == SUBMODULE && stage == 0 {
                 self.submodules.push(path.clone());
             }
+            if stage != 0 && self.unmerged.last() != Some(&path) {
+                self.unmerged.push(path.clone());
+            }
+            let assumed_clean = flags & ASSUME_UNCHANGED != 0 || extended & SKIP_WORKTREE != 0;
+            if assumed_clean {
+                self.assumed_clean.push(path.clone());
+            }
             self.entries.push(Entry {
                 path: path.as_slice().into(),
                 object: Object { mode, id },
                 stage,
-                assumed_clean: flags & ASSUME_UNCHANGED != 0 || extended & SKIP_WORKTREE != 0,
+                assumed_clean,
                 stat: Stat {
                     ctime,
                     mtime,

@@ -13,21 +13,19 @@ use super::graph::{Graph, Node};
 use super::rename;
 use super::request::Request;
 use crate::backend::Walk;
-use crate::disk;
 use crate::error::{Error, Result};
 use crate::object::{Change, FOLDER, Object, SUBMODULE};
 
 pub fn walk(request: &Request<'_>, walk: &Walk) -> Result<Vec<Oid>> {
     let parse = |ids: &[String]| Result::<Vec<Oid>, _>::from_iter(ids.iter().map(|id| id.parse()));
     let (tips, hidden) = (parse(&walk.tips)?, parse(&walk.hidden)?);
-    let shallow = request.caller.layout.common_dir.join("shallow");
-    let shallow = disk::read_config(&shallow, true).unwrap_or_default();
+    let shallow = request.caller.layout.shallow_commits();
     let in_range = (!hidden.is_empty()).then(|| range(request, &tips, &hidden));
     let mut walker = Walker {
         request,
         path: walk.path.clone(),
         finder: walk.find.as_ref().map(memmem::Finder::new),
-        shallow: shallow.lines().filter_map(parse_field).collect(),
+        shallow: shallow.iter().flat_map(|id| id.parse()).collect(),
         in_range: in_range.transpose()?,
         hidden,
         graph: Graph::open(&request.caller.layout.common_dir),

@@ -9,6 +9,7 @@ mod commits;
 mod content;
 mod diff;
 mod graph;
+mod handles;
 mod index;
 mod log;
 mod memo;
@@ -20,14 +21,15 @@ mod worktree;
 
 use std::sync::{Arc, Once};
 
-use git2::{ErrorCode, Oid, Repository};
+use git2::{ErrorClass, ErrorCode, Oid, Repository};
 use parking_lot::Mutex;
-use vfs::watch;
+use vfs::{TruncationGuard, watch};
 
 pub use self::index::{Index, Stat};
 pub use self::worktree::{Ignores, StatusQuery, Submodule};
 
 use self::attributes::{Attributes, Conversion};
+use self::handles::Handles;
 use self::memo::Memo;
 use self::objects::Objects;
 use self::request::Request;
@@ -39,14 +41,10 @@ use crate::object::{FILE, FOLDER, SUBMODULE};
 use crate::probe::{self, Settings};
 use crate::program::Program;
 
-/// Each libgit2 handle has caches of its own, so only a few are kept.
-const IDLE_HANDLES: usize = 2;
-
 /// What this backend keeps for one repository between calls.
 #[derive(Default)]
 pub struct Cache {
-    /// The handles that no call is using. Each serves one thread at a time.
-    idle: Mutex<Vec<Repository>>,
+    handles: Handles,
     index: Mutex<Arc<Index>>,
     tracker: Arc<Mutex<Tracker>>,
     status: status::Memos,
@@ -86,8 +84,9 @@ impl Cache {
         new_submodule: NewSubmodule,
         work: impl FnOnce(&dyn Reader) -> Result<T>,
     ) -> Result<T> {
-        let idle = self.idle.lock().pop();
-        let repo = idle.map_or_else(|| probe::open(caller.layout), Ok)?;
+        let guard = TruncationGuard::enter();
+        let handle = self.handles.take(caller.layout)?;
+        let repo = &handle.repo;
         let index = self.current_index(caller);
         let stamp = probe::replace_refs_stamp(caller.layout);
         let has_replace_refs = self.has_replace_refs.get(stamp, || {
@@ -102,17 +101,22 @@ impl Cache {
                 request: &Request {
                     caller,
                     settings,
-                    repo: &repo,
-                    objects: Objects::of(&repo)?,
+                    repo,
+                    objects: Objects::of(repo)?,
                     index,
                 },
                 cache: self,
                 new_submodule,
             }),
         };
-        let mut idle = self.idle.lock();
-        if idle.len() < IDLE_HANDLES {
-            idle.push(repo);
+        if guard.saw_truncation() {
+            self.handles.close_all();
+            let cause = "one of its files was truncated while it was being read";
+            return Err(Error::Corrupt(cause.to_owned()));
+        }
+        // A submodule's handle is not kept, since each repository that keeps one needs a timer.
+        if caller.vfs.is_some() && !matches!(result, Err(Error::Corrupt(_))) {
+            self.handles.put_back(handle);
         }
         result
     }
@@ -144,6 +148,16 @@ impl Native<'_> {
     }
 }
 
+/// Tells a ref whose commit cannot be read from a name that means nothing, such as a wrong id.
+fn is_damage(repo: &Repository, name: &str, error: &git2::Error) -> bool {
+    let is_unreadable = |id| repo.find_object(id, None).is_err();
+    match repo.resolve_reference_from_short_name(name) {
+        _ if name == "HEAD" => error.code() != ErrorCode::UnbornBranch,
+        Ok(reference) => reference.target().is_some_and(is_unreadable),
+        Err(_) => error.class() == ErrorClass::Zlib,
+    }
+}
+
 impl Reader for Native<'_> {
     fn backend(&self) -> Backend {
         Backend::Libgit2
@@ -165,6 +179,10 @@ impl Reader for Native<'_> {
             Err(error) if name.contains("@{") || error.code() == ErrorCode::Ambiguous => {
                 self.program("an unusual revision").commit_id(name)
             }
+            Err(error) if is_damage(repo, name, &error) => Err(Error::Corrupt(format!(
+                "the commit of {name} is missing or damaged ({})",
+                error.message()
+            ))),
             Err(_) => Ok(None),
         }
     }
@@ -187,6 +205,11 @@ impl Reader for Native<'_> {
         status::status(self.request, &self.cache.status, self.worktree()?, scope)
     }
 
+    fn is_in_index(&self, path: &[u8]) -> Result<bool> {
+        let index = &self.request.index;
+        Ok(!index.at(path).is_empty() || !index.below(path).is_empty())
+    }
+
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {
         let worktree = match comparison.target {
             Target::Worktree => self.worktree()?,
@@ -198,6 +221,9 @@ impl Reader for Native<'_> {
     fn log(&self, walk: &Walk) -> Result<Vec<Commit>> {
         if walk.lines.is_some() || walk.glob.is_some() {
             return self.program("the log of lines or of a glob").log(walk);
+        }
+        if !walk.filter.is_empty() {
+            return self.program("a log with a filter").log(walk);
         }
         commits::describe(self.request.repo, &log::walk(self.request, walk)?)
     }

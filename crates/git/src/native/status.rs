@@ -84,6 +84,7 @@ pub fn status(
         head: commit.map(|id| id.to_string()),
         operation: None,
         entries: tracked.into_values().chain(untracked).collect(),
+        skipped: worktree.skipped(request, scope),
         skipped_filters: worktree.skipped_filters,
     })
 }

@@ -1,11 +1,13 @@
 //! Splits the output of `git diff` into files, and adds the untracked ones.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
+use std::io::ErrorKind;
 
 use bstr::ByteSlice;
 
 use super::filters::Filters;
-use super::run::git;
+use super::run::{GitCommand, git, retry_while_files_vanish};
+use super::unchecked::{self, PATHS_PER_COMMAND, Unchecked};
 use crate::backend::{Caller, Comparison, Target};
 use crate::diff_builder::DiffBuilder;
 use crate::error::{Error, Result};
@@ -31,8 +33,19 @@ pub fn diff(caller: &Caller<'_>, comparison: &Comparison, scope: &[u8]) -> Resul
         Target::Index => (Some("--cached"), Filters::default()),
         Target::Commit(id) => (Some(id.as_str()), Filters::default()),
     };
-    let command = git(caller, DIFF).args([&base]).args(target);
-    let mut patches = split_patches(&command.config(&filters.overrides).path(scope).run()?)?;
+    let command = |words| {
+        git(caller, words)
+            .args([&base])
+            .args(target)
+            .config(&filters.overrides)
+    };
+    let mut patches = split_patches(&match command(DIFF).path(scope).run() {
+        Err(error) if error.is_vanished_file() => diff_in_parts(&command, scope)?,
+        output => output?,
+    })?;
+    if scope != caller.layout.prefix {
+        add_renames_across(command(DIFF), &caller.layout.prefix, scope, &mut patches)?;
+    }
 
     let others = if comparison.target == Target::Worktree {
         git(caller, "ls-files --others --exclude-standard -z")
@@ -62,7 +75,77 @@ pub fn diff(caller: &Caller<'_>, comparison: &Comparison, scope: &[u8]) -> Resul
     if !untracked.is_empty() {
         add_untracked(caller, &untracked, &filters, &mut builder)?;
     }
-    Ok(builder.finish(filters.skipped))
+    let (mut unchecked, mut skipped) = (Unchecked::default(), Vec::new());
+    if !matches!(comparison.target, Target::Commit(_)) {
+        unchecked = Unchecked::read(caller, scope)?;
+    }
+    if comparison.target == Target::Worktree {
+        skipped = unchecked::repositories(caller, untracked.iter().copied());
+        skipped.extend(unchecked.skipped(caller, &filters)?);
+    }
+    Ok(builder.finish(unchecked.unmerged, filters.skipped, skipped))
+}
+
+/// Compares ever fewer files at a time, since git gives up on all of them when one vanishes.
+fn diff_in_parts<'a>(
+    command: &impl Fn(&'static str) -> GitCommand<'a>,
+    scope: &[u8],
+) -> Result<Vec<u8>> {
+    tracing::debug!("running git diff in parts: files are changing under it");
+    let list = || {
+        command("diff --name-only -z --no-renames --no-relative")
+            .path(scope)
+            .run()
+    };
+    let names = retry_while_files_vanish(list)?;
+    let names: Vec<_> = names.split_str("\0").filter(|it| !it.is_empty()).collect();
+    let (mut output, mut pending) = (Vec::new(), Vec::from_iter(names.chunks(PATHS_PER_COMMAND)));
+    while let Some(part) = pending.pop() {
+        let run = || command(DIFF).paths(part).run();
+        match part.split_at(part.len() / 2) {
+            ([], _) => output.extend(retry_while_files_vanish(run)?),
+            (first, second) => match run() {
+                Err(error) if error.is_vanished_file() => pending.extend([first, second]),
+                patches => output.extend(patches?),
+            },
+        }
+    }
+    Ok(output)
+}
+
+/// Replaces each addition or deletion within `scope` that is half of a rename within `root`.
+fn add_renames_across(
+    diff: GitCommand<'_>,
+    root: &[u8],
+    scope: &[u8],
+    patches: &mut [FilePatch],
+) -> Result<()> {
+    let is_half = |patch: &&mut FilePatch| matches!(patch.status, b'A' | b'D');
+    let halves = patches.iter_mut().filter(is_half);
+    let mut halves: HashMap<_, _> = halves.map(|it| (it.path.clone(), it)).collect();
+    if halves.is_empty() {
+        return Ok(());
+    }
+    let renames = match diff.args(["--diff-filter=R"]).path(root).run() {
+        // Files outside the scope, which a partial clone may lack, must not fail the call.
+        Err(error @ (Error::Program { .. } | Error::TooLarge { .. })) => {
+            tracing::debug!("not looking for renames outside the path: {error}");
+            return Ok(());
+        }
+        output => split_patches(&output?)?,
+    };
+    for rename in renames {
+        let (to, from) = (&rename.path[..], rename.from.as_deref().unwrap_or_default());
+        let inner = match (paths::is_within(from, scope), paths::is_within(to, scope)) {
+            (true, false) => from,
+            (false, true) => to,
+            _ => continue,
+        };
+        if let Some(half) = halves.remove(inner) {
+            *half = rename;
+        }
+    }
+    Ok(())
 }
 
 /// Compares files that are in `base` and on disk, but not in the index, through a temporary index.
@@ -101,7 +184,7 @@ fn compare_unstaged(
     with_index("update-index -z --index-info")
         .input(nul_terminated(rows))
         .run()?;
-    split_patches(&with_index(DIFF).run()?)
+    split_patches(&retry_while_files_vanish(|| with_index(DIFF).run())?)
 }
 
 fn nul_terminated<'a>(rows: impl Iterator<Item = &'a [u8]>) -> Vec<u8> {
@@ -132,7 +215,7 @@ fn add_untracked(
         else {
             continue;
         };
-        builder.push(path, None, b'A', || match disk::read_raw(&file)? {
+        let pushed = builder.push(path, None, b'A', || match disk::read_raw(&file)? {
             None => Ok(None),
             Some(bytes) if mode == object::SYMLINK || is_plain && !bytes.contains_str("\r\n") => {
                 patch::creation(path, mode, &bytes).map(Some)
@@ -142,9 +225,17 @@ fn add_untracked(
                 let name = paths::os(if path == b"-" { b"./-" } else { path });
                 let command = git(caller, DIFF).config(&filters.overrides);
                 let command = command.args(["--no-index", "--", "/dev/null"]).args([name]);
-                command.allow_exit_code_1().run().map(Some)
+                match command.allow_exit_code_1().run()? {
+                    // Git's exit code is the same for a file that it cannot find.
+                    patch if patch.is_empty() => Err(Error::io(&file, ErrorKind::NotFound.into())),
+                    patch => Ok(Some(patch)),
+                }
             }
-        })?;
+        });
+        match pushed {
+            Err(error) if error.is_vanished_file() => {}
+            result => result?,
+        }
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! Parses the output of `git log` and `git blame`.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use bstr::ByteSlice;
@@ -9,7 +9,7 @@ use super::filters::Filters;
 use super::run::git;
 use crate::backend::{Caller, Walk};
 use crate::error::{Error, Result};
-use crate::model::{BlameHunk, Commit, Date, Lines};
+use crate::model::{BlameHunk, Commit, Date, Lines, LogFilter};
 use crate::paths;
 
 /// Two NULs start a commit. A NUL and a dash separate its fields, so that an empty field never
@@ -19,6 +19,9 @@ const LOG: &str = "log --format=%x00%x00%H%x00-%P%x00-%aN%x00-%aE%x00-%ad%x00-%s
 const BLAME: &str = "blame --incremental --no-textconv --encoding=UTF-8";
 
 pub fn log(caller: &Caller<'_>, walk: &Walk) -> Result<Vec<Commit>> {
+    if (walk.follow || walk.lines.is_some()) && !walk.filter.is_empty() {
+        return filter_afterwards(caller, walk);
+    }
     // A match in a denied file must not count, so a search may have to ask for more commits.
     let shows_readable_file = |line: &[u8]| {
         let mut names = line.split_str("\t").skip(1).map(paths::unquote);
@@ -26,7 +29,7 @@ pub fn log(caller: &Caller<'_>, walk: &Walk) -> Result<Vec<Commit>> {
     };
     let mut count = walk.count;
     loop {
-        let output = run_log(caller, walk, count)?;
+        let output = run_log(caller, walk, count).map_err(explain_pattern)?;
         let mut records: Vec<_> = output.split_str("\0\0").filter_map(parse_commit).collect();
         let is_exhausted = records.len() < count;
         records.retain(|(_, files)| walk.find.is_none() || files.lines().any(shows_readable_file));
@@ -38,9 +41,78 @@ pub fn log(caller: &Caller<'_>, walk: &Walk) -> Result<Vec<Commit>> {
     }
 }
 
+/// Git loses track of a file at a rename that a filter hides, so the whole log is taken first.
+fn filter_afterwards(caller: &Caller<'_>, walk: &Walk) -> Result<Vec<Commit>> {
+    let unfiltered = Walk {
+        filter: LogFilter::default(),
+        count: usize::MAX,
+        ..walk.clone()
+    };
+    let mut commits = log(caller, &unfiltered)?;
+    if commits.is_empty() {
+        return Ok(commits);
+    }
+    let ids: String = commits.iter().map(|it| format!("{}\n", it.id)).collect();
+    let command = git(
+        caller,
+        "log --format=%H --no-notes --no-walk=unsorted --stdin",
+    );
+    let command = command.args(filter_options(&walk.filter)).input(ids.into());
+    let passing: HashSet<_> = command
+        .lines()
+        .map_err(explain_pattern)?
+        .into_iter()
+        .collect();
+    commits.retain(|commit| passing.contains(&commit.id));
+    commits.truncate(walk.count);
+    Ok(commits)
+}
+
+/// A pattern is a basic regular expression, as in git, except that a bare `|` separates
+/// alternatives. It also matches as plain text, so that `dependabot[bot]` finds that name.
+fn filter_options(filter: &LogFilter<Date>) -> Vec<String> {
+    let mut options = vec!["--basic-regexp".to_owned()];
+    options.extend(
+        filter
+            .ignore_case
+            .then(|| "--regexp-ignore-case".to_owned()),
+    );
+    for (option, pattern) in [("author", &filter.author), ("grep", &filter.message)] {
+        let Some(pattern) = pattern else { continue };
+        let escape = |letter| {
+            r"\.*[^$"
+                .contains(letter)
+                .then_some('\\')
+                .into_iter()
+                .chain([letter])
+        };
+        let plain: String = pattern.chars().flat_map(escape).collect();
+        let regex = pattern.replace(r"\|", "|").replace('|', r"\|");
+        options.extend([regex, plain].map(|it| format!("--{option}={it}")));
+    }
+    for (option, date) in [("max-age", filter.since), ("min-age", filter.until)] {
+        options.extend(date.map(|it| format!("--{option}={}", it.seconds)));
+    }
+    options
+}
+
+fn explain_pattern(error: Error) -> Error {
+    let Error::Program { message, .. } = &error else {
+        return error;
+    };
+    let mut starts = ["fatal: command line, ", "fatal: header, "].into_iter();
+    match starts.find_map(|start| message.strip_prefix(start)) {
+        Some(cause) => Error::BadRequest(format!(
+            "bad pattern {cause}; put a backslash before a special character"
+        )),
+        None => error,
+    }
+}
+
 fn run_log(caller: &Caller<'_>, walk: &Walk, count: usize) -> Result<Vec<u8>> {
     let command = git(caller, LOG)
         .args([format!("--max-count={}", count.min(i32::MAX as usize))])
+        .args(filter_options(&walk.filter))
         .args(&walk.tips)
         .args(walk.hidden.iter().map(|id| format!("^{id}")))
         .args(walk.follow.then_some("--follow"));
@@ -94,7 +166,7 @@ pub fn blame(
         Err(Error::Program { message, .. }) if message.contains("no such path") => {
             let message = format!(
                 "{} is not tracked, so it has no history",
-                caller.rel_path(path)
+                caller.shown(path)
             );
             Err(Error::NotFound(message))
         }

@@ -8,6 +8,7 @@ mod filters;
 mod history;
 mod run;
 mod status;
+mod unchecked;
 
 use bstr::ByteSlice;
 
@@ -15,7 +16,7 @@ use self::filters::Filters;
 use self::run::git;
 use crate::backend::{Caller, Comparison, Content, Reader, Walk};
 use crate::error::{Error, Result};
-use crate::model::{Backend, BlameHunk, Commit, Diff, Lines, MAX_FILE_BYTES, Status};
+use crate::model::{Backend, BlameHunk, Commit, Date, Diff, Lines, MAX_FILE_BYTES, Status};
 use crate::{disk, paths};
 
 pub struct Program<'a> {
@@ -31,11 +32,37 @@ impl<'a> Program<'a> {
     }
 
     /// Returns the ids that the files get through their filters, and the filters that did not run.
+    /// The id of a file that has vanished is empty.
     pub fn hash_files(&self, files: &[&[u8]]) -> Result<(Vec<String>, Vec<String>)> {
         let filters = Filters::read(self.caller, false)?;
-        let list: String = files.iter().map(|path| paths::quote(path) + "\n").collect();
-        let command = git(self.caller, "hash-object --stdin-paths").config(&filters.overrides);
-        Ok((command.input(list.into()).lines()?, filters.skipped))
+        let (mut ids, mut pending) = (Vec::new(), vec![files]);
+        while let Some(part) = pending.pop() {
+            let list: String = part.iter().map(|path| paths::quote(path) + "\n").collect();
+            let command = git(self.caller, "hash-object --stdin-paths").config(&filters.overrides);
+            match command.input(list.into()).lines() {
+                Err(error) if error.is_vanished_file() => match part.split_at(part.len() / 2) {
+                    ([], _) => ids.push(String::new()),
+                    (first, second) => pending.extend([second, first]),
+                },
+                lines => ids.extend(lines?),
+            }
+        }
+        Ok((ids, filters.skipped))
+    }
+
+    /// Returns the instant that git takes a date for.
+    pub fn instant(&self, date: &str) -> Result<Date> {
+        let command = git(self.caller, "rev-parse").args([format!("--since={date}")]);
+        let option = command.lines()?.concat();
+        let seconds = option
+            .strip_prefix("--max-age=")
+            .and_then(|it| it.parse().ok());
+        let seconds =
+            seconds.ok_or_else(|| Error::BadRequest(format!("{date:?} is not a date")))?;
+        Ok(Date {
+            seconds,
+            offset_minutes: 0,
+        })
     }
 }
 
@@ -60,7 +87,19 @@ impl Reader for Program<'_> {
         } else {
             Some(name.to_owned())
         };
-        name.map_or(Ok(None), |name| verify(&format!("{name}^{{commit}}")))
+        let Some(name) = name else { return Ok(None) };
+        let commit = verify(&format!("{name}^{{commit}}"))?;
+        // A ref whose object cannot be read must not pass for a branch without commits.
+        if commit.is_none()
+            && !name.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && let Some(id) = verify(&name)?
+            && verify(&format!("{id}^{{object}}"))?.is_none()
+        {
+            return Err(Error::Corrupt(format!(
+                "the object {id} is missing or damaged"
+            )));
+        }
+        Ok(commit)
     }
 
     fn ref_names(&self) -> Result<Vec<String>> {
@@ -74,6 +113,10 @@ impl Reader for Program<'_> {
 
     fn status(&self, scope: &[u8]) -> Result<Status> {
         status::status(self.caller, scope)
+    }
+
+    fn is_in_index(&self, path: &[u8]) -> Result<bool> {
+        Ok(!git(self.caller, "ls-files -z").path(path).run()?.is_empty())
     }
 
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {

@@ -21,6 +21,7 @@ use crate::paths;
 
 const MAX_OUTPUT_BYTES: usize = 256 << 20;
 const MAX_MESSAGE_BYTES: usize = 2000;
+const ATTEMPTS: usize = 20;
 const CANCEL_POLL: Duration = Duration::from_millis(20);
 
 /// These variables would change the form of a diff or the meaning of a path.
@@ -32,7 +33,7 @@ const FORMAT_VARIABLES: [&str; 4] = [
 ];
 
 /// These settings stop the repository's commands and any write, and restore the default output.
-const SETTINGS: [&str; 10] = [
+const SETTINGS: [&str; 11] = [
     "core.fsmonitor=false",
     "core.hooksPath=/dev/null",
     "core.quotePath=true",
@@ -41,6 +42,7 @@ const SETTINGS: [&str; 10] = [
     "diff.suppressBlankEmpty=false",
     "i18n.logOutputEncoding=UTF-8",
     "log.follow=false",
+    "log.mailmap=true",
     "log.showRoot=true",
     "log.showSignature=false",
 ];
@@ -88,6 +90,17 @@ pub fn git<'a>(caller: &'a Caller<'a>, words: &'static str) -> GitCommand<'a> {
     }
 }
 
+/// Repeats a command that git gave up because a file went between its listing and its reading.
+pub fn retry_while_files_vanish<T>(run: impl Fn() -> Result<T>) -> Result<T> {
+    for _ in 1..ATTEMPTS {
+        match run() {
+            Err(error) if error.is_vanished_file() => tracing::debug!("running git again: {error}"),
+            result => return result,
+        }
+    }
+    run()
+}
+
 /// Finds git on the PATH, since a full path lets std use `posix_spawn`. Relative entries are
 /// skipped, because they could name a file in the repository.
 fn locate() -> Option<PathBuf> {
@@ -111,6 +124,12 @@ impl GitCommand<'_> {
     pub fn path(self, path: &[u8]) -> Self {
         self.args(["--"])
             .args((!path.is_empty()).then(|| paths::os(path)))
+    }
+
+    /// Ends the options, and adds literal paths. There must be at least one.
+    pub fn paths(self, list: &[impl AsRef<[u8]>]) -> Self {
+        self.args(["--"])
+            .args(list.iter().map(|it| paths::os(it.as_ref())))
     }
 
     /// Ends the options, and adds pathspecs that may use magic such as `:(glob)`.

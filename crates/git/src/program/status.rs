@@ -3,7 +3,8 @@
 use bstr::ByteSlice;
 
 use super::filters::Filters;
-use super::run::git;
+use super::run::{git, retry_while_files_vanish};
+use super::unchecked::{self, Unchecked};
 use crate::backend::Caller;
 use crate::error::Result;
 use crate::model::{Entry, Status, Upstream};
@@ -12,8 +13,8 @@ const STATUS: &str = "status --porcelain=v2 -z --branch --ahead-behind -uall";
 
 pub fn status(caller: &Caller<'_>, scope: &[u8]) -> Result<Status> {
     let filters = Filters::read(caller, true)?;
-    let command = git(caller, STATUS).config(&filters.overrides);
-    let output = command.path(scope).run()?;
+    let command = || git(caller, STATUS).config(&filters.overrides);
+    let output = retry_while_files_vanish(|| command().path(scope).run())?;
     let (mut status, mut entries) = (Status::default(), Vec::new());
     let mut records = output.split_str("\0");
     while let Some(record) = records.next() {
@@ -35,6 +36,13 @@ pub fn status(caller: &Caller<'_>, scope: &[u8]) -> Result<Status> {
         });
     }
     entries.sort_by(|a, b| (a.is_untracked(), &a.path).cmp(&(b.is_untracked(), &b.path)));
+    let untracked = output
+        .split_str("\0")
+        .filter_map(|it| it.strip_prefix(b"? "));
+    status.skipped = unchecked::repositories(caller, untracked);
+    status
+        .skipped
+        .extend(Unchecked::read(caller, scope)?.skipped(caller, &filters)?);
     (status.entries, status.skipped_filters) = (entries, filters.skipped);
     Ok(status)
 }

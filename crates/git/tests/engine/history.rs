@@ -148,7 +148,8 @@ fn blame_follows_edits_commits_and_the_mailmap() {
         let hunks = repo
             .engine
             .blame(&"new".into(), &BlameQuery::default(), &Cancel::new())
-            .unwrap();
+            .unwrap()
+            .hunks;
         assert_eq!(hunks[0].commit.as_ref().unwrap().author, "Mapped");
         assert_eq!(
             repo.engine

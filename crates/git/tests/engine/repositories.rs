@@ -231,6 +231,7 @@ fn a_path_in_a_submodule_gets_that_submodules_answer() {
             repo.engine
                 .blame(&file, &BlameQuery::default(), &cancel)
                 .unwrap()
+                .hunks
                 .len(),
             2
         );

@@ -238,7 +238,8 @@ impl Sandbox {
         let hunks = self
             .engine
             .blame(&RelPath::from(path), &query, &Cancel::new())
-            .unwrap();
+            .unwrap()
+            .hunks;
         assert!(hunks.windows(2).all(|pair| pair[0].commit != pair[1].commit
             && pair[0].lines.end() + 1 == *pair[1].lines.start()));
         let ours = hunks.iter().flat_map(|hunk| {

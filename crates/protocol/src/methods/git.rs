@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
+use crate::{Omissions, Target};
 
 methods! {
     /// What `git status --porcelain -uall` lists, in its order: tracked paths, then untracked ones.
@@ -53,6 +53,9 @@ pub struct StatusReply {
     /// Filters that the repository defines, which wait for `mcp-cli trust`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_filters: Vec<String>,
+    /// What the answer does not cover.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -92,6 +95,12 @@ pub struct DiffReply {
     /// Filters that the repository defines, which wait for `mcp-cli trust`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub skipped_filters: Vec<String>,
+    /// One in progress, whose changes the worktree and the index hold too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// What the answer does not cover.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -99,8 +108,11 @@ pub struct DiffFile {
     pub path: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<String>,
-    /// `A`, `D`, `M`, `R`, `C` or `T`.
+    /// `A`, `D`, `M`, `R`, `C` or `T`; `U` for a file in conflict that has no patch.
     pub status: String,
+    /// It has a conflict that is not marked as resolved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unmerged: bool,
     pub added: usize,
     pub removed: usize,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -108,7 +120,7 @@ pub struct DiffFile {
     /// Its patch was not UTF-8, and was decoded: it reads well, but will not apply.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub recoded: bool,
-    /// Why `patch` lacks this file: `denied` or `too_large`.
+    /// Why `patch` lacks this file: `denied`, `too_large` or `unmerged`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub omitted: Option<String>,
 }
@@ -125,6 +137,17 @@ pub struct LogParams {
     pub end_line: Option<u32>,
     /// Only the commits that add or remove this text, as `git log -S`.
     pub find: Option<String>,
+    /// A pattern for `Name <address>`, as `git log --author`.
+    pub author: Option<String>,
+    /// A pattern for the message, as `git log --grep`.
+    pub message: Option<String>,
+    /// For `author` and `message`.
+    #[serde(default)]
+    pub ignore_case: bool,
+    /// The earliest commit date, such as `2024-03-01` or `2 weeks ago`.
+    pub since: Option<String>,
+    /// The latest commit date.
+    pub until: Option<String>,
     /// Default 20.
     pub limit: Option<usize>,
     pub skip: Option<usize>,
@@ -135,6 +158,12 @@ pub struct LogReply {
     pub commits: Vec<Commit>,
     /// Older commits match too.
     pub truncated: bool,
+    /// One in progress, whose commits HEAD may not have yet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub operation: Option<String>,
+    /// What the answer does not cover.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -180,6 +209,9 @@ pub struct BlameParams {
 pub struct BlameReply {
     pub hunks: Vec<BlameHunk>,
     pub truncated: bool,
+    /// What the answer does not cover.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -165,6 +165,26 @@ pub struct GitArguments {
     #[arg(long, short = 'S', allow_hyphen_values = true)]
     #[schemars(extend("listed" = "log: commits adding or removing this text"))]
     pub find: Option<String>,
+    /// For log: the commits whose author's name or address matches this pattern
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub author: Option<String>,
+    /// For log: the commits whose message matches this pattern
+    #[arg(long, visible_alias = "grep", allow_hyphen_values = true)]
+    #[schemars(extend("listed" = "", "aliases" = ["grep"]))]
+    pub message: Option<String>,
+    /// For log: match author and message without regard to case
+    #[arg(long, short)]
+    #[schemars(extend("aliases" = ["-i"]))]
+    pub ignore_case: bool,
+    /// For log: the earliest commit date, such as 2024-03-01 or '2 weeks ago'
+    #[arg(long, visible_alias = "after", value_name = "DATE")]
+    #[schemars(extend("listed" = "", "aliases" = ["after"]))]
+    pub since: Option<String>,
+    /// For log: the latest commit date
+    #[arg(long, visible_alias = "before", value_name = "DATE")]
+    #[schemars(extend("listed" = "", "aliases" = ["before"]))]
+    pub until: Option<String>,
     /// For diff: compare the index in place of the worktree
     #[arg(long, visible_alias = "cached")]
     #[schemars(extend("aliases" = ["cached"]))]

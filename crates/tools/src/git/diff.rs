@@ -1,40 +1,20 @@
-//! Diffs within a budget. One line replaces the four of git's file header.
+//! `diff` and `show`, within a budget.
 
-use git::{Diff, DiffQuery, FileDiff, Lines, Withheld};
-use protocol::methods::mcp::Style;
+use git::{Diff, DiffQuery, Lines, Withheld};
 use protocol::tools::GitArguments;
-use workspace::text::count;
-use workspace::{Request, Result};
+use workspace::{Kind, Request, Result};
 
-use super::hunks;
-use super::scope::{self, GitScope};
-use super::wording::{filter_notice, headline, push_page, short};
+use super::hunks::Side;
+use super::overview;
+use super::patch::{FilePatch, push_patch};
+use super::scope::GitScope;
+use super::wording::{filter_notice, headline, push_page, short, skipped_line};
 use crate::budget::{self, Page};
 use crate::styled::Styled;
 
 const DEFAULT_TOKENS: usize = 6000;
 /// Naming the symbols in a file's hunks costs a parse. Later files keep git's headers.
 const LABELLED_FILES: usize = 30;
-
-/// The endings of files that a program writes, and nobody reviews.
-const GENERATED_ENDINGS: [&str; 16] = [
-    ".lock",
-    ".lockb",
-    "-lock.json",
-    "-lock.yaml",
-    ".lock.json",
-    "shrinkwrap.json",
-    "go.sum",
-    "Package.resolved",
-    ".min.js",
-    ".min.css",
-    ".map",
-    ".snap",
-    ".pb.go",
-    "_pb2.py",
-    ".g.dart",
-    ".generated.cs",
-];
 
 pub(super) fn diff(
     request: &Request,
@@ -93,107 +73,25 @@ pub(super) fn show(
     )
 }
 
-struct FilePatch<'a> {
-    file: &'a FileDiff,
-    /// The letter and the path.
-    title: String,
-    /// What follows the title: counts, a change of mode, or why there is no patch.
-    facts: String,
-    hunks: String,
-}
-
-impl<'a> FilePatch<'a> {
-    fn new(request: &Request, file: &'a FileDiff, lines: Option<&Lines>) -> Self {
-        let from = file
-            .from
-            .as_ref()
-            .map_or_else(String::new, |from| format!("{} -> ", request.show(from)));
-        let patch = vfs::text::decode(file.patch.as_deref().unwrap_or_default()).text;
-        let field = |name: &str| {
-            patch
-                .lines()
-                .take(3)
-                .find_map(|line| line.strip_prefix(name))
-        };
-        let mut facts = match file.patch {
-            Err(Withheld::Denied) => " (on the deny list)".to_owned(),
-            Err(Withheld::TooLarge) => " (too large to compare)".to_owned(),
-            _ if file.binary => " (binary)".to_owned(),
-            _ => counts(file.added, file.removed),
-        };
-        if let Some((old, new)) = field("old mode ").zip(field("new mode ")) {
-            facts += &format!(" (mode {old} -> {new})");
-        }
-        let (mut hunks, mut wanted, mut passed_over) = (String::new(), false, 0);
-        for line in patch.split_inclusive('\n') {
-            if line.starts_with("@@ ") {
-                wanted = lines.is_none_or(|lines| touches(line, lines));
-                passed_over += usize::from(!wanted);
-            }
-            wanted &= !line.starts_with("diff ");
-            hunks.extend(wanted.then_some(line));
-        }
-        if let Some(lines) = lines.filter(|_| passed_over > 0) {
-            facts += &format!(
-                " ({} outside lines {}-{} left out)",
-                count(passed_over, "hunk"),
-                lines.start(),
-                lines.end()
-            );
-        }
-        Self {
-            file,
-            title: format!("{} {from}{}", file.status, request.show(&file.path)),
-            facts,
-            hunks,
-        }
+/// Finds the lines that the scope names. A symbol that the new version lacks is sought in the old.
+fn selected_lines(
+    request: &Request,
+    scope: &GitScope,
+    newer: Option<&str>,
+    diff: &Diff,
+) -> Result<Option<(Side, Lines)>> {
+    let error = match scope.lines(request, newer) {
+        Err(error) if error.kind == Kind::NotFound => error,
+        lines => return Ok(lines?.map(|lines| (Side::New, lines))),
+    };
+    let (Some(base), [file]) = (&diff.base, &diff.files[..]) else {
+        return Err(error);
+    };
+    let old_path = file.from.as_ref().unwrap_or(&file.path);
+    match scope.lines_in(request, old_path, Some(base)) {
+        Err(old_error) if old_error.kind == Kind::NotFound => Err(error),
+        lines => Ok(lines?.map(|lines| (Side::Old, lines))),
     }
-
-    fn labelled(&self, request: &Request, newer: Option<&str>) -> Option<String> {
-        let bytes = scope::content(request, &self.file.path, newer).ok()?;
-        let text = vfs::text::decode(&bytes).text;
-        hunks::label(
-            &self.hunks,
-            &text,
-            &*request.outline(&self.file.path, &text).ok()?,
-        )
-    }
-
-    fn heading(&self) -> String {
-        format!("{}{}", self.title, self.facts)
-    }
-
-    /// A lower rank comes first: source, then deletions, then lock and generated files.
-    fn rank(&self, request: &Request) -> u8 {
-        let name = self.file.path.as_bytes();
-        let says_generated = || {
-            let bytes = request.read_listed(&self.file.path).unwrap_or_default();
-            syntax::is_generated(&String::from_utf8_lossy(&bytes[..bytes.len().min(8192)]))
-        };
-        if GENERATED_ENDINGS
-            .iter()
-            .any(|ending| name.ends_with(ending.as_bytes()))
-            || says_generated()
-        {
-            2
-        } else {
-            u8::from(self.file.status == 'D')
-        }
-    }
-}
-
-fn counts(added: usize, removed: usize) -> String {
-    [('+', added), ('-', removed)]
-        .iter()
-        .filter(|(_, count)| *count > 0)
-        .map(|(sign, count)| format!(" {sign}{count}"))
-        .collect()
-}
-
-/// Whether the hunk with this `@@` line overlaps `lines` of the new version.
-fn touches(header: &str, lines: &Lines) -> bool {
-    let covered = hunks::new_lines(header);
-    covered.start <= *lines.end() as usize && covered.end > *lines.start() as usize
 }
 
 /// `newer` is the diff's new side. Without it, that side is the worktree or the index.
@@ -206,7 +104,7 @@ fn render(
     mut reply: Styled,
 ) -> Result<Styled> {
     let page = Page::new(arguments.paging, DEFAULT_TOKENS);
-    let lines = scope.lines(request, newer)?;
+    let lines = selected_lines(request, scope, newer, diff)?;
     let in_scope = diff
         .files
         .iter()
@@ -238,9 +136,12 @@ fn render(
         .all(|it| it.file.patch != Err(Withheld::OverLimit));
     match &files[..] {
         [] => {
-            scope.check_exists(request)?;
-            let staged = if arguments.staged { "staged " } else { "" };
-            reply.text += &format!("no {staged}changes{}\n", scope.suffix(request));
+            let statement = if arguments.staged {
+                "no staged changes"
+            } else {
+                "no changes"
+            };
+            reply.text += &(scope.claim(request, statement, &diff.skipped)? + "\n");
         }
         _ if reply.text.len() + size <= page.budget && page.skip == 0 && is_whole => {
             files
@@ -259,63 +160,18 @@ fn render(
             );
             push_patch(&mut reply, &only.heading(), &text[start..]);
         }
-        _ => push_overview(request, &files, page, &mut reply),
+        _ => overview::push(request, arguments, &files, page, &mut reply),
     }
     let raw_bytes = files
         .iter()
         .map(|it| it.file.patch.as_ref().map_or(0, Vec::len));
     request.meter.compacted(raw_bytes.sum(), reply.text.len());
+    if !files.is_empty() {
+        reply.text += &skipped_line(&scope.omitted(request, &diff.skipped));
+    }
+    if let Some(operation) = &diff.operation {
+        reply.text += &format!("{operation} in progress\n");
+    }
     reply.text += &filter_notice(&diff.skipped_filters);
     Ok(reply)
-}
-
-fn push_patch(reply: &mut Styled, heading: &str, hunks: &str) {
-    reply.push_line(Style::Heading, heading);
-    for line in hunks.split_terminator('\n') {
-        match line.as_bytes().first() {
-            Some(b'+') => reply.push_line(Style::Added, line),
-            Some(b'-') => reply.push_line(Style::Removed, line),
-            Some(b'@') => reply.push_line(Style::Label, line),
-            _ => reply.text.extend([line, "\n"]),
-        }
-    }
-}
-
-/// Appends every file's counts, then the patches that fit.
-fn push_overview(request: &Request, files: &[FilePatch], page: Page, reply: &mut Styled) {
-    let total = |lines: fn(&FileDiff) -> usize| files.iter().map(|it| lines(it.file)).sum();
-    let totals = counts(total(|it| it.added), total(|it| it.removed));
-    reply.push_line(Style::Heading, &(count(files.len(), "file") + &totals));
-    push_page(
-        &mut reply.text,
-        page,
-        &Vec::from_iter(files.iter().map(FilePatch::heading)),
-        "file",
-    );
-
-    let fits = |reply: &Styled, it: &FilePatch| {
-        reply.text.len() + it.title.len() + it.hunks.len() + 2 <= page.budget
-    };
-    let mut candidates: Vec<_> = files
-        .iter()
-        .skip(page.skip)
-        .filter(|it| !it.hunks.is_empty() && fits(reply, it))
-        .collect();
-    candidates.sort_by_cached_key(|it| it.rank(request));
-    let mut taken = 0;
-    for patch in candidates {
-        if fits(reply, patch) {
-            reply.text.extend((taken == 0).then_some('\n'));
-            push_patch(reply, &patch.title, &patch.hunks);
-            taken += 1;
-        }
-    }
-    let has_patch =
-        |it: &&FilePatch| !it.hunks.is_empty() || it.file.patch == Err(Withheld::OverLimit);
-    let patches = files.iter().filter(has_patch).count();
-    if taken < patches {
-        reply.text += &format!(
-            "{taken} of {patches} patches shown; give a file or folder as path for the others\n"
-        );
-    }
 }

@@ -3,20 +3,31 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use git::{BlameQuery, LogQuery};
+use git::{BlameQuery, Log, LogFilter, LogQuery};
 use protocol::tools::GitArguments;
 use workspace::text::count;
-use workspace::{Error, Request, Result};
+use workspace::{Error, Kind, Request, Result};
 
 use super::scope::GitScope;
-use super::wording::{clip, headline, push_page};
+use super::wording::{clip, headline, push_page, skipped_line};
 use crate::budget::{self, Page};
 use crate::listing::line_span;
+use crate::omissions;
 
 const DEFAULT_TOKENS: usize = 2000;
 const DEFAULT_COMMITS: usize = 20;
 /// No line of a log is shorter than this.
 const MIN_LINE_BYTES: usize = 30;
+
+pub(super) fn filter(arguments: &GitArguments) -> LogFilter {
+    LogFilter {
+        author: arguments.author.clone(),
+        message: arguments.message.clone(),
+        ignore_case: arguments.ignore_case,
+        since: arguments.since.clone(),
+        until: arguments.until.clone(),
+    }
+}
 
 pub(super) fn log(request: &Request, arguments: &GitArguments, scope: &GitScope) -> Result<String> {
     let paging = arguments.paging;
@@ -25,29 +36,34 @@ pub(super) fn log(request: &Request, arguments: &GitArguments, scope: &GitScope)
         .limit
         .filter(|&limit| limit > 0)
         .unwrap_or(paging.max.map_or(DEFAULT_COMMITS, |_| usize::MAX));
+    let mut rev = arguments.rev.clone();
+    let lines = match scope.lines(request, rev.as_deref()) {
+        // A symbol that is gone from the worktree still has a history.
+        Err(error) if error.kind == Kind::NotFound && rev.is_none() => {
+            rev = Some("HEAD".to_owned());
+            scope.lines(request, rev.as_deref()).map_err(|_| error)?
+        }
+        lines => lines?,
+    };
     let query = LogQuery {
-        rev: arguments.rev.clone(),
+        rev,
         path: scope.path.clone(),
         glob: scope.glob().cloned(),
-        lines: scope.lines(request, arguments.rev.as_deref())?,
+        lines,
         find: arguments.find.clone(),
+        filter: filter(arguments),
         skip,
         limit: wanted.clamp(1, budget / MIN_LINE_BYTES),
     };
     let log = request.git_log(&query)?;
-    if log.commits.is_empty() {
-        if query.glob.is_none() {
-            request.check_in_history(&query)?;
-        }
-        return Ok(match (&query.find, query.skip) {
-            (_, skip @ 1..) => format!("no commits after the first {skip}"),
-            (Some(text), _) => format!(
-                "no commit adds or removes {text:?}{} (exact text; merges and denied files are not searched)",
-                scope.suffix(request)
-            ),
-            (None, _) if query.lines.is_some() => "no commits change those lines".to_owned(),
-            (None, _) => format!("no commits{}", scope.suffix(request)),
+    let in_progress = log
+        .operation
+        .as_ref()
+        .map_or_else(String::new, |operation| {
+            format!("{operation} in progress; this log has only the commits that HEAD has now")
         });
+    if log.commits.is_empty() {
+        return Ok(no_commits(request, scope, &query, &log)? + "\n" + &in_progress);
     }
     let mut reply = String::new();
     let shown = budget::push_lines(
@@ -59,12 +75,58 @@ pub(super) fn log(request: &Request, arguments: &GitArguments, scope: &GitScope)
     );
     if log.has_more || shown < log.commits.len() {
         reply += &format!(
-            "{} shown; skip={} gives older ones",
+            "{} shown; skip={} gives older ones\n",
             count(shown, "commit"),
             skip + shown
         );
+    } else {
+        reply += &skipped_line(&scope.omitted(request, &log.skipped));
     }
-    Ok(reply)
+    Ok(reply + &in_progress)
+}
+
+fn no_commits(request: &Request, scope: &GitScope, query: &LogQuery, log: &Log) -> Result<String> {
+    let omitted = scope.omitted(request, &log.skipped);
+    if query.glob.is_none() {
+        request.check_in_history(query).map_err(|mut error| {
+            error.message += &omissions::suffix(&omitted);
+            error
+        })?;
+    }
+    let filter = &log.filter;
+    let conditions = [
+        filter.author.as_ref().map(|it| format!(" by {it:?}")),
+        filter
+            .message
+            .as_ref()
+            .map(|it| format!(" that mention {it:?}")),
+        filter.since.map(|date| format!(" since {date}")),
+        filter.until.map(|date| format!(" until {date}")),
+    ];
+    let (which, place) = (
+        String::from_iter(conditions.into_iter().flatten()),
+        scope.suffix(request),
+    );
+    let statement = match (&query.find, query.skip) {
+        (_, skip @ 1..) => format!("no commits after the first {skip}"),
+        (Some(text), _) => format!(
+            "no commit{which} adds or removes {text:?}{place} (exact text; merges and denied files are not searched)"
+        ),
+        (None, _) if query.lines.is_some() => format!("no commits{which} change those lines"),
+        (None, _) => format!("no commits{which}{place}"),
+    };
+    let mut text = omissions::claim(&statement, &omitted);
+    if filter.has_pattern() && !filter.ignore_case && query.skip == 0 {
+        let mut any_case = LogQuery {
+            limit: 0,
+            ..query.clone()
+        };
+        any_case.filter.ignore_case = true;
+        if request.git_log(&any_case)?.has_more {
+            text += "\nSome match with ignore_case";
+        }
+    }
+    Ok(text)
 }
 
 pub(super) fn blame(
@@ -80,7 +142,7 @@ pub(super) fn blame(
         rev: arguments.rev.clone(),
         lines: scope.lines(request, arguments.rev.as_deref())?,
     };
-    let hunks = request.git_blame(path, &query)?;
+    let git::Blame { hunks, skipped } = request.git_blame(path, &query)?;
     let name = request.show(path) + &query.rev.map_or_else(String::new, |rev| format!("@{rev}"));
     let Some((first, last)) = hunks.first().zip(hunks.last()) else {
         return Ok(format!("{name} is empty"));
@@ -121,5 +183,5 @@ pub(super) fn blame(
         &rows,
         "commit",
     );
-    Ok(reply)
+    Ok(reply + &skipped_line(&request.git_omissions(&skipped)))
 }

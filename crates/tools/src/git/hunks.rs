@@ -2,13 +2,35 @@
 
 use std::ops::Range;
 
+use git::Lines;
 use syntax::Outline;
 
 const NAMES_PER_HUNK: usize = 3;
 
-/// The lines of the new version under this `@@` line.
-pub(super) fn new_lines(header: &str) -> Range<usize> {
-    let side = header.split(' ').nth(2).unwrap_or_default();
+/// One of the two versions that a diff compares.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Side {
+    Old,
+    New,
+}
+
+/// Whether the hunk with this `@@` line overlaps `lines` of that version.
+pub(super) fn touches(header: &str, side: Side, lines: &Lines) -> bool {
+    let covered = lines_under(header, side);
+    covered.start <= *lines.end() as usize && covered.end > *lines.start() as usize
+}
+
+/// Cuts the one hunk of a deleted file down to some of its lines.
+pub(super) fn part_of_deletion(hunk: &str, lines: &Lines) -> String {
+    let (first, count) = (*lines.start() as usize, lines.clone().count());
+    let rows: Vec<_> = hunk.split_inclusive('\n').skip(first).take(count).collect();
+    format!("@@ -{first},{} +0,0 @@\n{}", rows.len(), rows.concat())
+}
+
+/// The lines of one version under this `@@` line.
+fn lines_under(header: &str, side: Side) -> Range<usize> {
+    let field = header.split(' ').nth(if side == Side::Old { 1 } else { 2 });
+    let side = field.unwrap_or_default().trim_start_matches('-');
     let (start, count) = side.split_once(',').unwrap_or((side, "1"));
     let start: usize = start.parse().unwrap_or(0);
     start..start.saturating_add(count.parse().unwrap_or(1))
@@ -23,7 +45,7 @@ pub(super) fn label(hunks: &str, text: &str, outline: &Outline) -> Option<String
     let mut labelled = String::new();
     for hunk in rows.chunk_by(|_, next| !next.starts_with("@@ ")) {
         let (header, body) = hunk.split_first()?;
-        let mut line = new_lines(header).start;
+        let mut line = lines_under(header, Side::New).start;
         let mut names = Vec::new();
         for row in body {
             let (sign, content) = row.split_at_checked(1)?;

@@ -3,6 +3,8 @@
 mod diff;
 mod history;
 mod hunks;
+mod overview;
+mod patch;
 mod scope;
 pub mod status;
 mod wording;
@@ -15,9 +17,17 @@ use crate::styled::Styled;
 
 pub(crate) fn tool(request: &Request, mut arguments: GitArguments) -> Result<Styled> {
     // Some models send every parameter, with "" for those that they do not mean.
-    arguments.rev.take_if(|it| it.is_empty());
     arguments.path.take_if(|it| it.is_empty());
-    arguments.find.take_if(|it| it.is_empty());
+    for text in [
+        &mut arguments.rev,
+        &mut arguments.find,
+        &mut arguments.author,
+        &mut arguments.message,
+        &mut arguments.since,
+        &mut arguments.until,
+    ] {
+        text.take_if(|it| it.is_empty());
+    }
     let op = arguments.op;
     request.check_command_allowed(&["git".into(), format!("{op:?}").to_lowercase()])?;
     let means_staged = |rev: &mut String| {
@@ -62,6 +72,8 @@ fn check_combination(arguments: &GitArguments, part: Option<&Part>) -> Result<()
             "a staged diff takes no symbol, since the worktree may number its lines differently; give the file"
         } else if arguments.find.is_some() && op != GitOp::Log {
             "`find` goes with op=log"
+        } else if !history::filter(arguments).is_empty() && op != GitOp::Log {
+            "`author`, `message`, `since` and `until` go with op=log"
         } else if staged && op != GitOp::Diff {
             "`staged` goes with op=diff"
         } else if op == GitOp::Status && arguments.rev.as_ref().is_some_and(|rev| rev != "HEAD") {

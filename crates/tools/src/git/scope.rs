@@ -1,10 +1,13 @@
 //! What `path` points at: a file, perhaps with lines or a symbol, or a folder, perhaps with a glob.
 
-use git::{Glob, Lines};
+use git::{Glob, Lines, Skipped};
+use protocol::Omissions;
 use protocol::tools::{GitArguments, GitOp};
 use vfs::RelPath;
 use workspace::text::LineRange;
 use workspace::{Error, Part, Request, Result, Target, newer_end, select_symbol};
+
+use crate::omissions;
 
 #[derive(Default)]
 pub(super) struct GitScope {
@@ -134,22 +137,54 @@ impl GitScope {
 
     /// Finds the lines that the part names, in the file at `rev` or else in the worktree.
     pub fn lines(&self, request: &Request, rev: Option<&str>) -> Result<Option<Lines>> {
-        let (path, name) = match (&self.path, &self.part) {
-            (_, Some(Part::Lines(range))) => return Ok(Some(range.for_git())),
-            (Some(path), Some(Part::Symbol(name))) => (path, name),
-            _ => return Ok(None),
+        let Some(path) = &self.path else {
+            return Ok(None);
         };
-        if rev.is_none() {
+        if rev.is_none() && matches!(self.part, Some(Part::Symbol(_))) {
             self.check_exists(request)?;
         }
+        self.lines_in(request, path, rev)
+    }
+
+    /// Works as [`Self::lines`] does, for the file under a name that it had.
+    pub fn lines_in(
+        &self,
+        request: &Request,
+        path: &RelPath,
+        rev: Option<&str>,
+    ) -> Result<Option<Lines>> {
+        let name = match &self.part {
+            None => return Ok(None),
+            Some(Part::Lines(range)) => return Ok(Some(range.for_git())),
+            Some(Part::Symbol(name)) => name,
+        };
         let bytes = content(request, path, rev)?;
         let outline = request.outline(path, &vfs::text::decode(&bytes).text)?;
         let symbol = select_symbol(&outline, &request.show(path), name)?;
         Ok(Some(LineRange::of(symbol).for_git()))
     }
 
+    /// Names those of the things that a result skipped which the glob may match.
+    pub fn omitted(&self, request: &Request, skipped: &[Skipped]) -> Omissions {
+        let is_in_scope = |skipped: &&Skipped| match skipped {
+            Skipped::AssumedUnchanged(path) | Skipped::Sparse(path) => self.covers(path, None),
+            _ => true,
+        };
+        request.git_omissions(&Vec::from_iter(skipped.iter().filter(is_in_scope).cloned()))
+    }
+
+    /// Words an empty status or diff, such as "clean in src", with what it did not cover.
+    pub fn claim(&self, request: &Request, statement: &str, skipped: &[Skipped]) -> Result<String> {
+        let omitted = self.omitted(request, skipped);
+        if omitted.is_empty() {
+            self.check_exists(request)?;
+        }
+        let statement = statement.to_owned() + &self.suffix(request);
+        Ok(omissions::claim(&statement, &omitted))
+    }
+
     /// Explains an empty answer, since a path that does not exist is more likely a slip than unchanged.
-    pub fn check_exists(&self, request: &Request) -> Result<()> {
+    fn check_exists(&self, request: &Request) -> Result<()> {
         let path = self.path.as_ref().filter(|_| self.glob.is_none());
         path.map_or(Ok(()), |path| request.check_in_worktree(path))
     }

@@ -9,7 +9,7 @@ use workspace::text::count;
 use workspace::{Request, Result};
 
 use super::scope::GitScope;
-use super::wording::{filter_notice, push_page, short};
+use super::wording::{filter_notice, push_page, short, skipped_line};
 use crate::budget::Page;
 
 const DEFAULT_TOKENS: usize = 1500;
@@ -91,8 +91,8 @@ pub(super) fn text(
         .retain(|entry| scope.covers(&entry.path, entry.from.as_ref()));
     let mut reply = heading(&status) + "\n";
     if status.entries.is_empty() {
-        scope.check_exists(request)?;
-        reply += &format!("clean{}\n", scope.suffix(request));
+        reply += &scope.claim(request, "clean", &status.skipped)?;
+        return Ok(reply + "\n" + &filter_notice(&status.skipped_filters));
     }
     let (paging, page) = (
         arguments.paging,
@@ -131,6 +131,7 @@ pub(super) fn text(
             count(status.entries.len(), "file")
         );
     }
+    reply += &skipped_line(&scope.omitted(request, &status.skipped));
     Ok(reply + &filter_notice(&status.skipped_filters))
 }
 

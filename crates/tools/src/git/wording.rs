@@ -1,8 +1,10 @@
 //! The pieces of text that git's operations share.
 
+use protocol::Omissions;
 use workspace::text::count;
 
 use crate::budget::{self, Page};
+use crate::omissions;
 
 /// This many digits keep an id unique in the largest repositories.
 const SHORT_ID: usize = 10;
@@ -43,6 +45,20 @@ pub(super) fn clip(line: &str, budget: usize) -> String {
         (_, "") => line.to_owned(),
         (kept, rest) => format!("{kept}… [{} more bytes]", rest.len()),
     }
+}
+
+/// Returns the line that ends a partial answer, or nothing after a complete one.
+pub(super) fn skipped_line(omitted: &Omissions) -> String {
+    omissions::list(omitted).map_or_else(String::new, |list| format!("skipped {list}\n"))
+}
+
+/// Prints `+3 -1`, with a space before each number that is not zero.
+pub(super) fn counts(added: usize, removed: usize) -> String {
+    [('+', added), ('-', removed)]
+        .iter()
+        .filter(|(_, count)| *count > 0)
+        .map(|(sign, count)| format!(" {sign}{count}"))
+        .collect()
 }
 
 pub(super) fn filter_notice(skipped: &[String]) -> String {

@@ -1,6 +1,7 @@
 //! Status, diffs and history.
 
-use git::{BlameHunk, BlameQuery, Commit, Diff, DiffQuery, Git, Log, LogQuery, Status};
+use git::{Blame, BlameQuery, Commit, Diff, DiffQuery, Git, Log, LogQuery, Skipped, Status};
+use protocol::{OmissionReason, Omissions};
 use vfs::{Location, RelPath};
 
 use crate::{Request, Result};
@@ -38,11 +39,32 @@ impl Request<'_> {
         Ok(log)
     }
 
-    pub fn git_blame(&self, path: &RelPath, query: &BlameQuery) -> Result<Vec<BlameHunk>> {
+    pub fn git_blame(&self, path: &RelPath, query: &BlameQuery) -> Result<Blame> {
         if query.rev.is_none() {
             self.check_in_worktree(path)?;
         }
-        Ok(self.masked_blame(self.git().blame(path, query, self.cancel)?))
+        let mut blame = self.git().blame(path, query, self.cancel)?;
+        blame.hunks = self.masked_blame(blame.hunks);
+        Ok(blame)
+    }
+
+    /// Names what one of git's results skipped, as this caller would.
+    pub fn git_omissions(&self, skipped: &[Skipped]) -> Omissions {
+        use OmissionReason as Reason;
+        let mut omitted = Omissions::default();
+        for skipped in skipped {
+            let mut add = |reason, path| omitted.add(reason, [self.show(path)]);
+            match skipped {
+                Skipped::Repository(path) => add(Reason::NestedRepository, path),
+                Skipped::Submodule(path) => add(Reason::Submodule, path),
+                Skipped::Ignored(path) => add(Reason::IgnoredByGit, path),
+                Skipped::AssumedUnchanged(path) => add(Reason::AssumedUnchanged, path),
+                Skipped::Sparse(_) => omitted.add_unnamed(Reason::SparseCheckout, 1),
+                Skipped::ShallowHistory => omitted.add_unnamed(Reason::ShallowHistory, 1),
+                Skipped::Merge(id) => omitted.add(Reason::MergeCommit, [id.clone()]),
+            }
+        }
+        omitted
     }
 
     pub fn git_file(&self, rev: &str, path: &RelPath) -> Result<Vec<u8>> {
@@ -75,6 +97,7 @@ impl Request<'_> {
         let searched_everything = query.rev.is_none()
             && query.find.is_none()
             && query.lines.is_none()
+            && query.filter.is_empty()
             && query.skip == 0
             && query.limit > 0;
         let ends = query

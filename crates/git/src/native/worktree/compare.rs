@@ -112,7 +112,12 @@ fn hash(request: &Request<'_>, path: &[u8], conversion: Conversion) -> Result<Op
         Ok(Some(bytes)) => blob_id(&bytes).map(Some),
         Ok(None) if conversion == Conversion::None => {
             let file = request.caller.layout.on_disk(path);
-            Ok(Some(Oid::hash_file(ObjectType::Blob, file)?))
+            let stat = || file.symlink_metadata().ok().map(|meta| Stat::of(&meta));
+            let before = stat();
+            match Oid::hash_file(ObjectType::Blob, &file) {
+                Err(_) if before.is_none() || stat() != before => Ok(None),
+                id => Ok(Some(id?)),
+            }
         }
         Ok(None) => {
             let program = Program::new(request.caller, "a huge file needs its line ends converted");

@@ -24,6 +24,7 @@ use super::index::Index;
 use super::request::Request;
 use crate::backend::Caller;
 use crate::error::Result;
+use crate::model::Skipped;
 use crate::object::Object;
 use crate::paths;
 
@@ -35,9 +36,34 @@ pub struct Worktree {
     pub changed: BTreeMap<Vec<u8>, Option<Object>>,
     /// The submodules whose tracked files have changes.
     pub dirty_submodules: BTreeSet<Vec<u8>>,
+    /// The submodules that have changes inside, or are configured not to be checked for any.
+    unsettled_submodules: Vec<Vec<u8>>,
     /// The path of an untracked repository ends with a slash.
     pub untracked: BTreeSet<Vec<u8>>,
     pub skipped_filters: Vec<String>,
+}
+
+impl Worktree {
+    /// Lists what lies within `scope` and may differ in ways that these differences do not show.
+    pub fn skipped(&self, request: &Request<'_>, scope: &[u8]) -> Vec<Skipped> {
+        let within =
+            |path: &[u8]| paths::is_within(path, scope).then(|| request.caller.rel_path(path));
+        let repositories = self
+            .untracked
+            .iter()
+            .filter_map(|it| within(it.strip_suffix(b"/")?));
+        let submodules = self.unsettled_submodules.iter().filter_map(|it| within(it));
+        let assumed = request
+            .index
+            .assumed_clean
+            .iter()
+            .filter_map(|it| within(it));
+        repositories
+            .map(Skipped::Repository)
+            .chain(submodules.map(Skipped::Submodule))
+            .chain(assumed.map(Skipped::AssumedUnchanged))
+            .collect()
+    }
 }
 
 #[derive(Default)]
@@ -72,10 +98,12 @@ impl Tracker {
         }
         self.dirty.clear();
         let (mut changed, watch) = (self.tracked.changed.clone(), self.walker.watch);
+        let inside = self
+            .submodules
+            .compare(request, watch, open, &mut changed)?;
         Ok(Worktree {
-            dirty_submodules: self
-                .submodules
-                .compare(request, watch, open, &mut changed)?,
+            dirty_submodules: inside.dirty,
+            unsettled_submodules: inside.unsettled,
             changed,
             untracked: self.walker.untracked.clone(),
             skipped_filters: self.tracked.skipped_filters.clone(),

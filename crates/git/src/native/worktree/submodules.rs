@@ -29,21 +29,30 @@ pub type NewSubmodule = fn() -> Box<dyn Submodule>;
 #[derive(Default)]
 pub struct Submodules(HashMap<Vec<u8>, Box<dyn Submodule>>);
 
+/// What a comparison found inside the submodules.
+#[derive(Default)]
+pub struct Inside {
+    /// These have edits to tracked files.
+    pub dirty: BTreeSet<Vec<u8>>,
+    /// These have changes of any kind, or were not checked for them.
+    pub unsettled: Vec<Vec<u8>>,
+}
+
 impl Submodules {
-    /// Adds the changed submodules to `changed`, and returns those with edits to tracked files.
+    /// Adds the changed submodules to `changed`.
     pub fn compare(
         &mut self,
         request: &Request<'_>,
         watch: watch::Backend,
         open: NewSubmodule,
         changed: &mut BTreeMap<Vec<u8>, Option<Object>>,
-    ) -> Result<BTreeSet<Vec<u8>>> {
+    ) -> Result<Inside> {
         let Request { caller, index, .. } = request;
-        let mut dirty = BTreeSet::new();
+        let mut inside = Inside::default();
         self.0
             .retain(|path, _| index.submodules.binary_search(path).is_ok());
         if index.submodules.is_empty() {
-            return Ok(dirty);
+            return Ok(inside);
         }
         let config = read_config(request);
         for (number, path) in index.submodules.iter().enumerate() {
@@ -53,11 +62,12 @@ impl Submodules {
                 continue;
             };
             let ignore = ignore_setting(&config, path).unwrap_or_default();
+            let layout = Layout::at(&caller.layout.on_disk(path));
             if ignore == b"all" {
                 changed.remove(path);
+                inside.unsettled.extend(layout.map(|_| path.clone()));
                 continue;
             }
-            let layout = Layout::at(&caller.layout.on_disk(path));
             let Some(layout) = &layout.filter(|_| !changed.contains_key(path)) else {
                 continue;
             };
@@ -84,10 +94,13 @@ impl Submodules {
             let is_dirty = !entries.iter().all(Entry::is_untracked);
             if id != entry.object.id || is_dirty || !entries.is_empty() && ignore != b"untracked" {
                 changed.insert(path.clone(), Some(Object { id, ..entry.object }));
-                dirty.extend(is_dirty.then(|| path.clone()));
+                inside.dirty.extend(is_dirty.then(|| path.clone()));
+            }
+            if !entries.is_empty() || ignore == b"dirty" {
+                inside.unsettled.push(path.clone());
             }
         }
-        Ok(dirty)
+        Ok(inside)
     }
 }
 

@@ -2,10 +2,45 @@
 //!
 //! The engine's own tests compare it with git on many more kinds of repository.
 
+mod completeness;
+mod conditions;
+mod diffs;
+mod filters;
+mod nested;
+
 use testkit::{Output, Project, Rpc, Value, json};
 
 const FIRST: &str =
     "fn one() {\n    1;\n}\n\n// a\n// b\n// c\n// d\n// e\n// f\n// g\n\nfn two() {\n    2;\n}\n";
+
+/// Runs a script in the root, in which `save MESSAGE` commits everything.
+#[track_caller]
+fn sh(project: &Project, script: &str) -> String {
+    let script = format!("save() {{ git add -A && git commit -qm \"$1\"; }}\n{script}");
+    Output::of(project.command("sh").args(["-ec", &script]), b"").ok()
+}
+
+/// Gives the project that `script` makes twice: for libgit2, and for the `git` program.
+fn both_backends(script: &str) -> impl Iterator<Item = Project> {
+    ["", "[diff]\nrenameLimit = 999\n"]
+        .into_iter()
+        .map(move |setting| {
+            let project = Project::new();
+            let config = format!(
+                "[init]\ndefaultBranch = main\n[protocol \"file\"]\nallow = always\n{setting}"
+            );
+            project.write(project.home.join(".gitconfig"), config);
+            sh(&project, script);
+            project
+        })
+}
+
+#[track_caller]
+fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "{part:?} is not in:\n{text}");
+    }
+}
 
 /// Two commits; the second changes `two`.
 fn project() -> Project {
