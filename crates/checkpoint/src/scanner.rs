@@ -119,7 +119,7 @@ impl Scanner {
         let mut paths = BTreeSet::new();
         let Some(watcher) = &mut self.watcher else {
             tracing::debug!("a checkpoint scans the whole project: it is not watched yet");
-            self.watcher = self.backend.start().ok();
+            self.watcher = self.backend.start_broad().ok();
             self.cursor = self
                 .watcher
                 .as_ref()

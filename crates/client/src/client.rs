@@ -11,7 +11,7 @@ use protocol::{Error, Kind, Method};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{ATTEMPTS, Connection, Endpoint, keeps_stopping, outcome_unknown};
+use crate::{ATTEMPTS, Connection, Endpoint, Hang, keeps_stopping, outcome_unknown};
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_IDLE_CONNECTIONS: usize = 8;
@@ -58,10 +58,13 @@ impl Client {
                 return reply;
             }
             self.idle.lock().clear();
-            if !only_reads {
-                return Err(outcome_unknown());
+            match connection.hang() {
+                hang if !only_reads => {
+                    return Err(hang.map_or_else(outcome_unknown, Hang::outcome_unknown));
+                }
+                Some(hang) if !hang.allows_retry() => return reply,
+                _ => connection.wait_until_closed(STOP_TIMEOUT),
             }
-            connection.wait_until_closed(STOP_TIMEOUT);
         }
         Err(keeps_stopping(&self.endpoint.log_file()))
     }
@@ -70,11 +73,15 @@ impl Client {
     /// before it is sent.
     fn connection(&self, only_reads: bool) -> Result<Connection, Error> {
         let idle = self.idle.lock().pop();
-        let usable = |mut idle: Connection| {
-            (only_reads || idle.call::<Ping>(&Empty {}).is_ok()).then_some(idle)
-        };
-        idle.and_then(usable)
-            .map_or_else(|| self.endpoint.open(&self.session), Ok)
+        if let Some(mut idle) = idle {
+            if only_reads || idle.call::<Ping>(&Empty {}).is_ok() {
+                return Ok(idle);
+            }
+            if let Some(hang) = idle.hang().filter(|it| !it.is_ended) {
+                return Err(hang.unavailable());
+            }
+        }
+        self.endpoint.open(&self.session)
     }
 
     fn keep(&self, connection: Connection) {

@@ -2,12 +2,11 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::Write;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use config::Home;
 use protocol::methods::Empty;
@@ -16,11 +15,10 @@ use protocol::{Error, Kind, Method};
 use rustix::process::{Pid, Signal};
 
 use crate::error::unavailable;
-use crate::{Connection, launch};
+use crate::watchdog::{self, Watchdog};
+use crate::{Connection, launch, process};
 
-const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(20);
 const QUERY_TIMEOUT: Duration = Duration::from_secs(5);
-const STOP_TIMEOUT: Duration = Duration::from_secs(5);
 const ATTEMPTS: usize = 4;
 
 #[derive(Clone, Debug)]
@@ -48,14 +46,14 @@ impl Endpoint {
         }
     }
 
-    /// Opens a session, starting a daemon if none answers and replacing one that is older than ours.
+    /// Opens a session, starting a daemon if none answers and replacing one that hangs or is
+    /// older than ours.
     pub fn open(&self, session: &SessionParams) -> Result<Connection, Error> {
         let mut failure = unavailable(
             "the daemon keeps being replaced by an older one. Remove the older installation",
         );
         for _ in 0..ATTEMPTS {
             let mut connection = self.connect_running().map_or_else(|| self.start(), Ok)?;
-            connection.set_timeout(Some(HANDSHAKE_TIMEOUT));
             let handshake = connection.call::<SessionOpen>(session);
             // An older daemon may refuse a parameter that it does not know.
             let identity = match &handshake {
@@ -64,12 +62,14 @@ impl Endpoint {
             };
             match identity {
                 Ok(identity) if launch::supersedes(&identity) => {
-                    self.log_replacement(&identity);
+                    let pid = identity.pid;
+                    let reason = format!("a client has a newer build than this daemon, pid {pid}");
+                    watchdog::log_restart(&self.log_file(), &reason);
                     terminate(self, &connection, Some(identity))?
                 }
-                Ok(_) => {
-                    connection.set_timeout(None);
-                    return handshake.map(|_| connection);
+                Ok(_) => return handshake.map(|_| connection),
+                Err(error) if connection.hang().is_some_and(|it| !it.is_ended) => {
+                    return Err(error);
                 }
                 Err(error) if error.kind == Kind::Unavailable => failure = error,
                 Err(error) => return Err(error),
@@ -80,18 +80,18 @@ impl Endpoint {
 
     /// Connects without starting anything, also to a daemon that was given another socket.
     pub fn connect_running(&self) -> Option<Connection> {
-        connect_to_own(&self.socket).or_else(|| {
+        self.connect_to_own(&self.socket).or_else(|| {
             let advertised = std::fs::read(self.home.lock_file(&self.root))
                 .ok()
                 .filter(|_| self.is_locked())?;
-            connect_to_own(Path::new(&OsString::from_vec(advertised)))
+            self.connect_to_own(Path::new(&OsString::from_vec(advertised)))
         })
     }
 
     /// Asks a daemon that runs already, and gives up soon on one that hangs. Returns `None` if none runs.
     pub fn ask_running<M: Method>(&self, params: &M::Params) -> Option<Result<M::Reply, Error>> {
         let mut connection = self.connect_running()?;
-        connection.set_timeout(Some(QUERY_TIMEOUT));
+        connection.set_timeout(QUERY_TIMEOUT);
         Some(connection.call::<M>(params))
     }
 
@@ -100,7 +100,7 @@ impl Endpoint {
         let Some(mut connection) = self.connect_running() else {
             return Ok(false);
         };
-        connection.set_timeout(Some(Duration::from_secs(2)));
+        connection.set_timeout(Duration::from_secs(2));
         let identity = connection.call::<Ping>(&Empty {}).ok();
         terminate(self, &connection, identity).map(|()| true)
     }
@@ -121,30 +121,22 @@ impl Endpoint {
         })
     }
 
-    /// The old daemon sees only a signal, so the client that sends it logs the reason.
-    fn log_replacement(&self, old: &Identity) {
-        if let Ok(mut log) = File::options().append(true).open(self.log_file()) {
-            writeln!(
-                log,
-                "restarting: a client has a newer build than this daemon, pid {}",
-                old.pid
-            )
-            .ok();
-        }
+    /// Another user's socket at our path must not be sent our environment.
+    fn connect_to_own(&self, socket: &Path) -> Option<Connection> {
+        let is_own = socket.metadata().ok()?.uid() == rustix::process::geteuid().as_raw();
+        let stream = UnixStream::connect(is_own.then_some(socket)?).ok()?;
+        let watchdog = Watchdog {
+            socket: socket.to_owned(),
+            pid: process::peer(&stream),
+            log_file: self.log_file(),
+        };
+        Some(Connection::new(stream, watchdog))
     }
 
     fn is_locked(&self) -> bool {
         File::open(self.home.lock_file(&self.root))
             .is_ok_and(|lock| lock.try_lock_shared().is_err())
     }
-}
-
-/// Another user's socket at our path must not be sent our environment.
-fn connect_to_own(socket: &Path) -> Option<Connection> {
-    let is_own = socket.metadata().ok()?.uid() == rustix::process::geteuid().as_raw();
-    UnixStream::connect(is_own.then_some(socket)?)
-        .ok()
-        .map(Connection::new)
 }
 
 fn terminate(
@@ -158,40 +150,15 @@ fn terminate(
             endpoint.socket.display()
         ))
     };
-    let pid = peer_pid(connection.stream(), identity).ok_or_else(no_process)?;
-    for signal in [Signal::TERM, Signal::KILL] {
-        rustix::process::kill_process(pid, signal).ok();
-        let deadline = Instant::now() + STOP_TIMEOUT;
-        while Instant::now() < deadline {
-            if has_exited(pid) {
-                return Ok(());
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
+    let claimed = || Pid::from_raw(identity?.pid.try_into().ok()?);
+    let pid = process::peer(connection.stream())
+        .or_else(|| claimed().filter(|_| !cfg!(target_os = "linux")))
+        .ok_or_else(no_process)?;
+    if process::end(pid, Signal::TERM) || process::end(pid, Signal::KILL) {
+        return Ok(());
     }
     Err(unavailable(format!(
         "the daemon (pid {}) does not end, even when killed",
         pid.as_raw_nonzero()
     )))
-}
-
-/// Asks the kernel, whose answer also holds for a daemon that hangs or lives in another pid namespace.
-#[cfg(target_os = "linux")]
-fn peer_pid(stream: &UnixStream, _: Option<Identity>) -> Option<Pid> {
-    rustix::net::sockopt::socket_peercred(stream)
-        .ok()
-        .map(|peer| peer.pid)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn peer_pid(_: &UnixStream, identity: Option<Identity>) -> Option<Pid> {
-    Pid::from_raw(identity?.pid.try_into().ok()?)
-}
-
-/// A zombie whose threads have all ended counts as exited, since its parent may never reap it.
-fn has_exited(pid: Pid) -> bool {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero()))
-        .unwrap_or_default();
-    rustix::process::test_kill_process(pid).is_err()
-        || status.contains("State:\tZ") && status.contains("Threads:\t1\n")
 }

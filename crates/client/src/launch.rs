@@ -11,9 +11,9 @@ use protocol::methods::daemon::Identity;
 
 use crate::Connection;
 use crate::error::unavailable;
+use crate::watchdog::DAEMON_PROGRAM;
 
-const PROGRAM: &str = "mcp-cli-daemon";
-const START_TIMEOUT: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(15);
 /// A daemon exits with this code when another holds the root's lock (`EX_TEMPFAIL`).
 pub const ALREADY_RUNNING: u8 = 75;
 /// The daemon outlives its first caller and serves others, so it keeps none of that caller's keys.
@@ -37,7 +37,7 @@ const KEPT_PREFIXES: [&str; 6] = [
 ];
 
 fn program() -> Option<PathBuf> {
-    Some(std::env::current_exe().ok()?.with_file_name(PROGRAM))
+    Some(std::env::current_exe().ok()?.with_file_name(DAEMON_PROGRAM))
 }
 
 /// Whether the daemon that we would start is newer than the one that runs.
@@ -103,7 +103,7 @@ pub(crate) fn command(home: &Home, root: &Path, socket: &Path) -> Command {
         KEPT_VARIABLES.contains(&name)
             || KEPT_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
     };
-    let mut command = Command::new(program().unwrap_or_else(|| PROGRAM.into()));
+    let mut command = Command::new(program().unwrap_or_else(|| DAEMON_PROGRAM.into()));
     command
         .args([
             "--detach".as_ref(),

@@ -5,12 +5,15 @@ mod connection;
 mod endpoint;
 mod error;
 mod launch;
+mod process;
+mod watchdog;
 
 pub use client::Client;
 pub use connection::Connection;
 pub use endpoint::Endpoint;
 pub use error::{ATTEMPTS, keeps_stopping, outcome_unknown};
 pub use launch::ALREADY_RUNNING;
+pub use watchdog::{CHECK_INTERVAL, Hang, Watchdog};
 
 use std::collections::BTreeMap;
 

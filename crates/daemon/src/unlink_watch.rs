@@ -1,41 +1,36 @@
 //! Wakes the daemon when a file may have lost its name.
 
-use std::os::fd::OwnedFd;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::net::unix::pipe::Receiver;
+use tokio::sync::Notify;
+use vfs::watch::{self, Watcher};
 
 /// The file is polled only where there are no events.
 const POLL_INTERVAL: Duration = Duration::from_secs(5);
 
-pub(crate) struct UnlinkWatch(Option<Receiver>);
+pub(crate) struct UnlinkWatch {
+    watcher: Option<Box<dyn Watcher>>,
+    changed: Arc<Notify>,
+}
 
 impl UnlinkWatch {
     pub(crate) fn watch(path: &Path) -> Self {
-        Self(event_queue(path).and_then(|queue| Receiver::from_owned_fd_unchecked(queue).ok()))
+        let changed = Arc::new(Notify::new());
+        let wake = changed.clone();
+        let mut watcher = watch::start_waking(move || wake.notify_one()).ok();
+        watcher.take_if(|it| !it.add_file(path));
+        Self { watcher, changed }
     }
 
-    pub(crate) async fn noticed(&self) {
-        if let Some(queue) = &self.0
-            && queue.readable().await.is_ok()
-        {
-            while queue.try_read(&mut [0; 1024]).is_ok() {}
-        } else {
-            tokio::time::sleep(POLL_INTERVAL).await;
+    pub(crate) async fn noticed(&mut self) {
+        match &mut self.watcher {
+            Some(watcher) => {
+                self.changed.notified().await;
+                watcher.drain(&mut drop);
+            }
+            None => tokio::time::sleep(POLL_INTERVAL).await,
         }
     }
-}
-
-#[cfg(target_os = "linux")]
-fn event_queue(path: &Path) -> Option<OwnedFd> {
-    use rustix::fs::inotify::{self, CreateFlags, WatchFlags};
-    let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-    inotify::add_watch(&queue, path, WatchFlags::ATTRIB | WatchFlags::MOVE_SELF).ok()?;
-    Some(queue)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn event_queue(_: &Path) -> Option<OwnedFd> {
-    None
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use client::Endpoint;
 use protocol::methods::daemon::SessionParams;
@@ -16,8 +16,15 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) struct Daemon {
     endpoint: Endpoint,
     session: SessionParams,
-    link: Mutex<Option<Arc<Link>>>,
+    state: Mutex<State>,
     tools_changed: Arc<Notify>,
+}
+
+#[derive(Default)]
+struct State {
+    link: Option<Arc<Link>>,
+    /// When and why connecting last failed. The calls that waited for that attempt share its error.
+    failure: Option<(Instant, Error)>,
 }
 
 impl Daemon {
@@ -30,7 +37,7 @@ impl Daemon {
         Arc::new(Self {
             endpoint,
             session,
-            link: Mutex::default(),
+            state: Mutex::default(),
             tools_changed,
         })
     }
@@ -58,18 +65,24 @@ impl Daemon {
                 }
                 Err(Failure::Error(error)) => return Err(error),
                 Err(Failure::Lost) if !repeatable => return Err(client::outcome_unknown()),
-                Err(Failure::Lost | Failure::NotSent) => {}
+                Err(Failure::Hung(hang)) if !repeatable => return Err(hang.outcome_unknown()),
+                Err(Failure::Hung(hang)) if !hang.allows_retry() => return Err(hang.unavailable()),
+                Err(Failure::Lost | Failure::Hung(_) | Failure::NotSent) => {}
             }
         }
         Err(client::keeps_stopping(&self.endpoint.log_file()))
     }
 
     pub(crate) async fn connect(&self) -> Result<Arc<Link>, Error> {
-        let mut current = self.link.lock().await;
-        if let Some(link) = current.as_ref().filter(|link| link.is_open()) {
+        let asked = Instant::now();
+        let mut state = self.state.lock().await;
+        if let Some(link) = state.link.as_ref().filter(|link| link.is_open()) {
             return Ok(link.clone());
         }
-        let resumed = current.is_some();
+        if let Some((_, error)) = state.failure.as_ref().filter(|(at, _)| *at > asked) {
+            return Err(error.clone());
+        }
+        let resumed = state.link.is_some();
         let (endpoint, session) = (
             self.endpoint.clone(),
             SessionParams {
@@ -78,12 +91,14 @@ impl Daemon {
             },
         );
         let opened = tokio::task::spawn_blocking(move || endpoint.open(&session)).await;
-        let connection = opened.map_err(|error| Error::new(Kind::Internal, error))??;
+        let connection = opened
+            .map_err(|error| Error::new(Kind::Internal, error))?
+            .inspect_err(|error| state.failure = Some((Instant::now(), error.clone())))?;
         let link = Link::new(connection, self.tools_changed.clone())
             .map_err(|error| Error::new(Kind::Unavailable, error))?;
         if resumed {
             self.tools_changed.notify_one();
         }
-        Ok(current.insert(Arc::new(link)).clone())
+        Ok(state.link.insert(Arc::new(link)).clone())
     }
 }

@@ -3,6 +3,7 @@
 //! Invariants:
 //! - The handshake and the built-in tools' list never wait for a daemon.
 //! - The bridge outlives its daemon, and the next call starts another.
+//! - Every request gets an answer, even if it is malformed or the daemon hangs.
 //! - A call that may write is sent at most once.
 //!
 //! It links no engine, and keeps no state but which daemon a call belongs to.
@@ -10,6 +11,7 @@
 mod catalog;
 mod claude_flags;
 mod daemon;
+mod envelope;
 mod hook;
 mod link;
 mod locator;
@@ -19,6 +21,7 @@ mod router;
 mod server;
 mod stdio;
 mod termination;
+mod transport;
 
 use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
@@ -31,14 +34,10 @@ use protocol::methods::mcp::{Client, ToolReply, ToolSet};
 use protocol::{Error, Kind};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use rmcp::transport::async_rw::AsyncRwTransport;
 use serde_json::{Map, Value};
 
 pub use crate::hook::run_hook;
 use crate::locator::Locator;
-
-/// This is well over a frame, so that a call that is too large gets our error, which says what to do.
-const MAX_LINE_BYTES: usize = 4 * protocol::frame::MAX_BYTES;
 
 pub struct Options {
     pub root: Option<PathBuf>,
@@ -75,8 +74,7 @@ pub fn run(options: Options) -> io::Result<()> {
     let result = runtime.block_on(async {
         termination::exit_when_asked()?;
         let server = server::Server::start(endpoint, session, locator);
-        let transport = AsyncRwTransport::new_server(stdio::input()?, stdio::output()?)
-            .with_max_line_length(MAX_LINE_BYTES);
+        let transport = transport::Lines::new(stdio::input()?, stdio::output()?);
         match server.serve(transport).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
@@ -105,9 +103,11 @@ pub fn call_once(
         Client::Other
     };
     let caller = Locator::new(endpoint.root.clone(), is_root_named).locate(client, &[], None)?;
-    runtime.block_on(
-        router::Router::new(endpoint, session, Default::default()).call(&caller, tool, arguments),
-    )
+    let router = router::Router::new(endpoint, session, Default::default());
+    let reply = runtime.block_on(router.call(&caller, tool, arguments));
+    // A thread may still be checking on the daemon.
+    runtime.shutdown_background();
+    reply
 }
 
 fn runtime() -> io::Result<tokio::runtime::Runtime> {

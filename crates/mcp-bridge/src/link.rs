@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
-use client::Connection;
+use client::{Connection, Hang, Watchdog};
 use parking_lot::Mutex;
 use protocol::message::{self, Incoming};
 use protocol::{Error, Kind, Method, frame};
@@ -13,18 +14,27 @@ use serde_json::json;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::sync::{Notify, mpsc, oneshot};
+use tokio::task::JoinHandle;
+use tokio::time::{sleep, timeout};
+
+/// Once the connection has closed, a check that is under way has this long to give the reason.
+const VERDICT_TIMEOUT: Duration = Duration::from_millis(500);
 
 pub(crate) enum Failure {
     /// The daemon never got the request, so it is safe to send again.
     NotSent,
     /// The connection broke after the request was sent.
     Lost,
+    /// The daemon stopped answering after the request was sent.
+    Hung(Hang),
     Error(Error),
 }
 
 /// This takes a response's frame, which only its caller knows how to parse.
 type Answer = oneshot::Sender<Result<Vec<u8>, Failure>>;
 type Awaited = Mutex<HashMap<u64, Answer>>;
+/// The watchdog's check that is under way.
+type Check = tokio::sync::Mutex<Option<JoinHandle<Result<(), Hang>>>>;
 
 struct Outgoing {
     frame: Vec<u8>,
@@ -41,22 +51,36 @@ pub(crate) struct Link {
 impl Link {
     /// `tools_changed` is notified whenever the daemon says so.
     pub(crate) fn new(connection: Connection, tools_changed: Arc<Notify>) -> io::Result<Self> {
-        let (socket, unread) = connection.into_parts();
+        let (socket, unread, watchdog) = connection.into_parts();
         socket.set_nonblocking(true)?;
         let (reader, writer) = UnixStream::from_std(socket)?.into_split();
         let reader = BufReader::with_capacity(64 << 10, io::Cursor::new(unread).chain(reader));
         let (queue, mut queued) = mpsc::unbounded_channel();
         tokio::spawn(async move {
-            let awaited = Awaited::default();
-            tokio::select! {
-                _ = receive(reader, &awaited, &tools_changed) => {}
-                () = send(writer, &mut queued, &awaited) => {}
-            }
+            let (awaited, was_sent, check) = (Awaited::default(), Notify::new(), Check::default());
+            let mut hang = tokio::select! {
+                _ = receive(reader, &awaited, &tools_changed) => None,
+                () = send(writer, &mut queued, &awaited, &was_sent) => None,
+                hang = watch(&watchdog, &check, &awaited, &was_sent) => Some(hang),
+            };
             queued.close();
+            // A check that kills the daemon closes the connection before it can say why.
+            if let Some(running) = check.into_inner()
+                && let Ok(Ok(result)) = timeout(VERDICT_TIMEOUT, running).await
+            {
+                hang = result.err();
+            }
+            for (_, answer) in awaited.into_inner() {
+                answer
+                    .send(Err(hang.clone().map_or(Failure::Lost, Failure::Hung)))
+                    .ok();
+            }
             while let Some(unsent) = queued.recv().await {
-                unsent
-                    .awaited
-                    .map(|(_, answer)| answer.send(Err(Failure::NotSent)));
+                let failure = match hang.as_ref().filter(|it| !it.is_ended) {
+                    Some(hang) => Failure::Error(hang.unavailable()),
+                    None => Failure::NotSent,
+                };
+                unsent.awaited.map(|(_, answer)| answer.send(Err(failure)));
             }
         });
         Ok(Self {
@@ -125,15 +149,37 @@ async fn send(
     mut writer: impl AsyncWrite + Unpin,
     queued: &mut mpsc::UnboundedReceiver<Outgoing>,
     awaited: &Awaited,
+    was_sent: &Notify,
 ) {
     while let Some(outgoing) = queued.recv().await {
         let id = outgoing.awaited.as_ref().map(|(id, _)| *id);
         awaited.lock().extend(outgoing.awaited);
+        was_sent.notify_one();
         // A daemon acts only on a whole frame.
         if writer.write_all(&outgoing.frame).await.is_err() {
             queued.close();
             if let Some(answer) = id.and_then(|id| awaited.lock().remove(&id)) {
                 answer.send(Err(Failure::NotSent)).ok();
+            }
+        }
+    }
+}
+
+/// Checks on the daemon whenever a call has waited a while. Returns once the daemon hangs.
+async fn watch(watchdog: &Watchdog, check: &Check, awaited: &Awaited, was_sent: &Notify) -> Hang {
+    loop {
+        let Some(oldest) = awaited.lock().keys().min().copied() else {
+            was_sent.notified().await;
+            continue;
+        };
+        sleep(client::CHECK_INTERVAL).await;
+        if awaited.lock().contains_key(&oldest) {
+            let (watchdog, mut check) = (watchdog.clone(), check.lock().await);
+            let running = tokio::task::spawn_blocking(move || watchdog.check());
+            let result = check.insert(running).await;
+            *check = None;
+            if let Ok(Err(hang)) = result {
+                return hang;
             }
         }
     }

@@ -13,6 +13,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::UnixStream;
 use tokio::net::unix::pipe;
 
+pub(crate) type Input = Box<dyn AsyncRead + Send + Unpin>;
+pub(crate) type Output = Box<dyn AsyncWrite + Send + Unpin>;
+
 enum Stream {
     Pipe(File),
     Socket(UnixStream),
@@ -34,7 +37,7 @@ fn classify(descriptor: impl AsFd) -> io::Result<Stream> {
     })
 }
 
-pub(crate) fn input() -> io::Result<Box<dyn AsyncRead + Send + Unpin>> {
+pub(crate) fn input() -> io::Result<Input> {
     Ok(match classify(io::stdin())? {
         Stream::Pipe(file) => Box::new(pipe::Receiver::from_file(file)?),
         Stream::Socket(socket) => Box::new(socket),
@@ -42,7 +45,7 @@ pub(crate) fn input() -> io::Result<Box<dyn AsyncRead + Send + Unpin>> {
     })
 }
 
-pub(crate) fn output() -> io::Result<Box<dyn AsyncWrite + Send + Unpin>> {
+pub(crate) fn output() -> io::Result<Output> {
     Ok(match classify(io::stdout())? {
         Stream::Pipe(file) => Box::new(pipe::Sender::from_file(file)?),
         Stream::Socket(socket) => Box::new(socket),

@@ -6,12 +6,11 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
-use parking_lot::Mutex;
+use vfs::watch::{self, Event, Watcher};
 
 use crate::catalog::subfolders;
 use crate::layout::Layout;
@@ -42,17 +41,18 @@ impl Watch {
     ) -> io::Result<Self> {
         let (wake, woken) = mpsc::channel();
         let mut watches = Watches::new(layout, wake.clone()).map_err(io::Error::other)?;
-        let _ = wake.send(Wake::Changed);
         thread::Builder::new()
             .name("registry-watch".into())
             .spawn(move || {
-                while let Ok(Wake::Changed) = woken.recv() {
+                loop {
                     thread::sleep(DEBOUNCE);
-                    if woken.try_iter().any(|wake| matches!(wake, Wake::Stop)) {
-                        break;
-                    }
                     watches.renew();
                     on_change();
+                    while !watches.has_changed() {
+                        let Ok(Wake::Changed) = woken.recv() else {
+                            return;
+                        };
+                    }
                 }
             })?;
         Ok(Self(wake))
@@ -60,7 +60,7 @@ impl Watch {
 }
 
 /// The paths whose changes matter. Most of them need not exist.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Default, PartialEq)]
 struct WatchSet {
     /// These are the manifests, the trust file and the two folders of tools.
     paths: BTreeSet<PathBuf>,
@@ -103,60 +103,60 @@ impl WatchSet {
 
 struct Watches {
     layout: Layout,
-    watcher: RecommendedWatcher,
-    watch_set: Arc<Mutex<WatchSet>>,
+    watcher: Box<dyn Watcher>,
+    watch_set: WatchSet,
     watched: BTreeSet<PathBuf>,
 }
 
 impl Watches {
-    fn new(layout: Layout, wake: mpsc::Sender<Wake>) -> notify::Result<Self> {
-        let watch_set = Arc::new(Mutex::new(WatchSet::default()));
-        let filter = Arc::clone(&watch_set);
-        let on_event = move |event: notify::Result<Event>| {
-            match event {
-                Err(error) => tracing::info!("rereading the tools: the watcher failed: {error}"),
-                Ok(event) if event.need_rescan() => {
-                    tracing::info!("rereading the tools: the watcher lost events")
-                }
-                Ok(event) if event.paths.iter().any(|path| filter.lock().covers(path)) => {}
-                Ok(_) => return,
-            }
-            let _ = wake.send(Wake::Changed);
-        };
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(on_event, config)?;
+    fn new(layout: Layout, wake: mpsc::Sender<Wake>) -> Result<Self, watch::Error> {
         Ok(Self {
             layout,
-            watcher,
-            watch_set,
+            watcher: watch::start_waking(move || drop(wake.send(Wake::Changed)))?,
+            watch_set: WatchSet::default(),
             watched: BTreeSet::new(),
         })
     }
 
+    /// Takes the events so far, and returns whether any matters.
+    fn has_changed(&mut self) -> bool {
+        let mut has_changed = false;
+        self.watcher.drain(&mut |event| match event {
+            Event::Written(path) | Event::Touched(path) | Event::Entry(path) => {
+                has_changed |= self.watch_set.covers(&path)
+            }
+            Event::Overflow => {
+                tracing::debug!("rereading the tools: the watcher lost events");
+                has_changed = true;
+            }
+        });
+        has_changed
+    }
+
     /// Sets the watches, and repeats until no folder appeared meanwhile.
     fn renew(&mut self) {
-        let mut previous = None;
+        self.watcher.drain(&mut drop);
+        let mut is_first = true;
         loop {
             let watch_set = WatchSet::of(&self.layout);
             let folders = watch_set.folders();
-            if previous.as_ref() == Some(&watch_set) && folders == self.watched {
+            if !is_first && watch_set == self.watch_set && folders == self.watched {
                 return;
             }
-            *self.watch_set.lock() = watch_set.clone();
-            // A folder may have been replaced under its name, so every watch is set anew.
-            for folder in &self.watched {
-                let _ = self.watcher.unwatch(folder);
+            for folder in self.watched.difference(&folders) {
+                self.watcher.remove(folder);
             }
+            // A folder may have been replaced under its name, so every watch is set anew.
             for folder in &folders {
-                if let Err(error) = self.watcher.watch(folder, RecursiveMode::NonRecursive) {
+                // The final slash makes the watch follow a symbolic link.
+                if let Err(error) = self.watcher.add(&folder.join("")) {
                     tracing::warn!(
                         "tool changes in {} will not be announced: {error}",
                         folder.display()
                     );
                 }
             }
-            self.watched = folders;
-            previous = Some(watch_set);
+            (self.watch_set, self.watched, is_first) = (watch_set, folders, false);
         }
     }
 }

@@ -117,11 +117,12 @@ impl Bridge {
     }
 
     pub fn write(&mut self, message: &Value) {
-        self.input
-            .as_mut()
-            .unwrap()
-            .write_all(format!("{message}\n").as_bytes())
-            .unwrap();
+        self.write_line(message.to_string().as_bytes());
+    }
+
+    pub fn write_line(&mut self, line: &[u8]) {
+        let input = self.input.as_mut().unwrap();
+        input.write_all(&[line, b"\n"].concat()).unwrap();
     }
 
     pub fn close_input(&mut self) {

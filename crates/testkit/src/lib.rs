@@ -72,6 +72,16 @@ pub fn kill(pid: u32) {
     wait_until("the process is gone", || !is_alive(pid));
 }
 
+/// Sends SIGSTOP to a process that the caller started, and returns once it has stopped.
+pub fn suspend(pid: u32) {
+    let id = rustix::process::Pid::from_raw(pid as i32).unwrap();
+    rustix::process::kill_process(id, rustix::process::Signal::STOP).unwrap();
+    wait_until("the process has stopped", || {
+        let status = std::fs::read_to_string(format!("/proc/{pid}/status"));
+        status.ok().is_none_or(|it| it.contains("State:\tT"))
+    });
+}
+
 /// Reads a figure in kibibytes from `/proc/PID/status`, such as `RssAnon`, as bytes.
 pub fn memory(pid: u32, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();

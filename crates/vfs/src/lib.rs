@@ -214,6 +214,11 @@ impl Vfs {
         self.hidden_files.lock().matching(self.policy.deny_list())
     }
 
+    /// Returns once no other thread is in the barrier.
+    pub fn wait_until_free(&self) {
+        drop(self.tracker.as_ref().map(|it| it.lock()));
+    }
+
     fn tracker(&self) -> Result<&Arc<Mutex<Tracker>>> {
         self.tracker
             .as_ref()

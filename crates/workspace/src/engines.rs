@@ -125,6 +125,14 @@ impl Workspace {
         error
     }
 
+    /// Returns once the settings, the secrets and the file set have each been free. Nearly every
+    /// request needs them, so this hangs when the daemon does.
+    pub fn wait_for_shared_locks(&self) {
+        self.settings.load_or_last().ok();
+        self.secrets.wait_until_free();
+        self.vfs.wait_until_free();
+    }
+
     pub fn is_indexing(&self) -> bool {
         self.search.is_indexing()
     }

@@ -134,6 +134,10 @@ impl KnownSecrets {
         }
     }
 
+    pub fn wait_until_free(&self) {
+        drop(self.sources.lock());
+    }
+
     pub fn for_jobs(self: &Arc<Self>) -> exec::CurrentSecrets {
         let secrets = self.clone();
         Arc::new(move || secrets.refresh(None))

@@ -57,7 +57,7 @@ impl SecretFiles {
             root: root.to_owned(),
             state_dir: state_dir.to_owned(),
             watcher: is_quick
-                .then(|| backend.start().inspect_err(failed).ok())
+                .then(|| backend.start_broad().inspect_err(failed).ok())
                 .flatten(),
             folders: BTreeSet::new(),
             files: BTreeMap::new(),

@@ -17,7 +17,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use parking_lot::Mutex;
 use protocol::message::{self, Request};
 use protocol::methods::Empty;
-use protocol::methods::daemon::{CancelParams, CancelRequest, SessionOpen, SessionParams};
+use protocol::methods::daemon::{
+    CancelParams, CancelRequest, Heartbeat, SessionOpen, SessionParams,
+};
 use protocol::{Error, Method, frame};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use serde_json::value::RawValue;
@@ -214,6 +216,10 @@ impl Connection {
             cancel,
         } = task;
         self.answer(request.id.as_deref(), |reply| {
+            if request.method == Heartbeat::NAME {
+                self.daemon.workspace.wait_for_shared_locks();
+                return frame::append_json(reply, &Empty {});
+            }
             let _running = self.daemon.activity.begin();
             let call = Call {
                 method: &request.method,

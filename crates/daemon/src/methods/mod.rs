@@ -41,8 +41,8 @@ mod tests {
             .collect();
         assert_eq!(
             unhandled,
-            ["session.open", "cancel"],
-            "the connection itself handles these two"
+            ["session.open", "cancel", "heartbeat"],
+            "the connection itself handles these"
         );
     }
 }

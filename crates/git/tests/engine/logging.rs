@@ -39,6 +39,7 @@ fn take_log(repo: &Sandbox) -> String {
 
 #[test]
 fn each_full_scan_and_fallback_is_logged_with_its_reason() {
+    let _turn = crate::sandbox::EVENT_QUEUE.lock();
     let repo = Sandbox::new("echo 1 > a; save first");
     tracing_subscriber::fmt()
         .with_max_level(tracing::Level::DEBUG)

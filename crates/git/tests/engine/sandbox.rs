@@ -38,6 +38,9 @@ fn isolate() {
     });
 }
 
+/// All tests share one queue of file events. Those that overflow it, or mind that, hold this lock.
+pub static EVENT_QUEUE: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 pub struct Sandbox {
     /// This folder holds the root, and whatever a test puts beside it.
     folder: Arc<tempfile::TempDir>,

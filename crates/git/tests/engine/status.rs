@@ -234,6 +234,7 @@ fn without_events_the_status_is_still_right() {
 
 #[test]
 fn more_events_than_the_queue_holds_lose_nothing() {
+    let _turn = crate::sandbox::EVENT_QUEUE.lock();
     let repo = Sandbox::new("echo 1 > a; echo 1 > b; echo b > .ignore; save first");
     let queue = std::fs::read_to_string("/proc/sys/fs/inotify/max_queued_events")
         .map_or(0, |text| text.trim().parse().unwrap());

@@ -1,8 +1,10 @@
 //! The real bridge, spoken to as an MCP client would.
 
 mod folders;
+mod hangs;
 mod instructions;
 mod lifetime;
+mod malformed;
 mod roots;
 mod rules;
 mod serving;

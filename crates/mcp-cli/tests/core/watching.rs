@@ -168,6 +168,61 @@ fn more_events_than_the_queue_holds() {
 
 #[test]
 #[cfg(target_os = "linux")]
+fn a_flood_in_an_ignored_folder_does_not_make_the_file_set_walk() {
+    use std::os::unix::fs::FileExt;
+    let project = Project::with_files(&[(".gitignore", "out\n"), ("out/a", ""), ("out/b", "")]);
+    project.commit("start");
+    let mut feed = Feed::open(&project);
+    let mut agent = project.agent("a");
+    agent.tool("run", json!({"cmd": "true"})).ok();
+    let files = ["out/a", "out/b"].map(|name| fs::File::create(project.path(name)).unwrap());
+    for file in files.iter().cycle().take(100_000) {
+        file.write_all_at(b"x", 0).unwrap();
+    }
+    project.write("late", "");
+    assert_eq!(feed.next(), ["created late"]);
+    assert_eq!(feed.watcher()["full_walks"], 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_daemon_has_at_most_two_inotify_instances() {
+    for mode in ["native", "portable", "off"] {
+        let project = Project::with_files(&[("a", "needle\n"), (".env", "TOKEN=1\n")]);
+        project.configure(&format!("watch = {mode:?}"));
+        for name in ["one", "two", "three"] {
+            project.write(format!("{name}/file"), "old\n");
+            for step in ["init -q", "add -A", "commit -qm first"] {
+                project.git(&Vec::from_iter(
+                    ["-C", name].into_iter().chain(step.split(' ')),
+                ));
+            }
+        }
+        project.commit("with three submodules");
+        let mut agent = project.agent("a");
+        for round in 0..2 {
+            project.write("two/file", round.to_string());
+            for (tool, arguments, expected) in [
+                ("grep", json!({"pattern": "needle"}), "needle"),
+                ("git", json!({"op": "status"}), "two"),
+                ("git", json!({"op": "status", "path": "two/file"}), "file"),
+                ("run", json!({"cmd": "echo ran >> a"}), "exit 0"),
+            ] {
+                let reply = agent.tool(tool, arguments).ok();
+                assert!(reply.contains(expected), "{mode}: {reply}");
+            }
+        }
+        let descriptors = fs::read_dir(format!("/proc/{}/fd", project.daemon_pid())).unwrap();
+        let instances = descriptors
+            .filter_map(|entry| fs::read_link(entry.ok()?.path()).ok())
+            .filter(|target| target.as_os_str() == "anon_inode:inotify")
+            .count();
+        assert!((1..=2).contains(&instances), "{mode}: {instances}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
 fn no_watches_left() {
     let project = Project::new();
     (0..20).for_each(|index| project.write(format!("d{index}/file"), "old\n"));

@@ -2,19 +2,15 @@
 //! the queue to its end is a barrier.
 
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
-use std::mem::MaybeUninit;
-use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::fs::inotify::WatchFlags;
 use rustix::io::Errno;
 
-use super::{Error, Event, Watcher};
-
-/// This is more than a default queue holds. The limit keeps a busy writer from stalling a drain.
-const MAX_EVENTS_PER_DRAIN: usize = 1 << 17;
+use super::instance::Instance;
+use super::mailbox::{Change, Mailbox, Wake};
+use super::watcher::{Error, Event, Watcher};
 
 /// Other machines can write to these `statfs` types without an event: NFS, SMB, CIFS, SMB2, 9P,
 /// FUSE, Ceph, AFS, Lustre, VirtualBox and WSL's drives.
@@ -33,8 +29,10 @@ const REMOTE_FILESYSTEMS: [u32; 11] = [
 ];
 
 pub(super) struct Inotify {
-    queue: OwnedFd,
-    buffer: Vec<MaybeUninit<u8>>,
+    instance: Arc<Instance>,
+    mailbox: Arc<Mailbox<i32>>,
+    /// Whether to refuse a folder in which some changes would raise no event.
+    needs_every_event: bool,
     watches: HashMap<PathBuf, i32>,
     /// A watch belongs to an inode, which a rename or a bind mount gives several names.
     names: HashMap<i32, Vec<PathBuf>>,
@@ -43,18 +41,15 @@ pub(super) struct Inotify {
 }
 
 impl Inotify {
-    pub(super) fn new() -> Result<Self, Error> {
-        let queue = match inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK) {
-            Err(Errno::MFILE) => return Err(Error::NoInstances),
-            other => other.map_err(std::io::Error::from)?,
-        };
-        Ok(Self {
-            queue,
-            buffer: vec![MaybeUninit::uninit(); 64 << 10],
+    pub(super) fn new(instance: Arc<Instance>, wake: Option<Wake>) -> Self {
+        Self {
+            instance,
+            needs_every_event: wake.is_none(),
+            mailbox: Mailbox::new(wake),
             watches: HashMap::new(),
             names: HashMap::new(),
             files: HashSet::new(),
-        })
+        }
     }
 
     fn record(&mut self, path: &Path, watch: i32) {
@@ -68,8 +63,9 @@ impl Inotify {
 
 impl Watcher for Inotify {
     fn add(&mut self, folder: &Path) -> Result<(), Error> {
-        if rustix::fs::statfs(folder)
-            .is_ok_and(|filesystem| REMOTE_FILESYSTEMS.contains(&(filesystem.f_type as u32)))
+        if self.needs_every_event
+            && rustix::fs::statfs(folder)
+                .is_ok_and(|filesystem| REMOTE_FILESYSTEMS.contains(&(filesystem.f_type as u32)))
         {
             return Err(Error::NoEvents(folder.to_owned()));
         }
@@ -83,7 +79,7 @@ impl Watcher for Inotify {
             | WatchFlags::MOVE_SELF
             | WatchFlags::ONLYDIR
             | WatchFlags::DONT_FOLLOW;
-        match inotify::add_watch(&self.queue, folder, flags) {
+        match self.instance.subscribe(folder, flags, &self.mailbox) {
             Ok(watch) => self.record(folder, watch),
             Err(Errno::NOENT | Errno::NOTDIR | Errno::ACCESS | Errno::NAMETOOLONG) => {
                 self.remove(folder)
@@ -98,9 +94,9 @@ impl Watcher for Inotify {
         let flags = WatchFlags::MODIFY
             | WatchFlags::ATTRIB
             | WatchFlags::CLOSE_WRITE
+            | WatchFlags::MOVE_SELF
             | WatchFlags::DONT_FOLLOW;
-        // The path may lead to a watched folder by now, whose events must not be narrowed.
-        let Ok(watch) = inotify::add_watch(&self.queue, file, flags | WatchFlags::MASK_ADD) else {
+        let Ok(watch) = self.instance.subscribe(file, flags, &self.mailbox) else {
             return false;
         };
         self.record(file, watch);
@@ -123,46 +119,35 @@ impl Watcher for Inotify {
         names.retain(|name| name != folder);
         if names.is_empty() {
             self.names.remove(&watch);
-            // This fails if the folder's deletion has removed the watch already.
-            inotify::remove_watch(&self.queue, watch).ok();
+            self.instance.unsubscribe(watch, &self.mailbox);
         }
     }
 
     fn drain(&mut self, on_event: &mut dyn FnMut(Event)) {
-        let mut reader = inotify::Reader::new(&self.queue, &mut self.buffer);
-        for _ in 0..MAX_EVENTS_PER_DRAIN {
-            let event = match reader.next() {
-                Ok(event) => event,
-                Err(Errno::AGAIN) => return,
-                Err(Errno::INTR) => continue,
-                Err(_) => break,
-            };
-            let flags = event.events();
-            if flags.contains(ReadFlags::QUEUE_OVERFLOW) {
-                on_event(Event::Overflow);
-            }
-            for folder in self.names.get(&event.wd()).into_iter().flatten() {
-                let path = match event.file_name() {
-                    Some(name) => folder.join(OsStr::from_bytes(name.to_bytes())),
-                    None if self.files.contains(folder) => folder.clone(),
-                    None => {
-                        on_event(Event::Entry(folder.clone()));
-                        continue;
-                    }
-                };
-                on_event(if flags == ReadFlags::MODIFY {
-                    Event::Written(path)
-                } else if flags == ReadFlags::ATTRIB || flags == ReadFlags::CLOSE_WRITE {
-                    Event::Touched(path)
-                } else {
-                    Event::Entry(path)
+        self.instance.read();
+        let Some(changes) = self.mailbox.take() else {
+            return on_event(Event::Overflow);
+        };
+        for Change { watch, name, kind } in changes {
+            for watched in self.names.get(&watch).into_iter().flatten() {
+                on_event(match &name {
+                    Some(name) => kind.at(watched.join(&**name)),
+                    None if self.files.contains(watched) => kind.at(watched.clone()),
+                    None => Event::Entry(watched.clone()),
                 });
             }
         }
-        on_event(Event::Overflow);
     }
 
     fn folders(&self) -> usize {
         self.watches.len() - self.files.len()
+    }
+}
+
+impl Drop for Inotify {
+    fn drop(&mut self) {
+        for &watch in self.names.keys() {
+            self.instance.unsubscribe(watch, &self.mailbox);
+        }
     }
 }

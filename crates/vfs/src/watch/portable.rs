@@ -2,43 +2,57 @@
 //! cookie: create a file, and wait until its event has come through.
 
 use std::collections::HashSet;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, mpsc};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 use std::{fs, io};
 
 use notify::event::{EventKind, ModifyKind};
 use notify::{EventKindMask, RecursiveMode, Watcher as _};
+use parking_lot::{Condvar, Mutex};
 
-use super::{Error, Event, Watcher};
+use super::mailbox::{Change, Kind, Mailbox, Routes, Wake};
+use super::watcher::{Error, Event, Watcher};
 
 const COOKIE_PREFIX: &str = ".mcp-cli-cookie-";
 const COOKIE_TIMEOUT: Duration = Duration::from_secs(2);
-const QUEUE_LENGTH: usize = 16 << 10;
 
-pub(super) struct Portable {
-    watcher: notify::RecommendedWatcher,
-    events: mpsc::Receiver<notify::Event>,
-    lost: Arc<AtomicBool>,
-    folders: HashSet<PathBuf>,
+/// The one `notify` watcher of this process, which lasts as long as anything uses it.
+struct Source {
+    /// Its calls wait for the thread that delivers, so they are never made under that one's locks.
+    watcher: Mutex<notify::RecommendedWatcher>,
+    delivery: Arc<Delivery>,
     /// Cookies are created outside the project, so that they do not disturb it.
     cookie_folder: tempfile::TempDir,
-    cookies: u64,
+    last_cookie: Mutex<u64>,
 }
 
-impl Portable {
-    pub(super) fn new() -> Result<Self, Error> {
-        let (sender, events) = mpsc::sync_channel(QUEUE_LENGTH);
-        let lost = Arc::new(AtomicBool::new(false));
+/// The part that `notify`'s thread uses.
+struct Delivery {
+    routes: Mutex<Routes<PathBuf>>,
+    /// The number of the last cookie whose event has come.
+    seen_cookie: Mutex<u64>,
+    cookie_came: Condvar,
+}
+
+impl Source {
+    fn shared() -> Result<Arc<Self>, Error> {
+        static SOURCE: Mutex<Weak<Source>> = Mutex::new(Weak::new());
+        let mut slot = SOURCE.lock();
+        let source = slot.upgrade().map_or_else(Self::start, Ok)?;
+        *slot = Arc::downgrade(&source);
+        Ok(source)
+    }
+
+    fn start() -> Result<Arc<Self>, Error> {
+        let delivery = Arc::new(Delivery {
+            routes: Mutex::new(Routes::new()),
+            seen_cookie: Mutex::new(0),
+            cookie_came: Condvar::new(),
+        });
         let handler = {
-            let lost = lost.clone();
-            move |event: notify::Result<notify::Event>| {
-                if !event.is_ok_and(|event| sender.try_send(event).is_ok()) {
-                    lost.store(true, Ordering::SeqCst);
-                }
-            }
+            let delivery = delivery.clone();
+            move |event| delivery.deliver(event)
         };
         let config = notify::Config::default()
             .with_follow_symlinks(false)
@@ -48,49 +62,92 @@ impl Portable {
         watcher
             .watch(cookie_folder.path(), RecursiveMode::NonRecursive)
             .map_err(convert)?;
-        Ok(Self {
-            watcher,
-            events,
-            lost,
-            folders: HashSet::new(),
+        Ok(Arc::new(Self {
+            watcher: Mutex::new(watcher),
+            delivery,
             cookie_folder,
-            cookies: 0,
-        })
+            last_cookie: Mutex::new(0),
+        }))
     }
 
-    /// Reports events up to a new cookie's. Returns `None` if that one did not come.
-    fn drain_to_cookie(&mut self, on_event: &mut dyn FnMut(Event)) -> Option<()> {
-        self.cookies += 1;
-        let name = format!("{COOKIE_PREFIX}{}", self.cookies);
-        let cookie = self.cookie_folder.path().join(&name);
-        fs::write(&cookie, b"")
-            .and_then(|()| fs::remove_file(&cookie))
-            .ok()?;
-        let deadline = Instant::now() + COOKIE_TIMEOUT;
-        loop {
-            let remaining = deadline.checked_duration_since(Instant::now())?;
-            let event = self.events.recv_timeout(remaining).ok()?;
-            if event.need_rescan() {
-                on_event(Event::Overflow);
+    /// Waits until every earlier event has been delivered. Returns `None` if that is not known.
+    fn pass_cookie(&self) -> Option<()> {
+        let number = {
+            let mut last = self.last_cookie.lock();
+            *last += 1;
+            let cookie = (self.cookie_folder.path()).join(format!("{COOKIE_PREFIX}{last}"));
+            fs::write(&cookie, b"")
+                .and_then(|()| fs::remove_file(&cookie))
+                .ok()?;
+            *last
+        };
+        let mut seen = self.delivery.seen_cookie.lock();
+        (self.delivery.cookie_came).wait_while_for(&mut seen, |it| *it < number, COOKIE_TIMEOUT);
+        (*seen >= number).then_some(())
+    }
+}
+
+impl Delivery {
+    fn deliver(&self, event: notify::Result<notify::Event>) {
+        let routes = self.routes.lock();
+        let Some(event) = event.ok().filter(|it| !it.need_rescan()) else {
+            return routes.overflow();
+        };
+        let kind = match event.kind {
+            EventKind::Modify(ModifyKind::Data(_)) => Kind::Written,
+            _ => Kind::Entry,
+        };
+        for path in event.paths {
+            if let Some(number) = cookie_number(&path) {
+                let mut seen = self.seen_cookie.lock();
+                *seen = number.max(*seen);
+                self.cookie_came.notify_all();
+                continue;
             }
-            for path in event.paths {
-                match path.file_name().map(OsStrExt::as_bytes) {
-                    Some(seen) if seen == name.as_bytes() => return Some(()),
-                    Some(seen) if seen.starts_with(COOKIE_PREFIX.as_bytes()) => {}
-                    _ if matches!(event.kind, EventKind::Modify(ModifyKind::Data(_))) => {
-                        on_event(Event::Written(path))
-                    }
-                    _ => on_event(Event::Entry(path)),
-                }
+            if let Some((folder, name)) = path.parent().zip(path.file_name()) {
+                let (watch, name) = (folder.to_owned(), Some(name.into()));
+                routes.deliver(&Change { watch, name, kind });
             }
+            let (watch, name) = (path, None);
+            routes.deliver(&Change { watch, name, kind });
         }
+    }
+}
+
+fn cookie_number(path: &Path) -> Option<u64> {
+    let name = path.file_name()?.to_str()?;
+    path.parent()?
+        .file_name()?
+        .to_str()?
+        .strip_prefix(COOKIE_PREFIX)?;
+    name.strip_prefix(COOKIE_PREFIX)?.parse().ok()
+}
+
+pub(super) struct Portable {
+    source: Arc<Source>,
+    mailbox: Arc<Mailbox<PathBuf>>,
+    folders: HashSet<PathBuf>,
+}
+
+impl Portable {
+    pub(super) fn new(wake: Option<Wake>) -> Result<Self, Error> {
+        Ok(Self {
+            source: Source::shared()?,
+            mailbox: Mailbox::new(wake),
+            folders: HashSet::new(),
+        })
     }
 }
 
 impl Watcher for Portable {
     fn add(&mut self, folder: &Path) -> Result<(), Error> {
-        match self.watcher.watch(folder, RecursiveMode::NonRecursive) {
-            Ok(()) => drop(self.folders.insert(folder.to_owned())),
+        let mut watcher = self.source.watcher.lock();
+        match watcher.watch(folder, RecursiveMode::NonRecursive) {
+            Ok(()) => {
+                let mut routes = self.source.delivery.routes.lock();
+                routes.subscribe(folder.to_owned(), &self.mailbox);
+                self.folders.insert(folder.to_owned());
+            }
             Err(_) if folder.read_dir().is_err() => {}
             Err(error) => return Err(convert(error)),
         }
@@ -98,23 +155,39 @@ impl Watcher for Portable {
     }
 
     fn remove(&mut self, folder: &Path) {
-        if self.folders.remove(folder) {
-            self.watcher.unwatch(folder).ok();
+        let Some(folder) = self.folders.take(folder) else {
+            return;
+        };
+        let (mut watcher, routes) = (self.source.watcher.lock(), &self.source.delivery.routes);
+        let is_unused = routes.lock().unsubscribe(&folder, &self.mailbox);
+        if is_unused {
+            watcher.unwatch(&folder).ok();
         }
     }
 
     fn drain(&mut self, on_event: &mut dyn FnMut(Event)) {
-        let complete = self.drain_to_cookie(on_event).is_some();
-        if !complete {
+        let passed = self.source.pass_cookie();
+        if passed.is_none() {
             tracing::warn!("taking file events as lost: the cookie's event did not come");
         }
-        if self.lost.swap(false, Ordering::SeqCst) || !complete {
-            on_event(Event::Overflow);
+        let Some(changes) = passed.and(self.mailbox.take()) else {
+            return on_event(Event::Overflow);
+        };
+        for Change { watch, name, kind } in changes {
+            on_event(kind.at(name.map_or_else(|| watch.clone(), |it| watch.join(&*it))));
         }
     }
 
     fn folders(&self) -> usize {
         self.folders.len()
+    }
+}
+
+impl Drop for Portable {
+    fn drop(&mut self) {
+        for folder in self.folders.clone() {
+            self.remove(&folder);
+        }
     }
 }
 

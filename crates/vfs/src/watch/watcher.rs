@@ -43,6 +43,7 @@ pub trait Watcher: Send {
         false
     }
     fn remove_file(&mut self, _file: &Path) {}
+    /// Reports each change since the last drain at least once, in no particular order.
     fn drain(&mut self, on_event: &mut dyn FnMut(Event));
     fn folders(&self) -> usize;
 }

@@ -13,10 +13,6 @@ use crate::object::Object;
 use crate::paths;
 use crate::probe::{self, ConfigEntry};
 
-/// Each watched submodule takes one of the user's 128 inotify instances. The others are scanned
-/// on every call.
-const WATCHED_SUBMODULES: usize = 8;
-
 /// A submodule's repository, kept open between calls. It may need either backend, so the layer
 /// that chooses between them implements this trait.
 pub trait Submodule: Send {
@@ -55,7 +51,7 @@ impl Submodules {
             return Ok(inside);
         }
         let config = read_config(request);
-        for (number, path) in index.submodules.iter().enumerate() {
+        for path in &index.submodules {
             let entry = index.at(path).first().filter(|entry| !entry.assumed_clean);
             let Some(entry) = entry.filter(|_| paths::is_within(path, &caller.layout.prefix))
             else {
@@ -78,8 +74,8 @@ impl Submodules {
                 ..**caller
             };
             let watch = match caller.vfs {
-                Some(_) if number < WATCHED_SUBMODULES => watch,
-                _ => watch::Backend::None,
+                Some(_) => watch,
+                None => watch::Backend::None,
             };
             let query: StatusQuery = match ignore {
                 b"dirty" => head_only,
