@@ -1,25 +1,30 @@
-//! Runs eight agents on one daemon, under outside edits, branch switches and kills.
+//! Runs eight agents on one daemon, under outside edits, branch switches, `git gc`, a growing log,
+//! and signals that pause, stop or kill the daemon.
 //!
 //! At quiet points, answers are checked against `rg` and `git`, and every
-//! acknowledged edit must be on disk exactly once. Kills stop after five minutes,
-//! or halfway, so that the rest shows whether one daemon's memory and descriptors stay flat.
+//! acknowledged edit must be on disk exactly once. Kills and lasting stops end after five
+//! minutes, or halfway, so that the rest shows whether one daemon's memory and descriptors stay flat.
 
 use std::fs;
+use std::io::Write;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, RwLock};
 use std::time::{Duration, Instant};
 
 use clap::Parser;
 use fastrand::Rng;
-use mcp_cli_bench::{median, table};
-use testkit::{Output, Project, json, memory};
+use mcp_cli_bench::{median, show_time, table, time};
+use testkit::{Output, Project, json, memory, wait_until};
 
 const AGENTS: usize = 8;
 const FILES: usize = 400;
 const WORDS: [&str; 6] = ["amber", "birch", "cedar", "delta", "ember", "fjord"];
-const CACHES: [&str; 3] = ["results", "syntax", "shown"];
+/// The log grows by this many lines, of about 100 bytes, twenty times a second.
+const LOG_BATCH: u64 = 10;
 const PARTS: usize = 6;
 const KILLING: Duration = Duration::from_secs(300);
+/// The daemon has returned its free memory after this long without a call.
+const REST: Duration = Duration::from_secs(5);
 const STORM: Duration = Duration::from_secs(3);
 
 #[derive(Parser)]
@@ -38,6 +43,26 @@ struct Soak {
     acknowledged: Mutex<Vec<String>>,
     calls: AtomicU64,
     interrupted: AtomicU64,
+    /// The number of the last line that is whole in the log.
+    logged: AtomicU64,
+    slowest_call: Mutex<Duration>,
+}
+
+/// Counts what has been done to the project and its daemon.
+#[derive(Default)]
+struct Faults {
+    edits: u64,
+    switches: u64,
+    collections: u64,
+    kills: u64,
+    /// A pause is a SIGSTOP that SIGCONT follows within a second.
+    pauses: u64,
+    /// Each lasting SIGSTOP adds the time until the bridges had ended that daemon.
+    stops: Vec<Duration>,
+}
+
+fn log_line(number: u64) -> String {
+    format!("request {number} served{}\n", " in good order".repeat(6))
 }
 
 fn source(rng: &mut Rng) -> String {
@@ -66,6 +91,7 @@ impl Soak {
             project.git(&["switch", "-qC", "other"]);
         }
         project.write("ledger", "end\n");
+        project.write("server.log", log_line(0));
         let soak = Self {
             project,
             pause_lock: RwLock::new(()),
@@ -73,6 +99,8 @@ impl Soak {
             acknowledged: Mutex::default(),
             calls: 0.into(),
             interrupted: 0.into(),
+            logged: 0.into(),
+            slowest_call: Mutex::default(),
         };
         soak.move_anchor(rng);
         soak
@@ -92,6 +120,19 @@ impl Soak {
         .unwrap();
     }
 
+    fn grow_log(&self) {
+        let path = self.project.path("server.log");
+        let mut log = fs::File::options().append(true).open(path).unwrap();
+        while !self.is_over.load(Relaxed) {
+            std::thread::sleep(Duration::from_millis(50));
+            let _running = self.pause_lock.read().unwrap();
+            let last = self.logged.load(Relaxed);
+            let lines = String::from_iter((last + 1..=last + LOG_BATCH).map(log_line));
+            log.write_all(lines.as_bytes()).unwrap();
+            self.logged.store(last + LOG_BATCH, Relaxed);
+        }
+    }
+
     fn agent(&self, name: usize, mut rng: Rng) {
         let mut bridge = self.project.bridge(&[]);
         for step in (0..).take_while(|_| !self.is_over.load(Relaxed)) {
@@ -99,7 +140,8 @@ impl Soak {
             let _running = self.pause_lock.read().unwrap();
             let symbol = format!("{}_{}", WORDS[rng.usize(..WORDS.len())], rng.u32(..500));
             let entry = format!("agent {name} step {step}");
-            let (tool, arguments, expected) = match rng.u8(..8) {
+            let last_logged = format!("request {} served", self.logged.load(Relaxed));
+            let (tool, arguments, expected) = match rng.u8(..10) {
                 0 => (
                     "grep",
                     json!({"pattern": "the_anchor", "mode": "files"}),
@@ -118,15 +160,20 @@ impl Soak {
                     "fn ",
                 ),
                 6 => ("run", json!({"cmd": "echo ran"}), "ran"),
+                7 => ("grep", json!({"pattern": last_logged}), "server.log"),
+                8 => ("git", json!({"op": "log", "rev": "other"}), "main"),
                 _ => (
                     "edit",
                     json!({"edits": [{"path": "ledger", "old": "end\n", "new": format!("{entry}\nend\n")}]}),
                     "ledger",
                 ),
             };
-            let reply = bridge.tool(tool, arguments);
+            let (taken, reply) = time(|| bridge.tool(tool, arguments));
+            let mut slowest = self.slowest_call.lock().unwrap();
+            *slowest = taken.max(*slowest);
+            drop(slowest);
             self.calls.fetch_add(1, Relaxed);
-            // The bridge rightly says these when a kill interrupts a write, or every try of a read.
+            // The bridge rightly says these when a kill or a stop interrupts a write, or every try of a read.
             let was_killed = ["outcome is unknown", "times in a row"]
                 .iter()
                 .any(|words| reply.text.contains(words));
@@ -145,20 +192,19 @@ impl Soak {
         }
     }
 
-    /// Returns the number of outside edits, branch switches and kills.
-    fn storm(&self, rng: &mut Rng, may_kill: bool) -> [u64; 3] {
-        let (started, mut done) = (Instant::now(), [0; 3]);
+    fn storm(&self, rng: &mut Rng, may_kill: bool, done: &mut Faults) {
+        let started = Instant::now();
         while started.elapsed() < STORM {
             std::thread::sleep(Duration::from_millis(rng.u64(..20)));
-            let kind = match rng.u16(..400) {
-                0 | 1 if may_kill => {
+            match rng.u16(..2000) {
+                0..10 if may_kill => {
                     self.project.kill_daemon();
-                    2
+                    done.kills += 1;
                 }
-                2..=4 => {
-                    self.project
-                        .git(&["switch", "-qf", ["main", "other"][rng.usize(..2)]]);
-                    1
+                10..25 => {
+                    let branch = ["main", "other"][rng.usize(..2)];
+                    self.project.git(&["switch", "-qf", branch]);
+                    done.switches += 1;
                 }
                 choice => {
                     match choice % 8 {
@@ -170,12 +216,37 @@ impl Soak {
                         2 | 3 => self.move_anchor(rng),
                         _ => self.project.write(source_path(rng), source(rng)),
                     }
-                    0
+                    done.edits += 1;
                 }
-            };
-            done[kind] += 1;
+            }
         }
-        done
+    }
+
+    /// Brings the rarer faults in turn, one after each storm, so that a short run has them all.
+    fn upset(&self, round: u64, rng: &mut Rng, may_kill: bool, done: &mut Faults) {
+        match round % 6 {
+            0 if may_kill => {
+                let pid = self.project.daemon_pid();
+                testkit::suspend(pid);
+                let replaced = || wait_until("a bridge ends it", || !testkit::is_alive(pid));
+                done.stops.push(time(replaced).0);
+            }
+            1 | 4 => {
+                // A new object gives the pack a new name, so the old one is deleted.
+                let message = format!("round {round}");
+                self.project.git(&["tag", "-fam", &message, "round"]);
+                self.project.git(&["gc", "-q", "--prune=now"]);
+                done.collections += 1;
+            }
+            2 => {
+                let pid = self.project.daemon_pid();
+                testkit::suspend(pid);
+                std::thread::sleep(Duration::from_millis(rng.u64(..1000)));
+                testkit::resume(pid);
+                done.pauses += 1;
+            }
+            _ => {}
+        }
     }
 
     fn check(&self, rng: &mut Rng) {
@@ -192,6 +263,7 @@ impl Soak {
         for pattern in [
             "the_anchor".to_owned(),
             r"amber_1\d\b".to_owned(),
+            r"request \d*777 ".to_owned(),
             format!("{}_{}", WORDS[rng.usize(..WORDS.len())], rng.u32(10..500)),
         ] {
             let found = rpc.call(
@@ -243,43 +315,56 @@ impl Soak {
 /// Holds the daemon's figures at a quiet point.
 struct Sample {
     pid: u32,
-    /// The first size is its anonymous memory, and the rest are those of `CACHES`.
-    bytes: Vec<u64>,
-    descriptors: usize,
+    /// Each figure has its name. They are in megabytes, except the counts at the end.
+    figures: Vec<(String, f64)>,
 }
 
 impl Sample {
     fn of(project: &Project) -> Self {
         let pid = project.daemon_pid();
-        let status = project.rpc().call("daemon.status", json!({}));
-        let cached = CACHES.map(|name| status["cached_bytes"][name].as_u64().unwrap());
+        let report = project.rpc().call("daemon.memory", json!({}));
+        let parts = report["parts"].as_array().unwrap().iter();
+        let sizes = parts
+            .map(|it| (it["name"].as_str().unwrap(), it["bytes"].as_u64().unwrap()))
+            .chain([
+                ("Sum of these", report["resident_bytes"].as_u64().unwrap()),
+                ("Resident, by the kernel", memory(pid, "VmRSS")),
+                ("Of which anonymous", memory(pid, "RssAnon")),
+            ]);
+        let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap();
+        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).unwrap();
+        let counts = [
+            ("Descriptors", descriptors.count()),
+            (
+                "Deleted packs still mapped",
+                maps.matches(".pack (deleted)").count(),
+            ),
+        ];
+        let figures = sizes
+            .map(|(name, bytes)| (name.to_owned(), bytes as f64 / 1e6))
+            .chain(counts.map(|(name, count)| (name.to_owned(), count as f64)));
         Self {
             pid,
-            bytes: [memory(pid, "RssAnon")].into_iter().chain(cached).collect(),
-            descriptors: fs::read_dir(format!("/proc/{pid}/fd")).unwrap().count(),
+            figures: figures.collect(),
         }
     }
 }
 
-fn print_samples(samples: &[Sample]) {
-    table(
-        &[
-            &["Part of the last daemon's life", "Anonymous memory"],
-            &CACHES[..],
-            &["Descriptors"],
-        ]
-        .concat(),
-    );
-    for (index, part) in samples.chunks(samples.len().div_ceil(PARTS)).enumerate() {
-        let megabytes = |column: usize| {
-            let bytes = median(part.iter().map(|sample| sample.bytes[column]).collect());
-            format!("{:.0} MB", bytes as f64 / 1e6)
+/// Prints each figure's median in each part of the last daemon's life, and then its value at rest.
+fn print_samples(samples: &[Sample], at_rest: &Sample) {
+    let mut parts = Vec::from_iter(samples.chunks(samples.len().div_ceil(PARTS).max(1)));
+    let numbers = Vec::from_iter((1..=parts.len()).map(|it| it.to_string()));
+    let numbers = Vec::from_iter(numbers.iter().map(String::as_str));
+    table(&[&["MB, in part"], &numbers[..], &["At rest"]].concat());
+    parts.push(std::slice::from_ref(at_rest));
+    for (row, (name, _)) in at_rest.figures.iter().enumerate() {
+        let cell = |part: &&[Sample]| {
+            let figure = median(part.iter().map(|it| it.figures[row].1).collect());
+            format!("{figure:.1}").replace(".0", "")
         };
         println!(
-            "| {} | {} | {} |",
-            index + 1,
-            Vec::from_iter((0..=CACHES.len()).map(megabytes)).join(" | "),
-            median(part.iter().map(|sample| sample.descriptors).collect())
+            "| {name} | {} |",
+            Vec::from_iter(parts.iter().map(cell)).join(" | ")
         );
     }
 }
@@ -301,7 +386,7 @@ fn main() {
         Duration::from_secs(seconds),
         Instant::now(),
     );
-    let (mut totals, mut checks, mut samples) = ([0; 3], 0, Vec::new());
+    let (mut done, mut checks, mut samples) = (Faults::default(), 0, Vec::new());
     std::thread::scope(|scope| {
         let _end = EndOnDrop(&soak.is_over);
         for name in 0..AGENTS {
@@ -311,12 +396,11 @@ fn main() {
                 soak.agent(name, rng);
             });
         }
+        scope.spawn(|| soak.grow_log());
         while started.elapsed() < length && !soak.is_over.load(Relaxed) {
             let may_kill = started.elapsed() < KILLING.min(length / 2);
-            totals
-                .iter_mut()
-                .zip(soak.storm(&mut rng, may_kill))
-                .for_each(|(total, done)| *total += done);
+            soak.storm(&mut rng, may_kill, &mut done);
+            soak.upset(checks, &mut rng, may_kill, &mut done);
             let _quiet = soak.pause_lock.write().unwrap();
             soak.check(&mut rng);
             checks += 1;
@@ -327,17 +411,30 @@ fn main() {
         samples.iter().all(|sample| sample.pid == samples[0].pid),
         "the daemon died by itself"
     );
-    let ([edits, switches, kills], calls, interrupted) = (
-        totals,
-        soak.calls.load(Relaxed),
-        soak.interrupted.load(Relaxed),
+    let Faults {
+        edits,
+        switches,
+        collections,
+        kills,
+        pauses,
+        stops,
+    } = done;
+    let [calls, interrupted, logged] =
+        [&soak.calls, &soak.interrupted, &soak.logged].map(|it| it.load(Relaxed));
+    println!(
+        "Seed {seed}, {seconds} s: {calls} calls, {edits} outside edits, {switches} branch switches, \
+         {collections} runs of git gc, {logged} lines logged, {kills} kills, {pauses} pauses, {} lasting stops, {checks} quiet points.",
+        stops.len()
     );
     println!(
-        "Seed {seed}, {seconds} s: {calls} calls, {edits} outside edits, {switches} branch switches, {kills} kills, {checks} quiet points."
-    );
-    println!(
-        "No answer was wrong. All {} acknowledged edits stand once; {interrupted} calls said that a kill had interrupted them.",
+        "No answer was wrong. All {} acknowledged edits stand once; {interrupted} calls said that they were interrupted.",
         soak.acknowledged.lock().unwrap().len()
     );
-    print_samples(&samples);
+    println!(
+        "A stopped daemon was ended within {}, and the slowest call took {}.",
+        show_time(stops.into_iter().max().unwrap_or_default()),
+        show_time(*soak.slowest_call.lock().unwrap())
+    );
+    std::thread::sleep(REST);
+    print_samples(&samples, &Sample::of(&soak.project));
 }

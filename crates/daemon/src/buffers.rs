@@ -9,6 +9,10 @@ const MAX_POOLED_BYTES: usize = 512 << 10;
 
 static POOL: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
+pub(crate) fn pooled_bytes() -> u64 {
+    POOL.lock().iter().map(|it| it.capacity() as u64).sum()
+}
+
 /// A buffer is empty when taken, and goes back to the pool when dropped.
 pub(crate) struct Buffer(Vec<u8>);
 

@@ -16,7 +16,13 @@ use crate::sessions::Session;
 use crate::state::Daemon;
 
 /// These methods work whatever `config.toml` holds. See [`Request::begin`].
-const ABOUT_THE_DAEMON: [&str; 4] = ["ping", "daemon.status", "metrics", "mcp.list"];
+const ABOUT_THE_DAEMON: [&str; 5] = [
+    "ping",
+    "daemon.status",
+    "daemon.memory",
+    "metrics",
+    "mcp.list",
+];
 
 /// What the few handlers get that need more than the workspace.
 pub(crate) struct Context<'a> {

@@ -10,9 +10,9 @@ mod dispatch;
 mod housekeeping;
 mod lock;
 mod log;
+mod memory;
 mod methods;
 mod metrics;
-mod release_memory;
 mod server;
 mod sessions;
 mod socket;
@@ -26,6 +26,7 @@ use anyhow::Context as _;
 use config::Home;
 
 pub use lock::AlreadyRunning;
+pub use memory::Allocator;
 
 pub struct Options {
     pub root: Option<PathBuf>,
@@ -34,8 +35,6 @@ pub struct Options {
     pub idle_timeout: Option<Duration>,
     /// Whether to leave the starter's session and descriptors behind.
     pub detach: bool,
-    /// This has the allocator return what is free to the system.
-    pub release_memory: fn(),
 }
 
 /// Serves one root until it is idle or told to stop.
@@ -64,10 +63,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
             detach::silence_stderr();
         }
         housekeeping::start(home, root);
-        tokio::spawn(release_memory::release_when_idle(
-            daemon.clone(),
-            options.release_memory,
-        ));
+        tokio::spawn(memory::release_when_idle(daemon.clone()));
         server::serve(daemon, listener, options.idle_timeout, stop).await;
         Ok(())
     });

@@ -10,6 +10,7 @@ use std::time::Duration;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::io::{ioctl_fionbio, retry_on_intr};
 
+use crate::activity::Activity;
 use crate::wire;
 use crate::{Error, Exit, Result};
 
@@ -53,6 +54,12 @@ impl Child {
     pub fn memory(&self) -> Option<u64> {
         let ended = self.exit.is_some() || is_readable(&self.supervisor, Duration::ZERO);
         crate::os::tree_memory(self.supervisor_pid.filter(|_| !ended)?)
+    }
+
+    /// Says what the whole tree is doing. Returns `None` after its end and on macOS.
+    pub fn activity(&self) -> Option<Activity> {
+        let ended = self.exit.is_some() || is_readable(&self.supervisor, Duration::ZERO);
+        crate::os::tree_activity(self.supervisor_pid.filter(|_| !ended)?)
     }
 
     /// Returns once the whole tree is gone.

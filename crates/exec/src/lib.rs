@@ -11,6 +11,7 @@
 //!   exits, when its time is up, and when the caller hangs up or dies.
 //! - A command runs under its whole [`Profile`], less [`Isolation::limitations`], or not at all.
 
+mod activity;
 mod child;
 mod command;
 mod digest;
@@ -40,6 +41,7 @@ mod seatbelt;
 #[cfg(target_os = "macos")]
 use macos as os;
 
+pub use activity::Activity;
 pub use child::{Child, Killer, Output};
 pub use command::{Command, Stdio};
 pub use digest::Digest;

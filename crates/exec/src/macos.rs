@@ -130,6 +130,10 @@ pub(crate) fn outer_pid() -> Option<i32> {
     None
 }
 
+pub(crate) fn tree_activity(_supervisor: i32) -> Option<crate::activity::Activity> {
+    None
+}
+
 pub(crate) fn tree_memory(_supervisor: i32) -> Option<u64> {
     None
 }

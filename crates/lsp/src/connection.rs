@@ -18,6 +18,7 @@ use vfs::Cancel;
 
 use crate::error::{Reason, one_line};
 use crate::handshake;
+use crate::hang_timer::HangTimer;
 use crate::spec::{Dialect, Spec};
 use crate::state::{Ended, State};
 
@@ -84,7 +85,7 @@ impl Connection {
             spec: spec.clone(),
             state: Mutex::new(State {
                 is_loading: spec.dialect == Dialect::RustAnalyzer,
-                silent_since: Some(Instant::now()),
+                hang_timer: Some(HangTimer::start()),
                 ..State::default()
             }),
             changed: Condvar::new(),
@@ -221,13 +222,25 @@ impl Connection {
         if !state.is_initialized {
             return;
         }
-        if state.silent_since.is_none() {
-            state.silent_since = Some(Instant::now());
+        if state.hang_timer.is_none() {
+            state.hang_timer = Some(HangTimer::start());
             let id = self.next_id.fetch_add(1, Ordering::Relaxed);
             self.shared.request(id, PING, &json!({}));
         }
         drop(state);
-        let _ = self.wait(grace, |state| state.silent_since.is_none().then_some(()));
+        let _ = self.wait(grace, |state| state.hang_timer.is_none().then_some(()));
+        self.observe();
+    }
+
+    /// Tells the hang timer, if it runs, what the server's processes are doing now.
+    pub fn observe(&self) {
+        let is_silent = self.state().hang_timer.is_some();
+        if is_silent
+            && let Some(activity) = self.shared.child.try_lock().and_then(|it| it.activity())
+            && let Some(timer) = &mut self.state().hang_timer
+        {
+            timer.observe(activity);
+        }
     }
 
     /// Ends the server, and every wait for it.
@@ -318,7 +331,7 @@ impl Shared {
                 }
             }
             // The hang timer keeps running until `initialize` is answered, but each message resets it.
-            state.silent_since = (!state.is_initialized).then(Instant::now);
+            state.hang_timer = (!state.is_initialized).then(HangTimer::start);
             self.changed.notify_all();
         }
         Ok(())

@@ -51,6 +51,7 @@ fn capabilities() -> lsp::ClientCapabilities {
 
     let documents = all.text_document.get_or_insert_default();
     documents.references = Some(Default::default());
+    documents.definition = Some(Default::default());
     let pulling = documents.diagnostic.get_or_insert_default();
     pulling.dynamic_registration = Some(true);
     let publishing = documents.publish_diagnostics.get_or_insert_default();

@@ -10,6 +10,8 @@ mod connection;
 mod diagnostics;
 mod error;
 mod handshake;
+mod hang_timer;
+mod meanings;
 mod messages;
 mod position;
 mod references;
@@ -25,6 +27,7 @@ mod state;
 
 pub use diagnostics::Edited;
 pub use error::{Reason, Unavailable};
+pub use meanings::{Meaning, Mention};
 pub use references::{Place, References};
 pub use report::{Checked, Diagnostic, Severity};
 pub use servers::Servers;

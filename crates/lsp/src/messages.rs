@@ -12,10 +12,21 @@ pub(crate) struct RangeStart {
     pub start: Position,
 }
 
+/// A location, or the target of a link.
 #[derive(Deserialize)]
 pub(crate) struct RawLocation {
+    #[serde(alias = "targetUri")]
     pub uri: Uri,
+    #[serde(alias = "targetSelectionRange")]
     pub range: RangeStart,
+}
+
+/// The result of `textDocument/definition`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub(crate) enum Definitions {
+    Several(Vec<RawLocation>),
+    One(RawLocation),
 }
 
 #[derive(Debug, Clone, Deserialize)]

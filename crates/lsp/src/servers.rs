@@ -10,6 +10,7 @@ use vfs::{Location, RelPath};
 use crate::connection::Deadline;
 use crate::diagnostics::{self, Edited, PerFile};
 use crate::error::{Reason, Unavailable};
+use crate::meanings::{self, Meaning, Mention};
 use crate::references::{self, References};
 use crate::report::Checked;
 use crate::server::Server;
@@ -47,6 +48,37 @@ impl Servers {
             references::find(session, file, offset, mentions, loaded_by)
         });
         found.map_err(|reason| Unavailable::new(&spec.name, reason))
+    }
+
+    /// Says what each of `mentions` means, given that `symbols` are definitions of `name`. This
+    /// never starts a server, and takes at most a third of the time that an answer may.
+    pub fn meanings(
+        &self,
+        call: &Call,
+        name: &str,
+        symbols: &[Mention],
+        mentions: &[Mention],
+    ) -> Vec<Meaning> {
+        let mut meanings = vec![Meaning::Unknown; mentions.len()];
+        let deadline = call.deadline(call.setup.timing.answer / 3);
+        for spec in &call.setup.specs {
+            let is_served = |it: &Mention| {
+                call.spec_for(it.file)
+                    .is_some_and(|it| it.name == spec.name)
+            };
+            let symbols = Vec::from_iter(symbols.iter().copied().filter(is_served));
+            let served = mentions.iter().copied().zip(&mut meanings);
+            let mut served = Vec::from_iter(served.filter(|(it, _)| is_served(it)));
+            if symbols.is_empty() || served.is_empty() {
+                continue;
+            }
+            served.iter_mut().for_each(|it| *it.1 = Meaning::NotAsked);
+            // After a failure, the remaining mentions stay as not asked about.
+            let _ = self.ask(call, spec, false, [deadline; 2], |session| {
+                meanings::resolve(session, name, &symbols, &mut served)
+            });
+        }
+        meanings
     }
 
     /// Returns one result for each file, in order.

@@ -16,7 +16,7 @@ const MAX_BACK_OFF: Duration = Duration::from_secs(300);
 #[derive(Debug, Clone)]
 pub struct Status {
     pub name: String,
-    /// One of `missing`, `untrusted`, `stopped`, `loading`, `ready`, `silent` and `failed`.
+    /// One of `missing`, `untrusted`, `stopped`, `loading`, `ready`, `busy`, `silent` and `failed`.
     pub state: &'static str,
     pub detail: String,
     /// The resident bytes of the server and its child processes.
@@ -40,6 +40,7 @@ impl Slot {
     /// Ends a server that has hung, and empties the slot if its server has ended.
     pub fn reap(&mut self, hang_timeout: Duration) {
         let Some(server) = &self.server else { return };
+        server.connection.observe();
         if server.connection.state().has_hung(hang_timeout) {
             server.connection.stop("it stopped answering");
         }

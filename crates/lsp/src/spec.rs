@@ -22,6 +22,8 @@ pub struct Spec {
     pub settings: Value,
     /// The server finds references in files that are not open.
     pub searches_project: bool,
+    /// In code that it has not compiled, the server guesses a definition from the name.
+    pub guesses_definitions: bool,
     /// The server indexes the project only if one of these files exists, unless the list is empty.
     pub index_needs: Vec<String>,
     /// The server may write in the project, which is otherwise read-only for it.
@@ -57,6 +59,7 @@ impl Spec {
             options: Value::Null,
             settings: Value::Null,
             searches_project: false,
+            guesses_definitions: false,
             index_needs: Vec::new(),
             writes_project: false,
             install_hint: "install it".into(),
@@ -94,6 +97,7 @@ impl Spec {
                     "compile_commands.json".into(),
                     "build/compile_commands.json".into(),
                 ],
+                guesses_definitions: true,
                 install_hint: "install the clangd package".into(),
                 ..Spec::serving(&["c", "cpp"], "clangd", &clangd)
             },

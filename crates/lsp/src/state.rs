@@ -9,6 +9,7 @@ use lsp_server::{RequestId, ResponseError};
 use serde_json::{Value, from_value};
 
 use crate::error::{Reason, one_line};
+use crate::hang_timer::HangTimer;
 use crate::messages::{Progress, Published, ServerStatus, Stage};
 use crate::position::{self, Encoding};
 
@@ -29,8 +30,7 @@ pub(crate) struct State {
     /// The server has published with a version, so a list without one is for a closed document.
     pub sends_versions: bool,
     pub check: CargoCheck,
-    /// The hang timer. It runs while the server owes an answer and sends nothing at all.
-    pub silent_since: Option<Instant>,
+    pub hang_timer: Option<HangTimer>,
     pub ended: Option<Ended>,
     /// The line of the server's stderr that best explains a failure to start.
     pub startup_error: String,
@@ -119,14 +119,16 @@ impl State {
         } else {
             1
         };
-        self.silent_since
-            .is_some_and(|since| since.elapsed() >= timeout * factor)
+        self.hang_timer
+            .is_some_and(|timer| timer.remaining(timeout * factor).is_zero())
     }
 
-    /// Returns a reason if the server has loaded and its hang timer is running.
+    /// Returns a reason if the server has loaded, but neither answers nor works.
     pub fn silence(&self, timeout: Duration) -> Option<Reason> {
-        let since = self.silent_since.filter(|_| self.is_loaded())?;
-        let restart_in = timeout.saturating_sub(since.elapsed());
+        let timer = self
+            .hang_timer
+            .filter(|it| self.is_loaded() && !it.is_busy())?;
+        let restart_in = timer.remaining(timeout);
         Some(Reason::Silent { restart_in })
     }
 
@@ -137,7 +139,8 @@ impl State {
 
     /// Returns the `state` and `detail` of a running server's status.
     pub fn summary(&self) -> (&'static str, String) {
-        let name = match (self.is_loaded(), self.silent_since) {
+        let name = match (self.is_loaded(), self.hang_timer) {
+            (true, Some(timer)) if timer.is_busy() => "busy",
             (true, Some(_)) => "silent",
             (true, None) if self.progress.is_empty() => "ready",
             _ => "loading",

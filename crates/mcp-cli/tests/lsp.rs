@@ -347,3 +347,148 @@ fn a_name_with_too_many_definitions_is_answered_from_syntax() {
     define(8);
     assert!(code(&mut agent, "refs", "#f").contains("name one, as path#"));
 }
+
+/// Checks the references to `target`: each line that ends in `yes` is one, and each that ends in
+/// `maybe` is unconfirmed. No other is listed.
+fn check_references(server: &[&str], target: &str, files: &[(&str, &str)]) {
+    if testkit::skip_unless_installed(server) {
+        return;
+    }
+    let project = trusted(files, PATIENT);
+    let mut agent = project.agent("a");
+    let mut result = Value::Null;
+    wait_until("the server answers", || {
+        result = agent.call("code.references", json!({"target": target}));
+        !result["note"].as_str().unwrap().contains("ask again")
+    });
+    for (field, mark) in [("references", "yes"), ("unconfirmed", "maybe")] {
+        let found = result[field].as_array().into_iter().flatten();
+        let mut found = Vec::from_iter(found.map(|it| it["text"].as_str().unwrap()));
+        let lines = files.iter().flat_map(|(_, text)| text.lines());
+        let mut expected = Vec::from_iter(lines.filter(|it| it.ends_with(mark)));
+        found.sort();
+        expected.sort();
+        assert_eq!(found, expected, "{field}: {result:#}");
+    }
+    let reply = code(&mut agent, "refs", target);
+    assert!(
+        reply.contains("==> unconfirmed") && !reply.contains("exact"),
+        "{reply}"
+    );
+}
+
+#[test]
+fn pyright_leaves_untyped_receivers_unconfirmed() {
+    let main = "from shapes import Bag, Box\nBox().size() # yes\nBag().size()\n\
+        def f(thing, size):\n    thing.size() # maybe\n    return size, 'size' # size\n";
+    let files = [
+        ("shapes.py", SHAPES),
+        ("main.py", main),
+        ("fast.pyx", "box.size() # maybe\n"),
+    ];
+    check_references(&["pyright", "--version"], "shapes.py#Box.size", &files);
+}
+
+#[test]
+fn clangd_leaves_inactive_branches_unconfirmed() {
+    let main = "#include \"a.h\"\nint f(void) {\n  int n = size(); // yes\n#ifdef OTHER\n  n += size(); // maybe\n#endif\n  return n;\n}\n\
+        int g(int size) {\n  return size;\n}\n#ifdef OTHER\nint h(void) { return size(); } // maybe\n#endif\n";
+    let files = [
+        ("a.h", "int size(void);\n"),
+        ("a.c", "#include \"a.h\"\nint size(void) { return 1; }\n"),
+        ("main.c", main),
+    ];
+    check_references(&["clangd", "--version"], "a.c#size", &files);
+}
+
+#[test]
+fn tsserver_leaves_vue_files_and_unresolved_imports_unconfirmed() {
+    let files = [
+        ("tsconfig.json", "{}"),
+        ("a.ts", "export function size() { return 1; }\n"),
+        (
+            "b.ts",
+            "import { size } from './a'; // yes\nsize(); // yes\n({ size: 1 }).size;\n",
+        ),
+        (
+            "c.ts",
+            "import { size } from '@/a'; // maybe\nsize(); // maybe\n",
+        ),
+        ("d.ts", "export const f = (size: number) => ({ size });\n"),
+        (
+            "e.ts",
+            "export const g = (thing: any) => thing.size(); // maybe\n",
+        ),
+        (
+            "App.vue",
+            "<script>\nimport { size } from './a' // maybe\n</script>\n",
+        ),
+    ];
+    check_references(
+        &["typescript-language-server", "--version"],
+        "a.ts#size",
+        &files,
+    );
+}
+
+#[test]
+fn rust_analyzer_leaves_inactive_code_unconfirmed() {
+    let library = "pub struct A;\nimpl A { pub fn size(&self) -> u8 { 1 } }\npub struct B { pub size: u8 }\n\
+        pub fn f() -> u8 { A.size() } // yes\npub fn g(b: B) -> u8 { b.size }\n#[cfg(windows)]\nmod windows;\n";
+    let files = [
+        (
+            "Cargo.toml",
+            "[package]\nname = \"a\"\nedition = \"2021\"\n",
+        ),
+        ("src/lib.rs", library),
+        (
+            "src/windows.rs",
+            "fn h() -> u8 { crate::A.size() } // maybe\n",
+        ),
+    ];
+    check_references(&["rust-analyzer", "--version"], "src/lib.rs#A.size", &files);
+}
+
+#[test]
+fn gopls_leaves_files_outside_the_build_unconfirmed() {
+    let library = "package a\ntype A struct{}\nfunc (A) Size() int { return 1 }\ntype B struct{ Size int }\n\
+        var X = A{}.Size() // yes\nvar Y = B{}.Size\n";
+    let files = [
+        ("go.mod", "module a\n\ngo 1.20\n"),
+        ("a.go", library),
+        (
+            "b.go",
+            "//go:build special\n\npackage a\nvar Z = A{}.Size() // maybe\n",
+        ),
+    ];
+    check_references(&["gopls", "version"], "a.go#A.Size", &files);
+}
+
+#[test]
+fn a_busy_pyright_is_left_to_work_but_a_stopped_one_is_restarted() {
+    let project = trusted(&[("shapes.py", SHAPES)], PATIENT);
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "shapes.py").starts_with("0 errors"));
+    let server = processes(&project, "pyright");
+    let function = |n| {
+        format!(
+            "def f{n}(a: list[int]):\n    return sorted(zip(map(str, a), enumerate(a)), key=lambda b: b[1])\n"
+        )
+    };
+    project.write("large.py", String::from_iter((0..5000).map(function)));
+    project.configure("[lsp]\nwait = 0.3\nhang_timeout = 600\n");
+    let reply = code(&mut agent, "diagnostics", "large.py");
+    assert!(reply.contains("pyright is still working"), "{reply}");
+    // It stays silent for longer than the timeout.
+    project.configure("[lsp]\nhang_timeout = 2\n");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(status(&mut agent, "pyright")["state"], "busy");
+    assert_eq!(processes(&project, "pyright"), server);
+
+    server.iter().for_each(|&pid| testkit::suspend(pid));
+    wait_until("it is given up", || {
+        status(&mut agent, "pyright")["state"] == "failed"
+    });
+    project.configure(PATIENT);
+    assert!(code(&mut agent, "diagnostics", "shapes.py").starts_with("0 errors"));
+}

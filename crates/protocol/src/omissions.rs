@@ -8,6 +8,18 @@ const MAX_EXAMPLES: usize = 3;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum OmissionReason {
+    /// A file in a language that has no grammar.
+    UnparsedLanguage,
+    /// A file that was too large or too slow to parse.
+    ParseFailed,
+    /// An import that leads to no file, or to several.
+    UnresolvedImport,
+    /// A line that may load a file by other means than an import.
+    IndirectImport,
+    /// A mention of a name that is known to mean neither this symbol nor another.
+    UnconfirmedMention,
+    /// A file whose mentions of a name were too many to check.
+    UncheckedMentions,
     Binary,
     Denied,
     Unreadable,
@@ -67,6 +79,12 @@ impl Omissions {
             self.add_unnamed(reason, count.saturating_sub(examples.len()));
             self.add(reason, examples);
         }
+    }
+
+    /// Drops one reason, for a reply that words it in its own way.
+    pub fn without(mut self, reason: OmissionReason) -> Self {
+        self.0.retain(|it| it.reason != reason);
+        self
     }
 
     pub fn count(&self, reason: OmissionReason) -> usize {

@@ -53,6 +53,16 @@ pub(crate) struct CodeRules {
     pub linkage: Option<Linkage>,
     /// Without a resolver, every import is unresolved.
     pub resolver: Option<Resolver>,
+    pub foreign_users: ForeignUsers,
+}
+
+/// The files that can use a language's code, although no grammar reads them.
+pub(crate) struct ForeignUsers {
+    pub extensions: &'static [&'static str],
+    /// A script without an extension counts if its `#!` line names one of these.
+    pub interpreters: &'static [&'static str],
+    /// They can use a file by its name alone, as Kotlin uses a Java class of its own package.
+    pub need_no_import: bool,
 }
 
 /// The rules for looking up a called function in the whole project.
@@ -68,6 +78,12 @@ pub(crate) struct Resolver {
     pub resolve: fn(&Files, &RelPath, &Import) -> Resolved,
     /// Returns a word that every importer of a file must contain, if there is such a word.
     pub word_in_importers: for<'a> fn(&Files, &'a RelPath) -> Option<&'a OsStr>,
+    /// Returns whether an unresolved import may lead to a file whose name it does not have.
+    pub may_lead_to: fn(&Files, &RelPath, &Import, &RelPath) -> bool,
+    /// A file with this stem is imported by its folder's name.
+    pub folder_module: Option<&'static str>,
+    /// Importing a file also runs the modules of the folders above it.
+    pub runs_parents: bool,
     /// Returns the names that an import brings into scope.
     pub bound_names: for<'a> fn(&'a Import, &Lines<'a>) -> Vec<&'a str>,
     /// Files that are not code, such as stylesheets and tables of data, can be imported too.

@@ -41,5 +41,5 @@ pub use project::callees::Callees;
 pub use project::context::{Definition, Matches, Project, TextSearch};
 pub use project::definitions::Definitions;
 pub use project::dependencies::{Dependencies, Direction, Edge, Unresolved};
-pub use project::references::{Reference, References};
+pub use project::references::{ForeignUses, Reference, References, Usage, Usages};
 pub use symbol::{Kind, Symbol};

@@ -136,3 +136,10 @@ pub(crate) fn folders_above(file: &RelPath) -> impl Iterator<Item = RelPath> + u
     let parent = |folder: &RelPath| (!folder.is_root()).then(|| folder.parent());
     successors(Some(file.parent()), parent)
 }
+
+/// Returns the `page` of `asm/page.h`.
+pub(crate) fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let stem = name.split('.').find(|part| !part.is_empty());
+    stem.unwrap_or(name)
+}

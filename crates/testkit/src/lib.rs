@@ -82,6 +82,12 @@ pub fn suspend(pid: u32) {
     });
 }
 
+/// Lets a process go on after [`suspend`].
+pub fn resume(pid: u32) {
+    let id = rustix::process::Pid::from_raw(pid as i32).unwrap();
+    rustix::process::kill_process(id, rustix::process::Signal::CONT).unwrap();
+}
+
 /// Reads a figure in kibibytes from `/proc/PID/status`, such as `RssAnon`, as bytes.
 pub fn memory(pid: u32, field: &str) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{pid}/status")).unwrap();

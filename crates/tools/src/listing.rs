@@ -84,7 +84,7 @@ pub(crate) fn line_span<T: PartialEq + std::fmt::Display>(lines: RangeInclusive<
 }
 
 /// Cuts a long line to the part around `column`, and says which part that is.
-fn window(text: &str, column: usize) -> Cow<'_, str> {
+pub(crate) fn window(text: &str, column: usize) -> Cow<'_, str> {
     if text.len() <= MAX_LINE_BYTES {
         return text.into();
     }

@@ -39,6 +39,24 @@ fn describe(omission: &Omission) -> String {
 /// Returns the singular, the plural, and what the caller can do.
 fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str) {
     match reason {
+        OmissionReason::UnparsedLanguage => (
+            "file in an unparsed language",
+            "files in unparsed languages",
+            "",
+        ),
+        OmissionReason::ParseFailed => (
+            "file that could not be parsed",
+            "files that could not be parsed",
+            "use grep there",
+        ),
+        OmissionReason::UnresolvedImport => ("unresolved import", "unresolved imports", ""),
+        OmissionReason::IndirectImport => ("indirect import", "indirect imports", ""),
+        OmissionReason::UnconfirmedMention => ("unconfirmed mention", "unconfirmed mentions", ""),
+        OmissionReason::UncheckedMentions => (
+            "file with unchecked mentions",
+            "files with unchecked mentions",
+            "grep lists them",
+        ),
         OmissionReason::Binary => ("binary file", "binary files", ""),
         OmissionReason::Denied => ("denied file", "denied files", ""),
         OmissionReason::Unreadable => ("unreadable file", "unreadable files", ""),

@@ -81,6 +81,11 @@ impl ChangeLog {
         self.end
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let paths = self.records.iter().map(|(path, _)| path.heap_bytes());
+        self.records.capacity() * size_of::<(RelPath, bool)>() + paths.sum::<usize>()
+    }
+
     /// Returns the position just after this change.
     pub(crate) fn record(&mut self, path: RelPath, existed: bool) -> u64 {
         if self.records.len() == MAX_RECORDS {

@@ -214,6 +214,12 @@ impl Vfs {
         self.hidden_files.lock().matching(self.policy.deny_list())
     }
 
+    /// Estimates the memory of the file set and the change log. It is 0 during a long walk.
+    pub fn heap_bytes(&self) -> u64 {
+        self.try_lock_tracker()
+            .map_or(0, |it| it.heap_bytes() as u64)
+    }
+
     /// Returns once no other thread is in the barrier.
     pub fn wait_until_free(&self) {
         drop(self.tracker.as_ref().map(|it| it.lock()));

@@ -30,6 +30,11 @@ impl RelPath {
         Self(bytes.as_ref().into())
     }
 
+    /// Returns this clone's share of the memory that holds the path.
+    pub fn heap_bytes(&self) -> usize {
+        (self.0.len() + 2 * size_of::<usize>()).div_ceil(Arc::strong_count(&self.0))
+    }
+
     pub fn from_path(path: &Path) -> Self {
         Self::from_bytes(path.as_os_str().as_bytes())
     }

@@ -105,6 +105,11 @@ impl Tracker {
         self.set.log.cursor()
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        let entry = |path: &RelPath| size_of::<(RelPath, FileEntry)>() + path.heap_bytes();
+        self.set.files.keys().map(entry).sum::<usize>() + self.set.log.heap_bytes()
+    }
+
     pub(crate) fn status(&self) -> WatchStatus {
         let watches = self.watches.lock();
         WatchStatus {

@@ -114,7 +114,8 @@ impl View {
         files.filter(|(path, _)| self.lists(path))
     }
 
-    pub(crate) fn denied(&self) -> impl Iterator<Item = &RelPath> {
+    /// Lists the files that this caller is denied. Their names must not reach it.
+    pub fn denied(&self) -> impl Iterator<Item = &RelPath> {
         let hidden = self.restriction.iter().flat_map(|it| &it.hidden);
         self.set.denied.iter().chain(hidden)
     }

@@ -133,6 +133,15 @@ impl Workspace {
         self.vfs.wait_until_free();
     }
 
+    /// Estimates the heap that each engine keeps between requests.
+    pub fn heap_bytes(&self) -> Vec<(&'static str, u64)> {
+        vec![
+            ("file set", self.vfs.heap_bytes()),
+            ("search results", self.search.cached_bytes()),
+            ("syntax", self.syntax.cached_bytes()),
+        ]
+    }
+
     pub fn is_indexing(&self) -> bool {
         self.search.is_indexing()
     }

@@ -11,7 +11,7 @@ use protocol::methods::code::{
 };
 use syntax::{Detail, Direction, Lines, Outline};
 use vfs::RelPath;
-use workspace::{Precision, Request, Result, find_symbols};
+use workspace::{ImportGraph, Precision, Request, Result, find_symbols};
 
 use super::paging::{fitting, page, within};
 use crate::dispatch::Methods;
@@ -94,21 +94,26 @@ fn references(request: &Request, params: ReferencesParams) -> Result<ReferencesR
         &params.target,
         limit.saturating_add(params.skip.unwrap_or(0)),
     )?;
-    let found = uses.references.found.into_iter();
-    let described = found.map(|it| Reference {
-        path: request.show(&it.path),
-        line: it.line,
-        text: it.text,
-        within: it.within,
-    });
-    let (references, truncated) = page(described, params.skip, limit);
-    let unparsed = paths(request, &uses.references.unparsed);
+    let confirmed = uses
+        .references
+        .found
+        .len()
+        .saturating_sub(params.skip.unwrap_or(0));
+    let unconfirmed = uses
+        .unconfirmed
+        .into_iter()
+        .filter(|_| uses.references.unread_files == 0);
+    let all = uses.references.found.into_iter().chain(unconfirmed);
+    let (mut references, truncated) =
+        page(all.map(|it| reference(request, it)), params.skip, limit);
     Ok(ReferencesReply {
+        unconfirmed: references.split_off(confirmed.min(references.len())),
         references,
-        precise: matches!(uses.precision, Precision::Exact { .. }),
+        precise: matches!(uses.precision, Precision::Confirmed { .. }),
         truncated,
-        note: Some(tools::code::precision_note(&uses.precision)),
-        unparsed,
+        note: Some(tools::code::precision_note(&uses.precision, &uses.omitted)),
+        omitted: uses.omitted,
+        unparsed: paths(request, &uses.references.unparsed),
     })
 }
 
@@ -118,16 +123,21 @@ fn dependencies(request: &Request, params: DependenciesParams) -> Result<Depende
     } else {
         Direction::Forward
     };
-    let (_, found) = request.dependencies(&params.path, direction, params.depth)?;
+    let ImportGraph { found, omitted, .. } =
+        request.dependencies(&params.path, direction, params.depth)?;
     let edges = found.edges.iter().map(|edge| Edge {
         from: request.show(&edge.from),
         to: request.show(&edge.to),
     });
     // Half of the frame is left for the other lists.
     let (edges, truncated) = within(edges, usize::MAX, MAX_PAYLOAD_BYTES / 2);
+    let possible = found.possible.into_iter().map(|it| reference(request, it));
+    let (unconfirmed, was_cut) = within(possible, usize::MAX, MAX_PAYLOAD_BYTES / 4);
     Ok(DependenciesReply {
         edges,
-        truncated,
+        truncated: truncated || was_cut,
+        unconfirmed,
+        omitted,
         external: Vec::from_iter(found.external),
         unresolved: Vec::from_iter(BTreeSet::from_iter(
             found.unresolved.into_iter().map(|it| it.import),
@@ -139,6 +149,15 @@ fn dependencies(request: &Request, params: DependenciesParams) -> Result<Depende
             .collect(),
         unparsed: paths(request, &found.unparsed),
     })
+}
+
+fn reference(request: &Request, found: syntax::Reference) -> Reference {
+    Reference {
+        path: request.show(&found.path),
+        line: found.line,
+        text: found.text,
+        within: found.within,
+    }
 }
 
 fn describe(outline: &Outline, symbol: &syntax::Symbol) -> Symbol {

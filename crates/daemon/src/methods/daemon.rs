@@ -1,8 +1,9 @@
-//! `ping`, `daemon.status` and `metrics`.
+//! `ping`, `daemon.status`, `daemon.memory` and `metrics`.
 
-use protocol::methods::daemon::{DaemonStatus, Metrics, MetricsReply, Ping};
+use protocol::methods::daemon::{DaemonMemory, DaemonStatus, Metrics, MetricsReply, Ping};
 
 use crate::dispatch::{Context, Methods};
+use crate::memory;
 
 pub(super) fn register(methods: &mut Methods) {
     methods
@@ -20,6 +21,7 @@ pub(super) fn register(methods: &mut Methods) {
                 ))
             },
         )
+        .add_with_context::<DaemonMemory>(|context, _| Ok(memory::report(context.daemon)))
         .add_with_context::<Metrics>(|Context { daemon, .. }, _| {
             Ok(MetricsReply {
                 methods: daemon.metrics.report(),

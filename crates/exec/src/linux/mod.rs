@@ -24,7 +24,7 @@ pub(crate) use guard::{Guard, may_read_commands as may_guard};
 pub use marker::is_confined;
 pub(crate) use namespaces::{map_ids, unshare_user};
 pub(crate) use sys::{close_inherited_fds, fork, spawn};
-pub(crate) use tree::{has_orphans, outer_pid, signal_tree, tree_memory};
+pub(crate) use tree::{has_orphans, outer_pid, signal_tree, tree_activity, tree_memory};
 
 use crate::Level;
 use crate::error::Context;

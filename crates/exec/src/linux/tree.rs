@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use rustix::process::{Pid, Signal, getpid, kill_process, kill_process_group, set_child_subreaper};
 
 use crate::Level;
+use crate::activity::Activity;
 use crate::wire::LauncherKind;
 
 /// Keeps orphans in the tree where there is no process namespace to do so.
@@ -44,6 +47,25 @@ pub(crate) fn tree_memory(supervisor: i32) -> Option<u64> {
     Some(tree.into_iter().filter_map(resident).sum::<u64>() << 10)
 }
 
+pub(crate) fn tree_activity(supervisor: i32) -> Option<Activity> {
+    /// `/proc` counts time in hundredths of a second on every architecture.
+    const TICK: Duration = Duration::from_millis(10);
+    let mut activity = Activity::default();
+    for pid in descendants(Pid::from_raw(supervisor)?) {
+        let folder = folder_of(pid);
+        let fields = stat_fields(&folder).unwrap_or_default();
+        let times = fields.split_whitespace().skip(11).take(4);
+        activity.cpu += times.filter_map(|it| Some(TICK * it.parse().ok()?)).sum();
+        let mut threads = fs::read_dir(folder.join("task"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        activity.is_running |=
+            threads.any(|it| stat_fields(&it.path()).is_some_and(|it| it.starts_with('R')));
+    }
+    Some(activity)
+}
+
 fn descendants(ancestor: Pid) -> Vec<Pid> {
     let mut children = children_by_parent();
     let mut found = Vec::new();
@@ -67,10 +89,19 @@ fn children_by_parent() -> HashMap<Pid, Vec<Pid>> {
 }
 
 fn parent_of(pid: Pid) -> Option<Pid> {
-    let stat = fs::read(format!("/proc/{}/stat", pid.as_raw_pid())).ok()?;
-    // The name, in brackets, may hold any bytes. The state and the parent follow it.
+    parse_pid(stat_fields(&folder_of(pid))?.split_whitespace().nth(1)?)
+}
+
+fn folder_of(pid: Pid) -> PathBuf {
+    format!("/proc/{}", pid.as_raw_pid()).into()
+}
+
+/// Returns the `stat` of a process or a thread, from its state on.
+fn stat_fields(folder: &Path) -> Option<String> {
+    let stat = fs::read(folder.join("stat")).ok()?;
+    // The name, in brackets, may hold any bytes.
     let after_name = &stat[memchr::memrchr(b')', &stat)? + 1..];
-    parse_pid(str::from_utf8(after_name).ok()?.split_whitespace().nth(1)?)
+    Some(str::from_utf8(after_name).ok()?.trim_start().to_owned())
 }
 
 fn parse_pid(text: &str) -> Option<Pid> {

@@ -5,13 +5,7 @@ use clap::Parser;
 use mcp_cli::programs::DaemonArgs;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-#[allow(unsafe_code)]
-fn release_memory() {
-    // SAFETY: it takes no pointer, and any thread may call it at any time.
-    unsafe { libmimalloc_sys::mi_collect(true) }
-}
+static ALLOCATOR: daemon::Allocator = daemon::Allocator;
 
 fn main() -> ExitCode {
     registry::shim::run_if_invoked();
@@ -28,7 +22,6 @@ fn main() -> ExitCode {
         socket,
         idle_timeout,
         detach,
-        release_memory,
     }) else {
         return ExitCode::SUCCESS;
     };

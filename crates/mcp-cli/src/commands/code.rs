@@ -59,5 +59,10 @@ pub(crate) fn run(project: &Project, Args { tool, format }: Args) -> Result<Exit
         Format::Mermaid => graph::mermaid(&imports),
     };
     writeln!(std::io::stdout(), "{}", lines.join("\n"))?;
+    if !imports.omitted.is_empty() {
+        eprintln!(
+            "note: the graph may lack edges and cycles. Without --format, the reply says why"
+        );
+    }
     Ok(ExitCode::SUCCESS)
 }

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use protocol::methods::Empty;
-use protocol::methods::daemon::Metrics;
+use protocol::methods::daemon::{DaemonMemory, Metrics};
 
 use crate::paint;
 use crate::project::Project;
@@ -58,6 +58,15 @@ pub(crate) fn run(project: &Project) -> anyhow::Result<ExitCode> {
         "Since the daemon started, {} s ago.",
         metrics.uptime_seconds
     )?;
+    // A daemon of an earlier release does not know this method.
+    if let Some(Ok(memory)) = endpoint.ask_running::<DaemonMemory>(&Empty {}) {
+        let row = |name: &str, bytes: u64| format!("{name:<30}{:>8.1} MB", bytes as f64 / 1e6);
+        let heading = row("memory", memory.resident_bytes);
+        writeln!(out, "\n{}", paint::styled(paint::HEADING, &heading))?;
+        for part in &memory.parts {
+            writeln!(out, "{}", row(&part.name, part.bytes))?;
+        }
+    }
     Ok(ExitCode::SUCCESS)
 }
 

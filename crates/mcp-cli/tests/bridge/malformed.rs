@@ -65,7 +65,7 @@ fn every_other_bad_line_gets_one_error_unless_nobody_awaits_it() {
         ),
         (
             r#"[{"jsonrpc":"2.0","id":73,"method":"ping"}]"#,
-            error(Value::Null, -32600),
+            error(json!(73), -32600),
         ),
         (
             r#"{"jsonrpc":"2.0","method":"notifications/progress","params":1e999}"#,

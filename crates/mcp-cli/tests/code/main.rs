@@ -1,5 +1,6 @@
 //! Symbols, folding and imports, through a real daemon.
 
+mod completeness;
 mod methods;
 mod tool;
 

@@ -27,6 +27,7 @@ fn every_method_is_in_a_transcript() {
 fn daemon() {
     let script = r##"
         rpc ping
+        rpc heartbeat
         rpc session.open {"id": "a", "env": {"PATH": "/usr/bin:/bin"}}
         rpc mcp.list
         rpc mcp.call {"name": "read", "arguments": {"targets": ["notes.txt:1"]}}
@@ -76,6 +77,7 @@ fn status_and_metrics() {
         rpc mcp.call {"name": "git", "arguments": {"op": "status"}}
         rpc metrics
         $ mcp-cli stats
+        rpc daemon.memory
     "##;
     let transcript = without_servers(shop())
         .redact(
@@ -87,6 +89,8 @@ fn status_and_metrics() {
             r#"(?:("methods": \{)|(\},))("[a-z. ]+":\{)"#,
             "$1$2\n    $3",
         )
+        .redact(r#"("(?:resident_)?bytes": ?)\d+"#, "${1}<n>")
+        .redact(r" +[\d.]+ MB\b", " <size>")
         .redact(r"(?m)^(ping|daemon.status) +\d+", "$1 <n>")
         .redact(r" +[\d.]+ (µs|ms|s)\b", " <time>");
     transcript.project.indexed();

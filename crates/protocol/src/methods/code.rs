@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Strings;
-use crate::Target;
+use crate::{Omissions, Target};
 
 methods! {
     /// Lists a file's symbols in order of position, nested ones included.
@@ -101,12 +101,18 @@ pub struct ReferencesParams {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReferencesReply {
     pub references: Vec<Reference>,
-    /// True when a language server answered. Otherwise every identifier of that name counts, whatever its type.
+    /// Lines that may use it too: a server resolved them neither to it nor to another symbol, or their language is not parsed. They follow `references` in `skip` and `limit`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed: Vec<Reference>,
+    /// True when a language server confirmed each of `references`. Otherwise every identifier of that name counts, whatever its type.
     pub precise: bool,
     pub truncated: bool,
     /// Which server answered, or why the answer is not precise.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    /// Why `references` may lack some uses. Absent when it does not.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
     /// Files that hold the name but could not be parsed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unparsed: Vec<String>,
@@ -144,6 +150,12 @@ pub struct DependenciesReply {
     /// One loop for each group of files that import each other. The last file imports the first.
     pub cycles: Vec<Vec<String>>,
     pub truncated: bool,
+    /// Under `reverse`: lines that may import it, judged by their text alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unconfirmed: Vec<Reference>,
+    /// Why `edges` and `cycles` may lack some. Absent when they do not.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
     /// Files whose imports could not be read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unparsed: Vec<String>,

@@ -17,6 +17,8 @@ methods! {
     DaemonStatus: "daemon.status", Reads, Empty => Status;
     /// Counts and latencies for each method since the daemon started. They never leave the machine.
     Metrics: "metrics", Reads, Empty => MetricsReply;
+    /// Where the daemon's memory is. Language servers and commands are other processes, and not counted.
+    DaemonMemory: "daemon.memory", Reads, Empty => MemoryReply;
     /// Names the caller of this connection. Optional. Later frames wait for it.
     SessionOpen: "session.open", Transport, SessionParams => Identity;
     /// A notification that stops a request on this connection, which then fails as `cancelled`.
@@ -108,6 +110,21 @@ pub struct WatcherStatus {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub degraded: Option<String>,
     pub full_walks: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MemoryReply {
+    /// The sum of the parts.
+    pub resident_bytes: u64,
+    /// Without `/proc`, as on macOS, there are only those of the heap.
+    pub parts: Vec<MemoryPart>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct MemoryPart {
+    /// Such as `heap: syntax`, `heap slack` or `mapped files`.
+    pub name: String,
+    pub bytes: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

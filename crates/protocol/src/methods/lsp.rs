@@ -61,7 +61,7 @@ pub struct Unchecked {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ServerStatus {
     pub name: String,
-    /// `missing`, `untrusted`, `stopped`, `loading`, `ready`, `silent` or `failed`.
+    /// `missing`, `untrusted`, `stopped`, `loading`, `ready`, `busy`, `silent` or `failed`.
     pub state: String,
     pub detail: String,
     /// Resident, with its child processes.

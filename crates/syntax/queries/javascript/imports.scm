@@ -3,3 +3,5 @@
 (call_expression function: (import) arguments: (arguments . (_) @path))
 ((call_expression function: (identifier) @_callee arguments: (arguments . (_) @path))
  (#eq? @_callee "require"))
+((call_expression function: (member_expression) @_callee arguments: (arguments . (string) @path))
+ (#eq? @_callee "import.meta.glob"))

@@ -7,7 +7,7 @@ use vfs::RelPath;
 
 use crate::grammar::{Grammar, plain_import, query};
 use crate::import::Import;
-use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::prefilter::Occurrence;
 use crate::resolve::{Files, Resolved, folders_above, join};
 
@@ -45,7 +45,15 @@ static RULES: CodeRules = CodeRules {
         word_in_importers,
         bound_names: Import::last_name,
         imports_assets: false,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: None,
+        runs_parents: false,
     }),
+    foreign_users: ForeignUsers {
+        extensions: &["s", "templ", "tmpl", "gohtml", "y"],
+        interpreters: &[],
+        need_no_import: false,
+    },
 };
 
 fn may_define(it: &Occurrence) -> bool {
@@ -65,6 +73,7 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     let folder = match modules(files, from).into_iter().filter_map(in_module).max() {
         Some((_, folder)) => folder,
         None if path.starts_with('.') => join(&from.parent(), path),
+        None if may_be_own_package(files, from, path) => return Resolved::Unresolved,
         None => return Resolved::External(path.to_owned()),
     };
     let mut package = folder.map_or(Vec::new(), |folder| files.inside(&folder, ".go"));
@@ -73,6 +82,20 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
         true => Resolved::Unresolved,
         false => Resolved::Files(package),
     }
+}
+
+/// Returns whether a path that no `go.mod` accounts for ends with a folder of the project's Go files.
+fn may_be_own_package(files: &Files, from: &RelPath, path: &str) -> bool {
+    let is_standard = !path.split('/').next().unwrap_or(path).contains('.');
+    let manifest = folders_above(from).find_map(|it| files.manifest(&it, "go.mod"));
+    let is_required = manifest.is_some_and(|it| {
+        let modules = directives(&it, "require");
+        modules.iter().any(|words| path.starts_with(words[0]))
+    });
+    let folder = path.rsplit('/').next().unwrap_or(path);
+    let is_inside =
+        |it: &RelPath| it.as_bytes().ends_with(b".go") && it.parent().as_path().ends_with(folder);
+    !is_standard && !is_required && files.under(&RelPath::default()).any(is_inside)
 }
 
 /// An import ends with the package's folder, except at a module's root, which `go.mod` names.

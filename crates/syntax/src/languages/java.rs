@@ -5,7 +5,7 @@ use vfs::RelPath;
 
 use crate::grammar::{Grammar, plain_import, query};
 use crate::import::{Import, Role};
-use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::prefilter::Occurrence;
 use crate::resolve::{Files, Resolved, folders_above};
 
@@ -43,7 +43,17 @@ static RULES: CodeRules = CodeRules {
         word_in_importers: |_, file| file.as_path().file_stem(),
         bound_names: Import::last_name,
         imports_assets: false,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: None,
+        runs_parents: false,
     }),
+    foreign_users: ForeignUsers {
+        extensions: &[
+            "kt", "kts", "scala", "sc", "groovy", "gradle", "clj", "cljc", "jsp", "aj",
+        ],
+        interpreters: &[],
+        need_no_import: true,
+    },
 };
 
 fn may_define(it: &Occurrence) -> bool {
@@ -65,7 +75,13 @@ fn imported(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     let (package, classes) = parts.split_at(parts.iter().position(is_class).unwrap_or(parts.len()));
     let folder = package.join("/");
     if let Some(class) = classes.first() {
-        let candidates = files.ending_with(&format!("{folder}/{class}.java"));
+        let mut candidates = files.ending_with(&format!("{folder}/{class}.java"));
+        if candidates.is_empty() {
+            // The compiler does not insist that folders follow packages.
+            let declares = |it: &Import| it.role == Role::Package && it.path == package.join(".");
+            candidates = files.ending_with(&format!("{class}.java"));
+            candidates.retain(|file| files.imports(file).iter().any(declares));
+        }
         if !candidates.is_empty() {
             return Resolved::file(closest(&candidates, from));
         }

@@ -4,7 +4,7 @@ use vfs::RelPath;
 
 use crate::grammar::{Grammar, plain_import, query};
 use crate::import::Import;
-use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::prefilter::Occurrence;
 use crate::resolve::{Files, Resolved, folders_above, join};
 
@@ -41,7 +41,15 @@ static RULES: CodeRules = CodeRules {
         word_in_importers: |_, file| file.as_path().file_stem().filter(|it| *it != "__init__"),
         bound_names: Import::last_name,
         imports_assets: false,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: Some("__init__"),
+        runs_parents: true,
     }),
+    foreign_users: ForeignUsers {
+        extensions: &["ipynb", "pyx", "pxd", "pxi", "sage", "qmd", "rpy"],
+        interpreters: &["python", "pypy", "uv"],
+        need_no_import: false,
+    },
 };
 
 fn may_define(it: &Occurrence) -> bool {
@@ -69,7 +77,26 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
             return Resolved::file(file);
         }
     }
-    Resolved::External(top.to_owned())
+    let member = import.member.iter().map(|it| format!("{path}/{it}"));
+    match member
+        .chain([path.clone()])
+        .any(|it| is_under_other_root(files, &it))
+    {
+        true => Resolved::Unresolved,
+        false => Resolved::External(top.to_owned()),
+    }
+}
+
+/// Returns whether the module would be found if some other folder of the project were on `sys.path`.
+fn is_under_other_root(files: &Files, path: &str) -> bool {
+    [format!("{path}.py"), format!("{path}/__init__.py")]
+        .iter()
+        .any(|ending| {
+            files.ending_with(ending).iter().any(|file| {
+                let root = folders_above(file).nth(ending.matches('/').count());
+                root.is_some_and(|it| files.find(&it, "__init__.py").is_none())
+            })
+        })
 }
 
 fn module(files: &Files, root: &RelPath, path: &str) -> Option<RelPath> {

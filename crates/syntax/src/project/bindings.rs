@@ -1,10 +1,12 @@
 //! Works out which names a file's imports bring into scope, and which files those come from.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use vfs::RelPath;
 
 use super::context::{ParsedFile, Project, Result};
+use super::foreign::unparsed_extension;
+use crate::import::Role;
 use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::resolve::{Files, Resolved};
@@ -15,6 +17,8 @@ pub struct Bindings {
     pub files: BTreeSet<RelPath>,
     /// The files that each name comes from. The set is empty for a name from outside the project.
     pub sources: HashMap<String, BTreeSet<RelPath>>,
+    /// The names whose import is unresolved, or leads to code that no grammar reads.
+    pub opaque: HashSet<String>,
 }
 
 impl Bindings {
@@ -25,22 +29,41 @@ impl Bindings {
             return Ok(bindings);
         };
         let (files, lines) = (Files::new(project), Lines::new(&file.text));
+        let is_foreign = |path: &RelPath| unparsed_extension(path).is_some();
         for import in project
             .syntax
             .imports
             .analyse(&file.path, &file.text)?
             .iter()
         {
-            let targets = match (resolver.resolve)(&files, &file.path, import) {
-                Resolved::Files(targets) => targets,
-                _ => Vec::new(),
+            let (is_opaque, targets) = match (resolver.resolve)(&files, &file.path, import) {
+                Resolved::Files(targets) => (targets.iter().any(is_foreign), targets),
+                Resolved::Unresolved => (import.role == Role::Import, Vec::new()),
+                Resolved::External(_) => (false, Vec::new()),
             };
             for name in (resolver.bound_names)(import, &lines) {
+                bindings.opaque.extend(is_opaque.then(|| name.to_owned()));
                 let sources = bindings.sources.entry(name.to_owned()).or_default();
                 sources.extend(targets.iter().cloned());
             }
             bindings.files.extend(targets);
         }
         Ok(bindings)
+    }
+
+    /// Returns whether an import of `file` brings `name` into scope, wherever that comes from.
+    pub fn binds(
+        project: &Project,
+        file: &ParsedFile,
+        rules: &CodeRules,
+        name: &str,
+    ) -> Result<bool> {
+        let (Some(resolver), None) = (&rules.resolver, &rules.linkage) else {
+            return Ok(false);
+        };
+        let imports = project.syntax.imports.analyse(&file.path, &file.text)?;
+        let lines = Lines::new(&file.text);
+        let mut statements = imports.iter().filter(|it| it.role == Role::Import);
+        Ok(statements.any(|it| (resolver.bound_names)(it, &lines).contains(&name)))
     }
 }

@@ -34,7 +34,8 @@ pub struct Callees {
     pub found: Vec<Definition>,
     /// The methods of an unknown receiver, and the alternatives of a name that has a few.
     pub possible: Vec<Definition>,
-    /// The names with too many definitions to list, and those that were not looked up.
+    /// The names with too many definitions to list, those that were not looked up, and those whose
+    /// import was not resolved or leads to a file without a grammar.
     pub unresolved: Vec<String>,
 }
 
@@ -109,6 +110,14 @@ impl Project<'_> {
                 let global = self.definitions(mention.name)?.found.into_iter();
                 let linked = global.filter(|it| is_linkable(it, rules, linkage));
                 found.extend(linked.map(|it| (Confidence::Sure, it)));
+            }
+            if found.is_empty()
+                && mention.may_be_imported()
+                && bindings
+                    .opaque
+                    .contains(mention.receiver.unwrap_or(mention.name))
+            {
+                all.unresolved.push(mention.name.to_owned());
             }
             let mut found = prefer(found, is_sure);
             found.retain(|(_, it)| it.path != *path || !lines.contains(&it.symbol.name_line));

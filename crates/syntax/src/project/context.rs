@@ -14,7 +14,7 @@ use crate::outline::Outline;
 use crate::resolve::Sources;
 use crate::symbol::Symbol;
 
-const WORDS_PER_SEARCH: usize = 64;
+pub(super) const WORDS_PER_SEARCH: usize = 64;
 
 pub(super) type Result<T> = std::result::Result<T, ProjectError>;
 

@@ -10,5 +10,7 @@ pub mod context;
 mod cycles;
 pub mod definitions;
 pub mod dependencies;
+mod foreign;
+mod importers;
 mod mentions;
 pub mod references;

@@ -5,8 +5,11 @@
 use itertools::Itertools;
 use vfs::RelPath;
 
-use super::context::{Project, Result};
+use super::bindings::Bindings;
+use super::context::{ParsedFile, Project, Result};
+use super::foreign::is_comment;
 use crate::language::{CodeRules, Language};
+use crate::languages::LANGUAGES;
 use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::outline::Outline;
@@ -15,6 +18,8 @@ use crate::symbol::{Kind, Symbol};
 
 /// Files are read in batches of this many, until there are enough references.
 const BATCH_FILES: usize = 32;
+/// At most this many files are parsed for the mentions that a language server did not report.
+const MAX_CHECKED_FILES: usize = 256;
 
 /// A line that uses a name.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,6 +38,31 @@ pub struct References {
     /// The number of files that contain the word, but were not read because enough had been found.
     pub unread_files: usize,
     /// The files that contain the word, but could not be parsed.
+    pub unparsed: Vec<RelPath>,
+}
+
+/// The lines that hold a name in files that could use it, but that no grammar reads.
+#[derive(Debug, Default)]
+pub struct ForeignUses {
+    pub found: Vec<Reference>,
+    /// The number of denied files that could use the name.
+    pub denied: usize,
+}
+
+/// One use of an identifier, whose meaning is yet to be found.
+#[derive(Clone, Debug)]
+pub struct Usage {
+    pub reference: Reference,
+    pub offset: usize,
+    /// One of the file's own imports binds the name.
+    pub is_imported: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Usages {
+    pub found: Vec<Usage>,
+    /// The files that contain the word, but were not parsed because there are too many.
+    pub unread: Vec<RelPath>,
     pub unparsed: Vec<RelPath>,
 }
 
@@ -65,9 +95,83 @@ impl Project<'_> {
         Ok(all)
     }
 
+    /// Returns the uses of `name` that could mean what `defining` files define, except on the lines
+    /// that are known already.
+    pub fn other_usages(
+        &self,
+        name: &str,
+        defining: &[&RelPath],
+        is_known: impl Fn(&RelPath, usize) -> bool + Sync,
+    ) -> Result<Usages> {
+        let (mut all, languages) = (Usages::default(), languages_of(defining));
+        let mut files = self.files_containing(&[name])?;
+        files.retain(|path| CodeRules::of(path).is_some_and(|it| languages.contains(&it)));
+        let mut files = self.find_in_each(&files, &mut all.unparsed, |path| {
+            let text = self.read(path)?;
+            let lines = Lines::new(&text);
+            let has_other = word_offsets(&text, name).any(|at| !is_known(path, lines.line_at(at)));
+            Ok(Vec::from_iter(has_other.then(|| path.clone())))
+        })?;
+        files.sort_by_cached_key(Origin::sort_key);
+        all.unread = files.split_off(files.len().min(MAX_CHECKED_FILES));
+        all.found = self.find_in_each(&files, &mut all.unparsed, |path| {
+            let file = self.parse(path, self.read(path)?)?;
+            let (lines, mut offsets) = (Lines::new(&file.text), self.offsets_of_uses(&file, name)?);
+            offsets.retain(|&at| !is_known(path, lines.line_at(at)));
+            let is_imported = match CodeRules::of(path).filter(|_| !offsets.is_empty()) {
+                Some(rules) => Bindings::binds(self, &file, rules, name)?,
+                None => false,
+            };
+            let usage = |offset| Usage {
+                reference: Reference::at(path, &lines, Some(&file.outline), lines.line_at(offset)),
+                offset,
+                is_imported,
+            };
+            Ok(offsets.into_iter().map(usage).collect())
+        })?;
+        Ok(all)
+    }
+
+    /// Looks for `name` where no grammar can. With no `defining` file, it may be of any language.
+    pub fn foreign_uses(&self, name: &str, defining: &[&RelPath]) -> Result<ForeignUses> {
+        if name.is_empty() || name.contains('\n') {
+            return Ok(ForeignUses::default());
+        }
+        let languages = languages_of(defining);
+        let mut files = self.files_containing(&[name])?;
+        files.retain(|path| languages.iter().any(|it| self.is_foreign_user(path, it)));
+        files.sort_by_cached_key(Origin::sort_key);
+        let found = self.find_in_each(&files, &mut Vec::new(), |path| {
+            let text = self.read(path)?;
+            let lines = Lines::new(&text);
+            // `font-size` is not `size`, but `a->size` is.
+            let is_whole = |&at: &usize| {
+                !text[..at]
+                    .strip_suffix('-')
+                    .is_some_and(|it| it.ends_with(char::is_alphabetic))
+            };
+            let numbers = word_offsets(&text, name)
+                .filter(is_whole)
+                .map(|at| lines.line_at(at));
+            let in_code = numbers.dedup().filter(|&it| !is_comment(lines.get(it)));
+            Ok(in_code
+                .map(|it| Reference::at(path, &lines, None, it))
+                .collect())
+        })?;
+        let denied = self.denied_users(&languages);
+        Ok(ForeignUses { found, denied })
+    }
+
     fn uses_in(&self, path: &RelPath, name: &str) -> Result<Vec<Reference>> {
         let file = self.parse(path, self.read(path)?)?;
-        let (text, lines) = (&*file.text, Lines::new(&file.text));
+        let (lines, offsets) = (Lines::new(&file.text), self.offsets_of_uses(&file, name)?);
+        let numbers = offsets.into_iter().map(|at| lines.line_at(at)).dedup();
+        let reference = |line| Reference::at(path, &lines, Some(&file.outline), line);
+        Ok(numbers.map(reference).collect())
+    }
+
+    fn offsets_of_uses(&self, file: &ParsedFile, name: &str) -> Result<Vec<usize>> {
+        let (path, text) = (&file.path, &*file.text);
         let non_code = self.syntax.non_code.analyse(path, text)?;
         let introduces = |it: &&Symbol| it.name == name && it.kind != Kind::Impl;
         let symbols = file.outline.symbols().iter().filter(introduces);
@@ -78,13 +182,15 @@ impl Project<'_> {
                 || formats && is_format_argument(&text[..at], &text[at + name.len()..])
         };
         let uses = word_offsets(text, name).filter(|at| is_code(*at) && !defined_at.contains(at));
-        let reference = |line| Reference::at(path, &lines, Some(&file.outline), line);
-        Ok(uses
-            .map(|at| lines.line_at(at))
-            .dedup()
-            .map(reference)
-            .collect())
+        Ok(uses.collect())
     }
+}
+
+/// Returns the rules of the files' languages, or of every language if there are no files.
+fn languages_of(files: &[&RelPath]) -> Vec<&'static CodeRules> {
+    let all = LANGUAGES.iter().filter_map(|it| it.code_rules()).dedup();
+    let is_used = |rules| files.iter().any(|it| CodeRules::of(it) == Some(rules));
+    all.filter(|it| files.is_empty() || is_used(*it)).collect()
 }
 
 /// Tells from the text around a name whether it is used as in `"{name}"` or `"{name:?}"`.

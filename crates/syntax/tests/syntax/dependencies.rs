@@ -332,7 +332,7 @@ fn a_changed_tsconfig_is_read_again_and_a_denied_one_is_not_read() {
         check(&fixture, "main.ts", &format!("\n{folder}/a.ts"));
     }
     fixture.deny("base.json");
-    check(&fixture, "main.ts", "\nexternal a");
+    check(&fixture, "main.ts", "\nunresolved a");
 }
 
 #[test]

@@ -1,10 +1,13 @@
 //! Words `deps` and `rdeps`.
 
+use protocol::{OmissionReason, Omissions};
 use syntax::{Dependencies, Direction};
 use workspace::text::count;
-use workspace::{Request, Result};
+use workspace::{ImportGraph, Request, Result};
 
 use crate::budget::{self, Page};
+use crate::listing::window;
+use crate::omissions;
 
 const EXTERNAL_PER_LINE: usize = 20;
 
@@ -15,10 +18,14 @@ pub(super) fn text(
     depth: Option<usize>,
     page: Page,
 ) -> Result<String> {
-    let (start, found) = request.dependencies(target, direction, depth)?;
-    let (verb, nothing) = match direction {
-        Direction::Forward => ("imports", "imports no file of this project"),
-        Direction::Reverse => ("is imported by", "is imported by no file of this project"),
+    let ImportGraph {
+        start,
+        found,
+        omitted,
+    } = request.dependencies(target, direction, depth)?;
+    let verb = match direction {
+        Direction::Forward => "imports",
+        Direction::Reverse => "is imported by",
     };
     // Each line comes with the heading that it belongs under, which is empty for a note.
     let mut lines: Vec<(String, String)> = Vec::new();
@@ -32,11 +39,15 @@ pub(super) fn text(
             format!(" {}", request.show(other)),
         ));
     }
-    let none = lines
-        .is_empty()
-        .then(|| format!("{} {nothing}", request.show(&start)));
+    // Unresolved imports have lines of their own.
+    let is_listed = (omitted.iter()).all(|it| it.reason == OmissionReason::UnresolvedImport);
+    let verdict = match lines.is_empty() {
+        true => Some(no_edges(&request.show(&start), direction, &omitted)),
+        false => (!is_listed).then(|| format!("there may be more{}", omissions::suffix(&omitted))),
+    };
     lines.extend(
-        none.into_iter()
+        verdict
+            .into_iter()
             .chain(notes(request, &found))
             .map(|note| (String::new(), note)),
     );
@@ -62,6 +73,16 @@ pub(super) fn text(
     Ok(text)
 }
 
+fn no_edges(start: &str, direction: Direction, omitted: &Omissions) -> String {
+    let statement = match (direction, omitted.is_empty()) {
+        (Direction::Forward, true) => format!("{start} imports no file of this project"),
+        (Direction::Reverse, true) => format!("{start} is imported by no file of this project"),
+        (Direction::Forward, false) => format!("{start} has no confirmed import of a project file"),
+        (Direction::Reverse, false) => format!("{start} has no confirmed importer"),
+    };
+    omissions::claim(&statement, omitted)
+}
+
 fn notes(request: &Request, found: &Dependencies) -> Vec<String> {
     let cycles = found.cycles.iter().map(|cycle| {
         let files: Vec<_> = cycle
@@ -83,9 +104,17 @@ fn notes(request: &Request, found: &Dependencies) -> Vec<String> {
             it.line
         )
     });
+    let possible = found.possible.iter().map(|it| {
+        let text = window(it.text.trim(), 0);
+        format!(
+            "unconfirmed: {}:{}: {text}",
+            request.show(&it.path),
+            it.line
+        )
+    });
     cycles
         .chain(external)
         .chain(unresolved)
-        .chain(request.unparsed_notice(&found.unparsed))
+        .chain(possible)
         .collect()
 }

@@ -16,7 +16,7 @@ const MAX_NAMED: usize = 10;
 pub(super) fn text(request: &Request, symbols: &[String], budget: usize) -> Result<Styled> {
     if symbols.is_empty() {
         return Ok(
-            "\nno callers: no hit shown is inside a symbol of a current file"
+            "\ncallers were not looked for: no hit shown is inside a symbol of a current file"
                 .to_owned()
                 .into(),
         );

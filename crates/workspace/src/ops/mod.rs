@@ -29,6 +29,7 @@ pub use self::edit::{Change, Undo};
 pub use self::edit_check::EditCheck;
 pub use self::failure_sites::is_python_frame;
 pub use self::git::newer_end;
+pub use self::imports::ImportGraph;
 pub use self::instructions::InstructionFile;
 pub use self::job_report::{JobNote, JobReport};
 pub use self::references::{NotExact, Precision, Uses};

@@ -1,6 +1,10 @@
 //! Finds the uses of a symbol: from a language server where one can answer, and else by name.
 
-use syntax::{Name, Origin, Reference, References, Symbol, TextSearch};
+use std::collections::{BTreeMap, HashSet};
+
+use lsp::{Meaning, Mention};
+use protocol::{OmissionReason, Omissions};
+use syntax::{Name, Origin, Project, Reference, References, Symbol, TextSearch};
 use vfs::{Location, RelPath};
 
 use super::symbols::find_symbols;
@@ -14,12 +18,16 @@ pub struct Uses {
     /// The symbol's unqualified name.
     pub name: String,
     pub references: References,
+    /// The lines that may use the symbol too, but that nothing could confirm or rule out.
+    pub unconfirmed: Vec<Reference>,
     pub precision: Precision,
+    /// Says why `references` may lack some uses.
+    pub omitted: Omissions,
 }
 
 pub enum Precision {
     /// Language servers answered for this many definitions.
-    Exact {
+    Confirmed {
         servers: Vec<String>,
         definitions: usize,
         caveat: Option<String>,
@@ -49,11 +57,12 @@ impl Request<'_> {
             .first()
             .map_or(Name::new(&asked).last, |(_, symbol)| &symbol.name)
             .to_owned();
+        let defining = Vec::from_iter(definitions.iter().map(|(file, _)| &file.path));
         let reason = match (!definitions.is_empty())
-            .then(|| self.exact_uses(&name, &definitions))
+            .then(|| self.confirmed_uses(&project, &name, &definitions))
             .transpose()?
         {
-            Some(Ok(uses)) => return Ok(uses),
+            Some(Ok(uses)) => return self.with_omissions(&project, &defining, uses),
             inexact => inexact.and_then(Result::err),
         };
         let defining_file = match &definitions[..] {
@@ -61,19 +70,46 @@ impl Request<'_> {
             _ => None,
         };
         let references = project.references(&name, defining_file, wanted)?;
-        if definitions.is_empty() && references.found.is_empty() {
-            return Err(self.unknown_name(&asked, &references.unparsed));
-        }
         let precision = Precision::ByName {
-            asked,
+            asked: asked.clone(),
             definitions: definitions.len(),
             reason,
         };
-        Ok(Uses {
+        let uses = Uses {
             name,
             references,
+            unconfirmed: Vec::new(),
             precision,
-        })
+            omitted: Omissions::default(),
+        };
+        let uses = self.with_omissions(&project, &defining, uses)?;
+        if definitions.is_empty() && uses.references.found.is_empty() && uses.unconfirmed.is_empty()
+        {
+            return Err(self.unknown_name(&asked, &uses.references.unparsed));
+        }
+        Ok(uses)
+    }
+
+    /// Adds the mentions in languages that are not parsed, and records all that is not confirmed.
+    fn with_omissions(
+        &self,
+        project: &Project,
+        defining: &[&RelPath],
+        mut uses: Uses,
+    ) -> Result<Uses> {
+        let foreign = project.foreign_uses(&uses.name, defining)?;
+        // A server may know a language that we do not parse.
+        let confirmed = HashSet::<_>::from_iter(uses.references.found.iter().map(line_of));
+        let is_new = |it: &Reference| !confirmed.contains(&line_of(it));
+        uses.unconfirmed
+            .extend(foreign.found.into_iter().filter(is_new));
+        sort_by_place(&mut uses.unconfirmed);
+        let unparsed = uses.references.unparsed.iter().map(|it| self.show(it));
+        let omitted = &mut uses.omitted;
+        omitted.add(OmissionReason::ParseFailed, unparsed);
+        omitted.add_unnamed(OmissionReason::Denied, foreign.denied);
+        omitted.add_unnamed(OmissionReason::UnconfirmedMention, uses.unconfirmed.len());
+        Ok(uses)
     }
 
     /// Returns the name that `target` asks for, and its definitions.
@@ -137,7 +173,12 @@ impl Request<'_> {
         ))
     }
 
-    fn exact_uses(&self, name: &str, definitions: &Definitions) -> Result<Result<Uses, NotExact>> {
+    fn confirmed_uses(
+        &self,
+        project: &Project,
+        name: &str,
+        definitions: &Definitions,
+    ) -> Result<Result<Uses, NotExact>> {
         // An `impl` block goes by its type's name, but defines nothing of that name.
         let is_impl = |(_, symbol): &(Location, Symbol)| symbol.kind == syntax::Kind::Impl;
         let only_impls = definitions.iter().all(is_impl);
@@ -157,34 +198,85 @@ impl Request<'_> {
             definitions.iter().map(ask).collect::<Result<Vec<_>, _>>()
         })?;
         self.check_cancelled()?;
-        Ok(answers.map_err(NotExact::Server).map(|answers| {
-            let mut servers: Vec<_> = answers.iter().map(|it| it.server.clone()).collect();
-            servers.dedup();
-            let caveat = answers.iter().find_map(|it| it.caveat.clone());
-            let mut places: Vec<_> = answers
-                .iter()
-                .flat_map(|it| &it.places)
-                .map(|it| (&it.path, it.line))
-                .collect();
-            places.sort_by_cached_key(|&(path, line)| (Origin::of(path.as_path()), path, line));
-            places.dedup();
-            let found = places
-                .chunk_by(|a, b| a.0 == b.0)
-                .filter_map(|it| self.references_at(it))
-                .flatten();
-            Uses {
-                name: name.to_owned(),
-                references: References {
-                    found: found.collect(),
-                    ..References::default()
-                },
-                precision: Precision::Exact {
-                    servers,
-                    definitions: definitions.len(),
-                    caveat,
-                },
+        let answers = match answers {
+            Ok(answers) => answers,
+            Err(unavailable) => return Ok(Err(NotExact::Server(unavailable))),
+        };
+        let mut servers: Vec<_> = answers.iter().map(|it| it.server.clone()).collect();
+        servers.dedup();
+        let places = answers.iter().flat_map(|it| &it.places);
+        let places = Vec::from_iter(places.map(|it| (&it.path, it.line)));
+        let in_files = places.chunk_by(|a, b| a.0 == b.0);
+        let found = in_files.filter_map(|it| self.references_at(it)).flatten();
+        let mut uses = Uses {
+            name: name.to_owned(),
+            references: References {
+                found: found.collect(),
+                ..References::default()
+            },
+            unconfirmed: Vec::new(),
+            precision: Precision::Confirmed {
+                servers,
+                definitions: definitions.len(),
+                caveat: answers.iter().find_map(|it| it.caveat.clone()),
+            },
+            omitted: Omissions::default(),
+        };
+        self.check_other_mentions(project, &definitions, &mut uses)?;
+        Ok(Ok(uses))
+    }
+
+    /// A server passes over what it cannot resolve. So this finds the name's other mentions through
+    /// the index, and asks what each of them means.
+    fn check_other_mentions(
+        &self,
+        project: &Project,
+        definitions: &[&(Location, Symbol)],
+        uses: &mut Uses,
+    ) -> Result<()> {
+        let defining = Vec::from_iter(definitions.iter().map(|(file, _)| &file.path));
+        let known = HashSet::<_>::from_iter(uses.references.found.iter().map(line_of));
+        let is_known = |path: &RelPath, line| known.contains(&(path, line));
+        let mut others = project.other_usages(&uses.name, &defining, is_known)?;
+        let paths = HashSet::<_>::from_iter(others.found.iter().map(|it| &it.reference.path));
+        let locate = |path: &RelPath| Some((path.clone(), self.resolve_listed(path).ok()?));
+        let files = BTreeMap::from_iter(paths.into_iter().filter_map(locate));
+        others
+            .found
+            .retain(|it| files.contains_key(&it.reference.path));
+        let symbols = Vec::from_iter(definitions.iter().map(|(file, symbol)| Mention {
+            file,
+            offset: symbol.name_offset,
+        }));
+        let mentions = Vec::from_iter(others.found.iter().map(|it| Mention {
+            file: &files[&it.reference.path],
+            offset: it.offset,
+        }));
+        let meanings = self.with_servers(|servers, call| {
+            servers.meanings(call, &uses.name, &symbols, &mentions)
+        })?;
+        self.check_cancelled()?;
+        let mut unchecked = Vec::new();
+        for (usage, meaning) in others.found.into_iter().zip(meanings) {
+            match meaning {
+                Meaning::Symbol => uses.references.found.push(usage.reference),
+                Meaning::Unknown => uses.unconfirmed.push(usage.reference),
+                // A name whose import the server cannot resolve leads only to that import.
+                Meaning::Local if usage.is_imported => uses.unconfirmed.push(usage.reference),
+                Meaning::Local | Meaning::Other => {}
+                Meaning::NotAsked => unchecked.push(usage.reference.path),
             }
-        }))
+        }
+        sort_by_place(&mut uses.references.found);
+        unchecked.dedup();
+        let unchecked = unchecked
+            .iter()
+            .chain(&others.unread)
+            .map(|it| self.show(it));
+        uses.omitted
+            .add(OmissionReason::UncheckedMentions, unchecked);
+        uses.references.unparsed = others.unparsed;
+        Ok(())
     }
 
     /// Describes lines that are all in one file. Returns `None` if that file has just gone.
@@ -197,4 +289,14 @@ impl Request<'_> {
             |&(_, line): &(&RelPath, usize)| Reference::at(path, &lines, outline.as_deref(), line);
         Some(places.iter().map(reference).collect())
     }
+}
+
+fn line_of(reference: &Reference) -> (&RelPath, usize) {
+    (&reference.path, reference.line)
+}
+
+/// Puts source before tests, and keeps each line once.
+fn sort_by_place(references: &mut Vec<Reference>) {
+    references.sort_by_cached_key(|it| (Origin::of(it.path.as_path()), it.path.clone(), it.line));
+    references.dedup_by(|a, b| line_of(a) == line_of(b));
 }

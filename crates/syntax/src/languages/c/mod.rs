@@ -13,7 +13,7 @@ use vfs::RelPath;
 
 use self::parser::Dialect;
 use crate::import::Import;
-use crate::language::{CodeRules, Content, FileType, Language, Linkage, Resolver};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Linkage, Resolver};
 use crate::prefilter::{Occurrence, is_identifier};
 
 pub static C: Language = Language {
@@ -56,7 +56,18 @@ static RULES: CodeRules = CodeRules {
         word_in_importers: |_, file| file.as_path().file_name(),
         bound_names: Import::last_name,
         imports_assets: true,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: None,
+        runs_parents: false,
     }),
+    foreign_users: ForeignUsers {
+        extensions: &[
+            "m", "mm", "s", "asm", "inc", "inl", "def", "tpp", "txx", "ixx", "cppm", "ino", "hip",
+            "cl", "metal", "y", "yy", "l", "ll", "i", "pyx", "pxd", "swift", "zig", "xs",
+        ],
+        interpreters: &[],
+        need_no_import: false,
+    },
 };
 
 /// `assume_call` says to take an indented `name(` for a call, even if no `;` ends its line.

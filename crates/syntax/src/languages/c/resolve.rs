@@ -10,6 +10,10 @@ use crate::import::Import;
 use crate::resolve::{Files, Resolved, folders_above, join};
 
 const INCLUDE_FLAGS: [&str; 3] = ["-I", "-isystem", "-iquote"];
+/// The headers of ISO C, and the common ones of POSIX.
+const SYSTEM_HEADERS: &str = "assert complex ctype dirent dlfcn errno fcntl fenv float getopt \
+    inttypes limits locale math netdb poll pthread sched setjmp signal stdalign stdarg stdatomic \
+    stdbool stddef stdint stdio stdlib string strings termios threads time unistd wchar wctype";
 
 #[derive(Deserialize)]
 struct CompileCommand {
@@ -36,12 +40,23 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     }
     // `<string.h>` is the system's header, even if a vendored library has one of that name.
     let mut candidates = files.ending_with(path);
+    let may_be_own = !candidates.is_empty() && !is_system_header(path);
     let is_public = |file: &RelPath| file.as_path().iter().any(|part| part == "include");
     candidates.retain(|file| is_quoted || path.contains('/') && is_public(file));
     match candidates[..] {
-        [] if !is_quoted => Resolved::External(path.to_owned()),
+        [] if !is_quoted && !may_be_own => Resolved::External(path.to_owned()),
         [only] => Resolved::file(Some(only.clone())),
         _ => Resolved::Unresolved,
+    }
+}
+
+fn is_system_header(path: &str) -> bool {
+    match path.split_once('/') {
+        Some((folder, _)) => ["sys", "arpa", "net", "netinet"].contains(&folder),
+        // The headers of C++ have no extension.
+        None => path.split_once('.').is_none_or(|(name, extension)| {
+            extension == "h" && SYSTEM_HEADERS.split(' ').any(|it| it == name)
+        }),
     }
 }
 

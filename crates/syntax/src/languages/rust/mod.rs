@@ -6,7 +6,7 @@ mod resolve;
 
 use crate::grammar::{Grammar, query};
 use crate::import::Import;
-use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::prefilter::Occurrence;
 
 pub static RUST: Language = Language {
@@ -45,7 +45,15 @@ static RULES: CodeRules = CodeRules {
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: Some("mod"),
+        runs_parents: false,
     }),
+    foreign_users: ForeignUsers {
+        extensions: &["lalrpop"],
+        interpreters: &["rust-script", "cargo"],
+        need_no_import: false,
+    },
 };
 
 fn may_define(it: &Occurrence) -> bool {

@@ -1,11 +1,12 @@
 //! TypeScript and JavaScript.
 
+mod doubts;
 mod resolve;
 mod tsconfig;
 
 use crate::grammar::{Grammar, plain_import, query};
 use crate::import::Import;
-use crate::language::{CodeRules, Content, FileType, Language, Resolver};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lines::Lines;
 use crate::prefilter::{Occurrence, identifiers};
 
@@ -73,7 +74,18 @@ static RULES: CodeRules = CodeRules {
         word_in_importers: |_, _| None,
         bound_names,
         imports_assets: true,
+        may_lead_to: doubts::may_lead_to,
+        folder_module: Some("index"),
+        runs_parents: false,
     }),
+    foreign_users: ForeignUsers {
+        extensions: &[
+            "vue", "svelte", "astro", "mdx", "svx", "html", "htm", "marko", "riot", "gjs", "gts",
+            "coffee", "civet", "es6", "ejs", "erb", "hbs", "njk", "pug", "res", "qml",
+        ],
+        interpreters: &["node", "deno", "bun", "tsx", "zx"],
+        need_no_import: false,
+    },
 };
 
 fn may_define(it: &Occurrence) -> bool {

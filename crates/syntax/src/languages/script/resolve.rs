@@ -6,6 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 use vfs::RelPath;
 
+use super::doubts::may_be_alias;
 use super::tsconfig::{Aliases, best_pattern, read_json};
 use crate::import::Import;
 use crate::resolve::{Files, Resolved, folders_above, join};
@@ -44,10 +45,10 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
         let own = folders_above(from).find_map(|it| files.find(&it, "package.json"));
         return Resolved::file(own.and_then(|it| mapped(files, &it, "imports", specifier)));
     }
-    package(files, specifier)
+    package(files, from, specifier)
 }
 
-fn package(files: &Files, specifier: &str) -> Resolved {
+fn package(files: &Files, from: &RelPath, specifier: &str) -> Resolved {
     let manifests_by_name = files.memo(&RelPath::default(), || {
         let name = |it: &RelPath| read_json(files, it)["name"].as_str().map(str::to_owned);
         let manifests = files.ending_with("package.json").into_iter().cloned();
@@ -61,7 +62,9 @@ fn package(files: &Files, specifier: &str) -> Resolved {
         .get(&Some(name.clone()))
         .map(Vec::as_slice)
     {
-        None if !is_bundler_alias => Resolved::External(name),
+        None if !is_bundler_alias && !may_be_alias(files, from, &name, specifier) => {
+            Resolved::External(name)
+        }
         Some([manifest]) => Resolved::file(
             mapped(files, manifest, "exports", &subpath)
                 .or_else(|| module(files, &join(&manifest.parent(), &subpath)?)),

@@ -8,12 +8,13 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::allocator::release_free_memory;
 use crate::state::Daemon;
 
 const IDLE_DELAY: Duration = Duration::from_secs(1);
 
-/// Calls `release` after each spell of work, and sleeps in between.
-pub(crate) async fn release_when_idle(daemon: Arc<Daemon>, release: fn()) {
+/// Releases memory after each spell of work, and sleeps in between.
+pub(crate) async fn release_when_idle(daemon: Arc<Daemon>) {
     loop {
         sleep(IDLE_DELAY).await;
         let is_idle = daemon
@@ -21,7 +22,7 @@ pub(crate) async fn release_when_idle(daemon: Arc<Daemon>, release: fn()) {
             .idle_for()
             .is_some_and(|idle| idle >= IDLE_DELAY);
         if is_idle && !daemon.workspace.is_indexing() {
-            release();
+            release_free_memory();
             daemon.activity.next_end().await;
         }
     }
