@@ -42,6 +42,10 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     if options.detach {
         detach::leave_session();
     }
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    runtime.block_on(async { server::survive_file_size_limit() })?;
     let home = Home::from_env()?;
     let root = config::find_root(options.root.as_deref())?;
     let socket = std::path::absolute(options.socket.unwrap_or_else(|| home.socket(&root)))?;
@@ -50,9 +54,6 @@ pub fn run(options: Options) -> anyhow::Result<()> {
     // A working directory would keep a deleted root alive, and its filesystem busy.
     std::env::set_current_dir("/")?;
 
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
     let result = runtime.block_on(async {
         let stop = server::stop_signal()?;
         let listener = socket::Listener::bind(socket.clone())

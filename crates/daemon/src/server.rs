@@ -28,6 +28,12 @@ pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     })
 }
 
+/// Makes a write past `ulimit -f` fail with an error, instead of ending the process. A handler
+/// lasts as long as the process, and unlike an ignored signal it does not pass to children.
+pub(crate) fn survive_file_size_limit() -> io::Result<()> {
+    signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw())).map(drop)
+}
+
 pub(crate) async fn serve(
     daemon: Arc<Daemon>,
     mut listener: Listener,

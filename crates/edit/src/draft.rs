@@ -1,10 +1,11 @@
 //! One file in memory, with the changes that a call has made to it so far.
 
+use std::cell::OnceCell;
 use std::ops::{Range, RangeInclusive};
 
 use secrets::{Masker, NewMarker, Originals};
 use vfs::text::{Encoding, NOT_TEXT, UTF8_BOM, decode, looks_binary};
-use vfs::{Location, RelPath};
+use vfs::{LineTable, Location, RelPath};
 
 use crate::limits::check_size;
 use crate::store::{Change, Node};
@@ -113,6 +114,7 @@ fn new_marker(path: &RelPath) -> impl Fn(NewMarker) -> Error {
 pub(crate) struct Text {
     /// Edits apply to the text as it is shown, with markers in place of secrets.
     pub string: String,
+    table: OnceCell<LineTable>,
     pub originals: Originals,
     encoding: Encoding,
     changed: Vec<Range<usize>>,
@@ -128,11 +130,18 @@ impl Text {
         (!decoded.lossy).then(|| Text {
             originals: Originals::take(masker, &mut string),
             string,
+            table: OnceCell::new(),
             encoding: decoded.encoding,
             changed: Vec::new(),
             scopes: Vec::new(),
             inexact: false,
         })
+    }
+
+    pub fn lines(&self) -> LineIndex<'_> {
+        let text = &self.string;
+        let table = self.table.get_or_init(|| LineTable::new(text.as_bytes()));
+        LineIndex::with_table(text, table)
     }
 
     /// Returns whether the file starts with a BOM that `string` leaves out.
@@ -145,6 +154,7 @@ impl Text {
         if self.encoding == Encoding::Utf8Bom {
             self.encoding = Encoding::Utf8;
             self.string.insert(0, '\u{feff}');
+            self.table.take();
             let shift = UTF8_BOM.len();
             for range in &mut self.changed {
                 *range = range.start + shift..range.end + shift;
@@ -153,7 +163,8 @@ impl Text {
     }
 
     fn splice(&mut self, path: &RelPath, splices: &[Splice]) -> Result<()> {
-        let mut out = String::with_capacity(self.string.len());
+        let added: usize = splices.iter().map(|it| it.new.len()).sum();
+        let mut out = String::with_capacity(self.string.len() + added);
         let mut placed = Vec::with_capacity(splices.len());
         let mut copied = 0;
         for Splice { range, new } in splices {
@@ -191,12 +202,13 @@ impl Text {
                 .push(placed.start + head + skip..placed.end - tail);
         }
         self.string = out;
+        self.table.take();
         Ok(())
     }
 
     /// Returns the lines that splices changed, counted from 1, with adjacent ranges merged.
     pub fn changed_lines(&self) -> Vec<RangeInclusive<usize>> {
-        let lines = LineIndex::new(&self.string);
+        let lines = self.lines();
         let mut covered: Vec<_> = self.changed.iter().map(|it| lines.covering(it)).collect();
         covered.sort_by_key(|range| range.start);
         covered.dedup_by(|next, last| {

@@ -9,13 +9,19 @@ use secrets::Masker;
 use vfs::text::decode;
 use vfs::{Location, RelPath, Version, Vfs};
 
+use crate::deadline::Deadline;
 use crate::draft::{Draft, Text};
-use crate::plan::Plan;
+use crate::limits::{LOCKED_PLAN_TIMEOUT, PLAN_TIMEOUT};
+use crate::plan::{FileId, Plan};
 use crate::store::{self, Change, History, Node, Record, RootFolder, same_content};
-use crate::text::lines::{LineIndex, excerpt_of_changes};
+use crate::text::lines::LineIndex;
 use crate::{Action, EditContext, EditedFile, Error, Item, Outcome, Result, items, patch};
 
-/// Makes all edits under one root. Calls from many threads take turns.
+/// A call is planned this many times without the lock before it makes others wait.
+const UNLOCKED_ATTEMPTS: usize = 3;
+
+/// Makes all edits under one root. Calls from many threads are planned side by side, and take
+/// turns to write.
 pub struct Editor {
     root: RootFolder,
     history: Mutex<History>,
@@ -47,7 +53,9 @@ impl Editor {
         if items.is_empty() {
             return Err(Error::BadRequest("`edits` is empty".into()));
         }
-        self.transact(context, |plan| items::plan(plan, items, context))
+        self.transact(context, |plan, deadline| {
+            items::plan(plan, items, context, deadline)
+        })
     }
 
     pub fn apply_patch(&self, context: &EditContext, patch: &str) -> Result<Outcome> {
@@ -57,7 +65,9 @@ impl Editor {
             false => context.vfs.policy().masker.text(line),
         };
         let patch: String = patch.split_inclusive('\n').map(masked).collect();
-        self.transact(context, |plan| patch::plan(plan, &patch, context))
+        self.transact(context, |plan, deadline| {
+            patch::plan(plan, &patch, context, deadline)
+        })
     }
 
     /// Returns the newest edit that has not been undone, by `caller` or else by anyone.
@@ -103,31 +113,71 @@ impl Editor {
             draft.put(restored(change, &draft.change.before));
             draft.change.moved_from = record.moves_from(change).next().map(|it| it.path.clone());
         }
-        let outcome = self.write(vfs, &mut history, plan.finish()?, caller, Some(transaction))?;
+        plan.finish()?;
+        let outcome = self.write(
+            vfs,
+            &mut history,
+            plan.take_drafts(),
+            caller,
+            Some(transaction),
+        )?;
         self.root.remove_empty_folders(&record.new_folders);
         Ok(outcome)
     }
 
+    /// Plans a call, and writes it unless its files changed meanwhile. Then it is planned again.
     fn transact(
         &self,
         context: &EditContext,
-        fill: impl FnOnce(&mut Plan) -> Result<()>,
+        fill: impl Fn(&mut Plan, &Deadline) -> Result<()>,
     ) -> Result<Outcome> {
-        let mut history = self.history.lock();
-        self.recover(&mut history)?;
-        let mut plan = Plan::new(context.vfs, &self.root);
-        for (path, version) in context.expected {
-            let file = plan.content(path)?;
-            check_version(&history, plan.draft(file), version)?;
+        let make_plan = |timeout| {
+            let mut plan = Plan::new(context.vfs, &self.root);
+            let deadline = Deadline::new(context.cancel, timeout);
+            let failure = match outdated_file(&mut plan, context.expected) {
+                Ok(None) => (fill(&mut plan, &deadline).and_then(|()| plan.finish()))
+                    .err()
+                    .map(Failure::Other),
+                Ok(Some((file, version))) => Some(Failure::Version(file, version)),
+                Err(error) => Some(Failure::Other(error)),
+            };
+            (plan, failure)
+        };
+        let mut attempts = 0;
+        loop {
+            attempts += 1;
+            let mut unlocked = (attempts <= UNLOCKED_ATTEMPTS).then(|| make_plan(PLAN_TIMEOUT));
+            let outcome = (context.around_write)(&mut || {
+                let mut history = self.history.lock();
+                self.recover(&mut history)?;
+                if context.cancel.is_cancelled() {
+                    return Err(Error::Cancelled);
+                }
+                // Even a failure may come from seeing half of another transaction.
+                let (mut plan, failure) = match unlocked.take() {
+                    Some((_, Some(Failure::Other(error @ Error::Timeout(_))))) => {
+                        return Err(error);
+                    }
+                    Some(planned) if planned.0.is_current() => planned,
+                    Some(_) => return Ok(None),
+                    None => make_plan(LOCKED_PLAN_TIMEOUT),
+                };
+                match failure {
+                    Some(Failure::Other(error)) => Err(error),
+                    Some(Failure::Version(file, expected)) => {
+                        Err(version_conflict(&history, plan.draft(file), expected))
+                    }
+                    None => {
+                        let (drafts, caller) = (plan.take_drafts(), context.caller);
+                        (self.write(context.vfs, &mut history, drafts, caller, None)).map(Some)
+                    }
+                }
+            })?;
+            match outcome {
+                Some(outcome) => return Ok(outcome),
+                None => tracing::debug!("planning an edit again: one of its files has changed"),
+            }
         }
-        fill(&mut plan)?;
-        self.write(
-            context.vfs,
-            &mut history,
-            plan.finish()?,
-            context.caller,
-            None,
-        )
     }
 
     fn write(
@@ -222,13 +272,34 @@ fn masked_text(node: &Option<Node>, masker: &Masker) -> Option<String> {
     Some(text)
 }
 
-fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()> {
+enum Failure<'a> {
+    /// The file is not at this expected version. Wording that needs the history, and so the lock.
+    Version(FileId, &'a str),
+    Other(Error),
+}
+
+fn version(node: &Option<Node>) -> Option<String> {
+    file_bytes(node).map(|bytes| Version::of(bytes).to_string())
+}
+
+/// Returns the first file that is not at its expected version, and that version.
+fn outdated_file<'a>(
+    plan: &mut Plan,
+    expected: &'a [(String, String)],
+) -> Result<Option<(FileId, &'a str)>> {
+    for (path, expected) in expected {
+        let file = plan.content(path)?;
+        if version(&plan.draft(file).change.before).as_ref() != Some(expected) {
+            return Ok(Some((file, expected)));
+        }
+    }
+    Ok(None)
+}
+
+fn version_conflict(history: &History, draft: &Draft, expected: &str) -> Error {
     /// This many transactions are searched for the expected content, to show what changed.
     const SEARCHED: usize = 32;
-    let version =
-        |node: &Option<Node>| file_bytes(node).map(|bytes| Version::of(bytes).to_string());
     let now = match version(&draft.change.before) {
-        Some(current) if current == expected => return Ok(()),
         Some(current) => format!("is at version {current}"),
         None => "does not exist".into(),
     };
@@ -241,7 +312,7 @@ fn check_version(history: &History, draft: &Draft, expected: &str) -> Result<()>
         .map(|then| describe_change(&then, draft))
         .unwrap_or_default();
     let problem = format!(" was expected at version {expected} but {now}; read it again{how}");
-    Err(Error::conflict("", draft.path(), &problem))
+    Error::conflict("", draft.path(), &problem)
 }
 
 /// Returns the end of a message, which says how `then` became the file that is on disk.
@@ -252,8 +323,7 @@ fn describe_change(then: &Option<Node>, draft: &Draft) -> String {
         masked_text(now, &draft.masker),
     ) {
         (Some(then), Some(now)) => {
-            let [then, now] = [&then, &now].map(|it| LineIndex::new(it).bodies());
-            match excerpt_of_changes(&then, &now, 1) {
+            match LineIndex::new(&then).excerpt_of_changes(&LineIndex::new(&now)) {
                 excerpt if excerpt.is_empty() => ", in its line ends or encoding".into(),
                 excerpt => format!(":{excerpt}"),
             }

@@ -94,7 +94,7 @@ pub enum Error {
     #[error("{0}")]
     NotFound(String),
 
-    #[error("cannot {action} {path}: {source}")]
+    #[error("cannot {action} {path}: {source}{}", io_remedy(source))]
     Io {
         action: &'static str,
         path: String,
@@ -103,6 +103,12 @@ pub enum Error {
 
     #[error("the daemon is stopping; send the edit again")]
     Closed,
+
+    #[error("the edit was cancelled")]
+    Cancelled,
+
+    #[error("finding where the edits go took over {0} s; split the call, or use a command")]
+    Timeout(u64),
 
     /// This is the only error after which something may have been written.
     #[error(
@@ -120,6 +126,15 @@ pub enum Error {
         total: usize,
         source: Box<Error>,
     },
+}
+
+fn io_remedy(error: &io::Error) -> &'static str {
+    match error.kind() {
+        io::ErrorKind::FileTooLarge => {
+            "; raise the file size limit (`ulimit -f`), then restart the daemon with `mcp-cli stop`"
+        }
+        _ => "",
+    }
 }
 
 impl Error {
@@ -176,7 +191,9 @@ impl Error {
             | Error::BadPatch { .. }
             | Error::Symbol { .. }
             | Error::NotFound(_)
-            | Error::Closed => {}
+            | Error::Closed
+            | Error::Cancelled
+            | Error::Timeout(_) => {}
         }
     }
 
@@ -205,15 +222,42 @@ impl Error {
         }
     }
 
-    /// `lines` are where each candidate starts, counted from 1.
-    pub(crate) fn ambiguous(path: &RelPath, what: &str, lines: &[usize], remedy: &str) -> Error {
-        const LISTED: usize = 10;
-        let mut listed: Vec<_> = lines.iter().take(LISTED).map(usize::to_string).collect();
-        if lines.len() > LISTED {
+    pub(crate) fn ambiguous(path: &RelPath, what: &str, places: &Several, remedy: &str) -> Error {
+        let number = |index: &usize| (index + 1).to_string();
+        let mut listed: Vec<_> = places.first.iter().map(number).collect();
+        if places.total > listed.len() {
             listed.push("…".into());
         }
-        let before = format!("{what} fits {} places in ", lines.len());
+        let before = format!("{what} fits {} places in ", places.total);
         let after = format!(", at lines {}; {remedy}", listed.join(", "));
         Error::Ambiguous(Message::naming(&before, path, &after))
+    }
+}
+
+/// Counts the places that a text fits, and keeps as many as a message lists.
+#[derive(Default)]
+pub(crate) struct Several {
+    pub total: usize,
+    pub first: Vec<usize>,
+}
+
+impl Several {
+    pub fn push(&mut self, place: usize) {
+        const LISTED: usize = 10;
+        self.total += 1;
+        self.first.extend((self.total <= LISTED).then_some(place));
+    }
+
+    pub fn map(mut self, convert: impl Fn(usize) -> usize) -> Self {
+        self.first.iter_mut().for_each(|it| *it = convert(*it));
+        self
+    }
+}
+
+impl FromIterator<usize> for Several {
+    fn from_iter<T: IntoIterator<Item = usize>>(places: T) -> Self {
+        let mut several = Self::default();
+        places.into_iter().for_each(|place| several.push(place));
+        several
     }
 }

@@ -6,14 +6,11 @@
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use vfs::RelPath;
-
-use crate::draft::{Draft, Text};
-use crate::limits::check_size;
+use crate::deadline::Deadline;
+use crate::draft::Draft;
 use crate::plan::{FileId, Plan};
-use crate::text::lines::LineIndex;
-use crate::text::loose::{self, Fit};
-use crate::text::{Splice, closest, exact, line_ends, parts};
+use crate::replace::{CallKeys, Replacement, Replacer};
+use crate::text::{Splice, line_ends, parts};
 use crate::{EditContext, Error, Item, Part, Result};
 
 /// Says what an item has left to do after the first pass.
@@ -24,7 +21,12 @@ enum Remaining {
     Search(usize),
 }
 
-pub(crate) fn plan(plan: &mut Plan, items: &[Item], context: &EditContext) -> Result<()> {
+pub(crate) fn plan(
+    plan: &mut Plan,
+    items: &[Item],
+    context: &EditContext,
+    deadline: &Deadline,
+) -> Result<()> {
     let in_item = |index: usize| move |error: Error| error.in_item(index, items.len());
     let mut first_pass = FirstPass {
         plan,
@@ -33,13 +35,24 @@ pub(crate) fn plan(plan: &mut Plan, items: &[Item], context: &EditContext) -> Re
         displaced: HashSet::new(),
     };
     let remaining = (items.iter().enumerate())
-        .map(|(index, item)| first_pass.visit(index, item).map_err(in_item(index)))
+        .map(|(index, item)| {
+            deadline.check()?;
+            first_pass.visit(index, item).map_err(in_item(index))
+        })
         .collect::<Result<Vec<_>>>()?;
     first_pass.apply()?;
+    let mut second_pass = SecondPass {
+        plan,
+        context,
+        deadline,
+        keys: CallKeys::new(items),
+        replacers: BTreeMap::new(),
+    };
     for (index, (item, remaining)) in items.iter().zip(remaining).enumerate() {
-        apply_in_order(plan, item, remaining, context).map_err(in_item(index))?;
+        deadline.check()?;
+        (second_pass.apply(index, item, remaining)).map_err(in_item(index))?;
     }
-    Ok(())
+    second_pass.finish()
 }
 
 struct FirstPass<'a, 'p> {
@@ -66,7 +79,7 @@ impl FirstPass<'_, '_> {
                 let draft = self.plan.draft(file);
                 let range = locate(draft, part, self.context)?;
                 let text = draft.text()?;
-                text.scopes.push(LineIndex::new(&text.string).widen(&range));
+                text.scopes.push(text.lines().widen(&range));
                 Ok(Remaining::Search(text.scopes.len() - 1))
             }
             Item::Write { path, part, new } => {
@@ -105,12 +118,12 @@ impl FirstPass<'_, '_> {
 /// Returns the bytes of the file's text that `part` names.
 fn locate(draft: &mut Draft, part: &Part, context: &EditContext) -> Result<Range<usize>> {
     let location = draft.location.clone();
-    let text = &draft.text()?.string;
+    let lines = draft.text()?.lines();
+    let text = lines.text();
     match part {
         Part::Whole => Ok(0..text.len()),
         Part::Symbol(name) => (context.find_symbol)(&location, text, name),
         Part::Lines(range) => {
-            let lines = LineIndex::new(text);
             let (first, last, count) = (*range.start(), *range.end(), lines.count());
             let last = if last == usize::MAX { count } else { last };
             if first == 0 || first > last || last > count {
@@ -132,21 +145,16 @@ fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext)
         .strip_prefix('\u{feff}')
         .filter(|_| range.start == 0 && text.hides_bom())
         .unwrap_or(new);
-    let text = &text.string;
+    let (lines, text) = (text.lines(), &text.string);
     if let Some(guard) = context.guard.filter(|_| !range.is_empty()) {
-        guard(&location, text, part, LineIndex::new(text).covering(&range))?;
+        guard(&location, &lines, part, lines.covering(&range))?;
     }
     let splice = match part {
         Part::Whole => Splice::new(range, new),
         Part::Lines(_) => parts::replace_lines(text, range, new),
-        Part::Symbol(_) => parts::replace_symbol(text, range, new),
+        Part::Symbol(_) => parts::replace_symbol(&lines, range, new),
     };
-    Ok(with_line_ends(text, splice.range, &splice.new))
-}
-
-fn with_line_ends(text: &str, range: Range<usize>, new: &str) -> Splice {
-    let new = line_ends::adapt(text, &range, new);
-    Splice { range, new }
+    Ok(line_ends::splice(text, splice.range, &splice.new))
 }
 
 /// Creates the file, or replaces all of its text.
@@ -158,113 +166,84 @@ pub(crate) fn write_whole(draft: &mut Draft, new: &str, context: &EditContext) -
     draft.splice(&[splice])
 }
 
-fn apply_in_order(
-    plan: &mut Plan,
-    item: &Item,
-    remaining: Remaining,
-    context: &EditContext,
-) -> Result<()> {
-    let scope = match remaining {
-        Remaining::Nothing => return Ok(()),
-        Remaining::Everything => None,
-        Remaining::Search(scope) => Some(scope),
-    };
-    match item {
-        Item::Move { path, to } => plan.rename(path, to),
-        Item::Delete { path } => plan.delete(path),
-        Item::Write { path, new, .. } => {
-            let draft = plan.content_draft(path)?;
-            if draft.exists() {
-                let problem = "an earlier edit already writes ";
-                return Err(Error::bad_request(problem, draft.path(), "; merge the two"));
-            }
-            write_whole(draft, new, context)
-        }
-        Item::Replace {
-            path,
-            old,
-            new,
-            all,
-            ..
-        } => {
-            let draft = plan.content_draft(path)?;
-            let name = draft.path().clone();
-            if old.is_empty() {
-                // Agents' own tools create a file this way.
-                if draft.exists() && !draft.text()?.string.is_empty() {
-                    let rest = " is not; quote the text to replace, or leave `old` out to replace the file";
-                    return Err(Error::bad_request("`old` is empty and ", &name, rest));
-                }
-                return write_whole(draft, new, context);
-            }
-            let old = &draft.masker.text(old);
-            let text = draft.text()?;
-            let scope = scope
-                .and_then(|scope| text.scopes.get(scope).cloned())
-                .unwrap_or(0..text.string.len());
-            let (splices, inexact) = find(&name, text, scope, old, new, *all)?;
-            text.inexact |= inexact;
-            draft.splice(&splices)
-        }
-    }
+struct SecondPass<'a, 'p> {
+    plan: &'a mut Plan<'p>,
+    context: &'a EditContext<'a>,
+    deadline: &'a Deadline,
+    keys: CallKeys<'a>,
+    replacers: BTreeMap<FileId, Replacer>,
 }
 
-/// Returns the splices that replace `old`, and whether whitespace had to be ignored to find it.
-fn find(
-    path: &RelPath,
-    file: &Text,
-    scope: Range<usize>,
-    old: &str,
-    new: &str,
-    all: bool,
-) -> Result<(Vec<Splice>, bool)> {
-    let text = &file.string;
-    let in_file = |range: &Range<usize>| scope.start + range.start..scope.start + range.end;
-    let ambiguous = |starts: Vec<usize>, remedy| {
-        let lines = LineIndex::new(text);
-        let number = |start| lines.index_at(scope.start + start) + 1;
-        let numbers: Vec<_> = starts.into_iter().map(number).collect();
-        Error::ambiguous(path, "`old`", &numbers, remedy)
-    };
-    let mut found = exact::find(&text[scope.clone()], old, !all);
-    if file.originals.has_values() {
-        // The name in a marker is no part of the file, so a match must not begin or end there.
-        let markers: Vec<_> = secrets::markers(&text[scope.clone()]).collect();
-        let is_inside = |at| {
-            let next = markers.get(markers.partition_point(|it| it.end <= at));
-            next.is_some_and(|it| it.start < at)
+impl SecondPass<'_, '_> {
+    fn apply(&mut self, index: usize, item: &Item, remaining: Remaining) -> Result<()> {
+        let scope = match remaining {
+            Remaining::Nothing => return Ok(()),
+            Remaining::Everything => None,
+            Remaining::Search(scope) => Some(scope),
         };
-        found.retain(|it| !is_inside(it.start) && !is_inside(it.end));
-    }
-    if found.len() > 1 && !all {
-        let starts = found.iter().map(|range| range.start).collect();
-        let remedy = "quote more of the text round it, or set all: true";
-        return Err(ambiguous(starts, remedy));
-    }
-    if !found.is_empty() {
-        let converts_line_ends = old.contains("\r\n") && old.replace("\r\n", "\n") == new;
-        let splice = |range| match converts_line_ends {
-            true => Splice::new(in_file(range), new),
-            false => with_line_ends(text, in_file(range), new),
-        };
-        // The size is checked before `new` is copied for each match.
-        check_size(path, found.len() as u64 * new.len() as u64)?;
-        return Ok((found.iter().map(splice).collect(), false));
-    }
-    match loose::fit(&text[scope.clone()], old, new) {
-        Fit::Once(Splice { range, new }) => {
-            Ok((vec![with_line_ends(text, in_file(&range), &new)], true))
+        match item {
+            Item::Move { path, to } => {
+                let file = self.plan.entry(path)?;
+                self.flush(file)?;
+                self.plan.rename(path, to)
+            }
+            Item::Delete { path } => {
+                self.replacers.remove(&self.plan.entry(path)?);
+                self.plan.delete(path)
+            }
+            Item::Write { path, new, .. } => {
+                let draft = self.plan.content_draft(path)?;
+                if draft.exists() {
+                    let problem = "an earlier edit already writes ";
+                    return Err(Error::bad_request(problem, draft.path(), "; merge the two"));
+                }
+                write_whole(draft, new, self.context)
+            }
+            // Agents' own tools create a file this way.
+            Item::Replace { path, old, new, .. } if old.is_empty() => {
+                let file = self.plan.content(path)?;
+                self.flush(file)?;
+                let draft = self.plan.draft(file);
+                if draft.exists() && !draft.text()?.string.is_empty() {
+                    let rest = " is not; quote the text to replace, or leave `old` out to replace the file";
+                    return Err(Error::bad_request(
+                        "`old` is empty and ",
+                        draft.path(),
+                        rest,
+                    ));
+                }
+                write_whole(draft, new, self.context)
+            }
+            Item::Replace {
+                path,
+                old,
+                new,
+                all,
+                ..
+            } => {
+                let file = self.plan.content(path)?;
+                let draft = self.plan.draft(file);
+                let item = Replacement {
+                    index,
+                    scope,
+                    old: &draft.masker.text(old),
+                    new,
+                    all: *all,
+                    deadline: self.deadline,
+                };
+                let replacer = self.replacers.entry(file).or_default();
+                replacer.replace(draft, &item, &self.keys)
+            }
         }
-        Fit::Several(starts) => Err(ambiguous(
-            starts,
-            "none has the same indentation and trailing space, so quote one exactly",
-        )),
-        Fit::Nowhere => {
-            let what = match scope.len() < text.len() {
-                true => "`old`, within that part,",
-                false => "`old`",
-            };
-            Err(closest::no_match(path, what, text, old))
-        }
+    }
+
+    fn flush(&mut self, file: FileId) -> Result<()> {
+        let replacer = self.replacers.remove(&file);
+        replacer.map_or(Ok(()), |mut it| it.flush(self.plan.draft(file)))
+    }
+
+    fn finish(self) -> Result<()> {
+        let mut replacers = self.replacers.into_iter();
+        replacers.try_for_each(|(file, mut it)| it.flush(self.plan.draft(file)))
     }
 }

@@ -1,6 +1,6 @@
 //! Transactions, patches and undo.
 //!
-//! A call is planned in memory, journalled, and only then written.
+//! A call is planned in memory, journalled, and only then written. Planning holds no lock.
 //!
 //! Invariant: when a call returns, or after [`Editor::open`] follows a crash,
 //! all of the call is on disk or none of it is. Every byte outside an edit
@@ -9,6 +9,7 @@
 //! The editor does not know what a symbol is, or what an agent has been shown. The caller supplies
 //! both through [`EditContext`].
 
+mod deadline;
 mod draft;
 mod editor;
 mod error;
@@ -17,13 +18,16 @@ mod limits;
 mod outcome;
 mod patch;
 mod plan;
+mod replace;
 mod request;
 mod store;
 mod text;
 
 pub use editor::Editor;
 pub use error::{Error, Message, Result};
-pub use limits::{MAX_CALL_BYTES, MAX_FILE_BYTES, MAX_FILES};
+pub use limits::{MAX_CALL_BYTES, MAX_EDITS, MAX_FILE_BYTES, MAX_FILES, check_count};
 pub use outcome::{Action, EditedFile, Outcome};
-pub use request::{EditContext, Item, Part, ReplaceGuard};
+#[doc(hidden)]
+pub use patch::exercise_patch;
+pub use request::{EditContext, Item, Part, ReplaceGuard, WriteHook};
 pub use text::lines::{LineIndex, excerpt_of_changes};

@@ -54,7 +54,8 @@ impl<'a> Plan<'a> {
         let location = self.vfs.resolve(path)?;
         // A link that this call has deleted or replaced no longer leads anywhere.
         let entry = self.relative(&self.entry_of(&location)?)?;
-        let file = match self.by_path.get(&entry) {
+        let is_link = self.relative(&location).ok().as_ref() != Some(&entry);
+        let file = match self.by_path.get(&entry).filter(|_| is_link) {
             Some(&file) if self.drafts[file].change.before != self.drafts[file].change.after => {
                 file
             }
@@ -190,8 +191,20 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Returns whether every file that was loaded is still the same on disk.
+    pub fn is_current(&self) -> bool {
+        self.drafts.iter().all(|draft| {
+            let now = self.root.read(&draft.change.path);
+            now.is_ok_and(|now| now == draft.change.before)
+        })
+    }
+
+    pub fn take_drafts(&mut self) -> Vec<Draft> {
+        std::mem::take(&mut self.drafts)
+    }
+
     /// Encodes every text, and decides how each file will be written.
-    pub fn finish(mut self) -> Result<Vec<Draft>> {
+    pub fn finish(&mut self) -> Result<()> {
         let mut total = 0;
         for draft in &mut self.drafts {
             draft.flush()?;
@@ -205,7 +218,7 @@ impl<'a> Plan<'a> {
             draft.change.in_place =
                 draft.shared_inode.is_some() && stays_a_file && draft.change.moved_from.is_none();
         }
-        Ok(self.drafts)
+        Ok(())
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use vfs::{Location, Vfs};
+use vfs::{Cancel, Location, Vfs};
 
-use crate::Result;
+use crate::text::lines::LineIndex;
+use crate::{Outcome, Result};
 
 #[derive(Debug, Clone)]
 pub enum Item {
@@ -43,10 +44,14 @@ pub enum Part {
 type SymbolFinder<'a> = &'a dyn Fn(&Location, &str, &str) -> Result<Range<usize>>;
 
 /// May refuse to have some lines of a file's text, indexed from 0, replaced without being quoted.
-pub type ReplaceGuard<'a> = &'a dyn Fn(&Location, &str, &Part, Range<usize>) -> Result<()>;
+pub type ReplaceGuard<'a> = &'a dyn Fn(&Location, &LineIndex, &Part, Range<usize>) -> Result<()>;
 
-/// Says who asks for an edit, and on what conditions. Its functions are called while no other edit
-/// can run, with the very text that will be changed.
+/// Runs the step that writes, which returns `None` if the call must be planned again.
+pub type WriteHook<'a> =
+    &'a dyn Fn(&mut dyn FnMut() -> Result<Option<Outcome>>) -> Result<Option<Outcome>>;
+
+/// Says who asks for an edit, and on what conditions. `find_symbol` and `guard` get the very text
+/// that will be changed, and are asked again if another writer changes it first.
 pub struct EditContext<'a> {
     pub vfs: &'a Vfs,
     /// The caller's name is stored with the transaction, so that it can undo its own edits.
@@ -55,4 +60,6 @@ pub struct EditContext<'a> {
     pub expected: &'a [(String, String)],
     pub find_symbol: SymbolFinder<'a>,
     pub guard: Option<ReplaceGuard<'a>>,
+    pub cancel: &'a Cancel,
+    pub around_write: WriteHook<'a>,
 }

@@ -1,32 +1,43 @@
 //! Converts between byte offsets and lines. Lines count from 1 and end at `\n`.
 
+use vfs::LineTable;
+
 /// An index of the lines of a text.
 pub struct Lines<'text> {
     text: &'text str,
-    starts: Vec<usize>,
+    table: LineTable,
+    /// The text is an excerpt, which has this many lines above it.
+    skipped: usize,
 }
 
 impl<'text> Lines<'text> {
     pub fn new(text: &'text str) -> Self {
-        let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1);
-        let starts = std::iter::once(0).chain(after_breaks);
-        let starts = starts.filter(|&at| at < text.len()).collect();
-        Self { text, starts }
+        Self::after(0, text)
     }
 
+    /// Indexes an excerpt by the numbers that its lines have below `skipped` others.
+    pub fn after(skipped: usize, text: &'text str) -> Self {
+        Self {
+            text,
+            table: LineTable::new(text.as_bytes()),
+            skipped,
+        }
+    }
+
+    /// Returns the number of the last line.
     pub fn count(&self) -> usize {
-        self.starts.len()
+        self.skipped + self.table.count()
     }
 
     /// Returns the line that contains the byte at `offset`.
     pub fn line_at(&self, offset: usize) -> usize {
-        self.starts.partition_point(|&start| start <= offset).max(1)
+        self.skipped + self.table.index_at(self.text.as_bytes(), offset) + 1
     }
 
     /// Returns the offset of a line, or the text's length for a line past the end.
     pub fn start_of(&self, line: usize) -> usize {
-        let start = self.starts.get(line.saturating_sub(1));
-        start.copied().unwrap_or(self.text.len())
+        let index = line.saturating_sub(self.skipped + 1);
+        self.table.start(self.text.as_bytes(), index)
     }
 
     /// Returns lines `first` to `last`, with their line ends.
@@ -38,5 +49,10 @@ impl<'text> Lines<'text> {
     /// Returns one line, without its line end.
     pub fn get(&self, line: usize) -> &'text str {
         self.slice(line, line).trim_end_matches(['\n', '\r'])
+    }
+
+    /// Yields each line, without its line end.
+    pub fn iter(&self) -> impl Iterator<Item = &'text str> {
+        self.text.lines().map(|line| line.trim_end_matches('\r'))
     }
 }

@@ -37,8 +37,7 @@ const MINIFIED_LINE_BYTES: usize = 1000;
 
 /// Divides a text into the lines to show and the noise to cut.
 pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
-    let all = 1..=lines.count();
-    let mut cuts: Vec<_> = all.map(|line| line_noise(lines.get(line))).collect();
+    let mut cuts: Vec<_> = lines.iter().map(line_noise).collect();
     for run in pieces(&cuts) {
         let bytes = lines.slice(run.first, run.last).len();
         let is_long = run.last - run.first + 1 >= MIN_DATA_LINES || bytes >= 2 * MIN_DATA_BYTES;

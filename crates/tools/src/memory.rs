@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use parking_lot::Mutex;
+use syntax::Lines;
 use vfs::{Cursor, RelPath};
 use workspace::{Document, Request};
 
@@ -44,7 +45,8 @@ impl Memory {
     ) {
         let is_guarded = !request.caller.command_line && !request.caller.read_only;
         if let Some(location) = document.location.as_ref().filter(|_| is_guarded) {
-            self.seen.record(location, &document.text, lines);
+            let text = Lines::new(&document.text);
+            self.seen.record(location, &text, text.count(), lines);
         }
     }
 }

@@ -9,12 +9,14 @@ use std::path::PathBuf;
 
 use edit::{LineIndex, excerpt_of_changes};
 use parking_lot::Mutex;
+use syntax::Lines;
 use vfs::Location;
 
 /// Past this size, the files shown longest ago are forgotten.
 const MAX_BYTES: usize = 16 << 20;
 /// A line costs this much beyond its text.
 const LINE_OVERHEAD: usize = 48;
+const MAX_LINES: usize = MAX_BYTES / LINE_OVERHEAD;
 
 #[derive(Default)]
 pub struct Seen(Mutex<Files>);
@@ -70,32 +72,22 @@ pub struct OwnEdit<'a> {
 }
 
 impl Seen {
-    /// Notes that `lines` (counted from 1) of `text`, the file's whole text, were shown.
-    /// The cost is a scan for line ends up to the last of them, and a copy of those alone.
+    /// Notes that `lines` (counted from 1) were shown, of a file that has `total` lines. `text` must
+    /// hold them.
     pub fn record(
         &self,
         file: &Location,
-        text: &str,
+        text: &Lines,
+        total: usize,
         lines: impl IntoIterator<Item = RangeInclusive<usize>>,
     ) {
-        let mut ranges: Vec<_> = lines.into_iter().collect();
-        ranges.sort_by_key(|range| *range.start());
-        let mut rest = text;
-        let mut next = 0;
         self.0.lock().update(file, |shown| {
-            for range in ranges {
-                while next < *range.end() && !rest.is_empty() {
-                    let end =
-                        memchr::memchr(b'\n', rest.as_bytes()).map_or(rest.len(), |at| at + 1);
-                    if next + 1 >= *range.start() {
-                        shown.refresh(next, rest[..end].lines().next().unwrap_or_default());
-                    }
-                    (rest, next) = (&rest[end..], next + 1);
+            for (first, last) in lines.into_iter().map(RangeInclusive::into_inner) {
+                for (line, index) in text.slice(first, last).lines().zip(first - 1..) {
+                    shown.refresh(index, line);
                 }
             }
-            if rest.is_empty() {
-                shown.truncate(next);
-            }
+            shown.truncate(total);
         });
     }
 
@@ -103,28 +95,34 @@ impl Seen {
         self.0.lock().bytes as u64
     }
 
-    /// Whether the agent knows what `range` (indexed from 0) of `text` holds now.
-    pub fn check(&self, file: &Location, text: &str, range: Range<usize>, named: Named) -> Verdict {
+    /// Whether the agent knows what `range` (indexed from 0) of `lines` holds now.
+    pub fn check(
+        &self,
+        file: &Location,
+        lines: &LineIndex,
+        range: Range<usize>,
+        named: Named,
+    ) -> Verdict {
         let files = self.0.lock();
         let nothing = BTreeMap::new();
         let shown = files
             .shown
             .get(&file.real)
             .map_or(&nothing, |shown| &shown.lines);
-        let lines = LineIndex::new(text);
-        let current: Vec<&str> = range.clone().map(|index| lines.body(index)).collect();
+        let current = lines.bodies(range.clone());
         let shown_at = |start: usize| {
             current
-                .iter()
+                .clone()
                 .zip(start..)
-                .all(|(text, index)| shown.get(&index).is_some_and(|line| *line.text == **text))
+                .all(|(text, index)| shown.get(&index).is_some_and(|line| *line.text == *text))
         };
         let compared = range.start..if named == Named::WholeFile {
             usize::MAX
         } else {
             range.end
         };
-        if named == Named::ByContent && shown.keys().any(|&start| shown_at(start)) {
+        let mut starts = std::iter::once(&range.start).chain(shown.keys());
+        if named == Named::ByContent && starts.any(|&start| shown_at(start)) {
             return Verdict::Seen;
         }
         if shown_at(range.start) && shown.range(range.end..compared.end).next().is_none() {
@@ -154,11 +152,11 @@ impl Seen {
                 .map_while(|index| Some(&*shown.get(&index)?.text))
                 .collect();
             let end = if named == Named::WholeFile {
-                lines.count()
+                lines.count().min(start + then.len() + MAX_LINES)
             } else {
                 (start + then.len()).min(lines.count())
             };
-            let now: Vec<&str> = (start..end).map(|index| lines.body(index)).collect();
+            let now: Vec<&str> = lines.bodies(start..end.max(start)).collect();
             return Verdict::Changed(excerpt_of_changes(&then, &now, start + 1));
         }
         let mut unseen = range.clone().filter(|index| !shown.contains_key(index));
@@ -219,10 +217,9 @@ impl Shown {
         let mut shown = Shown::default();
         for (old, new, same) in runs {
             if same {
-                for (old, new) in old.zip(new) {
-                    if let Some(line) = self.lines.remove(&old) {
-                        shown.insert(new, line.text, line.renumbered || old != new);
-                    }
+                for (index, line) in self.lines.extract_if(old.clone(), |_, _| true) {
+                    let renumbered = line.renumbered || old.start != new.start;
+                    shown.insert(new.start + index - old.start, line.text, renumbered);
                 }
             } else {
                 let knew = |index| {
@@ -231,15 +228,10 @@ impl Shown {
                         .is_some_and(|line| *line.text == *before.body(index))
                 };
                 let knew_all = old.clone().all(knew);
-                for index in new
-                    .clone()
-                    .filter(|&index| knew_all || wrote(after.body(index)))
-                {
-                    shown.insert(
-                        index,
-                        after.body(index).into(),
-                        old != new && before.count() > 0,
-                    );
+                for (index, line) in new.clone().zip(after.bodies(new.clone())) {
+                    if knew_all || wrote(line) {
+                        shown.insert(index, line.into(), old != new && before.count() > 0);
+                    }
                 }
             }
         }
@@ -280,24 +272,44 @@ mod tests {
         }
     }
 
+    fn record<const N: usize>(
+        seen: &Seen,
+        file: &Location,
+        text: &str,
+        shown: [RangeInclusive<usize>; N],
+    ) {
+        let lines = Lines::new(text);
+        seen.record(file, &lines, lines.count(), shown);
+    }
+
+    fn check(
+        seen: &Seen,
+        file: &Location,
+        text: &str,
+        range: Range<usize>,
+        named: Named,
+    ) -> Verdict {
+        seen.check(file, &LineIndex::new(text), range, named)
+    }
+
     #[test]
     fn only_lines_shown_with_their_present_text_are_seen() {
         let (seen, f) = (Seen::default(), file("f"));
-        seen.record(&f, "a\r\nb\r\nc\r\nd", [4..=4, 1..=2]);
+        record(&seen, &f, "a\r\nb\r\nc\r\nd", [4..=4, 1..=2]);
         assert_eq!(
-            seen.check(&f, "a\nb\nc\nd", 0..2, Named::ByNumber),
+            check(&seen, &f, "a\nb\nc\nd", 0..2, Named::ByNumber),
             Verdict::Seen
         );
         assert_eq!(
-            seen.check(&f, "a\nb\nc\nd", 0..4, Named::WholeFile),
+            check(&seen, &f, "a\nb\nc\nd", 0..4, Named::WholeFile),
             Verdict::Unseen(3..=3)
         );
         assert_eq!(
-            seen.check(&f, "a\nB\nc\nd", 1..2, Named::ByNumber),
+            check(&seen, &f, "a\nB\nc\nd", 1..2, Named::ByNumber),
             Verdict::Changed("\n@@ line 2\n-b\n+B".into())
         );
         assert!(matches!(
-            seen.check(&f, "a\nb\n", 0..2, Named::WholeFile),
+            check(&seen, &f, "a\nb\n", 0..2, Named::WholeFile),
             Verdict::Changed(_)
         ));
     }
@@ -305,13 +317,13 @@ mod tests {
     #[test]
     fn a_symbol_may_move_but_a_range_may_not() {
         let (seen, f) = (Seen::default(), file("f"));
-        seen.record(&f, "a\nb\nc\n", [1..=usize::MAX]);
+        record(&seen, &f, "a\nb\nc\n", [1..=usize::MAX]);
         assert_eq!(
-            seen.check(&f, "new\na\nb\nc\n", 2..4, Named::ByContent),
+            check(&seen, &f, "new\na\nb\nc\n", 2..4, Named::ByContent),
             Verdict::Seen
         );
         assert!(matches!(
-            seen.check(&f, "new\na\nb\nc\n", 1..3, Named::ByNumber),
+            check(&seen, &f, "new\na\nb\nc\n", 1..3, Named::ByNumber),
             Verdict::Changed(_)
         ));
     }
@@ -319,7 +331,7 @@ mod tests {
     #[test]
     fn the_agents_own_edits_are_followed() {
         let (seen, f) = (Seen::default(), file("f"));
-        seen.record(&f, "a\nb\nc\n", [1..=2]);
+        record(&seen, &f, "a\nb\nc\n", [1..=2]);
         seen.follow_edits(
             [OwnEdit {
                 source: &f,
@@ -331,11 +343,11 @@ mod tests {
             |_| false,
         );
         assert_eq!(
-            seen.check(&f, "x\na\nb\nC\n", 0..3, Named::ByNumber),
+            check(&seen, &f, "x\na\nb\nC\n", 0..3, Named::ByNumber),
             Verdict::Renumbered
         );
         assert_eq!(
-            seen.check(&f, "x\na\nb\nC\n", 0..4, Named::WholeFile),
+            check(&seen, &f, "x\na\nb\nC\n", 0..4, Named::WholeFile),
             Verdict::Unseen(4..=4)
         );
     }
@@ -343,14 +355,14 @@ mod tests {
     #[test]
     fn the_oldest_files_are_forgotten_past_the_bound() {
         let (seen, text) = (Seen::default(), "x".repeat(1 << 20));
-        (0..40).for_each(|n| seen.record(&file(&n.to_string()), &text, [1..=1]));
+        (0..40).for_each(|n| record(&seen, &file(&n.to_string()), &text, [1..=1]));
         assert!(seen.0.lock().bytes <= MAX_BYTES);
         assert_eq!(
-            seen.check(&file("0"), &text, 0..1, Named::WholeFile),
+            check(&seen, &file("0"), &text, 0..1, Named::WholeFile),
             Verdict::Unseen(1..=1)
         );
         assert_eq!(
-            seen.check(&file("39"), &text, 0..1, Named::WholeFile),
+            check(&seen, &file("39"), &text, 0..1, Named::WholeFile),
             Verdict::Seen
         );
     }

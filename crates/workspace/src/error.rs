@@ -154,7 +154,8 @@ fn edit_kind(error: edit::Error) -> Kind {
             ambiguous: true, ..
         } => Kind::Ambiguous,
         E::Symbol { .. } => Kind::NotFound,
-        E::Closed => Kind::Cancelled,
+        E::Closed | E::Cancelled => Kind::Cancelled,
+        E::Timeout(_) => Kind::Timeout,
         E::Io { source, .. } if source.kind() == std::io::ErrorKind::PermissionDenied => {
             Kind::Denied
         }

@@ -1,11 +1,13 @@
 //! Adds the changes of a patch to a plan, file by file.
 
 use super::{FilePatch, Operation, Reader, codex, hunks, unified};
+use crate::deadline::Deadline;
 use crate::items::write_whole;
+use crate::limits::check_count;
 use crate::plan::Plan;
 use crate::{EditContext, Error, Result};
 
-pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &EditContext) -> Result<()> {
+pub(super) fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
     if patch.trim().is_empty() {
         return Err(Error::BadRequest("the patch is empty".into()));
     }
@@ -17,7 +19,18 @@ pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &EditContext) -> Resul
     if files.is_empty() {
         return Err(reader.error("it names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`"));
     }
-    for mut file in files {
+    check_count(files.iter().map(|it| it.hunks.len().max(1)).sum(), "hunks")?;
+    Ok(files)
+}
+
+pub(crate) fn plan(
+    plan: &mut Plan,
+    patch: &str,
+    context: &EditContext,
+    deadline: &Deadline,
+) -> Result<()> {
+    for mut file in parse(patch)? {
+        deadline.check()?;
         if file.starts_at_root {
             file.path = plan.name_from_root(&file.path);
             if let Operation::UpdateEither(other)
@@ -27,12 +40,17 @@ pub(crate) fn plan(plan: &mut Plan, patch: &str, context: &EditContext) -> Resul
                 *other = plan.name_from_root(other);
             }
         }
-        plan_file(plan, &file, context)?;
+        plan_file(plan, &file, context, deadline)?;
     }
     Ok(())
 }
 
-fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &EditContext) -> Result<()> {
+fn plan_file(
+    plan: &mut Plan,
+    patch: &FilePatch,
+    context: &EditContext,
+    deadline: &Deadline,
+) -> Result<()> {
     let path = &patch.path;
     let file = match &patch.operation {
         Operation::Create | Operation::Overwrite => {
@@ -48,7 +66,7 @@ fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &EditContext) -> Resul
             let file = plan.existing_entry(path)?;
             let draft = plan.draft(file);
             if !patch.hunks.is_empty() {
-                hunks::apply(draft, &patch.hunks)?;
+                hunks::apply(draft, &patch.hunks, deadline)?;
                 if !draft.text()?.string.is_empty() {
                     let rest = ", which holds more than the patch removes; read it again";
                     return Err(Error::conflict("the patch deletes ", draft.path(), rest));
@@ -74,7 +92,7 @@ fn plan_file(plan: &mut Plan, patch: &FilePatch, context: &EditContext) -> Resul
         return Err(Error::Missing(draft.path().clone()));
     }
     if !patch.hunks.is_empty() {
-        hunks::apply(draft, &patch.hunks)?;
+        hunks::apply(draft, &patch.hunks, deadline)?;
     }
     patch.executable.inspect(|&it| draft.set_executable(it));
     match &patch.operation {

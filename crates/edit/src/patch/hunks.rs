@@ -2,54 +2,19 @@
 //!
 //! Every old line of a hunk must be there: context is never dropped to make one fit.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use vfs::RelPath;
 
+use super::places::{PlaceFinder, Tolerance};
 use super::{Hunk, HunkLine, Sign};
+use crate::deadline::Deadline;
 use crate::draft::Draft;
 use crate::text::indent::Reindent;
 use crate::text::lines::{LineIndex, split_end};
 use crate::text::{Splice, closest, line_ends};
 use crate::{Error, Result};
-
-/// Says which whitespace may differ between a hunk's line and the file's, strictest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Tolerance {
-    Exact,
-    LineEnd,
-    TrailingSpace,
-    Indentation,
-}
-
-impl Tolerance {
-    const ALL: [Self; 4] = [
-        Self::Exact,
-        Self::LineEnd,
-        Self::TrailingSpace,
-        Self::Indentation,
-    ];
-
-    fn admits(self, wanted: &HunkLine, actual: &str) -> bool {
-        match self {
-            Self::Exact if wanted.has_newline => actual.strip_suffix('\n') == Some(wanted.text),
-            Self::Exact => actual == wanted.text,
-            Self::LineEnd => split_end(actual).0 == wanted.body(),
-            Self::TrailingSpace => actual.trim_end() == wanted.text.trim_end(),
-            Self::Indentation => actual.trim() == wanted.text.trim(),
-        }
-    }
-}
-
-impl<'a> HunkLine<'a> {
-    fn body(&self) -> &'a str {
-        self.text.strip_suffix('\r').unwrap_or(self.text)
-    }
-
-    fn verbatim(&self) -> String {
-        format!("{}{}", self.text, if self.has_newline { "\n" } else { "" })
-    }
-}
 
 /// Returns the text of the file that these hunks create.
 pub(super) fn new_text(hunks: &[Hunk]) -> String {
@@ -61,24 +26,31 @@ pub(super) fn new_text(hunks: &[Hunk]) -> String {
         .collect()
 }
 
-pub(super) fn apply(draft: &mut Draft, hunks: &[Hunk]) -> Result<()> {
+pub(super) fn apply(draft: &mut Draft, hunks: &[Hunk], deadline: &Deadline) -> Result<()> {
     let path = draft.path().clone();
     let text = draft.text()?;
     let first_old_line = hunks.first().and_then(|hunk| hunk.old_lines().next());
     if first_old_line.is_some_and(|line| line.text.starts_with('\u{feff}')) {
         text.expose_bom();
     }
+    let lines = text.lines();
     let mut placer = HunkPlacer {
         path: &path,
         text: &text.string,
-        lines: LineIndex::new(&text.string),
+        has_cr: text.string.contains('\r'),
+        lines: &lines,
+        finder: PlaceFinder::new(&lines, hunks, deadline),
+        deadline,
+        index: 0,
+        anchors_passed: 0,
         cursor: 0,
         drift: 0,
-        taken: Vec::new(),
+        taken: BTreeSet::new(),
     };
     let mut splices = Vec::new();
     let mut inexact = false;
     for (index, hunk) in hunks.iter().enumerate() {
+        deadline.check()?;
         let name = match hunks.len() {
             1 => "the hunk".into(),
             _ => format!("hunk {}", index + 1),
@@ -96,13 +68,19 @@ pub(super) fn apply(draft: &mut Draft, hunks: &[Hunk]) -> Result<()> {
 struct HunkPlacer<'a> {
     path: &'a RelPath,
     text: &'a str,
-    lines: LineIndex<'a>,
+    has_cr: bool,
+    lines: &'a LineIndex<'a>,
+    finder: PlaceFinder<'a>,
+    deadline: &'a Deadline,
+    /// This many hunks have been placed, and they had this many anchors.
+    index: usize,
+    anchors_passed: usize,
     /// This is the line after the previous hunk.
     cursor: usize,
     /// The previous hunk was found this many lines from its stated position.
     drift: isize,
-    /// Earlier hunks change these lines.
-    taken: Vec<Range<usize>>,
+    /// Earlier hunks change these lines, from the first up to the second.
+    taken: BTreeSet<(usize, usize)>,
 }
 
 impl HunkPlacer<'_> {
@@ -128,29 +106,29 @@ impl HunkPlacer<'_> {
         let first = start + hunk.lines.iter().take_while(context).count();
         let changed =
             first..(self.cursor - hunk.lines.iter().rev().take_while(context).count()).max(first);
-        let overlaps = |it: &Range<usize>| it.start < changed.end && changed.start < it.end;
-        if self.taken.iter().any(overlaps) {
+        let above = self.taken.range(..(changed.end, 0)).next_back();
+        if above.is_some_and(|&(_, end)| changed.start < end) {
             let problem = format!("{name} overlaps an earlier one in ");
             return Err(Error::bad_request(&problem, self.path, "; merge them"));
         }
-        self.taken.push(changed);
+        self.taken.insert((changed.start, changed.end));
+        self.index += 1;
+        self.anchors_passed += hunk.anchors.len();
         Ok((start, tolerance))
     }
 
     /// Returns the line of the hunk's last anchor, if it has any.
     fn anchor(&self, hunk: &Hunk, name: &str) -> Result<Option<usize>> {
         let mut found: Option<usize> = None;
-        for anchor in &hunk.anchors {
-            let find = |mut lines: Range<usize>| {
-                let whole = lines
-                    .clone()
-                    .find(|&line| self.lines.body(line).trim() == *anchor);
-                whole.or_else(|| lines.find(|&line| self.lines.body(line).contains(anchor)))
-            };
+        for (anchor, index) in hunk.anchors.iter().zip(self.anchors_passed..) {
+            self.deadline.check()?;
+            let find = |lines: Range<usize>| self.finder.anchor(index, lines);
             let from = found.map_or(self.cursor, |line| line + 1);
-            // Two hunks may lie under one anchor, and hunks may come out of order.
-            let line = find(from..self.lines.count())
-                .or_else(|| find(0..from).filter(|_| found.is_none()));
+            let line = match find(from..self.lines.count())? {
+                // Two hunks may lie under one anchor, and hunks may come out of order.
+                None if found.is_none() => find(0..from)?,
+                line => line,
+            };
             found =
                 Some(line.ok_or_else(|| self.miss(&format!("the `@@` line of {name}"), anchor))?);
         }
@@ -168,10 +146,9 @@ impl HunkPlacer<'_> {
     ) -> Result<(usize, Tolerance)> {
         let starts = (self.lines.count() + 1).saturating_sub(old.len());
         let fits = |start: usize, tolerance: Tolerance| {
-            start < starts
-                && old.iter().zip(start..).all(|(wanted, line)| {
-                    tolerance.admits(wanted, self.lines.slice(line..line + 1))
-                })
+            let lines = self.lines.slice(start..usize::MAX).split_inclusive('\n');
+            let mut pairs = old.iter().zip(lines);
+            start < starts && pairs.all(|(wanted, line)| tolerance.admits(wanted, line))
         };
         let closest_fit = |start| {
             let strictest = Tolerance::ALL.into_iter().find(|&it| fits(start, it))?;
@@ -187,23 +164,26 @@ impl HunkPlacer<'_> {
         let floor = anchor.unwrap_or(0);
         for from in [self.cursor.max(floor), floor] {
             for tolerance in &Tolerance::ALL[1..] {
-                let places: Vec<usize> =
-                    (from..starts).filter(|&at| fits(at, *tolerance)).collect();
+                let places = self.finder.hunk(self.index, *tolerance)?;
+                let first_two: Vec<_> = places.starting_at(from).take(2).collect();
                 // Without a position, the order of the hunks or an anchor must say which place is meant.
                 let ordered =
                     from >= self.cursor && (anchor.is_some() || more_follow || self.cursor > 0);
-                let start = match (&places[..], stated) {
+                let start = match (&first_two[..], stated) {
                     ([], _) => continue,
                     (_, Some(stated)) => {
-                        places.iter().copied().min_by_key(|at| at.abs_diff(stated))
+                        let above = places.last_before(stated).filter(|&at| at >= from);
+                        let below = places.starting_at(from.max(stated)).take(1);
+                        let nearest = above.into_iter().chain(below);
+                        nearest.min_by_key(|at| at.abs_diff(stated))
                     }
                     ([only], None) => Some(*only),
                     ([first, ..], None) => ordered.then_some(*first),
                 };
                 return start.and_then(closest_fit).ok_or_else(|| {
-                    let numbers: Vec<_> = places.iter().map(|start| start + 1).collect();
+                    let places = places.starting_at(from).collect();
                     let remedy = "add lines of context, or an `@@` anchor";
-                    Error::ambiguous(self.path, name, &numbers, remedy)
+                    Error::ambiguous(self.path, name, &places, remedy)
                 });
             }
         }
@@ -212,18 +192,17 @@ impl HunkPlacer<'_> {
     }
 
     fn miss(&self, what: &str, wanted: &str) -> Error {
-        closest::no_match(self.path, what, self.text, wanted)
+        closest::no_match(self.path, what, self.lines, wanted, self.deadline)
     }
 
     /// Returns one splice for each run of changed lines, so that context keeps the file's bytes.
     fn splices(&self, hunk: &Hunk, start: usize, tolerance: Tolerance) -> Vec<Splice> {
         let given: Vec<_> = hunk.old_lines().map(HunkLine::body).collect();
-        let actual: Vec<_> = (start..start + given.len())
-            .map(|line| self.lines.body(line))
-            .collect();
+        let actual: Vec<_> = self.lines.bodies(start..start + given.len()).collect();
         let reindent = Reindent::new(&given, &actual);
         let mut splices = Vec::new();
         let mut line = start;
+        let states_end = hunk.lines.iter().any(|line| !line.has_newline);
         let is_context = |line: &HunkLine| line.sign == Sign::Keep;
         for run in hunk.lines.chunk_by(|a, b| is_context(a) == is_context(b)) {
             let first = line;
@@ -243,7 +222,6 @@ impl HunkPlacer<'_> {
                 _ => added.collect(),
             };
             let range = self.lines.start(first)..self.lines.start(line);
-            let states_end = hunk.lines.iter().any(|line| !line.has_newline);
             splices.push(self.fit_line_ends(Splice { range, new }, tolerance, states_end));
         }
         splices
@@ -257,7 +235,7 @@ impl HunkPlacer<'_> {
         states_end: bool,
     ) -> Splice {
         if tolerance > Tolerance::Exact {
-            if !self.text.contains('\r') && !range.is_empty() {
+            if !self.has_cr && !range.is_empty() {
                 new = new.replace("\r\n", "\n");
             }
             new = line_ends::adapt(self.text, &range, &new);

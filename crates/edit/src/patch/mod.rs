@@ -2,10 +2,13 @@
 
 mod apply;
 mod codex;
+mod exercise;
 mod hunks;
+mod places;
 mod unified;
 
 pub(crate) use apply::plan;
+pub use exercise::exercise_patch;
 
 use crate::Error;
 use crate::text::lines::split_end;
@@ -67,6 +70,14 @@ enum Sign {
 }
 
 impl<'a> HunkLine<'a> {
+    fn body(&self) -> &'a str {
+        self.text.strip_suffix('\r').unwrap_or(self.text)
+    }
+
+    fn verbatim(&self) -> String {
+        format!("{}{}", self.text, if self.has_newline { "\n" } else { "" })
+    }
+
     /// An empty line is context whose leading space was trimmed away.
     fn parse(line: &'a str) -> Option<Self> {
         let (sign, text) = match line.as_bytes().first() {

@@ -115,8 +115,9 @@ impl Record {
         self.changes.iter().filter(is_move)
     }
 
-    pub(super) fn encode(&self) -> serde_json::Result<Vec<u8>> {
-        let mut payload = Vec::new();
+    pub fn encode(&self) -> serde_json::Result<Vec<u8>> {
+        let sizes = self.changes.iter().map(|it| bytes_of(&it.before).len());
+        let mut payload = Vec::with_capacity(sizes.sum::<usize>() + 4096);
         let store = |change: &Change| {
             let (before, after) = (change.before.as_ref(), change.after.as_ref());
             let (base, moved_from) = (bytes_of(&change.before), change.moved_from.as_ref());
@@ -134,18 +135,25 @@ impl Record {
             changes,
             new_folders: self.new_folders.iter().map(store_path).collect(),
         };
-        let body = [serde_json::to_vec(&manifest)?, payload].join(&b'\n');
+        // The payload may be large, so it is moved up instead of copied.
+        let prepend = |line: Vec<u8>, rest: &mut Vec<u8>| {
+            rest.reserve_exact(line.len() + 1);
+            rest.splice(..0, line.into_iter().chain([b'\n']));
+        };
+        let mut body = payload;
+        prepend(serde_json::to_vec(&manifest)?, &mut body);
         let summary = Summary {
             format: FORMAT,
             checksum: xxh3_64(&body),
             caller: self.caller.clone(),
             undoes: self.undoes,
         };
-        Ok([serde_json::to_vec(&summary)?, body].join(&b'\n'))
+        prepend(serde_json::to_vec(&summary)?, &mut body);
+        Ok(body)
     }
 
     /// Returns `None` if the bytes are damaged, or of a later format.
-    pub(super) fn decode(id: u64, bytes: &[u8]) -> Option<Record> {
+    pub fn decode(id: u64, bytes: &[u8]) -> Option<Record> {
         fn first_line(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
             memchr::memchr(b'\n', bytes).map(|end| (&bytes[..end], &bytes[end + 1..]))
         }

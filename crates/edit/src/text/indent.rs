@@ -1,5 +1,7 @@
 //! Converts new lines from the indentation that the caller assumed to the file's own.
 
+use std::collections::BTreeMap;
+
 pub(crate) fn of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
@@ -10,35 +12,50 @@ pub(crate) fn is_blank(line: &str) -> bool {
 
 /// Holds the indentation of each matched line, as the caller gave it and as the file has it.
 pub(crate) struct Reindent<'a> {
-    pairs: Vec<Option<(&'a str, &'a str)>>,
+    /// The key is the given width, and then the line's index. Blank lines are left out.
+    models: BTreeMap<(usize, usize), (&'a str, &'a str)>,
+    /// Holds the scale for a new line that is indented without tabs, and for one with them.
+    scales: [Scale; 2],
 }
+
+/// The file's indent character, and the width of a level for the caller and for the file.
+type Scale = (&'static str, usize, usize);
 
 impl<'a> Reindent<'a> {
     pub fn new(given: &[&'a str], actual: &[&'a str]) -> Self {
-        let pair = |(given, actual): (&&'a str, &&'a str)| {
-            (!is_blank(given)).then(|| (of(given), of(actual)))
-        };
+        let lines = given.iter().zip(actual).enumerate();
+        let (keys, pairs): (Vec<_>, Vec<_>) = lines
+            .filter(|(_, (given, _))| !is_blank(given))
+            .map(|(index, (given, actual))| ((of(given).len(), index), (of(given), of(actual))))
+            .unzip();
         Reindent {
-            pairs: given.iter().zip(actual).map(pair).collect(),
+            scales: [false, true].map(|has_tab| Self::scale(&pairs, has_tab)),
+            models: keys.into_iter().zip(pairs).collect(),
         }
     }
 
-    /// Indents `line` as the file would. The model is the matched line of the most similar depth,
-    /// and among equals the one nearest to index `near`.
+    /// Returns the matched line of the most similar depth, and among equals the nearest.
+    fn model(&self, width: usize, near: usize) -> Option<(&'a str, &'a str)> {
+        let neighbours = |key| {
+            let below = self.models.range(..key).next_back();
+            below.into_iter().chain(self.models.range(key..).next())
+        };
+        let widths = neighbours((width, 0)).map(|((width, _), _)| *width);
+        let candidates = widths.flat_map(|width| neighbours((width, near)));
+        let best = candidates.min_by_key(|&(&(given, index), _)| {
+            (given.abs_diff(width), index.abs_diff(near), index)
+        });
+        best.map(|(_, pair)| *pair)
+    }
+
+    /// Indents `line`, which is at about index `near`, as the file would.
     pub fn apply(&self, line: &str, near: usize) -> String {
         let indent = of(line);
-        let model = self
-            .pairs
-            .iter()
-            .enumerate()
-            .filter_map(|(index, pair)| Some((index, (*pair)?)))
-            .min_by_key(|(index, (given, _))| {
-                (given.len().abs_diff(indent.len()), index.abs_diff(near))
-            });
-        let Some((_, (given, actual))) = model.filter(|_| !is_blank(line)) else {
+        let model = self.model(indent.len(), near);
+        let Some((given, actual)) = model.filter(|_| !is_blank(line)) else {
             return line.into();
         };
-        let (unit, given_step, actual_step) = self.scale(indent);
+        let (unit, given_step, actual_step) = self.scales[usize::from(indent.contains('\t'))];
         let steps = indent.len().abs_diff(given.len()) * actual_step / given_step;
         let body = &line[indent.len()..];
         if indent.len() >= given.len() {
@@ -48,11 +65,10 @@ impl<'a> Reindent<'a> {
         }
     }
 
-    /// Returns the file's indent character, and the width of a level for the caller and the file.
-    fn scale(&self, indent: &str) -> (&'static str, usize, usize) {
+    fn scale(pairs: &[(&str, &str)], line_has_tab: bool) -> Scale {
         const TAB_WIDTH: usize = 4;
-        let pairs = || self.pairs.iter().flatten();
-        let gave_tabs = indent.contains('\t') || pairs().any(|(given, _)| given.contains('\t'));
+        let pairs = || pairs.iter();
+        let gave_tabs = line_has_tab || pairs().any(|(given, _)| given.contains('\t'));
         let has_tabs = pairs()
             .find(|(_, actual)| !actual.is_empty())
             .map_or(gave_tabs, |(_, actual)| actual.contains('\t'));
@@ -61,7 +77,7 @@ impl<'a> Reindent<'a> {
             .zip(pairs().skip(1))
             .map(|(a, b)| (a.0.len().abs_diff(b.0.len()), a.1.len().abs_diff(b.1.len())))
             .filter(|&(given, actual)| given > 0 && actual > 0)
-            .last();
+            .next_back();
         // A first line quoted without its indentation must not pass for another indent width.
         let proportional = |&(step, actual_step): &(usize, usize)| {
             pairs().all(|(given, actual)| given.len() * actual_step == actual.len() * step)

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Splice;
 use super::lines::{diff, split_end};
 
 /// Returns the line end of the line that holds `offset`, or else of the line before it.
@@ -16,6 +17,12 @@ pub(crate) fn near(text: &str, offset: usize) -> &'static str {
     }
 }
 
+/// Returns the splice that replaces `range` of `text` with `new`, as [`adapt`] converts it.
+pub(crate) fn splice(text: &str, range: Range<usize>, new: &str) -> Splice {
+    let new = adapt(text, &range, new);
+    Splice { range, new }
+}
+
 /// Converts the line ends of `new`, which replaces `range` of `text`. Each line gets the end of the
 /// line that it keeps or replaces. A `new` that holds a CRLF is left as it is.
 pub(crate) fn adapt(text: &str, range: &Range<usize>, new: &str) -> String {
@@ -26,6 +33,10 @@ pub(crate) fn adapt(text: &str, range: &Range<usize>, new: &str) -> String {
     let last_end = near(text, range.end.saturating_sub(1).max(range.start));
     if last_end == "\n" && !replaced.contains("\r\n") {
         return new.into();
+    }
+    let is_crlf = |at: usize| replaced[..at].ends_with('\r');
+    if last_end == "\r\n" && memchr::memchr_iter(b'\n', replaced.as_bytes()).all(is_crlf) {
+        return new.replace('\n', "\r\n");
     }
     let (old_bodies, old_ends): (Vec<_>, Vec<_>) =
         replaced.split_inclusive('\n').map(split_end).unzip();

@@ -3,11 +3,14 @@
 pub(crate) mod closest;
 pub(crate) mod exact;
 pub(crate) mod indent;
+pub(crate) mod keys;
 pub(crate) mod line_ends;
 pub(crate) mod lines;
 pub(crate) mod loose;
 pub(crate) mod non_ascii;
+pub(crate) mod overlay;
 pub(crate) mod parts;
+pub(crate) mod sequences;
 
 use std::ops::Range;
 

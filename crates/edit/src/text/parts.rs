@@ -17,9 +17,9 @@ pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splic
 
 /// Replaces exactly the symbol at `range`. `new` may come with the symbol's indentation or
 /// without, and may repeat whatever shares the symbol's first and last lines.
-pub(crate) fn replace_symbol(text: &str, range: Range<usize>, new: &str) -> Splice {
+pub(crate) fn replace_symbol(lines: &LineIndex, range: Range<usize>, new: &str) -> Splice {
+    let text = lines.text();
     let range = range.start..range.start + text[range].trim_end().len();
-    let lines = LineIndex::new(text);
     let whole = lines.widen(&range);
     let before = &text[whole.start..range.start];
     let after = split_end(&text[range.end..whole.end]).0;
@@ -28,7 +28,7 @@ pub(crate) fn replace_symbol(text: &str, range: Range<usize>, new: &str) -> Spli
     }
     let new = new.trim_end();
     if is_blank(before) {
-        let new = without_repeated_comment(&lines, lines.index_at(whole.start), new);
+        let new = without_repeated_comment(lines, lines.index_at(whole.start), new);
         let new = new.strip_suffix(after.trim_end()).unwrap_or(new);
         return Splice::new(whole.start..range.end, indented(new, before));
     }

@@ -1,6 +1,7 @@
 //! Tests the editor on real files, without a daemon.
 
 mod files;
+mod many;
 mod patches;
 mod text;
 mod undo;
@@ -13,11 +14,12 @@ use std::path::{Path, PathBuf};
 
 use mcp_cli_edit::{EditContext, Editor, Error, Item, Outcome, Part, Result};
 use tempfile::TempDir;
-use vfs::{Location, Vfs};
+use vfs::{Cancel, Location, Vfs};
 
 struct Project {
     vfs: Vfs,
     editor: Editor,
+    cancel: Cancel,
     folder: TempDir,
 }
 
@@ -36,6 +38,7 @@ impl Project {
         let project = Project {
             vfs,
             editor,
+            cancel: Cancel::new(),
             folder,
         };
         files
@@ -68,6 +71,8 @@ impl Project {
             expected: &[],
             find_symbol: &find_literal,
             guard: None,
+            cancel: &self.cancel,
+            around_write: &|write| write(),
         }
     }
 

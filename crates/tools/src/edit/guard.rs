@@ -11,6 +11,8 @@ use workspace::{Change, Request};
 use crate::listing::line_span;
 use crate::seen::{Named, OwnEdit, Seen, Verdict};
 
+const MAX_NOTES: usize = 6;
+
 pub(super) struct Guard<'a> {
     request: &'a Request<'a>,
     seen: &'a Seen,
@@ -30,7 +32,7 @@ impl<'a> Guard<'a> {
     pub fn may_replace(
         &self,
         file: &Location,
-        text: &str,
+        all: &LineIndex,
         part: &Part,
         lines: Range<usize>,
     ) -> Result<()> {
@@ -43,18 +45,20 @@ impl<'a> Guard<'a> {
             ),
             Part::Symbol(name) => (Named::ByContent, format!("{path}#{name}")),
         };
-        let refusal = match self.seen.check(file, text, lines.clone(), named) {
+        let refusal = match self.seen.check(file, all, lines.clone(), named) {
             Verdict::Seen => return Ok(()),
             Verdict::Renumbered => {
-                let all = LineIndex::new(text);
                 let quote = |index| all.body(index).trim().chars().take(60).collect::<String>();
                 let mut note = format!("{target} was `{}`", quote(lines.start));
                 if lines.len() > 1 {
                     note += &format!(" to `{}`", quote(lines.end - 1));
                 }
-                self.renumbered
-                    .borrow_mut()
-                    .push(note + ", as numbered after your last edit");
+                note += ", as numbered after your last edit";
+                // A call that is planned again asks about the same ranges.
+                let mut notes = self.renumbered.borrow_mut();
+                if notes.len() < MAX_NOTES && !notes.contains(&note) {
+                    notes.push(note);
+                }
                 return Ok(());
             }
             Verdict::Unseen(unseen) => format!(

@@ -38,7 +38,7 @@ pub(super) fn render(request: &Request, outcome: &Outcome, renumbered: &[String]
             files.len()
         ));
     }
-    lines.extend(renumbered.iter().take(MAX_PLACES).cloned());
+    lines.extend(renumbered.iter().cloned());
     match outcome.transaction {
         None => lines.push("nothing changed".to_owned()),
         Some(id) => {

@@ -6,7 +6,7 @@ use std::path::{Component, PathBuf};
 use std::sync::Arc;
 
 use checkpoint::{Conflict, MAX_AGE, Recording, Report, Restored, Scope, Source};
-use edit::{Editor, LineIndex, excerpt_of_changes};
+use edit::{Editor, LineIndex};
 use vfs::RelPath;
 use vfs::text::decode;
 
@@ -248,11 +248,11 @@ impl Request<'_> {
                 .all(|bytes| !decode(bytes).text.contains('\0'));
             let [then, now] = (is_text && !self.vfs.is_denied(path))
                 .then(|| versions.each_ref().map(|it| decode(it).text))?;
-            let [then, now] = [&then, &now].map(|text| LineIndex::new(text).bodies());
+            let [then, now] = [&then, &now].map(|text| LineIndex::new(text));
             Some(format!(
                 "\n{}:{}",
                 self.show(path),
-                excerpt_of_changes(&then, &now, 1)
+                then.excerpt_of_changes(&now)
             ))
         };
         let verb = if conflicts.len() == 1 { "has" } else { "have" };

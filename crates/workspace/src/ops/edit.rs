@@ -1,10 +1,14 @@
 //! Edits, patches and undo.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use checkpoint::{Scope, Source};
 use edit::{EditContext, Outcome, ReplaceGuard};
 use protocol::methods::edit::EditItem;
+use syntax::Outline;
 use vfs::{Location, RelPath};
 
 use super::checkpoints::JobUndo;
@@ -32,19 +36,27 @@ impl Request<'_> {
         guard: Option<ReplaceGuard>,
     ) -> Result<Outcome> {
         let editor = self.editor()?;
+        let outlines = RefCell::default();
         let context = EditContext {
             vfs: &self.vfs,
             caller: &self.caller.id,
             expected,
-            find_symbol: &|file, text, name| self.symbol_bytes(file, text, name),
+            find_symbol: &|file, text, name| self.symbol_bytes(&outlines, file, text, name),
             guard,
+            cancel: self.cancel,
+            around_write: &|write| {
+                // A call that is planned again has other texts.
+                outlines.take();
+                self.apart_from_jobs(write, |it| it.as_ref().ok()?.as_ref())
+            },
         };
-        self.apart_from_jobs(|| match change {
+        let outcome = match change {
             Change::Items(items) => self
                 .edit_items(items)
                 .and_then(|items| editor.edit(&context, &items)),
             Change::Patch(patch) => editor.apply_patch(&context, patch),
-        })
+        };
+        outcome.map_err(|error| self.explain_edit(error))
     }
 
     /// Reverses a transaction. The default is this caller's last, or for the command line the root's last.
@@ -65,14 +77,19 @@ impl Request<'_> {
                 .restore(Source::Transaction(transaction), Scope::All)
                 .map(Undo::Job);
         }
-        self.apart_from_jobs(|| editor.undo(&self.vfs, &self.caller.id, transaction))
-            .map(Undo::Edit)
+        let undo = || editor.undo(&self.vfs, &self.caller.id, transaction);
+        let outcome = self.apart_from_jobs(undo, |it| it.as_ref().ok());
+        Ok(Undo::Edit(outcome.map_err(|it| self.explain_edit(it))?))
     }
 
     /// Runs a transaction so that no running job is charged with its changes.
-    fn apart_from_jobs(&self, edit: impl FnOnce() -> edit::Result<Outcome>) -> Result<Outcome> {
-        let written = |outcome: &edit::Result<Outcome>| {
-            let files = outcome.iter().flat_map(|it| &it.files);
+    fn apart_from_jobs<T>(
+        &self,
+        edit: impl FnOnce() -> T,
+        outcome: fn(&T) -> Option<&Outcome>,
+    ) -> T {
+        let written = |result: &T| {
+            let files = outcome(result).into_iter().flat_map(|it| &it.files);
             files
                 .flat_map(|it| {
                     [
@@ -82,8 +99,7 @@ impl Request<'_> {
                 })
                 .collect()
         };
-        let outcome = self.workspace.checkpoints.exclude_edit(edit, written);
-        outcome.map_err(|error| self.explain_edit(error))
+        self.workspace.checkpoints.exclude_edit(edit, written)
     }
 
     /// Names files as this caller must, and adds the nearest paths to a missing one.
@@ -100,8 +116,17 @@ impl Request<'_> {
         error
     }
 
-    fn symbol_bytes(&self, file: &Location, text: &str, name: &str) -> edit::Result<Range<usize>> {
-        let outline = self.outline(&file.path, text);
+    /// Symbols are found before any text is changed, so `outlines` holds for a whole plan.
+    fn symbol_bytes(
+        &self,
+        outlines: &RefCell<HashMap<RelPath, Result<Arc<Outline>>>>,
+        file: &Location,
+        text: &str,
+        name: &str,
+    ) -> edit::Result<Range<usize>> {
+        let outline = (outlines.borrow_mut().entry(file.path.clone()))
+            .or_insert_with(|| self.outline(&file.path, text))
+            .clone();
         let bytes = outline.and_then(|it| {
             Ok(select_symbol(&it, &self.show(&file.path), name)?
                 .bytes

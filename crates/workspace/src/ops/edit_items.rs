@@ -8,7 +8,11 @@ use crate::Request;
 
 impl Request<'_> {
     pub(super) fn edit_items(&self, edits: &[EditItem]) -> Result<Vec<Item>> {
+        edit::check_count(edits.len(), "edits")?;
         let numbered = |(index, edit)| {
+            if self.cancel.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
             self.edit_item(edit)
                 .map_err(|error| error.in_item(index, edits.len()))
         };
