@@ -1,53 +1,35 @@
-//! A patch that fails writes nothing, and one that applies can be undone.
+//! No patch panics or hangs, its undo record reads back, and a true diff gives its new text.
+//!
+//! Nothing here touches the disk. An input is a patch, and may end with a NUL and a file's bytes.
 
 #![no_main]
 
-use std::sync::LazyLock;
+use edit::exercise_patch;
 
-use edit::{EditContext, Editor};
-use vfs::Vfs;
+const FILES: [&[u8]; 2] = [b"one\ntwo\nthree\n", b"\xEF\xBB\xBFone\r\n\r\n  two"];
 
-const FILES: [(&str, &str); 2] = [
-    ("a.txt", "one\ntwo\nthree\n"),
-    ("b.txt", "\u{FEFF}one\r\n\r\n  two"),
-];
-
-static PROJECT: LazyLock<(tempfile::TempDir, Vfs, Editor)> = LazyLock::new(|| {
-    let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().join("root");
-    std::fs::create_dir(&root).unwrap();
-    for (name, text) in FILES {
-        std::fs::write(root.join(name), text).unwrap();
+libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+    let mut parts = input.splitn(2, |&byte| byte == 0);
+    let (patch, file) = (parts.next().unwrap_or_default(), parts.next());
+    let Ok(patch) = str::from_utf8(patch) else {
+        return;
+    };
+    for file in file.as_ref().map_or(&FILES[..], std::slice::from_ref) {
+        exercise_patch(file, patch).ok();
     }
-    let vfs = Vfs::open(root, Default::default()).unwrap();
-    let editor = Editor::open(vfs.root(), &folder.path().join("undo")).unwrap();
-    (folder, vfs, editor)
-});
-
-libfuzzer_sys::fuzz_target!(|patch: &str| {
-    let (_, vfs, editor) = &*PROJECT;
-    let before = editor.last_edit(None);
-    let applied = editor.apply_patch(
-        &EditContext {
-            vfs,
-            caller: "fuzz",
-            expected: &[],
-            find_symbol: &|_, _, _| unreachable!("a patch names no symbol"),
-            guard: None,
-        },
-        patch,
-    );
-    if let Some(transaction) = editor
-        .last_edit(None)
-        .filter(|last| applied.is_ok() && Some(*last) != before)
-    {
-        editor.undo(vfs, "fuzz", transaction).unwrap();
-    }
-    assert_eq!(vfs.root().read_dir().unwrap().count(), FILES.len());
-    for (name, text) in FILES {
-        assert_eq!(
-            std::fs::read_to_string(vfs.root().join(name)).unwrap(),
-            text
-        );
+    if let Some(Ok(old)) = file.map(str::from_utf8) {
+        check_round_trip(old, patch);
     }
 });
+
+fn check_round_trip(old: &str, new: &str) {
+    // The engine converts line ends and hides a BOM on purpose.
+    if old == new || [old, new].iter().any(|it| it.contains(['\r', '\u{FEFF}'])) {
+        return;
+    }
+    let diff = similar::TextDiff::from_lines(old, new);
+    let patch = diff.unified_diff().header("a/file", "b/file").to_string();
+    let patched = exercise_patch(old.as_bytes(), &patch);
+    let patched = patched.unwrap_or_else(|error| panic!("{error}\n{patch}"));
+    assert_eq!(String::from_utf8_lossy(&patched), new, "{patch}");
+}

@@ -1,15 +1,17 @@
 //! Stops the planning of a call that was cancelled, or that takes too long.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use rustix::time::{ClockId, clock_gettime};
 use vfs::Cancel;
 
 use crate::{Error, Result};
 
+/// It counts the processor time of the thread that made it, so a busy machine changes no answer.
 pub(crate) struct Deadline {
     cancel: Cancel,
-    started: Instant,
+    started: Duration,
     timeout: Duration,
     ticks: Cell<u32>,
 }
@@ -18,7 +20,7 @@ impl Deadline {
     pub fn new(cancel: &Cancel, timeout: Duration) -> Self {
         Self {
             cancel: cancel.clone(),
-            started: Instant::now(),
+            started: processor_time(),
             timeout,
             ticks: Cell::new(0),
         }
@@ -28,7 +30,7 @@ impl Deadline {
         if self.cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
-        match self.started.elapsed() > self.timeout {
+        match processor_time().saturating_sub(self.started) > self.timeout {
             true => Err(Error::Timeout(self.timeout.as_secs())),
             false => Ok(()),
         }
@@ -37,9 +39,13 @@ impl Deadline {
     /// Checks only now and then, which makes it cheap enough to call for each line.
     pub fn tick(&self) -> Result<()> {
         self.ticks.set(self.ticks.get().wrapping_add(1));
-        match self.ticks.get() % 1024 {
+        match self.ticks.get() % 4096 {
             0 => self.check(),
             _ => Ok(()),
         }
     }
+}
+
+fn processor_time() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }

@@ -16,7 +16,7 @@ pub const MAX_FILES: usize = 2000;
 pub const MAX_EDITS: usize = 100_000;
 /// One `old` may be replaced in this many places.
 pub(crate) const MAX_PLACES: usize = 1_000_000;
-/// Finding the places of one call's edits may take this long.
+/// Finding the places of one call's edits may take this much processor time.
 pub(crate) const PLAN_TIMEOUT: Duration = Duration::from_secs(60);
 /// The same, for a call that makes others wait because its files keep changing.
 pub(crate) const LOCKED_PLAN_TIMEOUT: Duration = Duration::from_secs(10);

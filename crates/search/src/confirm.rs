@@ -5,10 +5,11 @@ use std::io;
 use std::ops::Range;
 
 use parallel::Batches;
-use vfs::{Cancel, Contents, RelPath, Retain, Stamp, Vfs};
+use vfs::{Cancel, RelPath, Retain, Stamp, Vfs};
 
 use crate::counts::{Counts, FileHits, Note, Span};
 use crate::pattern::{Scanner, searchable};
+use crate::stream::{LongLines, MAX_MAPPED_BYTES};
 use crate::{Error, Pattern, Result};
 
 /// Opening a file costs about as much as scanning this many bytes.
@@ -75,7 +76,7 @@ pub(crate) fn count(
             scanner.use_own_scratch();
         }
         let mut counter = Counter {
-            contents: vfs.contents(),
+            vfs,
             pattern,
             scanner,
             cancel,
@@ -102,7 +103,7 @@ pub(crate) fn count(
 }
 
 struct Counter<'a> {
-    contents: &'a Contents,
+    vfs: &'a Vfs,
     pattern: &'a Pattern,
     scanner: Scanner<'a>,
     cancel: &'a Cancel,
@@ -157,7 +158,7 @@ impl Counter<'_> {
         first_lines: &[u32],
     ) -> io::Result<Option<Counted>> {
         let (path, stamp) = (task.path, &task.stamp);
-        let (contents, buffer) = (self.contents, &mut self.buffer);
+        let (contents, buffer) = (self.vfs.contents(), &mut self.buffer);
         contents.with_ranges(path, stamp, ranges, task.retain, buffer, |bytes_of| {
             let mut counted = Counted::default();
             for (index, range) in ranges.iter().enumerate() {
@@ -175,20 +176,41 @@ impl Counter<'_> {
         })
     }
 
+    /// Returns `None` if the search needs the whole file at once.
+    fn count_in_pieces(&mut self, task: &Task) -> io::Result<Option<Counted>> {
+        let _whole = self.vfs.contents().exclude_rewrites();
+        let real = self.vfs.root().join(task.path.as_path());
+        let mut file = self.vfs.open_paged(&real, self.cancel)?;
+        let (mut counted, mut long_lines) = (Counted::default(), LongLines::default());
+        while let Some(piece) = file.next_piece()? {
+            let is_start = piece.first_line == 1 && !piece.starts_mid_line;
+            counted.note = note(task, self.pattern, &piece.bytes, is_start).or(counted.note);
+            if counted.note == Some(Note::Binary) {
+                counted.count = 0;
+                break;
+            }
+            counted.count += match piece.is_part() {
+                false => count_masked(&mut self.scanner, self.pattern, &piece.bytes),
+                true if !LongLines::can_search(self.pattern) => return Ok(None),
+                true => long_lines.hit(self.pattern, &piece).is_some().into(),
+            };
+        }
+        Ok(Some(counted))
+    }
+
     fn count_whole(&mut self, task: &Task) -> io::Result<Counted> {
-        let (contents, buffer) = (self.contents, &mut self.buffer);
+        if task.stamp.size > MAX_MAPPED_BYTES
+            && !self.pattern.multiline
+            && let Some(counted) = self.count_in_pieces(task)?
+        {
+            return Ok(counted);
+        }
+        let (contents, buffer) = (self.vfs.contents(), &mut self.buffer);
         contents.with_file(task.path, &task.stamp, task.retain, buffer, |bytes| {
             let (bytes, mut counted) = (searchable(bytes), Counted::default());
-            if matches!(task.extent, Extent::Unknown) && memchr::memchr(0, &bytes).is_some() {
-                counted.note = Some(Note::Binary);
+            counted.note = note(task, self.pattern, &bytes, true);
+            if counted.note == Some(Note::Binary) {
                 return counted;
-            }
-            let is_unclassified = !matches!(task.extent, Extent::Text) && !self.pattern.is_ascii;
-            if is_unclassified && std::str::from_utf8(&bytes).is_err() {
-                counted.note = Some(Note::NotUtf8);
-            }
-            if matches!(task.extent, Extent::Named) && vfs::text::looks_binary(&bytes) {
-                counted.note.get_or_insert(Note::SearchedAsBytes);
             }
             let mut rest = &bytes[..];
             while !rest.is_empty() && !self.cancel.is_cancelled() {
@@ -202,6 +224,19 @@ impl Counter<'_> {
             counted
         })
     }
+}
+
+/// Returns what these bytes of the task's file show to be in the way of its search.
+fn note(task: &Task, pattern: &Pattern, bytes: &[u8], is_start: bool) -> Option<Note> {
+    if matches!(task.extent, Extent::Unknown) && memchr::memchr(0, bytes).is_some() {
+        return Some(Note::Binary);
+    }
+    let is_unclassified = !matches!(task.extent, Extent::Text) && !pattern.is_ascii;
+    if is_unclassified && std::str::from_utf8(bytes).is_err() {
+        return Some(Note::NotUtf8);
+    }
+    let is_named = matches!(task.extent, Extent::Named);
+    (is_named && is_start && vfs::text::looks_binary(bytes)).then_some(Note::SearchedAsBytes)
 }
 
 /// Counts the lines that match once they are masked. Only text that has hits is checked for secrets.

@@ -1,11 +1,13 @@
 //! A search's result: counts for all files, and lines on demand.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use vfs::{Retain, Stamp, Unlisted, Vfs};
+use vfs::{Cancel, PagedFile, Retain, Stamp, Unlisted, Vfs};
 
 use crate::counts::{Counts, FileHits, Note, Span};
-use crate::{Line, Pattern};
+use crate::pattern::searchable;
+use crate::{Line, Page, Pattern, stream};
 
 /// Counts the files in scope that were not searched, by reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -19,6 +21,7 @@ pub struct Found {
     pub(crate) vfs: Vfs,
     pub(crate) pattern: Pattern,
     pub(crate) counts: Arc<Counts>,
+    pub(crate) cancel: Cancel,
     pub(crate) denied: usize,
     pub unlisted: Unlisted,
     /// An earlier result was reused for every file that has not changed since.
@@ -60,24 +63,69 @@ impl Found {
 
     /// Returns a file's first `limit` matching lines, from its current bytes.
     pub fn lines(&self, file: &FileHits, limit: usize) -> Vec<Line> {
+        self.page(file, 0, limit).lines
+    }
+
+    /// Returns `limit` matching lines after the first `skip`, from the file's current bytes.
+    pub fn page(&self, file: &FileHits, skip: usize, limit: usize) -> Page {
         let path = file.real.as_ref().unwrap_or(&file.path);
-        let Ok(stamp) = Stamp::at(&self.vfs.root().join(path.as_path())) else {
-            return Vec::new();
+        let Ok(stamp) = Stamp::at(&self.real(file)) else {
+            return Page::default();
         };
         let (contents, pattern, buffer) = (self.vfs.contents(), &self.pattern, &mut Vec::new());
+        let collect = |bytes: &[u8], first_line| {
+            let mut page = Page::new(skip, limit);
+            pattern.collect(&mut pattern.scanner(true), bytes, first_line, &mut page);
+            page
+        };
         let in_span = |span: &Span| {
             let ranges = std::slice::from_ref(&span.bytes);
-            let lines =
-                contents.with_ranges(path, &stamp, ranges, Retain::No, buffer, |bytes_of| {
-                    pattern.lines_from(bytes_of(0), span.first_line, limit)
-                });
-            lines.ok()?
+            let page = contents.with_ranges(path, &stamp, ranges, Retain::No, buffer, |bytes_of| {
+                collect(bytes_of(0), span.first_line)
+            });
+            page.ok()?
         };
         let span = file.span.as_ref().filter(|_| stamp == file.stamp);
-        span.and_then(in_span).unwrap_or_else(|| {
-            let in_whole = |bytes: &[u8]| pattern.lines_in(bytes, limit);
-            let lines = contents.with_file(path, &stamp, Retain::No, buffer, in_whole);
-            lines.unwrap_or_default()
+        let is_large = stamp.size > stream::MAX_MAPPED_BYTES;
+        let page = (span.and_then(in_span))
+            .or_else(|| is_large.then(|| self.stream(file, skip, limit))??.0);
+        page.unwrap_or_else(|| {
+            let in_whole = |bytes: &[u8]| collect(&searchable(bytes), 1);
+            let page = contents.with_file(path, &stamp, Retain::No, buffer, in_whole);
+            page.unwrap_or_default()
         })
+    }
+
+    /// Works as [`Found::page`] does, and also returns the file, for the lines around the hits.
+    pub fn page_and_file(
+        &self,
+        file: &FileHits,
+        skip: usize,
+        limit: usize,
+    ) -> (Page, Option<PagedFile>) {
+        let (page, paged) = self.stream(file, skip, limit).unzip();
+        let page = page.flatten();
+        (page.unwrap_or_else(|| self.page(file, skip, limit)), paged)
+    }
+
+    /// There is no page if the search needs the whole file at once.
+    fn stream(
+        &self,
+        file: &FileHits,
+        skip: usize,
+        limit: usize,
+    ) -> Option<(Option<Page>, PagedFile)> {
+        let _whole = self.vfs.contents().exclude_rewrites();
+        let mut paged = self.vfs.open_paged(&self.real(file), &self.cancel).ok()?;
+        match stream::page(&self.pattern, &mut paged, Page::new(skip, limit)) {
+            Ok(page) => Some((page, paged)),
+            Err(_) if self.cancel.is_cancelled() => Some((Some(Page::default()), paged)),
+            Err(_) => None,
+        }
+    }
+
+    fn real(&self, file: &FileHits) -> PathBuf {
+        let path = file.real.as_ref().unwrap_or(&file.path);
+        self.vfs.root().join(path.as_path())
     }
 }

@@ -10,9 +10,11 @@ mod error;
 mod found;
 mod grams;
 mod index;
+mod page;
 mod pattern;
 mod plan;
 mod segment;
+mod stream;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -25,7 +27,8 @@ pub use counts::FileHits;
 pub use error::{Error, Result};
 pub use found::{Found, Skipped};
 pub use index::{ForegroundGuard, Phase, Status};
-pub use pattern::{Line, Pattern, Query};
+pub use page::{Line, Page};
+pub use pattern::{Pattern, Query};
 #[doc(hidden)]
 pub use segment::exercise_segment;
 
@@ -131,6 +134,7 @@ impl Search {
             vfs: vfs.clone(),
             pattern,
             counts,
+            cancel: cancel.clone(),
             denied: scope.denied,
             unlisted: scope.unlisted,
             from_cache,

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::ops::Range;
 
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
@@ -12,6 +13,7 @@ use secrets::{MARKER_START, Masker};
 use vfs::{Location, text};
 
 use crate::error::{Error, MAX_PATTERN_BYTES, Result};
+use crate::page::{Line, Page};
 use crate::plan::Plan;
 
 const MAX_DFA_BYTES: usize = 32 << 20;
@@ -35,19 +37,12 @@ pub struct Pattern {
     pub(crate) plan: Plan,
     pub(crate) multiline: bool,
     pub(crate) is_ascii: bool,
+    /// No match has more bytes than this.
+    pub(crate) longest_match: Option<usize>,
     /// Files are searched as this masks them, so that no hit depends on a secret.
     pub(crate) masker: Masker,
     /// Whether the pattern names a marker, which no file holds until it is masked.
     pub(crate) seeks_marker: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Line {
-    pub number: u64,
-    /// The text is decoded, and lacks its line end.
-    pub text: String,
-    /// The first match starts at this byte of `text`.
-    pub column: usize,
 }
 
 impl Pattern {
@@ -81,6 +76,7 @@ impl Pattern {
             plan,
             multiline: query.multiline,
             is_ascii,
+            longest_match: hir.properties().maximum_len(),
             masker: Masker::default(),
             seeks_marker: false,
         })
@@ -96,22 +92,73 @@ impl Pattern {
         Ok(pattern)
     }
 
-    /// Returns the first `limit` matching lines in a whole file's bytes.
-    pub fn lines_in(&self, bytes: &[u8], limit: usize) -> Vec<Line> {
-        self.lines_from(&searchable(bytes), 1, limit)
+    /// Returns `limit` matching lines of a whole file's bytes, after the first `skip`. Only lines
+    /// whose numbers are `in_scope` count.
+    pub fn lines_in(
+        &self,
+        bytes: &[u8],
+        skip: usize,
+        limit: usize,
+        in_scope: impl Fn(u64) -> bool,
+    ) -> Vec<Line> {
+        let mut page = Page::uncut(skip, limit);
+        self.visit(
+            &mut self.scanner(true),
+            &searchable(bytes),
+            1,
+            |number, line| !in_scope(number) || page.offer(|| self.decode_line(number, line)),
+        );
+        page.lines
     }
 
-    /// Returns the first `limit` matching lines in `bytes`, which start at line `first_line`.
-    pub(crate) fn lines_from(&self, bytes: &[u8], first_line: u64, limit: usize) -> Vec<Line> {
-        let mut lines = Vec::new();
-        self.scanner(true)
-            .search(&self.masker.bytes(bytes), |found| {
-                let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
-                let wanted = numbers.zip(found.lines()).take(limit - lines.len());
-                lines.extend(wanted.map(|(number, line)| self.decode_line(number, line)));
-                lines.len() < limit
-            });
-        lines
+    /// Counts the lines from which [`Pattern::lines_in`] selects.
+    pub fn count_in(&self, bytes: &[u8], in_scope: impl Fn(u64) -> bool) -> usize {
+        let mut count = 0;
+        self.visit(
+            &mut self.scanner(true),
+            &searchable(bytes),
+            1,
+            |number, _| {
+                count += usize::from(in_scope(number));
+                true
+            },
+        );
+        count
+    }
+
+    /// Offers `page` the matching lines in `bytes`, which start at line `first_line`.
+    pub(crate) fn collect(
+        &self,
+        scanner: &mut Scanner,
+        bytes: &[u8],
+        first_line: u64,
+        page: &mut Page,
+    ) {
+        self.visit(scanner, bytes, first_line, |number, line| {
+            page.offer(|| self.decode_line(number, line))
+        });
+    }
+
+    /// Calls `on_line` with each masked line that matches, and its number, until it returns false.
+    fn visit(
+        &self,
+        scanner: &mut Scanner,
+        bytes: &[u8],
+        first_line: u64,
+        mut on_line: impl FnMut(u64, &[u8]) -> bool,
+    ) {
+        scanner.search(&self.masker.bytes(bytes), |found| {
+            let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
+            numbers
+                .zip(found.lines())
+                .all(|(number, line)| on_line(number, line))
+        });
+    }
+
+    /// Finds the first match at or after `start`. What lies before `start` is its context.
+    pub(crate) fn find_at(&self, bytes: &[u8], start: usize) -> Option<Range<usize>> {
+        let found = self.matcher.find_at(bytes, start).ok()??;
+        Some(found.start()..found.end())
     }
 
     fn decode_line(&self, number: u64, line: &[u8]) -> Line {

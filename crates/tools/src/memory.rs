@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 
 use parking_lot::Mutex;
 use syntax::Lines;
-use vfs::{Cursor, RelPath};
-use workspace::{Document, Request};
+use vfs::{Cursor, Location, RelPath};
+use workspace::Request;
 
 use crate::seen::Seen;
 
@@ -36,17 +36,18 @@ impl Memory {
         self.seen.bytes()
     }
 
-    /// Records that these lines were shown, which lets the agent replace them later.
+    /// Records that these `lines` of `text` were shown, which lets the agent replace them later.
     pub(crate) fn record_shown(
         &self,
         request: &Request,
-        document: &Document,
+        location: Option<&Location>,
+        text: &Lines,
+        total_lines: usize,
         lines: Vec<RangeInclusive<usize>>,
     ) {
         let is_guarded = !request.caller.command_line && !request.caller.read_only;
-        if let Some(location) = document.location.as_ref().filter(|_| is_guarded) {
-            let text = Lines::new(&document.text);
-            self.seen.record(location, &text, text.count(), lines);
+        if let Some(location) = location.filter(|_| is_guarded) {
+            self.seen.record(location, text, total_lines, lines);
         }
     }
 }

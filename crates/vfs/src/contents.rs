@@ -29,6 +29,8 @@ const MAX_MAPPED_BYTES: u64 = MAX_MAPPINGS * MIN_WEIGHT;
 const MIN_WEIGHT: u64 = 256 << 10;
 /// Above this size, mapping a file for a single use is quicker than copying it.
 const MAX_COPIED_BYTES: usize = 1 << 20;
+/// A larger file is read without a mapping, which would double the memory that it takes.
+const MAX_MAPPED_READ_BYTES: u64 = 16 << 20;
 /// A file this small is copied before its stamp is checked, since a wasted copy costs little.
 const MAX_GUESSED_BYTES: u64 = 64 << 10;
 const GUESSES: usize = 4096;
@@ -129,6 +131,11 @@ impl Contents {
         self.rewrites.write()
     }
 
+    /// Keeps rewrites in place from starting until the guard is dropped.
+    pub fn exclude_rewrites(&self) -> impl Sized + '_ {
+        self.rewrites.read_recursive()
+    }
+
     pub(crate) fn forget(&self, stamp: &Stamp) {
         self.mapped.remove(&stamp.identity());
     }
@@ -148,6 +155,14 @@ impl Contents {
         for _ in 0..3 {
             check_readable(path, &metadata)?;
             let stamp = Stamp::of(&metadata);
+            if stamp.size > MAX_MAPPED_READ_BYTES {
+                let bytes = read_regular(real, MAX_READ_BYTES).map_err(failed)?;
+                metadata = real.symlink_metadata().map_err(failed)?;
+                if Stamp::of(&metadata) == stamp {
+                    return Ok(Content::of(bytes));
+                }
+                continue;
+            }
             let Some(mapped) = self.cached(&stamp).or_else(|| self.map(real, Retain::Yes)) else {
                 break;
             };
@@ -294,7 +309,7 @@ fn copy(file: &File, ranges: &[Range<usize>], buffer: &mut Vec<u8>) -> io::Resul
     Ok(ends)
 }
 
-fn read_up_to(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+pub(crate) fn read_up_to(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
     let mut filled = 0;
     while filled < buffer.len() {
         match file.read_at(&mut buffer[filled..], offset + filled as u64) {
@@ -342,7 +357,7 @@ pub(crate) fn read_regular(real: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
+pub(crate) fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
     let file = open_without_links(real)?;
     let metadata = file.metadata()?;
     if !metadata.is_file() {

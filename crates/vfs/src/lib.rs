@@ -15,6 +15,7 @@ mod location;
 mod mapping;
 mod naming;
 mod nearest;
+pub mod paged;
 mod path;
 mod polled;
 mod racy;
@@ -42,6 +43,7 @@ pub use lines::LineTable;
 pub use location::Location;
 pub use mapping::{Mapping, TruncationGuard};
 pub use naming::Naming;
+pub use paged::PagedFile;
 pub use path::RelPath;
 pub use scope::{Scope, ScopeSource, Unlisted};
 pub use stamp::Stamp;
@@ -163,6 +165,12 @@ impl Vfs {
             .map_err(|error| error.about(self.show(&location.path)))?;
         text::mask(&self.policy.masker, &mut content.bytes);
         Ok(content)
+    }
+
+    /// Opens a regular file of any size, whose `real` path holds no symbolic link.
+    pub fn open_paged(&self, real: &Path, cancel: &Cancel) -> std::io::Result<PagedFile> {
+        let (file, stamp) = contents::open_regular(real)?;
+        PagedFile::new(file, stamp.size, self.policy.masker.clone(), cancel.clone())
     }
 
     /// Returns the hash that [`Vfs::read`] would give for a file of `view`. It is computed on first

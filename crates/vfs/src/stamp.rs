@@ -4,7 +4,7 @@ use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 const SECOND: i64 = 1_000_000_000;
 /// This is twice the coarsest clock tick of a kernel.
@@ -42,15 +42,20 @@ impl Stamp {
     /// Returns whether the file changed so recently that another write could leave the stamp as it
     /// is.
     pub fn is_racy(&self) -> bool {
-        let now = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .map_or(0, |since| since.as_nanos() as i64);
         let tick = if self.ctime_ns % SECOND == 0 {
             COARSE_TICK
         } else {
             FINE_TICK
         };
-        now.abs_diff(self.ctime_ns) < tick as u64
+        self.age() < Duration::from_nanos(tick as u64)
+    }
+
+    /// Returns how far the file's last change lies from now.
+    pub fn age(&self) -> Duration {
+        let now = SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .map_or(0, |since| since.as_nanos() as i64);
+        Duration::from_nanos(now.abs_diff(self.ctime_ns))
     }
 
     pub(crate) fn identity(&self) -> (u64, u64) {

@@ -8,6 +8,7 @@ use protocol::methods::fs::{
     ReadParams, ReadReply, ScanParams, ScanReply, SnapshotReply,
 };
 use protocol::methods::{Empty, Strings};
+use vfs::paged::Summary;
 use vfs::text::Encoding;
 use workspace::text::{self, LineRange};
 use workspace::{Error, Kind, Request, Result};
@@ -15,6 +16,8 @@ use workspace::{Error, Kind, Request, Result};
 use super::paging::{fitting, page};
 use crate::dispatch::Methods;
 
+/// Of a larger file, only the lines that are asked for are kept.
+const MAX_LOADED_BYTES: u64 = 4 << 20;
 const DEFAULT_SCAN_LIMIT: usize = 200;
 /// A listed string's quotes and comma take this many bytes.
 const STRING_OVERHEAD: usize = 3;
@@ -30,6 +33,12 @@ pub(super) fn register(methods: &mut Methods) {
 fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
     let range = LineRange::new(params.start_line.unwrap_or(1), params.end_line)?;
     let location = request.resolve(&params.path)?;
+    if !params.strip_noise
+        && let Some(mut large) = request.open_large(&location, MAX_LOADED_BYTES, range)?
+        && let Some(lines) = request.lines_of(&location, &mut large, range, MAX_PAYLOAD_BYTES)?
+    {
+        return Ok(read_reply(&lines, large.summary));
+    }
     let file = request.read_file(&location)?;
     if vfs::text::looks_binary(&file.bytes) {
         return Err(Error::new(
@@ -62,14 +71,23 @@ fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
         request.meter.compacted(selected.len(), stripped.len());
         selected = &stripped;
     }
+    let summary = Summary {
+        lines: total_lines,
+        encoding: decoded.encoding,
+        version: file.version,
+    };
+    Ok(read_reply(selected, summary))
+}
+
+fn read_reply(selected: &str, file: Summary) -> ReadReply {
     let content = frame::fitting_prefix(selected, MAX_PAYLOAD_BYTES);
-    Ok(ReadReply {
+    ReadReply {
         content: content.to_owned(),
         version: file.version.to_string(),
         truncated: content.len() < selected.len(),
-        total_lines,
-        encoding: (decoded.encoding != Encoding::Utf8).then(|| decoded.encoding.name().to_owned()),
-    })
+        total_lines: file.lines,
+        encoding: (file.encoding != Encoding::Utf8).then(|| file.encoding.name().to_owned()),
+    }
 }
 
 fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {

@@ -5,7 +5,8 @@ use protocol::methods::Strings;
 use protocol::methods::search::{
     FileCount, GrepMode, GrepParams, GrepReply, Hit, SearchGrep, Skipped,
 };
-use search::{FileHits, Found, Line, Query};
+use search::{Found, Line, Query};
+use vfs::PagedFile;
 use workspace::{Request, Result};
 
 use super::paging::page;
@@ -84,7 +85,7 @@ fn hits(
     limit: usize,
     around: usize,
 ) -> (Vec<Hit>, bool) {
-    let is_over_limit = found.total() > skip.saturating_add(limit) as u64;
+    let mut is_cut = found.total() > skip.saturating_add(limit) as u64;
     let (mut hits, mut remaining) = (Vec::new(), MAX_PAYLOAD_BYTES);
     for file in found.files() {
         if hits.len() == limit || request.cancel.is_cancelled() {
@@ -95,25 +96,21 @@ fn hits(
             continue;
         }
         // Every hit takes some bytes, which bounds how many are worth fetching.
-        let wanted = skip + (limit - hits.len()).min(remaining / ITEM_OVERHEAD + 1);
-        let (lines, text) = lines_and_text(request, found, file, wanted, around > 0);
-        let all_lines: Vec<_> = text.lines().collect();
-        let owned = |range: std::ops::Range<usize>| {
-            all_lines
-                .iter()
-                .take(range.end)
-                .skip(range.start)
-                .map(|line| line.to_string())
-                .collect::<Vec<_>>()
+        let wanted = (limit - hits.len()).min(remaining / ITEM_OVERHEAD + 1);
+        let (page, mut paged) = match around {
+            0 => (found.page(file, skip, wanted), None),
+            _ => found.page_and_file(file, skip, wanted),
         };
+        skip = 0;
         let path = request.show(&file.path);
-        for Line { number, text, .. } in lines.into_iter().skip(std::mem::take(&mut skip)) {
-            let index = number as usize - 1;
+        for Line { number, text, .. } in page.lines {
             let sides = (around > 0).then(|| {
-                (
-                    owned(index.saturating_sub(around)..index),
-                    owned(index + 1..(index + 1).saturating_add(around)),
-                )
+                let sides = paged
+                    .as_mut()
+                    .map(|it| context(it, number as usize, around));
+                let (before, after, is_whole) = sides.unwrap_or_default();
+                is_cut |= !is_whole;
+                (before, after)
             });
             let (before, after) = sides.unzip();
             let mut hit = Hit {
@@ -149,23 +146,26 @@ fn hits(
             }
             hits.push(hit);
         }
+        if page.is_cut {
+            return (hits, true);
+        }
     }
-    (hits, is_over_limit)
+    (hits, is_cut)
 }
 
-/// With `with_text`, the hits and the whole text come from one reading of the file.
-fn lines_and_text(
-    request: &Request,
-    found: &Found,
-    file: &FileHits,
-    limit: usize,
-    with_text: bool,
-) -> (Vec<Line>, String) {
-    match with_text.then(|| request.read_listed(&file.path)) {
-        Some(Ok(bytes)) => (
-            found.pattern().lines_in(&bytes, limit),
-            vfs::text::decode(&bytes).text.into_owned(),
-        ),
-        _ => (found.lines(file, limit), String::new()),
-    }
+/// Returns the lines before and after a hit, as far as they fit a frame, and whether they all did.
+fn context(file: &mut PagedFile, hit: usize, around: usize) -> (Vec<String>, Vec<String>, bool) {
+    let first = hit.saturating_sub(around).max(1);
+    let last = file.clamp(hit.saturating_add(around)).unwrap_or(usize::MAX);
+    let mut remaining = MAX_PAYLOAD_BYTES / 2;
+    let mut fetch = |number| {
+        let line = file.line(number)?;
+        remaining = remaining.checked_sub(line.len() + size_of::<String>())?;
+        Some(line)
+    };
+    let mut before: Vec<_> = (first..hit).rev().map_while(&mut fetch).collect();
+    before.reverse();
+    let after: Vec<_> = (hit + 1..=last).map_while(fetch).collect();
+    let is_whole = before.len() + after.len() >= last.saturating_sub(first);
+    (before, after, is_whole)
 }

@@ -76,8 +76,7 @@ impl<'a> Reindent<'a> {
         let measured = pairs()
             .zip(pairs().skip(1))
             .map(|(a, b)| (a.0.len().abs_diff(b.0.len()), a.1.len().abs_diff(b.1.len())))
-            .filter(|&(given, actual)| given > 0 && actual > 0)
-            .next_back();
+            .rfind(|&(given, actual)| given > 0 && actual > 0);
         // A first line quoted without its indentation must not pass for another indent width.
         let proportional = |&(step, actual_step): &(usize, usize)| {
             pairs().all(|(given, actual)| given.len() * actual_step == actual.len() * step)

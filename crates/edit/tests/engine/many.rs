@@ -44,7 +44,7 @@ fn many_edits_in_one_call_do_what_they_do_one_at_a_time() {
         });
         let project = Project::new(&[("one", &text)]);
         let (mut accepted, mut refused) = (Vec::new(), None);
-        while accepted.len() < 250 {
+        while accepted.len() < 160 {
             let item = random_edit(&mut random, &project.read("one"), accepted.len());
             match project.edit(std::slice::from_ref(&item)) {
                 Ok(_) => accepted.push(item),

@@ -11,6 +11,7 @@ mod reading;
 mod reference;
 mod ripgrep;
 mod searching;
+mod sizes;
 mod watching;
 
 use std::process::{Child, Command, Stdio};

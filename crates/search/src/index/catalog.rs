@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use vfs::{Cursor, FileEntry, RelPath, View};
 
+use super::backoff::Backoff;
 use super::snapshot::{Shard, Snapshot};
 use super::store::StoredSegment;
 use crate::segment::Kind;
@@ -48,18 +49,20 @@ pub(super) struct Catalog {
     /// Running queries share this snapshot's parts, which are copied on write.
     pub(super) current: Snapshot,
     places: HashMap<RelPath, Place>,
-    pending_bytes: u64,
+    backoff: Backoff,
     pub(super) is_loading: bool,
     pub(super) is_built: bool,
+    /// A large batch is under way. Its files are pending, but no longer due.
+    pub(super) is_indexing_much: bool,
     pub(super) problem: Option<String>,
 }
 
 impl Catalog {
-    /// Applies the changes up to `view`, unless they are known. Returns whether anything changed.
-    pub(super) fn advance(&mut self, view: &View) -> bool {
-        let has_damage = self.drop_damaged_shards();
+    /// Applies the changes up to `view`, unless they are known.
+    pub(super) fn advance(&mut self, view: &View) {
+        self.drop_damaged_shards();
         if view.cursor() <= self.current.cursor {
-            return has_damage;
+            return;
         }
         let changes = view.changes_since(self.current.cursor);
         let changed: Vec<RelPath> = if changes.overflowed {
@@ -86,32 +89,26 @@ impl Catalog {
             }
         }
         self.current.cursor = view.cursor();
-        true
     }
 
-    fn drop_damaged_shards(&mut self) -> bool {
+    fn drop_damaged_shards(&mut self) {
         let shards = self.current.shards.values();
         let damaged = shards.filter(|shard| shard.stored.is_damaged());
         let damaged: Vec<_> = damaged.flat_map(|shard| self.live_files(shard)).collect();
-        let has_damage = !damaged.is_empty();
         for (path, entry) in damaged {
             self.forget(&path);
             self.add_pending(path, entry);
         }
-        has_damage
     }
 
     fn add_pending(&mut self, path: RelPath, entry: FileEntry) {
-        self.pending_bytes += entry.stamp.size;
         Arc::make_mut(&mut self.current.pending).insert(path, entry);
     }
 
     /// Removes a file from the catalog. A segment that loses its last live file is discarded.
     fn forget(&mut self, path: &RelPath) {
         if self.current.pending.contains_key(path) {
-            self.pending_bytes -= Arc::make_mut(&mut self.current.pending)
-                .remove(path)
-                .map_or(0, |entry| entry.stamp.size);
+            Arc::make_mut(&mut self.current.pending).remove(path);
         }
         if self.current.unusual.contains_key(path) {
             Arc::make_mut(&mut self.current.unusual).remove(path);
@@ -174,18 +171,41 @@ impl Catalog {
         Arc::make_mut(&mut self.current.shards).insert(shard.stored.id, shard);
     }
 
+    /// Yields the pending files, but for those that keep changing.
+    fn due(&self) -> impl Iterator<Item = (&RelPath, &FileEntry)> {
+        let pending = self.current.pending.iter();
+        pending.filter(|(path, entry)| self.backoff.is_due(path, &entry.stamp))
+    }
+
+    fn has_due_bytes(&self, bytes: u64) -> bool {
+        let mut total = 0;
+        self.due().any(|(_, entry)| {
+            total += entry.stamp.size;
+            total >= bytes
+        })
+    }
+
     pub(super) fn needs_work(&self) -> bool {
-        self.current.pending.len() > MAX_PENDING_FILES
-            || self.pending_bytes > MAX_PENDING_BYTES
+        self.due().nth(MAX_PENDING_FILES).is_some()
+            || self.has_due_bytes(MAX_PENDING_BYTES)
             || self.current.shards.values().any(Shard::is_mostly_dead)
     }
 
     /// Returns the files to index next: the pending ones, and those of the segments to merge.
     ///
     /// Only segments of similar size merge, so a byte is indexed a logarithmic number of times.
-    pub(super) fn next_batch(&self, segment_bytes: u64) -> Vec<(RelPath, FileEntry)> {
-        let mut batch: BTreeMap<_, _> = (*self.current.pending).clone();
-        let mut bytes = self.pending_bytes;
+    pub(super) fn next_batch(&mut self, segment_bytes: u64) -> Vec<(RelPath, FileEntry)> {
+        let mut batch: BTreeMap<_, _> = self.due().map(|(path, it)| (path.clone(), *it)).collect();
+        let mut bytes = batch.values().map(|entry| entry.stamp.size).sum();
+        // Of the files that were there at the start, only large ones are worth remembering.
+        let may_be_a_log = |FileEntry {
+                                stamp, changed_at, ..
+                            }: &FileEntry| {
+            *changed_at > 0 || stamp.size >= MAX_PENDING_BYTES && !stamp.is_racy()
+        };
+        let logs = batch.iter().filter(|(_, entry)| may_be_a_log(entry));
+        self.backoff.record(logs.map(|(path, _)| path));
+        self.is_indexing_much = bytes >= BUILDING_BYTES;
         let mut shards: Vec<_> = self.current.shards.values().collect();
         shards.sort_by_key(|shard| shard.live_bytes);
         for shard in shards {
@@ -210,7 +230,8 @@ impl Catalog {
     pub(super) fn status(&self) -> Status {
         let (shards, pending) = (&self.current.shards, &self.current.pending);
         Status {
-            phase: if self.is_built && self.pending_bytes < BUILDING_BYTES {
+            phase: if self.is_built && !self.is_indexing_much && !self.has_due_bytes(BUILDING_BYTES)
+            {
                 Phase::Ready
             } else {
                 Phase::Building

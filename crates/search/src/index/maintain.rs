@@ -118,6 +118,7 @@ fn index_pending(index: &Index, store: &Store) -> bool {
             catalog.problem = problem;
         }
     });
+    index.catalog.lock().is_indexing_much = false;
     left > 0
 }
 

@@ -3,6 +3,7 @@
 //! Invariant: each listed file is either pending, and searched whole, or live
 //! in exactly one segment that saw its current bytes.
 
+mod backoff;
 mod catalog;
 mod foreground;
 mod maintain;
@@ -84,7 +85,9 @@ impl Index {
     }
 
     fn advance(&self, catalog: &mut Catalog, view: &View) {
-        if catalog.advance(&view.unrestricted()) && catalog.needs_work() {
+        catalog.advance(&view.unrestricted());
+        // A file may become due with no change to it.
+        if catalog.needs_work() {
             self.changed.notify_all();
         }
     }

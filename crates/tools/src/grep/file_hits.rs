@@ -1,67 +1,94 @@
 //! Loads one file's hits, and puts them in the order in which they are shown.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
-use search::{FileHits, Found, Line};
-use syntax::{Kind, Outline, Symbol};
-use workspace::{Document, Request};
+use search::{FileHits, Found, Line, Pattern};
+use syntax::{Kind, Language, Outline, Symbol};
+use vfs::{Location, PagedFile};
+use workspace::{Document, RawDocument, Request};
 
 use super::rank;
 use crate::listing::MAX_LINE_BYTES;
 
 /// A larger file's hits go without labels, unless its text is needed anyway.
 const MAX_LABELLED_BYTES: u64 = 2 << 20;
+/// A larger file has no symbols, so only the lines around its hits are read.
+const MAX_LOADED_BYTES: u64 = 32 << 20;
 /// With more hits than this, a file's hits stay in line order, and only those needed are fetched.
 const MAX_REORDERED_HITS: usize = 1000;
 
 pub(super) struct LoadedHits {
     pub name: String,
     pub hits: Vec<Line>,
+    /// This many hits come before `hits`.
+    pub skipped: usize,
+    /// The hits are so long that fewer were loaded than wanted.
+    pub is_cut: bool,
+    /// A file that is too large to be a `document` gives its context from here.
+    pub on_disk: Option<(Location, RefCell<PagedFile>)>,
     /// The very text that the hits were found in.
     pub document: Option<Document>,
     pub outline: Option<Arc<Outline>>,
 }
 
 impl LoadedHits {
-    /// Loads at least the first `wanted` hits of `file`.
+    /// Loads at least `wanted` hits of `file`, after the first `skip`.
     pub fn open(
         request: &Request,
         found: &Found,
         file: &FileHits,
-        wanted: usize,
+        (skip, wanted): (usize, usize),
         needs_text: bool,
+        has_context: bool,
+    ) -> Self {
+        let max_bytes = match needs_text && Language::of(file.path.as_path()).is_some() {
+            true => MAX_LOADED_BYTES,
+            false => MAX_LABELLED_BYTES,
+        };
+        let fits = |it: &Location| it.real.metadata().is_ok_and(|it| it.len() <= max_bytes);
+        let location = request.resolve_listed(&file.path).ok();
+        let loadable = location.clone().filter(fits);
+        if let Some(raw) = loadable.and_then(|it| request.open_file(it, None).ok()) {
+            let (pattern, all) = (found.pattern(), |_| true);
+            return Self::in_text(request, raw, pattern, all, (skip, wanted), has_context);
+        }
+        let (page, paged) = match has_context {
+            true => found.page_and_file(file, skip, wanted),
+            false => (found.page(file, skip, wanted), None),
+        };
+        Self {
+            name: request.show(&file.path),
+            hits: page.lines,
+            skipped: skip,
+            is_cut: page.is_cut,
+            on_disk: location.zip(paged.map(RefCell::new)),
+            document: None,
+            outline: None,
+        }
+    }
+
+    /// Works as [`LoadedHits::open`] does, for the lines of a text whose numbers are `in_scope`.
+    pub fn in_text(
+        request: &Request,
+        raw: RawDocument,
+        pattern: &Pattern,
+        in_scope: impl Fn(u64) -> bool,
+        (skip, wanted): (usize, usize),
         in_line_order: bool,
     ) -> Self {
-        let is_small = |it: &vfs::Location| {
-            it.real
-                .metadata()
-                .is_ok_and(|it| it.len() <= MAX_LABELLED_BYTES)
-        };
-        let location = request
-            .resolve_listed(&file.path)
-            .ok()
-            .filter(|it| needs_text || is_small(it));
-        let Some(raw) = location.and_then(|it| request.open_file(it, None).ok()) else {
-            return Self {
-                name: request.show(&file.path),
-                hits: found.lines(file, wanted),
-                document: None,
-                outline: None,
-            };
-        };
-        let hits = found
-            .pattern()
-            .lines_in(&raw.bytes, wanted.max(MAX_REORDERED_HITS + 1));
-        Self::of(request, raw.decode(), hits, in_line_order)
+        // Either all hits are loaded, or too many to be reordered.
+        let skipped = skip.saturating_sub(MAX_REORDERED_HITS + 1);
+        let wanted = (skip - skipped + wanted).max(MAX_REORDERED_HITS + 1);
+        let hits = pattern.lines_in(&raw.bytes, skipped, wanted, in_scope);
+        Self {
+            skipped,
+            ..Self::of(request, raw.decode(), hits, in_line_order)
+        }
     }
 
     /// Unless `in_line_order`, hits outside any symbol come first, and then those in a definition.
-    pub fn of(
-        request: &Request,
-        document: Document,
-        mut hits: Vec<Line>,
-        in_line_order: bool,
-    ) -> Self {
+    fn of(request: &Request, document: Document, mut hits: Vec<Line>, in_line_order: bool) -> Self {
         let is_minified = hits
             .first()
             .is_some_and(|hit| hit.text.len() > 20 * MAX_LINE_BYTES);
@@ -89,6 +116,9 @@ impl LoadedHits {
         Self {
             name: document.name.clone(),
             hits,
+            skipped: 0,
+            is_cut: false,
+            on_disk: None,
             document: Some(document),
             outline,
         }

@@ -7,6 +7,7 @@ use search::{FileHits, Found, Line};
 use syntax::Lines;
 use workspace::{Request, Result};
 
+use super::context::Context;
 use super::file_hits::LoadedHits;
 use crate::Memory;
 use crate::budget::Page;
@@ -71,6 +72,15 @@ impl<'a> Layout<'a> {
         self.arguments.body || self.has_context()
     }
 
+    /// Returns the most hits that may still fit.
+    pub fn capacity(&self) -> usize {
+        let remaining = self
+            .page
+            .budget
+            .saturating_sub(self.listing.reply.text.len());
+        (remaining / MIN_HIT_BYTES + 1).min(self.page.limit - self.shown)
+    }
+
     /// Adds the hits of `files`, after the page's `skip`. Only files that may still fit are opened.
     pub fn add_files(&mut self, found: &Found, mut files: &[&FileHits]) -> Result<()> {
         let mut skip = self.page.skip;
@@ -84,11 +94,8 @@ impl<'a> Layout<'a> {
             (self.request, self.needs_text(), self.has_context());
         while !files.is_empty() {
             request.check_cancelled()?;
-            let remaining = self
-                .page
-                .budget
-                .saturating_sub(self.listing.reply.text.len());
-            let most = skip + (remaining / MIN_HIT_BYTES + 1).min(self.page.limit - self.shown);
+            let capacity = self.capacity();
+            let most = skip + capacity;
             let hits_before = |index| {
                 files[..index]
                     .iter()
@@ -99,7 +106,15 @@ impl<'a> Layout<'a> {
                 (1..files.len().min(BATCH_FILES)).take_while(|&index| hits_before(index) < most);
             let (batch, rest) = files.split_at(further.count() + 1);
             let open = |file: &&FileHits| {
-                LoadedHits::open(request, found, file, most, needs_text, in_line_order)
+                let skip = if file.path == batch[0].path { skip } else { 0 };
+                LoadedHits::open(
+                    request,
+                    found,
+                    file,
+                    (skip, capacity),
+                    needs_text,
+                    in_line_order,
+                )
             };
             if !parallel::map(batch, open)
                 .iter()
@@ -114,15 +129,19 @@ impl<'a> Layout<'a> {
 
     /// Adds a file's hits after the first `skip`. Returns false once the page is full.
     pub fn add(&mut self, file: &LoadedHits, skip: usize) -> bool {
-        let lines = file
-            .document
-            .as_ref()
-            .filter(|_| self.needs_text())
-            .map(|it| Lines::new(&it.text));
+        let (location, context) = match (&file.document, &file.on_disk) {
+            (Some(it), _) => (
+                it.location.as_ref(),
+                Some(Context::Loaded(Lines::new(&it.text))),
+            ),
+            (_, Some((location, paged))) => (Some(location), Some(Context::OnDisk(paged))),
+            _ => (None, None),
+        };
+        let lines = context.as_ref().filter(|_| self.needs_text());
         let mut printed = Printed::default();
-        let all_fit = (skip..file.hits.len()).all(|index| {
-            let is_added = self.shown < self.page.limit
-                && self.add_hit(file, index, lines.as_ref(), &mut printed);
+        let all_fit = (skip - file.skipped..file.hits.len()).all(|index| {
+            let is_added =
+                self.shown < self.page.limit && self.add_hit(file, index, lines, &mut printed);
             self.shown += usize::from(is_added);
             if is_added && self.arguments.callers {
                 let target = file.enclosing_target(&file.hits[index]);
@@ -131,22 +150,17 @@ impl<'a> Layout<'a> {
             }
             is_added
         });
-        if let Some(document) = file
-            .document
-            .as_ref()
-            .filter(|_| !printed.whole_lines.is_empty())
-        {
-            self.memory
-                .record_shown(self.request, document, printed.whole_lines);
+        if let Some(context) = context.filter(|_| !printed.whole_lines.is_empty()) {
+            context.record_shown(self.request, self.memory, location, printed.whole_lines);
         }
-        all_fit && self.shown < self.page.limit
+        all_fit && !file.is_cut && self.shown < self.page.limit
     }
 
     fn add_hit(
         &mut self,
         file: &LoadedHits,
         index: usize,
-        lines: Option<&Lines>,
+        lines: Option<&Context>,
         printed: &mut Printed,
     ) -> bool {
         let (hit, budget) = (&file.hits[index], self.page.budget);
@@ -155,7 +169,8 @@ impl<'a> Layout<'a> {
             return true;
         }
         let mut label = file.label(hit);
-        if let (true, Some(lines), Some((symbol, name))) = (self.arguments.body, lines, &mut label)
+        if let (true, Some(Context::Loaded(lines)), Some((symbol, name))) =
+            (self.arguments.body, lines, &mut label)
         {
             let (first, last) = (symbol.start_line, symbol.end_line);
             let body = lines.slice(first, last).trim_end_matches(['\r', '\n']);
@@ -188,7 +203,10 @@ impl<'a> Layout<'a> {
         );
         if fits {
             printed.last_line = *range.end();
-            let length = |line| lines.map_or(hit.text.trim().len(), |lines| lines.get(line).len());
+            let length = |line| match lines {
+                Some(lines) => lines.get(line).map_or(usize::MAX, |it| it.len()),
+                None => hit.text.trim().len(),
+            };
             let whole = range.filter(|&line| length(line) <= MAX_LINE_BYTES);
             printed.whole_lines.extend(whole.map(|line| line..=line));
         }
@@ -200,33 +218,34 @@ impl<'a> Layout<'a> {
     fn with_context(
         &self,
         name: &str,
-        lines: &Lines,
+        lines: &Context,
         hit: &Line,
         last_printed: usize,
         next: Option<&Line>,
     ) -> (Styled, RangeInclusive<usize>) {
         let ([before, after], number) = (self.context(), hit.number as usize);
         let row = |line: usize| match line == number {
-            true => row(line, ':', &hit.text, hit.column),
-            false => row(line, '-', lines.get(line), 0),
+            true => Some(row(line, ':', &hit.text, hit.column)),
+            false => Some(row(line, '-', &lines.get(line)?, 0)),
         };
         let budget = self.page.budget * 4 / 5 / (usize::from(before > 0) + usize::from(after > 0));
         let farthest_that_fits = |neighbours: &mut dyn Iterator<Item = usize>| {
             let mut spent = 0;
             let fitting = neighbours.take_while(|&line| {
-                spent += row(line).text.len();
+                spent += row(line).map_or(budget + 1, |it| it.text.len());
                 spent <= budget
             });
             fitting.last().unwrap_or(number)
         };
-        let end = next
-            .map_or(lines.count(), |next| next.number as usize - 1)
-            .min(number.saturating_add(after));
+        let end = next.map_or(usize::MAX, |next| next.number as usize - 1);
+        let end = lines.clamp(end.min(number.saturating_add(after)));
         let start = number.saturating_sub(before).max(last_printed + 1);
         let first = farthest_that_fits(&mut (start..number).rev());
         let last = farthest_that_fits(&mut (number + 1..=end));
         let mut block = Styled::default();
-        (first..=last).for_each(|line| block.append(&row(line)));
+        (first..=last)
+            .filter_map(row)
+            .for_each(|row| block.append(&row));
         if first > start || last < end {
             block.text += &format!("[context cut to fit; read {name}:{start}-{end}]\n");
         }

@@ -1,6 +1,7 @@
 //! The `grep` tool. It lists hits by file and symbol, the most wanted first, within a budget.
 
 mod callers;
+mod context;
 mod file_hits;
 mod layout;
 mod query;
@@ -123,18 +124,16 @@ fn in_text(
     raw: RawDocument,
     part: Option<Part>,
 ) -> Result<String> {
-    let mut hits = query
-        .run(|query| Ok(Pattern::new(query)?))?
-        .lines_in(&raw.bytes, usize::MAX);
+    let pattern = query.run(|query| Ok(Pattern::new(query)?))?;
     let is_binary = vfs::text::looks_binary(&raw.bytes);
-    let document = raw.decode();
     let place = part
         .iter()
-        .fold(document.name.clone(), |name, part| format!("{name}{part}"));
+        .fold(raw.name.clone(), |name, part| format!("{name}{part}"));
     let ranges = match part {
         None => vec![LineRange::ALL],
         Some(Part::Lines(lines)) => vec![lines],
         Some(Part::Symbol(name)) => {
+            let document = raw.clone().decode();
             let outline = request.outline_of(&document)?;
             find_symbols(&outline, &document.name, &name)?
                 .into_iter()
@@ -142,20 +141,15 @@ fn in_text(
                 .collect()
         }
     };
-    hits.retain(|hit| {
-        ranges
-            .iter()
-            .any(|range| range.contains(hit.number as usize))
-    });
-    let (total, skip) = (hits.len(), layout.page.skip);
+    let in_scope = |line: u64| ranges.iter().any(|range| range.contains(line as usize));
+    let (total, skip) = (pattern.count_in(&raw.bytes, in_scope), layout.page.skip);
     Ok(match (total, mode) {
         (0, _) if is_binary => format!("no hits in {place}{}", searched_as_bytes()),
         (0, _) => format!("no hits in {place}"),
         (_, GrepMode::Lines) => {
-            layout.add(
-                &LoadedHits::of(request, document, hits, layout.has_context()),
-                skip,
-            );
+            let (wanted, in_line_order) = ((skip, layout.capacity()), layout.has_context());
+            let hits = LoadedHits::in_text(request, raw, &pattern, in_scope, wanted, in_line_order);
+            layout.add(&hits, skip);
             summary(layout.shown, skip, total, &count(total, "hit"))
         }
         _ => format!("{} in {place}", count(total, "hit")),
@@ -164,7 +158,7 @@ fn in_text(
 
 /// `totals` starts with the number `total`.
 fn summary(shown: usize, skip: usize, total: usize, totals: &str) -> String {
-    match skip + shown {
+    match skip.saturating_add(shown) {
         _ if shown >= total => totals.to_owned(),
         _ if skip >= total => format!("skip={skip} is past the end: there are {totals}"),
         next if next >= total => format!("the last {shown} of {totals}"),

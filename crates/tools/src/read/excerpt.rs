@@ -8,6 +8,7 @@ use workspace::text::{LineRange, line_count, line_span};
 use workspace::{Document, Result};
 
 use super::reader::Reader;
+use super::texts::Window;
 
 /// The words and numbers of a header or a notice take at most this.
 const WORDING_BYTES: usize = 90;
@@ -16,6 +17,8 @@ const MIN_SYMBOLS_TO_FOLD: usize = 3;
 
 pub(super) struct Excerpt {
     document: Document,
+    /// The document's text lacks this many lines at its start.
+    skipped: usize,
     range: LineRange,
     total_lines: usize,
     /// This follows the range in the header.
@@ -35,6 +38,7 @@ impl Excerpt {
         };
         Self {
             document,
+            skipped: 0,
             range,
             total_lines,
             title: String::new(),
@@ -51,6 +55,16 @@ impl Excerpt {
             is_foldable: false,
             ..whole
         })
+    }
+
+    pub fn of_window(window: Window) -> Self {
+        Self {
+            skipped: window.range.first - 1,
+            range: window.range,
+            total_lines: window.total_lines,
+            is_foldable: false,
+            ..Self::whole(window.document)
+        }
     }
 
     pub fn symbol(document: Document, outline: &Outline, symbol: &Symbol) -> Self {
@@ -102,6 +116,10 @@ impl Excerpt {
         (&self.document, self.range.first..=self.range.last)
     }
 
+    pub fn is_whole(&self) -> bool {
+        (self.range.first, self.range.last) == (1, self.total_lines)
+    }
+
     pub fn contains(&self, other: &Self) -> bool {
         self.document.name == other.document.name
             && self.range.first <= other.range.first
@@ -116,14 +134,15 @@ impl Excerpt {
     pub fn want(&self, reader: &Reader) -> usize {
         let body =
             if reader.arguments.fold || reader.arguments.strip_noise || reader.arguments.numbers {
-                let lines = Lines::new(&self.document.text);
+                let lines = Lines::after(self.skipped, &self.document.text);
                 size(
                     &lines,
                     &self.pieces(reader, &lines, usize::MAX),
                     reader.arguments.numbers,
                 )
             } else {
-                line_span(&self.document.text, self.range.first, self.range.last).len()
+                let [first, last] = [self.range.first, self.range.last].map(|it| it - self.skipped);
+                line_span(&self.document.text, first, last).len()
             };
         self.header_bytes() + body
     }
@@ -181,7 +200,7 @@ impl Excerpt {
         if self.total_lines == 0 {
             return format!("==> {name} (empty)");
         }
-        let lines = Lines::new(&self.document.text);
+        let lines = Lines::after(self.skipped, &self.document.text);
         let mut budget = budget.saturating_sub(self.header_bytes());
         let pieces = self.pieces(reader, &lines, budget);
         if size(&lines, &pieces, reader.arguments.numbers) > budget {
@@ -212,7 +231,9 @@ impl Excerpt {
         let verbatim = shown.iter().filter(|piece| piece.cut.is_none());
         reader.memory.record_shown(
             reader.request,
-            &self.document,
+            self.document.location.as_ref(),
+            &lines,
+            self.total_lines,
             verbatim.map(|piece| piece.first..=piece.last).collect(),
         );
         self.header(last, is_folded) + &body

@@ -10,10 +10,10 @@ mod main_symbols;
 mod map;
 mod reader;
 mod section;
+mod texts;
 
 use protocol::methods::mcp::{Content, ToolReply};
 use protocol::tools::ReadArguments;
-use workspace::text::line_count;
 use workspace::{Error, Request, Result};
 
 use self::callees::Callees;
@@ -55,6 +55,7 @@ pub(crate) fn render(
         request,
         memory,
         arguments,
+        texts: Default::default(),
     };
     let (budget, targets) = (
         budget::bytes(arguments.max, DEFAULT_TOKENS),
@@ -84,11 +85,10 @@ pub(crate) fn render(
     let (mut files, mut shown_whole) = (Vec::new(), Vec::new());
     for (planned, extra) in plan.into_iter().zip(extra) {
         for excerpt in planned.section.excerpts(reader) {
-            let (document, lines) = excerpt.span();
+            let (document, _) = excerpt.span();
             let path = document.location.as_ref().map(|it| it.path.clone());
-            let is_whole = lines == (1..=line_count(&document.text))
-                && planned.least + extra >= planned.want
-                && !arguments.fold;
+            let is_whole =
+                excerpt.is_whole() && planned.least + extra >= planned.want && !arguments.fold;
             shown_whole.extend(path.clone().filter(|_| is_whole));
             files.extend(path);
         }
@@ -116,6 +116,9 @@ fn plan(reader: &Reader, budget: usize) -> Result<(Vec<Planned>, usize)> {
     let (mut spent, mut picture_budget) = (0, binary::MAX_PICTURE_BYTES);
     for (taken, target) in reader.arguments.targets.iter().enumerate() {
         reader.request.check_cancelled()?;
+        if reader.texts.is_full() {
+            return Ok((plan, taken));
+        }
         let section = Section::of(reader, target, &mut picture_budget)
             .unwrap_or_else(|error| Section::Failure(target.0.clone(), error));
         if let Some(earlier) = plan

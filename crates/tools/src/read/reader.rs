@@ -4,6 +4,7 @@ use protocol::tools::{Paging, ReadArguments};
 use workspace::text::LineRange;
 use workspace::{Request, Result};
 
+use super::texts::Texts;
 use crate::Memory;
 use crate::budget::{self, Page};
 
@@ -14,6 +15,7 @@ pub(super) struct Reader<'a> {
     pub request: &'a Request<'a>,
     pub memory: &'a Memory,
     pub arguments: &'a ReadArguments,
+    pub texts: Texts,
 }
 
 impl Reader<'_> {

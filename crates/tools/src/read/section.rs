@@ -1,6 +1,8 @@
 //! What one target gives, before it is cut to its share of the budget.
 
 use protocol::methods::mcp::Content;
+use vfs::Location;
+use workspace::text::LineRange;
 use workspace::{Document, Error, Part, Result, Target, find_symbols};
 
 use super::callees::Callees;
@@ -8,6 +10,7 @@ use super::definitions::Definitions;
 use super::excerpt::{Excerpt, has_members};
 use super::map::Map;
 use super::reader::Reader;
+use super::texts::{MAX_LOADED_FOR_RANGE, MAX_LOADED_FOR_SYMBOLS, TextId};
 use super::{binary, list};
 use crate::budget;
 use crate::memory::PathList;
@@ -27,10 +30,16 @@ pub(super) enum Section {
     Failure(String, Error),
 }
 
+enum Source {
+    /// A file may come with a revision.
+    File(Location, Option<String>),
+    Log(String),
+}
+
 impl Section {
     pub fn of(reader: &Reader, target: &str, picture_budget: &mut usize) -> Result<Self> {
         let request = reader.request;
-        let (raw, part) = match request.target(target)? {
+        let (source, part) = match request.target(target)? {
             Target::Definitions(name) => {
                 return Definitions::in_project(request, &name).map(Self::Definitions);
             }
@@ -48,20 +57,67 @@ impl Section {
                 location,
                 rev,
                 part,
-            } => (request.open_file(location, rev.as_deref())?, part),
-            Target::Log { job, lines } => (request.open_log(&job)?, lines.map(Part::Lines)),
+            } => (Source::File(location, rev), part),
+            Target::Log { job, lines } => (Source::Log(job), lines.map(Part::Lines)),
         };
-        if let Some((description, picture)) = binary::describe(&raw.bytes, picture_budget) {
-            return Ok(Self::Binary(
-                format!("==> {} ({description})", raw.name),
-                picture,
-            ));
+        Self::of_text(reader, source, part, picture_budget)
+    }
+
+    fn of_text(
+        reader: &Reader,
+        source: Source,
+        part: Option<Part>,
+        picture_budget: &mut usize,
+    ) -> Result<Self> {
+        let Reader {
+            request,
+            arguments,
+            texts,
+            ..
+        } = reader;
+        let part = part.or(reader.requested_lines()?.map(Part::Lines));
+        let needs_symbols = arguments.fold || arguments.callees;
+        let on_disk = match part {
+            _ if arguments.strip_noise => None,
+            Some(Part::Symbol(_)) => None,
+            Some(Part::Lines(lines)) if !needs_symbols => Some((MAX_LOADED_FOR_RANGE, lines)),
+            Some(Part::Lines(lines)) => Some((MAX_LOADED_FOR_SYMBOLS, lines)),
+            None => Some((MAX_LOADED_FOR_SYMBOLS, LineRange::ALL)),
+        };
+        if let (Source::File(location, None), Some((min_bytes, lines))) = (&source, on_disk)
+            && let Some(window) = texts.window_on_disk(request, location, min_bytes, lines)?
+        {
+            return Ok(Self::Excerpt(Excerpt::of_window(window)));
         }
-        match part.or(reader.requested_lines()?.map(Part::Lines)) {
-            None => Ok(Self::Excerpt(Excerpt::whole(raw.decode()))),
-            Some(Part::Lines(lines)) => Excerpt::lines(raw.decode(), lines).map(Self::Excerpt),
-            Some(Part::Symbol(name)) => Self::of_symbol(reader, raw.decode(), &name),
-        }
+        let id = match &source {
+            Source::File(location, rev) => TextId::File(location.path.clone(), rev.clone()),
+            Source::Log(job) => TextId::Log(job.clone()),
+        };
+        let loaded = match texts.get(&id) {
+            Some(loaded) => loaded,
+            None => {
+                let raw = match source {
+                    Source::File(location, rev) => request.open_file(location, rev.as_deref())?,
+                    Source::Log(job) => request.open_log(&job)?,
+                };
+                if let Some((description, picture)) = binary::describe(&raw.bytes, picture_budget) {
+                    return Ok(Self::Binary(
+                        format!("==> {} ({description})", raw.name),
+                        picture,
+                    ));
+                }
+                texts.insert(id, raw.decode())
+            }
+        };
+        let document = loaded.document.clone();
+        Ok(Self::Excerpt(match part {
+            None => Excerpt::whole(document),
+            Some(Part::Lines(lines)) if needs_symbols || arguments.strip_noise => {
+                Excerpt::lines(document, lines)?
+            }
+            Some(Part::Lines(lines)) => Excerpt::of_window(texts.window(&loaded, lines)?),
+            Some(Part::Symbol(name)) => return Self::of_symbol(reader, document, &name),
+        }))
     }
 
     fn of_symbol(reader: &Reader, document: Document, name: &str) -> Result<Self> {

@@ -9,6 +9,7 @@ use vfs::{Location, RelPath};
 use crate::{Error, Kind, Request, Result};
 
 /// A target's bytes, before they are known to be text. Its fields are those of [`Document`].
+#[derive(Clone)]
 pub struct RawDocument {
     pub name: String,
     pub bytes: Vec<u8>,
