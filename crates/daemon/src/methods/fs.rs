@@ -35,7 +35,7 @@ fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
     let location = request.resolve(&params.path)?;
     if !params.strip_noise
         && let Some(mut large) = request.open_large(&location, MAX_LOADED_BYTES, range)?
-        && let Some(lines) = request.lines_of(&location, &mut large, range, MAX_PAYLOAD_BYTES)?
+        && let Some(lines) = request.large_lines(&location, &mut large, range, MAX_PAYLOAD_BYTES)?
     {
         return Ok(read_reply(&lines, large.summary));
     }

@@ -196,7 +196,7 @@ impl Catalog {
     /// Only segments of similar size merge, so a byte is indexed a logarithmic number of times.
     pub(super) fn next_batch(&mut self, segment_bytes: u64) -> Vec<(RelPath, FileEntry)> {
         let mut batch: BTreeMap<_, _> = self.due().map(|(path, it)| (path.clone(), *it)).collect();
-        let mut bytes = batch.values().map(|entry| entry.stamp.size).sum();
+        let mut bytes: u64 = batch.values().map(|entry| entry.stamp.size).sum();
         // Of the files that were there at the start, only large ones are worth remembering.
         let may_be_a_log = |FileEntry {
                                 stamp, changed_at, ..

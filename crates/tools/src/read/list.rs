@@ -31,6 +31,7 @@ pub(super) fn changes(reader: &Reader) -> Result<PathList> {
         request,
         memory,
         arguments,
+        ..
     } = reader;
     let is_later_page = reader.skip() > 0 || arguments.offset.is_some();
     if let Some(list) = memory

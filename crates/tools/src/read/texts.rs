@@ -105,7 +105,7 @@ impl Texts {
         let large = open.entry(location.path.clone()).or_insert(large);
         let (name, summary) = (request.show(&location.path), large.summary);
         let range = lines.within(summary.lines, &name)?;
-        let text = request.lines_of(location, large, range, MAX_REPLY_BYTES)?;
+        let text = request.large_lines(location, large, range, MAX_REPLY_BYTES)?;
         Ok(text.inspect(|it| self.hold(it)).map(|text| Window {
             document: Document {
                 name,

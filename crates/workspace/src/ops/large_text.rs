@@ -39,7 +39,7 @@ impl Request<'_> {
 
     /// Returns `lines`, or as many as first pass `max_bytes`. With `None`, one of them is too long
     /// to be read this way.
-    pub fn lines_of(
+    pub fn large_lines(
         &self,
         location: &Location,
         text: &mut LargeText,
