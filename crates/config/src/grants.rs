@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use policy::{Grant, Grants};
 use serde::{Deserialize, Serialize};
 
 use crate::Home;
@@ -12,16 +13,24 @@ use crate::Home;
 const FORMAT_VERSION: u32 = 1;
 const MAX_REFUSALS: usize = 20;
 
+/// The kind is a string, so that one from a later release is kept, and grants nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Grant {
-    /// This is a string, so that a kind from a later release is kept, and grants nothing.
-    pub kind: String,
-    pub value: String,
+struct Entry {
+    kind: String,
+    value: String,
 }
 
-impl Grant {
-    pub const READ: &str = "read";
-    pub const WRITE: &str = "write";
+impl Entry {
+    fn of(grant: &Grant) -> Self {
+        Self {
+            kind: grant.kind().into(),
+            value: grant.value(),
+        }
+    }
+
+    fn grant(&self) -> Option<Grant> {
+        Grant::parse(&self.kind, &self.value).ok()
+    }
 }
 
 /// The content of `grants.json`.
@@ -29,10 +38,10 @@ impl Grant {
 pub struct StoredGrants {
     version: u32,
     #[serde(default)]
-    global: Vec<Grant>,
+    global: Vec<Entry>,
     /// The key is the project's id.
     #[serde(default)]
-    projects: BTreeMap<String, Vec<Grant>>,
+    projects: BTreeMap<String, Vec<Entry>>,
 }
 
 impl StoredGrants {
@@ -56,35 +65,54 @@ impl StoredGrants {
     }
 
     /// Lists the grants of one project, or with `None` those for all projects.
-    pub fn of(&self, root: Option<&Path>) -> &[Grant] {
-        match root {
-            Some(root) => self
-                .projects
-                .get(&Home::project_id(root))
-                .map_or(&[], |it| it),
-            None => &self.global,
-        }
+    pub fn of(&self, root: Option<&Path>) -> Vec<Grant> {
+        let entries = root.map_or(Some(&self.global), |root| {
+            self.projects.get(&Home::project_id(root))
+        });
+        entries
+            .into_iter()
+            .flatten()
+            .filter_map(Entry::grant)
+            .collect()
     }
 
     /// Adds the grants that hold in `root` to those of `config.toml`.
-    pub fn add_to(&self, grants: &mut policy::Grants, root: &Path) {
-        for Grant { kind, value } in self.of(None).iter().chain(self.of(Some(root))) {
-            grants.read.extend(
-                [Grant::READ, Grant::WRITE]
-                    .contains(&kind.as_str())
-                    .then(|| value.into()),
-            );
-            grants
-                .write
-                .extend((kind == Grant::WRITE).then(|| value.into()));
-        }
+    pub fn add_to(&self, grants: &mut Grants, root: &Path) {
+        let all = self.projects.values().flatten().chain(&self.global);
+        all.filter_map(Entry::grant)
+            .for_each(|it| grants.reserve(&it));
+        [self.of(None), self.of(Some(root))]
+            .concat()
+            .into_iter()
+            .for_each(|it| grants.add(it));
+    }
+
+    /// Grants something to one project, or with `None` to all.
+    pub fn grant(home: &Home, root: Option<&Path>, grant: &Grant) -> io::Result<()> {
+        let mut entry = Entry::of(grant);
+        entry
+            .value
+            .truncate(entry.value.trim_end_matches('/').len().max(1));
+        Self::change(home, root, |entries| {
+            entries.extend((!entries.contains(&entry)).then_some(entry))
+        })
+    }
+
+    /// Takes a grant back, and returns whether it was there.
+    pub fn revoke(home: &Home, root: Option<&Path>, grant: &Grant) -> io::Result<bool> {
+        Self::change(home, root, |entries| {
+            entries
+                .extract_if(.., |it| it.grant().as_ref() == Some(grant))
+                .count()
+                > 0
+        })
     }
 
     /// Changes the grants of one project, or with `None` those for all projects, in one step.
-    pub fn change<T>(
+    fn change<T>(
         home: &Home,
         root: Option<&Path>,
-        change: impl FnOnce(&mut Vec<Grant>) -> T,
+        change: impl FnOnce(&mut Vec<Entry>) -> T,
     ) -> io::Result<T> {
         Home::create_private(home.path())?;
         let lock = File::create(home.path().join("grants.lock"))?;
@@ -103,6 +131,17 @@ impl StoredGrants {
         out.write_all(&serde_json::to_vec_pretty(&all)?)?;
         out.sync_all()?;
         fs::rename(staged, file(home)).map(|()| result)
+    }
+}
+
+/// Creates the missing path of a `write` grant, since the sandbox can open only what exists. A path
+/// that ends in a slash becomes a folder. One in `root` is left for the command to create.
+pub fn create_granted_path(grant: &Grant, root: &Path) -> io::Result<()> {
+    match grant {
+        Grant::Write(path) if path.exists() || path.starts_with(root) => Ok(()),
+        Grant::Write(path) if grant.value().ends_with('/') => fs::create_dir_all(path),
+        Grant::Write(path) => File::create_new(path).map(drop),
+        _ => Ok(()),
     }
 }
 

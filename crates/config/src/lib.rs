@@ -7,6 +7,6 @@ mod root;
 pub mod sections;
 
 pub use file::{Config, ConfigFile, Error, WatchMode};
-pub use grants::{Grant, StoredGrants, recent_refusals, record_refusals};
+pub use grants::{StoredGrants, create_granted_path, recent_refusals, record_refusals};
 pub use home::{Home, built_at, socket_dir};
 pub use root::find_root;

@@ -11,7 +11,7 @@ const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
 pub(crate) fn start(home: Home, own_root: PathBuf) {
     let work = move || {
-        exec::remove_abandoned_temp_folders();
+        exec::remove_abandoned_temp_folders(&config::socket_dir());
         for root in home.known_roots().iter().filter(|root| **root != own_root) {
             remove_cache_if_stale(&home, root);
         }

@@ -12,7 +12,7 @@ use rustix::io::{ioctl_fionbio, retry_on_intr};
 
 use crate::activity::Activity;
 use crate::wire;
-use crate::{Error, Exit, Result};
+use crate::{Error, Exit, Ports, Refusal, Refusals, Result};
 
 /// Kills a command's process tree from any thread. Using it after the command has ended is
 /// harmless.
@@ -32,6 +32,8 @@ pub struct Output {
     pub exit: Exit,
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
+    /// The hosts and, where there is a guard, the writes and connections that were refused.
+    pub refusals: Vec<Refusal>,
 }
 
 /// A running command. Dropping it kills the whole process tree, without waiting.
@@ -43,6 +45,8 @@ pub struct Child {
     pub(crate) supervisor: Arc<UnixStream>,
     pub(crate) supervisor_pid: Option<i32>,
     pub(crate) exit: Option<Exit>,
+    pub refusals: Arc<Refusals>,
+    pub(crate) ports: Arc<Ports>,
 }
 
 impl Child {
@@ -67,7 +71,10 @@ impl Child {
         if let Some(exit) = self.exit {
             return Ok(exit);
         }
-        let exit = wire::receive(&self.supervisor).map_err(Error::Lost)?;
+        let message = wire::receive(&self.supervisor);
+        self.ports.close();
+        let (exit, guarded) = message.map_err(Error::Lost)?;
+        self.refusals.finish(guarded);
         Ok(*self.exit.insert(exit))
     }
 
@@ -103,6 +110,7 @@ impl Child {
             exit,
             stdout,
             stderr,
+            refusals: self.refusals.list(),
         })
     }
 

@@ -4,6 +4,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsString;
+use std::net::SocketAddr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -19,11 +20,15 @@ use crate::{Level, Profile};
 
 /// This many denied files also get a mount, which no race can get past. Each costs time.
 const MAX_MOUNTED: usize = 64;
+/// The guard checks each change to these files of a worktree's git directory.
+const CHECKED: [&str; 5] = ["commondir", "config", "config.worktree", "gitdir", "hooks"];
 
 /// Every path in it is absolute. They are strings because serde refuses a path that is not UTF-8.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct GuardPlan {
     pub writable: Vec<OsString>,
+    /// These lie in a writable overlay, and are not writable themselves.
+    pub read_only: Vec<OsString>,
     pub protected: Vec<OsString>,
     pub denied: Vec<OsString>,
     pub denied_ids: Vec<FileId>,
@@ -33,6 +38,15 @@ pub(crate) struct GuardPlan {
     pub new_git_dir: Option<OsString>,
     /// The worktrees that hold denied files.
     pub worktrees: Vec<Worktree>,
+    pub sockets: Option<SocketPlan>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SocketPlan {
+    /// Whether the loopback is the machine's own, so that the guard must decide each connection.
+    pub is_shared: bool,
+    pub granted: Vec<SocketAddr>,
+    pub reserved_ports: Vec<u16>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -44,10 +58,48 @@ pub(crate) struct Worktree {
 
 impl GuardPlan {
     /// Returns `None` if the profile needs no guard. Adds to `profile.hide` what a mount can cover too.
-    pub fn new(level: Level, profile: &mut Profile, tracked: &TrackedFiles) -> Option<Self> {
+    pub fn new(
+        level: Level,
+        profile: &mut Profile,
+        sockets: Option<SocketPlan>,
+        tracked: &TrackedFiles,
+    ) -> Option<Self> {
         let real = |path: &PathBuf| follow_links("/".into(), path);
-        let writable = Vec::from_iter(profile.write.iter().filter_map(real));
+        let overlays = Vec::from_iter(profile.overlays.iter().map(|it| it.folder.clone()));
+        let scratch = profile
+            .scratch
+            .iter()
+            .filter(|_| level == Level::Full)
+            .cloned();
+        let writable = Vec::from_iter(
+            profile
+                .write
+                .iter()
+                .filter_map(real)
+                .chain(overlays.clone())
+                .chain(scratch),
+        );
+        let is_original = |path: &&PathBuf| {
+            overlays.iter().any(|it| path.starts_with(it))
+                && !profile.write.iter().any(|it| path.starts_with(it))
+        };
         let is_writable = |path: &PathBuf| writable.iter().any(|it| path.starts_with(it));
+        // A mount would keep `git worktree remove` from removing these, and the guard checks them anyway.
+        let worktrees = profile.git_dir.as_ref().map(|it| it.join("worktrees"));
+        let is_in = |path: &PathBuf, folder: &Option<PathBuf>| {
+            folder.as_ref().is_some_and(|it| path.starts_with(it))
+        };
+        let own = profile
+            .own_git_dir
+            .clone()
+            .filter(|it| is_in(it, &worktrees));
+        let is_control_file = |path: &PathBuf| {
+            path.ancestors().nth(2) == worktrees.as_deref()
+                && CHECKED.iter().any(|it| path.ends_with(it))
+        };
+        profile
+            .protect
+            .retain(|path| !is_control_file(path) || is_in(path, &own));
         let (new_git_dirs, named): (Vec<_>, Vec<_>) =
             profile.protect.iter().partition(|it| is_absent_git_dir(it));
         // A protected link must not be replaced, nor its target changed.
@@ -55,13 +107,24 @@ impl GuardPlan {
             .into_iter()
             .flat_map(|path| [Some(path.clone()), real(path)]);
         let protected = BTreeSet::from_iter(spellings.flatten().filter(is_writable));
-        if protected.is_empty() && profile.deny.is_empty() && profile.deny_ids.is_empty() {
+        if protected.is_empty()
+            && profile.deny.is_empty()
+            && profile.deny_ids.is_empty()
+            && sockets.is_none()
+        {
             return None;
         }
         let mut plan = Self {
             new_git_dir: new_git_dirs.first().map(Into::into),
             git_dir: profile.git_dir.clone().map(Into::into),
             writable: writable.into_iter().map(Into::into).collect(),
+            read_only: profile
+                .read
+                .iter()
+                .filter(is_original)
+                .map(Into::into)
+                .collect(),
+            sockets,
             protected: protected.into_iter().map(Into::into).collect(),
             denied: profile.deny.iter().map(Into::into).collect(),
             denied_ids: profile.deny_ids.clone(),

@@ -12,6 +12,10 @@ pub struct Isolation {
     pub reason: Option<String>,
     /// Whether the supervisor can check a command's calls by path.
     pub has_guard: bool,
+    /// Whether commands have a loopback, and so a proxy and granted ports.
+    pub has_loopback: bool,
+    /// Whether commands can connect to a Unix socket without being able to connect to all.
+    pub has_sockets: bool,
     /// Each entry names a promise of the policy that this level does not keep.
     pub limitations: Vec<&'static str>,
 }
@@ -26,6 +30,8 @@ impl Isolation {
             level,
             reason,
             has_guard,
+            has_loopback: crate::os::has_loopback(level, has_guard),
+            has_sockets: crate::os::has_sockets(level),
             limitations,
         }
     }

@@ -24,9 +24,13 @@ mod guard_plan;
 mod isolation;
 mod jobs;
 mod launcher;
+mod network;
+mod overlays;
 mod plan;
+mod ports;
 mod profile;
 mod project;
+mod refusals;
 mod sandbox;
 mod wire;
 
@@ -51,11 +55,14 @@ pub use isolation::Isolation;
 pub use jobs::{CurrentSecrets, Job, JobOutcome, Jobs, ReplyStore};
 pub use launcher::run_launcher_if_asked;
 pub use os::is_confined;
-pub use profile::{Level, Limits, Network, Profile};
+pub use ports::{Port, Ports};
+pub use profile::{Level, Limits, Network, Overlay, Profile};
 pub use project::{
-    ProjectCommands, ProtectedChanges, ProtectedSnapshot, hints, read_hint, refused_reads,
+    ProjectCommands, ProtectedChanges, ProtectedSnapshot, hints, likely_causes, refused_reads,
     remove_abandoned_temp_folders,
 };
+pub use proxy::Reach;
+pub use refusals::{Refusal, Refusals};
 pub use sandbox::Sandbox;
 
 /// Lets a test program serve as its own launcher, though the harness owns its `main`.

@@ -27,6 +27,26 @@ pub(crate) fn limitations_at(_: Level, _has_guard: bool) -> Vec<&'static str> {
     ]
 }
 
+pub(crate) fn has_loopback(_: Level, _has_guard: bool) -> bool {
+    false
+}
+
+pub(crate) fn has_sockets(_: Level) -> bool {
+    true
+}
+
+pub(crate) fn listeners(_process: Option<i32>) -> Vec<(std::net::SocketAddr, u64)> {
+    Vec::new()
+}
+
+pub(crate) fn tree_sockets(_supervisor: i32) -> std::collections::BTreeSet<u64> {
+    Default::default()
+}
+
+pub(crate) fn answer(_: crate::wire::LauncherRequest) -> Result<Vec<std::os::fd::OwnedFd>, String> {
+    Err("macOS has no namespaces".into())
+}
+
 pub(crate) fn may_guard(_: Level) -> bool {
     false
 }
@@ -52,6 +72,10 @@ impl Guard {
     }
 
     pub fn serve(&mut self, _is_waiting: bool) {}
+
+    pub fn into_refusals(self) -> Vec<policy::Grant> {
+        match self {}
+    }
 }
 
 /// Whether `pid` is sandboxed while this process is not.
@@ -149,7 +173,11 @@ pub(crate) fn signal_tree(_: LauncherKind, command: Pid, signal: Signal) {
 pub(crate) struct Confinement(Vec<OsString>);
 
 impl Confinement {
-    pub fn prepare(kind: LauncherKind, plan: &Plan) -> Result<Self, String> {
+    pub fn prepare(
+        kind: LauncherKind,
+        plan: &Plan,
+        _overlays: Vec<std::os::fd::OwnedFd>,
+    ) -> Result<Self, String> {
         Ok(Self(match kind.level {
             Level::Unconfined => Vec::new(),
             _ => seatbelt::prefix(plan, kind.network),

@@ -17,6 +17,8 @@ pub(crate) enum Access {
     /// The folder is writable but cannot be renamed, which would move a protected path beneath it.
     Pin,
     Write,
+    /// The folder is an overlay.
+    Private,
     Protect,
     Hide,
     Scratch,
@@ -40,6 +42,8 @@ impl Rule {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Plan {
     pub rules: Vec<Rule>,
+    /// The folders of the rules that are [`Access::Private`], in the order of their descriptors.
+    pub overlays: Vec<OsString>,
     pub terminals: bool,
 }
 
@@ -63,6 +67,12 @@ impl Plan {
         want(&profile.scratch, Access::Scratch);
         if profile.network == Network::Host {
             want(&["/etc/resolv.conf".into()], Access::Read);
+        }
+        for overlay in &profile.overlays {
+            let slot = wanted
+                .entry(overlay.folder.clone())
+                .or_insert(Access::Private);
+            *slot = Access::Private.max(*slot);
         }
         let pins = pins(&wanted);
         for pin in &pins {
@@ -89,6 +99,11 @@ impl Plan {
         }
         Self {
             rules,
+            overlays: profile
+                .overlays
+                .iter()
+                .map(|it| it.folder.clone().into())
+                .collect(),
             terminals: profile.terminals,
         }
     }
@@ -122,9 +137,12 @@ fn is_writable(within: Option<Access>) -> bool {
 /// mount, and a mounted file cannot be replaced.
 fn changes_anything(access: Access, within: Option<Access>) -> bool {
     match access {
-        Access::Read => matches!(within, None | Some(Access::Hide | Access::Scratch)),
+        Access::Read => matches!(
+            within,
+            None | Some(Access::Private | Access::Hide | Access::Scratch)
+        ),
         Access::Pin | Access::Protect => is_writable(within),
-        Access::Hide => within != Some(Access::Hide),
+        Access::Private | Access::Hide => within != Some(Access::Hide),
         Access::Write => !is_writable(within),
         Access::Scratch => true,
     }

@@ -1,8 +1,9 @@
 //! What a command may touch, stated without regard to how a kernel enforces it.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use policy::{CommandAccess, FileId, Hidden};
+use proxy::Reach;
 use serde::{Deserialize, Serialize};
 
 /// Paths are absolute and cover all beneath them. One that does not exist is skipped, except in
@@ -27,7 +28,13 @@ pub struct Profile {
     pub git_dir: Option<PathBuf>,
     /// Each of these folders is replaced by an empty, writable one that lasts for the command.
     pub scratch: Vec<PathBuf>,
+    /// The own worktree's files stay protected by mounts, where those of other worktrees are left to a guard.
+    pub own_git_dir: Option<PathBuf>,
+    /// Mount each with [`Sandbox::mount`](crate::Sandbox::mount) first. A path of `read` in one is the original.
+    pub overlays: Vec<Overlay>,
     pub network: Network,
+    /// With [`Network::Loopback`], this says what can be reached through a proxy or a granted port.
+    pub reach: Option<Reach>,
     /// Whether the command may open pseudo-terminals of its own.
     pub terminals: bool,
     pub limits: Limits,
@@ -38,10 +45,28 @@ pub enum Network {
     /// The command can open no IP socket.
     #[default]
     Off,
-    /// The commands of one [`Sandbox`](crate::Sandbox) share a private loopback.
+    /// The commands of one [`Sandbox`](crate::Sandbox) and one [`Reach`] share a private loopback.
     Loopback,
     /// The command uses the machine's own network.
     Host,
+}
+
+/// A folder that a command may write, though only its project's commands see the changes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Overlay {
+    /// This path has its links resolved.
+    pub folder: PathBuf,
+    /// The changes are kept in this folder, which commands must not reach.
+    pub store: PathBuf,
+    /// Without this the folder starts empty, which works on any filesystem.
+    pub shows_original: bool,
+}
+
+impl Overlay {
+    /// Returns the folder that holds the files which commands wrote.
+    pub fn upper(&self) -> PathBuf {
+        self.store.join("upper")
+    }
 }
 
 /// How much of a [`Profile`] the kernel enforces.
@@ -108,7 +133,7 @@ impl Profile {
             std::fs::create_dir(git_dir.join("hooks")).ok();
         }
         self.protect.extend(access.protected);
-        self.git_dir = access.git_dir;
+        (self.git_dir, self.own_git_dir) = (access.git_dir, access.own_git_dir);
         self.conceal(access.hidden);
     }
 
@@ -131,6 +156,14 @@ impl Profile {
         self.deny.extend(hidden.denied);
         self.deny_ids
             .extend(hidden.linked.into_iter().map(|(_, id)| id));
+    }
+
+    /// Whether `path` lies in a folder that the command can write, privately or not.
+    pub(crate) fn can_write(&self, path: &Path) -> bool {
+        self.write
+            .iter()
+            .chain(self.overlays.iter().map(|it| &it.folder))
+            .any(|it| path.starts_with(it))
     }
 
     /// Reads anything, writes nothing, and has no network.

@@ -10,13 +10,19 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use policy::{SandboxMode, SandboxOptions};
+use proxy::{Gateway, InnerSockets, Reach};
 
 use crate::error::Context;
-use crate::guard_plan::{GuardPlan, TrackedFiles};
+use crate::guard_plan::{GuardPlan, SocketPlan, TrackedFiles};
 use crate::launcher::Launcher;
+use crate::network::add_proxy_variables;
+use crate::overlays::Overlays;
 use crate::plan::Plan;
-use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, SpawnRequest};
-use crate::{Child, Command, Error, Isolation, Level, Network, Profile, Result, Stdio, os};
+use crate::wire::{self, LauncherKind, LauncherRequest, SpawnError, SpawnReply, SpawnRequest};
+use crate::{
+    Child, Command, Error, Isolation, Level, Network, Overlay, Ports, Profile, Refusals, Result,
+    Stdio, os,
+};
 
 /// A failed probe is repeated, since its cause may be a passing shortage of processes or
 /// descriptors.
@@ -36,8 +42,15 @@ struct Shared {
     /// These hold the first probe that found no sandbox, and the time of the latest such probe.
     failure: OnceLock<Isolation>,
     failed_at: Mutex<Option<Instant>>,
-    launchers: Mutex<HashMap<LauncherKind, Launcher>>,
+    /// The key includes the name of the commands' [`Reach`].
+    launchers: Mutex<HashMap<(LauncherKind, String), Launched>>,
+    overlays: Mutex<Overlays>,
     tracked: TrackedFiles,
+}
+
+struct Launched {
+    launcher: Arc<Launcher>,
+    gateway: Option<Arc<Gateway>>,
 }
 
 impl Sandbox {
@@ -82,11 +95,17 @@ impl Sandbox {
         Ok(isolation)
     }
 
+    /// Returns whether commands can have this overlay, which takes namespaces and a suitable filesystem.
+    pub fn mount(&self, overlay: &Overlay) -> bool {
+        cfg!(target_os = "linux")
+            && self.isolation().level == Level::Full
+            && self.shared.overlays.lock().mount(overlay)
+    }
+
     /// Returns once the program is running.
     pub fn spawn(&self, mut command: Command) -> Result<Child> {
-        let &Isolation {
-            level, has_guard, ..
-        } = self.check()?;
+        let isolation = self.check()?;
+        let (level, has_guard) = (isolation.level, isolation.has_guard);
         let program = command.program.to_string_lossy().into_owned();
         let cannot_run = |source| Error::Spawn {
             program: program.clone(),
@@ -97,7 +116,33 @@ impl Sandbox {
             _ => command.profile.network,
         };
         // The supervisor is requested first, so that it is forked while the request is prepared.
-        let supervisor = self.supervisor(LauncherKind { level, network })?;
+        let reach = command
+            .profile
+            .reach
+            .take()
+            .filter(|_| network == Network::Loopback && isolation.has_loopback);
+        let kind = LauncherKind {
+            level,
+            network,
+            guards_sockets: level == Level::Partial && reach.is_some(),
+        };
+        let (supervisor, gateway) = self.supervisor(kind, reach.as_ref())?;
+        let refusals = Arc::new(Refusals::from_now(gateway.clone()));
+        let mut sockets = None;
+        if let Some((gateway, reach)) = gateway.as_ref().zip(reach) {
+            let grants = gateway.update(&reach);
+            add_proxy_variables(&mut command.env, gateway.proxy());
+            let granted = grants
+                .loopback
+                .into_iter()
+                .chain([gateway.proxy()])
+                .collect();
+            sockets = Some(SocketPlan {
+                is_shared: kind.guards_sockets,
+                granted,
+                reserved_ports: grants.reserved_ports,
+            });
+        }
 
         let [stdin, stdout, stderr] = command.streams;
         let (stdin, our_stdin) = connect(stdin, io::pipe).map_err(cannot_run)?;
@@ -106,11 +151,21 @@ impl Sandbox {
         let (stderr, our_stderr) = connect(stderr, outward).map_err(cannot_run)?;
         let mut fds = vec![stdin, stdout, stderr];
         fds.extend(command.passed);
+        let overlays = self
+            .shared
+            .overlays
+            .lock()
+            .copies(&command.profile.overlays);
+        fds.extend(
+            overlays
+                .during("copy the private layers")
+                .map_err(Error::Setup)?,
+        );
 
         os::hide_special_files(level, &mut command.profile);
         let profile = &mut command.profile;
         let guard = has_guard
-            .then(|| GuardPlan::new(level, profile, &self.shared.tracked))
+            .then(|| GuardPlan::new(level, profile, sockets, &self.shared.tracked))
             .flatten();
         if guard.is_none() {
             profile.hide.append(&mut profile.deny);
@@ -134,21 +189,51 @@ impl Sandbox {
                 supervisor: Arc::new(supervisor),
                 supervisor_pid,
                 exit: None,
+                refusals,
+                ports: Arc::new(Ports::new(supervisor_pid, gateway)),
             }),
         }
     }
 
-    fn supervisor(&self, kind: LauncherKind) -> Result<UnixStream> {
+    fn supervisor(
+        &self,
+        kind: LauncherKind,
+        reach: Option<&Reach>,
+    ) -> Result<(UnixStream, Option<Arc<Gateway>>)> {
+        let key = (kind, reach.map(|it| it.name.clone()).unwrap_or_default());
         let mut launchers = self.shared.launchers.lock();
-        match launchers.get(&kind).map(Launcher::fork) {
-            Some(Ok(supervisor)) => return Ok(supervisor),
+        match launchers.get(&key).map(Launched::fork) {
+            Some(Ok(forked)) => return Ok(forked),
             Some(Err(error)) => tracing::info!("restarting a launcher that is gone: {error}"),
             None => tracing::debug!("starting a launcher for {kind:?}"),
         }
-        let launcher = Launcher::start(kind).map_err(Error::Setup)?;
-        let supervisor = launcher.fork().during("start a supervisor");
-        launchers.insert(kind, launcher);
-        supervisor.map_err(Error::Setup)
+        let launched = Launched::start(kind, reach).map_err(Error::Setup)?;
+        let forked = launched.fork().during("start a supervisor");
+        launchers.insert(key, launched);
+        forked.map_err(Error::Setup)
+    }
+}
+
+impl Launched {
+    fn start(kind: LauncherKind, reach: Option<&Reach>) -> std::result::Result<Self, String> {
+        let launcher = Arc::new(Launcher::start(kind)?);
+        let source = launcher.clone();
+        let inner: InnerSockets = Arc::new(move |is_ipv6| {
+            source
+                .ask(&LauncherRequest::Socket { is_ipv6 })?
+                .pop()
+                .ok_or(io::ErrorKind::InvalidData.into())
+        });
+        let gateway = reach
+            .map(|reach| Gateway::start((!kind.guards_sockets).then_some(inner), reach.clone()));
+        Ok(Self {
+            launcher,
+            gateway: gateway.transpose().during("start the proxy")?.map(Arc::new),
+        })
+    }
+
+    fn fork(&self) -> io::Result<(UnixStream, Option<Arc<Gateway>>)> {
+        Ok((self.launcher.fork()?, self.gateway.clone()))
     }
 }
 
@@ -219,7 +304,11 @@ fn probe(wanted: Level) -> Isolation {
 
 fn try_out(level: Level, with_guard: bool) -> std::result::Result<(), String> {
     let network = Network::Loopback;
-    let launcher = Launcher::start(LauncherKind { level, network })?;
+    let launcher = Launcher::start(LauncherKind {
+        level,
+        network,
+        guards_sockets: false,
+    })?;
     let request = SpawnRequest {
         plan: Plan::new(&Profile::read_anywhere()),
         guard: with_guard.then(GuardPlan::default),

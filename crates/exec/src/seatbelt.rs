@@ -45,7 +45,7 @@ pub(crate) fn prefix(plan: &Plan, network: Network) -> Vec<OsString> {
     let mut words = vec![OsString::from("/usr/bin/sandbox-exec")];
     for (index, rule) in plan.rules.iter().enumerate() {
         let (effect, extent) = match rule.access {
-            Access::Read => ("allow file-read*", "subpath"),
+            Access::Read | Access::Private => ("allow file-read*", "subpath"),
             Access::Write => ("allow file-read* file-write* network*", "subpath"),
             Access::Pin => ("deny file-write-unlink", "literal"),
             Access::Protect => ("deny file-write*", "subpath"),

@@ -21,12 +21,32 @@ use crate::{Level, Limits, Network, fd_passing};
 pub(crate) struct LauncherKind {
     pub level: Level,
     pub network: Network,
+    /// Without namespaces, commands use the machine's loopback if a guard decides each connection.
+    pub guards_sockets: bool,
+}
+
+/// A launcher answers each of these but `Fork` with a [`StepResult`] and any descriptors.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum LauncherRequest {
+    /// Forks a supervisor, which serves the attached socket.
+    Fork,
+    /// Creates a TCP socket in the launcher's network.
+    Socket { is_ipv6: bool },
+    /// Mounts the overlay of a folder, in a namespace of the launcher's own. Without `lower`, the
+    /// overlay shows only what commands wrote.
+    MountOverlay {
+        lower: Option<OsString>,
+        store: OsString,
+    },
+    /// Returns a detached copy of the overlay in each store.
+    CopyOverlays(Vec<OsString>),
 }
 
 /// The result of one step of setting up a launcher or a command.
 pub(crate) type StepResult = Result<(), String>;
 
-/// A caller sends this to a supervisor, with the command's descriptors in order from 0.
+/// A caller sends this to a supervisor, with the command's descriptors in order from 0, and then
+/// one for each of the plan's overlays.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct SpawnRequest {
     /// An empty `argv` tests the sandbox and runs nothing.
@@ -40,7 +60,7 @@ pub(crate) struct SpawnRequest {
 }
 
 /// A supervisor answers a [`SpawnRequest`] with its own pid, where that is known, or with an error.
-/// After a success it later sends the command's [`Exit`](crate::Exit).
+/// After a success it later sends the command's [`Exit`](crate::Exit), with what its guard refused.
 pub(crate) type SpawnReply = Result<Option<i32>, SpawnError>;
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -75,11 +75,11 @@ fn exercise(language: &Language) {
         .policy()
         .clone()
         .with_environment(std::env::vars().collect());
-    let workspace = ProjectCommands::new(place("cache"), place("sockets"));
+    let workspace = ProjectCommands::new(&place("cache"), place("sockets"), Default::default);
     let sandbox = Sandbox::default();
     let launch = |spec: &Spec, program: &Path| {
         let command = workspace
-            .command(&policy, program)
+            .command(&sandbox, &policy, program)
             .unwrap()
             .args(&spec.command[1..]);
         sandbox.spawn(command.piped())

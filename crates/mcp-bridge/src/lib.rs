@@ -10,6 +10,7 @@
 
 mod catalog;
 mod claude_flags;
+mod consent;
 mod daemon;
 mod envelope;
 mod hook;
@@ -107,7 +108,7 @@ pub fn call_once(
     let reply = runtime.block_on(router.call(&caller, tool, arguments));
     // A thread may still be checking on the daemon.
     runtime.shutdown_background();
-    reply
+    reply.map(|(_, reply)| reply)
 }
 
 fn runtime() -> io::Result<tokio::runtime::Runtime> {

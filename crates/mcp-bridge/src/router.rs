@@ -82,12 +82,13 @@ impl Router {
             .clone()
     }
 
+    /// Also returns the root of the project that answered.
     pub async fn call(
         &self,
         caller: &Whereabouts,
         name: &str,
         arguments: Map<String, Value>,
-    ) -> Result<ToolReply, Error> {
+    ) -> Result<(PathBuf, ToolReply), Error> {
         let method_schema;
         let (schema, arguments) =
             match tools::find(name).map(|tool| (tool, tool.normalize(arguments.clone()))) {
@@ -126,7 +127,12 @@ impl Router {
             }
             [] => caller.root.clone(),
             [only] => only.clone(),
-            _ if name == "read" => return Ok(self.read_from_each(&call, &roots, arguments).await),
+            _ if name == "read" => {
+                return Ok((
+                    caller.root.clone(),
+                    self.read_from_each(&call, &roots, arguments).await,
+                ));
+            }
             [first, second, ..] => {
                 let (first, second) = (first.display(), second.display());
                 let message = format!(
@@ -143,12 +149,12 @@ impl Router {
             (Some(undone), _) => self.edits.lock().retain(|it| it.transaction != *undone),
             (None, Some(transaction)) => self.edits.lock().push(Edit {
                 made_from: caller.root.clone(),
-                made_in: root,
+                made_in: root.clone(),
                 transaction,
             }),
             (None, None) => {}
         }
-        Ok(reply)
+        Ok((root, reply))
     }
 
     async fn send(

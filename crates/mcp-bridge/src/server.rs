@@ -20,6 +20,7 @@ use tokio::sync::Notify;
 use tokio::time::{sleep, timeout};
 
 use crate::catalog::Catalog;
+use crate::consent::Consent;
 use crate::hook::HookCaller;
 use crate::locator::Locator;
 use crate::roots::{self, Roots};
@@ -27,6 +28,8 @@ use crate::router::Router;
 
 /// Codex waits about a second for a server's tools.
 const LIST_TIMEOUT: Duration = Duration::from_millis(300);
+/// A user who is away gets the command to run instead, before the client gives up on the call.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// Codex describes its turn under this key of a call's `_meta`.
 const CODEX_TURN: &str = "x-codex-turn-metadata";
@@ -43,6 +46,7 @@ struct Shared {
     /// The project whose registry tools are listed, which is the one that the session is in.
     listed_root: Mutex<PathBuf>,
     catalog: Catalog,
+    consent: Consent,
     tools_changed: Arc<Notify>,
 }
 
@@ -50,6 +54,7 @@ impl Server {
     pub(crate) fn start(endpoint: Endpoint, session: SessionParams, locator: Locator) -> Self {
         let tools_changed = Arc::<Notify>::default();
         let catalog = Catalog::new(session.tools, session.read_only);
+        let consent = Consent::new(endpoint.home.clone());
         let router = Router::new(endpoint, session, tools_changed.clone());
         if locator.has_project() {
             // The daemon can index while the model reads its prompt. A failure comes again with the first call.
@@ -63,6 +68,7 @@ impl Server {
             router,
             listed_root,
             catalog,
+            consent,
             tools_changed,
         });
         if shared.catalog.can_grow {
@@ -102,7 +108,12 @@ impl Shared {
         &self,
         request: CallToolRequestParams,
         context: &RequestContext<RoleServer>,
-    ) -> Result<ToolReply, Error> {
+    ) -> Result<CallToolResponse, Error> {
+        if let Some(state) = &request.request_state {
+            return Ok(response(
+                self.consent.resume(state, request.input_responses.as_ref()),
+            ));
+        }
         match &request.input_responses {
             Some(responses) => self.roots.take_answer(responses),
             None => {
@@ -125,8 +136,38 @@ impl Shared {
             .meta
             .get(CODEX_TURN)
             .is_some_and(|turn| turn["sandbox_mode"] == "read-only");
-        self.router.call(&caller, &request.name, arguments).await
+        let (root, mut reply) = self.router.call(&caller, &request.name, arguments).await?;
+        match self.consent.question(context, root, &reply) {
+            Some(question) if is_stateless(&context.peer) => {
+                return Ok(self
+                    .consent
+                    .defer(question, reply)
+                    .map_or_else(|reply| response(*reply), CallToolResponse::InputRequired));
+            }
+            Some(question) => drop(
+                timeout(
+                    ANSWER_TIMEOUT,
+                    self.consent.ask(&context.peer, &question, &mut reply),
+                )
+                .await,
+            ),
+            None => {}
+        }
+        Ok(response(reply))
     }
+}
+
+fn response(reply: ToolReply) -> CallToolResponse {
+    let content = reply.content.into_iter().map(|content| match content {
+        Content::Text { text } => ContentBlock::text(text),
+        Content::Image { data, mime_type } => ContentBlock::image(data, mime_type),
+    });
+    let result = if reply.is_error {
+        CallToolResult::error
+    } else {
+        CallToolResult::success
+    };
+    result(content.collect()).into()
 }
 
 /// Whether the client did without `initialize`, and so cannot be sent requests.
@@ -177,27 +218,18 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         if request.input_responses.is_none()
+            && request.request_state.is_none()
             && is_stateless(&context.peer)
             && roots::are_offered(&context)
         {
             return Ok(CallToolResponse::InputRequired(roots::request()));
         }
-        let reply = tokio::select! {
+        Ok(tokio::select! {
             biased;
-            () = context.ct.cancelled() => ToolReply::error("cancelled"),
-            result = self.0.call(request, &context) => result.unwrap_or_else(ToolReply::error),
+            () = context.ct.cancelled() => response(ToolReply::error("cancelled")),
+            result = self.0.call(request, &context) => result.unwrap_or_else(|error| response(ToolReply::error(error))),
             never = report_progress(&context) => match never {},
-        };
-        let content = reply.content.into_iter().map(|content| match content {
-            Content::Text { text } => ContentBlock::text(text),
-            Content::Image { data, mime_type } => ContentBlock::image(data, mime_type),
-        });
-        let result = if reply.is_error {
-            CallToolResult::error
-        } else {
-            CallToolResult::success
-        };
-        Ok(result(content.collect()).into())
+        })
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

@@ -26,6 +26,12 @@ impl Project {
         Ok(Endpoint::find(self.named_root.as_deref())?)
     }
 
+    /// Returns a sandbox under the user's settings, for trying what this machine enforces.
+    pub(crate) fn sandbox(&self) -> Result<exec::Sandbox> {
+        let config = self.endpoint()?.home.config_file().load()?;
+        Ok(exec::Sandbox::default().with_options(config.sandbox.options()))
+    }
+
     /// Finds where the registry keeps this project's tools.
     pub(crate) fn tool_layout(&self) -> Result<registry::Layout> {
         let Endpoint { home, root, .. } = self.endpoint()?;

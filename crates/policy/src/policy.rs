@@ -30,10 +30,21 @@ pub struct Policy {
     pub masker: Masker,
     /// The paths that match [`Self::edit_deny_list`] now, which commands must not change.
     pub edit_denied_paths: Vec<PathBuf>,
+    /// Where the project's commands keep their temporary files, once one has run.
+    pub temp_folders: Option<Arc<TempFolders>>,
     /// The folders below the root from which the caller's agent may load settings.
     pub agent_folders: Vec<PathBuf>,
     /// The files that match [`Self::deny_list`] now, and that commands must not read.
     pub hidden_files: Vec<(PathBuf, FileId)>,
+}
+
+/// The tools may read both of these.
+#[derive(Debug)]
+pub struct TempFolders {
+    /// Commands find this folder in `TMPDIR`.
+    pub tmpdir: PathBuf,
+    /// This folder holds what commands have written to their `/tmp`.
+    pub private_tmp: PathBuf,
 }
 
 /// The part of a policy that every caller shares.
@@ -49,6 +60,8 @@ struct ProjectPolicy {
 pub struct CommandAccess {
     /// The repository's git directory, which may lie outside the root.
     pub git_dir: Option<PathBuf>,
+    /// The git directory of the root's own worktree.
+    pub own_git_dir: Option<PathBuf>,
     /// These stay read-only, because other programs run what they say outside the sandbox.
     pub protected: Vec<PathBuf>,
     pub hidden: Hidden,
@@ -73,6 +86,7 @@ impl Policy {
             read_only: false,
             masker: Masker::default(),
             edit_denied_paths: Vec::new(),
+            temp_folders: None,
             agent_folders: Vec::new(),
             hidden_files: Vec::new(),
         })
@@ -181,8 +195,13 @@ impl Policy {
     /// Whether `real`, an absolute path without links, lies in the root or in another readable folder.
     pub fn may_read(&self, real: &Path) -> bool {
         let others = self.rules().read_roots.iter().chain(&self.client_roots);
+        let temp_folders = self
+            .temp_folders
+            .iter()
+            .flat_map(|it| [&it.tmpdir, &it.private_tmp]);
         real.starts_with(self.root())
             || others
+                .chain(temp_folders)
                 .filter_map(|it| it.canonicalize().ok())
                 .any(|it| real.starts_with(it))
             || self
@@ -234,6 +253,9 @@ impl Policy {
         let (root, git) = (self.root(), GitPaths::of(self.root(), &self.environment));
         CommandAccess {
             git_dir: git.common_dir.clone(),
+            own_git_dir: worktree::top(root)
+                .and_then(worktree::GitDirs::of)
+                .map(|it| it.own),
             protected: protected::from_commands(
                 root,
                 &self.agent_folders,

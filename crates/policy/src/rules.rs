@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use crate::ClaudeRules;
+use crate::{ClaudeRules, Grants};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Rules {
@@ -22,26 +22,6 @@ pub struct Rules {
     pub project_settings: Vec<ClaudeRules>,
     pub grants: Grants,
     pub sandbox: SandboxOptions,
-}
-
-/// What the user has changed about the reach of commands.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Grants {
-    /// Naming a protected path, or one inside it, lifts the protection there.
-    pub write: Vec<PathBuf>,
-    /// These may be read, even if they are hidden. They had no links in them when they were granted.
-    pub read: Vec<PathBuf>,
-    pub hide: Vec<PathBuf>,
-    pub network: bool,
-}
-
-impl Grants {
-    /// Yields the paths of `read` that no link has replaced since.
-    pub fn readable(&self) -> impl Iterator<Item = &PathBuf> {
-        self.read
-            .iter()
-            .filter(|path| path.canonicalize().is_ok_and(|real| real == **path))
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

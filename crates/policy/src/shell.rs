@@ -1,7 +1,6 @@
 //! Writes commands for a person to paste into a shell.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 /// Quotes `text` as one word, unless it needs no quotes.
 pub fn shell_word(text: &str) -> Cow<'_, str> {
@@ -11,9 +10,4 @@ pub fn shell_word(text: &str) -> Cow<'_, str> {
     } else {
         format!("'{}'", text.replace('\'', r"'\''")).into()
     }
-}
-
-/// Returns the command that grants reading an absolute path.
-pub fn allow_read_command(path: &Path) -> String {
-    format!("mcp-cli allow read {}", shell_word(&path.to_string_lossy()))
 }

@@ -8,6 +8,9 @@ use std::process::Command;
 const EXPECTED_IN_CI: &[&str] = &[
     // These are other people's files, so they are not in this repository.
     "a folder of published manifests in MCP_CLI_TEST_MANIFESTS",
+    // These depend on the kernel, and the sandbox does without them.
+    "Landlock's TCP rules",
+    "user namespaces",
 ];
 
 /// Reports that the calling test, or a part of it, cannot run without `missing`.

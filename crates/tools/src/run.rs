@@ -1,7 +1,7 @@
 //! The `run` tool, and the wording of a job's report.
 
 use protocol::methods::mcp::{Client, ExitStatus, ToolReply};
-use protocol::methods::run::RunParams;
+use protocol::methods::run::{Refusal, RunParams};
 use protocol::tools::{ReadArguments, RunArguments};
 use workspace::text::abridged_list;
 use workspace::text::{count, line_count};
@@ -74,6 +74,7 @@ pub(crate) fn tool(
         text.text += &note;
     }
     let mut reply = ToolReply::from(text);
+    reply.details.refusals = refusals(&report);
     reply.details.job = Some(request.show_id(job.id()));
     reply.details.exit = report.outcome.map(|_| exit_status(&report));
     Ok(reply)
@@ -99,6 +100,38 @@ pub fn report<'j>(request: &Request, job: &'j Job, max: Option<usize>) -> Result
             } else {
                 RUNNING_TOKENS
             },
+        )
+    })
+}
+
+pub fn refusals(report: &JobReport) -> Vec<Refusal> {
+    report
+        .lacking
+        .iter()
+        .map(|it| Refusal {
+            kind: it.kind().into(),
+            value: it.value(),
+        })
+        .collect()
+}
+
+/// Says where a job's servers answer.
+pub(crate) fn ports_line(ports: &[exec::Port]) -> Option<String> {
+    let describe = |port: &exec::Port| match port.address {
+        Some(address) if address.port() == port.number => format!("http://{address}"),
+        Some(address) => format!(
+            "port {} for commands and http://{address} for the user, whose own port is taken",
+            port.number
+        ),
+        None => format!(
+            "port {} for commands only, as it is privileged or granted",
+            port.number
+        ),
+    };
+    (!ports.is_empty()).then(|| {
+        format!(
+            "listening: {}",
+            Vec::from_iter(ports.iter().map(describe)).join("; ")
         )
     })
 }
@@ -174,6 +207,7 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
             count(digest.lines, "line")
         );
     }
+    reply.extend(ports_line(&report.ports).map(|line| line + "\n"));
     reply += &changed_line(request, report);
     reply.extend(
         report

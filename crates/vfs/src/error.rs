@@ -10,7 +10,7 @@ pub enum Error {
 
     #[error(
         "{path} leads outside the project root {root}. To read there, the user can run `{}`, or add its folder to read_roots in config.toml or to the agent's session (/add-dir in Claude Code)",
-        policy::allow_read_command(real)
+        policy::Grant::Read(real.clone()).command()
     )]
     OutsideRoot {
         path: String,

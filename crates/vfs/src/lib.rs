@@ -32,7 +32,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use policy::{DenyList, FileId, Policy};
+use policy::{DenyList, FileId, Policy, TempFolders};
 
 pub use cancel::Cancel;
 pub use changes::{ChangeKind, Changes, Cursor};
@@ -125,7 +125,21 @@ impl Vfs {
 
     /// Turns a path from the root into the one that the caller can pass back to [`Vfs::resolve`].
     pub fn show(&self, path: &RelPath) -> RelPath {
-        self.naming.shown(self.root(), path)
+        let in_private_tmp =
+            |it: &Arc<TempFolders>| path.as_path().strip_prefix(&it.private_tmp).ok();
+        match self
+            .policy
+            .temp_folders
+            .as_ref()
+            .filter(|_| path.is_outside_root())
+            .and_then(in_private_tmp)
+        {
+            Some(rest) if path.as_bytes().ends_with(b"/") => {
+                RelPath::from_path(&Path::new("/tmp").join(rest).join(""))
+            }
+            Some(rest) => RelPath::from_path(&Path::new("/tmp").join(rest)),
+            None => self.naming.shown(self.root(), path),
+        }
     }
 
     /// Turns a caller's glob into one that starts at the root.

@@ -22,7 +22,10 @@ pub(crate) fn resolve(policy: &Policy, naming: &Naming, named: &Path) -> Result<
     if named.as_os_str().as_bytes().contains(&0) {
         return Err(Error::NulInPath(shown()));
     }
-    let relative = named.strip_prefix(root).unwrap_or(named);
+    let private = in_private_tmp(policy, named);
+    let relative = private
+        .as_deref()
+        .unwrap_or(named.strip_prefix(root).unwrap_or(named));
     let real =
         policy::follow_links(root.to_owned(), relative).ok_or_else(|| Error::LinkLoop(shown()))?;
     if deny.is_own_state(&real) {
@@ -57,6 +60,21 @@ pub(crate) fn resolve(policy: &Policy, naming: &Naming, named: &Path) -> Result<
         });
     }
     Ok(Location { path, real })
+}
+
+/// Finds the file that commands see at `named`, if that is one that they wrote to their own `/tmp`.
+fn in_private_tmp(policy: &Policy, named: &Path) -> Option<PathBuf> {
+    let (folders, rest) = policy
+        .temp_folders
+        .as_ref()
+        .zip(named.strip_prefix("/tmp").ok())?;
+    let private = folders.private_tmp.join(without_dots(rest)?.as_path());
+    let metadata = private
+        .symlink_metadata()
+        .ok()
+        .filter(|_| !policy.may_read(named))?;
+    // An empty file beside one of the machine's own is only a place to mount that one.
+    (metadata.len() > 0 || metadata.is_file() && !named.exists()).then_some(private)
 }
 
 /// Recognises the usual case, in which no link and no dot lies on the way, by bytes alone.

@@ -80,6 +80,13 @@ impl Workspace {
             &git,
         ));
         secrets.refresh_in_background();
+        let current = settings.clone();
+        let current_grants = move || {
+            current
+                .load_or_last()
+                .map(|(_, policy)| policy.grants())
+                .unwrap_or_default()
+        };
         let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         let registry = Arc::new(Registry::new(
             layout,
@@ -99,7 +106,7 @@ impl Workspace {
             syntax: Syntax::new(Some(home.path().join("cache/syntax"))),
             editor: Editor::open(root, &home.project_dir(root).join("undo")).map_err(Error::from),
             sandbox: Sandbox::default(),
-            commands: ProjectCommands::new(cache.join("build"), config::socket_dir()),
+            commands: ProjectCommands::new(&cache, config::socket_dir(), current_grants),
             jobs: Jobs::new(cache.join("jobs"), secrets.for_jobs()),
             secrets,
             warned_callers: Mutex::default(),

@@ -51,6 +51,7 @@ impl<'a> Request<'a> {
             true => workspace.secrets.latest(),
             false => workspace.secrets.refresh(Some(&caller.variables)),
         };
+        policy.temp_folders = workspace.commands.temp_folders();
         let vfs = workspace
             .vfs
             .with_policy(policy.with_environment(caller.environment.clone()));
@@ -87,6 +88,7 @@ impl<'a> Request<'a> {
         policy.client_roots = context.read_roots.iter().map(parse).collect();
         policy.read_only |= context.read_only;
         policy.masker = self.policy().masker.clone();
+        policy.temp_folders = self.policy().temp_folders.clone();
         let folder = match context.folder.as_ref().map(parse) {
             None => RelPath::default(),
             Some(folder) if folder == root => RelPath::default(),

@@ -51,8 +51,8 @@ impl Sandbox {
                 .iter()
                 .filter_map(|path| path.resolve(root))
                 .collect(),
-            read: Vec::new(),
             network: self.network,
+            ..Grants::default()
         }
     }
 }

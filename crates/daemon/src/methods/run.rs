@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use protocol::frame::MAX_PAYLOAD_BYTES;
 use protocol::methods::run::{
-    JobReply, KillParams, LogsParams, RunParams, ToolKill, ToolLogs, ToolRun,
+    JobPort, JobReply, KillParams, LogsParams, RunParams, ToolKill, ToolLogs, ToolRun,
 };
 use workspace::{Error, Job, Kind, Request, Result};
 
@@ -80,6 +80,8 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
     Ok(JobReply {
         job: request.show_id(job.id()),
         running: report.outcome.is_none(),
+        ports: ports(&report.ports),
+        refusals: tools::run::refusals(&report),
         exit_code: exit.code,
         signal: exit.signal,
         timed_out: exit.timed_out,
@@ -97,6 +99,16 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
             .collect(),
         notes,
     })
+}
+
+fn ports(ports: &[exec::Port]) -> Vec<JobPort> {
+    ports
+        .iter()
+        .map(|it| JobPort {
+            port: it.number,
+            address: it.address.map(|it| it.to_string()),
+        })
+        .collect()
 }
 
 fn with_lines(state: JobReply, log: impl Read, skip: usize, limit: usize) -> io::Result<JobReply> {

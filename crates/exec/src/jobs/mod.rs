@@ -21,7 +21,7 @@ pub use self::replies::ReplyStore;
 
 use self::log::Log;
 use self::store::Store;
-use crate::{Command, Digest, Error, Exit, Killer, Result, Sandbox, Stdio};
+use crate::{Command, Digest, Error, Exit, Killer, Ports, Refusals, Result, Sandbox, Stdio};
 
 const MAX_RUNNING: usize = 64;
 
@@ -42,6 +42,8 @@ pub struct Job<A> {
     /// the setting of `outcome` with waits on `ended`.
     killer: Mutex<Option<Killer>>,
     log: Mutex<Log>,
+    pub refusals: Arc<Refusals>,
+    pub ports: Arc<Ports>,
     outcome: OnceLock<JobOutcome<A>>,
     ended: Condvar,
 }
@@ -96,6 +98,8 @@ impl<A: Send + Sync + 'static> Jobs<A> {
             path,
             started,
             killer: Mutex::new(Some(child.killer())),
+            refusals: child.refusals.clone(),
+            ports: child.ports.clone(),
             outcome: OnceLock::new(),
             ended: Condvar::new(),
         });
@@ -123,6 +127,10 @@ impl<A: Send + Sync + 'static> Jobs<A> {
             .ok_or_else(|| self.no_such_job(id))
     }
 
+    pub fn all(&self) -> Vec<Arc<Job<A>>> {
+        self.jobs.lock().values().cloned().collect()
+    }
+
     pub fn running(&self) -> usize {
         let jobs = self.jobs.lock();
         jobs.values().filter(|job| job.outcome().is_none()).count()
@@ -130,7 +138,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
 
     /// Ends every job, and waits until they are gone or `limit` has passed.
     pub fn kill_all(&self, limit: Duration) {
-        let jobs: Vec<_> = self.jobs.lock().values().cloned().collect();
+        let jobs = self.all();
         jobs.iter().for_each(|job| job.kill());
         let asked = Instant::now();
         for job in jobs {

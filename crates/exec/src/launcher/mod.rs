@@ -5,6 +5,7 @@
 
 mod supervisor;
 pub(crate) mod sys;
+pub(crate) mod tunnel;
 
 use std::io;
 use std::net::Shutdown;
@@ -14,10 +15,12 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use parking_lot::Mutex;
+
 use crate::child::is_readable;
 use crate::error::Context;
 use crate::os;
-use crate::wire::{self, LauncherKind, SpawnError, SpawnReply, StepResult};
+use crate::wire::{self, LauncherKind, LauncherRequest, SpawnError, SpawnReply, StepResult};
 
 const MARKER: &str = "MCP_CLI_INTERNAL_LAUNCHER";
 const START_LIMIT: Duration = Duration::from_secs(30);
@@ -27,6 +30,8 @@ const START_LIMIT: Duration = Duration::from_secs(30);
 pub(crate) struct Launcher {
     socket: UnixStream,
     process: Child,
+    /// This is held from a request to its answer.
+    turn: Mutex<()>,
 }
 
 impl Launcher {
@@ -48,7 +53,11 @@ impl Launcher {
             .stderr(Stdio::null())
             .spawn()
             .during("start the launcher")?;
-        let launcher = Self { socket, process };
+        let launcher = Self {
+            socket,
+            process,
+            turn: Mutex::default(),
+        };
         launcher.step(&kind)?;
         os::map_ids(kind, launcher.process.id())?;
         launcher.step(&())?;
@@ -66,8 +75,17 @@ impl Launcher {
     /// Asks the launcher to fork a supervisor, and returns the socket to that supervisor.
     pub fn fork(&self) -> io::Result<UnixStream> {
         let (ours, theirs) = UnixStream::pair()?;
-        wire::send(&self.socket, &(), &[theirs.as_fd()])?;
+        let _turn = self.turn.lock();
+        wire::send(&self.socket, &LauncherRequest::Fork, &[theirs.as_fd()])?;
         Ok(ours)
+    }
+
+    /// Returns the descriptors that answer `request`. A failure of the request itself is of kind `Other`.
+    pub fn ask(&self, request: &LauncherRequest) -> io::Result<Vec<OwnedFd>> {
+        let _turn = self.turn.lock();
+        wire::send(&self.socket, request, &[])?;
+        let (result, fds): (StepResult, _) = wire::receive_with_fds(&self.socket)?;
+        result.map(|()| fds).map_err(io::Error::other)
     }
 }
 
@@ -80,7 +98,7 @@ impl Drop for Launcher {
     }
 }
 
-/// Becomes a launcher, never to return, if this process was started as one.
+/// Becomes a launcher or SSH's tunnel, never to return, if this process was started as one.
 ///
 /// Call it first in `main`, before any thread is started.
 pub fn run_launcher_if_asked() {
@@ -88,6 +106,7 @@ pub fn run_launcher_if_asked() {
         let _ = serve();
         sys::exit(0);
     }
+    tunnel::run_if_asked();
 }
 
 fn serve() -> io::Result<()> {
@@ -107,7 +126,13 @@ fn serve() -> io::Result<()> {
     report(os::prepare_launcher(kind))?;
 
     loop {
-        let ((), mut fds) = wire::receive_with_fds(&socket)?;
+        let (request, mut fds) = wire::receive_with_fds(&socket)?;
+        if !matches!(request, LauncherRequest::Fork) {
+            let answer = os::answer(request);
+            let fds = Vec::from_iter(answer.iter().flatten().map(AsFd::as_fd));
+            wire::send(&socket, &answer.as_ref().map(drop), &fds)?;
+            continue;
+        }
         let Some(caller) = fds.pop().map(UnixStream::from) else {
             continue;
         };

@@ -59,15 +59,18 @@ pub(super) fn run(kind: LauncherKind, caller: &UnixStream) -> io::Result<()> {
         cause,
         left_processes: survivors && finished,
     };
-    wire::send(caller, &exit, &[])
+    let refusals = tree.guard.map(os::Guard::into_refusals).unwrap_or_default();
+    wire::send(caller, &(exit, refusals), &[])
 }
 
 fn start(
     kind: LauncherKind,
     request: &SpawnRequest,
-    fds: Vec<OwnedFd>,
+    mut fds: Vec<OwnedFd>,
 ) -> Result<(Pid, Option<os::Guard>), SpawnError> {
-    let confinement = os::Confinement::prepare(kind, &request.plan).map_err(SpawnError::Setup)?;
+    let overlays = fds.split_off(fds.len().saturating_sub(request.plan.overlays.len()));
+    let confinement =
+        os::Confinement::prepare(kind, &request.plan, overlays).map_err(SpawnError::Setup)?;
     std::env::set_current_dir(&request.cwd)
         .during(format_args!("enter {}", request.cwd.display()))
         .map_err(SpawnError::Setup)?;

@@ -6,9 +6,11 @@
 mod disks;
 mod filter;
 mod guard;
+mod listeners;
 mod marker;
 mod mounts;
 mod namespaces;
+mod overlay;
 mod ruleset;
 mod sockets;
 mod sys;
@@ -16,20 +18,25 @@ mod tree;
 
 use std::ffi::OsString;
 use std::io;
-use std::path::PathBuf;
+use std::os::fd::OwnedFd;
+use std::path::{Path, PathBuf};
 
+use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
 pub(crate) use guard::{Guard, may_read_commands as may_guard};
+pub(crate) use listeners::listeners;
 pub use marker::is_confined;
 pub(crate) use namespaces::{map_ids, unshare_user};
 pub(crate) use sys::{close_inherited_fds, fork, spawn};
-pub(crate) use tree::{has_orphans, outer_pid, signal_tree, tree_activity, tree_memory};
+pub(crate) use tree::{
+    has_orphans, outer_pid, signal_tree, tree_activity, tree_memory, tree_sockets,
+};
 
 use crate::Level;
 use crate::error::Context;
 use crate::plan::Plan;
-use crate::wire::{LauncherKind, StepResult};
+use crate::wire::{LauncherKind, LauncherRequest, StepResult};
 
 pub(crate) const MECHANISM: &str = "namespaces, Landlock and seccomp";
 pub(crate) const LEVELS: &[Level] = &[Level::Full, Level::Partial];
@@ -43,6 +50,42 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
 pub(crate) fn hide_special_files(level: Level, profile: &mut crate::Profile) {
     sockets::hide_sockets(level, profile);
     disks::hide_disks(profile);
+}
+
+pub(crate) fn has_loopback(level: Level, has_guard: bool) -> bool {
+    level == Level::Full
+        || level == Level::Partial && has_guard && sys::landlock_abi() >= ruleset::TCP
+}
+
+pub(crate) fn has_sockets(level: Level) -> bool {
+    level != Level::Partial || sys::landlock_abi() >= ruleset::SOCKETS
+}
+
+/// Carries out a launcher's request for descriptors.
+pub(crate) fn answer(request: LauncherRequest) -> Result<Vec<OwnedFd>, String> {
+    match request {
+        LauncherRequest::Fork => Ok(Vec::new()),
+        LauncherRequest::Socket { is_ipv6 } => {
+            let family = if is_ipv6 {
+                AddressFamily::INET6
+            } else {
+                AddressFamily::INET
+            };
+            Ok(vec![
+                socket_with(family, SocketType::STREAM, SocketFlags::CLOEXEC, None)
+                    .during("create a socket")?,
+            ])
+        }
+        LauncherRequest::MountOverlay { lower, store } => {
+            overlay::mount(lower.as_deref().map(Path::new), Path::new(&store))
+                .during("mount an overlay")
+                .map(|()| Vec::new())
+        }
+        LauncherRequest::CopyOverlays(stores) => stores
+            .iter()
+            .map(|it| overlay::copy(Path::new(it)).during("copy an overlay"))
+            .collect(),
+    }
 }
 
 pub(crate) fn limitations_at(level: Level, has_guard: bool) -> Vec<&'static str> {
@@ -60,7 +103,10 @@ pub(crate) fn limitations_at(level: Level, has_guard: bool) -> Vec<&'static str>
                 true => "times of your other files can be changed",
                 false => "modes and times of your other files can be changed",
             },
-            "there is no loopback, /dev/shm or terminal",
+            match has_loopback(level, has_guard) {
+                true => "/tmp is read-only, and there is no UDP, /dev/shm or terminal",
+                false => "/tmp is read-only, and there is no loopback, proxy, /dev/shm or terminal",
+            },
         ]);
         let by_version = [
             (ruleset::SOCKETS, "there are no named Unix sockets"),
@@ -89,6 +135,7 @@ pub(crate) fn prepare_launcher(kind: LauncherKind) -> StepResult {
     if kind.level == Level::Full {
         namespaces::unshare_shared(kind.network)?;
     }
+    guard::prepare_launcher(kind).during("prepare the guard")?;
     marker::mark().during("mark commands as confined")?;
     filter::install(kind).during("install the seccomp filter")
 }
@@ -98,15 +145,19 @@ pub(crate) fn prepare_launcher(kind: LauncherKind) -> StepResult {
 pub(crate) struct Confinement(Option<landlock::RulesetCreated>);
 
 impl Confinement {
-    pub fn prepare(kind: LauncherKind, plan: &Plan) -> Result<Self, String> {
+    pub fn prepare(
+        kind: LauncherKind,
+        plan: &Plan,
+        overlays: Vec<OwnedFd>,
+    ) -> Result<Self, String> {
         match kind.level {
-            Level::Full => mounts::arrange(plan)?,
+            Level::Full => mounts::arrange(plan, overlays)?,
             _ => tree::adopt_orphans().during("become a subreaper")?,
         }
         if kind.level == Level::Unconfined {
             return Ok(Self(None));
         }
-        let ruleset = ruleset::build(kind.level, plan).during("build the Landlock rules")?;
+        let ruleset = ruleset::build(kind, plan).during("build the Landlock rules")?;
         Ok(Self(Some(ruleset)))
     }
 

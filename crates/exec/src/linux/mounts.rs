@@ -3,6 +3,7 @@
 //! Landlock can only grant access. Mounts take access away again inside a grant, and read-only
 //! mounts also guard modes, owners and times, which Landlock does not.
 
+use std::collections::HashMap;
 use std::ffi::CStr;
 use std::fs::{self, File};
 use std::io;
@@ -12,7 +13,7 @@ use std::path::Path;
 use rustix::fs::{CWD, FileType, Mode, OFlags, fstat, open};
 use rustix::mount::{
     MountFlags, MountPropagationFlags, MoveMountFlags, OpenTreeFlags, mount, mount_change,
-    move_mount, open_tree,
+    mount_remount, move_mount, open_tree,
 };
 
 use super::sys;
@@ -20,7 +21,9 @@ use crate::error::Context;
 use crate::plan::{Access, Plan, Rule};
 use crate::wire::StepResult;
 
-pub(super) fn arrange(plan: &Plan) -> StepResult {
+pub(super) fn arrange(plan: &Plan, overlays: Vec<OwnedFd>) -> StepResult {
+    let mut overlays =
+        HashMap::<_, _>::from_iter(plan.overlays.iter().map(Path::new).zip(overlays));
     let private = MountPropagationFlags::PRIVATE | MountPropagationFlags::REC;
     mount_change("/", private).during("mount in a user namespace")?;
 
@@ -28,7 +31,18 @@ pub(super) fn arrange(plan: &Plan) -> StepResult {
     let mut copies = Vec::new();
     for rule in &plan.rules {
         let copy = needs_copy(rule).then(|| copy_tree(rule.path())).transpose();
-        copies.push(copy.during(format_args!("bind {}", rule.path().display()))?);
+        let overlay = overlays
+            .remove(rule.path())
+            .filter(|_| rule.access == Access::Private);
+        // A file in /tmp may go at any moment.
+        let copy = copy.or_else(|error| {
+            if rule.access == Access::Read && !rule.path().exists() {
+                Ok(None)
+            } else {
+                Err(error)
+            }
+        });
+        copies.push(overlay.or(copy.during(format_args!("bind {}", rule.path().display()))?));
     }
     let all_writable = |rule: &Rule| rule.access == Access::Write && is_top(rule.path());
     if !plan.rules.iter().any(all_writable) {
@@ -45,6 +59,13 @@ pub(super) fn arrange(plan: &Plan) -> StepResult {
     for (rule, copy) in plan.rules.iter().zip(copies) {
         apply(rule, copy).during(format_args!("mount {}", rule.path().display()))?;
     }
+    // A write to a hidden folder must fail, not seem to work. Its mount points have been made by now.
+    let is_hidden_folder = |rule: &&Rule| rule.access == Access::Hide && rule.path().is_dir();
+    for rule in plan.rules.iter().filter(is_hidden_folder) {
+        let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NOSUID | MountFlags::NODEV;
+        mount_remount(rule.path(), flags, "")
+            .during(format_args!("hide {}", rule.path().display()))?;
+    }
     Ok(())
 }
 
@@ -53,14 +74,17 @@ fn is_top(path: &Path) -> bool {
 }
 
 fn is_covered(rule: &Rule) -> bool {
-    matches!(rule.within, Some(Access::Hide | Access::Scratch))
+    matches!(
+        rule.within,
+        Some(Access::Private | Access::Hide | Access::Scratch)
+    )
 }
 
 fn needs_copy(rule: &Rule) -> bool {
     match rule.access {
         Access::Read => is_covered(rule),
         Access::Write | Access::Pin | Access::Protect => !is_top(rule.path()),
-        Access::Hide | Access::Scratch => false,
+        Access::Private | Access::Hide | Access::Scratch => false,
     }
 }
 
@@ -75,6 +99,9 @@ fn apply(rule: &Rule, copy: Option<OwnedFd>) -> io::Result<()> {
                 make_mount_point(path, FileType::from_raw_mode(fstat(&copy)?.st_mode))?;
             }
             attach(copy, path)
+        }
+        (Access::Scratch, None) if is_covered(rule) => {
+            fs::create_dir_all(path).and_then(|()| empty_folder(path, c"mode=0700"))
         }
         (Access::Hide | Access::Scratch, None) if path.is_dir() => empty_folder(path, c"mode=0700"),
         // A device that may not be opened refuses even root, which an empty file would not.
@@ -97,7 +124,9 @@ fn make_mount_point(path: &Path, kind: FileType) -> io::Result<()> {
         return fs::create_dir_all(path);
     }
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    File::create(path).map(drop)
+    path.symlink_metadata()
+        .map(drop)
+        .or_else(|_| File::create_new(path).map(drop))
 }
 
 fn copy_tree(path: &Path) -> io::Result<OwnedFd> {

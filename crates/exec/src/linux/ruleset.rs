@@ -5,19 +5,20 @@ use std::os::fd::OwnedFd;
 use std::path::Path;
 
 use landlock::{
-    ABI, Access as _, AccessFs, BitFlags, PathBeneath, Ruleset, RulesetAttr, RulesetCreated,
-    RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
+    ABI, Access as _, AccessFs, AccessNet, BitFlags, PathBeneath, Ruleset, RulesetAttr,
+    RulesetCreated, RulesetCreatedAttr, RulesetError, RulesetStatus, Scope,
 };
 use rustix::fs::{Mode, OFlags, open};
 
 use crate::Level;
 use crate::error::Context;
 use crate::plan::{Access, Plan};
-use crate::wire::StepResult;
+use crate::wire::{LauncherKind, StepResult};
 
 // These are the Landlock versions that introduced each control.
 pub(super) const REFER: u32 = 2;
 pub(super) const TRUNCATE: u32 = 3;
+pub(super) const TCP: u32 = 4;
 pub(super) const SCOPES: u32 = 6;
 pub(super) const SOCKETS: u32 = 9;
 
@@ -32,23 +33,27 @@ const DEVICES: &[&str] = &[
 /// These devices are granted only where `/dev/pts` is the command's own.
 const TERMINALS: &[&str] = &["/dev/ptmx", "/dev/pts", "/dev/tty"];
 
-pub(super) fn build(level: Level, plan: &Plan) -> Result<RulesetCreated, RulesetError> {
+pub(super) fn build(kind: LauncherKind, plan: &Plan) -> Result<RulesetCreated, RulesetError> {
     let (read, all) = (AccessFs::from_read(TARGET), AccessFs::from_all(TARGET));
-    let has_mounts = level == Level::Full;
+    let has_mounts = kind.level == Level::Full;
     let is_hidden = |access| matches!(access, Access::Hide | Access::Scratch);
     let hidden = plan.rules.iter().filter(|rule| is_hidden(rule.access));
+    let mut ruleset = Ruleset::default()
+        .handle_access(all)?
+        .scope(Scope::from_all(TARGET))?;
+    // The guard binds and connects in the command's place, so a call that gets past it must fail.
+    if kind.guards_sockets {
+        ruleset = ruleset.handle_access(AccessNet::BindTcp | AccessNet::ConnectTcp)?;
+    }
     let mut builder = RulesetBuilder {
-        ruleset: Ruleset::default()
-            .handle_access(all)?
-            .scope(Scope::from_all(TARGET))?
-            .create()?,
+        ruleset: ruleset.create()?,
         // With mounts, what is hidden is not there to be granted.
         excluded: hidden.filter(|_| !has_mounts).map(|r| r.path()).collect(),
     };
     for rule in &plan.rules {
         match rule.access {
             Access::Read => builder.add(rule.path(), read)?,
-            Access::Write => builder.add(rule.path(), all)?,
+            Access::Write | Access::Private => builder.add(rule.path(), all)?,
             Access::Scratch if has_mounts => builder.add(rule.path(), all)?,
             _ => {}
         }

@@ -11,12 +11,21 @@ use super::{ruleset, sys};
 use crate::{Level, Profile};
 
 pub(super) fn hide_sockets(level: Level, profile: &mut Profile) {
-    if level == Level::Full && sys::landlock_abi() < ruleset::SOCKETS {
-        hide_bound(profile);
+    // Landlock opens the sockets in an overlay, and with them those in what is mounted inside it.
+    let is_in_overlay = |path: &PathBuf| {
+        profile
+            .overlays
+            .iter()
+            .any(|it| path.starts_with(&it.folder))
+    };
+    if level == Level::Full
+        && (sys::landlock_abi() < ruleset::SOCKETS || profile.read.iter().any(is_in_overlay))
+    {
+        hide_bound(profile, sys::landlock_abi() >= ruleset::SOCKETS);
     }
 }
 
-fn hide_bound(profile: &mut Profile) {
+fn hide_bound(profile: &mut Profile, has_landlock: bool) {
     let table = std::fs::read("/proc/net/unix").unwrap_or_default();
     let mut sockets: Vec<PathBuf> = table.split(|&b| b == b'\n').filter_map(path_of).collect();
     sockets.sort();
@@ -25,6 +34,23 @@ fn hide_bound(profile: &mut Profile) {
     sockets.push("/var/run/docker.sock".into());
     let granted = Vec::from_iter(profile.write.iter().flat_map(|path| path.canonicalize()));
     let ungranted = |socket: &PathBuf| !granted.iter().any(|path| socket.starts_with(path));
+    let is_open = |socket: &PathBuf| !has_landlock || profile.can_write(socket);
+    let is_covered = |socket: &PathBuf| profile.scratch.iter().any(|it| socket.starts_with(it));
+    let in_overlay = |path: &Path| {
+        profile
+            .overlays
+            .iter()
+            .any(|it| path.starts_with(&it.folder))
+    };
+    // An overlay does not pass a connection on to the socket beneath it.
+    let is_dead = |socket: &PathBuf| {
+        in_overlay(socket)
+            && !profile
+                .read
+                .iter()
+                .any(|it| in_overlay(it) && socket.starts_with(it))
+    };
+    sockets.retain(|it| is_open(it) && !is_covered(it) && !is_dead(it));
     let real = sockets.into_iter().flat_map(|socket| socket.canonicalize());
     profile.hide.extend(real.filter(ungranted));
 }
@@ -49,7 +75,7 @@ mod tests {
         let _listeners = [&open, &shut].map(|path| UnixListener::bind(path).unwrap());
         let mut profile = Profile::default();
         profile.write.push(open.clone());
-        hide_bound(&mut profile);
+        hide_bound(&mut profile, false);
         assert!(profile.hide.contains(&shut) && !profile.hide.contains(&open));
     }
 }

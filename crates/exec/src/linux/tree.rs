@@ -1,6 +1,6 @@
 //! Finds every process of a command, wherever it has moved its group or session.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -64,6 +64,28 @@ pub(crate) fn tree_activity(supervisor: i32) -> Option<Activity> {
             threads.any(|it| stat_fields(&it.path()).is_some_and(|it| it.starts_with('R')));
     }
     Some(activity)
+}
+
+/// Lists the inodes of the sockets that a command's processes have open.
+pub(crate) fn tree_sockets(supervisor: i32) -> BTreeSet<u64> {
+    let tree = Pid::from_raw(supervisor)
+        .map(descendants)
+        .unwrap_or_default();
+    let descriptors = tree
+        .iter()
+        .flat_map(|pid| fs::read_dir(format!("/proc/{}/fd", pid.as_raw_pid())))
+        .flatten()
+        .flatten();
+    let inode = |target: &str| {
+        target
+            .strip_prefix("socket:[")?
+            .strip_suffix(']')?
+            .parse()
+            .ok()
+    };
+    descriptors
+        .filter_map(|it| inode(it.path().read_link().ok()?.to_str()?))
+        .collect()
 }
 
 fn descendants(ancestor: Pid) -> Vec<Pid> {

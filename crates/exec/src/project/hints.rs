@@ -40,7 +40,7 @@ pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<
     // With mounts a refused write says so, and a plain "permission denied" has another cause.
     let has_mounts = level == Level::Full && cfg!(target_os = "linux");
     if any(&[READ_ONLY, SPECIAL_FILE_DENIED]) || (!has_mounts && any(&[DENIED, NOT_PERMITTED])) {
-        let limit = "commands can write only the project and $TMPDIR, and not git's config or hooks or agents' settings";
+        let limit = "commands can write only the project and temporary files, and not git's hooks, its settings that run programs, or agents' settings";
         let by_rule = policy
             .edit_deny_list()
             .map_or("", |_| ", nor what the agent's Edit rules deny");
@@ -54,7 +54,7 @@ pub fn hints(output: &str, level: Level, policy: &Policy, config: &Path) -> Vec<
     let sockets_refused = !has_mounts && any(&[NOT_PERMITTED]);
     if !policy.grants().network && (any(&[OFFLINE]) || sockets_refused) {
         hints.push(format!(
-            "commands cannot reach the network or this machine's servers. If that is the cause, {}",
+            "commands reach only granted hosts, through $HTTPS_PROXY, and granted ports. If that is the cause, the user can run `mcp-cli allow host HOST` or `mcp-cli allow port N`. For a program that uses no proxy, {}",
             setting("network = true")
         ));
     }

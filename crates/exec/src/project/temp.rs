@@ -64,7 +64,8 @@ impl Drop for TempFolder {
 }
 
 /// Removes this user's temporary folders whose daemons are dead.
-pub fn remove_abandoned_temp_folders() {
+pub fn remove_abandoned_temp_folders(sockets: &Path) {
+    remove_abandoned_in(sockets);
     remove_abandoned_in(&std::env::temp_dir());
 }
 

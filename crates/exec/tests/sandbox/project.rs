@@ -25,7 +25,11 @@ impl Fixture {
             grants,
             ..Rules::default()
         };
-        let commands = ProjectCommands::new(self.path("home/cache"), self.path("sockets"));
+        let commands = ProjectCommands::new(
+            &self.path("home/cache"),
+            self.path("sockets"),
+            Grants::default,
+        );
         let env = [
             ("PATH", "/usr/bin:/bin"),
             ("OPENAI_API_KEY", "key"),
@@ -36,7 +40,7 @@ impl Fixture {
             .map(|(name, value)| (name.into(), value.into()));
         let policy = Policy::new(&self.path(root), rules).unwrap();
         let command = commands
-            .command(&policy.with_environment(env.collect()), "sh")
+            .command(&self.sandbox, &policy.with_environment(env.collect()), "sh")
             .unwrap()
             .args(["-ec", &format!("{GIT}{script}")]);
         let snapshot = ProtectedSnapshot::before(&command, self.sandbox.isolation());
@@ -154,7 +158,7 @@ fn commands_get_a_temporary_folder_and_caches_but_no_keys_or_secrets() {
             "project",
             "mktemp; mkdir -p \"$GOCACHE/a\"; test -z \"$OPENAI_API_KEY\""
         ));
-        assert!(fixture.path("home/cache/go-build/a").exists());
+        assert!(fixture.path("home/cache/build/go-build/a").exists());
         assert!(!fixture.works("project", "cat ../home/secrets.env"));
     }
 }

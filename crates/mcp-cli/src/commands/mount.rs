@@ -50,9 +50,7 @@ pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
 
 fn serve(project: &Project, folder: &Path, detached: bool) -> Result<()> {
     let (daemon, folder) = (project.endpoint()?, std::path::absolute(folder)?);
-    super::run::sandbox(project)?
-        .check()
-        .context("nothing was mounted")?;
+    project.sandbox()?.check().context("nothing was mounted")?;
     if detached {
         rustix::process::setsid()?;
         std::env::set_current_dir("/")?;

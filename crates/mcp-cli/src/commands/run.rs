@@ -63,22 +63,48 @@ fn exit_code(exit: ExitStatus) -> ExitCode {
     ExitCode::from(if exit.timed_out { TIMED_OUT } else { code })
 }
 
-/// Makes the sandbox as `config.toml` sets it, for trying out in this process.
-pub(crate) fn sandbox(project: &Project) -> Result<Sandbox> {
-    let config = project.endpoint()?.home.config_file().load()?;
-    Ok(Sandbox::default().with_options(config.sandbox.options()))
-}
-
 /// Returns the lines for `doctor`. An error in `config.toml` has a line of its own.
 pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
     let check = |sandbox: Sandbox| match sandbox.check() {
         Ok(isolation) if isolation.limitations.is_empty() => Check::ok("sandbox", isolation),
         Ok(isolation) if isolation.level == Level::Partial => Check::warn(
             "sandbox",
-            format!("{isolation}. Allow user namespaces to get the rest"),
+            format!("{isolation}. {}", namespaces_remedy(isolation)),
         ),
         Ok(isolation) => Check::warn("sandbox", isolation),
         Err(error) => Check::fail("sandbox", error),
     };
-    sandbox(project).into_iter().map(check).collect()
+    project.sandbox().into_iter().map(check).collect()
+}
+
+/// Says how to get user namespaces, which give the rest of the sandbox.
+fn namespaces_remedy(isolation: &exec::Isolation) -> String {
+    let setting =
+        |name: &str| std::fs::read_to_string(format!("/proc/sys/{name}")).unwrap_or_default();
+    if isolation
+        .reason
+        .as_ref()
+        .is_some_and(|it| it.contains("[sandbox]"))
+    {
+        "Remove `namespaces = false` from config.toml to allow user namespaces, and get the rest"
+            .into()
+    } else if setting("kernel/apparmor_restrict_unprivileged_userns").trim() == "1" {
+        let folder = std::env::current_exe()
+            .ok()
+            .and_then(|it| Some(it.parent()?.to_owned()))
+            .unwrap_or_default();
+        let profile = format!(
+            "abi <abi/4.0>, profile mcp-cli \"{}/mcp-cli{{,-daemon}}\" flags=(unconfined) {{ userns, }}",
+            folder.display()
+        );
+        format!(
+            "To allow user namespaces for mcp-cli alone, run `echo {} | sudo tee /etc/apparmor.d/mcp-cli && sudo apparmor_parser -r /etc/apparmor.d/mcp-cli && mcp-cli stop`",
+            policy::shell_word(&profile)
+        )
+    } else if setting("user/max_user_namespaces").trim() == "0" {
+        "To allow user namespaces, run `sudo sysctl user.max_user_namespaces=10000 && mcp-cli stop`"
+            .into()
+    } else {
+        "Allow user namespaces to get the rest. In a container, that takes a seccomp profile which permits `unshare`".into()
+    }
 }

@@ -1,5 +1,6 @@
 //! The real bridge, spoken to as an MCP client would.
 
+mod consent;
 mod folders;
 mod hangs;
 mod instructions;

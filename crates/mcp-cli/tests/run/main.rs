@@ -1,13 +1,18 @@
 //! Commands, through the real daemon and the command line.
 #![cfg(target_os = "linux")]
 
+mod git_settings;
 mod hidden;
 mod installed;
 mod jobs;
+mod network;
 mod output;
+mod ports;
+mod private_folders;
 mod protected;
 mod sandbox;
 mod secrets;
+mod server;
 mod toolchains;
 mod undo;
 

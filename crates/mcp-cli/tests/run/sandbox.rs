@@ -18,7 +18,7 @@ pub(crate) fn both_ways() -> impl Iterator<Item = (Project, String)> {
 }
 
 /// Asks another program, so that a fault in our own probe cannot skip a test.
-fn has_namespaces(project: &Project) -> bool {
+pub(crate) fn has_namespaces(project: &Project) -> bool {
     let trial = [
         "--map-root-user",
         "--net",
@@ -35,7 +35,7 @@ fn a_refused_write_names_the_setting_which_holds_at_once() {
     for (project, settings) in both_ways() {
         let reply = run(&project, "touch ~/new");
         assert!(
-            reply.starts_with("exit 1\n") && reply.contains("`mcp-cli allow write PATH`"),
+            reply.starts_with("exit 1\n") && reply.contains("`mcp-cli allow write /"),
             "{reply}"
         );
         project.configure(&format!("{settings}write = [\"~\"]"));
@@ -53,7 +53,7 @@ fn a_refused_connection_names_the_setting_which_holds_at_once() {
     for (project, settings) in both_ways() {
         let reply = run(&project, &connect);
         assert!(
-            reply.starts_with("exit 1\n") && reply.contains("network = true under [sandbox]"),
+            reply.starts_with("exit 1\n") && reply.contains("`mcp-cli allow "),
             "{reply}"
         );
         project.configure(&format!("{settings}network = true"));
@@ -163,7 +163,7 @@ fn the_first_reply_and_doctor_say_what_is_lost_without_namespaces() {
         agent
             .tool("run", json!({"cmd": "true"}))
             .ok()
-            .contains("no loopback")
+            .contains("/tmp is read-only")
     );
     assert_eq!(agent.tool("run", json!({"cmd": "true"})).ok(), "exit 0");
     assert!(

@@ -114,6 +114,9 @@ pub struct Details {
     pub exit: Option<ExitStatus>,
     /// The job that a command runs as.
     pub job: Option<String>,
+    /// The grants that a command lacked.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<super::run::Refusal>,
     /// The transaction that an edit or an undo made. Null if nothing changed.
     pub transaction: Option<String>,
     /// The transaction that an undo reversed.

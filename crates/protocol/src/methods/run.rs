@@ -72,7 +72,27 @@ pub struct JobReply {
     /// The files whose uncommitted work it overwrote or deleted. `fs.undo` with `job` restores them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub overwritten: Vec<String>,
+    /// The ports that it listens on, while it runs.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ports: Vec<JobPort>,
+    /// The grants that it seems to have lacked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub refusals: Vec<Refusal>,
     /// Warnings, advice on the sandbox, and what it destroyed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct JobPort {
+    pub port: u16,
+    /// Where it answers outside the sandbox. Null for a privileged port, or one that is granted to a project.
+    pub address: Option<String>,
+}
+
+/// The arguments of the `mcp-cli allow` that would lift a refusal.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Refusal {
+    pub kind: String,
+    pub value: String,
 }

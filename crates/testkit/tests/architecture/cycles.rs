@@ -27,6 +27,7 @@ const COVERED: &[&str] = &[
     "parallel",
     "policy",
     "protocol",
+    "proxy",
     "syntax",
     "search",
     "testkit",

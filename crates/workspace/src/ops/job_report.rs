@@ -1,12 +1,12 @@
 //! What there is to say of a job.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use config::Grant;
 use exec::{Digest, Exit, JobOutcome};
-use policy::SandboxMode;
+use policy::{Grant, SandboxMode};
 use vfs::RelPath;
 
+use super::refusals::explain_refusals;
 use crate::{Job, Request, Result, SideEffects};
 
 const MAX_WARNED_CALLERS: usize = 1000;
@@ -16,6 +16,9 @@ pub struct JobReport<'a> {
     pub outcome: Option<&'a JobOutcome<SideEffects>>,
     pub digest: Digest,
     pub notes: Vec<JobNote>,
+    /// The grants whose lack seems to have made the command fail.
+    pub lacking: Vec<Grant>,
+    pub ports: Vec<exec::Port>,
 }
 
 pub enum JobNote {
@@ -63,8 +66,10 @@ impl Request<'_> {
             outcome,
             digest,
             notes,
+            lacking: Vec::new(),
+            ports: job.ports.list(),
         };
-        self.add_sandbox_notes(&mut report);
+        self.add_sandbox_notes(job, &mut report);
         Ok(report)
     }
 
@@ -92,48 +97,25 @@ impl Request<'_> {
         notes.into_iter().flatten().collect()
     }
 
-    /// Lists the hidden paths that `output` shows a failure to read, and records them for `mcp-cli allow`.
-    pub(crate) fn refused_reads(&self, output: &str, cwd: &Path) -> Vec<PathBuf> {
-        let is_confined = || self.sandbox().isolation().level != exec::Level::Unconfined;
-        let hidden = || {
-            Some(
-                self.command_policy()
-                    .ok()
-                    .filter(|_| is_confined())?
-                    .hidden(),
-            )
-        };
-        let refused = exec::refused_reads(output, cwd, hidden);
-        let grant = |path: &PathBuf| Grant {
-            kind: Grant::READ.into(),
-            value: path.to_string_lossy().into(),
-        };
-        let lacking = Vec::from_iter(refused.iter().map(grant));
-        if !lacking.is_empty()
-            && let Err(error) = config::record_refusals(&self.workspace.home, self.root(), &lacking)
-        {
-            tracing::warn!("cannot record a refusal: {error}");
-        }
-        refused
-    }
-
-    fn add_sandbox_notes(&self, report: &mut JobReport) {
+    fn add_sandbox_notes(&self, job: &Job, report: &mut JobReport) {
         let sandbox = self.sandbox();
         let (isolation, output) = (sandbox.isolation(), &report.digest.text);
         let cwd = report
             .outcome
             .map(|it| self.root().join(it.side_effects.cwd.as_path()));
-        let refused = self.refused_reads(output, cwd.as_deref().unwrap_or(self.root()));
-        let is_explained = !refused.is_empty() && !output.contains("Read-only file system");
-        report
-            .notes
-            .extend(exec::read_hint(&refused).map(JobNote::SandboxHint));
+        let has_failed = report.exit().is_some_and(|exit| !exit.success());
+        report.lacking = self.lacking_grants(
+            job.refusals.list(),
+            output,
+            has_failed,
+            cwd.as_deref().unwrap_or(self.root()),
+        );
+        if !report.lacking.is_empty() {
+            report
+                .notes
+                .push(JobNote::SandboxHint(explain_refusals(&report.lacking)));
         // A script often goes on after a refused write, and then exits with 0.
-        if report
-            .exit()
-            .is_some_and(|exit| !exit.success() && !is_explained)
-            || output.contains(": Read-only file system\n")
-        {
+        } else if has_failed || output.contains(": Read-only file system\n") {
             let hints = exec::hints(
                 output,
                 isolation.level,

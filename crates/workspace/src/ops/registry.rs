@@ -42,9 +42,11 @@ impl Request<'_> {
             .registry
             .call(tool, endpoint, input, caller)?;
         if let Err(failure) = &mut outcome
-            && let Some(hint) = exec::read_hint(&self.refused_reads(&failure.message, &tool.dir))
+            && let lacking @ [_, ..] =
+                &self.lacking_grants(Vec::new(), &failure.message, true, &tool.dir)[..]
         {
-            failure.message += &format!("\nsandbox: {hint}");
+            failure.message +=
+                &format!("\nsandbox: {}", super::refusals::explain_refusals(lacking));
         }
         Ok(self.masked_outcome(outcome))
     }

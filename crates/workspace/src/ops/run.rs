@@ -17,6 +17,8 @@ use crate::{Error, Job, Kind, Request, Result, SideEffects};
 const DEFAULT_WAIT: Duration = Duration::from_secs(120);
 /// A wait notices within this time that it was cancelled.
 const CANCEL_INTERVAL: Duration = Duration::from_millis(50);
+/// The ports of a command that its call still waits for are published after this time.
+const PUBLISH_AFTER: Duration = Duration::from_millis(500);
 /// This is Linux's limit on one argument.
 const MAX_SCRIPT_BYTES: usize = (128 << 10) - 1;
 /// Models write their commands for bash.
@@ -97,6 +99,9 @@ impl Request<'_> {
             && job.wait(left.min(CANCEL_INTERVAL)).is_none()
         {
             self.check_cancelled()?;
+            if job.elapsed() > PUBLISH_AFTER {
+                job.ports.watch();
+            }
         }
         Ok(())
     }
@@ -105,6 +110,11 @@ impl Request<'_> {
         job.kill();
         // A process in an uninterruptible call may outlast any wait. The job then shows as running.
         job.wait(KILL_TIMEOUT * 3);
+    }
+
+    /// Lists this daemon's jobs, oldest first.
+    pub fn jobs(&self) -> Vec<Arc<Job>> {
+        self.workspace.jobs.all()
     }
 
     pub fn job(&self, id: &str) -> Result<Arc<Job>> {
@@ -171,7 +181,7 @@ impl Request<'_> {
         let command = self
             .workspace
             .commands
-            .command(&self.command_policy()?, &argv[0])?
+            .command(&self.sandbox(), &self.command_policy()?, &argv[0])?
             .args(&argv[1..]);
         Ok(command
             .env("PWD", &cwd)

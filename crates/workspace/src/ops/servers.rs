@@ -39,7 +39,7 @@ impl Request<'_> {
             let mut command = self
                 .workspace
                 .commands
-                .command(&policy, program)?
+                .command(&self.sandbox(), &policy, program)?
                 .args(&spec.command[1..]);
             if is_read_only || !spec.writes_project {
                 command = command.without_writes_to(self.root());

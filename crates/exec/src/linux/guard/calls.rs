@@ -112,7 +112,11 @@ const SYS_RENAMEAT: i64 = if cfg!(target_arch = "x86_64") {
 
 /// Compiles the filter, which pauses as few calls as it can. The launcher's own filter has already
 /// ruled out other architectures.
-pub(super) fn filter(checks_reads: bool, has_mounts: bool) -> Vec<sock_filter> {
+pub(super) fn filter(
+    checks_reads: bool,
+    has_mounts: bool,
+    socket_calls: &[i64],
+) -> Vec<sock_filter> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter {
         code: code as u16,
         jt,
@@ -152,6 +156,7 @@ pub(super) fn filter(checks_reads: bool, has_mounts: bool) -> Vec<sock_filter> {
             _ => on(number, &[pause]),
         }
     }
+    socket_calls.iter().for_each(|number| on(*number, &[pause]));
     if !has_mounts {
         // The guard cannot read the paths of a process that is not dumpable, so that request does nothing.
         let is_dumpable = step(BPF_JMP | BPF_JEQ, libc::PR_SET_DUMPABLE as u32, 0, 1);
@@ -251,7 +256,12 @@ fn read_path(pid: u32, mut address: u64) -> io::Result<PathBuf> {
 }
 
 /// Resolves a path as the kernel would for `pid`, to which `/proc/self` means another folder.
-fn resolve(pid: u32, folder: i32, path: &Path, follows_last: bool) -> io::Result<PathBuf> {
+pub(super) fn resolve(
+    pid: u32,
+    folder: i32,
+    path: &Path,
+    follows_last: bool,
+) -> io::Result<PathBuf> {
     let mut real = match folder {
         _ if path.is_absolute() => PathBuf::new(),
         libc::AT_FDCWD => std::fs::read_link(format!("/proc/{pid}/cwd"))?,

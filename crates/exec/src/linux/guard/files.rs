@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 use std::time::SystemTime;
 
 use rustix::fs::{
@@ -10,6 +11,34 @@ use rustix::fs::{
 };
 
 const MAX_BYTES: u64 = 1 << 30;
+
+/// This is `/` as it is outside the command's mounts.
+static REAL_ROOT: OnceLock<File> = OnceLock::new();
+
+pub(super) fn remember_real_root() -> io::Result<()> {
+    File::open("/").map(|root| drop(REAL_ROOT.set(root)))
+}
+
+/// Changes a file in place though it is mounted read-only. A rename would end that mount, in every command.
+pub(super) fn overwrite_protected(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (root, inside) = REAL_ROOT
+        .get()
+        .zip(path.strip_prefix("/").ok())
+        .ok_or(io::ErrorKind::InvalidInput)?;
+    let flags = OFlags::WRONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+    write_over(
+        openat2(
+            root,
+            inside,
+            flags,
+            Mode::empty(),
+            ResolveFlags::NO_SYMLINKS,
+        )?
+        .into(),
+        bytes,
+        SystemTime::now(),
+    )
+}
 
 fn open(path: &Path, flags: OFlags) -> io::Result<File> {
     let flags = flags | OFlags::CLOEXEC | OFlags::NONBLOCK;
@@ -44,7 +73,10 @@ pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<File> {
 
 /// Changes a file in place, which keeps its owner and its mode. It must have no other name.
 pub(super) fn overwrite(path: &Path, bytes: &[u8], modified: SystemTime) -> io::Result<()> {
-    let mut file = open(path, OFlags::WRONLY)?;
+    write_over(open(path, OFlags::WRONLY)?, bytes, modified)
+}
+
+fn write_over(mut file: File, bytes: &[u8], modified: SystemTime) -> io::Result<()> {
     if rustix::fs::fstat(&file)?.st_nlink != 1 {
         return Err(io::ErrorKind::TooManyLinks.into());
     }

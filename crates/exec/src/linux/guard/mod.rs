@@ -5,23 +5,34 @@
 
 mod calls;
 mod files;
+mod git_config;
 mod git_dirs;
 mod git_view;
 mod rules;
+mod sockets;
 mod verdict;
 
 use std::io;
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 
+use policy::Grant;
+
 use self::rules::Rules;
+use self::sockets::Sockets;
 use self::verdict::Verdict;
 use super::sys;
 use crate::guard_plan::GuardPlan;
+use crate::wire::LauncherKind;
 use crate::{Level, fd_passing};
+
+/// Only the latest refusals are kept, since the one that ends a command comes last.
+const MAX_REFUSALS: usize = 64;
 
 pub(crate) struct Guard {
     rules: Rules,
+    sockets: Sockets,
+    refusals: Vec<Grant>,
     filter: Vec<libc::sock_filter>,
     /// The command sends the filter's listener through this pair before it runs its program.
     handover: (UnixStream, UnixStream),
@@ -31,9 +42,12 @@ pub(crate) struct Guard {
 impl Guard {
     pub fn new(level: Level, plan: &GuardPlan) -> io::Result<Self> {
         let checks_reads = !plan.denied.is_empty() || !plan.denied_ids.is_empty();
+        let sockets = Sockets(plan.sockets.clone());
         Ok(Self {
             rules: Rules::new(plan),
-            filter: calls::filter(checks_reads, level == Level::Full),
+            filter: calls::filter(checks_reads, level == Level::Full, sockets.calls()),
+            sockets,
+            refusals: Vec::new(),
             handover: UnixStream::pair()?,
             listener: None,
         })
@@ -56,6 +70,10 @@ impl Guard {
         self.listener.as_ref().map(AsFd::as_fd)
     }
 
+    pub fn into_refusals(self) -> Vec<Grant> {
+        self.refusals
+    }
+
     /// Answers one call if `is_waiting`. Otherwise the listener hung up, as no process is left.
     pub fn serve(&mut self, is_waiting: bool) {
         self.listener.take_if(|_| !is_waiting);
@@ -66,12 +84,27 @@ impl Guard {
         let Ok(paused) = sys::receive_call(listener) else {
             return;
         };
-        let verdict = match calls::decode(&paused) {
-            Ok(call) => self.rules.judge(&call),
-            Err(error) if error.raw_os_error() == Some(libc::EPERM) => Verdict::Fail(libc::EACCES),
-            // The kernel refuses a bad address or descriptor itself.
-            Err(_) => Verdict::Continue,
+        let judged = match self.sockets.calls().contains(&paused.data.nr.into()) {
+            true => self.sockets.judge(&paused, &self.rules),
+            false => calls::decode(&paused).map(|call| {
+                let verdict = self.rules.judge(&call);
+                let refusal = self.rules.refusal(&call, &verdict);
+                (verdict, refusal)
+            }),
         };
+        let (verdict, refusal) = judged.unwrap_or_else(|error| match error.raw_os_error() {
+            Some(libc::EPERM) => (Verdict::Fail(libc::EACCES), None),
+            // The kernel refuses a bad address or descriptor itself.
+            _ => (Verdict::Continue, None),
+        });
+        if let Some(refusal) =
+            refusal.filter(|it| it.path().is_none_or(|path| path.to_str().is_some()))
+        {
+            self.refusals.retain(|it| *it != refusal);
+            self.refusals
+                .drain(..usize::from(self.refusals.len() == MAX_REFUSALS));
+            self.refusals.push(refusal);
+        }
         let result = match verdict {
             Verdict::Continue => None,
             Verdict::Done => Some(Ok(0)),
@@ -79,6 +112,16 @@ impl Guard {
             Verdict::Open(file) => Some(sys::add_descriptor(listener, paused.id, &file)),
         };
         sys::answer_call(listener, paused.id, result);
+    }
+}
+
+/// Opens what the guards of a launcher's commands inherit.
+pub(super) fn prepare_launcher(kind: LauncherKind) -> io::Result<()> {
+    files::remember_real_root()?;
+    if kind.guards_sockets {
+        sockets::start_record()
+    } else {
+        Ok(())
     }
 }
 

@@ -6,18 +6,20 @@ use std::ops::Bound::{Excluded, Unbounded};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use policy::{FileId, fold_path};
+use policy::{FileId, Grant, fold_path};
 
 use super::calls::{Action, Call};
-use super::git_dirs;
 use super::git_view::GitView;
 use super::verdict::{DENIED, PROTECTED, Verdict};
+use super::{git_config, git_dirs};
 use crate::guard_plan::GuardPlan;
 
 /// Every path here is folded, so that another letter case of a name counts too.
 pub(super) struct Rules {
     /// Says whether each path is protected or writable. The nearest one above a path decides.
     is_protected: BTreeMap<PathBuf, bool>,
+    /// These are neither, though a writable folder lies above them.
+    read_only: BTreeSet<PathBuf>,
     denied: BTreeSet<OsString>,
     denied_ids: HashSet<FileId>,
     /// Each git directory comes with whether the command may create it.
@@ -35,6 +37,7 @@ impl Rules {
             is_protected: writable
                 .chain(plan.protected.iter().map(|path| (fold(path), true)))
                 .collect(),
+            read_only: plan.read_only.iter().map(fold).collect(),
             denied: plan.denied.iter().map(|path| fold(path).into()).collect(),
             denied_ids: plan.denied_ids.iter().copied().collect(),
             git_dirs: new_git_dir
@@ -62,6 +65,15 @@ impl Rules {
         {
             return DENIED;
         }
+        if let Action::Rename {
+            from,
+            exchanges: false,
+        } = &call.action
+            && self.is_git_config(&folded)
+            && self.is_writable(from)
+        {
+            return git_config::replace(from, path);
+        }
         let is_read = matches!(call.action, Action::Read);
         if !is_read && let Some(refusal) = self.refusal_of_change(call, &folded) {
             return refusal;
@@ -81,6 +93,52 @@ impl Rules {
             Some((inside, is_new)) => git_dirs::judge(call, inside, is_new),
             None => Verdict::Continue,
         }
+    }
+
+    /// Names the grant that a change lacks. The kernel refuses it after us, if we do not.
+    pub fn refusal(&self, call: &Call, verdict: &Verdict) -> Option<Grant> {
+        let path = &call.path;
+        let is_special = ["/dev", "/proc", "/sys"]
+            .iter()
+            .any(|it| path.starts_with(it));
+        if is_special
+            || matches!(call.action, Action::Read)
+            || matches!(verdict, Verdict::Done | Verdict::Open(_))
+            || self.is_writable(path)
+        {
+            return None;
+        }
+        let protected = path
+            .ancestors()
+            .filter(|it| self.is_protected.get(&fold_path(it)) == Some(&true))
+            .last();
+        let (exists, parent) = (
+            path.symlink_metadata().is_ok(),
+            path.parent().filter(|it| it.is_dir()),
+        );
+        Some(Grant::Write(match (protected, &call.action) {
+            (_, Action::MakeFolder) if exists => return None,
+            (_, Action::Remove) if !exists => return None,
+            (Some(protected), _) => protected.into(),
+            (None, Action::MakeFolder) => parent.map(|_| path.join(""))?,
+            (None, Action::Write | Action::ChangeMode) => parent.map(|_| path.clone())?,
+            (None, _) => parent?.into(),
+        }))
+    }
+
+    pub fn is_writable(&self, path: &Path) -> bool {
+        self.protection(&fold_path(path)) == Some(false)
+    }
+
+    /// Whether a protected file is the configuration of the repository, a worktree or a submodule,
+    /// and no rule of the user's protects the folder that holds it.
+    fn is_git_config(&self, folded: &Path) -> bool {
+        (folded.ends_with("config") || folded.ends_with("config.worktree"))
+            && self.is_protected.get(folded) == Some(&true)
+            && self.git_dirs.iter().any(|(dir, _)| folded.starts_with(dir))
+            && folded
+                .parent()
+                .is_some_and(|it| self.protection(it) == Some(false))
     }
 
     fn refusal_of_change(&self, call: &Call, folded: &Path) -> Option<Verdict> {
@@ -137,9 +195,10 @@ impl Rules {
 
     /// Says whether a path is protected, or returns `None` outside the writable folders.
     fn protection(&self, folded: &Path) -> Option<bool> {
-        folded
+        let nearest = folded
             .ancestors()
-            .find_map(|it| self.is_protected.get(it).copied())
+            .find(|it| self.is_protected.contains_key(*it) || self.read_only.contains(*it))?;
+        self.is_protected.get(nearest).copied()
     }
 
     fn protected_below<'a>(&'a self, folded: &'a Path) -> impl Iterator<Item = &'a PathBuf> {
