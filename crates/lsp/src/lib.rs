@@ -13,6 +13,7 @@ mod handshake;
 mod hang_timer;
 mod meanings;
 mod messages;
+mod packages;
 mod position;
 mod references;
 mod report;

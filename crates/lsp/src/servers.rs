@@ -162,6 +162,15 @@ impl Servers {
             slot.spec = Some(spec.clone());
         }
         drop(view);
+        let packages = crate::packages::stamps(call, spec);
+        if std::mem::replace(&mut slot.packages, packages) != slot.packages
+            && slot.server.take().is_some()
+        {
+            tracing::info!(
+                "restarting {}: packages were installed or removed",
+                spec.name
+            );
+        }
         if slot.hidden != call.hidden && !may_start {
             return Err(Reason::NoServer);
         }

@@ -30,6 +30,8 @@ pub(crate) struct Slot {
     pub spec: Option<Spec>,
     /// The [`Call::hidden`] that the server was started under.
     pub hidden: u64,
+    /// The stamps that the installed packages had then.
+    pub packages: Vec<std::time::SystemTime>,
     /// The number of crashes since the last healthy run.
     crashes: u32,
     /// How the last server crashed, and when the next may start.

@@ -8,7 +8,7 @@ use testkit::{Project, Rpc, Value, json, wait_until};
 const SHAPES: &str = "class Box:\n    def size(self) -> int:\n        return 1\n\nclass Bag:\n    def size(self) -> int:\n        return 2\n";
 const MAIN: &str = "from shapes import Bag, Box\n\ndef boxes():\n    return Box().size()\n\ndef bags():\n    return Bag().size()\n";
 /// Long enough for a loaded machine.
-const PATIENT: &str = "[lsp]\nwait = 120\nloading_wait = 120\nedit_wait = 120\n";
+const LONG_WAITS: &str = "[lsp]\nwait = 120\nloading_wait = 120\nedit_wait = 120\n";
 
 fn trusted(files: &[(&str, &str)], config: &str) -> Project {
     let project = Project::with_files(files);
@@ -95,7 +95,7 @@ fn nothing_starts_without_trust_and_the_reply_says_so() {
 
 #[test]
 fn one_warm_pyright_serves_every_agent() {
-    let project = trusted(&[("shapes.py", SHAPES), ("main.py", MAIN)], PATIENT);
+    let project = trusted(&[("shapes.py", SHAPES), ("main.py", MAIN)], LONG_WAITS);
     project.commit("first");
     let (mut first, mut second) = (project.agent("a"), project.agent("b"));
     let cold = first
@@ -168,7 +168,7 @@ fn one_warm_pyright_serves_every_agent() {
 
 #[test]
 fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project() {
-    let project = trusted(&[("a.c", "int f(void) { return missing; }\n")], PATIENT);
+    let project = trusted(&[("a.c", "int f(void) { return missing; }\n")], LONG_WAITS);
     project.write(
         "compile_commands.json",
         json!([{"directory": project.root, "file": "a.c", "command": "cc -c a.c"}]).to_string(),
@@ -200,7 +200,7 @@ fn a_killed_or_hung_clangd_costs_one_message_and_leaves_nothing_in_the_project()
 
     project.configure("[lsp]\nhang_timeout = 0\n");
     assert_eq!(status(&mut agent, "clangd")["state"], "failed");
-    project.configure(PATIENT);
+    project.configure(LONG_WAITS);
     finds_it(&mut agent);
     wait_until("the hung server has ended", || !testkit::is_alive(server));
 
@@ -224,7 +224,7 @@ fn a_configured_server_is_confined_and_is_not_restarted_in_a_loop() {
         project.scratch.display()
     );
     project.configure(&format!(
-        "{PATIENT}[lsp.servers.toy]\ncommand = ['sh', '-c', {script:?}]\nextensions = ['toy']\n"
+        "{LONG_WAITS}[lsp.servers.toy]\ncommand = ['sh', '-c', {script:?}]\nextensions = ['toy']\n"
     ));
     let mut agent = project.agent("a");
     assert!(
@@ -243,7 +243,7 @@ fn a_configured_server_is_confined_and_is_not_restarted_in_a_loop() {
 fn an_idle_server_is_stopped() {
     let project = trusted(
         &[("a.c", "int f;\n")],
-        &format!("{PATIENT}idle_timeout = 0.5\n"),
+        &format!("{LONG_WAITS}idle_timeout = 0.5\n"),
     );
     let mut agent = project.agent("a");
     wait_until("clangd answers", || {
@@ -257,7 +257,7 @@ fn an_idle_server_is_stopped() {
 fn past_a_limit_the_reply_says_what_was_left_out() {
     let project = trusted(
         &[("huge.c", &"int a;\n".repeat(700_000))],
-        &format!("{PATIENT}servers.pyright.enabled = false"),
+        &format!("{LONG_WAITS}servers.pyright.enabled = false"),
     );
     (0..201).for_each(|n| project.write(format!("many/{n}.py"), "1\n"));
     let mut agent = project.agent("a");
@@ -268,7 +268,7 @@ fn past_a_limit_the_reply_says_what_was_left_out() {
 
 #[test]
 fn a_flood_of_changes_restarts_the_server_and_many_files_need_an_index() {
-    let project = trusted(&[("a.c", "int f(void) { return 1; }\n")], PATIENT);
+    let project = trusted(&[("a.c", "int f(void) { return 1; }\n")], LONG_WAITS);
     let mut agent = project.agent("a");
     assert!(code(&mut agent, "refs", "a.c#f").contains("exact"));
     let first = processes(&project, "clangd");
@@ -282,7 +282,7 @@ fn a_flood_of_changes_restarts_the_server_and_many_files_need_an_index() {
 #[test]
 fn diagnostics_of_a_symbol_or_a_range_leave_out_the_rest_of_the_file() {
     let source = "int f(void) {\n    return one;\n}\nint g(void) {\n    return two;\n}\nint h(void) { return 0; }\n";
-    let project = trusted(&[("a.c", source)], PATIENT);
+    let project = trusted(&[("a.c", source)], LONG_WAITS);
     let mut agent = project.agent("a");
     for (target, shown) in [("a.c#g", "a.c#g"), ("#g", "a.c#g"), ("a.c:4-", "a.c:4-7")] {
         let reply = code(&mut agent, "diagnostics", target);
@@ -312,7 +312,7 @@ fn refs_and_edits_have_shorter_waits_of_their_own() {
             ("a.c", "int f(void) { return 1; }\n"),
             ("a.py", "def f():\n    pass\n"),
         ],
-        PATIENT,
+        LONG_WAITS,
     );
     let mut agent = project.agent("a");
     assert!(code(&mut agent, "diagnostics", "a.c").starts_with("0 errors"));
@@ -339,7 +339,7 @@ fn refs_and_edits_have_shorter_waits_of_their_own() {
 
 #[test]
 fn a_name_with_too_many_definitions_is_answered_from_syntax() {
-    let project = trusted(&[], PATIENT);
+    let project = trusted(&[], LONG_WAITS);
     let define = |n| project.write(format!("{n}.c"), "static int f(void) { return f(); }\n");
     (0..8).for_each(define);
     let mut agent = project.agent("a");
@@ -354,7 +354,7 @@ fn check_references(server: &[&str], target: &str, files: &[(&str, &str)]) {
     if testkit::skip_unless_installed(server) {
         return;
     }
-    let project = trusted(files, PATIENT);
+    let project = trusted(files, LONG_WAITS);
     let mut agent = project.agent("a");
     let mut result = Value::Null;
     wait_until("the server answers", || {
@@ -466,7 +466,7 @@ fn gopls_leaves_files_outside_the_build_unconfirmed() {
 
 #[test]
 fn a_busy_pyright_is_left_to_work_but_a_stopped_one_is_restarted() {
-    let project = trusted(&[("shapes.py", SHAPES)], PATIENT);
+    let project = trusted(&[("shapes.py", SHAPES)], LONG_WAITS);
     let mut agent = project.agent("a");
     assert!(code(&mut agent, "diagnostics", "shapes.py").starts_with("0 errors"));
     let server = processes(&project, "pyright");
@@ -489,6 +489,31 @@ fn a_busy_pyright_is_left_to_work_but_a_stopped_one_is_restarted() {
     wait_until("it is given up", || {
         status(&mut agent, "pyright")["state"] == "failed"
     });
-    project.configure(PATIENT);
+    project.configure(LONG_WAITS);
     assert!(code(&mut agent, "diagnostics", "shapes.py").starts_with("0 errors"));
+}
+
+#[test]
+fn a_newly_installed_package_is_seen() {
+    if testkit::skip_unless_installed(&["pyright", "--version"]) {
+        return;
+    }
+    let files = [
+        (".ignore", ".venv\n"),
+        (
+            "pyrightconfig.json",
+            r#"{"venvPath": ".", "venv": ".venv"}"#,
+        ),
+        ("main.py", "import fresh\n"),
+    ];
+    let (project, packages) = (
+        trusted(&files, LONG_WAITS),
+        ".venv/lib/python3.11/site-packages",
+    );
+    project.write(format!("{packages}/other.py"), "");
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "main.py").contains("fresh"));
+    project.write(format!("{packages}/fresh/__init__.py"), "");
+    let reply = code(&mut agent, "diagnostics", "main.py");
+    assert!(!reply.contains("fresh"), "{reply}");
 }
