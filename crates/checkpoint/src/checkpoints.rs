@@ -72,6 +72,18 @@ impl Checkpoints {
         Arc::new(checkpoints)
     }
 
+    /// Estimates the memory of the snapshot. It is 0 while a checkpoint is being taken.
+    pub fn heap_bytes(&self) -> u64 {
+        let store = self.store.try_lock();
+        let entries = store
+            .iter()
+            .flat_map(|it| it.as_ref())
+            .flat_map(|it| &it.scanner.snapshot.entries);
+        let sizes =
+            entries.map(|(path, entry)| size_of_val(path) + path.heap_bytes() + size_of_val(entry));
+        sizes.sum::<usize>() as u64
+    }
+
     fn store(&self) -> MappedMutexGuard<'_, Store> {
         let mut slot = self.store.lock();
         if slot

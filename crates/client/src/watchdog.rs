@@ -51,7 +51,10 @@ pub struct Hang {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Cause {
     Stopped,
+    /// No thread has done anything.
     Stuck,
+    /// Some threads wake now and then, perhaps only to poll.
+    Blocked,
     Traced,
     WaitsForDisk,
     Busy,
@@ -75,7 +78,7 @@ impl Watchdog {
             }
         }
         match cause_of_silence(&samples) {
-            // It takes new calls, and may be at work under a lock, as in the first walk of a large tree.
+            // It takes new calls, and may be at work under a lock.
             Cause::Busy | Cause::Unknown if answers > 0 => Ok(()),
             cause => Err(self.give_up(cause)),
         }
@@ -133,13 +136,22 @@ fn cause_of_silence(samples: &[Sample]) -> Cause {
     let [first, .., last] = samples else {
         return Cause::Unknown;
     };
-    let was_ever = |state| samples.iter().any(|it| it.states.contains(state));
+    let count = |state| {
+        samples
+            .iter()
+            .filter(|it| it.states.contains(state))
+            .count()
+    };
+    let is_usual = |state| count(state) * 2 >= samples.len();
+    let has_worked = last.ticks >= first.ticks + WORKING_TICKS;
     if last.states.contains('t') {
         Cause::Traced
-    } else if last.ticks >= first.ticks + WORKING_TICKS || was_ever('R') {
+    } else if is_usual('R') || is_usual('D') && has_worked {
         Cause::Busy
-    } else if was_ever('D') {
+    } else if is_usual('D') {
         Cause::WaitsForDisk
+    } else if has_worked || count('R') + count('D') > 0 {
+        Cause::Blocked
     } else {
         Cause::Stuck
     }
@@ -193,6 +205,9 @@ impl fmt::Display for Hang {
         out.write_str(match self.cause {
             Cause::Stopped => "was stopped by a signal such as SIGSTOP",
             Cause::Stuck => "hung, with every thread asleep",
+            Cause::Blocked => {
+                "does not answer, and seems blocked, as on a pipe in place of an ignore file"
+            }
             Cause::Traced => "does not answer, because a debugger holds it",
             Cause::WaitsForDisk => {
                 "does not answer, because it is frozen or waits for a filesystem"

@@ -9,10 +9,8 @@ use vfs::Location;
 use crate::error::Reason;
 use crate::messages::{Definitions, RawLocation};
 use crate::position::{self, LineIndex, document_id};
-use crate::references;
 use crate::server::MAX_OPEN;
 use crate::session::Session;
-use crate::spec::Dialect;
 
 /// One call asks about at most this many mentions.
 const MAX_MENTIONS: usize = 1000;
@@ -77,12 +75,7 @@ pub(crate) fn resolve(
                 continue;
             }
             let position = index.position(*offset);
-            let mut found = definitions(session, file, position)?;
-            // tsserver has no definition for an object's key, but knows it as a symbol of its own.
-            if found.is_empty() && session.spec.dialect == Dialect::Tsserver {
-                let uses = references::ask(session, file, position, true).map(Some);
-                found = places(or_nothing(uses)?.unwrap_or_default());
-            }
+            let found = definitions(session, file, position)?;
             **meaning = if found.is_empty() || is_guess(session, file, position)? {
                 Meaning::Unknown
             } else if found.iter().any(|it| own.contains(it)) {
@@ -108,12 +101,8 @@ fn definitions(session: &Session, file: &Location, at: Position) -> Result<Vec<P
         Some(Definitions::One(only)) => vec![only],
         None => Vec::new(),
     };
-    Ok(places(found))
-}
-
-fn places(locations: Vec<RawLocation>) -> Vec<Place> {
     let place = |it: RawLocation| Some((position::path(&it.uri)?, it.range.start));
-    locations.into_iter().filter_map(place).collect()
+    Ok(found.into_iter().filter_map(place).collect())
 }
 
 /// A server that guesses a definition has nothing to show on hovering there.

@@ -112,7 +112,7 @@ fn open_mentions(session: &mut Session, mentions: &[RelPath]) -> Result<(), Reas
     Ok(())
 }
 
-pub(crate) fn ask(
+fn ask(
     session: &Session,
     file: &Location,
     position: Position,

@@ -91,6 +91,11 @@ impl Search {
         self.cache.weight()
     }
 
+    /// Estimates the memory of the index's tables. Its segments are mapped files.
+    pub fn index_heap_bytes(&self) -> u64 {
+        self.index.heap_bytes() as u64
+    }
+
     /// Returns whether the indexing thread is busy. Unlike [`Search::status`], it checks no file.
     pub fn is_indexing(&self) -> bool {
         self.index.is_working()

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use crate::RelPath;
 
 const MAX_RECORDS: usize = 1 << 17;
+const CHUNK_RECORDS: usize = 256;
 
 /// A point in one daemon's change log.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -62,9 +64,13 @@ pub struct Changes {
 #[derive(Clone)]
 pub(crate) struct ChangeLog {
     end: Cursor,
-    /// Each changed path comes with whether it existed before the change.
-    records: VecDeque<(RelPath, bool)>,
+    /// Every chunk but the last is full. A copy of the log shares them, since one is made whenever
+    /// a file changes under a reader.
+    chunks: VecDeque<Arc<Vec<Record>>>,
 }
+
+/// A changed path, and whether it existed before the change.
+type Record = (RelPath, bool);
 
 impl ChangeLog {
     pub(crate) fn new() -> Self {
@@ -73,7 +79,7 @@ impl ChangeLog {
                 epoch: fastrand::u64(1..),
                 position: 0,
             },
-            records: VecDeque::new(),
+            chunks: VecDeque::new(),
         }
     }
 
@@ -82,32 +88,36 @@ impl ChangeLog {
     }
 
     pub(crate) fn heap_bytes(&self) -> usize {
-        let paths = self.records.iter().map(|(path, _)| path.heap_bytes());
-        self.records.capacity() * size_of::<(RelPath, bool)>() + paths.sum::<usize>()
+        let size = |(path, _): &Record| size_of::<Record>() + path.heap_bytes();
+        self.chunks.iter().flat_map(|it| it.iter()).map(size).sum()
     }
 
     /// Returns the position just after this change.
     pub(crate) fn record(&mut self, path: RelPath, existed: bool) -> u64 {
-        if self.records.len() == MAX_RECORDS {
-            self.records.pop_front();
+        match self.chunks.back_mut().filter(|it| it.len() < CHUNK_RECORDS) {
+            Some(last) => Arc::make_mut(last).push((path, existed)),
+            None => self.chunks.push_back(Arc::new(vec![(path, existed)])),
         }
-        self.records.push_back((path, existed));
+        if self.chunks.len() > MAX_RECORDS / CHUNK_RECORDS + 1 {
+            self.chunks.pop_front();
+        }
         self.end.position += 1;
         self.end.position
     }
 
     pub(crate) fn since(&self, cursor: Cursor, exists: impl Fn(&RelPath) -> bool) -> Changes {
         let behind = self.end.position.checked_sub(cursor.position);
-        let first = behind.and_then(|behind| self.records.len().checked_sub(behind as usize));
-        let Some(first) = first.filter(|_| cursor.epoch == self.end.epoch) else {
+        let is_in_reach = |it: &u64| *it <= MAX_RECORDS as u64 && cursor.epoch == self.end.epoch;
+        let Some(behind) = behind.filter(is_in_reach) else {
             return Changes {
                 changes: Vec::new(),
                 overflowed: true,
             };
         };
         let mut existed_then = BTreeMap::new();
-        for (path, existed) in self.records.range(first..) {
-            existed_then.entry(path).or_insert(*existed);
+        let newest_first = self.chunks.iter().rev().flat_map(|it| it.iter().rev());
+        for (path, existed) in newest_first.take(behind as usize) {
+            existed_then.insert(path, *existed);
         }
         let changes = existed_then.into_iter().filter_map(|(path, existed)| {
             let kind = match (existed, exists(path)) {
@@ -142,5 +152,23 @@ mod tests {
         );
         log.record("a".into(), true);
         assert!(log.since(start, |_| true).overflowed);
+    }
+
+    #[test]
+    fn a_full_log_keeps_its_oldest_record_in_reach_and_a_copy_stays_as_it_was() {
+        let mut log = ChangeLog::new();
+        for _ in 0..CHUNK_RECORDS * 2 - 1 {
+            log.record("earlier".into(), true);
+        }
+        let start = log.cursor();
+        log.record("a".into(), false);
+        let copy = log.clone();
+        for _ in 1..MAX_RECORDS {
+            log.record("a".into(), true);
+        }
+        for log in [log, copy] {
+            let changes = log.since(start, |_| true).changes;
+            assert_eq!(changes, [("a".into(), ChangeKind::Created)]);
+        }
     }
 }

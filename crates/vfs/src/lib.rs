@@ -18,6 +18,7 @@ mod nearest;
 pub mod paged;
 mod path;
 mod polled;
+pub mod progress;
 mod racy;
 mod scope;
 mod stamp;
@@ -244,9 +245,11 @@ impl Vfs {
             .map_or(0, |it| it.heap_bytes() as u64)
     }
 
-    /// Returns once no other thread is in the barrier.
-    pub fn wait_until_free(&self) {
-        drop(self.tracker.as_ref().map(|it| it.lock()));
+    /// Returns unless another thread is stuck in the barrier.
+    pub fn wait_while_stuck(&self) {
+        if let Some(tracker) = &self.tracker {
+            progress::wait_unless_walking(tracker);
+        }
     }
 
     fn tracker(&self) -> Result<&Arc<Mutex<Tracker>>> {

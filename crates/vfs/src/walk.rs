@@ -90,7 +90,10 @@ impl Walk<'_> {
             }
             true
         });
-        let file = |entry| classify(self.root, entry).transpose();
+        let file = |entry| {
+            crate::progress::step();
+            classify(self.root, entry).transpose()
+        };
         let files: Vec<_> = if is_partial {
             builder.build().filter_map(file).collect()
         } else {

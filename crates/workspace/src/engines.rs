@@ -132,20 +132,22 @@ impl Workspace {
         error
     }
 
-    /// Returns once the settings, the secrets and the file set have each been free. Nearly every
-    /// request needs them, so this hangs when the daemon does.
+    /// Returns once the settings, the secrets and the file set have each been free, or seen at
+    /// work. Nearly every request needs them, so this hangs when the daemon does.
     pub fn wait_for_shared_locks(&self) {
         self.settings.load_or_last().ok();
-        self.secrets.wait_until_free();
-        self.vfs.wait_until_free();
+        self.secrets.wait_while_stuck();
+        self.vfs.wait_while_stuck();
     }
 
     /// Estimates the heap that each engine keeps between requests.
     pub fn heap_bytes(&self) -> Vec<(&'static str, u64)> {
         vec![
             ("file set", self.vfs.heap_bytes()),
+            ("index", self.search.index_heap_bytes()),
             ("search results", self.search.cached_bytes()),
             ("syntax", self.syntax.cached_bytes()),
+            ("checkpoints", self.checkpoints.heap_bytes()),
         ]
     }
 

@@ -134,8 +134,8 @@ impl KnownSecrets {
         }
     }
 
-    pub fn wait_until_free(&self) {
-        drop(self.sources.lock());
+    pub fn wait_while_stuck(&self) {
+        vfs::progress::wait_unless_walking(&self.sources);
     }
 
     pub fn for_jobs(self: &Arc<Self>) -> exec::CurrentSecrets {

@@ -164,6 +164,7 @@ impl SecretFiles {
 
     /// Takes note of a folder's entry, and returns it if it is a folder to search.
     fn visit(&mut self, path: PathBuf, is_folder: bool) -> Option<PathBuf> {
+        vfs::progress::step();
         let name = path.file_name()?;
         if name == ".git" {
             let common = GitDirs::of(path.parent()?).map_or_else(|| path.clone(), |it| it.common);

@@ -5,7 +5,7 @@
 use std::os::unix::net::UnixListener;
 use std::time::Duration;
 
-use testkit::{Project, ToolText, is_alive, json, suspend};
+use testkit::{Output, Project, ToolText, is_alive, json, suspend};
 
 use crate::{read, run, start_slow_call};
 
@@ -78,4 +78,16 @@ fn a_long_call_that_is_healthy_is_left_alone() {
     let reply = ToolText::of(&bridge.result_of(id)).ok();
     assert!(reply.contains("exit 0"), "{reply}");
     assert_eq!(project.daemon_pid(), pid);
+}
+
+#[test]
+fn a_daemon_that_is_blocked_inside_its_barrier_is_reported() {
+    let project = project();
+    let mut bridge = project.bridge(&[]);
+    bridge.tool("grep", json!({"pattern": "alpha"})).ok();
+    // Opening this waits for a writer, which never comes.
+    Output::of(project.command("mkfifo").arg(".ignore"), b"").ok();
+    let error = bridge.tool("grep", json!({"pattern": "alpha"})).err();
+    assert!(error.contains("the daemon (pid"), "{error}");
+    std::fs::remove_file(project.path(".ignore")).unwrap();
 }

@@ -261,3 +261,16 @@ fn references_by_name_page_on_into_files_that_are_not_parsed() {
         );
     }
 }
+
+#[test]
+fn a_large_folder_has_the_same_possible_importers() {
+    let project = Project::with_files(&[
+        ("a.py", "importlib.import_module('pkg.m7')\n"),
+        ("b.pyx", "from pkg import m8\n"),
+        ("c.pyx", "from other import thing\n"),
+    ]);
+    (0..300).for_each(|n| project.write(format!("pkg/m{n}.py"), ""));
+    let reply = code(&project, "rdeps", "pkg");
+    let is_named = ["a.py:1", "b.pyx:1", "c.pyx"].map(|it| reply.contains(it));
+    assert_eq!(is_named, [true, true, false], "{reply}");
+}

@@ -7,6 +7,7 @@ mod freshness;
 mod lifetime;
 mod limits;
 mod logging;
+mod memory;
 mod reading;
 mod reference;
 mod ripgrep;

@@ -23,7 +23,7 @@ methods! {
     SessionOpen: "session.open", Transport, SessionParams => Identity;
     /// A notification that stops a request on this connection, which then fails as `cancelled`.
     CancelRequest: "cancel", Transport, CancelParams => Empty;
-    /// Answers once the locks that every request needs are free. It tells a slow daemon from one that hangs, and is not counted as a call.
+    /// Answers once the locks that every request needs are free, or their holder is making progress. It tells a slow daemon from one that hangs, and is not counted as a call.
     Heartbeat: "heartbeat", Transport, Empty => Empty;
 }
 

@@ -227,6 +227,12 @@ impl Catalog {
             .collect()
     }
 
+    pub(super) fn heap_bytes(&self) -> usize {
+        self.places.capacity() * size_of::<(RelPath, Place)>()
+            + self.places.keys().map(RelPath::heap_bytes).sum::<usize>()
+            + self.current.pending.len() * size_of::<(RelPath, FileEntry)>()
+    }
+
     pub(super) fn status(&self) -> Status {
         let (shards, pending) = (&self.current.shards, &self.current.pending);
         Status {

@@ -54,6 +54,10 @@ impl Index {
         self.changed.notify_all();
     }
 
+    pub(crate) fn heap_bytes(&self) -> usize {
+        self.catalog.lock().heap_bytes()
+    }
+
     fn is_stopped(&self) -> bool {
         self.stopped.load(Ordering::Relaxed)
     }

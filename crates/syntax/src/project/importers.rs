@@ -23,6 +23,9 @@ const ATTRIBUTES: [&str; 2] = ["src=", "href="];
 /// The name of a function that loads a file, given as a string, holds one of these.
 const LOADERS: &str = "import|require|include|Worker|URL|mock";
 
+/// With more names than this, as for a large folder, one search for any name is quicker.
+const MAX_SEARCHED_NAMES: usize = 256;
+
 /// The files that were asked about, under each name that an import may give them.
 pub struct Targets<'a> {
     files: &'a BTreeSet<RelPath>,
@@ -100,7 +103,10 @@ impl Project<'_> {
         targets: &Targets,
     ) -> Result<Vec<Reference>> {
         let names = targets.by_name.keys().map(String::as_str).collect_vec();
-        let mut candidates = BTreeSet::from_iter(self.files_containing(&names)?);
+        let mut candidates = match names.len() {
+            ..=MAX_SEARCHED_NAMES => BTreeSet::from_iter(self.files_containing(&names)?),
+            _ => files.under(&RelPath::default()).cloned().collect(),
+        };
         // Where an importer need not hold the file's name, as through an alias, all are read.
         let is_unsure = |rules: &CodeRules| {
             rules.resolver.as_ref().is_some_and(|resolver| {
@@ -132,8 +138,15 @@ impl Project<'_> {
     /// through a function such as `importlib.import_module`, or inside a macro.
     pub(super) fn indirect_importers(&self, targets: &Targets) -> Result<Vec<Reference>> {
         let mut found = Vec::new();
-        for names in &targets.by_name.keys().chunks(WORDS_PER_SEARCH) {
-            let names = names.map(|it| regex_syntax::escape(it)).join("|");
+        let batches = targets.by_name.keys().chunks(WORDS_PER_SEARCH);
+        let batches = batches
+            .into_iter()
+            .map(|names| names.map(|it| regex_syntax::escape(it)).join("|"));
+        let alternatives = match targets.by_name.len() {
+            ..=MAX_SEARCHED_NAMES => batches.collect(),
+            _ => vec![r"(?-u:[\w-]+)".to_owned()],
+        };
+        for names in alternatives {
             let pattern = format!(
                 r#"(?-u:(?:{LOADERS})[\w.!]*\s*\().*["'`/.](?:{names})["'`.]|(?-u:\b)mod (?:{names});"#
             );

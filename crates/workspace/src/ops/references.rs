@@ -257,12 +257,15 @@ impl Request<'_> {
         })?;
         self.check_cancelled()?;
         let mut unchecked = Vec::new();
+        let resolved = HashSet::<_>::from_iter(known.iter().map(|&(path, _)| path.clone()));
         for (usage, meaning) in others.found.into_iter().zip(meanings) {
+            let has_doubtful_import =
+                usage.is_imported && !resolved.contains(&usage.reference.path);
             match meaning {
                 Meaning::Symbol => uses.references.found.push(usage.reference),
                 Meaning::Unknown => uses.unconfirmed.push(usage.reference),
                 // A name whose import the server cannot resolve leads only to that import.
-                Meaning::Local if usage.is_imported => uses.unconfirmed.push(usage.reference),
+                Meaning::Local if has_doubtful_import => uses.unconfirmed.push(usage.reference),
                 Meaning::Local | Meaning::Other => {}
                 Meaning::NotAsked => unchecked.push(usage.reference.path),
             }
