@@ -14,6 +14,8 @@ pub const MAX_CALL_BYTES: u64 = 128 << 20;
 pub const MAX_FILES: usize = 2000;
 /// One call may have this many edits or hunks.
 pub const MAX_EDITS: usize = 100_000;
+/// One patch may name files this many times. Each time costs a pass over the file.
+pub(crate) const MAX_FILE_HEADERS: usize = 2 * MAX_FILES;
 /// One `old` may be replaced in this many places.
 pub(crate) const MAX_PLACES: usize = 1_000_000;
 /// Finding the places of one call's edits may take this much processor time.

@@ -249,9 +249,11 @@ pub const OPERATIONS: &[Operation] = &[
     row("edit: N misnumbered hunks", 2000, |project, n| hunks(project, n, |it| format!("@@ -{0} +{0} @@", it * 7919 % n), "    ")),
     row("edit: N anchored hunks", 2000, |project, n| hunks(project, n, |it| format!("@@ def f{it}("), "    ")),
     row("edit: N hunks off by white space", 2000, |project, n| hunks(project, n, |_| "@@".into(), "\t")),
-    row("edit: N patches of one file in a call", 2000, |project, n| {
+    row("edit: N headers for one file of 4,000 functions", 400, |project, n| {
         let header = |it| format!("{}@@", if it > 0 { "*** Update File: a.py\n" } else { "" });
-        hunks(project, n, header, "    ")
+        let call = hunks(project, n, header, "    ");
+        functions(project, 4000);
+        call
     }),
     row("edit: N files moved", 200, |project, n| {
         modules(project, n);

@@ -3,7 +3,7 @@
 use super::{FilePatch, Operation, Reader, codex, hunks, unified};
 use crate::deadline::Deadline;
 use crate::items::write_whole;
-use crate::limits::check_count;
+use crate::limits::{MAX_FILE_HEADERS, check_count};
 use crate::plan::Plan;
 use crate::{EditContext, Error, Result};
 
@@ -19,7 +19,13 @@ pub(super) fn parse(patch: &str) -> Result<Vec<FilePatch<'_>>> {
     if files.is_empty() {
         return Err(reader.error("it names no file; send a unified diff with `---` and `+++` lines, or `*** Begin Patch`"));
     }
-    check_count(files.iter().map(|it| it.hunks.len().max(1)).sum(), "hunks")?;
+    if files.len() > MAX_FILE_HEADERS {
+        let problem = format!(
+            "a patch may have {MAX_FILE_HEADERS} file headers; put all the hunks of a file under one"
+        );
+        return Err(Error::TooLarge(problem.into()));
+    }
+    check_count(files.iter().map(|it| it.hunks.len()).sum(), "hunks")?;
     Ok(files)
 }
 

@@ -115,6 +115,9 @@ fn too_many_hunks_or_places_are_refused_with_the_limit() {
     let patch = format!("*** Update File: a\n{}", "@@\n+y\n".repeat(MAX_EDITS + 1));
     let error = project.refused(|it| it.patch(&patch)).to_string();
     assert!(error.contains("may have 100000 hunks"), "{error}");
+    let patch = "*** Update File: a\n@@\n+y\n".repeat(4001);
+    let error = project.refused(|it| it.patch(&patch)).to_string();
+    assert!(error.contains("may have 4000 file headers"), "{error}");
     let item = Item::Replace {
         path: "a".into(),
         part: Part::Whole,

@@ -39,7 +39,7 @@ fn many_ranges_of_one_log_load_it_once() {
     agent
         .tool(
             "read",
-            json!({"targets": targets, "strip_noise": true, "max": 600}),
+            json!({"targets": targets, "fold": true, "max": 600}),
         )
         .ok();
     assert!(peak(&project) < 150 * MB, "{}", peak(&project));
@@ -109,7 +109,7 @@ fn an_edit_takes_no_memory_for_each_line() {
 #[test]
 #[cfg(target_os = "linux")]
 fn a_hit_in_a_huge_file_has_its_context() {
-    // The file is sparse, so its second line is of 300 MB.
+    // The file is sparse, so line 2001 is of 300 MB.
     let project = project_with_ignored("huge", "text\n".repeat(2000));
     let file = File::options()
         .write(true)
@@ -193,7 +193,7 @@ fn a_file_size_limit_fails_the_write_and_not_the_daemon() {
     let text = agent
         .tool("run", json!({"cmd": "seq 100000; rm large"}))
         .text;
-    println!("{text}");
+    assert!(text.contains("\n100000"), "{text}");
     let text = agent
         .tool("run", json!({"cmd": "seq 100000 > out; kill -l $?"}))
         .text;
