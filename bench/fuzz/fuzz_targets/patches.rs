@@ -23,8 +23,9 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
 });
 
 fn check_round_trip(old: &str, new: &str) {
-    // The engine converts line ends and hides a BOM on purpose.
-    if old == new || [old, new].iter().any(|it| it.contains(['\r', '\u{FEFF}'])) {
+    // The engine refuses binary files, converts line ends and hides a BOM, all on purpose.
+    let is_special = |text: &str| text.contains(['\0', '\r', '\u{FEFF}']);
+    if old == new || is_special(old) || is_special(new) {
         return;
     }
     let diff = similar::TextDiff::from_lines(old, new);

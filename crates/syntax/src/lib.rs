@@ -14,6 +14,7 @@ mod language;
 mod languages;
 mod lines;
 mod name;
+mod name_index;
 mod noise;
 mod origin;
 mod outline;

@@ -1,5 +1,6 @@
 //! Finds symbols by the names that people type.
 
+use std::borrow::Cow;
 use std::iter::once;
 
 use itertools::Itertools;
@@ -63,9 +64,26 @@ impl Outline {
         let is_matching_type = |parent: &Symbol| parent.kind.is_type() && matches(parent);
         let is_wanted =
             |it: &&Symbol| matches(it) && !self.parent(it).is_some_and(is_matching_type);
-        let found = self.symbols().iter().filter(is_wanted).collect();
+        let found = self.candidates(name).filter(is_wanted).collect();
         let found = prefer(found, |it| it.kind.is_definition());
         prefer(found, |it| !it.kind.is_titled() || it.name == name.whole)
+    }
+
+    /// Yields, in order, every symbol whose own name is `name` or could be the end of it.
+    fn candidates(&self, name: &Name) -> impl Iterator<Item = &Symbol> {
+        let (whole, title) = (name.whole, slug(name.whole));
+        let ends = (whole.match_indices(['.', ' '])).map(|(at, _)| &whole[at + 1..]);
+        let keys = ends.chain([whole, name.last, &title]);
+        let entries =
+            self.symbols()
+                .iter()
+                .enumerate()
+                .map(|(index, it)| match it.kind.is_titled() {
+                    true => (Cow::Owned(slug(&it.name)), index),
+                    false => (Cow::Borrowed(&it.name[..]), index),
+                });
+        let found = self.by_name.lookup(keys, entries);
+        found.into_iter().map(|index| &self.symbols()[index])
     }
 
     fn impl_blocks(&self, header: &str) -> Vec<&Symbol> {

@@ -6,11 +6,14 @@ use std::iter::successors;
 use serde::{Deserialize, Serialize};
 
 use crate::lines::Lines;
+use crate::name_index::NameIndex;
 use crate::symbol::{Kind, RawSymbol, Symbol};
 
 /// Every symbol of a text, nested ones included, in order of position.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outline {
+    #[serde(skip)]
+    pub(crate) by_name: NameIndex,
     symbols: Vec<Symbol>,
 }
 
@@ -45,7 +48,10 @@ impl Outline {
             });
         }
         symbols.shrink_to_fit();
-        Self { symbols }
+        Self {
+            by_name: NameIndex::default(),
+            symbols,
+        }
     }
 
     pub fn symbols(&self) -> &[Symbol] {

@@ -255,7 +255,7 @@ pub const OPERATIONS: &[Operation] = &[
         functions(project, 4000);
         call
     }),
-    row("edit: N files moved", 200, |project, n| {
+    row("edit: N files moved", 100, |project, n| {
         modules(project, n);
         let item = |it| json!({"path": format!("p{}/m{it}.py", it / 50), "to": format!("q/m{it}.py")});
         tool("edit", json!({"edits": Vec::from_iter((0..n).map(item))}), "moved from")

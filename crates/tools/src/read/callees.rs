@@ -34,7 +34,7 @@ impl Callees {
         let project = request.symbols()?;
         let (mut all, mut guesses, mut seen) = (Self::default(), Vec::new(), HashSet::new());
         let mut new = |it: &Definition| {
-            let excerpt = Excerpt::symbol(request.document_of(it), &it.outline, &it.symbol);
+            let excerpt = Excerpt::whole(request.document_of(it)).symbol(&it.outline, &it.symbol);
             let is_shown = targets.iter().any(|target| target.contains(&excerpt));
             (!is_shown && seen.insert(excerpt.place())).then_some(excerpt)
         };

@@ -30,7 +30,7 @@ impl Definitions {
             return Err(error);
         }
         let excerpt = |it: &syntax::Definition| {
-            Excerpt::symbol(request.document_of(it), &it.outline, &it.symbol)
+            Excerpt::whole(request.document_of(it)).symbol(&it.outline, &it.symbol)
         };
         let too_common = (all.is_partial || all.unread_files > 0)
             .then(|| format!("{name} is so common a word that some files were left out"));
@@ -48,9 +48,8 @@ impl Definitions {
         name: &str,
         symbols: &[&Symbol],
     ) -> Self {
-        let excerpts = symbols
-            .iter()
-            .map(|symbol| Excerpt::symbol(document.clone(), outline, symbol));
+        let whole = Excerpt::whole(document.clone());
+        let excerpts = symbols.iter().map(|symbol| whole.symbol(outline, symbol));
         Self {
             name: name.to_owned(),
             excerpts: excerpts.collect(),

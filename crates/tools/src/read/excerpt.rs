@@ -67,12 +67,15 @@ impl Excerpt {
         }
     }
 
-    pub fn symbol(document: Document, outline: &Outline, symbol: &Symbol) -> Self {
+    /// Returns one symbol of this excerpt's document.
+    pub fn symbol(&self, outline: &Outline, symbol: &Symbol) -> Self {
         Self {
             range: LineRange::of(symbol),
             title: format!(" #{}", outline.qualified_name(symbol)),
             is_foldable: has_members(outline, symbol),
-            ..Self::whole(document)
+            document: self.document.clone(),
+            open: Vec::new(),
+            ..*self
         }
     }
 
