@@ -22,6 +22,7 @@ fn main() {
     compare_tokens();
     compare_spawns();
     measure_memory();
+    measure_summaries();
 }
 
 fn rust_suite() -> Suite {
@@ -220,5 +221,51 @@ fn measure_memory() {
             show_time(took),
             growth as f64 / 1e6
         );
+    }
+}
+
+/// Each output is as costly to summarise as its kind can be, since no two lines are alike.
+fn measure_summaries() {
+    table(&[
+        "A failure's output",
+        "Size",
+        "Time",
+        "Daemon's peak memory grew by",
+    ]);
+    type Entry = fn(&str) -> String;
+    let kinds: [(&str, Entry); 3] = [
+        ("plain lines", |name| {
+            format!("{name} was copied to the store as {name}\n")
+        }),
+        ("errors", |name| {
+            format!("src/{name}.c:3:1: error: {name} is bad\n  3 | {name}();\n")
+        }),
+        ("one stack", |name| {
+            format!("  File \"{name}.py\", line 3, in f\n    {name}()\n")
+        }),
+    ];
+    for (kind, entry) in kinds {
+        for megabytes in [6, 60] {
+            let name =
+                |n: usize| String::from_iter(n.to_string().bytes().map(|it| char::from(it + 49)));
+            let (mut output, mut count) = (String::new(), 0);
+            while output.len() < megabytes * 1_000_000 {
+                count += 1;
+                output += &entry(&name(count));
+            }
+            let project = Project::new();
+            project.write(".ignore", "output\n");
+            project.write("output", output + "KeyError: the last word\n");
+            let (mut agent, daemon) = (project.agent("bench"), project.daemon_pid());
+            let before = testkit::memory(daemon, "VmRSS");
+            let call = json!({"cmd": "cat output; exit 1"});
+            let (took, reply) = time(|| agent.tool("run", call).ok());
+            assert!(reply.contains("the last word"), "{reply}");
+            let growth = testkit::memory(daemon, "VmHWM").saturating_sub(before) as f64 / 1e6;
+            println!(
+                "| {kind} | {megabytes} MB | {} | {growth:.1} MB |",
+                show_time(took)
+            );
+        }
     }
 }

@@ -226,6 +226,21 @@ impl Recording {
             .is_none_or(|job| !job.outlasted_its_call)
     }
 
+    /// Returns those of `written` that have the content and the mode that they had at the job's start.
+    pub fn unchanged(&self, written: &[RelPath]) -> HashSet<RelPath> {
+        if written.is_empty() {
+            return HashSet::new();
+        }
+        let mut store = self.checkpoints.store();
+        store.sync(&self.checkpoints.vfs, |_| false);
+        let is_unchanged = |path: &&RelPath| {
+            let now = store.scanner.snapshot.node(path);
+            let job = store.running.get(&self.number).filter(|_| now.is_some());
+            job.is_some_and(|it| it.at_start.get(*path).is_none_or(|it| it.as_ref() == now))
+        };
+        written.iter().filter(is_unchanged).cloned().collect()
+    }
+
     pub fn finish(&self, command: &str, is_denied: &dyn Fn(&RelPath) -> bool) -> Report {
         self.started.wait();
         let _packs = TruncationGuard::enter();

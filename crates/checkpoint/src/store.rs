@@ -1,6 +1,6 @@
 //! One project's snapshot, records and running jobs, and the limits on them.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -28,6 +28,8 @@ pub(crate) struct RunningJob {
     pub started_ms: u64,
     pub outlasted_its_call: bool,
     pub changes: BTreeMap<RelPath, Observed>,
+    /// What each path that has changed since the job's start held then, whoever changed it.
+    pub at_start: HashMap<RelPath, Option<Node>>,
     pub pruned: Vec<RelPath>,
     /// The object folders that were removed while not all of their files were kept.
     pub incomplete: Vec<RelPath>,
@@ -174,6 +176,12 @@ impl Store {
         let pruned = self.sync_objects();
         if self.running.is_empty() {
             return;
+        }
+        for job in self.running.values_mut() {
+            for Change { path, before, .. } in changes.iter().map(|it| &it.change) {
+                let at_start = job.at_start.entry(path.clone());
+                at_start.or_insert_with(|| before.clone());
+            }
         }
         changes.retain(|it| !is_foreign(&it.change.path) && !self.is_other_worktrees(&it.change));
         // A command that is being waited for is a likelier author than a server.

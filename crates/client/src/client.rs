@@ -59,7 +59,7 @@ impl Client {
             }
             self.idle.lock().clear();
             match connection.hang() {
-                hang if !only_reads => {
+                hang if !only_reads && connection.was_sent() => {
                     return Err(hang.map_or_else(outcome_unknown, Hang::outcome_unknown));
                 }
                 Some(hang) if !hang.allows_retry() => return reply,

@@ -17,6 +17,7 @@ pub struct Connection {
     buffer: Vec<u8>,
     last_id: u64,
     is_lost: bool,
+    was_sent: bool,
 }
 
 /// A socket that waits for as long as the daemon is well, unless it has been given a timeout.
@@ -72,6 +73,7 @@ impl Connection {
             buffer: Vec::new(),
             last_id: 0,
             is_lost: false,
+            was_sent: false,
         }
     }
 
@@ -102,6 +104,7 @@ impl Connection {
         message::encode_request(&mut self.buffer, Some(self.last_id), method, params)?;
         // A daemon that refuses us says why and hangs up, so read even if the write failed.
         let sent = self.stream.get_mut().write_all(&self.buffer);
+        self.was_sent = sent.is_ok();
         loop {
             if let Err(error) = frame::read(&mut self.stream, &mut self.buffer) {
                 self.is_lost = true;
@@ -129,6 +132,11 @@ impl Connection {
     /// Whether a call got no reply. A reply may be `Kind::Unavailable` too, for a missing program.
     pub(crate) fn is_lost(&self) -> bool {
         self.is_lost
+    }
+
+    /// Whether all of the last request was written. A daemon acts only on a whole frame.
+    pub(crate) fn was_sent(&self) -> bool {
+        self.was_sent
     }
 
     pub(crate) fn wait_until_closed(mut self, timeout: Duration) {

@@ -33,6 +33,11 @@ impl Activity {
         Running(self.clone())
     }
 
+    /// Starts the idle time again, for a connection or a request that has just arrived.
+    pub(crate) fn touch(&self) {
+        self.0.lock().last_end = Instant::now();
+    }
+
     /// Waits until some request ends. Only one caller may wait at a time.
     pub(crate) async fn next_end(&self) {
         let (watcher, ended) = oneshot::channel();

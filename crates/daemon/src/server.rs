@@ -1,10 +1,13 @@
 //! Accepts connections until the daemon is idle or told to stop.
+//!
+//! Invariant: idleness loses no call. A client either cannot send it, or gets its answer.
 
 use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::sync::watch;
 use tokio::time::sleep;
 
 use crate::connection;
@@ -40,21 +43,29 @@ pub(crate) async fn serve(
     idle_timeout: Option<Duration>,
     stop: impl Future<Output = ()>,
 ) {
-    let accept = async {
-        loop {
-            match listener.accept().await {
-                Ok(stream) => drop(tokio::spawn(connection::serve(daemon.clone(), stream))),
+    let (drain, mut stop) = (watch::Sender::new(()), std::pin::pin!(stop));
+    let admit = |stream| {
+        daemon.activity.touch();
+        tokio::spawn(connection::serve(daemon.clone(), stream, drain.subscribe()));
+    };
+    let reason = loop {
+        tokio::select! {
+            accepted = listener.accept() => match accepted {
+                Ok(stream) => admit(stream),
                 Err(error) => {
                     tracing::warn!("cannot accept a connection: {error}");
                     sleep(Duration::from_millis(100)).await;
                 }
+            },
+            () = &mut stop => break "told to stop",
+            () = until_drained(&daemon, idle_timeout, &drain) => {
+                let latecomers = listener.unlink();
+                if latecomers.is_empty() {
+                    break "idle";
+                }
+                latecomers.into_iter().for_each(admit);
             }
         }
-    };
-    let reason = tokio::select! {
-        () = accept => "the socket closed",
-        () = stop => "told to stop",
-        () = until_idle(&daemon, idle_timeout) => "idle",
     };
     tracing::info!("stopping: {reason}");
     drop(listener);
@@ -68,10 +79,25 @@ pub(crate) async fn serve(
     }
 }
 
-async fn until_idle(daemon: &Daemon, timeout: Option<Duration>) {
+/// Returns when the daemon is idle, and no connection can bring another call.
+async fn until_drained(daemon: &Daemon, timeout: Option<Duration>, drain: &watch::Sender<()>) {
     let Some(timeout) = timeout else {
         return std::future::pending().await;
     };
+    loop {
+        until_idle(daemon, timeout).await;
+        drain.send_replace(());
+        // A client that never reads its replies may keep its connection from ending.
+        tokio::time::timeout(GRACE, drain.closed()).await.ok();
+        let is_idle = daemon.activity.idle_for().is_some_and(|it| it >= timeout);
+        if is_idle && !daemon.workspace.has_running_jobs() {
+            return;
+        }
+        tracing::info!("not stopping: a call arrived as the idle time ran out");
+    }
+}
+
+async fn until_idle(daemon: &Daemon, timeout: Duration) {
     loop {
         if daemon.workspace.has_running_jobs() {
             let _counts_as_activity = daemon.activity.begin();

@@ -66,6 +66,21 @@ impl Listener {
         }
     }
 
+    /// Removes the socket's file, and returns the clients that had connected. Accepting again binds again.
+    pub(crate) fn unlink(&self) -> Vec<UnixStream> {
+        if self.is_in_place() {
+            fs::remove_file(&self.path).ok();
+        }
+        let accept = || {
+            let stream =
+                std::os::unix::net::UnixStream::from(rustix::net::accept(&self.inner).ok()?);
+            rustix::io::fcntl_setfd(&stream, rustix::io::FdFlags::CLOEXEC).ok()?;
+            stream.set_nonblocking(true).ok()?;
+            UnixStream::from_std(stream).ok()
+        };
+        std::iter::from_fn(accept).collect()
+    }
+
     fn is_in_place(&self) -> bool {
         self.path
             .metadata()

@@ -88,6 +88,11 @@ impl Command {
         self
     }
 
+    pub fn stdin(mut self, stream: Stdio) -> Self {
+        self.streams[0] = stream;
+        self
+    }
+
     pub fn stdout(mut self, stream: Stdio) -> Self {
         self.streams[1] = stream;
         self

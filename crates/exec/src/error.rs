@@ -37,6 +37,17 @@ pub enum Error {
     #[error("there is no job {id} in this daemon")]
     OnlyLogLeft { id: String },
 
+    #[error("the job {reason}. Nothing was sent; {remedy}")]
+    TakesNoInput {
+        reason: &'static str,
+        remedy: &'static str,
+    },
+
+    #[error(
+        "the job would have more than {limit} bytes of input to read. Nothing was sent; wait until it has read more"
+    )]
+    TooMuchInput { limit: usize },
+
     #[error("cannot read the job's log: {0}")]
     Log(io::Error),
 }

@@ -45,10 +45,12 @@ mod seatbelt;
 #[cfg(target_os = "macos")]
 use macos as os;
 
+use jobs::Reading;
+
 pub use activity::Activity;
 pub use child::{Child, Killer, Output};
 pub use command::{Command, Stdio};
-pub use digest::Digest;
+pub use digest::{Digest, Place, Position, Status};
 pub use error::{Error, Result};
 pub use exit::{Exit, ExitCause};
 pub use isolation::Isolation;

@@ -162,6 +162,10 @@ pub(crate) fn tree_memory(_supervisor: i32) -> Option<u64> {
     None
 }
 
+pub(crate) fn tree_reading(_supervisor: i32, _pipe: u64) -> crate::Reading {
+    crate::Reading::Unknown
+}
+
 pub(crate) fn has_orphans(command: Pid) -> bool {
     test_kill_process_group(command).is_ok()
 }

@@ -59,8 +59,10 @@ impl Link {
         tokio::spawn(async move {
             let (awaited, was_sent, check) = (Awaited::default(), Notify::new(), Check::default());
             let mut hang = tokio::select! {
-                _ = receive(reader, &awaited, &tools_changed) => None,
+                // A write that the daemon refused must be seen to fail before the connection ends.
+                biased;
                 () = send(writer, &mut queued, &awaited, &was_sent) => None,
+                _ = receive(reader, &awaited, &tools_changed) => None,
                 hang = watch(&watchdog, &check, &awaited, &was_sent) => Some(hang),
             };
             queued.close();

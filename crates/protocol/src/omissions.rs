@@ -21,7 +21,15 @@ pub enum OmissionReason {
     /// A file whose mentions of a name were too many to check.
     UncheckedMentions,
     Binary,
+    /// A job changed more files than a result lists.
+    ChangedFiles,
     Denied,
+    /// Lines of a job's output that report an error, and that only its log has.
+    ErrorLines,
+    /// The change log does not reach back far enough.
+    LostChanges,
+    /// A job printed more than its log could keep.
+    LostOutput,
     Unreadable,
     UnreadableFolder,
     Link,

@@ -1,14 +1,18 @@
 //! What is remembered of one agent between its calls.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::ops::RangeInclusive;
 
+use exec::Position;
 use parking_lot::Mutex;
 use syntax::Lines;
 use vfs::{Cursor, Location, RelPath};
 use workspace::Request;
 
 use crate::seen::Seen;
+
+/// A job that is forgotten is reported from its start again.
+const MAX_JOB_POSITIONS: usize = 200;
 
 #[derive(Default)]
 pub struct Memory {
@@ -19,6 +23,8 @@ pub struct Memory {
     pub(crate) unfinished_changes: Mutex<Option<PathList>>,
     /// The instruction files that each of the session's agents has been given.
     pub(crate) instructions: Mutex<HashSet<(Option<String>, RelPath)>>,
+    /// How much of a job's output each agent has been told of, with the latest reply last.
+    job_positions: Mutex<VecDeque<(Option<String>, String, Position)>>,
 }
 
 /// What a glob or `changes:` gives.
@@ -34,6 +40,24 @@ impl Memory {
     /// Returns the memory that the shown lines take.
     pub fn shown_bytes(&self) -> u64 {
         self.seen.bytes()
+    }
+
+    /// Returns where this agent's last reply about the job ended.
+    pub(crate) fn job_position(&self, request: &Request, job: &str) -> Position {
+        let positions = self.job_positions.lock();
+        let known = positions
+            .iter()
+            .find(|it| it.0 == request.agent && it.1 == job);
+        known.map(|it| it.2.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn set_job_position(&self, request: &Request, job: String, position: Position) {
+        let mut positions = self.job_positions.lock();
+        positions.retain(|it| it.0 != request.agent || it.1 != job);
+        if positions.len() == MAX_JOB_POSITIONS {
+            positions.pop_front();
+        }
+        positions.push_back((request.agent.clone(), job, position));
     }
 
     /// Records that these `lines` of `text` were shown, which lets the agent replace them later.

@@ -58,6 +58,18 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
             "grep lists them",
         ),
         OmissionReason::Binary => ("binary file", "binary files", ""),
+        OmissionReason::ChangedFiles => ("changed file", "changed files", ""),
+        OmissionReason::ErrorLines => ("line with an error", "lines with errors", ""),
+        OmissionReason::LostChanges => (
+            "list of changed files",
+            "lists of changed files",
+            "the record was lost; git status shows what is uncommitted",
+        ),
+        OmissionReason::LostOutput => (
+            "part of the output",
+            "parts of the output",
+            "the log could not keep it",
+        ),
         OmissionReason::Denied => ("denied file", "denied files", ""),
         OmissionReason::Unreadable => ("unreadable file", "unreadable files", ""),
         OmissionReason::UnreadableFolder => ("unreadable folder", "unreadable folders", ""),

@@ -1,14 +1,14 @@
 //! The `run` tool, and the wording of a job's report.
 
+use exec::Position;
 use protocol::methods::mcp::{Client, ExitStatus, ToolReply};
 use protocol::methods::run::{Refusal, RunParams};
 use protocol::tools::{ReadArguments, RunArguments};
-use workspace::text::abridged_list;
-use workspace::text::{count, line_count};
-use workspace::{Error, Job, JobNote, JobReport, Request, Result, is_python_frame};
+use workspace::text::{abridged_list, count};
+use workspace::{Error, Job, JobNote, JobReport, Request, Result};
 
 use crate::styled::Styled;
-use crate::{Memory, budget, read};
+use crate::{Memory, budget, omissions, read};
 
 /// Clients give up on a tool after 300 seconds.
 const MAX_AGENT_WAIT: f64 = 280.0;
@@ -33,6 +33,7 @@ pub(crate) fn tool(
         timeout,
         kill,
         body,
+        input,
         ..
     } = arguments;
     let default_wait = (request.client == Some(Client::Zed)).then_some(ZED_WAIT);
@@ -44,15 +45,17 @@ pub(crate) fn tool(
         [cmd @ Some(_), None] if !kill => request.run(RunParams {
             cmd,
             cwd,
+            input,
             wait,
             timeout,
             ..RunParams::default()
         })?,
         [None, Some(id)] => {
             let job = request.job(id.trim_start_matches("log:"))?;
-            match kill {
-                true => request.kill(&job),
-                false => request.wait(&job, wait)?,
+            match input {
+                _ if kill => request.kill(&job),
+                Some(text) => request.send_input(&job, &text, wait)?,
+                None => request.wait(&job, wait)?,
             }
             job
         }
@@ -63,9 +66,13 @@ pub(crate) fn tool(
         }
     };
     let most = MAX_TOKENS - if body { SOURCE_TOKENS } else { 0 };
-    let report = report(request, &job, arguments.max.map(|max| max.min(most)))?;
+    let start = memory.job_position(request, &job.id());
+    let report = report(request, &job, start, arguments.max.map(|max| max.min(most)))?;
+    // A reply that nobody waits for tells the agent nothing.
+    request.check_cancelled()?;
+    memory.set_job_position(request, job.id(), report.digest.end.clone());
     let mut text = Styled::with_first_line(render(request, &job, &report));
-    if body && let Some(code) = failing_code(request, memory, &report) {
+    if body && let Some(code) = failing_code(request, memory, &job, &report) {
         text.end_line();
         text.append(&code);
     }
@@ -90,9 +97,14 @@ fn bounded(wait: Option<f64>, is_command_line: bool) -> Option<f64> {
     })
 }
 
-/// Reports on a job, with its output cut to `max` tokens or to the default.
-pub fn report<'j>(request: &Request, job: &'j Job, max: Option<usize>) -> Result<JobReport<'j>> {
-    request.job_report(job, |has_ended| {
+/// Reports on a job, with its output after `start` cut to `max` tokens or to the default.
+pub fn report<'j>(
+    request: &Request,
+    job: &'j Job,
+    start: Position,
+    max: Option<usize>,
+) -> Result<JobReport<'j>> {
+    request.job_report(job, start, |has_ended| {
         budget::bytes(
             max,
             if has_ended {
@@ -152,7 +164,7 @@ pub fn word_note(request: &Request, note: &JobNote) -> String {
             "note: processes left in the background were ended. To keep a server, run it without &, with wait 0".into()
         }
         JobNote::RanIn(folder) => format!("note: it ran in {}/, so paths in its output may start there", request.show(folder)),
-        JobNote::ChangesUnknown => "note: cannot tell which files changed; there may be many".into(),
+        JobNote::HadNoInput => "note: it ended on a prompt, and had no input. To answer, run it again with input".into(),
         JobNote::ProtectedPutBack(paths, aside) => format!(
             "sandbox: put back {}, which only the user may change. The command's version is in {}",
             abridged_list(paths.iter().map(|it| request.show(it)), MAX_PROTECTED_SHOWN),
@@ -168,9 +180,14 @@ pub fn word_note(request: &Request, note: &JobNote) -> String {
 }
 
 /// Errors are dropped here, because the command's own result must be given whatever happens.
-fn failing_code(request: &Request, memory: &Memory, report: &JobReport) -> Option<Styled> {
+fn failing_code(
+    request: &Request,
+    memory: &Memory,
+    job: &Job,
+    report: &JobReport,
+) -> Option<Styled> {
     report.exit().filter(|exit| !exit.success())?;
-    let sites = request.failure_sites(&report.digest.text).into_iter();
+    let sites = request.failure_sites(job).into_iter();
     let arguments = ReadArguments {
         targets: sites
             .map(|(path, lines)| format!("{}:{lines}", request.show(&path)).into())
@@ -186,9 +203,16 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
     let mut reply = match (report.outcome, report.exit()) {
         (None, _) => {
             let seconds = job.elapsed().as_secs();
-            format!(
-                "running as job {id} for {seconds} s; pass job to wait for it, or job and kill\n"
-            )
+            let next = match (report.waits_for_input, job.is_input_open()) {
+                (true, _) => {
+                    ", and waits for input; pass job and input: lines that end in \\n, or \"\" to close stdin"
+                }
+                (_, true) => {
+                    "; pass job to wait for it, job and input (\"\" closes stdin), or job and kill"
+                }
+                _ => "; pass job to wait for it, or job and kill",
+            };
+            format!("running as job {id} for {seconds} s{next}\n")
         }
         (_, Some(exit)) => format!("{exit}\n"),
         (_, None) => "exit unknown\n".to_owned(),
@@ -200,13 +224,7 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
         true => reply += &digest.text,
         false => reply += &with_relative_frames(request, &digest.text),
     }
-    if !digest.whole {
-        reply += &format!(
-            "{} of {}; read log:{id}\n",
-            line_count(&digest.text),
-            count(digest.lines, "line")
-        );
-    }
+    reply += &coverage_line(report, &id);
     reply.extend(ports_line(&report.ports).map(|line| line + "\n"));
     reply += &changed_line(request, report);
     reply.extend(
@@ -219,21 +237,45 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
     reply
 }
 
+/// Says what the reply leaves out, and where that is. A complete reply has no such line.
+fn coverage_line(report: &JobReport, id: &str) -> String {
+    let digest = &report.digest;
+    let (earlier, new) = (digest.earlier_lines, digest.lines - digest.earlier_lines);
+    let extent = match (digest.whole, earlier) {
+        (true, 0) => {
+            let skipped = omissions::list(&report.omitted);
+            return skipped.map_or_else(String::new, |it| format!("skipped {it}\n"));
+        }
+        (false, 0) => format!("{} of {}", digest.shown_lines, count(new, "line")),
+        (true, _) if new == 0 => format!("no new output after {}", count(earlier, "line")),
+        (true, _) => format!("{} after {earlier}", count(new, "new line")),
+        (false, _) => format!(
+            "{} of {} after {earlier}",
+            digest.shown_lines,
+            count(new, "new line")
+        ),
+    };
+    format!(
+        "{extent}{}; read log:{id}\n",
+        omissions::suffix(&report.omitted)
+    )
+}
+
 /// Python names each frame's file in full, which costs tokens and says nothing.
 fn with_relative_frames(request: &Request, digest: &str) -> String {
-    let root = format!("{}/", request.root().display());
-    let relative = |line: &str| match line
-        .strip_prefix(&root)
-        .filter(|rest| is_python_frame(rest))
-        .and_then(|rest| rest.rsplit_once(".py:"))
-    {
-        Some((stem, place)) => format!(
-            "{}:{place}",
-            request.show(&format!("{stem}.py").as_str().into())
-        ),
-        None => line.to_owned(),
+    let in_root = format!("File \"{}/", request.root().display());
+    let relative = |line: &str| {
+        let (indent, rest) = line.split_once(&in_root)?;
+        let (path, place) = rest.split_once('"').filter(|_| indent.trim().is_empty())?;
+        Some(format!(
+            "{indent}File \"{}\"{place}",
+            request.show(&path.into())
+        ))
     };
-    digest.split_inclusive('\n').map(relative).collect()
+    let lines = digest.split_inclusive('\n');
+    lines
+        .map(|line| relative(line).unwrap_or_else(|| line.to_owned()))
+        .collect()
 }
 
 fn changed_line(request: &Request, report: &JobReport) -> String {

@@ -105,7 +105,13 @@ impl ChangeLog {
         self.end.position
     }
 
-    pub(crate) fn since(&self, cursor: Cursor, exists: impl Fn(&RelPath) -> bool) -> Changes {
+    /// `is_skipped` is asked of each record, with the cursor just after it.
+    pub(crate) fn since(
+        &self,
+        cursor: Cursor,
+        exists: impl Fn(&RelPath) -> bool,
+        is_skipped: impl Fn(&RelPath, Cursor) -> bool,
+    ) -> Changes {
         let behind = self.end.position.checked_sub(cursor.position);
         let is_in_reach = |it: &u64| *it <= MAX_RECORDS as u64 && cursor.epoch == self.end.epoch;
         let Some(behind) = behind.filter(is_in_reach) else {
@@ -116,8 +122,11 @@ impl ChangeLog {
         };
         let mut existed_then = BTreeMap::new();
         let newest_first = self.chunks.iter().rev().flat_map(|it| it.iter().rev());
-        for (path, existed) in newest_first.take(behind as usize) {
-            existed_then.insert(path, *existed);
+        for (age, (path, existed)) in (0..behind).zip(newest_first) {
+            let position = self.end.position - age;
+            if !is_skipped(path, Cursor { position, ..cursor }) {
+                existed_then.insert(path, *existed);
+            }
         }
         let changes = existed_then.into_iter().filter_map(|(path, existed)| {
             let kind = match (existed, exists(path)) {
@@ -147,11 +156,11 @@ mod tests {
             log.record("a".into(), true);
         }
         assert_eq!(
-            log.since(start, |_| true).changes,
+            log.since(start, |_| true, |_, _| false).changes,
             [("a".into(), ChangeKind::Modified)]
         );
         log.record("a".into(), true);
-        assert!(log.since(start, |_| true).overflowed);
+        assert!(log.since(start, |_| true, |_, _| false).overflowed);
     }
 
     #[test]
@@ -167,7 +176,7 @@ mod tests {
             log.record("a".into(), true);
         }
         for log in [log, copy] {
-            let changes = log.since(start, |_| true).changes;
+            let changes = log.since(start, |_| true, |_, _| false).changes;
             assert_eq!(changes, [("a".into(), ChangeKind::Created)]);
         }
     }

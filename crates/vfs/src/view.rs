@@ -90,8 +90,17 @@ impl View {
     }
 
     pub fn changes_since(&self, cursor: Cursor) -> Changes {
+        self.changes_except(cursor, |_, _| false)
+    }
+
+    /// Leaves out each write for which `is_skipped` holds, given the cursor just after it.
+    pub fn changes_except(
+        &self,
+        cursor: Cursor,
+        is_skipped: impl Fn(&RelPath, Cursor) -> bool,
+    ) -> Changes {
         let exists = |path: &RelPath| self.set.files.contains_key(path);
-        let mut found = self.set.log.since(cursor, exists);
+        let mut found = self.set.log.since(cursor, exists, is_skipped);
         found.changes.retain(|(path, _)| !self.hides(path));
         found
     }
@@ -121,7 +130,7 @@ impl View {
     }
 
     /// Returns whether this caller alone is denied `path`, which need not be in the set.
-    pub(crate) fn hides(&self, path: &RelPath) -> bool {
+    pub fn hides(&self, path: &RelPath) -> bool {
         self.restriction
             .as_ref()
             .is_some_and(|it| it.deny.denies(path.as_path()))

@@ -20,8 +20,9 @@ use vfs::{Cursor, Vfs};
 
 use crate::claude_settings::ClaudeSettings;
 use crate::known_secrets::KnownSecrets;
+use crate::rewrites::Rewrites;
 use crate::settings::Settings;
-use crate::{Error, Result, SideEffects};
+use crate::{Error, JobContext, Result, SideEffects};
 
 /// This is long enough for SIGTERM, its second of grace, and SIGKILL.
 pub(crate) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
@@ -41,7 +42,8 @@ pub struct Workspace {
     pub(crate) checkpoints: Arc<Checkpoints>,
     pub(crate) sandbox: Sandbox,
     pub(crate) commands: ProjectCommands,
-    pub(crate) jobs: Jobs<SideEffects>,
+    pub(crate) jobs: Jobs<JobContext, SideEffects>,
+    pub(crate) rewrites: Arc<Rewrites>,
     /// The callers that have been told what this machine's sandbox lacks.
     pub(crate) warned_callers: Mutex<HashSet<String>>,
     pub(crate) servers: lsp::Servers,
@@ -108,6 +110,7 @@ impl Workspace {
             sandbox: Sandbox::default(),
             commands: ProjectCommands::new(&cache, config::socket_dir(), current_grants),
             jobs: Jobs::new(cache.join("jobs"), secrets.for_jobs()),
+            rewrites: Arc::default(),
             secrets,
             warned_callers: Mutex::default(),
             servers: lsp::Servers::default(),

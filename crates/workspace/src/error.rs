@@ -177,7 +177,10 @@ impl From<exec::Error> for Error {
                 _ => Kind::Io,
             },
             E::Lost(_) => Kind::OutcomeUnknown,
-            E::TooMuchOutput { .. } | E::TooManyJobs { .. } => Kind::TooLarge,
+            E::TooMuchOutput { .. } | E::TooMuchInput { .. } | E::TooManyJobs { .. } => {
+                Kind::TooLarge
+            }
+            E::TakesNoInput { .. } => Kind::Conflict,
             E::NoSuchJob { .. } | E::OnlyLogLeft { .. } => Kind::NotFound,
             E::Setup(_) | E::Prepare { .. } | E::Log(_) => Kind::Io,
         };

@@ -1,11 +1,20 @@
-//! What is kept with a command once it has ended.
+//! What is kept with a command while it runs, and once it has ended.
 
+use parking_lot::Mutex;
 use vfs::RelPath;
 
-pub type Job = exec::Job<SideEffects>;
+pub type Job = exec::Job<JobContext, SideEffects>;
+
+pub struct JobContext {
+    pub argv: Vec<String>,
+    /// Whether it was started in a read-only turn, and so cannot write the project.
+    pub(crate) is_read_only: bool,
+    /// The latest input, for as long as a shell would wait for the rest of its command.
+    pub(crate) unfinished_input: Mutex<String>,
+}
 
 pub struct SideEffects {
-    /// The files that changed while it ran, or `None` if the change log could not tell.
+    /// The files that differ from what they were at its start, or `None` if the change log could not tell.
     pub changed: Option<Vec<RelPath>>,
     /// The protected paths that changed, where the kernel could not prevent it.
     pub protected: exec::ProtectedChanges,

@@ -128,7 +128,10 @@ impl<'a> Request<'a> {
     /// Fails unless the caller may use a tool or method that can write. Those that only start
     /// confined processes also work in a read-only turn, since the sandbox then enforces it.
     pub fn check_may_write(&self, name: &str) -> Result<()> {
-        let is_confined = matches!(name, "run" | "tool.run" | "tool.kill" | "registry.call");
+        let is_confined = matches!(
+            name,
+            "run" | "tool.run" | "tool.input" | "tool.kill" | "registry.call"
+        );
         let scope = match (
             self.caller.read_only,
             self.policy().read_only && !is_confined,
@@ -159,14 +162,10 @@ impl<'a> Request<'a> {
 
     /// Fails if a `Bash(…)` rule denies any command that `argv` names. Such rules bind only agents.
     pub fn check_command_allowed(&self, argv: &[String]) -> Result<()> {
-        let is_person = self.caller.command_line && self.client != Some(Client::ClaudeCode);
-        if is_person || !self.policy().has_command_rules() {
+        if !self.has_command_rules() {
             return Ok(());
         }
-        match crate::shell::commands(argv)
-            .iter()
-            .find_map(|words| self.policy().rule_against_command(words))
-        {
+        match self.rule_against(&crate::shell::commands(argv)) {
             Some(rule) => Err(Error::new(
                 Kind::Denied,
                 format!(
@@ -175,6 +174,16 @@ impl<'a> Request<'a> {
             )),
             None => Ok(()),
         }
+    }
+
+    pub(crate) fn has_command_rules(&self) -> bool {
+        let is_person = self.caller.command_line && self.client != Some(Client::ClaudeCode);
+        !is_person && self.policy().has_command_rules()
+    }
+
+    pub(crate) fn rule_against(&self, commands: &[Vec<String>]) -> Option<String> {
+        let rule = |words: &Vec<String>| self.policy().rule_against_command(words);
+        commands.iter().find_map(rule).map(|it| it.to_string())
     }
 
     pub fn root(&self) -> &Path {

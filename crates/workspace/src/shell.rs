@@ -1,6 +1,6 @@
 //! Lists the simple commands in a shell script, so that `Bash(…)` rules can be checked against each.
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 /// These run the command that follows their own options.
 const WRAPPERS: [&str; 13] = [
@@ -49,16 +49,51 @@ pub(crate) fn commands(argv: &[String]) -> Vec<Vec<String>> {
     found
 }
 
+/// Lists the programs that `argv` starts, less a shell that only runs the script that it is given.
+pub(crate) fn programs(argv: &[String]) -> Vec<String> {
+    let commands = match argv {
+        [shell, flag, end, script]
+            if SHELLS.contains(&base_name(shell)) && flag == "-c" && end == "--" =>
+        {
+            simple_commands(script)
+        }
+        _ => vec![argv.to_vec()],
+    };
+    let programs = commands.iter().filter_map(|words| words.first());
+    programs.map(|it| base_name(it).to_owned()).collect()
+}
+
+/// Returns whether a shell would run all of `script` without waiting for more.
+pub(crate) fn is_complete(script: &str) -> bool {
+    script.ends_with('\n')
+        && !script.ends_with("\\\n")
+        && parse(script).is_some_and(|tree| !tree.root_node().has_error())
+}
+
+fn parse(script: &str) -> Option<Tree> {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .ok()?;
+    parser.parse(script, None)
+}
+
 fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
+/// The grammar ends a word at a line continuation, which a shell does only in a comment, so both
+/// readings count.
 fn simple_commands(script: &str) -> Vec<Vec<String>> {
-    let mut parser = Parser::new();
-    let tree = parser
-        .set_language(&tree_sitter_bash::LANGUAGE.into())
-        .ok()
-        .and_then(|()| parser.parse(script, None));
+    let mut found = parsed_commands(script);
+    if script.contains("\\\n") {
+        found.extend(parsed_commands(&script.replace("\\\n", "")));
+    }
+    found
+}
+
+fn parsed_commands(script: &str) -> Vec<Vec<String>> {
+    let tree = parse(script);
     let (mut found, mut pending) = (
         Vec::new(),
         Vec::from_iter(tree.as_ref().map(|it| it.root_node())),

@@ -23,7 +23,7 @@ use protocol::methods::daemon::{
 use protocol::{Error, Method, frame};
 use rustix::event::{PollFd, PollFlags, Timespec};
 use serde_json::value::RawValue;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 use vfs::Cancel;
 
 use crate::buffers::Buffer;
@@ -61,7 +61,14 @@ struct Task {
 }
 
 /// Starts the connection's first thread, then passes on the daemon's news until it ends.
-pub(crate) async fn serve(daemon: Arc<Daemon>, stream: tokio::net::UnixStream) {
+///
+/// Once `drain` changes, the client can send no more, and what it has sent is still answered. `drain`
+/// is dropped when all of that has been read.
+pub(crate) async fn serve(
+    daemon: Arc<Daemon>,
+    stream: tokio::net::UnixStream,
+    mut drain: watch::Receiver<()>,
+) {
     let (mut stopping, mut tools_changed) = (
         daemon.stopping.subscribe(),
         daemon.tools_changed.subscribe(),
@@ -86,7 +93,14 @@ pub(crate) async fn serve(daemon: Arc<Daemon>, stream: tokio::net::UnixStream) {
                 .ok();
         }
     };
+    let refuse_more = async {
+        while drain.changed().await.is_ok() {
+            connection.socket.shutdown(Shutdown::Read).ok();
+        }
+        std::future::pending().await
+    };
     tokio::select! {
+        () = refuse_more => {}
         () = announce => {}
         () = connection.ended.notified() => {}
         _ = stopping.wait_for(|stopping| *stopping) => connection.end(false),
@@ -162,7 +176,9 @@ impl Connection {
 
     /// Reads a frame, under the read lock. What later frames depend on is done at once, and gives no task.
     fn read_task(self: &Arc<Self>) -> io::Result<Option<Task>> {
-        match self.read_request()? {
+        let request = self.read_request()?;
+        self.daemon.activity.touch();
+        match request {
             Err(error) => self.answer(Some(RawValue::NULL), |_| Err(error)),
             Ok(request) if request.method == CancelRequest::NAME => self.cancel(&request),
             Ok(request) if request.method == SessionOpen::NAME => self.open_session(&request),

@@ -3,9 +3,12 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
+use exec::Position;
+use protocol::OmissionReason;
 use protocol::frame::MAX_PAYLOAD_BYTES;
 use protocol::methods::run::{
-    JobPort, JobReply, KillParams, LogsParams, RunParams, ToolKill, ToolLogs, ToolRun,
+    InputParams, JobPort, JobReply, KillParams, LogsParams, RunParams, ToolInput, ToolKill,
+    ToolLogs, ToolRun,
 };
 use workspace::{Error, Job, Kind, Request, Result};
 
@@ -19,19 +22,27 @@ const MAX_CHANGED: usize = 10_000;
 pub(super) fn register(methods: &mut Methods) {
     methods
         .add::<ToolRun>(start)
+        .add::<ToolInput>(input)
         .add::<ToolLogs>(logs)
         .add::<ToolKill>(kill);
 }
 
 fn start(request: &Request, params: RunParams) -> Result<JobReply> {
     let max = params.max;
-    reply(request, &*request.run(params)?, max)
+    reply(request, &*request.run(params)?, Position::default(), max)
+}
+
+fn input(request: &Request, params: InputParams) -> Result<JobReply> {
+    let job = request.job(&params.job)?;
+    let start = job.position()?;
+    request.send_input(&job, &params.input, params.wait)?;
+    reply(request, &job, start, params.max)
 }
 
 fn kill(request: &Request, params: KillParams) -> Result<JobReply> {
     let job = request.job(&params.job)?;
     request.kill(&job);
-    reply(request, &job, None)
+    reply(request, &job, Position::default(), None)
 }
 
 fn logs(request: &Request, params: LogsParams) -> Result<JobReply> {
@@ -42,7 +53,9 @@ fn logs(request: &Request, params: LogsParams) -> Result<JobReply> {
     let paged = match request.job(&params.job) {
         Ok(job) => {
             request.wait(&job, params.wait.or(Some(0.0)))?;
-            let state = reply(request, &job, None)?;
+            let mut state = reply(request, &job, Position::default(), None)?;
+            // The page replaces the digest, and `truncated` says what the page leaves out.
+            state.omitted = state.omitted.without(OmissionReason::ErrorLines);
             with_lines(state, job.output()?, skip, limit)
         }
         // An earlier daemon's job has only its log left.
@@ -58,8 +71,8 @@ fn logs(request: &Request, params: LogsParams) -> Result<JobReply> {
     paged.map_err(|error| Error::new(Kind::Io, format!("cannot read the job's log: {error}")))
 }
 
-fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
-    let report = tools::run::report(request, job, max)?;
+fn reply(request: &Request, job: &Job, start: Position, max: Option<usize>) -> Result<JobReply> {
+    let report = tools::run::report(request, job, start, max)?;
     let (exit, changed) = (tools::run::exit_status(&report), report.changed());
     let mut notes: Vec<_> = report
         .notes
@@ -71,7 +84,9 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
         .outcome
         .iter()
         .flat_map(|it| &it.side_effects.checkpoint.losses.work);
+    let mut omitted = report.omitted.clone();
     if changed.len() > MAX_CHANGED {
+        omitted.add_unnamed(OmissionReason::ChangedFiles, changed.len() - MAX_CHANGED);
         notes.push(format!(
             "note: `changed` holds {MAX_CHANGED} of {} files",
             changed.len()
@@ -82,6 +97,7 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
         running: report.outcome.is_none(),
         ports: ports(&report.ports),
         refusals: tools::run::refusals(&report),
+        waits_for_input: report.waits_for_input,
         exit_code: exit.code,
         signal: exit.signal,
         timed_out: exit.timed_out,
@@ -98,6 +114,7 @@ fn reply(request: &Request, job: &Job, max: Option<usize>) -> Result<JobReply> {
             .map(|it| request.show(it))
             .collect(),
         notes,
+        omitted,
     })
 }
 

@@ -1,160 +1,139 @@
-//! Summarises a command's output, with its failures first.
+//! Summarises a command's output by one rule for every tool.
 //!
-//! Each [`Reader`] knows one family of tools by its output, so it works through `make`, `npm`
-//! and scripts too. Failures come first, then totals, warnings, and the head and tail of the
-//! rest. Output that no reader knows is left as it is.
+//! `vocabulary` says what each line is, `scan` gathers the lines that belong to each problem, and
+//! `choose` spends the budget on them by importance.
 //!
-//! Invariant: a digest never judges success; only the exit code does. It fits its budget, and
-//! memory use does not depend on the amount of output.
+//! Invariants: a digest never judges success; only the exit code does. Its lines are the output's
+//! own, in their order, and each cut is marked. It fits its budget, takes one pass, and its memory
+//! does not depend on the amount of output.
 
-/// A regular expression that is compiled at its first use.
+/// A regular expression that is compiled at its first use. White space in it is ignored, so a space
+/// is written `\ `, and its classes are ASCII.
 macro_rules! pattern {
     ($text:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("the pattern is valid"));
+        static COMPILED: std::sync::LazyLock<regex::bytes::Regex> =
+            std::sync::LazyLock::new(|| {
+                regex::bytes::Regex::new(concat!("(?x-u)", $text)).expect("the pattern is valid")
+            });
         &*COMPILED
     }};
 }
 
-mod cargo;
-mod compilers;
-mod findings;
-mod go;
-mod head_and_tail;
-mod javascript;
-mod pytest;
-mod reader;
-mod unittest;
+mod choose;
+mod ends;
+mod excerpt;
+mod line;
+mod place;
+mod problem;
+mod prompt;
+mod reading;
+mod repetition;
+mod scan;
+mod vocabulary;
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Read};
 
-use findings::Findings;
-use head_and_tail::HeadAndTail;
-use reader::Reader;
+pub use choose::Status;
+pub use place::Place;
+pub use reading::Position;
 
-/// Output this short is not worth rearranging.
+pub(crate) use prompt::is_prompt;
+
+use problem::Problem;
+use reading::read_lines;
+use scan::Scan;
+
+/// Output this short is shown whole without a look at its lines.
 const ALWAYS_WHOLE_BYTES: usize = 400;
-/// Readers see no more of a line than this.
-const MAX_READ_BYTES: usize = 2000;
+/// This much of a line is read, however small the budget is.
+const MIN_LINE_BYTES: usize = 2000;
+/// The search for places keeps as many problems as a digest of this size would.
+const PLACES_BUDGET: usize = 8 << 10;
 
 #[derive(Debug)]
 pub struct Digest {
     pub text: String,
-    /// `lines` and `bytes` measure the whole output.
+    /// The number of lines in the whole output.
     pub lines: usize,
+    /// The number of lines before the part that was digested.
+    pub earlier_lines: usize,
+    /// The number of lines that `text` shows.
+    pub shown_lines: usize,
+    /// The size of the part that was digested.
     pub bytes: usize,
-    /// Whether nothing was left out or rearranged. Repeated lines may still have been counted.
+    /// Whether nothing of that part was left out. Repeated lines may still have been counted.
     pub whole: bool,
+    /// The number of lines that report an error and were left out.
+    pub errors_cut: usize,
+    pub ends_on_prompt: bool,
+    /// A digest that starts here covers only later output.
+    pub end: Position,
 }
 
 impl Digest {
-    /// Digests clean text to at most `budget` bytes.
-    pub fn of(output: impl Read, failed: bool, budget: usize) -> io::Result<Self> {
-        let mut all = HeadAndTail::new(budget);
-        let mut scan = Scan::new(budget);
-        // Readers compile their patterns at first use, which a short output should not wait for.
-        let mut held = Some(Vec::<String>::new());
-        let mut bytes = 0;
-        let line_limit = budget.max(MAX_READ_BYTES);
-        let lines = each_line(output, line_limit, |number, line, length| {
-            let repeated = all.push(number, line, length);
-            bytes += length + 1;
-            if bytes > ALWAYS_WHOLE_BYTES.min(budget) {
-                for (number, line) in (1..).zip(held.take().unwrap_or_default()) {
-                    scan.read(number, &line, line.len(), false);
-                }
+    /// Digests the clean text that follows `start`, to at most `budget` bytes.
+    pub fn of(
+        output: impl Read,
+        start: Position,
+        status: Status,
+        budget: usize,
+    ) -> io::Result<Self> {
+        let (mut scan, mut whole) = (Scan::new(budget), Some(String::new()));
+        // Patterns are compiled at their first use, which a short output should not wait for.
+        let mut held = Vec::new();
+        let extent = read_lines(output, start, budget.max(MIN_LINE_BYTES), |line| {
+            if let Some(text) = &mut whole {
+                text.push_str(&line.render(usize::MAX));
             }
-            match &mut held {
-                Some(held) => held.push(line.to_owned()),
-                None => scan.read(number, line, length, repeated),
+            whole.take_if(|text| text.len() > budget || line.is_clipped());
+            held.push(line);
+            if whole
+                .as_ref()
+                .is_none_or(|it| it.len() > ALWAYS_WHOLE_BYTES)
+            {
+                held.drain(..).for_each(|line| scan.push(line));
             }
         })?;
         let found = scan.finish();
-        let (mut text, mut whole) = all.render(budget);
-        if found.has_progress() || (found.has_problems() && (failed || !whole)) {
-            (text, whole) = (found.render(budget), false);
-        }
+        let whole = whole.filter(|_| !choose::is_worth_cutting(&found, status));
+        let is_whole = whole.is_some();
+        let (text, shown_lines, errors_cut) = match whole {
+            Some(text) => (text, extent.lines.clone().count(), 0),
+            None => {
+                let (excerpt, cut) = choose::excerpt(&found, extent.lines.clone(), status, budget);
+                (excerpt.render(), excerpt.shown_lines(), cut)
+            }
+        };
         Ok(Self {
             text,
-            lines,
-            bytes,
-            whole,
+            lines: *extent.lines.end(),
+            earlier_lines: extent.lines.start() - 1,
+            shown_lines,
+            bytes: extent.bytes,
+            whole: is_whole,
+            errors_cut,
+            ends_on_prompt: extent.ends_on_prompt,
+            end: extent.end,
         })
     }
 }
 
-struct Scan {
-    readers: Vec<Box<dyn Reader>>,
-    last: Option<usize>,
-    found: Findings,
-}
-
-impl Scan {
-    fn new(budget: usize) -> Self {
-        Self {
-            readers: vec![
-                Box::<pytest::Pytest>::default(),
-                Box::<unittest::Unittest>::default(),
-                Box::<cargo::Cargo>::default(),
-                Box::<go::Go>::default(),
-                Box::<javascript::Jest>::default(),
-                Box::<javascript::Tap>::default(),
-                Box::<compilers::Compilers>::default(),
-            ],
-            last: None,
-            found: Findings::new(budget),
-        }
-    }
-
-    fn read(&mut self, number: usize, line: &str, length: usize, repeated: bool) {
-        self.found.line_number = number;
-        // A line that nobody took is not offered again: it may be repeated millions of times.
-        if !repeated || self.last.is_some() {
-            let start = &line[..line.floor_char_boundary(MAX_READ_BYTES)];
-            let last = self.last;
-            let others = (0..self.readers.len()).filter(|&index| Some(index) != last);
-            let mut order = last.into_iter().chain(others);
-            self.last = order.find(|&index| self.readers[index].read(start, &mut self.found));
-        }
-        if self.last.is_none() {
-            self.found.other(line, length);
-        }
-    }
-
-    fn finish(mut self) -> Findings {
-        for reader in &mut self.readers {
-            reader.finish(&mut self.found);
-        }
-        self.found
+impl Position {
+    pub(crate) fn at_end_of(output: impl Read) -> io::Result<Self> {
+        Ok(read_lines(output, Self::default(), MIN_LINE_BYTES, drop)?.end)
     }
 }
 
-/// Calls `visit` with each line's number, its first `limit` bytes and its whole length.
-fn each_line(
-    output: impl Read,
-    limit: usize,
-    mut visit: impl FnMut(usize, &str, usize),
-) -> io::Result<usize> {
-    let mut output = BufReader::with_capacity(16 << 10, output);
-    let (mut line, mut length, mut count) = (Vec::new(), 0, 0);
-    loop {
-        let available = output.fill_buf()?;
-        let newline = memchr::memchr(b'\n', available);
-        let piece = &available[..newline.unwrap_or(available.len())];
-        let at_end = available.is_empty();
-        line.extend_from_slice(&piece[..piece.len().min(limit - line.len())]);
-        length += piece.len();
-        let used = piece.len() + usize::from(newline.is_some());
-        output.consume(used);
-        if newline.is_some() || (at_end && length > 0) {
-            count += 1;
-            let whole_characters = line.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            visit(count, whole_characters, length);
-            line.clear();
-            length = 0;
-        }
-        if at_end {
-            return Ok(count);
-        }
+impl Place {
+    /// Lists the places that a failed command's output names. The most important problem comes
+    /// first, and within each problem the innermost frame.
+    pub fn of_failure(output: impl Read) -> io::Result<Vec<Vec<Self>>> {
+        let mut scan = Scan::new(PLACES_BUDGET);
+        read_lines(output, Position::default(), MIN_LINE_BYTES, |line| {
+            scan.push(line)
+        })?;
+        let found = scan.finish();
+        let problems = choose::by_importance(&found).into_iter();
+        Ok(problems.map(Problem::places).collect())
     }
 }

@@ -29,6 +29,10 @@ pub(super) struct Log {
     path: PathBuf,
     file: Option<File>,
     written: u64,
+    /// This counts the bytes as the command printed them.
+    pub received: u64,
+    /// The bytes that a finished log does not hold.
+    lost: u64,
     cleaner: Cleaner,
     /// This text is clean but not masked yet, because it may end inside a secret.
     unsettled: String,
@@ -55,6 +59,8 @@ impl Log {
             path,
             file: Some(file),
             written: 0,
+            received: 0,
+            lost: 0,
             cleaner: Cleaner::default(),
             unsettled: String::new(),
             stopped: None,
@@ -67,6 +73,7 @@ impl Log {
     }
 
     pub fn write(&mut self, bytes: &[u8]) {
+        self.received += bytes.len() as u64;
         if self.stopped.is_some() {
             return self.keep_in_tail(bytes);
         }
@@ -92,6 +99,7 @@ impl Log {
         }
         self.refresh_secrets();
         let rest = self.unwritten();
+        self.lost = self.dropped;
         (self.cleaner, self.unsettled, self.tail, self.dropped) = Default::default();
         self.append(&rest);
         self.file = None;
@@ -104,6 +112,10 @@ impl Log {
         let mut text = self.unwritten();
         self.trim_cut_end(&mut text);
         (self.written, text)
+    }
+
+    pub fn has_gap(&self) -> bool {
+        self.lost + self.dropped > 0
     }
 
     fn unwritten(&self) -> String {

@@ -3,6 +3,7 @@
 //! Invariant: an id names one job for as long as its log is kept, across restarts too.
 
 mod clean;
+mod input;
 mod log;
 mod replies;
 mod store;
@@ -19,28 +20,37 @@ use parking_lot::{Condvar, Mutex};
 pub use self::log::CurrentSecrets;
 pub use self::replies::ReplyStore;
 
+pub(crate) use self::input::Reading;
+
+use self::input::Input;
 use self::log::Log;
 use self::store::Store;
-use crate::{Command, Digest, Error, Exit, Killer, Ports, Refusals, Result, Sandbox, Stdio};
+use crate::digest::{self, Digest, Place, Position, Status};
+use crate::{Command, Error, Exit, ExitCause, Killer, Ports, Refusals, Result, Sandbox, Stdio};
 
 const MAX_RUNNING: usize = 64;
 
-/// The jobs of one project. `A` is what the caller learns when one ends.
-pub struct Jobs<A> {
+/// The jobs of one project. `C` is what the caller keeps with each, and `A` what it learns at the end.
+pub struct Jobs<C, A> {
     secrets: CurrentSecrets,
     store: Mutex<Store>,
     pub replies: ReplyStore,
-    jobs: Mutex<BTreeMap<u64, Arc<Job<A>>>>,
+    jobs: Mutex<BTreeMap<u64, Arc<Job<C, A>>>>,
 }
 
 #[derive(Debug)]
-pub struct Job<A> {
+pub struct Job<C, A> {
+    pub context: C,
     id: u64,
     path: PathBuf,
     started: Instant,
     /// This is dropped at the end, so that an ended job holds no descriptor. Its mutex also orders
     /// the setting of `outcome` with waits on `ended`.
     killer: Mutex<Option<Killer>>,
+    supervisor_pid: Option<i32>,
+    /// Whether stdin was ever open.
+    takes_input: bool,
+    input: Mutex<Option<Input>>,
     log: Mutex<Log>,
     pub refusals: Arc<Refusals>,
     pub ports: Arc<Ports>,
@@ -56,7 +66,7 @@ pub struct JobOutcome<A> {
     pub side_effects: A,
 }
 
-impl<A: Send + Sync + 'static> Jobs<A> {
+impl<C: Send + Sync + 'static, A: Send + Sync + 'static> Jobs<C, A> {
     /// Keeps logs in `folder`, which nothing else may use.
     pub fn new(folder: PathBuf, secrets: CurrentSecrets) -> Self {
         Self {
@@ -68,12 +78,14 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     }
 
     /// Starts `command` with both outputs going to its log. `side_effects` runs once its tree is gone.
+    /// A piped stdin stays open for [`Job::send_input`].
     pub fn start(
         &self,
         sandbox: &Sandbox,
         command: Command,
+        context: C,
         side_effects: impl FnOnce() -> A + Send + 'static,
-    ) -> Result<Arc<Job<A>>> {
+    ) -> Result<Arc<Job<C, A>>> {
         // The lock is held throughout, so that the count of running jobs stays true.
         let mut store = self.store.lock();
         if self.running() >= MAX_RUNNING {
@@ -91,9 +103,15 @@ impl<A: Send + Sync + 'static> Jobs<A> {
         let started = Instant::now();
         let mut child = sandbox.spawn(command)?;
         child.stdout = Some(reader);
+        let input = child.stdin.take().map(Input::new);
+        let input = input.transpose().map_err(Error::Lost)?;
 
         let job = Arc::new(Job {
+            context,
             id,
+            supervisor_pid: child.supervisor_pid,
+            takes_input: input.is_some(),
+            input: Mutex::new(input),
             log: Mutex::new(Log::new(path.clone(), file, self.secrets.clone())),
             path,
             started,
@@ -114,7 +132,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
         Ok(job)
     }
 
-    pub fn get(&self, id: &str) -> Result<Arc<Job<A>>> {
+    pub fn get(&self, id: &str) -> Result<Arc<Job<C, A>>> {
         let find = |number| self.jobs.lock().get(&number).cloned();
         let job = id.parse().ok().and_then(find);
         job.ok_or_else(|| self.no_such_job(id))
@@ -127,7 +145,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
             .ok_or_else(|| self.no_such_job(id))
     }
 
-    pub fn all(&self) -> Vec<Arc<Job<A>>> {
+    pub fn all(&self) -> Vec<Arc<Job<C, A>>> {
         self.jobs.lock().values().cloned().collect()
     }
 
@@ -167,7 +185,7 @@ impl<A: Send + Sync + 'static> Jobs<A> {
     }
 }
 
-impl<A> Job<A> {
+impl<C, A> Job<C, A> {
     pub fn id(&self) -> String {
         self.id.to_string()
     }
@@ -201,7 +219,7 @@ impl<A> Job<A> {
     }
 
     /// Reads all of the output so far, including what has not reached the log file yet.
-    pub fn output(&self) -> Result<impl Read + use<A>> {
+    pub fn output(&self) -> Result<impl Read + use<C, A>> {
         // The lock keeps the file from being replaced between the two steps.
         let mut log = self.log.lock();
         let (written, unwritten) = log.snapshot();
@@ -209,17 +227,78 @@ impl<A> Job<A> {
         Ok(file.take(written).chain(io::Cursor::new(unwritten)))
     }
 
-    /// Summarises the output so far in at most `budget` bytes.
-    pub fn digest(&self, budget: usize) -> Result<Digest> {
-        let exit = self.outcome().map(|outcome| &outcome.exit);
-        let failed = exit.is_some_and(|exit| !exit.as_ref().is_ok_and(Exit::success));
-        Digest::of(self.output()?, failed, budget).map_err(Error::Log)
+    /// Summarises the output that follows `start` in at most `budget` bytes.
+    pub fn digest(&self, start: Position, budget: usize) -> Result<Digest> {
+        let status = match self.outcome().map(|outcome| &outcome.exit) {
+            Some(Ok(exit)) if exit.success() => Status::Succeeded,
+            Some(Ok(exit)) if exit.cause == ExitCause::Finished => Status::Failed,
+            _ => Status::Unfinished,
+        };
+        Digest::of(self.output()?, start, status, budget).map_err(Error::Log)
+    }
+
+    /// Returns the end of the output so far.
+    pub fn position(&self) -> Result<Position> {
+        Position::at_end_of(self.output()?).map_err(Error::Log)
+    }
+
+    /// Lists the places that the output names, for each problem in the order of their importance.
+    pub fn failure_places(&self) -> Result<Vec<Vec<Place>>> {
+        Place::of_failure(self.output()?).map_err(Error::Log)
+    }
+
+    pub fn printed_bytes(&self) -> u64 {
+        self.log.lock().received
+    }
+
+    /// Returns whether some of the output was not kept.
+    pub fn has_gap(&self) -> bool {
+        self.log.lock().has_gap()
+    }
+
+    pub fn takes_input(&self) -> bool {
+        self.takes_input
+    }
+
+    pub fn is_input_open(&self) -> bool {
+        self.input.lock().is_some()
+    }
+
+    /// Queues `text` for the command's stdin, and returns without waiting for it to be read.
+    pub fn send_input(&self, text: &str) -> Result<()> {
+        const AGAIN: &str = "run the command again with input";
+        let (reason, remedy) = match &*self.input.lock() {
+            Some(input) if input.has_reader() => return input.send(text),
+            _ if self.killer.lock().is_none() => ("has ended", "pass job alone for its result"),
+            Some(_) => ("has closed its stdin", "pass job alone to wait for it"),
+            None if self.takes_input => ("has had its stdin closed", AGAIN),
+            None => ("was started without input, so its stdin is closed", AGAIN),
+        };
+        Err(Error::TakesNoInput { reason, remedy })
+    }
+
+    /// The command reads the end of its input after all that was sent.
+    pub fn close_input(&self) {
+        self.input.lock().take();
+    }
+
+    /// Returns whether the command has read all of its input, and is blocked for more. Where the
+    /// system cannot tell, that is taken from a prompt.
+    pub fn waits_for_input(&self) -> bool {
+        let reading = |input: &Input| input.reading(self.supervisor_pid);
+        let reading = self.input.lock().as_ref().map(reading);
+        match reading {
+            Some(Reading::Yes) => true,
+            Some(Reading::Unknown) => digest::is_prompt(&self.log.lock().snapshot().1, false),
+            Some(Reading::No) | None => false,
+        }
     }
 
     fn finish(&self, exit: Result<Exit>, side_effects: impl FnOnce() -> A) {
         let duration = self.started.elapsed();
         self.log.lock().finish();
         self.killer.lock().take();
+        self.close_input();
         let outcome = JobOutcome {
             exit: exit.map_err(|error| error.to_string()),
             duration,

@@ -11,6 +11,7 @@ mod marker;
 mod mounts;
 mod namespaces;
 mod overlay;
+mod reading;
 mod ruleset;
 mod sockets;
 mod sys;
@@ -28,6 +29,7 @@ pub(crate) use guard::{Guard, may_read_commands as may_guard};
 pub(crate) use listeners::listeners;
 pub use marker::is_confined;
 pub(crate) use namespaces::{map_ids, unshare_user};
+pub(crate) use reading::tree_reading;
 pub(crate) use sys::{close_inherited_fds, fork, spawn};
 pub(crate) use tree::{
     has_orphans, outer_pid, signal_tree, tree_activity, tree_memory, tree_sockets,

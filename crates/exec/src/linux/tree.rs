@@ -88,7 +88,7 @@ pub(crate) fn tree_sockets(supervisor: i32) -> BTreeSet<u64> {
         .collect()
 }
 
-fn descendants(ancestor: Pid) -> Vec<Pid> {
+pub(super) fn descendants(ancestor: Pid) -> Vec<Pid> {
     let mut children = children_by_parent();
     let mut found = Vec::new();
     let mut pending = children.remove(&ancestor).unwrap_or_default();

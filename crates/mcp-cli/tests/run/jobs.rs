@@ -24,12 +24,7 @@ fn a_command_that_outlasts_its_wait_can_be_followed() {
     let reply = agent.tool("run", json!({"cmd": script, "wait": 0})).ok();
     assert!(reply.starts_with("running as job 1 "), "{reply}");
     project.write("go", "");
-    assert!(
-        agent
-            .tool("run", json!({"job": 1}))
-            .ok()
-            .starts_with("exit 0\nstarted\ndone")
-    );
+    assert!(agent.tool("run", json!({"job": 1})).ok().contains("\ndone"));
     assert_eq!(
         agent.tool("run", json!({"job": 2})).err(),
         "error: there is no job 2; the latest is 1"
@@ -154,4 +149,67 @@ fn a_later_daemon_removes_the_temporary_folder_of_a_killed_one_only() {
     killed.rpc();
     wait_until("the killed daemon's folder is gone", || !left.exists());
     assert!(used.join("file").exists());
+}
+
+#[test]
+fn waiting_again_gives_each_agent_only_what_is_new_to_it() {
+    let project = Project::new();
+    let mut agent = project.agent("agent");
+    let reply = agent.tool("run", json!({"cmd": "cat; echo three", "input": "one\n"}));
+    assert!(reply.ok().contains("\none"));
+    let mut follow = |arguments| agent.tool("run", arguments).ok();
+    let reply = follow(json!({"job": 1, "wait": 0}));
+    assert!(
+        reply.ends_with("stdin\nno new output after 1 line; read log:1"),
+        "{reply}"
+    );
+    let reply = follow(json!({"job": 1, "input": "two\n"}));
+    assert!(
+        reply.ends_with("stdin\ntwo\n1 new line after 1; read log:1"),
+        "{reply}"
+    );
+    assert_eq!(
+        follow(json!({"job": 1, "input": ""})),
+        "exit 0\nthree\n1 new line after 2; read log:1"
+    );
+    let other = project.agent("other").tool("run", json!({"job": 1})).ok();
+    assert!(other.starts_with("exit 0\none\ntwo\nthree"), "{other}");
+}
+
+/// The daemon is paused across its deadline, so that it finds the call and the timer due together.
+#[test]
+fn a_call_that_arrives_as_the_idle_time_runs_out_is_run() {
+    let attempt = || {
+        let project = Project::new();
+        let mut daemon = project.command(testkit::program("mcp-cli-daemon"));
+        let mut daemon = daemon.args(["--idle-timeout", "3"]).spawn().unwrap();
+        wait_until("the daemon listens", || {
+            testkit::Rpc::connect(&project.socket()).is_ok()
+        });
+        let mut rpc = project.rpc();
+        let signal = |name: &str| {
+            let mut kill = project.command("kill");
+            assert!(
+                kill.args([name, &daemon.id().to_string()])
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+        };
+        rpc.call("tool.run", json!({"cmd": "true"}));
+        signal("-STOP");
+        std::thread::sleep(Duration::from_millis(3100));
+        rpc.send("tool.run", json!({"cmd": "sleep 0.2; echo ran"}))
+            .unwrap();
+        signal("-CONT");
+        let reply = rpc.receive().unwrap();
+        assert_eq!(reply["result"]["output"], "ran\n", "{reply}");
+        assert_eq!(reply["result"]["exit_code"], 0);
+        assert!(daemon.wait().unwrap().success());
+    };
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(attempt);
+        }
+    });
 }

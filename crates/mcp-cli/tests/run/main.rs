@@ -1,8 +1,10 @@
 //! Commands, through the real daemon and the command line.
 #![cfg(target_os = "linux")]
 
+mod failures;
 mod git_settings;
 mod hidden;
+mod input;
 mod installed;
 mod jobs;
 mod network;

@@ -135,7 +135,9 @@ fn a_log_stops_at_its_cap_and_keeps_the_end() {
         "head -c 70M /dev/zero | tr '\\0' x; echo; echo the end",
     );
     assert!(
-        reply.contains("bytes of output were not kept") && reply.contains("\nthe end\n"),
+        reply.contains("skipped 1 part of the output")
+            && reply.contains("bytes of output were not kept")
+            && reply.contains("\nthe end\n"),
         "{reply}"
     );
     let log = project.project_state().join("cache/jobs/1.log");
@@ -159,4 +161,50 @@ fn the_command_line_keeps_words_apart_and_exits_as_the_command_did() {
             .code,
         Some(124)
     );
+}
+
+#[test]
+fn a_file_that_ends_as_it_began_has_not_changed() {
+    let project = Project::with_files(&[("a", "1"), ("b", "1"), ("gone", "1")]);
+    project.commit("first");
+    project.git(&["tag", "v1"]);
+    project.git(&["rm", "-q", "gone"]);
+    for name in ["a", "b", "new"] {
+        project.write(name, "2");
+    }
+    project.commit("second");
+    let mut agent = project.agent("agent");
+    let changes =
+        |agent: &mut testkit::Rpc| agent.tool("read", json!({"targets": ["changes:"]})).ok();
+    assert_eq!(
+        run(&project, "git checkout -q v1 && git checkout -q -"),
+        "exit 0"
+    );
+    assert_eq!(run(&project, "touch a; cp b c; mv c b"), "exit 0");
+    assert!(changes(&mut agent).starts_with("==> changes: none since"));
+
+    project.write("a", "3");
+    assert_eq!(
+        run(&project, "touch a new; chmod +x b"),
+        "exit 0\nchanged: b"
+    );
+    assert!(
+        changes(&mut agent)
+            .trim_end()
+            .ends_with("connected\nmodified a\nmodified b")
+    );
+}
+
+#[test]
+fn errors_that_the_reply_leaves_out_are_counted() {
+    let project = Project::new();
+    let script = "seq -f 'a.c:%g:1: error: no' 2000; exit 1";
+    let reply = project.rpc().call("tool.run", json!({"cmd": script}));
+    let cut = 2000 - reply["output"].as_str().unwrap().matches("error").count();
+    assert_eq!(
+        reply["omitted"],
+        json!([{"reason": "error_lines", "count": cut}])
+    );
+    let ending = format!(" of 2000 lines; skipped {cut} lines with errors; read log:2");
+    assert!(run(&project, script).ends_with(&ending));
 }

@@ -1,4 +1,4 @@
-//! Real tools under the default sandbox. Each must run, and each failure must lead the reply.
+//! Real tools under the default sandbox. Each must run, and each failure must be in the reply.
 
 use testkit::Project;
 
@@ -21,12 +21,17 @@ const MANIFEST: (&str, &str) = (
 #[test]
 fn cargo_test() {
     let source = "#[test] fn good() { println!(\"passed\") }\n#[test] fn sums() { assert_eq!(1 + 1, 3, \"off\") }\n";
-    let start = "exit 101\nFAILED sums panicked at src/lib.rs:2:";
+    let start = "exit 101\n";
     assert_reply(
         &[MANIFEST, ("src/lib.rs", source)],
         "cargo test",
         start,
-        &["failed: off", "1 passed; 1 failed"],
+        &[
+            "test sums ... FAILED",
+            "panicked at src/lib.rs:2:",
+            "failed: off",
+            "1 passed; 1 failed",
+        ],
     );
 }
 
@@ -36,16 +41,21 @@ fn a_build_that_dies_before_any_test() {
     assert_reply(
         &[MANIFEST, ("src/lib.rs", source)],
         "cargo test",
-        "exit 101\nerror[E0425]",
-        &["src/lib.rs:1:21"],
+        "exit 101\n",
+        &["error[E0425]", "src/lib.rs:1:21"],
     );
 }
 
 #[test]
 fn pytest() {
     let source = "def test_good(tmp_path):\n    (tmp_path / 'a').touch()\ndef test_sums():\n    assert 1 + 1 == 3\n";
-    let start = "exit 1\nFAILED test_sums test_a.py:4\nassert (1 + 1) == 3\n1 failed, 1 passed";
-    assert_reply(&[("test_a.py", source)], "pytest", start, &[]);
+    let facts = [
+        "test_sums",
+        "test_a.py:4",
+        "assert (1 + 1) == 3",
+        "1 failed, 1 passed",
+    ];
+    assert_reply(&[("test_a.py", source)], "pytest", "exit 1\n", &facts);
 }
 
 #[test]
@@ -55,8 +65,8 @@ fn npm_test() {
     assert_reply(
         &[("package.json", package), ("a.test.js", source)],
         "npm test",
-        "exit 1\nFAILED sums\n",
-        &["a.test.js:3", "off"],
+        "exit 1\n",
+        &["not ok 2 - sums", "a.test.js:3", "off"],
     );
 }
 

@@ -67,6 +67,19 @@ fn jobs() {
     shop().play(script).check("run_jobs");
 }
 
+#[test]
+fn input() {
+    let script = r##"
+        > run {"cmd": "printf 'Name? '; read name; echo Hello $name"}
+        > run {"cmd": "while printf 'Name? '; read name; do echo Hello $name; done", "input": "Ann\n"}
+        > run {"job": "2", "input": "Bo\n"}
+        rpc tool.input {"job": "2", "input": "Cy\n"}
+        > run {"job": "2", "input": ""}
+        > run {"job": "2", "input": "Di\n"}
+    "##;
+    shop().play(script).check("run_input");
+}
+
 /// The failures are canned, because a real test runner's words vary with its version.
 #[test]
 fn failures() {

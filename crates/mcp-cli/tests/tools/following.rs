@@ -254,12 +254,10 @@ fn a_failure_brings_the_code_that_it_names_which_can_then_be_replaced() {
     project.write("many.txt", "line\n".repeat(500));
     assert_eq!(headers(&rpc.tool("run", many).ok()).len(), 4);
     project.write("app/my test.py", "import sums, unittest\nclass T(unittest.TestCase):\n    def test(self):\n        sums.total([])\n");
-    let long = json!({ "cmd": "seq 200; cd app; python3 -B -m unittest 'my test'", "body": true });
+    let long = json!({ "cmd": "seq 9000; cd app; python3 -B -m unittest 'my test'", "body": true });
     let text = rpc.tool("run", long).ok();
     assert!(
-        text.contains(
-            "\nIndexError: list index out of range\napp/sums.py:2 in total: first = items[0]\n"
-        ),
+        text.contains("\n  File \"app/sums.py\", line 2, in total\n    first = items[0]\n"),
         "{text}"
     );
     assert_eq!(

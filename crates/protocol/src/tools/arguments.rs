@@ -279,6 +279,10 @@ pub struct RunArguments {
     #[arg(long)]
     #[schemars(extend("listed" = ""))]
     pub job: Option<Id>,
+    /// Text for stdin, which then stays open. With --job, more text; an empty one closes it
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    #[schemars(extend("listed" = "stdin, kept open; empty closes", "aliases" = ["stdin"]))]
+    pub input: Option<String>,
     /// End that job
     #[arg(long, requires = "job")]
     #[schemars(extend("listed" = ""))]

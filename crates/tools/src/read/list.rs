@@ -1,6 +1,7 @@
 //! The targets that give a list of paths: globs and `changes:`.
 
-use vfs::{Location, RelPath};
+use protocol::OmissionReason;
+use vfs::{ChangeKind, Location, RelPath};
 use workspace::text::count;
 use workspace::{Request, Result};
 
@@ -42,30 +43,28 @@ pub(super) fn changes(reader: &Reader) -> Result<PathList> {
     {
         return Ok(list);
     }
-    let view = request.view()?;
-    let changes = memory
-        .changes
-        .lock()
-        .map(|cursor| view.changes_since(cursor));
-    let listed = changes.iter().flat_map(|it| &it.changes);
-    let rows: Vec<_> = listed
-        .map(|(path, kind)| format!("{} {}", kind.name(), request.show(path)))
-        .collect();
-    let files = count(rows.len(), "file");
-    let summary = match changes {
-        None => "unknown, since the record of what you last saw was lost. It starts again now; \
-                 git status shows what is uncommitted"
-            .to_owned(),
-        Some(it) if it.overflowed => {
-            format!("{files}, but events were lost, so others may have changed too")
-        }
-        Some(_) if rows.is_empty() => "none since you last asked, or connected".to_owned(),
-        Some(_) => format!("{files} since you last asked, or connected"),
+    let since = *memory.changes.lock();
+    let changes = request.changes(since)?;
+    let row =
+        |(path, kind): &(RelPath, ChangeKind)| format!("{} {}", kind.name(), request.show(path));
+    let rows = Vec::from_iter(changes.files.iter().map(row));
+    let summary = if changes.omitted.count(OmissionReason::LostChanges) > 0 {
+        "unknown, since the record of what you last saw was lost. It starts again now; \
+         git status shows what is uncommitted"
+            .to_owned()
+    } else if rows.is_empty() {
+        omissions::claim("none since you last asked, or connected", &changes.omitted)
+    } else {
+        let (files, omitted) = (
+            count(rows.len(), "file"),
+            omissions::suffix(&changes.omitted),
+        );
+        format!("{files} since you last asked, or connected{omitted}")
     };
     Ok(PathList {
         header: format!("==> changes: {summary}"),
         rows,
-        next_cursor: Some(view.cursor()),
+        next_cursor: Some(changes.cursor),
     })
 }
 

@@ -1,104 +1,51 @@
 //! Finds the places in the project that a failed command's output names.
 
-use std::collections::HashSet;
-use std::sync::LazyLock;
+use std::collections::HashMap;
 
-use regex::Regex;
+use exec::Place;
 use vfs::{Location, RelPath, View};
 
-use crate::Request;
 use crate::text::LineRange;
+use crate::{Job, Request};
 
 const MAX_PLACES: usize = 4;
 /// A stack gives this many frames, since those further out seldom hold the bug.
 const MAX_FRAMES: usize = 2;
-/// Most lines of a long stack name libraries, so only this many are tried.
+/// Looking for a path takes a pass over the file set, so only this many are tried.
 const MAX_TRIED: usize = 100;
 /// A longer function gives only the lines near the place.
 const MAX_WHOLE_LINES: usize = 40;
 const NEAR_LINES: usize = 8;
 
-/// Matches Python's `File "a.py", line 3`; `a.rs:3`; or tsc's `a.ts(3,`.
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"File "([^"\n]+)", line (\d+)|([^\s:"'()\[\]<>,]+\.\w+)(?::|\()(\d+)"#)
-        .expect("the pattern is valid")
-});
-
-/// Recognises a frame as a digest gives it, such as `a.py:3 in main`.
-pub fn is_python_frame(line: &str) -> bool {
-    let number = line
-        .split_once(" in ")
-        .and_then(|(place, _)| place.rsplit_once(".py:"));
-    number.is_some_and(|(_, number)| number.parse::<usize>().is_ok())
-}
-
-struct Place<'a> {
-    /// The candidates are the line up to the path's end, in case the path holds a space, and its last word.
-    paths: [&'a str; 2],
-    line: usize,
-    /// Whether this place continues the stack of the one before.
-    is_next_frame: bool,
-}
-
-/// The place nearest to the failure comes first, which Python's own traceback prints last.
-fn places(output: &str) -> Vec<Place<'_>> {
-    let (mut frames, mut others) = (Vec::new(), Vec::new());
-    let mut was_frame = false;
-    for text in output.lines() {
-        let is_frame = is_python_frame(text) || text.trim_start().starts_with("at ");
-        if let Some(found) = PLACE.captures(text)
-            && let (_, [path, line]) = found.extract()
-            && let Ok(line @ 1..) = line.parse()
-        {
-            match found.get(3) {
-                None => frames.push(Place {
-                    paths: [path; 2],
-                    line,
-                    is_next_frame: true,
-                }),
-                Some(word) => others.push(Place {
-                    paths: [text[..word.end()].trim_start(), path],
-                    line,
-                    is_next_frame: is_frame && was_frame,
-                }),
-            }
-        }
-        was_frame = is_frame;
-    }
-    frames.into_iter().rev().chain(others).collect()
-}
-
 impl Request<'_> {
     /// Returns the code around each place, with the place nearest to the failure first.
-    pub fn failure_sites(&self, output: &str) -> Vec<(RelPath, LineRange)> {
-        let Ok(view) = self.vfs.sync() else {
+    pub fn failure_sites(&self, job: &Job) -> Vec<(RelPath, LineRange)> {
+        let (Ok(view), Ok(stacks)) = (self.vfs.sync(), job.failure_places()) else {
             return Vec::new();
         };
         let mut shown: Vec<(RelPath, LineRange)> = Vec::new();
-        let mut tried = HashSet::new();
-        let mut frames_in_a_row = 0;
-        for Place {
-            paths,
-            line,
-            is_next_frame,
-        } in places(output).into_iter().take(MAX_TRIED)
-        {
-            frames_in_a_row *= usize::from(is_next_frame);
-            if frames_in_a_row == MAX_FRAMES || !tried.insert((paths, line)) {
-                continue;
-            }
-            let Some(location) = paths.iter().find_map(|path| self.in_project(&view, path)) else {
-                continue;
-            };
-            frames_in_a_row += 1;
-            let is_shown = |(path, lines): &(RelPath, LineRange)| {
-                *path == location.path && lines.contains(line)
-            };
-            if !shown.iter().any(is_shown) {
-                shown.push((location.path.clone(), self.surroundings(&location, line)));
-            }
-            if shown.len() == MAX_PLACES {
-                break;
+        let mut tried = HashMap::new();
+        for stack in stacks {
+            let located = stack.into_iter().filter_map(|Place { paths, line }| {
+                let locate = |paths: &[String; 2]| {
+                    paths.iter().find_map(|path| self.in_project(&view, path))
+                };
+                let is_allowed = tried.len() < MAX_TRIED || tried.contains_key(&paths);
+                let location = tried
+                    .entry(is_allowed.then_some(paths)?)
+                    .or_insert_with_key(locate);
+                Some((location.clone()?, line))
+            });
+            for (location, line) in located.take(MAX_FRAMES) {
+                let is_shown = |(path, lines): &(RelPath, LineRange)| {
+                    *path == location.path && lines.contains(line)
+                };
+                if !shown.iter().any(is_shown) {
+                    shown.push((location.path.clone(), self.surroundings(&location, line)));
+                }
+                if shown.len() == MAX_PLACES {
+                    return shown;
+                }
             }
         }
         shown

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use exec::{Digest, Exit, JobOutcome};
+use exec::{Digest, Exit, JobOutcome, Position};
 use policy::{Grant, SandboxMode};
+use protocol::{OmissionReason, Omissions};
 use vfs::RelPath;
 
 use super::refusals::explain_refusals;
@@ -15,10 +16,12 @@ pub struct JobReport<'a> {
     /// This is `None` while the job runs.
     pub outcome: Option<&'a JobOutcome<SideEffects>>,
     pub digest: Digest,
+    pub waits_for_input: bool,
     pub notes: Vec<JobNote>,
     /// The grants whose lack seems to have made the command fail.
     pub lacking: Vec<Grant>,
     pub ports: Vec<exec::Port>,
+    pub omitted: Omissions,
 }
 
 pub enum JobNote {
@@ -28,9 +31,10 @@ pub enum JobNote {
     EndedLeftovers,
     /// The command failed in this folder, which is not the caller's, and where the paths in its output may start.
     RanIn(RelPath),
-    ChangesUnknown,
     /// These protected files were put back, and the command's versions are in that folder.
     ProtectedPutBack(Vec<RelPath>, PathBuf),
+    /// The command ended on a prompt, and was given no input.
+    HadNoInput,
     ProtectedChanged(Vec<RelPath>),
     /// The failure looks like the sandbox's doing, and this setting would lift it.
     SandboxHint(String),
@@ -51,18 +55,26 @@ impl<'a> JobReport<'a> {
 }
 
 impl Request<'_> {
-    /// `budget` is told whether the job has ended, and returns the bytes that its digest may take.
+    /// Reports on the output that follows `start`. `budget` is told whether the job has ended, and returns the bytes that its digest may take.
     pub fn job_report<'j>(
         &self,
         job: &'j Job,
+        start: Position,
         budget: impl FnOnce(bool) -> usize,
     ) -> Result<JobReport<'j>> {
         // The outcome is taken first, so a job that ends meanwhile is called running, never cut short.
         let outcome = job.outcome();
-        let digest = job.digest(budget(outcome.is_some()))?;
+        let digest = job.digest(start, budget(outcome.is_some()))?;
         self.meter.compacted(digest.bytes, digest.text.len());
-        let notes = outcome.map_or_else(Vec::new, |it| self.outcome_notes(it, &digest));
+        let notes = outcome.map_or_else(Vec::new, |it| self.outcome_notes(job, it, &digest));
+        let mut omitted = Omissions::default();
+        let are_changes_lost = outcome.is_some_and(|it| it.side_effects.changed.is_none());
+        omitted.add_unnamed(OmissionReason::ErrorLines, digest.errors_cut);
+        omitted.add_unnamed(OmissionReason::LostOutput, job.has_gap().into());
+        omitted.add_unnamed(OmissionReason::LostChanges, are_changes_lost.into());
         let mut report = JobReport {
+            waits_for_input: outcome.is_none() && job.waits_for_input(),
+            omitted,
             outcome,
             digest,
             notes,
@@ -73,7 +85,12 @@ impl Request<'_> {
         Ok(report)
     }
 
-    fn outcome_notes(&self, outcome: &JobOutcome<SideEffects>, digest: &Digest) -> Vec<JobNote> {
+    fn outcome_notes(
+        &self,
+        job: &Job,
+        outcome: &JobOutcome<SideEffects>,
+        digest: &Digest,
+    ) -> Vec<JobNote> {
         let (exit, effects) = (outcome.exit.as_ref(), &outcome.side_effects);
         let shows_failure = !digest.text.is_empty() && !exit.is_ok_and(Exit::success);
         let relative = |paths: &[PathBuf]| {
@@ -89,9 +106,9 @@ impl Request<'_> {
                 .then_some(JobNote::EndedLeftovers),
             (shows_failure && effects.cwd != *self.folder())
                 .then(|| JobNote::RanIn(effects.cwd.clone())),
-            effects.changed.is_none().then_some(JobNote::ChangesUnknown),
             (!put_back.is_empty())
                 .then(|| JobNote::ProtectedPutBack(put_back, effects.protected.aside.clone())),
+            (digest.ends_on_prompt && !job.takes_input()).then_some(JobNote::HadNoInput),
             (!touched.is_empty()).then_some(JobNote::ProtectedChanged(touched)),
         ];
         notes.into_iter().flatten().collect()

@@ -1,5 +1,6 @@
 //! The operations, as methods of [`Request`](crate::Request), with one module for each area.
 
+mod changes;
 mod checkpoints;
 mod diagnostics;
 mod document;
@@ -11,6 +12,7 @@ mod files;
 mod git;
 mod imports;
 mod instructions;
+mod job_input;
 mod job_report;
 mod large_text;
 mod masking;
@@ -24,12 +26,12 @@ mod status;
 mod symbols;
 mod target;
 
+pub use self::changes::ChangedFiles;
 pub use self::checkpoints::JobUndo;
 pub use self::diagnostics::{DiagnosticsReport, FileDiagnostics};
 pub use self::document::{Document, RawDocument};
 pub use self::edit::{Change, Undo};
 pub use self::edit_check::EditCheck;
-pub use self::failure_sites::is_python_frame;
 pub use self::git::newer_end;
 pub use self::imports::ImportGraph;
 pub use self::instructions::InstructionFile;

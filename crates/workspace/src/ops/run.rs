@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use exec::{Command, Level, ProtectedSnapshot};
+use checkpoint::Recording;
+use exec::{Command, Level, ProtectedSnapshot, Stdio};
 use policy::Policy;
 use protocol::methods::run::RunParams;
 use vfs::RelPath;
 
 use crate::engines::KILL_TIMEOUT;
-use crate::{Error, Job, Kind, Request, Result, SideEffects};
+use crate::{Error, Job, JobContext, Kind, Request, Result, SideEffects};
 
 const DEFAULT_WAIT: Duration = Duration::from_secs(120);
 /// A wait notices within this time that it was cancelled.
@@ -20,7 +21,7 @@ const CANCEL_INTERVAL: Duration = Duration::from_millis(50);
 /// The ports of a command that its call still waits for are published after this time.
 const PUBLISH_AFTER: Duration = Duration::from_millis(500);
 /// This is Linux's limit on one argument.
-const MAX_SCRIPT_BYTES: usize = (128 << 10) - 1;
+pub(super) const MAX_SCRIPT_BYTES: usize = (128 << 10) - 1;
 /// Models write their commands for bash.
 const SHELLS: [&str; 3] = [
     "/bin/bash",
@@ -29,8 +30,9 @@ const SHELLS: [&str; 3] = [
 ];
 
 impl Request<'_> {
-    /// Returns when the command ends, or after `params.wait`. Cancelling the request ends the command.
-    pub fn run(&self, params: RunParams) -> Result<Arc<Job>> {
+    /// Returns when the command ends, or after `params.wait`, or when it waits for more input.
+    /// Cancelling the request ends the command.
+    pub fn run(&self, mut params: RunParams) -> Result<Arc<Job>> {
         if self.vfs.is_too_broad() {
             let root = self.root().display();
             let message = format!(
@@ -46,15 +48,26 @@ impl Request<'_> {
             .cmd
             .clone()
             .or(params.argv.as_ref().map(|it| it.join(" ")));
-        let (command, sandbox) = (self.command(params, folder)?, self.sandbox());
+        let argv = argv(params.cmd.take(), params.argv.take())?;
+        self.check_command_allowed(&argv)?;
+        // Some models fill in every parameter, and an open stdin would make `rg word` hang.
+        let input = params
+            .input
+            .take()
+            .filter(|it| !it.is_empty() || wait == Some(0.0));
+        let unfinished_input = input.as_ref().map(|text| self.check_input(&argv, "", text));
+        let unfinished_input = unfinished_input.transpose()?.unwrap_or_default().into();
+        let stdin = input.as_ref().map_or(Stdio::Null, |_| Stdio::Piped);
+        let command = self.command(&argv, params, folder)?.stdin(stdin);
+        let sandbox = self.sandbox();
         let isolation = sandbox.check()?;
         if isolation.level == Level::Unconfined && self.policy().read_only {
             let message = "this turn is read-only, and without a sandbox a command could write. Nothing was run";
             return Err(Error::new(Kind::Denied, message));
         }
         let snapshot = ProtectedSnapshot::before(&command, isolation);
-        let (vfs, before) = (self.vfs.clone(), self.view()?.cursor());
         let (recording, end_recording) = self.checkpoint(text.unwrap_or_default());
+        let changed = self.watch_changes(recording.clone())?;
         let running = self.workspace.secrets.command_started();
         let (ending, aside) = (
             recording.clone(),
@@ -66,37 +79,77 @@ impl Request<'_> {
         let side_effects = move || {
             drop(running);
             let protected = snapshot.finish(ending.is_within_call().then_some(&aside));
-            // A panic here would leave the job running for ever.
-            let changes =
-                AssertUnwindSafe(|| vfs.sync().ok().map(|view| view.changes_since(before)));
-            let complete = catch_unwind(changes)
-                .ok()
-                .flatten()
-                .filter(|it| !it.overflowed);
-            let changed = complete.map(|it| it.changes.into_iter().map(|(path, _)| path).collect());
             SideEffects {
-                changed,
+                changed: changed(),
                 protected,
                 checkpoint: end_recording(),
                 cwd,
             }
         };
         self.check_cancelled()?;
-        let job = self.workspace.jobs.start(&sandbox, command, side_effects)?;
+        let context = JobContext {
+            argv,
+            is_read_only: self.policy().read_only,
+            unfinished_input,
+        };
+        let job = self
+            .workspace
+            .jobs
+            .start(&sandbox, command, context, side_effects)?;
         recording.set_job(job.id().parse().unwrap_or_default());
-        self.wait(&job, wait).inspect_err(|_| self.kill(&job))?;
+        let waited = match input.map(|text| job.send_input(&text)) {
+            // A command that ignores its input may be gone already.
+            None | Some(Err(exec::Error::TakesNoInput { .. })) => self.wait(&job, wait),
+            Some(Ok(())) => self.wait_for_answer(&job, wait),
+            Some(Err(error)) => Err(error.into()),
+        };
+        waited.inspect_err(|_| self.kill(&job))?;
         recording.outlast_call();
         Ok(job)
     }
 
+    /// Returns the function that lists the files which differ from what they are now.
+    fn watch_changes(
+        &self,
+        recording: Arc<Recording>,
+    ) -> Result<impl FnOnce() -> Option<Vec<RelPath>> + Send + use<>> {
+        let (vfs, start) = (self.vfs.clone(), self.view()?.cursor());
+        let rewrites = self.workspace.rewrites.clone();
+        let list = move || {
+            let (written, end) = vfs
+                .sync()
+                .map(|it| (it.changes_since(start), it.cursor()))
+                .ok()?;
+            let written = (!written.overflowed).then_some(written.changes)?;
+            let mut changed = Vec::from_iter(written.into_iter().map(|(path, _)| path));
+            let unchanged = recording.unchanged(&changed);
+            changed.retain(|path| !unchanged.contains(path));
+            rewrites.add(start, end, unchanged);
+            Some(changed)
+        };
+        // A panic here would leave the job running for ever.
+        Ok(move || catch_unwind(AssertUnwindSafe(list)).ok().flatten())
+    }
+
     /// Returns when the job ends, or after `limit` seconds. Cancelling the request leaves the job alone.
     pub fn wait(&self, job: &Job, limit: Option<f64>) -> Result<()> {
+        self.wait_unless(job, limit, || false)
+    }
+
+    /// Also returns once `is_done` holds, which is asked now and then.
+    pub(super) fn wait_unless(
+        &self,
+        job: &Job,
+        limit: Option<f64>,
+        mut is_done: impl FnMut() -> bool,
+    ) -> Result<()> {
         let (started, limit) = (
             Instant::now(),
             seconds("wait", limit)?.unwrap_or(DEFAULT_WAIT),
         );
         while let Some(left) = limit.checked_sub(started.elapsed())
             && job.wait(left.min(CANCEL_INTERVAL)).is_none()
+            && !is_done()
         {
             self.check_cancelled()?;
             if job.elapsed() > PUBLISH_AFTER {
@@ -141,27 +194,7 @@ impl Request<'_> {
             .keep(&self.masker().text(text))?)
     }
 
-    fn command(&self, params: RunParams, cwd: PathBuf) -> Result<Command> {
-        let argv = match (params.cmd, params.argv) {
-            (Some(script), None) if script.len() > MAX_SCRIPT_BYTES => {
-                let message =
-                    "cmd is over 128 KiB. Nothing was run; write it to a file, and run that";
-                return Err(Error::new(Kind::TooLarge, message));
-            }
-            (Some(script), None) if !script.trim().is_empty() => {
-                let shell = SHELLS.into_iter().find(|shell| Path::new(shell).exists());
-                vec![
-                    shell.unwrap_or("/bin/sh").into(),
-                    "-c".into(),
-                    "--".into(),
-                    script,
-                ]
-            }
-            (None, Some(argv)) if !argv.is_empty() => argv,
-            (Some(_), Some(_)) => return Err(Error::bad_params("give cmd or argv, not both")),
-            _ => return Err(Error::bad_params("there is no command: give cmd")),
-        };
-        self.check_command_allowed(&argv)?;
+    fn command(&self, argv: &[String], params: RunParams, cwd: PathBuf) -> Result<Command> {
         let extra = params.env.unwrap_or_default();
         let mut texts = argv.iter().chain(extra.keys()).chain(extra.values());
         if texts.any(|text| text.contains('\0')) {
@@ -255,7 +288,28 @@ impl Request<'_> {
     }
 }
 
-fn seconds(name: &str, value: Option<f64>) -> Result<Option<Duration>> {
+fn argv(cmd: Option<String>, argv: Option<Vec<String>>) -> Result<Vec<String>> {
+    Ok(match (cmd, argv) {
+        (Some(script), None) if script.len() > MAX_SCRIPT_BYTES => {
+            let message = "cmd is over 128 KiB. Nothing was run; write it to a file, and run that";
+            return Err(Error::new(Kind::TooLarge, message));
+        }
+        (Some(script), None) if !script.trim().is_empty() => {
+            let shell = SHELLS.into_iter().find(|shell| Path::new(shell).exists());
+            vec![
+                shell.unwrap_or("/bin/sh").into(),
+                "-c".into(),
+                "--".into(),
+                script,
+            ]
+        }
+        (None, Some(argv)) if !argv.is_empty() => argv,
+        (Some(_), Some(_)) => return Err(Error::bad_params("give cmd or argv, not both")),
+        _ => return Err(Error::bad_params("there is no command: give cmd")),
+    })
+}
+
+pub(super) fn seconds(name: &str, value: Option<f64>) -> Result<Option<Duration>> {
     const YEAR: f64 = 365.0 * 24.0 * 3600.0;
     let duration = value.map(|value| Duration::try_from_secs_f64(value.min(YEAR)));
     duration

@@ -71,6 +71,11 @@ pub fn parse_target(vfs: &Vfs, text: &str) -> Result<Target> {
         rev: None,
         part: None,
     };
+    if let Some((path, line)) = compilers_place(text).filter(|_| !whole.as_ref().is_ok_and(exists))
+        && vfs.resolve(path).is_ok_and(|it| it.real.is_file())
+    {
+        return parse_target(vfs, &format!("{path}:{line}"));
+    }
     if !text.contains(['@', '#', ':', '*', '?', '[', '{']) || whole.as_ref().is_ok_and(exists) {
         return Ok(plain(whole?));
     }
@@ -150,6 +155,15 @@ pub fn parse_target(vfs: &Vfs, text: &str) -> Result<Target> {
         None if text.contains(['*', '?', '[', '{']) => Ok(Target::Glob(text.to_owned())),
         None => Ok(plain(whole?)),
     }
+}
+
+/// Reads the path and the line from tsc's `a.ts(3,5)` or Maven's `A.java:[3,5]`.
+fn compilers_place(text: &str) -> Option<(&str, usize)> {
+    let between = |open, close| text.strip_suffix(close)?.rsplit_once(open);
+    let (path, numbers) = between("(", ')').or_else(|| between(":[", ']'))?;
+    let (line, column) = numbers.split_once(',')?;
+    column.parse::<usize>().ok()?;
+    Some((path, line.parse().ok()?))
 }
 
 /// Parses `@REV`, then `:LINES` or `#SYMBOL`, each optional. Returns `None` for any other form.
