@@ -30,6 +30,10 @@ pub enum OmissionReason {
     LostChanges,
     /// A job printed more than its log could keep.
     LostOutput,
+    /// A run of lines that a grammar could not parse.
+    UnparsedLines,
+    /// A file that was too large or too slow for a check of its syntax.
+    TooLargeToCheck,
     Unreadable,
     UnreadableFolder,
     Link,

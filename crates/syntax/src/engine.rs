@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use vfs::{Cursor, RelPath};
 
 use crate::cache::{Analysis, Cache, CacheStats};
+use crate::conflicts::Conflicted;
 use crate::error::Error;
 use crate::import::Import;
-use crate::languages::recognise;
 use crate::lines::Lines;
 use crate::outline::Outline;
-use crate::parser::{Parsed, Parser, SyntaxError};
+use crate::parser::{Parsed, Parser};
 use crate::store::Store;
 use crate::symbol::Symbol;
 
@@ -38,6 +38,8 @@ pub(crate) struct Candidates {
     pub unlikely: Vec<RelPath>,
     /// The number of unlikely files that are not listed.
     pub unlisted: usize,
+    /// The source files that no grammar reads, and whether a line of each looks like a definition.
+    pub foreign: Vec<(RelPath, bool)>,
     /// The search stopped at its limit of lines.
     pub is_partial: bool,
 }
@@ -64,6 +66,11 @@ impl Syntax {
         self.outlines.get(path, text)
     }
 
+    /// Returns the bytes of `text` that are comments or the text of strings, in order.
+    pub fn non_code(&self, path: &Path, text: &str) -> Result<Vec<Range<usize>>, Error> {
+        Ok(self.non_code.get(path, text).0?.0.clone())
+    }
+
     /// Returns the memory that the cached results take.
     pub fn cached_bytes(&self) -> u64 {
         self.outlines.bytes() + self.imports.bytes() + self.non_code.bytes()
@@ -75,21 +82,16 @@ impl Syntax {
     }
 }
 
-/// Returns the first hundred syntax errors of `text`, in order.
-///
-/// A grammar is not a compiler: it also rejects C macros and syntax newer than itself. To blame
-/// an edit, compare with the errors before it.
-pub fn syntax_errors(path: &Path, text: &str) -> Result<Vec<SyntaxError>, Error> {
-    let (_, file_type) = recognise(path).ok_or(Error::NoGrammar)?;
-    Ok(file_type.parser.syntax_errors(text)?)
-}
-
 impl Analysis for Outline {
     const NAME: &'static str = "outline";
     const MEMORY: u64 = 64 << 20;
 
     fn analyse(parser: &dyn Parser, text: &str) -> Parsed<Self> {
-        Ok(Self::new(parser.symbols(text)?, &Lines::new(text)))
+        let found = match Conflicted::of(text, parser.reads_prose()) {
+            Some(conflicted) => conflicted.outline(parser)?,
+            None => parser.symbols(text)?,
+        };
+        Ok(Self::new(found, &Lines::new(text)))
     }
 
     fn heap_bytes(&self) -> usize {

@@ -66,7 +66,10 @@ pub fn fold(lines: &Lines, outline: &Outline, detail: Detail, open: &[&Symbol]) 
 fn is_visible(outline: &Outline, symbol: &Symbol, detail: Detail) -> bool {
     let mut owners = outline.ancestors(symbol).map(|owner| owner.kind);
     match detail {
-        Detail::Signatures => !owners.any(Kind::is_callable),
+        Detail::Signatures => {
+            let implementation = usize::from(outline.is_overload(symbol));
+            !owners.skip(implementation).any(Kind::is_callable)
+        }
         Detail::Names => !is_minor(symbol.kind) && !owners.any(Kind::is_callable),
         Detail::TopLevel => !is_minor(symbol.kind) && owners.all(|kind| kind == Kind::Module),
     }

@@ -4,6 +4,8 @@
 //! be stale. Offsets refer to the text that the caller gave, and lines count from 1.
 
 mod cache;
+mod check;
+mod conflicts;
 mod engine;
 mod error;
 mod excerpt;
@@ -12,7 +14,9 @@ mod grammar;
 mod import;
 mod language;
 mod languages;
+mod lexical;
 mod lines;
+mod modifiers;
 mod name;
 mod name_index;
 mod noise;
@@ -26,18 +30,21 @@ mod store;
 mod symbol;
 
 pub use cache::CacheStats;
-pub use engine::{Syntax, syntax_errors};
+pub use check::{is_data, new_syntax_errors, syntax_errors};
+pub use conflicts::{ConflictMarker, conflict_markers};
+pub use engine::Syntax;
 pub use error::{Error, ProjectError};
 pub use excerpt::{Cut, Piece, clip, render};
 pub use fold::{Detail, fold};
 pub use language::{FileType, Language};
-pub use languages::{LANGUAGES, may_define};
+pub use languages::{LANGUAGES, is_unparsed_source, may_define};
 pub use lines::Lines;
+pub use modifiers::modifiers;
 pub use name::Name;
 pub use noise::{comment_above, is_generated, strip_noise};
 pub use origin::Origin;
 pub use outline::Outline;
-pub use parser::{MAX_PARSE_BYTES, PARSE_DEADLINE, SyntaxError};
+pub use parser::{ErrorKind, MAX_PARSE_BYTES, PARSE_DEADLINE, SyntaxError};
 pub use project::callees::Callees;
 pub use project::context::{Definition, Matches, Project, TextSearch};
 pub use project::definitions::Definitions;

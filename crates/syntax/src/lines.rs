@@ -1,5 +1,7 @@
 //! Converts between byte offsets and lines. Lines count from 1 and end at `\n`.
 
+use std::ops::Range;
+
 use vfs::LineTable;
 
 /// An index of the lines of a text.
@@ -55,4 +57,15 @@ impl<'text> Lines<'text> {
     pub fn iter(&self) -> impl Iterator<Item = &'text str> {
         self.text.lines().map(|line| line.trim_end_matches('\r'))
     }
+}
+
+/// Replaces whole characters with spaces, so that every offset and line stays as it is.
+pub(crate) fn blank(text: &str, ranges: impl IntoIterator<Item = Range<usize>>) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    for range in ranges {
+        for byte in bytes[range].iter_mut().filter(|byte| **byte != b'\n') {
+            *byte = b' ';
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }

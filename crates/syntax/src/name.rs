@@ -109,6 +109,10 @@ impl Outline {
 
     /// Returns the name with all its owners, such as `Parser.next`, which [`Self::find`] accepts.
     pub fn qualified_name(&self, symbol: &Symbol) -> String {
+        let symbol = self
+            .parent(symbol)
+            .filter(|_| self.is_overload(symbol))
+            .unwrap_or(symbol);
         match (symbol.kind, &symbol.scope) {
             (Kind::Heading | Kind::Test | Kind::Macro, _) => symbol.name.clone(),
             (Kind::Impl, Some(trait_name)) => format!("impl {trait_name} for {}", symbol.name),

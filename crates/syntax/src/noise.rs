@@ -34,6 +34,7 @@ const MIN_GENERATED_LINES: usize = 20;
 const MIN_DATA_LINES: usize = 8;
 const MIN_DATA_BYTES: usize = 400;
 const MINIFIED_LINE_BYTES: usize = 1000;
+const BUNDLED_LINE_BYTES: usize = 300;
 
 /// Divides a text into the lines to show and the noise to cut.
 pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
@@ -61,7 +62,22 @@ pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
 pub fn is_generated(text: &str) -> bool {
     let head = &text[..text.floor_char_boundary(4 * MINIFIED_LINE_BYTES)];
     let is_minified = |line| line_noise(line) == Some(Cut::Minified);
-    generated_banner(&Lines::new(head)).is_some() || head.lines().any(is_minified)
+    generated_banner(&Lines::new(head)).is_some()
+        || head.lines().any(is_minified)
+        || is_bundle(text)
+}
+
+/// Returns whether most of a text is long lines of code. A bundle may open with pages of licences,
+/// and its lines may be wrapped.
+fn is_bundle(text: &str) -> bool {
+    let is_packed = |line: &&str| {
+        let start = line.as_bytes().iter().take(MINIFIED_LINE_BYTES);
+        let punctuation = start.filter(|byte| b";,{}()=".contains(byte));
+        line.len() >= BUNDLED_LINE_BYTES
+            && punctuation.count() * 20 > line.len().min(MINIFIED_LINE_BYTES)
+    };
+    let packed_bytes: usize = text.lines().filter(is_packed).map(str::len).sum();
+    packed_bytes >= 4 * MINIFIED_LINE_BYTES && 2 * packed_bytes > text.len()
 }
 
 /// Returns the first line of the comment that is directly above `line`.

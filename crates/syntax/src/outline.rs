@@ -2,12 +2,13 @@
 
 use std::cmp::Reverse;
 use std::iter::successors;
+use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
 use crate::lines::Lines;
 use crate::name_index::NameIndex;
-use crate::symbol::{Kind, RawSymbol, Symbol};
+use crate::symbol::{Kind, RawOutline, Symbol};
 
 /// Every symbol of a text, nested ones included, in order of position.
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,12 +16,19 @@ pub struct Outline {
     #[serde(skip)]
     pub(crate) by_name: NameIndex,
     symbols: Vec<Symbol>,
+    unparsed: Vec<RangeInclusive<usize>>,
+    has_conflicts: bool,
 }
 
 impl Outline {
     /// Nests the symbols by their ranges. Local variables are dropped, and a function inside a
     /// type becomes a method.
-    pub(crate) fn new(mut found: Vec<RawSymbol>, lines: &Lines) -> Self {
+    pub(crate) fn new(raw: RawOutline, lines: &Lines) -> Self {
+        let RawOutline {
+            symbols: mut found,
+            mut unparsed,
+            has_conflicts,
+        } = raw;
         found.sort_by_key(|raw| (raw.bytes.start, Reverse(raw.bytes.end)));
         let mut symbols: Vec<Symbol> = Vec::with_capacity(found.len());
         let mut open: Vec<usize> = Vec::new();
@@ -48,10 +56,57 @@ impl Outline {
             });
         }
         symbols.shrink_to_fit();
-        Self {
+        let mut outline = Self {
             by_name: NameIndex::default(),
             symbols,
+            unparsed: Vec::new(),
+            has_conflicts,
+        };
+        unparsed.sort_by_key(|bytes| bytes.start);
+        for bytes in unparsed.iter().filter(|it| !it.is_empty()) {
+            outline.add_unparsed(lines.line_at(bytes.start), lines.line_at(bytes.end - 1));
         }
+        outline
+    }
+
+    /// An error within one line of a function hides no symbol, and is not recorded.
+    fn add_unparsed(&mut self, first: usize, last: usize) {
+        if first == last
+            && self
+                .enclosing(first)
+                .is_some_and(|it| it.kind.is_callable())
+        {
+            return;
+        }
+        match self.unparsed.last_mut() {
+            Some(lines) if first <= lines.end() + 1 => {
+                *lines = *lines.start()..=last.max(*lines.end())
+            }
+            _ => self.unparsed.push(first..=last),
+        }
+    }
+
+    /// Returns the lines that could not be parsed, in order. Their symbols may be missing.
+    pub fn unparsed(&self) -> &[RangeInclusive<usize>] {
+        &self.unparsed
+    }
+
+    /// Returns a symbol that shares only some of its bytes with `symbol`. That happens when one
+    /// ends and the other starts inside the same merge conflict.
+    pub fn entangled_with(&self, symbol: &Symbol) -> Option<&Symbol> {
+        let crosses = |a: &Symbol, b: &Symbol| {
+            a.bytes.start < b.bytes.start
+                && b.bytes.start < a.bytes.end
+                && a.bytes.end < b.bytes.end
+        };
+        let mut symbols = self.has_conflicts.then_some(&self.symbols)?.iter();
+        symbols.find(|it| crosses(it, symbol) || crosses(symbol, it))
+    }
+
+    /// Returns whether `symbol` is an overload signature, which is part of its implementation.
+    pub fn is_overload(&self, symbol: &Symbol) -> bool {
+        let implements = |it: &Symbol| it.kind.is_callable() && it.name == symbol.name;
+        symbol.kind == Kind::Declaration && self.parent(symbol).is_some_and(implements)
     }
 
     pub fn symbols(&self) -> &[Symbol] {
@@ -69,6 +124,10 @@ impl Outline {
 
     /// Returns the name of what `symbol` belongs to: its receiver or qualifier, or else its parent.
     pub fn owner<'a>(&'a self, symbol: &'a Symbol) -> Option<&'a str> {
+        let symbol = self
+            .parent(symbol)
+            .filter(|_| self.is_overload(symbol))
+            .unwrap_or(symbol);
         let scope = symbol.scope.as_ref().filter(|_| symbol.kind != Kind::Impl);
         Some(scope.or(self.parent(symbol).map(|parent| &parent.name))?)
     }

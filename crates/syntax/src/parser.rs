@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::import::Import;
-use crate::symbol::RawSymbol;
+use crate::symbol::{RawOutline, RawSymbol};
 
 /// The largest text that a grammar is given. A syntax tree is some thirty times its text.
 pub const MAX_PARSE_BYTES: usize = 4 << 20;
@@ -19,13 +19,27 @@ pub(crate) enum LimitExceeded {
 
 pub(crate) type Parsed<T> = Result<T, LimitExceeded>;
 
-/// A place that the grammar could not parse.
+/// A place that could not be parsed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
     pub line: usize,
+    /// The last line that the error affects.
     pub end_line: usize,
-    /// A description such as ``missing `)` `` or ``cannot parse `fn (` ``.
+    /// A description such as ``missing `;` `` or ``cannot parse `fn (` ``.
     pub message: String,
+    pub kind: ErrorKind,
+}
+
+/// The kinds are ordered by how much they explain. A line reports only its first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum ErrorKind {
+    ConflictMarker,
+    /// A bracket, string or comment lacks its other end, which also confuses the grammar after it.
+    Unpaired,
+    /// This is a mistake in any version of the language.
+    Certain,
+    /// This is a mistake, a macro, or syntax that the grammar does not know.
+    Possible,
 }
 
 /// Reads one text. A text with syntax errors gives whatever can be found in it.
@@ -33,21 +47,25 @@ pub struct SyntaxError {
 /// Most languages use a [`Grammar`](crate::grammar::Grammar) with its queries. Documents need
 /// only an [`OutlineFunction`].
 pub(crate) trait Parser: Sync {
-    fn symbols(&self, text: &str) -> Parsed<Vec<RawSymbol>>;
+    fn symbols(&self, text: &str) -> Parsed<RawOutline>;
     fn imports(&self, text: &str) -> Parsed<Vec<Import>>;
     /// Returns the bytes of comments and of the text of strings, in order.
     fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>>;
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>>;
     /// Returns a hash of the parser's queries, so that editing one invalidates cached results.
     fn fingerprint(&self) -> u64;
+
+    fn reads_prose(&self) -> bool {
+        false
+    }
 }
 
 /// A parser that finds symbols with a plain function, and finds nothing else.
 pub(crate) struct OutlineFunction(pub fn(&str) -> Vec<RawSymbol>);
 
 impl Parser for OutlineFunction {
-    fn symbols(&self, text: &str) -> Parsed<Vec<RawSymbol>> {
-        Ok(self.0(text))
+    fn symbols(&self, text: &str) -> Parsed<RawOutline> {
+        Ok(RawOutline::new(self.0(text), Vec::new()))
     }
 
     fn imports(&self, _: &str) -> Parsed<Vec<Import>> {
@@ -64,5 +82,9 @@ impl Parser for OutlineFunction {
 
     fn fingerprint(&self) -> u64 {
         0
+    }
+
+    fn reads_prose(&self) -> bool {
+        true
     }
 }

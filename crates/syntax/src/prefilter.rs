@@ -47,6 +47,46 @@ impl<'a> Occurrence<'a> {
         words.contains(&last_word(self.before)) && !self.line.starts_with("//")
     }
 
+    /// Guesses, for a language that has no rules of its own, whether the name is being defined.
+    pub fn looks_defined(&self) -> bool {
+        const KEYWORDS: &[&str] = &[
+            "class",
+            "const",
+            "def",
+            "defmodule",
+            "defn",
+            "defp",
+            "enum",
+            "fn",
+            "fun",
+            "func",
+            "function",
+            "interface",
+            "let",
+            "message",
+            "module",
+            "object",
+            "protocol",
+            "public",
+            "private",
+            "record",
+            "struct",
+            "sub",
+            "trait",
+            "type",
+            "val",
+            "var",
+        ];
+        let is_header =
+            self.after.starts_with('(') && self.line.ends_with('{') && !self.is_in_expression();
+        is_header
+            || identifiers(self.before)
+                .next()
+                .is_some_and(|it| KEYWORDS.contains(&it))
+                && !self.before.contains(['(', '='])
+            || self.follows_any(KEYWORDS)
+    }
+
     pub fn is_assigned(&self) -> bool {
         self.after.starts_with('=') && !self.after.starts_with("==")
     }

@@ -113,3 +113,22 @@ impl RawSymbol {
         self.signature_end = original(self.signature_end);
     }
 }
+
+/// What a parser finds in a text.
+#[derive(Default)]
+pub(crate) struct RawOutline {
+    pub symbols: Vec<RawSymbol>,
+    /// The bytes that could not be parsed, and so may hold more symbols.
+    pub unparsed: Vec<Range<usize>>,
+    pub has_conflicts: bool,
+}
+
+impl RawOutline {
+    pub fn new(symbols: Vec<RawSymbol>, unparsed: Vec<Range<usize>>) -> Self {
+        Self {
+            symbols,
+            unparsed,
+            has_conflicts: false,
+        }
+    }
+}

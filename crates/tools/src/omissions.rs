@@ -71,6 +71,14 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
             "the log could not keep it",
         ),
         OmissionReason::Denied => ("denied file", "denied files", ""),
+        OmissionReason::TooLargeToCheck => {
+            ("file too large to parse", "files too large to parse", "")
+        }
+        OmissionReason::UnparsedLines => (
+            "range that could not be parsed",
+            "ranges that could not be parsed",
+            "",
+        ),
         OmissionReason::Unreadable => ("unreadable file", "unreadable files", ""),
         OmissionReason::UnreadableFolder => ("unreadable folder", "unreadable folders", ""),
         OmissionReason::Link => (

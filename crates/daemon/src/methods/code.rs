@@ -29,14 +29,19 @@ pub(super) fn register(methods: &mut Methods) {
 }
 
 fn outline(request: &Request, params: OutlineParams) -> Result<OutlineReply> {
-    let source = request.source(&request.resolve(&params.path)?)?;
+    let location = request.resolve(&params.path)?;
+    let source = request.source(&location)?;
     let symbols = source
         .outline
         .symbols()
         .iter()
         .map(|symbol| describe(&source.outline, symbol));
     let (symbols, truncated) = fitting(symbols);
-    Ok(OutlineReply { symbols, truncated })
+    Ok(OutlineReply {
+        symbols,
+        truncated,
+        omitted: request.omitted_from_outline(&location.path, &source.outline),
+    })
 }
 
 fn fold(request: &Request, params: FoldParams) -> Result<FoldReply> {
@@ -59,6 +64,7 @@ fn fold(request: &Request, params: FoldParams) -> Result<FoldReply> {
     let content = frame::fitting_prefix(&folded, MAX_PAYLOAD_BYTES);
     Ok(FoldReply {
         content: content.to_owned(),
+        omitted: request.omitted_from_outline(&location.path, &source.outline),
         truncated: content.len() < folded.len(),
     })
 }
@@ -78,6 +84,7 @@ fn definitions(request: &Request, params: DefinitionsParams) -> Result<Definitio
     Ok(DefinitionsReply {
         definitions,
         total: all.found.len(),
+        omitted: request.omitted_from_definitions(&all),
         truncated: was_cut || all.is_partial,
         nearest: if all.found.is_empty() {
             request.nearest_names(name)?

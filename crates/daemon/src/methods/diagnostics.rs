@@ -53,9 +53,10 @@ fn diagnostics(request: &Request, params: DiagnosticsParams) -> Result<Diagnosti
         diagnostics,
         total,
         truncated: cut || report.left_out > 0,
-        precise: unchecked.is_empty() && report.left_out == 0,
+        precise: unchecked.is_empty() && report.left_out == 0 && report.omitted.is_empty(),
         ready: awaited.is_none(),
         unchecked,
         notes: tools::code::diagnostics_notes(request, &report),
+        omitted: report.omitted,
     })
 }

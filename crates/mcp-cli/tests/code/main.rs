@@ -2,6 +2,7 @@
 
 mod completeness;
 mod methods;
+mod symbols;
 mod tool;
 
 use testkit::Project;

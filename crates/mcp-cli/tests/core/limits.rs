@@ -203,16 +203,15 @@ fn a_name_on_too_many_lines_gets_a_partial_answer() {
 }
 
 #[test]
-fn symbols_nested_too_deep_are_left_out() {
+fn symbols_are_found_at_any_depth() {
     let opening: String = (0..150).map(|n| format!("mod m{n} {{\n")).collect();
     let project = Project::with_files(&[("a.rs", &(opening + &"}\n".repeat(150)))]);
     let symbols = project.rpc().call("code.outline", json!({"path": "a.rs"}))["symbols"].take();
-    // A module and its body are two levels.
-    assert_eq!(symbols.as_array().unwrap().len(), 100);
+    assert_eq!(symbols.as_array().unwrap().len(), 150);
 }
 
 #[test]
-fn only_so_many_syntax_errors_are_listed() {
+fn every_syntax_error_is_counted() {
     let project = Project::new();
     let mut rpc = project.rpc();
     let broken: String = (0..150)
@@ -221,10 +220,10 @@ fn only_so_many_syntax_errors_are_listed() {
     let reply = rpc
         .tool("edit", json!({"path": "a.rs", "new": broken}))
         .ok();
-    assert!(reply.contains("10 of 100 errors shown"), "{reply}");
+    assert!(reply.contains("10 of 150 errors shown"), "{reply}");
     assert_eq!(
         rpc.call("code.diagnostics", json!({"path": "a.rs"}))["total"],
-        100
+        150
     );
 }
 

@@ -1,5 +1,6 @@
 //! Editing through the real daemon. What an edit does to bytes is tested in the edit crate.
 
+mod checks;
 mod faults;
 mod tool;
 

@@ -28,6 +28,9 @@ pub struct OutlineParams {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct OutlineReply {
     pub symbols: Vec<Symbol>,
+    /// The lines that could not be parsed, and may hold more symbols.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
     pub truncated: bool,
 }
 
@@ -55,6 +58,9 @@ pub struct FoldParams {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FoldReply {
     pub content: String,
+    /// The lines that could not be parsed, and may hold more symbols.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
     pub truncated: bool,
 }
 
@@ -76,6 +82,9 @@ pub struct DefinitionsReply {
     /// When there is no definition: names that are spelt alike.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub nearest: Vec<String>,
+    /// The files that may hold more definitions.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
     /// Files that hold the name but could not be parsed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unparsed: Vec<String>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Target;
+use crate::{Omissions, Target};
 
 methods! {
     /// Errors and warnings for the current bytes of a file, or of the files changed since HEAD,
@@ -34,6 +34,9 @@ pub struct DiagnosticsReply {
     pub unchecked: Vec<Unchecked>,
     /// What else limits the answer.
     pub notes: Vec<String>,
+    /// The source files that nothing could check.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -43,10 +46,10 @@ pub struct Diagnostic {
     /// In characters, from 1. Absent for a syntax error.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<usize>,
-    /// `error`, `warning` or `hint`.
+    /// `error`, `warning` or `hint`. A syntax error for which the grammar may be at fault is a warning.
     pub severity: String,
     pub message: String,
-    /// As the server names itself, or `tree-sitter`.
+    /// As the server names itself; or `tree-sitter`, `parser` for JSON, YAML and TOML, or `git` for a conflict marker.
     pub source: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub code: Option<String>,

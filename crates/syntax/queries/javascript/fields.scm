@@ -2,3 +2,4 @@
 (field_definition
   property: (_) @name
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @method
+(field_definition property: (_) @name value: (call_expression) @wrapped) @method

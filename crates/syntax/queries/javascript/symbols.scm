@@ -11,8 +11,11 @@
           (generator_function body: (_) @body)]) @function
 (variable_declarator name: (identifier) @name value: (class body: (_) @body)) @class
 (pair
-  key: (property_identifier) @name
-  value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @method
+  key: (_) @name
+  value: [(arrow_function body: (_) @body)
+          (function_expression body: (_) @body)
+          (generator_function body: (_) @body)]) @method
+(pair key: (_) @name value: [(call_expression) (parenthesized_expression)] @wrapped) @method
 (assignment_expression
   left: [(identifier) @name (member_expression object: (_) @scope property: (_) @name)]
   right: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @function

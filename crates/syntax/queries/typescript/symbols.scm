@@ -14,4 +14,6 @@
 (public_field_definition
   name: (_) @name
   value: [(arrow_function body: (_) @body) (function_expression body: (_) @body)]) @method
+(public_field_definition name: (_) @name value: (call_expression) @wrapped) @method
+(pair key: (_) @name value: [(as_expression) (satisfies_expression)] @wrapped) @method
 (ambient_declaration (_ (variable_declarator name: (identifier) @name) @variable))

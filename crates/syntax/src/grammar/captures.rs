@@ -8,6 +8,29 @@ use super::tree::{has_several, text_of};
 use super::{extent, names};
 use crate::symbol::{Kind, RawSymbol};
 
+/// These methods call the function that they are given, and return data.
+const ITERATING_METHODS: &[&str] = &[
+    "catch",
+    "every",
+    "filter",
+    "finally",
+    "find",
+    "findIndex",
+    "findLast",
+    "flatMap",
+    "forEach",
+    "from",
+    "map",
+    "reduce",
+    "replace",
+    "replaceAll",
+    "some",
+    "sort",
+    "then",
+    "toSorted",
+];
+const MAX_WRAPPERS: usize = 4;
+
 #[derive(Default)]
 pub struct Captures<'tree> {
     definition: Option<(Kind, Node<'tree>)>,
@@ -15,6 +38,7 @@ pub struct Captures<'tree> {
     declarator: Option<Node<'tree>>,
     body: Option<Node<'tree>>,
     scope: Option<Node<'tree>>,
+    wrapped: Option<Node<'tree>>,
     pub items: Option<Node<'tree>>,
 }
 
@@ -28,6 +52,7 @@ impl<'tree> Captures<'tree> {
                 "declarator" => captures.declarator = Some(node),
                 "body" => captures.body = Some(node),
                 "scope" => captures.scope = Some(node),
+                "wrapped" => captures.wrapped = Some(node),
                 "items" => captures.items = Some(node),
                 other if let Ok(kind) = other.parse() => captures.definition = Some((kind, node)),
                 _ => {}
@@ -39,6 +64,10 @@ impl<'tree> Captures<'tree> {
     /// `bytes_of` gives the bytes that belong to a definition's node.
     pub fn symbol(&self, text: &str, bytes_of: impl Fn(Node) -> Range<usize>) -> Option<RawSymbol> {
         let (mut kind, mut node) = self.definition?;
+        let body = match self.wrapped {
+            Some(value) => wrapped_function(value, text)?.child_by_field_name("body"),
+            None => self.body,
+        };
         let name = match self.declarator {
             Some(declarator) => {
                 let (name, is_function) = names::declared_by(declarator)?;
@@ -70,7 +99,7 @@ impl<'tree> Captures<'tree> {
             kind = Kind::Method;
         }
         let bytes = bytes_of(if extent::is_shared(node) { name } else { node });
-        let signature_end = match self.body {
+        let signature_end = match body {
             Some(body) => body.start_byte(),
             None if kind.is_callable() || kind == Kind::Declaration => bytes.end.saturating_sub(1),
             None => name.start_byte(),
@@ -81,4 +110,39 @@ impl<'tree> Captures<'tree> {
             ..RawSymbol::new(spelling, kind, bytes, name.start_byte())
         })
     }
+}
+
+/// Returns the function inside calls, brackets and casts, as in `memo(debounce(() => {}, 5))`.
+fn wrapped_function<'tree>(mut node: Node<'tree>, text: &str) -> Option<Node<'tree>> {
+    let is_function = |it: &Node| {
+        matches!(
+            it.kind(),
+            "arrow_function" | "function_expression" | "generator_function"
+        )
+    };
+    for _ in 0..MAX_WRAPPERS {
+        node = match node.kind() {
+            "call_expression" => {
+                let method = node
+                    .child_by_field_name("function")?
+                    .child_by_field_name("property");
+                if method.is_some_and(|it| ITERATING_METHODS.contains(&text_of(it, text))) {
+                    return None;
+                }
+                let arguments = node.child_by_field_name("arguments")?;
+                let function = arguments
+                    .named_children(&mut arguments.walk())
+                    .find(is_function);
+                function.or_else(|| arguments.named_child(0))?
+            }
+            "parenthesized_expression" | "as_expression" | "satisfies_expression" => {
+                node.named_child(0)?
+            }
+            _ => return None,
+        };
+        if is_function(&node) {
+            return Some(node);
+        }
+    }
+    None
 }

@@ -7,14 +7,19 @@
 //! | `@name` | The name |
 //! | `@declarator` | A C declarator, which has the name somewhere inside it |
 //! | `@body` | The node at whose start the signature ends |
+//! | `@wrapped` | A value that counts only if it wraps a function, as `debounce(() => {})` does |
 //! | `@scope` | An owner that does not enclose the definition, such as a Go receiver |
 //! | `@items` | A macro's argument, which is parsed again for definitions |
 //!
 //! [`plain_import`] lists the captures of an imports query.
 
 mod captures;
+mod errors;
 mod extent;
+mod gaps;
 mod names;
+mod overloads;
+mod semicolons;
 pub mod tree;
 
 use std::ops::Range;
@@ -24,15 +29,15 @@ use tree_sitter::{Node, Query};
 use xxhash_rust::xxh3::xxh3_64;
 
 use self::captures::Captures;
+use self::gaps::Purpose;
+pub use self::gaps::{Gap, Gaps};
+use self::overloads::IsOverload;
+pub use self::semicolons::Semicolons;
 use self::tree::{Deadline, for_each_match, line_of, parse, text_of, walk};
 use crate::import::{Import, Role};
+use crate::lexical::{self, Lexicon};
 use crate::parser::{Parsed, Parser, SyntaxError};
-use crate::symbol::RawSymbol;
-
-/// Definitions are looked for inside at most this many nested macro calls.
-const MAX_MACRO_DEPTH: usize = 3;
-const MAX_SYNTAX_ERRORS: usize = 100;
-const QUOTED_CHARACTERS: usize = 30;
+use crate::symbol::RawOutline;
 
 pub struct Grammar {
     pub language: fn() -> tree_sitter::Language,
@@ -46,6 +51,12 @@ pub struct Grammar {
     pub attributes: &'static [&'static str],
     /// The nodes for comments and the text of strings. A name in these is not a reference.
     pub non_code: &'static [&'static str],
+    pub lexicon: &'static Lexicon,
+    pub semicolons: Semicolons,
+    /// The valid syntax that the grammar rejects.
+    pub gaps: Gaps,
+    /// This is set if a function's overload signatures precede its one implementation.
+    pub is_overload: Option<IsOverload>,
 }
 
 /// A query that is compiled on first use, since that takes longer than parsing most files.
@@ -74,19 +85,27 @@ impl Grammar {
 }
 
 impl Parser for Grammar {
-    fn symbols(&self, text: &str) -> Parsed<Vec<RawSymbol>> {
+    fn symbols(&self, text: &str) -> Parsed<RawOutline> {
         let (deadline, query) = (Deadline::start(), self.compiled(&self.symbols));
         let extent = |node: Node| extent::of(node, self.wrappers, self.attributes);
-        let mut symbols = Vec::new();
-        let mut pending = vec![(0, text, 0)];
-        while let Some((start, part, depth)) = pending.pop() {
-            let tree = parse(self.language, part, &deadline)?;
+        let (mut symbols, mut unparsed) = (Vec::new(), Vec::new());
+        let mut pending = vec![(0, text)];
+        while let Some((start, part)) = pending.pop() {
+            let mut tree = parse(self.language, part.as_bytes(), &deadline)?;
+            // A macro's argument need not be code at all, so its errors say nothing.
+            if start == 0 && tree.root_node().has_error() {
+                let source = (text, lexical::scan(self.lexicon, text).code);
+                tree = self
+                    .gaps
+                    .reparse(self.language, source, tree, Purpose::Symbols, &deadline);
+                unparsed = gaps::error_ranges(&tree);
+            }
             for_each_match(query, &tree, part, &deadline, |matched| {
                 let captures = Captures::of(query, matched);
-                if let Some(items) = captures.items.filter(|_| depth < MAX_MACRO_DEPTH) {
+                if let Some(items) = captures.items {
                     let inside = items.start_byte() + 1..items.end_byte().saturating_sub(1);
                     let offset = start + inside.start;
-                    pending.extend(part.get(inside).map(|it| (offset, it, depth + 1)));
+                    pending.extend(part.get(inside).map(|it| (offset, it)));
                 } else if let Some(mut symbol) = captures.symbol(part, extent) {
                     symbol.relocate(|offset| start + offset);
                     symbols.push((matched.pattern_index, symbol));
@@ -95,12 +114,16 @@ impl Parser for Grammar {
         }
         symbols.sort_by_key(|(pattern, symbol)| (symbol.name_offset, *pattern));
         symbols.dedup_by_key(|(_, symbol)| symbol.name_offset);
-        Ok(symbols.into_iter().map(|(_, symbol)| symbol).collect())
+        let mut symbols = Vec::from_iter(symbols.into_iter().map(|(_, symbol)| symbol));
+        if let Some(is_overload) = self.is_overload {
+            overloads::attach(&mut symbols, text, is_overload);
+        }
+        Ok(RawOutline::new(symbols, unparsed))
     }
 
     fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
         let (query, deadline) = (self.compiled(&self.imports), Deadline::start());
-        let tree = parse(self.language, text, &deadline)?;
+        let tree = parse(self.language, text.as_bytes(), &deadline)?;
         let mut imports = Vec::new();
         for_each_match(query, &tree, text, &deadline, |matched| {
             for capture in matched.captures() {
@@ -113,25 +136,35 @@ impl Parser for Grammar {
 
     fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
         let mut ranges = Vec::new();
-        walk(&parse(self.language, text, &Deadline::start())?, |node| {
-            let is_code = !node.is_named() || !self.non_code.contains(&node.kind());
-            ranges.extend((!is_code).then(|| node.byte_range()));
-            is_code
-        });
+        walk(
+            &parse(self.language, text.as_bytes(), &Deadline::start())?,
+            |node| {
+                let is_code = !node.is_named() || !self.non_code.contains(&node.kind());
+                ranges.extend((!is_code).then(|| node.byte_range()));
+                is_code
+            },
+        );
         Ok(ranges)
     }
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
-        let mut errors = Vec::new();
-        walk(&parse(self.language, text, &Deadline::start())?, |node| {
-            if !node.has_error() && !node.is_error() || errors.len() == MAX_SYNTAX_ERRORS {
-                return false;
-            }
-            let is_in_child = node.children(&mut node.walk()).any(|it| it.has_error());
-            errors.extend((!is_in_child).then(|| syntax_error(node, text)));
-            is_in_child
-        });
-        Ok(errors)
+        let deadline = Deadline::start();
+        let mut tree = parse(self.language, text.as_bytes(), &deadline)?;
+        // Grammars are lax about indentation.
+        if !tree.root_node().has_error() && self.lexicon.layout.is_none() {
+            return Ok(Vec::new());
+        }
+        let mut scan = lexical::scan(self.lexicon, text);
+        if tree.root_node().has_error() {
+            let source = (text, scan.code.clone());
+            tree = self
+                .gaps
+                .reparse(self.language, source, tree, Purpose::Errors, &deadline);
+        } else {
+            // Brackets and strings are mistakes only if the grammar rejects the text too.
+            scan.unpaired.clear();
+        }
+        Ok(errors::of(&tree, text, scan, self.semicolons))
     }
 
     fn fingerprint(&self) -> u64 {
@@ -149,17 +182,5 @@ pub fn plain_import(capture: &str, node: Node, text: &str, imports: &mut Vec<Imp
         ("mention", _) => imports.push(import(Role::Mention)),
         ("member", Some(last)) => last.member = Some(text_of(node, text).to_owned()),
         _ => {}
-    }
-}
-
-fn syntax_error(node: Node, text: &str) -> SyntaxError {
-    let first_line = text_of(node, text).lines().next().unwrap_or_default();
-    SyntaxError {
-        line: line_of(node),
-        end_line: node.end_position().row + 1,
-        message: match node.is_missing() {
-            true => format!("missing `{}`", node.kind()),
-            false => format!("cannot parse `{:.QUOTED_CHARACTERS$}`", first_line.trim()),
-        },
     }
 }

@@ -52,6 +52,7 @@ pub fn split<'tree>(mut node: Node<'tree>, text: &str) -> (Vec<String>, Node<'tr
             "generic_type" | "reference_type" | "pointer_type" | "type" => {
                 field("type").or_else(|| node.named_child(0))
             }
+            "computed_property_name" => node.named_child(0).filter(|it| it.kind() == "string"),
             "dynamic_type" => field("trait"),
             _ => None,
         };

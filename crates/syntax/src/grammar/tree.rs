@@ -11,8 +11,8 @@ use tree_sitter::{
 
 use crate::parser::{LimitExceeded, MAX_PARSE_BYTES, PARSE_DEADLINE, Parsed};
 
-/// Nodes nested deeper than this start no match, which bounds the cost of generated input.
-const MAX_DEPTH: u32 = 200;
+/// A query slows down with depth, so it is run on this many levels of a tree at a time.
+const LEVELS_PER_QUERY: u32 = 200;
 
 pub struct Deadline {
     allowed: Duration,
@@ -44,7 +44,7 @@ fn processor_time() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 
-pub fn parse(language: fn() -> Language, text: &str, deadline: &Deadline) -> Parsed<Tree> {
+pub fn parse(language: fn() -> Language, text: &[u8], deadline: &Deadline) -> Parsed<Tree> {
     if text.len() > MAX_PARSE_BYTES {
         return Err(LimitExceeded::Size);
     }
@@ -53,7 +53,7 @@ pub fn parse(language: fn() -> Language, text: &str, deadline: &Deadline) -> Par
     loaded.expect("a test loads every grammar");
     let mut progress = |_: &_| deadline.check();
     let options = ParseOptions::new().progress_callback(&mut progress);
-    let mut read = |offset: usize, _| text.as_bytes().get(offset..).unwrap_or_default();
+    let mut read = |offset: usize, _| text.get(offset..).unwrap_or_default();
     let tree = parser.parse_with_options(&mut read, None, Some(options));
     tree.ok_or(LimitExceeded::Time)
 }
@@ -66,15 +66,39 @@ pub fn for_each_match<'tree>(
     mut visit: impl FnMut(&QueryMatch<'_, 'tree>),
 ) -> Parsed<()> {
     let mut cursor = QueryCursor::new();
-    cursor.set_max_start_depth(Some(MAX_DEPTH));
-    let mut progress = |_: &_| deadline.check();
-    let options = QueryCursorOptions::new().progress_callback(&mut progress);
-    let mut matches =
-        cursor.matches_with_options(query, tree.root_node(), text.as_bytes(), options);
-    while let Some(found) = matches.next().filter(|_| deadline.check().is_continue()) {
-        visit(found);
+    cursor.set_max_start_depth(Some(LEVELS_PER_QUERY - 1));
+    let mut roots = vec![tree.root_node()];
+    while let Some(root) = roots.pop() {
+        let mut progress = |_: &_| deadline.check();
+        let options = QueryCursorOptions::new().progress_callback(&mut progress);
+        let mut matches = cursor.matches_with_options(query, root, text.as_bytes(), options);
+        while let Some(found) = matches.next().filter(|_| deadline.check().is_continue()) {
+            visit(found);
+        }
+        deadline
+            .check()
+            .continue_value()
+            .ok_or(LimitExceeded::Time)?;
+        roots.extend(descendants_at(root, LEVELS_PER_QUERY).into_iter().rev());
     }
-    deadline.check().continue_value().ok_or(LimitExceeded::Time)
+    Ok(())
+}
+
+/// Returns the nodes that are `levels` below `root`. Subtrees too small to hold one are skipped.
+fn descendants_at(root: Node, levels: u32) -> Vec<Node> {
+    let mut nodes = vec![root];
+    for remaining in (0..levels as usize).rev() {
+        let mut children = Vec::new();
+        for node in nodes {
+            let mut cursor = node.walk();
+            children.extend(
+                node.children(&mut cursor)
+                    .filter(|it| it.descendant_count() > remaining),
+            );
+        }
+        nodes = children;
+    }
+    nodes
 }
 
 /// Visits nodes in order, without recursion. `enter` says whether to visit a node's children.
@@ -116,7 +140,11 @@ mod tests {
             ..Deadline::start()
         };
         let text = "let a = [1, 2, 3];\n".repeat(100_000);
-        let parsed = parse(|| tree_sitter_javascript::LANGUAGE.into(), &text, &deadline);
+        let parsed = parse(
+            || tree_sitter_javascript::LANGUAGE.into(),
+            text.as_bytes(),
+            &deadline,
+        );
         assert_eq!(parsed.err(), Some(LimitExceeded::Time));
     }
 }

@@ -5,9 +5,10 @@ use std::ffi::OsStr;
 
 use vfs::RelPath;
 
-use crate::grammar::{Grammar, plain_import, query};
+use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
+use crate::lexical::{Lexicon, Quote, Special};
 use crate::prefilter::Occurrence;
 use crate::resolve::{Files, Resolved, folders_above, join};
 
@@ -32,7 +33,34 @@ static GRAMMAR: Grammar = Grammar {
         "raw_string_literal",
         "rune_literal",
     ],
+    lexicon: &Lexicon {
+        line_comment: "//",
+        quotes: &[
+            Quote::line("\""),
+            Quote {
+                has_escapes: false,
+                ..Quote::block("`")
+            },
+        ],
+        special: &[Special::Characters],
+        layout: None,
+    },
+    semicolons: Semicolons::Optional,
+    gaps: Gaps::new(&[GAPS]),
+    is_overload: None,
 };
+
+#[rustfmt::skip]
+const GAPS: &[Gap] = &[
+    // `new` takes a value too, and both names may be redefined.
+    Gap::new(r"\b(?:new|make)\((\**(?:\[|<-|(?:chan|func|interface|map|struct)\b){ROUND})\)", "_"),
+    Gap::new(r"\b(new|make)\(", "_"),
+    // The last item of a group needs no terminator.
+    Gap::new(r"\b(?:const|var)\s*\({ROUND}[^\s;(][ \t]*([ \t])\)", ";"),
+    Gap::lossy(r"\b(?:const|var)\s*\((?:{ROUND}[;\n])?((?:[^;\n()]|\({ROUND}\))+)\)", ""),
+    // Methods have type parameters.
+    Gap::new(r"^func\s*\({ROUND}\)\s*\w+(\[{SQUARE}\])\(", ""),
+];
 
 static RULES: CodeRules = CodeRules {
     implicit_self: false,

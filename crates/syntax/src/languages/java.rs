@@ -3,9 +3,10 @@
 use itertools::Itertools;
 use vfs::RelPath;
 
-use crate::grammar::{Grammar, plain_import, query};
+use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
+use crate::lexical::{Lexicon, Quote, Special};
 use crate::prefilter::Occurrence;
 use crate::resolve::{Files, Resolved, folders_above};
 
@@ -30,7 +31,32 @@ static GRAMMAR: Grammar = Grammar {
         "string_literal",
         "character_literal",
     ],
+    lexicon: &Lexicon {
+        line_comment: "//",
+        quotes: &[Quote::block("\"\"\""), Quote::line("\"")],
+        special: &[Special::Characters],
+        layout: None,
+    },
+    semicolons: Semicolons::Required,
+    gaps: Gaps::new(&[GAPS]),
+    is_overload: None,
 };
+
+#[rustfmt::skip]
+const GAPS: &[Gap] = &[
+    // Patterns may be qualified, `final`, or several to a case.
+    Gap::new(r"(?:\binstanceof|\bcase|[(,])\s*((?:\w+\.)+)[A-Z]\w*\s*(?:<{ANGLE}>)?\(", ""),
+    Gap::new(r"(?:\bcase|[(,])\s*(final)\s", ""),
+    Gap::new(r"\bcase\s+((?:[\w.]+(?:<{ANGLE}>)?(?:\[\])*(?:\s+_|\s*\({ROUND}\))\s*,\s*)+)", ""),
+    Gap::new(r"\bimport\s+(module)\s+\w", ""),
+    // Statements may precede a constructor's call.
+    Gap::new(r"[;}]\s*(super|this)\s*\(", "_"),
+    // Types have annotations in more places.
+    Gap::new(r"((?:@[\w.]+(?:\({ROUND}\))?\s*)+)(?:\.\.\.|\[)", ""),
+    Gap::new(r"\.\s*((?:@[\w.]+(?:\({ROUND}\))?\s+)+)", ""),
+    Gap::new(r"(\\u+[0-9a-fA-F]{4})", "_"),
+    Gap::new(r"\b(0)_", "1"),
+];
 
 static RULES: CodeRules = CodeRules {
     implicit_self: true,

@@ -28,6 +28,22 @@ pub static LANGUAGES: &[&Language] = &[
     &markdown::MARKDOWN,
 ];
 
+/// The extensions of well-known programming languages that have no row.
+const UNPARSED_EXTENSIONS: &[&str] = &[
+    "astro", "bash", "clj", "cljs", "coffee", "cr", "cs", "dart", "el", "elm", "erl", "ex", "exs",
+    "f90", "fs", "gd", "groovy", "hs", "jl", "kt", "kts", "lisp", "lua", "m", "ml", "mm", "nim",
+    "php", "pl", "pm", "proto", "ps1", "pyx", "r", "rb", "rkt", "scala", "scm", "sh", "sol", "sql",
+    "svelte", "swift", "tcl", "tf", "vb", "vue", "zig", "zsh",
+];
+
+/// Returns whether the file is source code, in a language whose symbols and syntax are unknown.
+pub fn is_unparsed_source(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    UNPARSED_EXTENSIONS
+        .iter()
+        .any(|it| extension.eq_ignore_ascii_case(it))
+}
+
 /// Recognises a file by its extension. Case counts only where the table lists both cases.
 pub(crate) fn recognise(path: &Path) -> Option<(&'static Language, &'static FileType)> {
     let find = |extension: &str| {

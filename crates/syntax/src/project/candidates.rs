@@ -9,7 +9,8 @@ use vfs::{Cursor, RelPath};
 use super::context::{Project, Result, word_pattern};
 use crate::engine::Candidates;
 use crate::language::CodeRules;
-use crate::languages::may_define;
+use crate::languages::{is_unparsed_source, may_define};
+use crate::prefilter::Occurrence;
 
 /// This limit bounds the memory for a word such as `int`. Past it, the answer is marked partial.
 const MAX_LINES: usize = 500_000;
@@ -36,7 +37,8 @@ impl Project<'_> {
         let is_unaffected = |path: &RelPath| {
             !candidates.likely.contains(path)
                 && !candidates.unlikely.contains(path)
-                && (CodeRules::of(path).is_none()
+                && !candidates.foreign.iter().any(|it| it.0 == *path)
+                && (CodeRules::of(path).is_none() && !is_unparsed_source(path.as_path())
                     || self.view.get(path).is_none()
                     || self.read(path).is_ok_and(|text| !text.contains(word)))
         };
@@ -51,6 +53,12 @@ impl Project<'_> {
             is_partial: files.iter().map(|(_, lines)| lines.len()).sum::<usize>() >= MAX_LINES,
             ..Candidates::default()
         };
+        for (path, lines) in files.iter().filter(|it| is_unparsed_source(it.0.as_path())) {
+            let mut occurrences = lines.iter().flat_map(|line| Occurrence::all(line, word));
+            candidates
+                .foreign
+                .push((path.clone(), occurrences.any(|it| it.looks_defined())));
+        }
         files.retain(|(path, _)| CodeRules::of(path).is_some());
         let is_few = files.len() <= FEW_FILES;
         for (path, lines) in files {

@@ -1,12 +1,13 @@
 //! Finds where a name is defined. The search index picks the files, and their outlines decide.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use itertools::Itertools;
 use vfs::RelPath;
 
 use super::context::{Definition, Project, Result};
 use crate::languages::may_define;
+use crate::lines::Lines;
 use crate::name::{Name, nearest, prefer};
 use crate::origin::Origin;
 use crate::outline::Outline;
@@ -21,8 +22,10 @@ const MAX_SIMILAR_NAMES: usize = 12;
 pub struct Definitions {
     /// The definitions are sorted by their file's [`Origin`], then by path and line.
     pub found: Vec<Definition>,
-    /// The files that may define the name, but could not be parsed.
+    /// The files that may define the name, but could not be parsed, wholly or in part.
     pub unparsed: Vec<RelPath>,
+    /// The source files in other languages that may define the name.
+    pub foreign: Vec<RelPath>,
     /// The word is so common that only its first half million lines were considered.
     pub is_partial: bool,
     /// If no likely file had a definition, this counts the files with the name that went unparsed.
@@ -48,10 +51,38 @@ impl Project<'_> {
             found.extend(self.find_in_each(&candidates.unlikely, &mut all.unparsed, find)?);
             all.unread_files = candidates.unlisted;
         }
+        let settled: HashSet<_> = found
+            .iter()
+            .map(|it| &it.path)
+            .chain(&all.unparsed)
+            .collect();
+        let may_hide = |it: &&RelPath| !settled.contains(it) && self.may_hide_definition(it, word);
+        let doubtful = Vec::from_iter(candidates.likely.iter().filter(may_hide).cloned());
+        all.unparsed.extend(doubtful);
+        let foreign = candidates
+            .foreign
+            .iter()
+            .filter(|(_, looks_defined)| *looks_defined || found.is_empty());
+        all.foreign = foreign.map(|(path, _)| path.clone()).collect();
         found.sort_by_cached_key(|it| Origin::sort_key(&it.path));
         all.found = prefer(found, defines);
         all.is_partial = candidates.is_partial;
         Ok(all)
+    }
+
+    /// Returns whether a line that the grammar could not parse may define `word`.
+    fn may_hide_definition(&self, path: &RelPath, word: &str) -> bool {
+        let outline = self
+            .analyse(&self.syntax.outlines, path)
+            .unwrap_or_default();
+        !outline.unparsed().is_empty()
+            && self.read(path).is_ok_and(|text| {
+                let (lines, mut numbers) = (
+                    Lines::new(&text),
+                    outline.unparsed().iter().cloned().flatten(),
+                );
+                numbers.any(|line| may_define(path.as_path(), lines.get(line), word))
+            })
     }
 
     fn definitions_in(&self, path: &RelPath, name: &Name) -> Result<Vec<Definition>> {

@@ -1,4 +1,5 @@
 mod dependencies;
+mod errors;
 mod excerpts;
 mod fixture;
 mod languages;

@@ -318,3 +318,195 @@ fn an_extension_may_be_in_capitals() {
         assert_eq!(outline(path, text).find("a").len(), 1, "{path}");
     }
 }
+
+/// Returns the text of the one symbol that `name` selects.
+fn only<'a>(path: &str, text: &'a str, name: &str) -> &'a str {
+    let outline = outline(path, text);
+    match outline.select(name)[..] {
+        [symbol] => &text[symbol.bytes.clone()],
+        _ => panic!("{name} in {text}:\n{}", listing(&outline)),
+    }
+}
+
+#[test]
+fn macros_and_attributes_do_not_hide_a_class() {
+    for header in [
+        "class NetExport Socket",
+        "class [[deprecated]] NET_API Socket",
+        "class [[deprecated(\"old\")]] Socket final",
+        "class NET_API Socket NET_SEALED",
+        "class __declspec(dllexport) Socket",
+        "class __attribute__((visibility(\"default\"))) Socket : public Base<int>",
+        "class NET_API alignas(8) Socket NET_SEALED : Base",
+        "struct net_export Socket",
+        "template <class T> class NET_API Socket<T*>",
+    ] {
+        let text = format!("{header}\n{{\npublic:\nint port() {{ return 1; }}\n}};\n");
+        let found = listing(&outline("s.hpp", &text)).replace("struct", "class");
+        assert_eq!(
+            found, "1-5 class Socket\n4-4 method Socket.port\n",
+            "{header}"
+        );
+        assert_eq!(only("s.hpp", &text, "Socket"), text.trim());
+    }
+    let text = "class NetExport URL { URL(Other) {} };\nstruct stat info {};\nstruct stat f() {}\n";
+    assert_eq!(
+        listing(&outline("a.cc", text)),
+        "1-1 class URL\n1-1 method URL.URL\n2-2 variable info\n3-3 function f\n"
+    );
+}
+
+#[test]
+fn a_function_that_a_macro_defines_is_named_by_its_arguments() {
+    for (definition, name) in [
+        ("TEST(Cart, Sums) { }", "Sums"),
+        ("TEST_F(Cart, Sums) { }", "Cart.Sums"),
+        ("HANDLER(on_start) { return 1; }", "on_start"),
+        ("BOOST_FIXTURE_TEST_CASE(sums, Cart) { }", "sums"),
+        ("TEST_CASE(\"it sums\", \"[cart]\") { }", "it sums"),
+    ] {
+        for (path, before, after) in [
+            ("a.cc", "namespace n {\n", "\n}"),
+            ("a.cc", "", ""),
+            ("a.c", "int a;\n", ""),
+        ] {
+            assert_eq!(
+                only(path, &[before, definition, after].concat(), name),
+                definition
+            );
+        }
+    }
+}
+
+#[test]
+fn a_function_is_a_member_whatever_its_key_or_wrapper() {
+    let text = "export const api = { \"get-user\": () => 1, [\"drop\"]: () => 2, save: debounce(() => 3), \
+                ['a.b']() {}, 404: function () {}, ids: rows.map((it) => it.id), size: count(4) };\n\
+                class View { redraw = memo(_.throttle(() => 5, 10)); }";
+    for path in ["a.ts", "a.js"] {
+        let outline = outline(path, text);
+        let names = Vec::from_iter(
+            outline
+                .symbols()
+                .iter()
+                .map(|it| outline.qualified_name(it)),
+        );
+        assert_eq!(
+            names.join(" "),
+            "api api.get-user api.drop api.save api.a.b api.404 View View.redraw"
+        );
+        assert_eq!(only(path, text, "drop"), "[\"drop\"]: () => 2");
+    }
+}
+
+#[test]
+fn overload_signatures_belong_to_their_implementation() {
+    for (path, before, function, after) in [
+        (
+            "a.ts",
+            "function other(): void;\n",
+            "export function f(a: 1): 1;\n/** Two. */\nexport function f(a: 2): 2\nexport function f(a) { return a; }",
+            "",
+        ),
+        (
+            "a.ts",
+            "class A {\n",
+            "f(a: 1): 1;\nf(a: 2): 2;\n@logged\nf(a) { return a; }",
+            "\n}",
+        ),
+        (
+            "a.py",
+            "",
+            "@overload\ndef f(a: int): ...\n\n@t.overload\ndef f(a: str): ...\ndef f(a):\n    return a",
+            "\n",
+        ),
+    ] {
+        assert_eq!(
+            only(path, &[before, function, after].concat(), "f"),
+            function
+        );
+    }
+    assert_eq!(
+        only("a.ts", "function f(): void;\nrun();\nfunction f() {}", "f"),
+        "function f() {}"
+    );
+}
+
+#[test]
+fn a_symbol_covers_the_conflicts_that_it_reaches_into() {
+    let conflict = |ours: &str, theirs: &str| {
+        format!("<<<<<<< HEAD\n{ours}||||||| base\n=======\n{theirs}>>>>>>> topic")
+    };
+    let values = conflict("    a = 1\n", "    a = 2\n");
+    let headers = conflict("def f(a):\n", "def f(b):\n");
+    for (path, name, symbol, after) in [
+        (
+            "a.py",
+            "A",
+            format!("class A:\n{values}\n    def f(self): pass"),
+            "\nb = 1\n",
+        ),
+        (
+            "a.py",
+            "A",
+            format!("class A:\n    b = 1\n{values}"),
+            "\nc = 1\n",
+        ),
+        (
+            "a.py",
+            "A",
+            format!("class A:\n    b = 1\n{}", conflict("", "    a = 2\n")),
+            "\n",
+        ),
+        (
+            "a.py",
+            "A",
+            "class A:\n    a = 1\n>>>>>>> topic\n    b = 2".to_owned(),
+            "\n",
+        ),
+        ("a.py", "f", format!("{headers}\n    return 1"), "\n"),
+        (
+            "a.c",
+            "f",
+            format!(
+                "void f(void) {{\n{}\n}}\n}}",
+                conflict("if (a) {\n", "if (b) {\n")
+            ),
+            "\nint g;\n",
+        ),
+        (
+            "a.md",
+            "A",
+            format!("# A\n{}\nMore.", conflict("One.\n", "Two.\n")),
+            "\n# B\n",
+        ),
+    ] {
+        assert_eq!(only(path, &format!("{symbol}{after}"), name), symbol);
+    }
+    let twice = conflict("def f(): pass\n", "def f(): return\n");
+    assert_eq!(outline("a.py", &twice).select("f").len(), 2);
+}
+
+#[test]
+fn syntax_that_a_grammar_lacks_hides_no_symbol() {
+    for (path, before, symbol, after) in [
+        (
+            "a.ts",
+            "",
+            "interface f<in out T> {\n  <A>(a: A): T\n  <A, B>(a: A, b: B): T\n}",
+            "\n",
+        ),
+        (
+            "a.rs",
+            "unsafe extern \"C\" {\n",
+            "safe fn f(n: i32) -> i32;",
+            "\n}",
+        ),
+        ("a.py", "", "def f[T = int]():\n    return (1 +\n2)", "\n"),
+        ("a.go", "package p\nconst ( e = 1; ", "f = 2", " )\n"),
+    ] {
+        let text = [before, symbol, after].concat();
+        assert_eq!(only(path, &text, "f"), symbol);
+        assert_eq!(outline(path, &text).unparsed(), []);
+    }
+}

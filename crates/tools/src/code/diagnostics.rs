@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use lsp::{Diagnostic, Severity};
 use vfs::RelPath;
 use workspace::text::count;
-use workspace::{DiagnosticsReport, FileDiagnostics, Request, Result};
+use workspace::{DiagnosticsReport, FileDiagnostics, MARKER_SOURCE, Request, Result};
 
 use crate::budget::{self, Page};
+use crate::omissions;
 
 const NAMED_FILES: usize = 3;
 
@@ -47,7 +48,7 @@ pub(super) fn text(request: &Request, target: Option<&str>, page: Page) -> Resul
             "no source files have changed since HEAD",
             |_| "no source files there",
         );
-        return Ok(nothing.to_owned());
+        return Ok(omissions::claim(nothing, &report.omitted));
     }
     let mut listed: Vec<_> = report
         .diagnostics()
@@ -76,12 +77,19 @@ pub(super) fn text(request: &Request, target: Option<&str>, page: Page) -> Resul
     }
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for file in &report.files {
-        groups.entry(why_unchecked(file)).or_default().push(file);
+        groups
+            .entry((!file.has_types, why_unchecked(file)))
+            .or_default()
+            .push(file);
     }
     let summaries = groups
         .into_iter()
-        .map(|(why, files)| summary(request, &report, why, &files));
-    Ok(text + &Vec::from_iter(summaries.chain(diagnostics_notes(request, &report))).join("\n"))
+        .map(|((_, why), files)| summary(request, &report, why, &files));
+    let skipped = omissions::list(&report.omitted).map(|it| format!("skipped {it}"));
+    let notes = diagnostics_notes(request, &report)
+        .into_iter()
+        .chain(skipped);
+    Ok(text + &Vec::from_iter(summaries.chain(notes)).join("\n"))
 }
 
 /// Sums up files that were all checked by a server, or all left unchecked for the reason `why`.
@@ -109,16 +117,40 @@ fn summary(
         many => count(many, "file"),
     };
     let errors = number(Severity::Error);
+    let found = files.iter().flat_map(|it| &it.diagnostics);
+    let markers = found.filter(|it| it.source == MARKER_SOURCE).count();
+    let syntax_counts = || {
+        let counts = [
+            (markers, "conflict marker"),
+            (errors - markers, "syntax error"),
+            (number(Severity::Warning), "possible syntax error"),
+        ];
+        let present = Vec::from_iter(
+            counts
+                .iter()
+                .filter(|it| it.0 > 0)
+                .map(|it| count(it.0, it.1)),
+        );
+        match present.is_empty() {
+            true => count(0, "syntax error"),
+            false => present.join(", "),
+        }
+    };
     match (why, &files[0].unchecked) {
         (_, Some(why)) if why.is_temporary() => {
             format!("not ready, so {names} may have type errors: {why}")
         }
-        (_, Some(why)) if files[0].parsed => {
-            format!(
-                "{} in {names}; types were not checked: {why}",
-                count(errors, "syntax error")
-            )
+        (_, Some(_)) if files[0].parsed && !files[0].has_types => {
+            format!("{} in {names}", syntax_counts())
         }
+        (_, Some(why)) if files[0].parsed => format!(
+            "{} in {names}; types were not checked: {why}",
+            syntax_counts()
+        ),
+        (_, Some(why)) if markers > 0 => format!(
+            "{} in {names}; nothing else was checked: {why}",
+            syntax_counts()
+        ),
         (Some(why), _) => format!("{names} {why}"),
         (None, _) => {
             let mut counts = vec![count(errors, "error")];

@@ -84,7 +84,8 @@ pub(crate) fn tool(
         },
     };
     guard.follow(change, &outcome);
-    let text = reply::render(request, &outcome, &guard.renumbered.borrow());
+    let dropped = request.dropped_by(&edits, &outcome);
+    let text = reply::render(request, &outcome, &guard.renumbered.borrow(), &dropped);
     let mut text = Styled::with_first_line(text);
     let files = Vec::from_iter(outcome.files.iter().map(|file| file.location.path.clone()));
     instructions::append(request, memory, &files, &files, &mut text);

@@ -2,17 +2,25 @@
 
 use std::collections::BTreeSet;
 
-use lsp::{Checked, Reason, Unavailable};
-use workspace::text::count;
+use lsp::{Checked, Reason, Severity, Unavailable};
+use workspace::text::{abridged_list, count};
 use workspace::{EditCheck, Request};
 
+use crate::omissions;
+
 const MAX_ERRORS: usize = 10;
+const MAX_MARKERS: usize = 9;
 
 /// Returns lines for the reply. There are none if all is well and no language server looked.
 pub(super) fn lines(request: &Request, check: &EditCheck) -> Vec<String> {
     let total = check.errors.len();
-    let mut lines = Vec::from_iter((total > 0).then(|| "written, with new errors:".to_owned()));
-    let errors = check.errors.iter().take(MAX_ERRORS);
+    let mut errors = Vec::from_iter(&check.errors);
+    errors.sort_by_key(|(_, it)| it.severity);
+    let mut lines = Vec::from_iter(errors.first().map(|(_, first)| match first.severity {
+        Severity::Error => "written, with new errors:".to_owned(),
+        _ => "written, with possible new errors:".to_owned(),
+    }));
+    let errors = errors.into_iter().take(MAX_ERRORS);
     lines.extend(
         errors.map(|(path, it)| format!("{}:{} {}", request.show(path), it.line, it.message)),
     );
@@ -21,6 +29,17 @@ pub(super) fn lines(request: &Request, check: &EditCheck) -> Vec<String> {
             "{MAX_ERRORS} of {total} errors shown; code diagnostics gives all"
         ));
     }
+    lines.extend(check.markers.iter().map(|(path, markers)| {
+        let places = markers
+            .iter()
+            .map(|it| format!("{} at line {}", it.text(), it.line));
+        let (total, places) = (
+            count(markers.len(), "conflict marker"),
+            abridged_list(places, MAX_MARKERS),
+        );
+        format!("{} still has {total}: {places}", request.show(path))
+    }));
+    lines.extend(omissions::list(&check.omitted).map(|it| format!("syntax not checked in {it}")));
     if check.unparsed > 0 {
         lines.push(format!(
             "{} not checked; code diagnostics does that",

@@ -1,8 +1,8 @@
 //! Says where each edit landed, in a line for each file.
 
 use edit::{Action, EditedFile, Outcome};
-use workspace::Request;
 use workspace::text::{count, line_count};
+use workspace::{Dropped, Request};
 
 use super::new_errors;
 use crate::listing::line_span;
@@ -10,7 +10,12 @@ use crate::listing::line_span;
 const MAX_FILES: usize = 40;
 const MAX_PLACES: usize = 6;
 
-pub(super) fn render(request: &Request, outcome: &Outcome, renumbered: &[String]) -> String {
+pub(super) fn render(
+    request: &Request,
+    outcome: &Outcome,
+    renumbered: &[String],
+    dropped: &[Dropped],
+) -> String {
     let moved = |gone: &EditedFile| {
         outcome.files.iter().any(
             |file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location),
@@ -39,6 +44,15 @@ pub(super) fn render(request: &Request, outcome: &Outcome, renumbered: &[String]
         ));
     }
     lines.extend(renumbered.iter().cloned());
+    let describe_loss =
+        |it: &Dropped| format!("removed from {}: {}", it.target, it.parts.join(", "));
+    lines.extend(dropped.iter().take(MAX_FILES).map(describe_loss));
+    if dropped.len() > MAX_FILES {
+        lines.push(format!(
+            "and likewise from {}",
+            count(dropped.len() - MAX_FILES, "more symbol")
+        ));
+    }
     match outcome.transaction {
         None => lines.push("nothing changed".to_owned()),
         Some(id) => {

@@ -9,7 +9,6 @@ use vfs::{Location, PagedFile};
 use workspace::{Document, RawDocument, Request};
 
 use super::rank;
-use crate::listing::MAX_LINE_BYTES;
 
 /// A larger file's hits go without labels, unless its text is needed anyway.
 const MAX_LABELLED_BYTES: u64 = 2 << 20;
@@ -89,12 +88,7 @@ impl LoadedHits {
 
     /// Unless `in_line_order`, hits outside any symbol come first, and then those in a definition.
     fn of(request: &Request, document: Document, mut hits: Vec<Line>, in_line_order: bool) -> Self {
-        let is_minified = hits
-            .first()
-            .is_some_and(|hit| hit.text.len() > 20 * MAX_LINE_BYTES);
-        let outline = (!is_minified)
-            .then(|| request.outline_of(&document).ok())
-            .flatten();
+        let outline = request.outline_for_labels(&document);
         if let Some(outline) = &outline
             && hits.len() <= MAX_REORDERED_HITS
             && !in_line_order

@@ -12,6 +12,7 @@ use workspace::Request;
 const MAX_PREFILTERED_HITS: u64 = 40_000;
 const PREFILTERED_FILES_OTHERWISE: usize = 64;
 const MAX_PREFILTERED_HITS_A_FILE: usize = 2000;
+const MAX_PREFILTERED_LINE_BYTES: usize = 1000;
 const MAX_PARSED_FILES: usize = 32;
 
 /// A pattern such as `fn parse` is about the word after these.
@@ -67,7 +68,8 @@ pub(super) fn sort(request: &Request, found: &Found, files: &mut [&FileHits], pa
     let likely = parallel::map(&code, |file| {
         let mut hits = found.lines(file, MAX_PREFILTERED_HITS_A_FILE);
         hits.retain(|hit| {
-            subject(hit).is_some_and(|word| may_define(file.path.as_path(), &hit.text, word))
+            hit.text.len() <= MAX_PREFILTERED_LINE_BYTES
+                && subject(hit).is_some_and(|word| may_define(file.path.as_path(), &hit.text, word))
         });
         Some((
             hits.iter().map(|hit| rank(hit, pattern)).min()?,
@@ -79,12 +81,10 @@ pub(super) fn sort(request: &Request, found: &Found, files: &mut [&FileHits], pa
     likely.sort_by_key(|(rank, ..)| *rank);
     likely.truncate(MAX_PARSED_FILES);
     let confirmed = parallel::map(&likely, |(_, file, hits)| {
-        let source = request
-            .source(&request.resolve_listed(&file.path).ok()?)
-            .ok()?;
-        let definitions = hits
-            .iter()
-            .filter(|hit| is_definition(&source.outline, hit));
+        let location = request.resolve_listed(&file.path).ok()?;
+        let outline =
+            request.outline_for_labels(&request.open_file(location, None).ok()?.decode())?;
+        let definitions = hits.iter().filter(|hit| is_definition(&outline, hit));
         Some((
             file.path.clone(),
             definitions.map(|hit| rank(hit, pattern)).min()?,

@@ -5,8 +5,8 @@ use workspace::{Document, Request, Result};
 
 use super::excerpt::Excerpt;
 use super::reader::Reader;
-use crate::budget;
 use crate::styled::Styled;
+use crate::{budget, omissions};
 
 /// Past this many, a name is so common that a list serves better than more bodies.
 const MAX_IN_FULL: usize = 10;
@@ -22,19 +22,20 @@ pub(super) struct Definitions {
 impl Definitions {
     pub fn in_project(request: &Request, name: &str) -> Result<Self> {
         let all = request.symbols()?.definitions(name)?;
+        let omitted = request.omitted_from_definitions(&all);
+        let too_common = all
+            .is_partial
+            .then(|| format!("{name} is so common a word that some files were left out"));
+        let caveat =
+            too_common.or_else(|| omissions::list(&omitted).map(|it| format!("skipped {it}")));
         if all.found.is_empty() {
-            let mut error = request.unknown_name(name, &all.unparsed);
-            if all.is_partial || all.unread_files > 0 {
-                error.message += "\nThe name is so common that files which only seem to use it were not all parsed";
-            }
+            let mut error = request.unknown_name(name, &[]);
+            error.message.extend(caveat.map(|it| format!("\n{it}")));
             return Err(error);
         }
         let excerpt = |it: &syntax::Definition| {
             Excerpt::whole(request.document_of(it)).symbol(&it.outline, &it.symbol)
         };
-        let too_common = (all.is_partial || all.unread_files > 0)
-            .then(|| format!("{name} is so common a word that some files were left out"));
-        let caveat = too_common.or_else(|| request.unparsed_notice(&all.unparsed));
         Ok(Self {
             name: name.to_owned(),
             excerpts: all.found.iter().map(excerpt).collect(),

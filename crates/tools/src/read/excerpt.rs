@@ -222,6 +222,7 @@ impl Excerpt {
                 .meter
                 .compacted(lines.slice(self.range.first, last).len(), body.len());
         }
+        body.extend(is_folded.then(|| self.unparsed_notice(reader)).flatten());
         if last < self.range.last {
             let how = if is_folded { " with fold" } else { "" };
             body += &format!(
@@ -240,6 +241,23 @@ impl Excerpt {
             verbatim.map(|piece| piece.first..=piece.last).collect(),
         );
         self.header(last, is_folded) + &body
+    }
+
+    /// Says where a fold may lack signatures.
+    fn unparsed_notice(&self, reader: &Reader) -> Option<String> {
+        let outline = reader.request.outline_of(&self.document).ok()?;
+        let is_hidden = |it: &&std::ops::RangeInclusive<usize>| {
+            (it.start() < it.end() || outline.enclosing(*it.start()).is_none())
+                && *it.start() <= self.range.last
+                && self.range.first <= *it.end()
+        };
+        let ranges = outline.unparsed().iter().filter(is_hidden);
+        let ranges = workspace::text::abridged_list(
+            ranges.map(|it| format!("{}-{}", it.start(), it.end())),
+            3,
+        );
+        (!ranges.is_empty())
+            .then(|| format!("[lines {ranges} could not be parsed, and may hold more symbols]\n"))
     }
 
     fn header(&self, last: usize, is_folded: bool) -> String {

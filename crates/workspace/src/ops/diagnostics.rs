@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use lsp::{Diagnostic, Severity, Unavailable};
+use protocol::{OmissionReason, Omissions};
 use vfs::{Location, RelPath};
 
 use super::symbols::find_symbols;
+use super::syntax_check::{MARKER_SOURCE, diagnostic, without_masks};
 use super::target::{Part, Target};
 use crate::text::{LineRange, line_count};
 use crate::{Error, Request, Result};
@@ -16,6 +18,8 @@ pub struct DiagnosticsReport {
     pub files: Vec<FileDiagnostics>,
     /// The number of files past [`Self::MAX_FILES`], which were not checked.
     pub left_out: usize,
+    /// The source files that nothing could check.
+    pub omitted: Omissions,
     /// The servers that answered, and what they said limits their answers.
     pub servers: BTreeSet<String>,
     pub caveats: Vec<String>,
@@ -30,6 +34,8 @@ pub struct FileDiagnostics {
     pub unchecked: Option<Unavailable>,
     /// Whether a server or a grammar looked at the file.
     pub parsed: bool,
+    /// This is false for data and documents, which have nothing more that a server could check.
+    pub has_types: bool,
 }
 
 impl DiagnosticsReport {
@@ -43,7 +49,7 @@ impl DiagnosticsReport {
 }
 
 impl Request<'_> {
-    /// Checks a file or a part of one, the source files of a folder, or those changed since HEAD.
+    /// Checks a file or a part of one, the files of a folder, or those changed since HEAD.
     pub fn diagnostics(&self, target: Option<&str>) -> Result<DiagnosticsReport> {
         let (file, part) = match target.map(|target| self.target(target)).transpose()? {
             None => return self.check_files(None),
@@ -73,7 +79,7 @@ impl Request<'_> {
             .iter_mut()
             .flat_map(|it| it.diagnostics.extract_if(.., is_outside));
         let errors = outside
-            .filter(|found| found.severity == Severity::Error)
+            .filter(|found| found.severity == Severity::Error || found.column.is_none())
             .count();
         report.part = Some((part, errors));
         Ok(report)
@@ -107,7 +113,7 @@ impl Request<'_> {
 
     fn check_files(&self, target: Option<&Location>) -> Result<DiagnosticsReport> {
         let mut report = DiagnosticsReport::default();
-        let (answers, files) = self.with_servers(|servers, call| {
+        let answers = self.with_servers(|servers, call| {
             let is_source = |path: &RelPath| {
                 syntax::Language::of(path.as_path()).is_some_and(|language| language.is_code())
                     || call
@@ -116,13 +122,16 @@ impl Request<'_> {
                         .iter()
                         .any(|spec| spec.language_of(path.as_path()).is_some())
             };
-            let files;
-            (files, report.left_out) = self.files_to_check(target, is_source)?;
-            Ok::<_, Error>((servers.diagnostics(call, &files), files))
+            let files = self.files_to_check(target, is_source, &mut report)?;
+            let answers = servers.diagnostics(call, &files);
+            let has_types = Vec::from_iter(files.iter().map(|it| is_source(&it.path)));
+            Ok::<_, Error>(files.into_iter().zip(answers).zip(has_types))
         })??;
-        self.check_cancelled()?;
-        for (file, answer) in files.into_iter().zip(answers) {
-            let (diagnostics, unchecked) = match answer {
+        for ((file, answer), has_types) in answers {
+            self.check_cancelled()?;
+            let bytes = self.vfs.read(&file).map(|it| it.bytes);
+            let text = bytes.as_ref().ok().map(|it| vfs::text::decode(it).text);
+            let (found, unchecked) = match answer {
                 Ok(checked) => {
                     report.servers.insert(checked.server);
                     report
@@ -130,25 +139,37 @@ impl Request<'_> {
                         .extend(checked.caveat.filter(|it| !report.caveats.contains(it)));
                     (Some(checked.diagnostics), None)
                 }
-                Err(reason) => (self.syntax_errors(&file), Some(reason)),
+                Err(reason) => (
+                    self.syntax_errors(&file, text.as_deref(), &mut report.omitted),
+                    Some(reason),
+                ),
             };
+            let (parsed, mut diagnostics) = (found.is_some(), found.unwrap_or_default());
+            let markers = self.remaining_markers(&file, text.as_deref().unwrap_or_default());
+            if !markers.is_empty() {
+                diagnostics.retain(|it| it.source != MARKER_SOURCE);
+                diagnostics.extend(markers.iter().map(|it| diagnostic(&file.path, it.into())));
+                diagnostics.sort_by_key(|it| it.line);
+            }
             report.files.push(FileDiagnostics {
                 path: file.path,
-                parsed: diagnostics.is_some(),
-                diagnostics: diagnostics.unwrap_or_default(),
+                diagnostics,
                 unchecked,
+                parsed,
+                has_types,
             });
         }
         Ok(report)
     }
 
-    /// Also returns how many files are past the limit.
+    /// Chooses the unmerged files, source files and data files, and notes in `report` what is left out.
     fn files_to_check(
         &self,
         target: Option<&Location>,
         is_source: impl Fn(&RelPath) -> bool,
-    ) -> Result<(Vec<Location>, usize)> {
-        let paths: BTreeSet<RelPath> = match target {
+        report: &mut DiagnosticsReport,
+    ) -> Result<Vec<Location>> {
+        let (paths, unmerged): (BTreeSet<RelPath>, BTreeSet<RelPath>) = match target {
             None => {
                 let status = self.git_status(None).map_err(|error| {
                     let cause = error.message.trim_end_matches('.');
@@ -157,42 +178,69 @@ impl Request<'_> {
                         format!("{cause}. Name a file or a folder to check"),
                     )
                 })?;
-                status.entries.into_iter().map(|entry| entry.path).collect()
+                let unmerged = status.entries.iter().filter(|it| it.is_conflict());
+                let unmerged = unmerged.map(|it| it.path.clone()).collect();
+                (
+                    status.entries.into_iter().map(|it| it.path).collect(),
+                    unmerged,
+                )
             }
-            Some(folder) if folder.real.is_dir() => self
-                .list(Some(folder), &[])?
-                .files()
-                .map(|(path, _)| path.clone())
-                .collect(),
-            Some(file) => return self.read_file(file).map(|_| (vec![file.clone()], 0)),
+            Some(folder) if folder.real.is_dir() => {
+                let listing = self.list(Some(folder), &[])?;
+                let paths = listing.files().map(|(path, _)| path.clone());
+                (paths.collect(), self.unmerged_files(folder))
+            }
+            Some(file) => return self.read_file(file).map(|_| vec![file.clone()]),
         };
-        let mut paths = paths.into_iter().filter(is_source);
-        let existing = |path| {
-            self.resolve_listed(&path)
+        let existing = |path: &RelPath| {
+            self.resolve_listed(path)
                 .ok()
                 .filter(|file| file.real.is_file())
         };
-        let files = paths
-            .by_ref()
-            .filter_map(existing)
-            .take(DiagnosticsReport::MAX_FILES);
-        Ok((files.collect(), paths.count()))
+        let (mut wanted, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|it| {
+            unmerged.contains(it) || is_source(it) || syntax::is_data(it.as_path())
+        });
+        let unparsed = others
+            .iter()
+            .filter(|it| syntax::is_unparsed_source(it.as_path()) && existing(it).is_some());
+        report.omitted.add(
+            OmissionReason::UnparsedLanguage,
+            unparsed.map(|it| self.show(it)),
+        );
+        wanted.sort_by_cached_key(|it| (!unmerged.contains(it), !is_source(it)));
+        let mut wanted = wanted.iter();
+        let mut files = Vec::from_iter(
+            wanted
+                .by_ref()
+                .filter_map(existing)
+                .take(DiagnosticsReport::MAX_FILES),
+        );
+        report.left_out = wanted.count();
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(files)
     }
 
-    fn syntax_errors(&self, file: &Location) -> Option<Vec<Diagnostic>> {
-        let bytes = self.vfs.read(file).ok()?.bytes;
-        let errors = syntax::syntax_errors(&file.real, &vfs::text::decode(&bytes).text).ok()?;
-        Some(errors.into_iter().map(from_syntax_error).collect())
-    }
-}
-
-pub(super) fn from_syntax_error(error: syntax::SyntaxError) -> Diagnostic {
-    Diagnostic {
-        line: error.line,
-        column: None,
-        severity: Severity::Error,
-        message: format!("syntax error: {}", error.message),
-        source: "tree-sitter".to_owned(),
-        code: None,
+    /// Returns `None` if nothing parsed the file. `text` is `None` if it could not be read.
+    fn syntax_errors(
+        &self,
+        file: &Location,
+        text: Option<&str>,
+        omitted: &mut Omissions,
+    ) -> Option<Vec<Diagnostic>> {
+        let reason = match text.map(|it| syntax::syntax_errors(&file.real, &without_masks(it))) {
+            Some(Ok(errors)) => {
+                return Some(
+                    errors
+                        .into_iter()
+                        .map(|it| diagnostic(&file.path, it))
+                        .collect(),
+                );
+            }
+            Some(Err(syntax::Error::NoGrammar)) => return None,
+            Some(Err(_)) => OmissionReason::TooLargeToCheck,
+            None => OmissionReason::Unreadable,
+        };
+        omitted.add(reason, [self.show(&file.path)]);
+        None
     }
 }

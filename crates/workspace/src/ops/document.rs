@@ -86,6 +86,12 @@ impl Request<'_> {
         }
     }
 
+    /// Returns nothing for generated text, whose names tell a reader little and cost much to find.
+    pub fn outline_for_labels(&self, document: &Document) -> Option<Arc<Outline>> {
+        let is_written_by_hand = !syntax::is_generated(&document.text);
+        is_written_by_hand.then(|| self.outline_of(document).ok())?
+    }
+
     pub fn outline_of(&self, document: &Document) -> Result<Arc<Outline>> {
         let no_symbols = || {
             Error::new(

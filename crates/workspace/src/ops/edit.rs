@@ -12,7 +12,7 @@ use syntax::Outline;
 use vfs::{Location, RelPath};
 
 use super::checkpoints::JobUndo;
-use super::symbols::select_symbol;
+use super::symbols::select_replaceable;
 use crate::error::UNTOUCHED;
 use crate::{Error, Kind, Request, Result};
 
@@ -128,7 +128,7 @@ impl Request<'_> {
             .or_insert_with(|| self.outline(&file.path, text))
             .clone();
         let bytes = outline.and_then(|it| {
-            Ok(select_symbol(&it, &self.show(&file.path), name)?
+            Ok(select_replaceable(&it, &self.show(&file.path), name)?
                 .bytes
                 .clone())
         });

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use edit::{EditedFile, LineIndex};
+use edit::EditedFile;
 use lsp::{Checked, Diagnostic, Edited, Unavailable};
-use syntax::{SyntaxError, syntax_errors};
+use protocol::{OmissionReason, Omissions};
+use syntax::{ConflictMarker, ErrorKind, SyntaxError};
 use vfs::RelPath;
 
-use super::diagnostics::from_syntax_error;
+use super::syntax_check::{diagnostic, without_masks};
 use crate::Request;
 
 /// No further file is parsed after this long.
@@ -16,6 +17,9 @@ const PARSING_TIMEOUT: Duration = Duration::from_secs(2);
 #[derive(Default)]
 pub struct EditCheck {
     pub errors: Vec<(RelPath, Diagnostic)>,
+    /// The conflict markers that remain in each unmerged file.
+    pub markers: Vec<(RelPath, Vec<ConflictMarker>)>,
+    pub omitted: Omissions,
     /// The number of files that there was no time to parse.
     pub unparsed: usize,
     /// What a running server said of each file that it was asked about.
@@ -48,50 +52,45 @@ impl Request<'_> {
         let started = Instant::now();
         for file in changed {
             let answer = answers.next().flatten();
+            let path = &file.location.path;
+            let markers =
+                self.remaining_markers(&file.location, file.after.as_deref().unwrap_or_default());
             let found = match &answer {
                 Some(Ok(checked)) => checked.diagnostics.clone(),
                 _ if started.elapsed() > PARSING_TIMEOUT => {
                     check.unparsed += 1;
                     Vec::new()
                 }
-                _ => new_syntax_errors(file)
-                    .into_iter()
-                    .map(from_syntax_error)
-                    .collect(),
+                _ => match new_syntax_errors(file) {
+                    Ok(mut errors) => {
+                        errors.retain(|it| {
+                            it.kind != ErrorKind::ConflictMarker || markers.is_empty()
+                        });
+                        errors.into_iter().map(|it| diagnostic(path, it)).collect()
+                    }
+                    Err(syntax::Error::NoGrammar) => Vec::new(),
+                    Err(_) => {
+                        check
+                            .omitted
+                            .add(OmissionReason::TooLargeToCheck, [self.show(path)]);
+                        Vec::new()
+                    }
+                },
             };
             check
                 .errors
-                .extend(found.into_iter().map(|it| (file.location.path.clone(), it)));
+                .extend(found.into_iter().map(|it| (path.clone(), it)));
+            check
+                .markers
+                .extend((!markers.is_empty()).then(|| (path.clone(), markers)));
             check.answers.extend(answer);
         }
         check
     }
 }
 
-/// Grammars misread some valid code, such as C macros, so only what was not there before counts.
-fn new_syntax_errors(file: &EditedFile) -> Vec<SyntaxError> {
+fn new_syntax_errors(file: &EditedFile) -> Result<Vec<SyntaxError>, syntax::Error> {
     let [before, after] =
-        [&file.before, &file.after].map(|text| text.as_deref().unwrap_or_default());
-    let mut new = syntax_errors(&file.location.real, after).unwrap_or_default();
-    if new.is_empty() {
-        return new;
-    }
-    let Ok(mut old) = syntax_errors(&file.location.real, before) else {
-        return Vec::new();
-    };
-    let (before, after) = (LineIndex::new(before), LineIndex::new(after));
-    let same_line = |old: &SyntaxError, new: &SyntaxError| {
-        before.body(old.line - 1) == after.body(new.line - 1)
-    };
-    let mut drop_known = |is_known: &dyn Fn(&SyntaxError, &SyntaxError) -> bool| {
-        new.retain(|new| {
-            old.iter()
-                .position(|old| is_known(old, new))
-                .map(|known| old.swap_remove(known))
-                .is_none()
-        });
-    };
-    drop_known(&|old, new| old.message == new.message && same_line(old, new));
-    drop_known(&|old, new| old.message == new.message);
-    new
+        [&file.before, &file.after].map(|text| without_masks(text.as_deref().unwrap_or_default()));
+    syntax::new_syntax_errors(&file.location.real, &before, &after)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use protocol::{OmissionReason, Omissions};
 use syntax::{Outline, Symbol};
 use vfs::{Location, RelPath};
 
@@ -56,6 +57,31 @@ impl Request<'_> {
             self,
             self.cancel,
         )?)
+    }
+
+    /// Returns the lines of a file in which its outline may lack symbols.
+    pub fn omitted_from_outline(&self, path: &RelPath, outline: &Outline) -> Omissions {
+        let mut omitted = Omissions::default();
+        omitted.add(
+            OmissionReason::UnparsedLines,
+            unparsed_places(outline, &self.show(path)),
+        );
+        omitted
+    }
+
+    /// Returns the files that may hold more definitions than were found.
+    pub fn omitted_from_definitions(&self, all: &syntax::Definitions) -> Omissions {
+        let mut omitted = Omissions::default();
+        omitted.add(
+            OmissionReason::ParseFailed,
+            all.unparsed.iter().map(|it| self.show(it)),
+        );
+        omitted.add(
+            OmissionReason::UnparsedLanguage,
+            all.foreign.iter().map(|it| self.show(it)),
+        );
+        omitted.add_unnamed(OmissionReason::UncheckedMentions, all.unread_files);
+        omitted
     }
 
     /// Finds the names that are spelt like one that has no definition.
@@ -134,10 +160,20 @@ pub fn find_symbols<'a>(outline: &'a Outline, file: &str, name: &str) -> Result<
     } else {
         format!("Nearest: #{}", nearest.join(", #"))
     };
-    Err(Error::new(
-        Kind::NotFound,
-        format!("{file} has no symbol {name}. {hint}"),
-    ))
+    let message = match abridged_list(unparsed_places(outline, file), LISTED_FILES).as_str() {
+        "" => format!("{file} has no symbol {name}. {hint}"),
+        places => format!(
+            "no symbol {name} was found in {file}, but {places} could not be parsed. {hint}"
+        ),
+    };
+    Err(Error::new(Kind::NotFound, message))
+}
+
+fn unparsed_places(outline: &Outline, file: &str) -> impl Iterator<Item = String> {
+    outline.unparsed().iter().map(move |lines| {
+        let (first, last) = (*lines.start(), *lines.end());
+        format!("{file}:{}", crate::text::LineRange { first, last })
+    })
 }
 
 /// Finds the one symbol that `name` means. The error for several lists them all.
@@ -158,6 +194,27 @@ pub fn select_symbol<'a>(outline: &'a Outline, file: &str, name: &str) -> Result
     let message = format!(
         "{name} has {} definitions in {file}. Name one: {places}",
         found.len()
+    );
+    Err(Error::new(Kind::Ambiguous, message))
+}
+
+/// Works as [`select_symbol`] does, but refuses a symbol that cannot be replaced by itself.
+pub fn select_replaceable<'a>(outline: &'a Outline, file: &str, name: &str) -> Result<&'a Symbol> {
+    let symbol = select_symbol(outline, file, name)?;
+    let (first, last) = (symbol.start_line, symbol.end_line);
+    let mut unparsed = outline.unparsed().iter();
+    let cause = match outline.entangled_with(symbol) {
+        Some(other) => format!(
+            "it shares a merge conflict with {}",
+            outline.qualified_name(other)
+        ),
+        None if unparsed.any(|it| (first..=last).contains(it.start()) && *it.end() > last) => {
+            "a syntax error hides its end".to_owned()
+        }
+        None => return Ok(symbol),
+    };
+    let message = format!(
+        "{name} cannot be replaced as a symbol, since {cause}. Read {file} from line {first}, and quote the text or name its lines"
     );
     Err(Error::new(Kind::Ambiguous, message))
 }

@@ -1,7 +1,11 @@
 //! Reduces C++ to its declarations, without the macros that would derail the grammar.
 
+use std::collections::HashSet;
+
+use super::headers;
 use super::skeleton::Skeleton;
 use super::tokens::Tokens;
+use crate::symbol::RawSymbol;
 
 /// Returns whether a header contains something that only C++ has.
 pub fn is_detected(tokens: &Tokens) -> bool {
@@ -21,15 +25,38 @@ pub fn is_detected(tokens: &Tokens) -> bool {
     })
 }
 
-pub fn skeleton(tokens: &Tokens) -> Skeleton {
+/// Adds the functions that macros define to `found`, and returns the other declarations.
+pub fn skeleton(tokens: &Tokens, found: &mut Vec<RawSymbol>) -> Skeleton {
     let mut skeleton = Skeleton::default();
     let mut index = 0;
     // This is set when the next `{` opens a namespace or a type, which may contain definitions.
     let mut opens_scope = false;
     let mut in_enum = false;
     let mut previous = ";";
+    // The constructor of a type such as `URL` looks like a macro.
+    let mut types = HashSet::new();
     while index < tokens.len() {
         let text = tokens.text(index);
+        let callee = index + usize::from(text == "static");
+        if matches!(previous, ";" | "{" | "}" | ":")
+            && tokens.text(index.wrapping_sub(2)) != ":"
+            && !types.contains(tokens.text(callee))
+            && let Some((symbol, end)) = headers::made_by_macro(tokens, index, callee)
+        {
+            found.push(symbol);
+            (index, previous) = (end, "}");
+            continue;
+        }
+        if matches!(text, "class" | "struct" | "union")
+            && let Some((name, end)) = headers::type_name(tokens, index)
+        {
+            types.insert(tokens.text(name.start));
+            skeleton.push(tokens, index..index + 1);
+            previous = tokens.text(name.end - 1);
+            skeleton.push(tokens, name);
+            (index, opens_scope) = (end, true);
+            continue;
+        }
         if !in_enum && let Some(end) = macro_end(tokens, index, previous, opens_scope) {
             index = end;
             continue;

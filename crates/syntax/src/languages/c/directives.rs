@@ -83,12 +83,12 @@ pub fn included(text: &str, directive: Token) -> Option<Range<usize>> {
     Some(range)
 }
 
-fn code_in(text: &str, directive: Token) -> impl Iterator<Item = Token> {
+pub fn code_in(text: &str, directive: Token) -> impl Iterator<Item = Token> {
     Lexer::inside(text, directive).filter(|token| token.class != Class::Comment)
 }
 
 /// Returns a directive's keyword and its first argument.
-fn split(text: &str, directive: Token) -> (&str, Option<Token>) {
+pub fn split(text: &str, directive: Token) -> (&str, Option<Token>) {
     let mut tokens = code_in(text, directive);
     let keyword = tokens.next().map_or("", |keyword| &text[keyword.range()]);
     (keyword, tokens.next())

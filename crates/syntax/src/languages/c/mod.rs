@@ -1,7 +1,10 @@
 //! C and C++.
 
+mod branches;
 mod cpp;
 mod directives;
+mod gaps;
+mod headers;
 mod lexer;
 mod parser;
 mod resolve;
@@ -82,7 +85,13 @@ fn may_define(it: &Occurrence, assume_call: bool) -> bool {
         && !it.after.starts_with("asm");
     let is_type = it.after.starts_with('*') || precedes_variable;
     let is_in_body = it.is_indented && (is_argument && !it.line.contains("enum") || is_statement);
-    !is_type && !is_in_body && !it.is_in_expression()
+    // `TEST(Cart, Sums) {` defines `Sums`.
+    let is_named_by_macro = it.before.split_once('(').is_some_and(|(callee, _)| {
+        callee.chars().all(is_identifier)
+            && headers::is_defining_macro(callee)
+            && !it.line.ends_with([';', ','])
+    });
+    is_named_by_macro || !is_type && !is_in_body && !it.is_in_expression()
 }
 
 /// Returns whether the brackets after the name open with a type and a name.

@@ -8,12 +8,13 @@ use std::ops::Range;
 
 use super::lexer::{Class, Lexer};
 use super::tokens::Tokens;
-use super::{cpp, directives, statements};
-use crate::grammar::{Grammar, plain_import, query};
+use super::{branches, cpp, directives, gaps, statements};
+use crate::grammar::{Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
+use crate::lexical::{Lexicon, Quote, Special};
 use crate::lines::Lines;
-use crate::parser::{LimitExceeded, Parsed, Parser, SyntaxError};
-use crate::symbol::RawSymbol;
+use crate::parser::{ErrorKind, LimitExceeded, Parsed, Parser, SyntaxError};
+use crate::symbol::RawOutline;
 
 /// The largest text that the lexer is given.
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -26,6 +27,19 @@ static C: Grammar = Grammar {
     wrappers: &[],
     attributes: &[],
     non_code: &[],
+    lexicon: &Lexicon {
+        line_comment: "//",
+        quotes: &[Quote::line("\"")],
+        special: &[
+            Special::Characters,
+            Special::DigitSeparators,
+            Special::DelimitedRawStrings,
+        ],
+        layout: None,
+    },
+    semicolons: Semicolons::RequiredOutsideMacros,
+    gaps: Gaps::new(&[gaps::SHARED, gaps::C, gaps::MACROS]),
+    is_overload: None,
 };
 
 static CPP: Grammar = Grammar {
@@ -33,6 +47,7 @@ static CPP: Grammar = Grammar {
     symbols: query!("c/symbols", "cpp/symbols"),
     imports: query!(),
     wrappers: &["template_declaration"],
+    gaps: Gaps::new(&[gaps::SHARED, gaps::CPP, gaps::MACROS]),
     ..C
 };
 
@@ -51,17 +66,27 @@ impl Dialect {
 }
 
 impl Parser for Dialect {
-    fn symbols(&self, text: &str) -> Parsed<Vec<RawSymbol>> {
+    fn symbols(&self, text: &str) -> Parsed<RawOutline> {
         let (tokens, mut symbols) = directives::preprocess(text, lexer(text)?);
         let (grammar, skeleton) = match self.is_cpp(&tokens) {
-            true => (&CPP, cpp::skeleton(&tokens)),
+            true => (&CPP, cpp::skeleton(&tokens, &mut symbols)),
             false => (&C, statements::skeleton(&tokens, &mut symbols)),
         };
-        for mut symbol in grammar.symbols(&skeleton.text)? {
+        let found = grammar.symbols(&skeleton.text)?;
+        for mut symbol in found.symbols {
             symbol.relocate(|offset| skeleton.original_offset(offset));
             symbols.push(symbol);
         }
-        Ok(symbols)
+        let original = |bytes: Range<usize>| {
+            skeleton.original_offset(bytes.start)..skeleton.original_offset(bytes.end - 1) + 1
+        };
+        let unparsed = found
+            .unparsed
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .map(original)
+            .collect();
+        Ok(RawOutline::new(symbols, unparsed))
     }
 
     fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
@@ -89,8 +114,19 @@ impl Parser for Dialect {
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
         let (tokens, _) = directives::preprocess(text, lexer(text)?);
-        let grammar = if self.is_cpp(&tokens) { &CPP } else { &C };
-        grammar.syntax_errors(text)
+        let is_cpp = self.is_cpp(&tokens);
+        let grammar = if is_cpp { &CPP } else { &C };
+        let branches = branches::Branches::of(text, is_cpp);
+        let mut errors = Vec::new();
+        for variant in branches.variants() {
+            errors.extend(grammar.syntax_errors(&variant)?);
+        }
+        if branches.may_hide_brackets() {
+            errors
+                .iter_mut()
+                .for_each(|it| it.kind = ErrorKind::Possible);
+        }
+        Ok(errors)
     }
 
     /// The queries of C++ include those of C.

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::headers;
 use super::skeleton::Skeleton;
 use super::tokens::Tokens;
 use crate::symbol::{Kind, RawSymbol};
@@ -62,6 +63,10 @@ impl Reader<'_> {
     fn statement(&mut self, start: usize) -> usize {
         let tokens = self.tokens;
         if let Some(end) = self.bare_macro_end(start) {
+            return end;
+        }
+        if let Some((symbol, end)) = headers::made_by_macro(tokens, start, start) {
+            self.found.push(symbol);
             return end;
         }
         let mut is_data = false;

@@ -4,9 +4,10 @@ mod cargo;
 mod imports;
 mod resolve;
 
-use crate::grammar::{Grammar, query};
+use crate::grammar::{Gap, Gaps, Grammar, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
+use crate::lexical::{Lexicon, Quote, Special};
 use crate::prefilter::Occurrence;
 
 pub static RUST: Language = Language {
@@ -32,7 +33,55 @@ static GRAMMAR: Grammar = Grammar {
         "string_content",
         "char_literal",
     ],
+    lexicon: &Lexicon {
+        line_comment: "//",
+        quotes: &[Quote::block("\"")],
+        special: &[
+            Special::Characters,
+            Special::Lifetimes,
+            Special::NestedComments,
+            Special::HashedRawStrings,
+        ],
+        layout: None,
+    },
+    semicolons: Semicolons::Required,
+    gaps: Gaps::new(&[GAPS]),
+    is_overload: None,
 };
+
+#[rustfmt::skip]
+const GAPS: &[Gap] = &[
+    // The items of `extern` blocks have more qualifiers.
+    Gap::new(r"\bpub(?:\([^()]*\))?\s+(safe)\s+(?:fn|static)\b", ""),
+    Gap::new(r"\bpub(?:\([^()]*\))?\s+(unsafe)\s+static\b", ""),
+    Gap::new(r"\b(safe)\s+(?:fn|static)\b", "pub"),
+    Gap::new(r"\b(unsafe)\s+static\b", "pub"),
+    Gap::lossy(r"\b(pub(?:\([^()]*\))?)\s+type\s+\w+\s*;", ""),
+    // A macro may have any name, and its rules and arguments any tokens.
+    Gap::new(r"\b(try|str|bool|char|[iuf]\d+|[iu]size)!\s*[(\[{]", "_"),
+    Gap::lossy(r"\bmacro_rules!\s*\w+\s*\{({CURLY}[~$]{CURLY})\}", ""),
+    Gap::lossy(r"\w!\s*\(({ROUND}[~$]{ROUND})\)", ""),
+    Gap::lossy(r"\w!\s*\{({CURLY}[~$]{CURLY})\}", ""),
+    // Patterns and a closure's parameters have attributes.
+    Gap::lossy(r"[{,(|]\s*((?:#\[{SQUARE}\]\s*)+)", ""),
+    Gap::new(r"[{,]\s*(\.\.)\s*\}\s*=[^=>]", ""),
+    // Bounds and generic arguments take more forms.
+    Gap::new(r"\bdyn\s+('\w+\s*\+)", ""),
+    Gap::new(r"\bstruct\s+\w+\s*(?:<{ANGLE}>)?\s*(where\b[^;{]*);", ""),
+    Gap::new(r"\bwhere\s+(?:[^;{]*,\s*)?(\(\))\s*:", "_"),
+    Gap::new(r"\bwhere\s+(?:[^;{]*,\s*)?((?:[\w:<>']+|\[{SQUARE}\])\s*:)\s*[,;{]", "A:B"),
+    Gap::new(r"[<,]\s*(-)\d+\s*[,>]", ""),
+    // These are unstable.
+    Gap::new(r"(~const\b|\[const\])", ""),
+    Gap::new(r"\bimpl\s*(?:<{ANGLE}>)?\s*(const)\s", ""),
+    Gap::new(r"\b(async)\s+Fn", ""),
+    Gap::new(r"\b(for\s*<[^<>]*>)\s*(?:move\s*)?\|", ""),
+    Gap::new(r"\d_?(f16|f128)\b", "f32"),
+    Gap::new(r"\b(become|box)\s+\w", ""),
+    Gap::lossy(r"\b(default|auto|const)\s+(?:unsafe\s+)?(?:type|trait|impl)\b", ""),
+    Gap::lossy(r"\b(trait)\s+\w+\s*(?:<{ANGLE}>)?\s*=", "type"),
+    Gap::lossy(r"\b(macro\s+\w+\s*(?:\({ROUND}\)\s*)?\{{CURLY}\})", "mod a;"),
+];
 
 static RULES: CodeRules = CodeRules {
     implicit_self: false,

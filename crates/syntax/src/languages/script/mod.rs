@@ -1,14 +1,17 @@
 //! TypeScript and JavaScript.
 
 mod doubts;
+mod gaps;
 mod resolve;
 mod tsconfig;
 
-use crate::grammar::{Grammar, plain_import, query};
+use crate::grammar::{Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
+use crate::lexical::{Interpolation, Lexicon, Quote, Special};
 use crate::lines::Lines;
 use crate::prefilter::{Occurrence, identifiers};
+use crate::symbol::Kind;
 
 /// An import's names are looked for in at most this many lines before its path.
 const MAX_STATEMENT_LINES: usize = 100;
@@ -35,8 +38,11 @@ pub static JAVASCRIPT: Language = Language {
     content: Content::Code(&RULES),
 };
 
-static TS: Grammar = typescript(|| tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into());
-static TSX: Grammar = typescript(|| tree_sitter_typescript::LANGUAGE_TSX.into());
+static TS: Grammar = typescript(
+    || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
+    &WITHOUT_JSX,
+);
+static TSX: Grammar = typescript(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &WITH_JSX);
 static JS: Grammar = Grammar {
     language: || tree_sitter_javascript::LANGUAGE.into(),
     symbols: query!("javascript/symbols", "javascript/fields"),
@@ -51,14 +57,36 @@ static JS: Grammar = Grammar {
     ],
     attributes: &[],
     non_code: &["comment", "string_fragment", "regex", "jsx_text"],
+    lexicon: &WITH_JSX,
+    semicolons: Semicolons::Optional,
+    gaps: Gaps::new(&[gaps::SHARED]),
+    is_overload: None,
 };
 
-const fn typescript(language: fn() -> tree_sitter::Language) -> Grammar {
+static WITH_JSX: Lexicon = Lexicon {
+    line_comment: "//",
+    quotes: &[
+        Quote::line("\""),
+        Quote::line("'"),
+        Quote::block("`").with(Interpolation::Template),
+    ],
+    special: &[Special::RegularExpressions, Special::Jsx],
+    layout: None,
+};
+static WITHOUT_JSX: Lexicon = Lexicon {
+    special: &[Special::RegularExpressions],
+    ..WITH_JSX
+};
+
+const fn typescript(language: fn() -> tree_sitter::Language, lexicon: &'static Lexicon) -> Grammar {
     Grammar {
         language,
         symbols: query!("javascript/symbols", "typescript/symbols"),
         imports: query!("javascript/imports", "typescript/imports"),
         attributes: &["decorator"],
+        lexicon,
+        gaps: Gaps::new(&[gaps::SHARED, gaps::TYPESCRIPT]),
+        is_overload: Some(|kind, _| kind == Kind::Declaration),
         ..JS
     }
 }
@@ -92,7 +120,10 @@ fn may_define(it: &Occurrence) -> bool {
     let is_use = it.line.starts_with("import ")
         || it.after.starts_with('.') && !it.follows_any(&["namespace", "module"])
         || it.before.ends_with(['(', '<', '[']) && !it.is_assigned();
-    !is_use && !it.is_in_expression()
+    let after_quote = it.after.strip_prefix(['"', '\'']);
+    let is_quoted_key =
+        after_quote.is_some_and(|rest| rest.trim_start_matches(']').starts_with([':', '(']));
+    is_quoted_key || !is_use && !it.is_in_expression()
 }
 
 /// Returns every word of the import's statement that comes before its path.

@@ -1,11 +1,14 @@
 //! Python. Imports are resolved through packages, namespace packages and relative paths.
 
+mod indentation;
+
 use vfs::RelPath;
 
-use crate::grammar::{Grammar, plain_import, query};
+use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
-use crate::prefilter::Occurrence;
+use crate::lexical::{Interpolation, Lexicon, Quote};
+use crate::prefilter::{Occurrence, identifiers};
 use crate::resolve::{Files, Resolved, folders_above, join};
 
 pub static PYTHON: Language = Language {
@@ -28,7 +31,33 @@ static GRAMMAR: Grammar = Grammar {
     wrappers: &["decorated_definition"],
     attributes: &[],
     non_code: &["comment", "string_content"],
+    lexicon: &Lexicon {
+        line_comment: "#",
+        quotes: &[
+            Quote::block("\"\"\"").with(Interpolation::Format),
+            Quote::block("'''").with(Interpolation::Format),
+            Quote::line("\"").with(Interpolation::Format),
+            Quote::line("'").with(Interpolation::Format),
+        ],
+        special: &[],
+        layout: Some(indentation::check),
+    },
+    semicolons: Semicolons::Optional,
+    gaps: Gaps::new(&[GAPS]),
+    is_overload: Some(|_, header| {
+        header.contains('@') && identifiers(header).any(|it| it == "overload")
+    }),
 };
+
+#[rustfmt::skip]
+const GAPS: &[Gap] = &[
+    // Type parameters have defaults.
+    Gap::new(r"\b(?:class|def|type)\s+\w+\s*\[({SQUARE}={SQUARE})\]", "_"),
+    Gap::new(r"\b(lazy)[ \t]+(?:import|from)\b", "a;"),
+    // Any expression can be unpacked, in a comprehension too.
+    Gap::new(r"(?:[=,\[]|\b(?:in|return|yield))[ \t]*(\*)[ \t]*[^\s*,)]", "-"),
+    Gap::new(r"\{\s*(\*\*)[^{}]*\bfor\b", ""),
+];
 
 static RULES: CodeRules = CodeRules {
     implicit_self: false,
