@@ -10,6 +10,7 @@ mod edit;
 pub mod git;
 mod grep;
 mod instructions;
+mod jobs;
 mod listing;
 mod mask;
 mod memory;

@@ -127,27 +127,6 @@ pub fn refusals(report: &JobReport) -> Vec<Refusal> {
         .collect()
 }
 
-/// Says where a job's servers answer.
-pub(crate) fn ports_line(ports: &[exec::Port]) -> Option<String> {
-    let describe = |port: &exec::Port| match port.address {
-        Some(address) if address.port() == port.number => format!("http://{address}"),
-        Some(address) => format!(
-            "port {} for commands and http://{address} for the user, whose own port is taken",
-            port.number
-        ),
-        None => format!(
-            "port {} for commands only, as it is privileged or granted",
-            port.number
-        ),
-    };
-    (!ports.is_empty()).then(|| {
-        format!(
-            "listening: {}",
-            Vec::from_iter(ports.iter().map(describe)).join("; ")
-        )
-    })
-}
-
 pub fn exit_status(report: &JobReport) -> ExitStatus {
     let status = |exit: exec::Exit| ExitStatus {
         code: exit.code,
@@ -225,7 +204,7 @@ fn render(request: &Request, job: &Job, report: &JobReport) -> String {
         false => reply += &with_relative_frames(request, &digest.text),
     }
     reply += &coverage_line(report, &id);
-    reply.extend(ports_line(&report.ports).map(|line| line + "\n"));
+    reply.extend(crate::jobs::ports_line(&report.ports).map(|line| line + "\n"));
     reply += &changed_line(request, report);
     reply.extend(
         report

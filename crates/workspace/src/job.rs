@@ -23,3 +23,13 @@ pub struct SideEffects {
     /// The folder that it ran in.
     pub cwd: RelPath,
 }
+
+impl JobContext {
+    /// Returns the script, or else the program and its arguments as a shell would take them.
+    pub fn command(&self) -> String {
+        match &self.argv[..] {
+            [_, flag, end, script] if flag == "-c" && end == "--" => script.clone(),
+            argv => Vec::from_iter(argv.iter().map(|it| policy::shell_word(it))).join(" "),
+        }
+    }
+}

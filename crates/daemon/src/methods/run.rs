@@ -7,8 +7,8 @@ use exec::Position;
 use protocol::OmissionReason;
 use protocol::frame::MAX_PAYLOAD_BYTES;
 use protocol::methods::run::{
-    InputParams, JobPort, JobReply, KillParams, LogsParams, RunParams, ToolInput, ToolKill,
-    ToolLogs, ToolRun,
+    InputParams, JobPort, JobReply, JobSummary, JobsReply, KillParams, LogsParams, RunParams,
+    ToolInput, ToolJobs, ToolKill, ToolLogs, ToolRun,
 };
 use workspace::{Error, Job, Kind, Request, Result};
 
@@ -24,6 +24,7 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<ToolRun>(start)
         .add::<ToolInput>(input)
         .add::<ToolLogs>(logs)
+        .add::<ToolJobs>(|request, _| Ok(jobs(request)))
         .add::<ToolKill>(kill);
 }
 
@@ -37,6 +38,19 @@ fn input(request: &Request, params: InputParams) -> Result<JobReply> {
     let start = job.position()?;
     request.send_input(&job, &params.input, params.wait)?;
     reply(request, &job, start, params.max)
+}
+
+fn jobs(request: &Request) -> JobsReply {
+    let summary = |job: &Job| JobSummary {
+        job: request.show_id(job.id()),
+        command: job.context.command(),
+        running: job.outcome().is_none(),
+        exit_code: job.outcome().and_then(|it| it.exit.as_ref().ok()?.code),
+        ports: ports(&job.ports.list()),
+    };
+    JobsReply {
+        jobs: request.jobs().iter().map(|it| summary(it)).collect(),
+    }
 }
 
 fn kill(request: &Request, params: KillParams) -> Result<JobReply> {

@@ -63,6 +63,9 @@ fn jobs() {
         > run {"job": "1"}
         > read {"targets": ["log:1"]}
         rpc tool.logs {"job": "1"}
+        > run {"cmd": "echo one\nexit 3"}
+        > read {"targets": ["jobs:"]}
+        rpc tool.jobs
     "##;
     shop().play(script).check("run_jobs");
 }

@@ -14,6 +14,8 @@ methods! {
     ToolInput: "tool.input", Writes, InputParams => JobReply;
     /// A job's state, and lines of its whole output.
     ToolLogs: "tool.logs", Reads, LogsParams => JobReply;
+    /// Lists this daemon's jobs, oldest first.
+    ToolJobs: "tool.jobs", Reads, super::Empty => JobsReply;
     /// Ends a job's whole process tree, and returns once it is gone.
     ToolKill: "tool.kill", Writes, KillParams => JobReply;
 }
@@ -116,4 +118,19 @@ pub struct JobPort {
 pub struct Refusal {
     pub kind: String,
     pub value: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct JobsReply {
+    pub jobs: Vec<JobSummary>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct JobSummary {
+    pub job: String,
+    pub command: String,
+    pub running: bool,
+    /// Null while it runs, and after a signal.
+    pub exit_code: Option<i32>,
+    pub ports: Vec<JobPort>,
 }

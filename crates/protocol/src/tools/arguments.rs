@@ -16,7 +16,7 @@ use crate::{Id, Patch, Target};
 #[serde(default)]
 #[schemars(extend("required" = ["targets"]))]
 pub struct ReadArguments {
-    /// From the root: a.rs, a.rs:10-40, a.rs#symbol, '#symbol', a.rs@REV, dir/, '**/*.md', changes: or log:JOB
+    /// From the root: a.rs, a.rs:10-40, a.rs#symbol, '#symbol', a.rs@REV, dir/, '**/*.md', changes:, jobs: or log:JOB
     #[arg(required = true)]
     #[schemars(extend("listed" = "", "aliases" = ["target", "path", "paths", "file_path"]))]
     pub targets: Vec<Target>,

@@ -32,7 +32,7 @@ static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
             "read",
             Reads,
             "Read many targets at once: a.rs, a.rs:10-40, a.rs#Type.method, #name (any definition), a.rs@REV, \
-             dir/ (map), **/*.md (paths), changes: (since last asked), log:JOB.",
+             dir/ (map), **/*.md (paths), changes: (since last asked), jobs:, log:JOB.",
         ),
         Tool::new::<GrepArguments>(
             "grep",

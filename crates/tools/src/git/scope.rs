@@ -69,7 +69,7 @@ impl GitScope {
                 return bad("a glob takes no @REV. Give the revision as `rev`".to_owned());
             }
             Target::Glob(glob) => return Self::matching(request, glob),
-            Target::Changes | Target::Log { .. } => {
+            Target::Changes | Target::Jobs | Target::Log { .. } => {
                 return bad(format!(
                     "{text} is not a file or a folder. Give one, such as src/, **/*.rs, a.rs, a.rs:10-40 or #symbol"
                 ));

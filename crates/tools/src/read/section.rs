@@ -44,6 +44,7 @@ impl Section {
                 return Definitions::in_project(request, &name).map(Self::Definitions);
             }
             Target::Glob(glob) => return list::paths(request, &glob).map(Self::List),
+            Target::Jobs => return Ok(Self::List(crate::jobs::list(request))),
             Target::Changes => return list::changes(reader).map(Self::List),
             Target::Path { location, rev, .. } if location.real.is_dir() => {
                 return match rev {

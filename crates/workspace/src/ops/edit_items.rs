@@ -107,7 +107,7 @@ impl Request<'_> {
             }) if location.real.is_file() && location.real.extension().is_some() => {
                 return bad(format!("{text} names a revision, which cannot be edited"));
             }
-            Ok(Target::Log { .. } | Target::Changes) => {
+            Ok(Target::Log { .. } | Target::Changes | Target::Jobs) => {
                 return bad(format!("{text} is not a file"));
             }
             Ok(Target::Definitions(name)) => {

@@ -26,6 +26,8 @@ pub enum Target {
     Glob(String),
     /// `changes:`
     Changes,
+    /// `jobs:`
+    Jobs,
     /// `log:JOB`, `log:JOB:10-40`
     Log {
         job: String,
@@ -109,8 +111,10 @@ pub fn parse_target(vfs: &Vfs, text: &str) -> Result<Target> {
             _ => {}
         }
     }
-    if text == "changes:" {
-        return Ok(Target::Changes);
+    match text {
+        "changes:" => return Ok(Target::Changes),
+        "jobs:" => return Ok(Target::Jobs),
+        _ => {}
     }
     if let Some(rest) = text.strip_prefix("log:") {
         let (job, lines) = rest
