@@ -32,6 +32,11 @@ pub trait Reader {
     /// Returns hunks in line order. Without a commit, it blames the file in the worktree.
     fn blame(&self, commit: Option<&str>, path: &[u8], lines: &Lines) -> Result<Vec<BlameHunk>>;
     fn content_at(&self, commit: &str, path: &[u8]) -> Result<Content>;
+    /// Lists the files, links and submodules of a commit that lie within `scope`.
+    fn entries(&self, commit: &str, scope: &[u8]) -> Result<Vec<TreeEntry>>;
+    fn sizes(&self, blobs: &[&str]) -> Result<Vec<u64>>;
+    /// Calls `visit` for each blob in turn, with `None` for one that is too large.
+    fn read_blobs(&self, blobs: &[&str], visit: &mut dyn FnMut(Option<Vec<u8>>)) -> Result<()>;
     /// Returns a worktree file as `git add` would store it, or `None` if it is too large or needs
     /// a conversion that the backend cannot do in memory.
     fn worktree_blob(&self, path: &[u8]) -> Result<Option<Vec<u8>>>;
@@ -68,6 +73,12 @@ pub struct Walk {
     pub filter: LogFilter<Date>,
     /// The most commits to return, which is at least 1.
     pub count: usize,
+}
+
+pub struct TreeEntry {
+    pub path: Vec<u8>,
+    pub mode: u32,
+    pub id: String,
 }
 
 /// What a commit holds at a path.

@@ -75,7 +75,7 @@ impl Session<'_> {
         match self.reader.content_at(commit, path)? {
             Content::File(bytes) => Ok(bytes),
             Content::Folder => Err(Error::BadRequest(format!(
-                "{name} is a folder or a submodule at {rev}; name a file"
+                "{name} is a folder or a submodule at {rev}; name a file, or list it with {name}/**@{rev}"
             ))),
             Content::Missing => Err(Error::NotFound(format!(
                 "{name} does not exist at {rev}; its log shows when it did"

@@ -37,7 +37,7 @@ pub use error::{Error, ProjectError};
 pub use excerpt::{Cut, Piece, clip, render};
 pub use fold::{Detail, fold};
 pub use language::{FileType, Language};
-pub use languages::{LANGUAGES, is_unparsed_source, may_define};
+pub use languages::{LANGUAGES, is_unparsed_source, may_define, seems_to_define};
 pub use lines::Lines;
 pub use modifiers::modifiers;
 pub use name::Name;

@@ -6,6 +6,7 @@ use std::iter::once;
 use itertools::Itertools;
 
 use crate::outline::Outline;
+use crate::prefilter::identifiers;
 use crate::symbol::{Kind, Symbol};
 
 /// A name such as `next`, `Parser.next` or `parser::Parser::next`.
@@ -30,6 +31,11 @@ impl<'a> Name<'a> {
             last: qualifiers.pop().unwrap_or(whole),
             qualifiers,
         }
+    }
+
+    /// Returns the word that a file must hold to define this name.
+    pub fn word(&self) -> &'a str {
+        identifiers(self.last).last().unwrap_or(self.last)
     }
 }
 

@@ -59,7 +59,7 @@ pub struct Content {
 }
 
 impl Content {
-    fn of(bytes: Vec<u8>) -> Self {
+    pub fn of(bytes: Vec<u8>) -> Self {
         Self {
             version: Version::of(&bytes),
             bytes,

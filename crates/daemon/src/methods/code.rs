@@ -11,7 +11,7 @@ use protocol::methods::code::{
 };
 use syntax::{Detail, Direction, Lines, Outline};
 use vfs::RelPath;
-use workspace::{ImportGraph, Precision, Request, Result, find_symbols};
+use workspace::{ImportGraph, Precision, Request, Result, RevisionDefinitions, find_symbols};
 
 use super::paging::{fitting, page, within};
 use crate::dispatch::Methods;
@@ -71,7 +71,23 @@ fn fold(request: &Request, params: FoldParams) -> Result<FoldReply> {
 
 fn definitions(request: &Request, params: DefinitionsParams) -> Result<DefinitionsReply> {
     let name = params.name.strip_prefix('#').unwrap_or(&params.name);
-    let all = request.symbols()?.definitions(name)?;
+    let (all, omitted) = match &params.rev {
+        Some(rev) => {
+            let RevisionDefinitions { found, omitted } = request.definitions_at(name, rev)?;
+            (
+                syntax::Definitions {
+                    found,
+                    ..Default::default()
+                },
+                omitted,
+            )
+        }
+        None => {
+            let all = request.symbols()?.definitions(name)?;
+            let omitted = request.omitted_from_definitions(&all);
+            (all, omitted)
+        }
+    };
     let described = all.found.iter().map(|it| Definition {
         path: request.show(&it.path),
         symbol: describe(&it.outline, &it.symbol),
@@ -84,9 +100,9 @@ fn definitions(request: &Request, params: DefinitionsParams) -> Result<Definitio
     Ok(DefinitionsReply {
         definitions,
         total: all.found.len(),
-        omitted: request.omitted_from_definitions(&all),
+        omitted,
         truncated: was_cut || all.is_partial,
-        nearest: if all.found.is_empty() {
+        nearest: if all.found.is_empty() && params.rev.is_none() {
             request.nearest_names(name)?
         } else {
             Vec::new()

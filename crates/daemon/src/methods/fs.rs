@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use protocol::Omissions;
 use protocol::frame::{self, MAX_PAYLOAD_BYTES};
 use protocol::methods::fs::{
     Change, ChangesParams, ChangesReply, FolderCount, FsChanges, FsRead, FsScan, FsSnapshot,
@@ -10,6 +11,7 @@ use protocol::methods::fs::{
 use protocol::methods::{Empty, Strings};
 use vfs::paged::Summary;
 use vfs::text::Encoding;
+use vfs::{Content, Cursor, RelPath};
 use workspace::text::{self, LineRange};
 use workspace::{Error, Kind, Request, Result};
 
@@ -34,12 +36,16 @@ fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
     let range = LineRange::new(params.start_line.unwrap_or(1), params.end_line)?;
     let location = request.resolve(&params.path)?;
     if !params.strip_noise
+        && params.rev.is_none()
         && let Some(mut large) = request.open_large(&location, MAX_LOADED_BYTES, range)?
         && let Some(lines) = request.large_lines(&location, &mut large, range, MAX_PAYLOAD_BYTES)?
     {
         return Ok(read_reply(&lines, large.summary));
     }
-    let file = request.read_file(&location)?;
+    let file = match &params.rev {
+        Some(rev) => Content::of(request.open_file(location.clone(), Some(rev))?.bytes),
+        None => request.read_file(&location)?,
+    };
     if vfs::text::looks_binary(&file.bytes) {
         return Err(Error::new(
             Kind::NotText,
@@ -91,16 +97,52 @@ fn read_reply(selected: &str, file: Summary) -> ReadReply {
 }
 
 fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {
-    let location = params.path.map(|path| request.locate(&path)).transpose()?;
+    if let Some(rev) = &params.rev {
+        let location = params
+            .path
+            .as_ref()
+            .map(|path| request.resolve(path))
+            .transpose()?;
+        let listed = request.list_at(rev, location.as_ref(), Strings::slice(&params.glob))?;
+        let paths: Vec<_> = listed.all().iter().map(|file| &file.path).collect();
+        return Ok(scan_reply(
+            request,
+            &params,
+            &paths,
+            listed.omitted.clone(),
+            request.cursor(),
+        ));
+    }
+    let location = params
+        .path
+        .as_ref()
+        .map(|path| request.locate(path))
+        .transpose()?;
     // A named file is listed without the barrier, and its cursor must not be the later of the two.
     let names_file = location.as_ref().is_some_and(|named| named.real.is_file());
     let earlier = names_file.then(|| request.cursor());
     let scope = request.list(location.as_ref(), Strings::slice(&params.glob))?;
     let cursor = earlier.or(scope.cursor).unwrap_or_else(|| request.cursor());
     let paths: Vec<_> = scope.files().map(|(path, _)| path).collect();
+    Ok(scan_reply(
+        request,
+        &params,
+        &paths,
+        request.omitted_from(&scope),
+        cursor,
+    ))
+}
+
+fn scan_reply(
+    request: &Request,
+    params: &ScanParams,
+    paths: &[&RelPath],
+    omitted: Omissions,
+    cursor: Cursor,
+) -> ScanReply {
     let limit = params.limit.unwrap_or(DEFAULT_SCAN_LIMIT);
     let mut reply = ScanReply {
-        omitted: request.omitted_from(&scope),
+        omitted,
         files: None,
         folders: None,
         total: paths.len(),
@@ -109,7 +151,7 @@ fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {
     };
     if params.compact {
         let mut counts = BTreeMap::new();
-        for path in &paths {
+        for path in paths {
             *counts.entry(path.parent()).or_default() += 1;
         }
         let folders = counts.into_iter().map(|(folder, count)| FolderCount {
@@ -134,7 +176,7 @@ fn scan(request: &Request, params: ScanParams) -> Result<ScanReply> {
         );
         (reply.files, reply.truncated) = (Some(files), truncated);
     }
-    Ok(reply)
+    reply
 }
 
 fn snapshot(request: &Request, _: Empty) -> Result<SnapshotReply> {

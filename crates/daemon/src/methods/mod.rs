@@ -11,6 +11,7 @@ mod paging;
 mod registry;
 mod run;
 mod search;
+mod search_at;
 
 use std::sync::LazyLock;
 

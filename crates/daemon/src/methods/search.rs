@@ -10,6 +10,7 @@ use vfs::PagedFile;
 use workspace::{Request, Result};
 
 use super::paging::page;
+use super::search_at;
 use crate::dispatch::Methods;
 
 const DEFAULT_LIMIT: usize = 100;
@@ -21,16 +22,29 @@ pub(super) fn register(methods: &mut Methods) {
 }
 
 fn grep(request: &Request, params: GrepParams) -> Result<GrepReply> {
+    let find = |path: &protocol::Target| match params.rev {
+        Some(_) => request.resolve(path),
+        None => request.locate(path),
+    };
     let query = Query {
-        pattern: params.pattern,
+        pattern: params.pattern.clone(),
         fixed: params.fixed,
         ignore_case: params.ignore_case,
         word: params.word,
         multiline: params.multiline,
-        path: params.path.map(|path| request.locate(&path)).transpose()?,
+        path: params.path.as_ref().map(find).transpose()?,
         globs: Strings::slice(&params.glob).to_vec(),
         bypass_cache: params.cache == Some(false),
     };
+    if let Some(rev) = &params.rev {
+        return search_at::grep(
+            request,
+            rev,
+            &query,
+            &params,
+            params.limit.unwrap_or(DEFAULT_LIMIT),
+        );
+    }
     let found = request.grep(&query)?;
     let search::Skipped {
         binary,

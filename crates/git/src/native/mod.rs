@@ -34,7 +34,7 @@ use self::memo::Memo;
 use self::objects::Objects;
 use self::request::Request;
 use self::worktree::{NewSubmodule, Tracker, Worktree};
-use crate::backend::{Caller, Comparison, Content, Reader, Target, Walk};
+use crate::backend::{Caller, Comparison, Content, Reader, Target, TreeEntry, Walk};
 use crate::error::{Error, Result};
 use crate::model::{Backend, BlameHunk, Commit, Diff, Lines, Status};
 use crate::object::{FILE, FOLDER, SUBMODULE};
@@ -252,6 +252,32 @@ impl Reader for Native<'_> {
                 .blob(file.id)?
                 .map_or(Content::TooLarge, Content::File),
         })
+    }
+
+    fn entries(&self, commit: &str, scope: &[u8]) -> Result<Vec<TreeEntry>> {
+        let tree = Some(self.request.tree_of(commit)?);
+        let added = self.request.objects.diff_trees(None, tree, scope)?;
+        let entries = added.into_iter().filter_map(|change| {
+            Some(TreeEntry {
+                mode: change.new?.mode,
+                id: change.new?.id.to_string(),
+                path: change.path,
+            })
+        });
+        Ok(entries.collect())
+    }
+
+    fn sizes(&self, blobs: &[&str]) -> Result<Vec<u64>> {
+        let size = |id: &&str| Ok(self.request.objects.size(id.parse()?)? as u64);
+        blobs.iter().map(size).collect()
+    }
+
+    fn read_blobs(&self, blobs: &[&str], visit: &mut dyn FnMut(Option<Vec<u8>>)) -> Result<()> {
+        for id in blobs {
+            self.request.caller.check_cancelled()?;
+            visit(self.request.objects.blob(id.parse()?)?);
+        }
+        Ok(())
     }
 
     fn worktree_blob(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {

@@ -6,6 +6,7 @@
 mod diff;
 mod filters;
 mod history;
+mod objects;
 mod run;
 mod status;
 mod unchecked;
@@ -14,7 +15,7 @@ use bstr::ByteSlice;
 
 use self::filters::Filters;
 use self::run::git;
-use crate::backend::{Caller, Comparison, Content, Reader, Walk};
+use crate::backend::{Caller, Comparison, Content, Reader, TreeEntry, Walk};
 use crate::error::{Error, Result};
 use crate::model::{Backend, BlameHunk, Commit, Date, Diff, Lines, MAX_FILE_BYTES, Status};
 use crate::{disk, paths};
@@ -158,6 +159,18 @@ impl Reader for Program<'_> {
                 _ => Content::Missing,
             },
         )
+    }
+
+    fn entries(&self, commit: &str, scope: &[u8]) -> Result<Vec<TreeEntry>> {
+        objects::entries(self.caller, commit, scope)
+    }
+
+    fn sizes(&self, blobs: &[&str]) -> Result<Vec<u64>> {
+        objects::sizes(self.caller, blobs)
+    }
+
+    fn read_blobs(&self, blobs: &[&str], visit: &mut dyn FnMut(Option<Vec<u8>>)) -> Result<()> {
+        objects::read_blobs(self.caller, blobs, visit)
     }
 
     fn worktree_blob(&self, path: &[u8]) -> Result<Option<Vec<u8>>> {

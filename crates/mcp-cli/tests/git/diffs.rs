@@ -105,6 +105,8 @@ fn a_deleted_symbol_gives_its_deletion() {
             let reply = tool(&mut rpc, arguments.clone());
             assert_has(&reply, &["-def gone():\n-    return 1\n"]);
             assert!(!reply.contains("return 3"), "{reply}");
+            arguments["path"] = json!("#gone");
+            assert_eq!(rpc.tool("git", arguments.clone()).ok(), reply);
             arguments["path"] = json!("b.py#second");
             let reply = tool(&mut rpc, arguments.clone());
             assert!(

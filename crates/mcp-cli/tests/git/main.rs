@@ -7,6 +7,7 @@ mod conditions;
 mod diffs;
 mod filters;
 mod nested;
+mod revisions;
 
 use testkit::{Output, Project, Rpc, Value, json};
 
@@ -494,10 +495,13 @@ fn a_glob_selects_files_that_are_there_and_files_that_are_gone() {
         .tool("git", json!({"op": "blame", "path": "*.rs"}))
         .err();
     assert!(error.contains("one file"), "{error}");
-    let error = rpc
-        .tool("git", json!({"op": "diff", "path": "*.rs@HEAD~"}))
-        .err();
-    assert!(error.contains("as `rev`"), "{error}");
+    assert_eq!(
+        tool(&mut rpc, json!({"op": "diff", "path": "*.tsx@HEAD~"})),
+        tool(
+            &mut rpc,
+            json!({"op": "diff", "path": "*.tsx", "rev": "HEAD~"})
+        )
+    );
     tool(&mut rpc, json!({"op": "diff", "path": "*@2x.png"}));
 }
 

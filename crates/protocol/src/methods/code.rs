@@ -69,6 +69,8 @@ pub struct FoldReply {
 pub struct DefinitionsParams {
     /// `next`, `Parser.next` or `parser::Parser::next`.
     pub name: String,
+    /// A commit to take the files from, in place of the worktree.
+    pub rev: Option<String>,
     /// Default 50.
     pub limit: Option<usize>,
     pub skip: Option<usize>,

@@ -21,6 +21,8 @@ methods! {
 #[serde(deny_unknown_fields)]
 pub struct ReadParams {
     pub path: Target,
+    /// A commit to take the files from, in place of the worktree.
+    pub rev: Option<String>,
     pub start_line: Option<usize>,
     pub end_line: Option<usize>,
     /// Cut licence headers, data blobs and generated bodies, marking each cut with its lines.
@@ -48,6 +50,8 @@ pub struct ScanParams {
     pub path: Option<Target>,
     /// As ripgrep's `--glob`; a list works too.
     pub glob: Option<Strings>,
+    /// A commit to take the files from, in place of the worktree.
+    pub rev: Option<String>,
     /// Default 200.
     pub limit: Option<usize>,
     pub skip: Option<usize>,

@@ -31,6 +31,8 @@ pub struct GrepParams {
     pub path: Option<Target>,
     /// As ripgrep's `--glob`; a list works too.
     pub glob: Option<Strings>,
+    /// A commit to take the files from, in place of the worktree.
+    pub rev: Option<String>,
     /// Take the pattern literally.
     #[serde(default)]
     pub fixed: bool,

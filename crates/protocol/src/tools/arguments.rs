@@ -16,7 +16,7 @@ use crate::{Id, Patch, Target};
 #[serde(default)]
 #[schemars(extend("required" = ["targets"]))]
 pub struct ReadArguments {
-    /// From the root: a.rs, a.rs:10-40, a.rs#symbol, '#symbol', a.rs@REV, dir/, '**/*.md', changes:, jobs: or log:JOB
+    /// From the root: a.rs, a.rs:10-40, a.rs#symbol, '#symbol', dir/ or '**/*.md', each also with @REV; changes:, jobs: or log:JOB
     #[arg(required = true)]
     #[schemars(extend("listed" = "", "aliases" = ["target", "path", "paths", "file_path"]))]
     pub targets: Vec<Target>,
@@ -77,7 +77,7 @@ pub struct GrepArguments {
     /// A regular expression, in ripgrep's syntax
     #[schemars(extend("listed" = "", "aliases" = ["query"]))]
     pub pattern: String,
-    /// A file or folder, from the root; or log:JOB
+    /// A file or folder, from the root, perhaps with @REV; or log:JOB
     #[schemars(extend("listed" = "", "aliases" = ["file_path"]))]
     pub path: Option<Target>,
     /// Only files that match; `!` excludes; repeatable

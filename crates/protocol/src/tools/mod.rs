@@ -31,13 +31,13 @@ static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
         Tool::new::<ReadArguments>(
             "read",
             Reads,
-            "Read many targets at once: a.rs, a.rs:10-40, a.rs#Type.method, #name (any definition), a.rs@REV, \
-             dir/ (map), **/*.md (paths), changes: (since last asked), jobs:, log:JOB.",
+            "Read many targets at once: a.rs, a.rs:10-40, a.rs#Type.method, #name (any definition), \
+             dir/ (map), **/*.md (paths), each also @REV; changes: (since last asked), jobs:, log:JOB.",
         ),
         Tool::new::<GrepArguments>(
             "grep",
             Reads,
-            "Indexed ripgrep. Hits are grouped by file and enclosing symbol, definitions first.",
+            "Indexed ripgrep; path takes @REV. Hits are grouped by file and enclosing symbol, definitions first.",
         ),
         Tool::new::<GitArguments>(
             "git",

@@ -13,7 +13,7 @@ use std::path::Path;
 use vfs::RelPath;
 
 use crate::language::{CodeRules, FileType, Language};
-use crate::prefilter::Occurrence;
+use crate::prefilter::{Occurrence, word_offsets};
 
 /// Every language, in the order in which messages and the manual list them.
 pub static LANGUAGES: &[&Language] = &[
@@ -70,6 +70,17 @@ impl CodeRules {
     pub fn of(path: &RelPath) -> Option<&'static CodeRules> {
         Language::of(path.as_path())?.code_rules()
     }
+}
+
+/// Applies the prefilter to a whole source file in any language. Returns `None` if it lacks `name`.
+pub fn seems_to_define(path: &Path, text: &str, name: &str) -> Option<bool> {
+    let has_name = |text: &&str| word_offsets(text, name).next().is_some();
+    let is_parsed = Language::of(path).is_some();
+    let defines = |line| match is_parsed {
+        true => may_define(path, line, name),
+        false => Occurrence::all(line, name).any(|it| it.looks_defined()),
+    };
+    has_name(&text).then(|| text.lines().filter(has_name).any(defines))
 }
 
 /// The prefilter for definitions. Returns false when `line`, of the file `path`, only uses `name`.

@@ -1,11 +1,12 @@
 //! Finds where a name is defined. The search index picks the files, and their outlines decide.
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use vfs::RelPath;
 
-use super::context::{Definition, Project, Result};
+use super::context::{Definition, ParsedFile, Project, Result};
 use crate::languages::may_define;
 use crate::lines::Lines;
 use crate::name::{Name, nearest, prefer};
@@ -38,7 +39,7 @@ impl Project<'_> {
     /// Leading qualifiers may name folders, files or crates: `vfs::Version::of`, `os.path.join`.
     pub fn definitions(&self, name: &str) -> Result<Definitions> {
         let name = Name::new(name);
-        let word = identifiers(name.last).last().unwrap_or(name.last);
+        let word = name.word();
         let mut all = Definitions::default();
         if word.is_empty() || word.contains('\n') {
             return Ok(all);
@@ -119,6 +120,19 @@ impl Project<'_> {
             let names = found.map(|it| it.outline.qualified_name(&it.symbol));
             names.unique().take(limit).collect()
         })
+    }
+}
+
+impl Definition {
+    /// Finds `name` as [`Project::definitions`] does, in a text that `path` has or once had.
+    pub fn in_text(path: &RelPath, text: Arc<str>, outline: Arc<Outline>, name: &str) -> Vec<Self> {
+        let file = ParsedFile {
+            path: path.clone(),
+            text,
+            outline,
+        };
+        let symbols = named_in(&file.outline, path, Name::new(name));
+        symbols.iter().map(|it| file.definition(it)).collect()
     }
 }
 

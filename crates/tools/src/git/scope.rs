@@ -3,9 +3,9 @@
 use git::{Glob, Lines, Skipped};
 use protocol::Omissions;
 use protocol::tools::{GitArguments, GitOp};
-use vfs::RelPath;
+use vfs::{Location, RelPath};
 use workspace::text::LineRange;
-use workspace::{Error, Part, Request, Result, Target, newer_end, select_symbol};
+use workspace::{Error, Kind, Part, Request, Result, Target, newer_end, range_ends, select_symbol};
 
 use crate::omissions;
 
@@ -56,17 +56,23 @@ impl GitScope {
                 part,
             } => (location, rev, part),
             Target::Definitions(name) => (
-                request.file_defining(&name)?,
+                file_defining(request, arguments, &name)?,
                 None,
                 Some(Part::Symbol(name)),
             ),
-            Target::Glob(_) if arguments.op == GitOp::Blame => {
+            Target::DefinitionsAt { name, rev } => (
+                request.file_defining_at(&name, &rev)?,
+                Some(rev),
+                Some(Part::Symbol(name)),
+            ),
+            Target::Glob(_) | Target::GlobAt { .. } if arguments.op == GitOp::Blame => {
                 return bad(format!(
                     "blame takes one file; read {text} lists those that match"
                 ));
             }
-            Target::Glob(glob) if ends_in_revision(request, &glob) => {
-                return bad("a glob takes no @REV. Give the revision as `rev`".to_owned());
+            Target::GlobAt { glob, rev } => {
+                set_revision(arguments, Some(rev))?;
+                return Self::matching(request, glob);
             }
             Target::Glob(glob) => return Self::matching(request, glob),
             Target::Changes | Target::Jobs | Target::Log { .. } => {
@@ -75,10 +81,7 @@ impl GitScope {
                 ));
             }
         };
-        if rev.is_some() && arguments.rev.is_some() && rev != arguments.rev {
-            return bad("`path` and `rev` name different revisions. Give one".to_owned());
-        }
-        arguments.rev = arguments.rev.take().or(rev);
+        set_revision(arguments, rev)?;
         Ok(Self {
             path: Some(request.repository_path(location)),
             part,
@@ -210,16 +213,31 @@ impl GitScope {
     }
 }
 
-/// Tells `*.py@HEAD~`, which ends in a revision, from `*@2x.png`, which does not.
-fn ends_in_revision(request: &Request, glob: &str) -> bool {
-    let rev = glob
-        .split_once('@')
-        .map(|(_, rev)| newer_end(rev).to_owned());
-    let query = git::LogQuery {
-        rev,
-        ..Default::default()
+fn set_revision(arguments: &mut GitArguments, rev: Option<String>) -> Result<()> {
+    if rev.is_some() && arguments.rev.is_some() && rev != arguments.rev {
+        return Err(Error::bad_params(
+            "`path` and `rev` name different revisions. Give one",
+        ));
+    }
+    arguments.rev = arguments.rev.take().or(rev);
+    Ok(())
+}
+
+/// Finds the file that defines `name` in the worktree, or else in a commit that the call is about.
+fn file_defining(request: &Request, arguments: &GitArguments, name: &str) -> Result<Location> {
+    let error = match request.file_defining(name) {
+        Err(error) if error.kind == Kind::NotFound => error,
+        found => return found,
     };
-    query.rev.is_some() && request.git_log(&query).is_ok()
+    let rev = arguments.rev.as_deref().unwrap_or("HEAD");
+    let parent = (arguments.op == GitOp::Show).then(|| format!("{rev}^"));
+    for commit in range_ends(rev).into_iter().rev().chain(parent.as_deref()) {
+        match request.file_defining_at(name, commit) {
+            Err(error) if error.kind != Kind::Ambiguous => {}
+            found => return found,
+        }
+    }
+    Err(error)
 }
 
 /// Reads the file at `rev`, or else in the worktree.

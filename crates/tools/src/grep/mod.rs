@@ -6,16 +6,20 @@ mod file_hits;
 mod layout;
 mod query;
 mod rank;
+mod revision;
+mod searched;
 
 use protocol::methods::search::GrepMode;
 use protocol::tools::GrepArguments;
 use search::{FileHits, Found, Pattern};
 use workspace::text::{LineRange, count};
-use workspace::{Error, Part, RawDocument, Request, Result, find_symbols};
+use workspace::{Error, Part, RawDocument, Request, Result, RevisionFiles, find_symbols};
 
 use self::file_hits::LoadedHits;
 use self::layout::Layout;
 use self::query::{GrepQuery, Subject};
+use self::revision::AtRevision;
+use self::searched::{InWorktree, Searched};
 use crate::budget::{self, Page};
 use crate::styled::Styled;
 use crate::{Memory, omissions};
@@ -49,6 +53,7 @@ pub(crate) fn tool(
     let (mut query, subject) = GrepQuery::new(request, arguments)?;
     let summary = match subject {
         Subject::Files => in_files(request, mode, &mut query, &mut layout)?,
+        Subject::Revision(listed) => at_revision(request, mode, &mut query, &mut layout, listed)?,
         Subject::Text(raw, part) => in_text(request, mode, &mut query, &mut layout, raw, part)?,
     };
     let mut reply = layout.listing.reply;
@@ -71,7 +76,7 @@ fn in_files(
     layout: &mut Layout,
 ) -> Result<String> {
     let found = query.run(|query| request.grep(query))?;
-    let mut files: Vec<&FileHits> = found
+    let files: Vec<&FileHits> = found
         .files()
         .iter()
         .filter(|it| query.has_type(&it.path))
@@ -79,20 +84,68 @@ fn in_files(
     if files.is_empty() {
         return Ok(no_hits(request, query, &found));
     }
-    if mode != GrepMode::Count {
-        rank::sort(request, &found, &mut files, &query.search.pattern);
+    let searched = InWorktree {
+        request,
+        found: &found,
+    };
+    let add = |layout: &mut Layout, files: &[&FileHits]| layout.add_files(&found, files);
+    let text = lay_out(request, &searched, files, mode, query, layout, add)?;
+    Ok(text + &omissions::suffix(&request.omitted_by(&found)) + &encoding_note(&found))
+}
+
+/// Does what [`in_files`] does, for the files of a commit.
+fn at_revision(
+    request: &Request,
+    mode: GrepMode,
+    query: &mut GrepQuery,
+    layout: &mut Layout,
+    mut listed: RevisionFiles,
+) -> Result<String> {
+    listed.retain(|path| query.has_type(path));
+    let found = query.run(|query| request.grep_at(&listed, query))?;
+    let mut text = if found.files.is_empty() {
+        let place = request.show_at(&listed.top, &listed.rev);
+        omissions::claim(&format!("no hits in {place}"), &found.omitted)
+    } else {
+        let searched = AtRevision {
+            request,
+            listed: &listed,
+            found: &found,
+        };
+        let (files, add) = (
+            Vec::from_iter(&found.files),
+            |layout: &mut Layout, files: &[&_]| searched.add_files(layout, files),
+        );
+        lay_out(request, &searched, files, mode, query, layout, add)?
+            + &omissions::suffix(&found.omitted)
+    };
+    text.extend(found.not_utf8.filter(|&files| files > 0).map(not_utf8_note));
+    if listed.all().is_empty() {
+        text += "\nNo file is in scope at that revision: check path and glob";
     }
-    let (page, hits) = (
-        layout.page,
-        files.iter().map(|file| file.count as usize).sum(),
-    );
+    Ok(text)
+}
+
+/// Ranks the files with hits, lists what `mode` asks for, and returns the totals.
+fn lay_out<S: Searched>(
+    request: &Request,
+    searched: &S,
+    mut files: Vec<&S::File>,
+    mode: GrepMode,
+    query: &GrepQuery,
+    layout: &mut Layout,
+    add_hits: impl FnOnce(&mut Layout, &[&S::File]) -> Result<()>,
+) -> Result<String> {
+    if mode != GrepMode::Count {
+        rank::sort(request, searched, &mut files, &query.search.pattern)?;
+    }
+    let (page, hits) = (layout.page, files.iter().map(|file| S::count(file)).sum());
     let (hit_count, file_count) = (count(hits, "hit"), count(files.len(), "file"));
-    let mut text = match mode {
+    Ok(match mode {
         GrepMode::Count => format!("{hit_count} in {file_count}"),
         GrepMode::Files => {
-            let rows = page
-                .select(&files)
-                .map(|it| format!("{} ({})", request.show(&it.path), it.count));
+            let row = |file: &&S::File| format!("{} ({})", searched.name(file), S::count(file));
+            let rows = page.select(&files).map(row);
             let shown = budget::push_lines(&mut layout.listing.reply.text, page.budget, rows);
             summary(
                 shown,
@@ -102,7 +155,7 @@ fn in_files(
             )
         }
         GrepMode::Lines => {
-            layout.add_files(&found, &files)?;
+            add_hits(layout, &files)?;
             summary(
                 layout.shown,
                 page.skip,
@@ -110,9 +163,7 @@ fn in_files(
                 &format!("{hit_count} in {file_count}"),
             )
         }
-    };
-    text += &omissions::suffix(&request.omitted_by(&found));
-    Ok(text + &encoding_note(&found))
+    })
 }
 
 /// Does what [`in_files`] does, for a log, a revision or part of a file.
@@ -197,12 +248,16 @@ fn searched_as_bytes() -> String {
     format!("\nThe file was searched as bytes: {}", vfs::text::NOT_TEXT)
 }
 
+fn not_utf8_note(files: usize) -> String {
+    format!(
+        "\n{} not UTF-8, where this pattern cannot match as typed",
+        count(files, "file")
+    )
+}
+
 fn encoding_note(found: &Found) -> String {
     match found.not_utf8() {
-        Some(files @ 1..) => format!(
-            "\n{} not UTF-8, where this pattern cannot match as typed",
-            count(files, "file")
-        ),
+        Some(files @ 1..) => not_utf8_note(files),
         _ if found.searched_as_bytes() => searched_as_bytes(),
         _ => String::new(),
     }

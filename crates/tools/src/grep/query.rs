@@ -5,9 +5,9 @@ use protocol::tools::GrepArguments;
 use search::{Pattern, Query};
 use vfs::RelPath;
 use workspace::text::count;
-use workspace::{Error, Kind, Part, RawDocument, Request, Result, Target};
+use workspace::{Error, Kind, Part, RawDocument, Request, Result, RevisionFiles, Target};
 
-use crate::read::split_glob;
+use crate::read::{matching_at, split_glob};
 
 pub(super) struct GrepQuery {
     pub search: Query,
@@ -17,9 +17,10 @@ pub(super) struct GrepQuery {
     pub notes: Vec<&'static str>,
 }
 
-/// What is searched: the files that the query selects, or one text.
+/// What is searched: the files that the query selects, those of a commit, or one text.
 pub(super) enum Subject {
     Files,
+    Revision(RevisionFiles),
     Text(RawDocument, Option<Part>),
 }
 
@@ -42,9 +43,8 @@ impl GrepQuery {
             .transpose()?;
         let globs = Vec::from_iter(arguments.glob.iter().filter(|it| !it.is_empty()));
         let path = arguments.path.as_deref().filter(|it| !it.is_empty());
-        let only_excludes = globs.iter().all(|it| it.starts_with('!'));
         let subject = path.map_or(Ok(Subject::Files), |path| {
-            narrow(request, &mut search, path, only_excludes)
+            narrow(request, &mut search, path, &globs)
         })?;
         // Outside the root, a glob starts at the folder that is searched.
         let is_outside = search
@@ -191,18 +191,34 @@ fn escape_dollars(query: &Query) -> Option<String> {
 }
 
 /// Reads `path` as a target, and narrows the query to it.
-fn narrow(
-    request: &Request,
-    query: &mut Query,
-    path: &str,
-    only_excludes: bool,
-) -> Result<Subject> {
+fn narrow(request: &Request, query: &mut Query, path: &str, globs: &[&String]) -> Result<Subject> {
+    let only_excludes = globs.iter().all(|it| it.starts_with('!'));
+    let rooted_globs = || Vec::from_iter(globs.iter().map(|it| request.rooted_glob(it)));
     match request.target(path)? {
         Target::Path {
             location,
             rev: None,
             part: None,
         } => query.path = Some(request.existing(location)?),
+        Target::Path {
+            location,
+            rev: Some(rev),
+            part: None,
+        } if request.is_folder_at(&location, &rev)? => {
+            return Ok(Subject::Revision(request.list_at(
+                &rev,
+                Some(&location),
+                &rooted_globs(),
+            )?));
+        }
+        Target::GlobAt { glob, rev } if only_excludes => {
+            return Ok(Subject::Revision(matching_at(
+                request,
+                &glob,
+                &rev,
+                &rooted_globs(),
+            )?));
+        }
         Target::Path {
             location,
             rev,
@@ -226,7 +242,7 @@ fn narrow(
         }
         _ => {
             return Err(Error::bad_params(format!(
-                "cannot search {path}. `path` takes a folder, a file, a.rs#symbol, a.rs@REV or log:JOB; patterns go in `glob`"
+                "cannot search {path}. `path` takes a folder, a file, a.rs#symbol, src@REV or log:JOB; patterns go in `glob`"
             )));
         }
     }

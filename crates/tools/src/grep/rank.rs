@@ -4,12 +4,14 @@
 
 use std::collections::HashMap;
 
-use search::{FileHits, Found, Line};
+use search::Line;
 use syntax::{Language, Origin, Outline, may_define};
-use workspace::Request;
+use workspace::{Request, Result};
+
+use super::searched::Searched;
 
 /// These bound the work spent on finding definitions. Past them, only the first files are looked at.
-const MAX_PREFILTERED_HITS: u64 = 40_000;
+const MAX_PREFILTERED_HITS: usize = 40_000;
 const PREFILTERED_FILES_OTHERWISE: usize = 64;
 const MAX_PREFILTERED_HITS_A_FILE: usize = 2000;
 const MAX_PREFILTERED_LINE_BYTES: usize = 1000;
@@ -47,57 +49,59 @@ enum Rank {
     Mentions,
 }
 
-pub(super) fn sort(request: &Request, found: &Found, files: &mut [&FileHits], pattern: &str) {
-    files.sort_by_cached_key(|file| Origin::of(file.path.as_path()));
+pub(super) fn sort<S: Searched>(
+    request: &Request,
+    searched: &S,
+    files: &mut [&S::File],
+    pattern: &str,
+) -> Result<()> {
+    let origin = |file: &S::File| Origin::of(S::path(file).as_path());
+    files.sort_by_cached_key(|file| origin(file));
     if files.len() == 1 {
-        return;
+        return Ok(());
     }
-    let prefiltered = if found.total() <= MAX_PREFILTERED_HITS {
+    let total: usize = files.iter().map(|file| S::count(file)).sum();
+    let prefiltered = if total <= MAX_PREFILTERED_HITS {
         files.len()
     } else {
         PREFILTERED_FILES_OTHERWISE
     };
     let is_code =
-        |file: &&FileHits| Language::of(file.path.as_path()).is_some_and(Language::is_code);
+        |file: &&S::File| Language::of(S::path(file).as_path()).is_some_and(Language::is_code);
     let code: Vec<_> = files
         .iter()
         .copied()
         .filter(is_code)
         .take(prefiltered)
         .collect();
-    let likely = parallel::map(&code, |file| {
-        let mut hits = found.lines(file, MAX_PREFILTERED_HITS_A_FILE);
+    let likely = searched.map_hits(&code, MAX_PREFILTERED_HITS_A_FILE, |path, mut hits| {
         hits.retain(|hit| {
             hit.text.len() <= MAX_PREFILTERED_LINE_BYTES
-                && subject(hit).is_some_and(|word| may_define(file.path.as_path(), &hit.text, word))
+                && subject(hit).is_some_and(|word| may_define(path.as_path(), &hit.text, word))
         });
-        Some((
-            hits.iter().map(|hit| rank(hit, pattern)).min()?,
-            *file,
-            hits,
-        ))
-    });
-    let mut likely: Vec<_> = likely.into_iter().flatten().collect();
-    likely.sort_by_key(|(rank, ..)| *rank);
+        Some((hits.iter().map(|hit| rank(hit, pattern)).min()?, hits))
+    })?;
+    let likely = code.into_iter().zip(likely);
+    let mut likely: Vec<_> = likely
+        .filter_map(|(file, found)| Some((file, found?)))
+        .collect();
+    likely.sort_by_key(|(_, (rank, _))| *rank);
     likely.truncate(MAX_PARSED_FILES);
-    let confirmed = parallel::map(&likely, |(_, file, hits)| {
-        let location = request.resolve_listed(&file.path).ok()?;
-        let outline =
-            request.outline_for_labels(&request.open_file(location, None).ok()?.decode())?;
+    let confirmed = parallel::map(&likely, |(file, (_, hits))| {
+        let outline = request.outline_for_labels(&searched.open(file)?)?;
         let definitions = hits.iter().filter(|hit| is_definition(&outline, hit));
         Some((
-            file.path.clone(),
+            S::path(file).clone(),
             definitions.map(|hit| rank(hit, pattern)).min()?,
         ))
     });
     let ranks: HashMap<_, _> = confirmed.into_iter().flatten().collect();
-    files.sort_by_cached_key(|file| match ranks.get(&file.path) {
+    files.sort_by_cached_key(|file| match ranks.get(S::path(file)) {
         // A test that is named after the pattern is a use of it, not its definition.
-        Some(Rank::DefinesALongerName) if Origin::of(file.path.as_path()) != Origin::Source => {
-            Rank::Mentions
-        }
+        Some(Rank::DefinesALongerName) if origin(file) != Origin::Source => Rank::Mentions,
         rank => rank.copied().unwrap_or(Rank::Mentions),
     });
+    Ok(())
 }
 
 /// Whether the hit is on the name of a symbol, where that is defined.

@@ -20,6 +20,14 @@ pub(super) struct Definitions {
 }
 
 impl Definitions {
+    pub fn new(name: &str, excerpts: Vec<Excerpt>, caveat: Option<String>) -> Self {
+        Self {
+            name: name.to_owned(),
+            excerpts,
+            caveat,
+        }
+    }
+
     pub fn in_project(request: &Request, name: &str) -> Result<Self> {
         let all = request.symbols()?.definitions(name)?;
         let omitted = request.omitted_from_definitions(&all);

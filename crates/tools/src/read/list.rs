@@ -87,6 +87,15 @@ pub(super) fn render(reader: &Reader, list: &PathList, budget: usize) -> String 
 /// Returns the folder that a glob starts in, which may be an ignored one, and the glob from the
 /// root. Outside the root, the glob starts at that folder.
 pub(crate) fn split_glob(request: &Request, glob: &str) -> Result<(Option<Location>, String)> {
+    split_glob_with(request, glob, |folder| request.locate(folder))
+}
+
+/// Works as [`split_glob`] does. `find` resolves the folder, and says whether it must exist.
+pub(super) fn split_glob_with(
+    request: &Request,
+    glob: &str,
+    find: impl FnOnce(&str) -> Result<Location>,
+) -> Result<(Option<Location>, String)> {
     let literal = &glob[..glob.find(['*', '?', '[', '{']).unwrap_or(glob.len())];
     let Some((folder, _)) = literal
         .rsplit_once('/')
@@ -94,7 +103,7 @@ pub(crate) fn split_glob(request: &Request, glob: &str) -> Result<(Option<Locati
     else {
         return Ok((request.own_folder()?, request.rooted_glob(glob)));
     };
-    let location = request.locate(folder)?;
+    let location = find(folder)?;
     let from_root = location
         .real
         .strip_prefix(request.root())

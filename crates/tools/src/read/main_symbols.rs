@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use syntax::{Kind, Language, Origin, Outline, Symbol};
 use vfs::RelPath;
-use workspace::{Request, Source};
+use workspace::Source;
 
 /// These bound the parsing that one map can cause.
 const MAX_FILES: usize = 150;
@@ -22,15 +22,17 @@ pub(super) type Row<'a> = &'a [(RelPath, u64)];
 /// Chooses each row's names, the most telling first. Together they take at most `budget` bytes.
 ///
 /// A symbol counts for more when it is a type, when it is long, and when other files use it.
-pub(super) fn choose(request: &Request, rows: &[Row], budget: usize) -> Vec<Vec<String>> {
-    let read = |&(row, path): &(usize, &RelPath)| {
-        Some((
-            row,
-            request.source(&request.resolve_listed(path).ok()?).ok()?,
-        ))
-    };
+pub(super) fn choose(
+    rows: &[Row],
+    budget: usize,
+    parse: impl FnOnce(&[&RelPath]) -> Vec<Option<Source>>,
+) -> Vec<Vec<String>> {
     let files = files_to_parse(rows, MAX_FILES.min(budget / BYTES_PER_FILE));
-    let sources: Vec<_> = parallel::map(&files, read).into_iter().flatten().collect();
+    let (row_numbers, paths): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+    let parsed = row_numbers.into_iter().zip(parse(&paths));
+    let sources: Vec<_> = parsed
+        .filter_map(|(row, source)| Some((row, source?)))
+        .collect();
     let users = users_by_word(sources.iter().map(|(_, source)| source.text.as_str()));
     let mut scored = vec![Vec::new(); rows.len()];
     for (row, Source { outline, .. }) in &sources {

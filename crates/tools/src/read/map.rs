@@ -7,7 +7,7 @@ use protocol::Omissions;
 use syntax::{Language, Origin};
 use vfs::{Location, RelPath};
 use workspace::text::count;
-use workspace::{Request, Result};
+use workspace::{Request, Result, RevisionFiles, Source};
 
 use super::main_symbols;
 use super::reader::Reader;
@@ -24,10 +24,14 @@ pub(super) struct Map {
     files: Vec<(RelPath, u64)>,
     denied: usize,
     omitted: Omissions,
+    /// The files are those of a commit, if this is set.
+    revision: Option<Box<RevisionFiles>>,
 }
 
 /// The lowest priority opens first: code before data and source before tests, then shallow before deep, then large before small.
 type Priority = ((bool, Origin), usize, Reverse<usize>);
+
+type Namer<'a> = &'a dyn Fn(&RelPath) -> String;
 
 /// A file, or a folder that represents everything under it.
 struct Entry<'a> {
@@ -49,11 +53,43 @@ impl Map {
             files,
             denied: scope.denied,
             omitted: request.omitted_from(&scope),
+            revision: None,
         })
+    }
+
+    pub fn at_revision(listed: RevisionFiles, sizes: Vec<u64>) -> Self {
+        let paths = listed.all().iter().map(|file| file.path.clone());
+        Self {
+            folder: listed.top.clone(),
+            files: paths.zip(sizes).collect(),
+            denied: 0,
+            omitted: listed.omitted.clone(),
+            revision: Some(Box::new(listed)),
+        }
+    }
+
+    /// Prints the target for one of the map's paths.
+    fn name(&self, request: &Request, path: &RelPath) -> String {
+        match &self.revision {
+            Some(listed) => request.show_at(path, &listed.rev),
+            None => request.show(path),
+        }
+    }
+
+    /// Parses some of the files. One that cannot be read or parsed gives `None`.
+    fn sources(&self, request: &Request, paths: &[&RelPath]) -> Vec<Option<Source>> {
+        let Some(listed) = &self.revision else {
+            return parallel::map(paths, |path| {
+                request.source(&request.resolve_listed(path).ok()?).ok()
+            });
+        };
+        let files: Vec<_> = paths.iter().filter_map(|path| listed.get(path)).collect();
+        request.sources_at(listed, &files).unwrap_or_default()
     }
 
     pub fn render(&self, reader: &Reader, budget: usize) -> String {
         let request = reader.request;
+        let name = &|path: &RelPath| self.name(request, path);
         let top = Entry {
             path: self.folder.with_slash(),
             files: &self.files,
@@ -65,26 +101,25 @@ impl Map {
         };
         let mut text = format!(
             "==> {} ({}, {}{denied}{})\n",
-            request.show(&top.path),
+            name(&top.path),
             count(self.files.len(), "file"),
             size(top.bytes()),
             omissions::suffix(&self.omitted)
         );
 
-        let mut entries = expand(request, &top, budget * PATHS_SHARE / 100);
-        let path_bytes: usize = entries
-            .iter()
-            .map(|entry| entry.row(request).len() + 1)
-            .sum();
+        let mut entries = expand(name, &top, budget * PATHS_SHARE / 100);
+        let path_bytes: usize = entries.iter().map(|entry| entry.row(name).len() + 1).sum();
         let spare = budget.checked_sub(text.len() + path_bytes + NOTICE_BYTES);
         if spare.is_none() {
             entries.sort_by_key(|entry| (!entry.is_folder(), entry.origin(), !entry.has_code()));
         }
         let files: Vec<_> = entries.iter().map(|entry| entry.files).collect();
-        let symbols = main_symbols::choose(request, &files, spare.unwrap_or(0));
+        let symbols = main_symbols::choose(&files, spare.unwrap_or(0), |paths| {
+            self.sources(request, paths)
+        });
         let row = |(entry, names): (&Entry, Vec<String>)| match names.is_empty() {
-            true => entry.row(request),
-            false => format!("{}: {}", entry.row(request), names.join(" ")),
+            true => entry.row(name),
+            false => format!("{}: {}", entry.row(name), names.join(" ")),
         };
         reader.push_page(
             &mut text,
@@ -96,8 +131,8 @@ impl Map {
 }
 
 /// Opens folders, the most wanted first, while their rows fit `budget`. The top one always opens.
-fn expand<'a>(request: &Request, top: &Entry<'a>, budget: usize) -> Vec<Entry<'a>> {
-    let cost = |entry: &Entry| entry.row(request).len() + 1;
+fn expand<'a>(name: Namer, top: &Entry<'a>, budget: usize) -> Vec<Entry<'a>> {
+    let cost = |entry: &Entry| entry.row(name).len() + 1;
     let mut entries = BTreeMap::new();
     let mut closed = BinaryHeap::new();
     // Once a folder does not fit, no folder of a lower class opens in its place.
@@ -181,12 +216,12 @@ impl<'a> Entry<'a> {
         children
     }
 
-    fn row(&self, request: &Request) -> String {
+    fn row(&self, name: Namer) -> String {
         let files = if self.is_folder() {
             format!(" {} files", self.files.len())
         } else {
             String::new()
         };
-        format!("{}{files} {}", request.show(&self.path), size(self.bytes()))
+        format!("{}{files} {}", name(&self.path), size(self.bytes()))
     }
 }

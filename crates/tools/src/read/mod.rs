@@ -9,6 +9,7 @@ mod list;
 mod main_symbols;
 mod map;
 mod reader;
+mod revision;
 mod section;
 mod texts;
 
@@ -19,6 +20,7 @@ use workspace::{Error, Request, Result};
 use self::callees::Callees;
 pub(crate) use self::list::split_glob;
 use self::reader::Reader;
+pub(crate) use self::revision::matching as matching_at;
 use self::section::{Section, abridged};
 use crate::styled::Styled;
 use crate::{Memory, budget, instructions};

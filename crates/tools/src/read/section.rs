@@ -11,7 +11,7 @@ use super::excerpt::{Excerpt, has_members};
 use super::map::Map;
 use super::reader::Reader;
 use super::texts::{MAX_LOADED_FOR_RANGE, MAX_LOADED_FOR_SYMBOLS, TextId};
-use super::{binary, list};
+use super::{binary, list, revision};
 use crate::budget;
 use crate::memory::PathList;
 use crate::styled::Styled;
@@ -46,13 +46,25 @@ impl Section {
             Target::Glob(glob) => return list::paths(request, &glob).map(Self::List),
             Target::Jobs => return Ok(Self::List(crate::jobs::list(request))),
             Target::Changes => return list::changes(reader).map(Self::List),
-            Target::Path { location, rev, .. } if location.real.is_dir() => {
-                return match rev {
-                    None => Map::of(request, &location).map(Self::Map),
-                    Some(rev) => Err(Error::bad_params(format!(
-                        "a folder cannot be read at {rev}. Name a file, or use git with op=show"
-                    ))),
-                };
+            Target::DefinitionsAt { name, rev } => {
+                return revision::definitions(request, &name, &rev).map(Self::Definitions);
+            }
+            Target::GlobAt { glob, rev } => {
+                return revision::paths(request, &glob, &rev).map(Self::List);
+            }
+            Target::Path {
+                location,
+                rev: None,
+                ..
+            } if location.real.is_dir() => {
+                return Map::of(request, &location).map(Self::Map);
+            }
+            Target::Path {
+                location,
+                rev: Some(rev),
+                part: None,
+            } if request.is_folder_at(&location, &rev)? => {
+                return revision::map(request, &location, &rev).map(Self::Map);
             }
             Target::Path {
                 location,

@@ -30,6 +30,15 @@ pub struct Document {
 }
 
 impl RawDocument {
+    pub(super) fn committed(name: String, path: RelPath, bytes: Vec<u8>) -> Self {
+        Self {
+            name,
+            bytes,
+            path: Some(path),
+            location: None,
+        }
+    }
+
     pub fn decode(self) -> Document {
         let decoded = vfs::text::decode(&self.bytes);
         Document {
@@ -90,6 +99,15 @@ impl Request<'_> {
     pub fn outline_for_labels(&self, document: &Document) -> Option<Arc<Outline>> {
         let is_written_by_hand = !syntax::is_generated(&document.text);
         is_written_by_hand.then(|| self.outline_of(document).ok())?
+    }
+
+    /// Works as [`Self::document_of`] does, for a definition that was found at a revision.
+    pub fn document_at(&self, definition: &syntax::Definition, rev: &str) -> Document {
+        Document {
+            name: self.show_at(&definition.path, rev),
+            location: None,
+            ..self.document_of(definition)
+        }
     }
 
     pub fn outline_of(&self, document: &Document) -> Result<Arc<Outline>> {

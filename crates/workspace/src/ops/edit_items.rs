@@ -110,6 +110,9 @@ impl Request<'_> {
             Ok(Target::Log { .. } | Target::Changes | Target::Jobs) => {
                 return bad(format!("{text} is not a file"));
             }
+            Ok(Target::DefinitionsAt { .. }) => {
+                return bad(format!("{text} names a revision, which cannot be edited"));
+            }
             Ok(Target::Definitions(name)) => {
                 return bad(format!("name the symbol's file too, as path#{name}"));
             }

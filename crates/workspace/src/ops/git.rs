@@ -128,7 +128,7 @@ impl Request<'_> {
 }
 
 /// Splits `A..B` and `A...B`. Any other revision is its own only end.
-fn range_ends(rev: &str) -> Vec<&str> {
+pub fn range_ends(rev: &str) -> Vec<&str> {
     match rev.split_once("..") {
         Some((a, b)) if !a.contains("^{/") && !rev.starts_with(':') => {
             vec![a, b.trim_start_matches('.')]

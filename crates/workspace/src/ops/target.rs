@@ -5,7 +5,7 @@ use std::path::Path;
 use vfs::{Location, Vfs};
 
 use crate::text::LineRange;
-use crate::{Error, Kind, Request, Result};
+use crate::{Error, Kind, Result};
 
 /// This is twice the longest path that the kernel takes, which leaves space for a suffix.
 const MAX_TARGET_BYTES: usize = 8192;
@@ -14,7 +14,7 @@ const MAX_HASHES_IN_REVISION: usize = 4;
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Target {
-    /// `a.rs`, `src/`, `a.rs@REV`, each with a part or without. It need not exist.
+    /// `a.rs`, `src/`, `a.rs@REV`, `src/@REV`, each with a part or without. It need not exist.
     Path {
         location: Location,
         rev: Option<String>,
@@ -24,6 +24,10 @@ pub enum Target {
     Definitions(String),
     /// `**/*.toml`
     Glob(String),
+    /// `#name@REV`
+    DefinitionsAt { name: String, rev: String },
+    /// `*.py@REV`
+    GlobAt { glob: String, rev: String },
     /// `changes:`
     Changes,
     /// `jobs:`
@@ -50,12 +54,7 @@ impl std::fmt::Display for Part {
     }
 }
 
-impl Request<'_> {
-    pub fn target(&self, text: &str) -> Result<Target> {
-        parse_target(&self.vfs, text)
-    }
-}
-
+/// Parses all that needs no repository. [`Request::target`](crate::Request::target) adds the rest.
 pub fn parse_target(vfs: &Vfs, text: &str) -> Result<Target> {
     if text.len() > MAX_TARGET_BYTES {
         return Err(Error::new(
