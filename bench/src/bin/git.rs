@@ -8,7 +8,8 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use mcp_cli_bench::{
-    capture, geometric_mean, median, show_ratio, show_time, speedup, table, time, tokens,
+    capture, geometric_mean, median, median_time, show_ratio, show_time, speedup, table, time,
+    tokens,
 };
 use testkit::{Project, Rpc, Value, json};
 
@@ -38,6 +39,7 @@ fn main() -> Result<()> {
     if let Some(root) = &args.history {
         let project = Project::at(root);
         history(&project, &mut rng)?;
+        old_revision(&project)?;
         reply_sizes(&project);
     }
     processes()
@@ -54,6 +56,51 @@ fn field(list: &Value, name: &str) -> Vec<String> {
         .flatten()
         .filter_map(|item| Some(item[name].as_str()?.to_owned()))
         .collect()
+}
+
+/// Lists and searches an early commit. Neither side has a cache for that.
+fn old_revision(project: &Project) -> Result<()> {
+    let commits = git(project, &["rev-list", "--first-parent", "HEAD"]).1;
+    let commits: Vec<_> = commits.lines().collect();
+    let rev = commits
+        .get(commits.len() / 4)
+        .context("there are no commits")?;
+    let mut rpc = project.indexed();
+    let scan = json!({"rev": rev, "glob": "*.c", "limit": 1_000_000});
+    let grep = json!({"rev": rev, "pattern": "return", "mode": "files", "limit": 1_000_000});
+    let rows: [(&str, &[&str], &str, Value); 2] = [
+        ("`git ls-tree -r`", &["ls-tree", "-r", rev], "fs.scan", scan),
+        (
+            "`git grep -c`",
+            &["grep", "-Ic", "return", rev],
+            "search.grep",
+            grep,
+        ),
+    ];
+    table(&[
+        "At an old revision",
+        "git",
+        "mcp-cli",
+        "Faster",
+        "Git's files",
+        "Ours",
+    ]);
+    for (name, arguments, method, params) in rows {
+        let is_counted = |line: &&str| method != "fs.scan" || line.ends_with(".c");
+        let their_files = git(project, arguments).1.lines().filter(is_counted).count();
+        let our_files = rpc.call(method, params.clone())["files"]
+            .as_array()
+            .map_or(0, Vec::len);
+        let theirs = median_time(HISTORY_RUNS, || git(project, arguments));
+        let ours = median_time(HISTORY_RUNS, || rpc.call(method, params.clone()));
+        let (theirs, ours, ratio) = (
+            show_time(theirs),
+            show_time(ours),
+            show_ratio(speedup(theirs, ours)),
+        );
+        println!("| {name} | {theirs} | {ours} | {ratio} | {their_files} | {our_files} |");
+    }
+    Ok(())
 }
 
 /// Puts a file back when dropped.
