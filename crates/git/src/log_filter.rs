@@ -9,7 +9,7 @@ use crate::program::Program;
 
 const MAX_TEXT_BYTES: usize = 4096;
 
-/// Git knows each of these by its first three letters or more.
+/// Git knows each of these by its first three letters or more. The months come first.
 const NAMES: &str = "january february march april may june july august september october \
     november december monday tuesday wednesday thursday friday saturday sunday";
 /// Git also knows each of these with a final `s`.
@@ -91,7 +91,15 @@ fn exact_form(text: &str, is_end: bool) -> Option<String> {
     if !text.contains(char::is_alphanumeric) || !words.iter().all(|it| is_name(it) || is_word(it)) {
         return None;
     }
-    let names_a_day = !words.is_empty() && words.iter().all(is_name) && !text.contains(':');
+    if let [month, year] = Vec::from_iter(lowercase.split_whitespace())[..]
+        && year.len() == 4
+        && is_name(&month)
+    {
+        let number = NAMES.split(' ').position(|it| it.starts_with(month))? + 1;
+        return exact_form(&format!("{year}-{number}"), is_end);
+    }
+    let names_a_day =
+        numbers.len() == 3 || !words.is_empty() && words.iter().all(is_name) && !text.contains(':');
     Some(match names_a_day {
         true => format!("{text} {time}"),
         false => text.to_owned(),
