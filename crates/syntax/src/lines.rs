@@ -1,7 +1,6 @@
 //! Converts between byte offsets and lines. Lines count from 1 and end at `\n`.
 
 use std::ops::Range;
-use vfs::LineTable;
 
 use vfs::LineTable;
 
