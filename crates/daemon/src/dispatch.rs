@@ -158,6 +158,15 @@ impl Methods {
             result.as_ref().err().map(|it| it.kind),
             &meter,
         );
+        if let Some((name, succeeded)) = meter.endpoint.get() {
+            let (name, failure) = (
+                format!("registry.call {name}"),
+                (!succeeded).then_some(Kind::Io),
+            );
+            daemon
+                .metrics
+                .record(&name, started.elapsed(), failure, &meter);
+        }
         result.map_err(|error| workspace.masked_error(error))
     }
 }

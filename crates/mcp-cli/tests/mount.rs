@@ -178,6 +178,25 @@ fn threads_of_one_process_each_get_their_own_results() {
 }
 
 #[test]
+fn a_reader_may_seek_in_a_result() {
+    let Some(mount) = Mounted::new() else { return };
+    for (reader, expected) in [
+        ("head -n 2 copy 2>&1", "1\n2\n"),
+        ("{ head -n 8; cat; } <copy 2>&1 | tail -n 3", "7\n8\n9\n"),
+        ("{ read a; read b; echo $b; } <copy", "2\n"),
+        ("tail -n 1 copy", "9\n"),
+        ("tail -c 4 copy", "8\n9\n"),
+        ("wc -c <copy", "18\n"),
+    ] {
+        assert_eq!(
+            mount.shell(&format!("seq 9 >copy; {reader}")),
+            expected,
+            "{reader}"
+        );
+    }
+}
+
+#[test]
 fn a_result_stays_in_its_session() {
     let Some(mount) = Mounted::new() else { return };
     assert_eq!(
@@ -283,6 +302,15 @@ fn a_mount_in_the_project_is_not_crawled_and_commands_cannot_use_it() {
         return;
     };
     mount.project.stop();
+    // The daemon makes this lookup too, so the mount must answer it alone.
+    assert!(!mount.folder.join(".git").exists());
+    assert!(
+        mount
+            .project
+            .cli(&["status"])
+            .ok()
+            .contains("daemon: not running")
+    );
     let mut agent = mount.project.agent("agent");
     assert_eq!(agent.call("fs.scan", json!({}))["total"], 0);
     let reply = agent

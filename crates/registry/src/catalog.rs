@@ -27,6 +27,11 @@ pub struct Catalog {
 }
 
 impl Catalog {
+    /// Loads the tools once, for a process that runs none.
+    pub fn load(layout: &Layout) -> Self {
+        Loader::new(layout.clone()).catalog()
+    }
+
     pub fn tool(&self, name: &str) -> Result<&Arc<Tool>> {
         if let Some(tool) = self.tools.iter().find(|tool| tool.name == name) {
             return Ok(tool);

@@ -20,6 +20,9 @@ pub enum Error {
     Manifest(LoadError),
     #[error("cannot fetch {origin}: {reason}")]
     Fetch { origin: String, reason: String },
+    /// A wrapped MCP server did not start, or did not answer.
+    #[error("{0}")]
+    Server(String),
     #[error("the call was cancelled")]
     Cancelled,
     #[error("cannot {action} {}: {cause}", path.display())]

@@ -142,7 +142,9 @@ pub(crate) fn kind_of_file(tool: &Tool, path: &str) -> Option<EndpointKind> {
     let shipped = disk::open_beneath(&tool.dir, path.as_ref(), OFlags::RDONLY)
         .and_then(|file| file.metadata());
     match shipped {
-        Ok(_) if path == manifest::FILE_NAME => Some(EndpointKind::Readonly),
+        Ok(_) if [manifest::FILE_NAME, manifest::SCHEMA_FILE_NAME].contains(&path) => {
+            Some(EndpointKind::Readonly)
+        }
         Ok(metadata) if metadata.permissions().mode() & 0o111 != 0 => {
             Some(EndpointKind::WriteInvoke)
         }
@@ -154,5 +156,5 @@ pub(crate) fn kind_of_file(tool: &Tool, path: &str) -> Option<EndpointKind> {
 }
 
 pub(crate) fn is_hidden(tool: &Tool, path: &str) -> bool {
-    path == record::FILE_NAME || tool.manifest.endpoint(path).is_some_and(|it| it.hidden)
+    record::OWN_FILES.contains(&path) || tool.manifest.endpoint(path).is_some_and(|it| it.hidden)
 }

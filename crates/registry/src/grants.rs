@@ -2,10 +2,11 @@
 //!
 //! Invariant: the paths here have their links followed, and they are the ones
 //! shown to the user, stored at `trust` and given to the sandbox. So a link
-//! that is pointed elsewhere later counts as a new request.
+//! that is pointed elsewhere later counts as a new request. The exception is a
+//! path that starts with [`PROJECT`], in which no link is ever followed.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +14,9 @@ use crate::disk::resolve;
 use crate::error::ManifestError;
 use crate::layout::Layout;
 use crate::manifest::{Manifest, Server};
+
+/// A path that starts with this lies in whichever project the tool is called from.
+pub(crate) const PROJECT: &str = "$MCP_CLI_ROOT";
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(default)]
@@ -44,18 +48,29 @@ impl ToolGrants {
             ..Self::default()
         };
         let mut writes: Vec<_> = manifest.sandbox.fs.write.iter().collect();
-        writes.sort_by_key(|path| absolute(path, dir).components().count());
+        let depth = |path: &Path| absolute(path, dir).components().count();
+        writes.sort_by_key(|path| (below_project(path).is_none(), depth(path)));
         for declared in writes {
-            let path = grants.subtree(declared, dir, layout)?;
+            let path = match below_project(declared) {
+                Some(rest) if rest.components().any(|it| it == Component::ParentDir) => {
+                    return Err(refused(
+                        declared,
+                        "may leave the project; write it without `..`",
+                    ));
+                }
+                Some(rest) => Some(Path::new(PROJECT).join(rest).components().collect()),
+                None => grants.subtree(declared, dir, layout)?,
+            };
             grants.write.extend(path);
         }
-        for declared in &manifest.sandbox.fs.read {
+        let reads = manifest.sandbox.fs.read.iter();
+        for declared in reads.filter(|path| below_project(path).is_none()) {
             let path = grants.subtree(declared, dir, layout)?;
             grants.read.extend(path);
         }
         for endpoint in &manifest.endpoints {
             if let Some(declared) = &endpoint.state_file
-                && let Some((folder, name)) = grants.outside_state_file(declared)
+                && let Some((folder, name)) = grants.outside_state_file(declared, layout)
             {
                 let path = folder.join(name);
                 if path.starts_with(&layout.home) || path.starts_with(dir) {
@@ -78,7 +93,7 @@ impl ToolGrants {
     ) -> Result<Option<PathBuf>, ManifestError> {
         let named = absolute(declared, dir);
         let path = self
-            .writable_ancestor(&named)
+            .writable_ancestor(&named, layout)
             .map_or_else(|| resolve(&named), |(folder, _)| folder);
         let in_project = dir.starts_with(&layout.root) && !dir.starts_with(&layout.home);
         if path.starts_with(dir) {
@@ -87,7 +102,7 @@ impl ToolGrants {
             let reason = "lies in $MCP_CLI_HOME, which no tool may be granted";
             Err(refused(declared, reason))
         } else if expand_home(declared).is_relative() && !in_project {
-            let reason = "leaves the tool's folder; write it as an absolute path";
+            let reason = "leaves the tool's folder; start it with `/`, `~/` or `$MCP_CLI_ROOT/`";
             Err(refused(declared, reason))
         } else {
             Ok(Some(path))
@@ -96,22 +111,31 @@ impl ToolGrants {
 
     /// Splits `path` at a folder that handlers may write. Links below that folder are not followed,
     /// because a handler could have planted them.
-    fn writable_ancestor(&self, path: &Path) -> Option<(PathBuf, PathBuf)> {
+    fn writable_ancestor(&self, path: &Path, layout: &Layout) -> Option<(PathBuf, PathBuf)> {
         if self.write.is_empty() {
             return None;
         }
+        let is_writable = |folder: &Path| {
+            let in_project = folder.strip_prefix(&layout.root);
+            self.write.contains(folder)
+                || in_project.is_ok_and(|rest| self.write.contains(&Path::new(PROJECT).join(rest)))
+        };
         let ancestors: Vec<_> = path.ancestors().skip(1).collect();
         ancestors.into_iter().rev().find_map(|ancestor| {
             let (folder, rest) = (resolve(ancestor), path.strip_prefix(ancestor).ok()?);
-            let is_below = self.write.contains(&folder) && !rest.starts_with("..");
+            let is_below = is_writable(&folder) && !rest.starts_with("..");
             is_below.then(|| (folder, rest.to_owned()))
         })
     }
 
     /// Splits an absolute state file into a folder that is safe to open and the path below it.
-    pub(crate) fn outside_state_file(&self, declared: &Path) -> Option<(PathBuf, PathBuf)> {
+    pub(crate) fn outside_state_file(
+        &self,
+        declared: &Path,
+        layout: &Layout,
+    ) -> Option<(PathBuf, PathBuf)> {
         let path = Some(expand_home(declared)).filter(|path| path.is_absolute())?;
-        self.writable_ancestor(&path)
+        self.writable_ancestor(&path, layout)
             .or_else(|| Some((resolve(path.parent()?), path.file_name()?.into())))
     }
 
@@ -145,7 +169,11 @@ impl ToolGrants {
             ("write", &self.write),
             ("read and write the state file", &self.state_files),
         ] {
-            phrases.extend(paths.iter().map(|it| format!("{verb} {}", it.display())));
+            phrases.extend(
+                paths
+                    .iter()
+                    .map(|it| format!("{verb} {}", describe_path(it))),
+            );
         }
         phrases.extend(self.secrets.iter().map(|it| format!("see the secret {it}")));
         phrases.extend(self.server.iter().map(|command| {
@@ -155,6 +183,21 @@ impl ToolGrants {
             )
         }));
         phrases.iter().map(|phrase| printable(phrase)).collect()
+    }
+}
+
+/// Returns the rest of a path that starts with [`PROJECT`].
+pub(crate) fn below_project(path: &Path) -> Option<&Path> {
+    let rest = path.strip_prefix(PROJECT);
+    rest.or_else(|_| path.strip_prefix("${MCP_CLI_ROOT}")).ok()
+}
+
+fn describe_path(path: &Path) -> String {
+    const PLACE: &str = "in the project that it is called from";
+    match below_project(path) {
+        Some(rest) if rest.as_os_str().is_empty() => PLACE.into(),
+        Some(rest) => format!("{} {PLACE}", rest.display()),
+        None => path.display().to_string(),
     }
 }
 
@@ -175,7 +218,7 @@ fn refused(declared: &Path, reason: &str) -> ManifestError {
     ManifestError::new(format!("the path `{}` {reason}", declared.display()))
 }
 
-fn expand_home(path: &Path) -> PathBuf {
+pub(crate) fn expand_home(path: &Path) -> PathBuf {
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => home.join(rest),
         _ => path.to_owned(),

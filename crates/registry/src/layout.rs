@@ -47,7 +47,7 @@ impl Layout {
         self.home.join("state").join(id)
     }
 
-    /// The cache folder holds a tool's private home and temporary folders, which are disposable.
+    /// The cache folder holds a tool's private homes, and the temporary folders inside them.
     pub(crate) fn cache(&self, id: &str) -> PathBuf {
         self.home.join("cache/tools").join(id)
     }

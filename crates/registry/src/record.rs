@@ -9,6 +9,9 @@ use crate::grants::ToolGrants;
 
 /// The record is kept in the tool's folder, so that it is replaced together with the tool.
 pub(crate) const FILE_NAME: &str = ".mcp-cli-install.json";
+/// The checksums have a file of their own, because the record is read at every call.
+pub(crate) const CHECKSUMS_FILE_NAME: &str = ".mcp-cli-checksums.json";
+pub(crate) const OWN_FILES: [&str; 2] = [FILE_NAME, CHECKSUMS_FILE_NAME];
 pub(crate) const VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]

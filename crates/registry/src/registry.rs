@@ -142,6 +142,15 @@ impl Registry {
         }
     }
 
+    /// Returns the definitions that the tool's wrapped MCP server lists. This starts the server.
+    pub fn server_tools(
+        &self,
+        tool: &Tool,
+        context: CallContext,
+    ) -> Result<Vec<serde_json::Value>> {
+        self.runner.server_tools(tool, context)
+    }
+
     pub(crate) fn write_file(&self, tool: &Tool, path: &str, change: FileChange) -> Result<u64> {
         let _only_writer = self.writing.lock();
         files::write(tool, path, change)

@@ -66,6 +66,15 @@ impl Secrets {
     }
 }
 
+/// Says that a required secret has no value, and how to give it one.
+pub(crate) fn describe_unset(tool: &Tool, key: &str) -> String {
+    let (name, file) = (&tool.name, tool.layout.secrets_file());
+    format!(
+        "the required secret {key} is not set; add `{name}.{key}=VALUE` to {}",
+        file.display()
+    )
+}
+
 fn entry(line: &str) -> Option<(&str, &str)> {
     let (key, value) = line.split_once('=')?;
     (!key.trim_start().starts_with('#')).then(|| (key.trim(), value.trim()))

@@ -197,6 +197,7 @@ impl From<registry::Error> for Error {
             E::Invalid(_) => Kind::BadParams,
             E::TooLarge(_) => Kind::TooLarge,
             E::Manifest(_) => Kind::BadConfig,
+            E::Server(_) => Kind::Unavailable,
             E::Cancelled => Kind::Cancelled,
             E::Fetch { .. } | E::Io { .. } => Kind::Io,
         };

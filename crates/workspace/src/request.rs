@@ -237,6 +237,8 @@ pub struct Meter {
     pub cache_hits: AtomicU64,
     pub bytes_before: AtomicU64,
     pub bytes_after: AtomicU64,
+    /// This is the registry's `TOOL/ENDPOINT` that was called, and whether it succeeded.
+    pub endpoint: std::sync::OnceLock<(String, bool)>,
 }
 
 impl Meter {

@@ -1,5 +1,6 @@
+# Start api.py, beside this file, to try it.
 name: users
-description: A users API. Start api.py, beside this file, to try it.
+description: A users API
 network: true
 
 env:

@@ -25,6 +25,10 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<RegistryList>(list)
         .add::<RegistrySchema>(schema)
         .add_with_context::<RegistryCall>(call)
+        .add::<RegistryServer>(|request, params| {
+            let tools = request.server_tools(&*request.registry_tool(&params.tool)?)?;
+            Ok(ServerReply { tools })
+        })
         .add::<RegistryEntries>(entries)
         .add::<RegistryRead>(read)
         .add::<RegistryWrite>(write)
@@ -74,6 +78,7 @@ fn describe(tool: &registry::Tool, path: String) -> Tool {
         commit: record.and_then(|record| record.commit.clone()),
         grants: tool.grants.describe(),
         endpoints: endpoints.collect(),
+        server: tool.manifest.mcp.as_ref().map(|it| it.name.clone()),
     }
 }
 

@@ -20,10 +20,14 @@ pub(crate) fn run(project: &Project) -> anyhow::Result<ExitCode> {
         )?;
         return Ok(ExitCode::SUCCESS);
     };
+    let names = metrics.methods.keys().map(|name| name.chars().count());
+    let width = names.fold(20, usize::max);
     let row = |[method, calls, errors, p50, p90, p99, hits, bytes]: [&str; 8]| {
-        format!("{method:<20}{calls:>8}{errors:>8}{p50:>10}{p90:>10}{p99:>10}{hits:>12}  {bytes}")
-            .trim_end()
-            .to_owned()
+        format!(
+            "{method:<width$}{calls:>8}{errors:>8}{p50:>10}{p90:>10}{p99:>10}{hits:>12}  {bytes}"
+        )
+        .trim_end()
+        .to_owned()
     };
     let heading = row([
         "method",
@@ -50,7 +54,16 @@ pub(crate) fn run(project: &Project) -> anyhow::Result<ExitCode> {
         writeln!(
             out,
             "{}",
-            row([name, &calls, &errors, &p50, &p90, &p99, &hits, &compaction])
+            row([
+                &registry::printable(name),
+                &calls,
+                &errors,
+                &p50,
+                &p90,
+                &p99,
+                &hits,
+                &compaction
+            ])
         )?;
     }
     writeln!(

@@ -11,7 +11,7 @@ use indicatif::{DecimalBytes, HumanDuration};
 use protocol::methods::Empty;
 use protocol::methods::daemon::{DaemonStatus, IndexState, Status};
 
-use super::{git, install, lsp};
+use super::{git, install, lsp, registry};
 use crate::paint;
 use crate::project::Project;
 
@@ -45,6 +45,7 @@ pub(crate) fn run(project: &Project) -> Result<ExitCode> {
         )
     });
     section("Other projects", others.collect())?;
+    section("Registry", registry::summary(project))?;
     section("Agents", install::summary(project))?;
     Ok(ExitCode::SUCCESS)
 }

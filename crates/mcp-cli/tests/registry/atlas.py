@@ -18,6 +18,12 @@ def locate(city: str) -> str:
 
 
 @server.tool()
+def route(postcode: str, days: int, budget: float | None = None, scenic: bool = False) -> str:
+    """Plans a route."""
+    return repr((postcode, days, budget, scenic))
+
+
+@server.tool()
 def neighbours() -> list[str]:
     return ["north", "south"]
 

@@ -334,3 +334,62 @@ fn the_rest_of_a_long_reply_is_read_without_running_the_handler_again() {
         "19999,20000,",
     );
 }
+
+#[test]
+fn status_and_stats_show_the_registry() {
+    let project = Project::new();
+    add_tool(&project, "shout", SHOUT);
+    add_tool(&project, "broken", "files: 3");
+    assert_has(
+        project.cli(&["status"]).ok(),
+        "Registry\n  shout: 1 endpoint, your own\n  broken: not loaded: ",
+    );
+    project.cli(&["tool", "call", "shout", "loud", ""]);
+    project
+        .bridge(&[])
+        .tool("shout__loud", json!({"input": "a"}));
+    let stats = project.cli(&["stats"]).ok();
+    let row = stats
+        .lines()
+        .find_map(|it| it.strip_prefix("registry.call shout/loud"));
+    assert_eq!(
+        Vec::from_iter(row.unwrap().split_whitespace().take(2)),
+        ["2", "1"]
+    );
+}
+
+#[test]
+fn a_failing_handlers_stdout_is_masked() {
+    let project = Project::new();
+    project.write(
+        project.state.join("secrets.env"),
+        "KEY=kq83-nf02-zzt7-4hd9\n",
+    );
+    let manifest =
+        "env: [{name: KEY}]\nfiles: [{name: a, type: read_invoke, handler: 'echo $KEY; false'}]";
+    add_tool(&project, "t", manifest);
+    assert_has(
+        project.cli(&["tool", "call", "t", "a"]).stderr,
+        "\nstdout:\n[masked:KEY]\n",
+    );
+}
+
+#[test]
+fn a_handler_reads_the_history_of_a_linked_worktree() {
+    let project = evaluating("");
+    project.write("a", "");
+    project.commit("First");
+    let linked = project.scratch.join("linked");
+    project.git(&["worktree", "add", "-q", linked.to_str().unwrap()]);
+    let cli =
+        |words: &[&str]| Output::of(project.cli_command().current_dir(&linked).args(words), b"");
+    let log = cli(&[
+        "tool",
+        "call",
+        "sh",
+        "run",
+        r#"git -C "$MCP_CLI_ROOT" log --format=%s"#,
+    ]);
+    cli(&["stop"]);
+    assert_eq!(log.ok(), "First\n");
+}

@@ -41,6 +41,14 @@ fn a_server_on_the_official_sdk_is_wrapped_and_stays_resident() {
     );
     let instance = ask("atlas instance");
     assert!(instance.ends_with(" two words\n"), "{instance}");
+    assert_eq!(
+        ask("atlas route --arg postcode=1000 --arg days=2 --arg budget=9.5 --arg scenic=true"),
+        "('1000', 2, 9.5, True)\n"
+    );
+    assert_has(
+        project.cli(&["tool", "list", "atlas"]).ok(),
+        "route(postcode: string, days: integer, budget?: number | null, scenic?: boolean)\n    Plans a route.\n",
+    );
     assert_eq!(ask("atlas neighbours"), "north\nsouth\n");
     let both = "atlas meet --arg name=a > $TMPDIR/a & livefolders mcp call atlas meet --arg name=b; wait; cat $TMPDIR/a";
     assert_eq!(ask(both), "b\na\n");
@@ -107,5 +115,65 @@ fn a_missing_server_program_is_named() {
     assert_has(
         call(&project, "locate", "x"),
         "[ERROR:HANDLER] cannot start the MCP server: cannot run no-such-program",
+    );
+}
+
+#[test]
+fn a_server_is_given_the_types_that_it_lists() {
+    // Unlike the SDK, this server converts nothing. It lists its tools in two pages.
+    const SERVER: &str = r#"
+import json, sys
+fields = {"n": {"type": "integer"}, "zip": {"type": "string"}, "all": {"type": "boolean"}}
+echo = {"name": "echo", "description": "Repeats.\nMore.", "inputSchema": {"properties": fields, "required": ["n"]}}
+for line in sys.stdin:
+    request = json.loads(line)
+    params = request.get("params", {})
+    reply = {"result": {}}
+    if request["method"] == "tools/list":
+        reply["result"] = {"tools": [echo]} if "cursor" in params else {"tools": [{"name": "first"}], "nextCursor": "2"}
+    elif params.get("name") == "echo":
+        reply["result"] = {"content": [{"text": json.dumps(params["arguments"], sort_keys=True)}]}
+    elif "name" in params:
+        reply = {"error": {"message": "unknown tool"}}
+    if "id" in request:
+        print(json.dumps({"id": request["id"], **reply}), flush=True)
+"#;
+    let project = Project::new();
+    project.configure("[registry]\ntimeout = 150");
+    add_tool(
+        &project,
+        "atlas",
+        &format!("mcp: {{server: atlas, command: python3, args: [server.py]}}{ENDPOINTS}"),
+    );
+    project.write(project.state.join("tools/atlas/server.py"), SERVER);
+    let ask = |arguments: &str| call(&project, "sh", &format!("livefolders mcp {arguments}"));
+
+    let listing = "first()\necho(n: integer, zip?: string, all?: boolean)\n  Repeats.\n";
+    assert_has(
+        project.cli(&["tool", "list", "atlas"]).ok(),
+        "\n  first()\n  echo(n: integer, ",
+    );
+    assert_eq!(ask("list"), listing);
+    for (options, sent) in [
+        (
+            "--arg n=5 --arg zip=90210 --arg=all=true",
+            r#"{"all": true, "n": 5, "zip": "90210"}"#,
+        ),
+        ("--argjson other='[1, \"=\"]'", r#"{"other": [1, "="]}"#),
+        (
+            "--args '{\"n\": 1, \"zip\": 2}' --arg n=3",
+            r#"{"n": 3, "zip": 2}"#,
+        ),
+        ("--args - <<END\n{\"n\": 1.5}\nEND\n", r#"{"n": 1.5}"#),
+    ] {
+        assert_eq!(ask(&format!("call atlas echo {options}")).trim_end(), sent);
+    }
+    assert_has(
+        ask("call atlas echo --argjson n=x"),
+        "--argjson n is not JSON",
+    );
+    assert_has(
+        ask("call atlas ecko"),
+        "no tool `ecko`; choose from: first, echo",
     );
 }

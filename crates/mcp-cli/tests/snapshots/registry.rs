@@ -98,6 +98,7 @@ fn over_rpc() {
         rpc registry.schema {"format": "manifest", "tool": "greeter", "mount": "/mnt"}
         rpc registry.schema {"format": "mcp", "tool": "nope"}
         rpc registry.schema {"format": "nope"}
+        rpc registry.server {"tool": "greeter"}
         rpc registry.entries
         rpc registry.entries {"path": "tools/greeter"}
         rpc registry.entries {"path": "tools/nope"}
@@ -156,6 +157,9 @@ fn installing_and_trusting() {
         $ mcp-cli tool update keyed
         $ mcp-cli tool update --yes
         $ mcp-cli tool update nope
+        ! echo '# Mine.' >> "$MCP_CLI_HOME/tools/keyed/folder.yaml"
+        $ mcp-cli tool update keyed
+        $ mcp-cli tool update keyed --force
         $ mcp-cli tool remove keyed
         $ mcp-cli tool remove cloned --purge
         $ mcp-cli tool remove nope
@@ -173,4 +177,22 @@ fn installing_and_trusting() {
     let transcript = shop();
     transcript.project.write("../keyed/folder.yaml", KEYED);
     transcript.play(script).check("registry_cli_install");
+}
+
+#[test]
+fn creating() {
+    let script = r##"
+        $ mcp-cli tool new mine
+        $ mcp-cli tool call mine greet world
+        $ mcp-cli tool list mine
+        $ mcp-cli tool list nope
+        $ mcp-cli tool new mine
+        $ mcp-cli tool new mine --project
+        $ mcp-cli tool new 'two words'
+        $ mcp-cli tool new ours --project
+        $ mcp-cli trust --yes
+        $ mcp-cli tool call ours greet world
+        $ mcp-cli tool remove mine
+    "##;
+    shop().play(script).check("registry_cli_new");
 }

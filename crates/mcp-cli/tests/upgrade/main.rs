@@ -103,6 +103,17 @@ fn an_installed_tool_keeps_its_source_and_grants() {
 }
 
 #[test]
+fn an_update_keeps_changes_that_an_old_record_cannot_show() {
+    for project in upgraded_projects() {
+        project.write(project.state.join("tools/installed/notes"), "mine");
+        let report = project.cli(&["tool", "update"]).ok();
+        let backup = project.state.join("tools/.backups/installed.1");
+        assert!(report.contains(backup.to_str().unwrap()), "{report}");
+        assert_eq!(project.read(backup.join("notes")), "mine");
+    }
+}
+
+#[test]
 fn trust_holds_and_covers_no_more_than_it_did() {
     for project in upgraded_projects() {
         project.write("a.toy", "");

@@ -4,6 +4,7 @@
 //! a thread of its own, or by an interrupt.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
@@ -38,14 +39,18 @@ pub(crate) struct OpenEndpoint {
     /// This is the opener, if it may write. In `cmd >file`, the actual writer is often its child.
     writer: Option<Ancestry>,
     writing: Option<Arc<Invocation>>,
+    /// This is the offset at which the last write ended.
+    input_end: u64,
     reading: Option<Reading>,
 }
 
 struct Reading {
     slot: Option<Slot>,
     call: Arc<Invocation>,
-    /// The position is not taken from the kernel, so that one descriptor can write and then read.
-    position: Arc<Mutex<usize>>,
+    /// The result starts at this offset, so that one descriptor can write and then read.
+    start: u64,
+    /// This is how far into the result the reader has got.
+    furthest: Arc<Mutex<usize>>,
 }
 
 impl Endpoints {
@@ -76,11 +81,12 @@ impl Endpoints {
             runs_on_read,
             writer,
             writing: None,
+            input_end: 0,
             reading: None,
         }
     }
 
-    pub fn write(&self, open: &mut OpenEndpoint, bytes: &[u8]) -> Result<(), Errno> {
+    pub fn write(&self, open: &mut OpenEndpoint, offset: u64, bytes: &[u8]) -> Result<(), Errno> {
         let writer = open.writer.as_ref().ok_or(Errno::EBADF)?;
         // The slot is made now: the kernel reports a close only after the writer has moved on.
         let call = open.writing.get_or_insert_with(|| {
@@ -93,6 +99,7 @@ impl Endpoints {
             call
         });
         open.reading = None;
+        open.input_end = offset + bytes.len() as u64;
         call.append(bytes)
     }
 
@@ -100,17 +107,26 @@ impl Endpoints {
         self: &Arc<Self>,
         open: &mut OpenEndpoint,
         request: &Request,
+        offset: u64,
         size: usize,
         reply: ReplyData,
     ) {
         if open.reading.is_none() {
-            open.reading = self.find_call(open, request.pid());
+            open.reading = self.find_call(open, request.pid(), offset);
         }
-        let Some(Reading { call, position, .. }) = &open.reading else {
+        let Some(Reading {
+            call,
+            start,
+            furthest,
+            ..
+        }) = &open.reading
+        else {
             return reply.data(&[]);
         };
+        let from = offset.saturating_sub(*start) as usize;
+        let range = from..from.saturating_add(size);
         if let Some(result) = call.result() {
-            return send_next(&result, position, size, reply);
+            return send(&result, range, furthest, reply);
         }
         let id = request.request_id();
         {
@@ -120,11 +136,11 @@ impl Endpoints {
             }
             waiting.reads.insert(id, reply);
         }
-        let (this, call, position) = (Arc::clone(self), Arc::clone(call), Arc::clone(position));
+        let (this, call, furthest) = (Arc::clone(self), Arc::clone(call), Arc::clone(furthest));
         let answer = move || {
             let result = call.complete(&this.remote);
             if let Some(reply) = this.take_read(id) {
-                send_next(&result, &position, size, reply);
+                send(&result, range, &furthest, reply);
             }
         };
         if std::thread::Builder::new().spawn(answer).is_err()
@@ -156,7 +172,7 @@ impl Endpoints {
         if let Some(reading) = open.reading
             && let Some(slot) = reading.slot
             && !open.runs_on_read
-            && (reading.call.result()).is_none_or(|it| *reading.position.lock() < it.len())
+            && (reading.call.result()).is_none_or(|it| *reading.furthest.lock() < it.len())
         {
             self.slots.lock().put(slot);
         }
@@ -166,7 +182,7 @@ impl Endpoints {
         self.waiting.lock().reads.remove(&id)
     }
 
-    fn find_call(&self, open: &mut OpenEndpoint, reader: u32) -> Option<Reading> {
+    fn find_call(&self, open: &mut OpenEndpoint, reader: u32, offset: u64) -> Option<Reading> {
         let (slot, call) = if let (Some(own), Some(writer)) = (open.writing.take(), &open.writer) {
             self.slots.lock().reset(&open.path, writer);
             own.end_input();
@@ -186,15 +202,20 @@ impl Endpoints {
         Some(Reading {
             slot,
             call,
-            position: Arc::default(),
+            // A writer that has rewound expects the result at the start of the file.
+            start: if offset < open.input_end {
+                0
+            } else {
+                open.input_end
+            },
+            furthest: Arc::default(),
         })
     }
 }
 
-fn send_next(result: &[u8], position: &Mutex<usize>, size: usize, reply: ReplyData) {
-    let mut position = position.lock();
-    let rest = &result[(*position).min(result.len())..];
-    let next = &rest[..rest.len().min(size)];
-    *position += next.len();
-    reply.data(next);
+fn send(result: &[u8], range: Range<usize>, furthest: &Mutex<usize>, reply: ReplyData) {
+    let end = range.end.min(result.len());
+    let mut furthest = furthest.lock();
+    *furthest = end.max(*furthest);
+    reply.data(&result[range.start.min(end)..end]);
 }

@@ -123,7 +123,6 @@ impl RegistryFs {
         deny_confined(request, &path)?;
         let truncates = flags.0 & libc::O_TRUNC != 0;
         let writes = truncates || flags.acc_mode() != OpenAccMode::O_RDONLY;
-        let mut behaviour = FopenFlags::FOPEN_DIRECT_IO;
         let handle = match self.remote.entry(&path)?.kind {
             EntryKind::Folder => return Err(Errno::EISDIR),
             EntryKind::Readonly if writes => return Err(Errno::EACCES),
@@ -136,13 +135,12 @@ impl RegistryFs {
                 Handle::Passthrough { path, append }
             }
             kind @ (EntryKind::ReadInvoke | EntryKind::WriteInvoke) => {
-                behaviour |= FopenFlags::FOPEN_NONSEEKABLE;
                 let writer = writes.then(|| request.pid());
                 let runs_on_read = kind == EntryKind::ReadInvoke;
                 Handle::Endpoint(self.endpoints.open(path, runs_on_read, writer))
             }
         };
-        Ok((self.keep(handle), behaviour))
+        Ok((self.keep(handle), FopenFlags::FOPEN_DIRECT_IO))
     }
 
     fn truncate(&self, request: &Request, path: &str, size: u64) -> Result<(), Errno> {
@@ -325,7 +323,10 @@ impl Filesystem for RegistryFs {
                 let bytes = or_reply!(reply, self.remote.read(path, offset, size.into()));
                 reply.data(&bytes);
             }
-            Handle::Endpoint(open) => self.endpoints.read(open, request, size as usize, reply),
+            Handle::Endpoint(open) => {
+                self.endpoints
+                    .read(open, request, offset, size as usize, reply)
+            }
         }
     }
 
@@ -347,7 +348,7 @@ impl Filesystem for RegistryFs {
             Handle::Passthrough { path, append } => {
                 self.remote.write(path, (!*append).then_some(offset), bytes)
             }
-            Handle::Endpoint(open) => self.endpoints.write(open, bytes),
+            Handle::Endpoint(open) => self.endpoints.write(open, offset, bytes),
         };
         or_reply!(reply, written);
         reply.written(bytes.len() as u32);

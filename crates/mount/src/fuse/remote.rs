@@ -6,13 +6,13 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD as BASE64;
 use client::{Client, Endpoint};
 use fuser::Errno;
-use protocol::methods::daemon::{Ping, SessionParams};
+use protocol::methods::Method;
+use protocol::methods::daemon::SessionParams;
 use protocol::methods::registry::{
     CallParams, PathParams, ReadParams, RegistryCall, RegistryEntries, RegistryRead,
     RegistryRemove, RegistryWrite, WriteParams,
 };
 pub(crate) use protocol::methods::registry::{Entry, EntryKind};
-use protocol::methods::{Empty, Method};
 use protocol::{Error, Kind};
 
 const CHUNK_BYTES: u64 = 4 << 20;
@@ -23,6 +23,9 @@ const IGNORE_FILES: [&str; 2] = [".gitignore", ".ignore"];
 pub(crate) struct RegistryClient {
     daemon: Client,
     folder: String,
+    /// The names at the top never change. The daemon itself looks there for files such as `.git`,
+    /// and would wait for its own answer if it were asked about them.
+    top_names: Vec<String>,
 }
 
 impl RegistryClient {
@@ -33,9 +36,17 @@ impl RegistryClient {
             ..SessionParams::default()
         };
         let daemon = Client::new(daemon, session);
-        daemon.call::<Ping>(&Empty {})?;
+        let top = daemon.call::<RegistryEntries>(&at(""))?.entries.into_iter();
+        let top_names = top
+            .map(|it| it.name)
+            .chain(IGNORE_FILES.map(String::from))
+            .collect();
         let folder = folder.to_string_lossy().into_owned();
-        Ok(Self { daemon, folder })
+        Ok(Self {
+            daemon,
+            folder,
+            top_names,
+        })
     }
 
     pub fn entries(&self, path: &str) -> Result<Vec<Entry>, Errno> {
@@ -53,6 +64,9 @@ impl RegistryClient {
         }
         if path.is_empty() || path == "tools" {
             return Ok(top_entry(path, EntryKind::Folder, 0));
+        }
+        if !self.top_names.iter().any(|name| name == path) {
+            return Err(Errno::ENOENT);
         }
         // Some of the pages at the top name the mount's folder, which a listing does not know.
         let size = self.read_all(path)?.len() as u64;

@@ -129,7 +129,7 @@ pub struct MemoryPart {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MetricsReply {
-    /// By method name. A built-in tool is also counted by itself, as `mcp.call read` and so on.
+    /// By method name. A built-in tool is also counted by itself, as `mcp.call read`, and an endpoint of the registry as `registry.call TOOL/ENDPOINT`.
     pub methods: BTreeMap<String, MethodMetrics>,
     pub uptime_seconds: u64,
 }

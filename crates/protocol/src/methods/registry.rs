@@ -11,6 +11,8 @@ methods! {
     RegistryList: "registry.list", Reads, Empty => ListReply;
     /// Runs an endpoint. A handler that fails is a result with `ok: false`.
     RegistryCall: "registry.call", Writes, CallParams => CallReply;
+    /// Lists the tools of the MCP server that a tool wraps, and starts that server if need be.
+    RegistryServer: "registry.server", Writes, ServerParams => ServerReply;
     /// A synthesized view of the tools.
     RegistrySchema: "registry.schema", Reads, SchemaParams => SchemaReply;
     /// Lists a folder of the registry's tree, by name.
@@ -46,6 +48,9 @@ pub struct Tool {
     pub grants: Vec<String>,
     /// As declared, less the hidden ones.
     pub endpoints: Vec<Endpoint>,
+    /// The name of the MCP server that it wraps.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub server: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -93,6 +98,18 @@ pub struct CallReply {
     pub output: String,
     /// The output did not fit a frame.
     pub truncated: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ServerParams {
+    pub tool: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ServerReply {
+    /// The definitions, as the server gave them.
+    pub tools: Vec<Value>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -8,20 +8,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use exec::{Command, Limits, Network, Profile, Sandbox};
-use policy::Policy;
+use policy::{CommandAccess, Policy, fold_path};
 use tempfile::TempDir;
 use vfs::Cancel;
 
 use crate::disk;
-use crate::error::{IoContext, Result};
-use crate::layout::Layout;
+use crate::error::{Error, IoContext, Result};
+use crate::grants::below_project;
+use crate::readable::{Readable, SYSTEM_PATH, is_within, project_of};
 use crate::secrets::Secrets;
 use crate::tool::Tool;
-use crate::wrapped::command::installation;
 
 pub(super) type Variables = BTreeMap<String, String>;
-
-const SYSTEM_PATH: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];
 
 /// What one call takes from the request that made it.
 #[derive(Clone, Copy)]
@@ -34,9 +32,8 @@ pub struct CallContext<'a> {
     pub sandbox: &'a Sandbox,
 }
 
-#[derive(Clone)]
 pub(super) struct Confinement {
-    profile: Profile,
+    pub(super) profile: Profile,
     cwd: PathBuf,
     home: PathBuf,
     path: Vec<PathBuf>,
@@ -47,60 +44,45 @@ pub(super) struct Confinement {
 
 impl Confinement {
     pub(super) fn of_handler(tool: &Tool, policy: &Policy) -> Result<Self> {
-        Self::new(tool, policy, "home", Vec::new())
+        let readable = Readable::by_handler(tool, policy.environment());
+        Self::new(tool, policy, "home", readable)
     }
 
     /// A wrapped server also gets the network, its own program and a home of its own for caches.
     pub(super) fn of_server(tool: &Tool, program: &str, policy: &Policy) -> Result<Self> {
-        // A tool could plant links in what it can write, and so choose what it reads.
-        let planted = |path: &Path| {
-            let path = disk::resolve(path.parent().unwrap_or(path));
-            let own = [&tool.layout.home, &tool.dir].into_iter();
-            is_within(&path, own.chain(&tool.grants.write))
-                || is_within(&path, project_to_read(&tool.layout))
-        };
-        let programs = installation(program, callers_path(policy), planted);
-        let mut confinement = Self::new(tool, policy, "server", programs)?;
+        let readable = Readable::by_server(tool, program, policy.environment());
+        let mut confinement = Self::new(tool, policy, "server", readable)?;
         confinement.profile.network = Network::Host;
         Ok(confinement)
     }
 
-    fn new(tool: &Tool, policy: &Policy, home: &str, programs: Vec<PathBuf>) -> Result<Self> {
+    fn new(tool: &Tool, policy: &Policy, home: &str, readable: Readable) -> Result<Self> {
         let home = tool.cache.join(home);
         disk::private_folder(&home)?;
         disk::private_folder(&tool.state)?;
 
         let (grants, resources) = (&tool.grants, tool.manifest.sandbox.resources);
-        let project = project_to_read(&tool.layout);
-        let mut profile = Profile::system_only();
-        profile.read.extend(grants.read.iter().cloned());
-        profile.read.extend(programs);
-        // The project's folders stay off the PATH, so that it cannot replace `curl` and see a secret.
-        let mut path: Vec<_> = callers_path(policy).collect();
-        path.retain(|folder| is_within(folder, &profile.read) && !is_within(folder, project));
-        for folder in SYSTEM_PATH.map(PathBuf::from) {
-            if !path.contains(&folder) {
-                path.push(folder);
-            }
+        let Readable { mut profile, path } = readable;
+        let mut writes = Vec::from_iter(grants.write.iter().filter(|it| it.is_absolute()).cloned());
+        let access = policy.command_access(&writes);
+        writes.extend(project_writes(tool, &access)?);
+        // A linked worktree keeps its history outside the root.
+        if project_of(tool).is_some_and(|root| root.join(".git").is_file()) {
+            profile.read.extend(access.git_dir.clone());
         }
-
-        profile.read.push(tool.dir.clone());
-        profile.read.extend(project.cloned());
-        let granted_writes = Vec::from_iter(grants.write.iter().cloned());
         profile.write.extend([tool.state.clone(), home.clone()]);
-        profile.write.extend_from_slice(&granted_writes);
+        profile.write.extend_from_slice(&writes);
         // A state file under a writable folder needs no rule, and might be a planted link.
-        let uncovered = |file: &&PathBuf| !is_within(file, &grants.write) && !file.is_symlink();
+        let uncovered = |file: &&PathBuf| !is_within(file, &writes) && !file.is_symlink();
         let state_files = grants.state_files.iter().filter(uncovered);
         profile.write.extend(state_files.cloned());
-        let access = policy.command_access(&granted_writes);
-        if grants.write.is_empty() {
+        if writes.is_empty() {
             profile.conceal(access.hidden);
         } else {
             // A grant on the project or the home must not lead to what runs unconfined.
             profile.restrict(access);
             // The state folder is hidden, and so out of a write grant's reach already.
-            if !tool.dir.starts_with(&tool.layout.home) && is_within(&tool.dir, &grants.write) {
+            if !tool.dir.starts_with(&tool.layout.home) && is_within(&tool.dir, &writes) {
                 profile.protect.push(tool.dir.clone());
             }
         }
@@ -141,32 +123,63 @@ impl Confinement {
         TempDir::with_prefix_in(".tmp", &self.home).cannot("create a folder in", &self.home)
     }
 
-    pub(super) fn command(self, program: impl Into<OsString>) -> Command {
-        let path = std::env::join_paths(self.path).unwrap_or_else(|_| SYSTEM_PATH.join(":").into());
-        Command::new(program, self.profile)
-            .cwd(self.cwd)
-            .envs(self.declared)
-            .envs(self.ours)
-            .env("HOME", self.home)
+    pub(super) fn command(&self, program: impl Into<OsString>) -> Command {
+        let path =
+            std::env::join_paths(&self.path).unwrap_or_else(|_| SYSTEM_PATH.join(":").into());
+        Command::new(program, self.profile.clone())
+            .cwd(&self.cwd)
+            .envs(&self.declared)
+            .envs(self.ours.clone())
+            .env("HOME", &self.home)
             .env("PATH", path)
     }
 }
 
-fn is_within<'a>(path: &Path, folders: impl IntoIterator<Item = &'a PathBuf>) -> bool {
-    folders.into_iter().any(|folder| path.starts_with(folder))
-}
-
-fn callers_path(policy: &Policy) -> impl Iterator<Item = PathBuf> {
-    let path = policy.environment().variables().get("PATH");
-    let folders = path.into_iter().flat_map(std::env::split_paths);
-    folders.filter(|folder| folder.is_absolute())
-}
-
-/// Returns the root, unless it is `/`, holds the user's home folder or lies in `$MCP_CLI_HOME`.
-fn project_to_read(layout: &Layout) -> Option<&PathBuf> {
-    let root = &layout.root;
-    let holds_home = std::env::home_dir().is_some_and(|it| disk::resolve(&it).starts_with(root));
-    (!holds_home && root.parent().is_some() && !root.starts_with(&layout.home)).then_some(root)
+/// Returns the declared paths in the project that may be written, and creates those that end in `/`.
+///
+/// The user agreed to them for any project, so none may lead through a link or open what is closed.
+fn project_writes(tool: &Tool, access: &CommandAccess) -> Result<Vec<PathBuf>> {
+    let Some(root) = project_of(tool) else {
+        return Ok(Vec::new());
+    };
+    let hidden = &access.hidden;
+    let closed = [
+        &access.protected,
+        &hidden.denied,
+        &hidden.secrets,
+        &hidden.state,
+    ];
+    let mut paths = Vec::new();
+    for declared in &tool.manifest.sandbox.fs.write {
+        let Some(rest) = below_project(declared) else {
+            continue;
+        };
+        let path: PathBuf = root.join(rest).components().collect();
+        let folded = fold_path(&path);
+        if closed
+            .iter()
+            .copied()
+            .flatten()
+            .any(|it| folded.starts_with(fold_path(it)))
+        {
+            continue;
+        }
+        if path
+            .ancestors()
+            .take_while(|it| it != root)
+            .any(Path::is_symlink)
+        {
+            return Err(Error::Denied(format!(
+                "`{}` leads through a symbolic link, which is not followed here; declare its target in `sandbox.fs.write`",
+                declared.display()
+            )));
+        }
+        if declared.as_os_str().as_encoded_bytes().ends_with(b"/") && !path.exists() {
+            std::fs::create_dir_all(&path).cannot("create", &path)?;
+        }
+        paths.push(path);
+    }
+    Ok(paths)
 }
 
 fn declared_values(tool: &Tool, env: &Variables) -> Result<Variables> {

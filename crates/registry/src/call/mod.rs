@@ -1,6 +1,7 @@
 //! Runs an endpoint: each stage in turn is validated, locked and confined.
 
 mod confine;
+mod hints;
 mod outcome;
 mod servers;
 mod state;
@@ -11,17 +12,20 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use exec::{Command, Output};
+use exec::{Command, Exit, Output, Stdio};
 use parking_lot::Mutex;
+use serde_json::Value;
 
 pub use outcome::{Failure, FailureCode, Outcome};
 pub use variables::MAX_INPUT_VARIABLE_BYTES;
 
 use crate::error::{Error, IoContext, Result};
+use crate::secrets;
 use crate::tool::Tool;
 use crate::wrapped::{MAX_OUTPUT_BYTES, SOCKET_VARIABLE, shim};
 pub use confine::CallContext;
-use confine::Confinement;
+use confine::{Confinement, Variables};
+use hints::Attempt;
 use servers::{Launch, ServerPool};
 use state::StateLock;
 
@@ -79,6 +83,19 @@ impl Runner {
             return Err(Error::Cancelled);
         }
         Ok(outcome)
+    }
+
+    /// Starts the tool's server if it is not running, and returns its tools' definitions.
+    pub(crate) fn server_tools(&self, tool: &Tool, context: CallContext) -> Result<Vec<Value>> {
+        let Some(server) = &tool.manifest.mcp else {
+            return Err(Error::Invalid(format!(
+                "`{}` wraps no MCP server",
+                tool.name
+            )));
+        };
+        let launch = Launch::new(tool, server, context)?;
+        let listed = self.servers.list(&launch, Instant::now() + context.timeout);
+        listed.map_err(Error::Server)
     }
 
     /// Returns the log of the endpoint's last run, which is empty before the first.
@@ -161,12 +178,36 @@ impl Run<'_> {
         self.duration += started.elapsed();
         let output = output?;
         self.stderr = end_of(&context.policy.masker.bytes(&output.stderr));
-        outcome_of(name, timeout, output, &self.stderr)
+        let attempt = Attempt {
+            tool,
+            confinement: &confinement,
+            context,
+            handler: handler.unwrap_or_default(),
+            exit_code: output.exit.code,
+        };
+        if output.exit.success() {
+            // A script may carry on after a refusal, and then only its log can tell.
+            if !self.stderr.is_empty() {
+                self.stderr += &attempt.explain_refusals(&self.stderr);
+            }
+            return Ok(output.stdout);
+        }
+        let mut failure = failure_of(name, timeout, output.exit, &self.stderr);
+        let stdout = end_of(&context.policy.masker.bytes(&output.stdout));
+        failure.message += &attempt.explain_refusals(&format!("{}\n{stdout}", self.stderr));
+        failure.message += &unset_secrets(tool, &confinement.declared);
+        failure.stdout = output.stdout;
+        Err(failure)
     }
 }
 
 fn run_to_end(command: Command, input: &[u8], context: CallContext) -> Result<Output, Failure> {
-    let child = context.sandbox.spawn(command.piped());
+    // Programs such as ripgrep search a pipe on stdin in place of their folder, even an empty one.
+    let command = match input {
+        [] => command.stdout(Stdio::Piped).stderr(Stdio::Piped),
+        _ => command.piped(),
+    };
+    let child = context.sandbox.spawn(command);
     let child = child.map_err(|error| Failure::new(FailureCode::Spawn, error))?;
     let (killer, cancel) = (child.killer(), context.cancel.clone());
     let (_running, ended) = mpsc::channel::<()>();
@@ -187,21 +228,27 @@ fn run_to_end(command: Command, input: &[u8], context: CallContext) -> Result<Ou
         .map_err(|error| Failure::new(FailureCode::Process, error))
 }
 
-fn outcome_of(name: &str, timeout: Duration, output: Output, stderr: &str) -> Outcome {
-    let (exit, seconds) = (output.exit, timeout.as_secs_f64());
-    if exit.success() {
-        Ok(output.stdout)
-    } else if exit.timed_out() {
+fn failure_of(name: &str, timeout: Duration, exit: Exit, stderr: &str) -> Failure {
+    if exit.timed_out() {
+        let seconds = timeout.as_secs_f64();
         let message = format!("`{name}` did not finish within {seconds} s, and was ended");
-        Err(Failure::new(FailureCode::Timeout, message))
+        Failure::new(FailureCode::Timeout, message)
     } else if stderr.is_empty() {
         let message = format!("`{name}` failed ({exit}) and wrote nothing to stderr");
-        Err(Failure::new(FailureCode::Handler, message))
+        Failure::new(FailureCode::Handler, message)
     } else {
         // The shim's own failures begin with the code already.
         let message = stderr.strip_prefix("[ERROR:HANDLER] ").unwrap_or(stderr);
-        Err(Failure::new(FailureCode::Handler, message))
+        Failure::new(FailureCode::Handler, message)
     }
+}
+
+/// Returns a line for each required secret that the handler did not get.
+fn unset_secrets(tool: &Tool, values: &Variables) -> String {
+    let required = tool.manifest.env.iter().filter(|it| it.needs_value());
+    let unset = required.filter(|it| values.get(&it.name).is_none_or(String::is_empty));
+    let lines = unset.map(|it| format!("\n{}", secrets::describe_unset(tool, &it.name)));
+    lines.collect()
 }
 
 fn end_of(stderr: &[u8]) -> String {

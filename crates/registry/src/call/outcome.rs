@@ -21,6 +21,8 @@ pub enum FailureCode {
 pub struct Failure {
     pub code: FailureCode,
     pub message: String,
+    /// This is what the handler printed before it failed, such as a linter's findings.
+    pub stdout: Vec<u8>,
 }
 
 impl Failure {
@@ -28,6 +30,7 @@ impl Failure {
         Self {
             code,
             message: message.to_string(),
+            stdout: Vec::new(),
         }
     }
 }
@@ -48,6 +51,15 @@ impl fmt::Display for Failure {
             FailureCode::Spawn => "SPAWN",
             FailureCode::Process => "PROCESS",
         };
-        write!(f, "[ERROR:{code}] {}", self.message)
+        write!(f, "[ERROR:{code}] {}", self.message)?;
+        // Stdout comes last, so that a reply which is cut keeps the cause.
+        if vfs::text::looks_binary(&self.stdout) {
+            write!(f, "\nstdout: {} binary bytes, not shown", self.stdout.len())
+        } else if self.stdout.trim_ascii().is_empty() {
+            Ok(())
+        } else {
+            let text = vfs::text::decode(&self.stdout).text;
+            write!(f, "\nstdout:\n{}", text.trim_end())
+        }
     }
 }

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use exec::{Child, Level, Sandbox};
 use parking_lot::Mutex;
+use serde_json::Value;
 use tempfile::TempDir;
 
 use super::confine::{CallContext, Confinement, Variables};
@@ -20,8 +21,10 @@ use crate::error::Result;
 use crate::grants::ToolGrants;
 use crate::manifest::{Resources, Server};
 use crate::tool::Tool;
+use crate::wrapped::RelayRequest;
 use crate::wrapped::command::expand;
 use crate::wrapped::relay::Relay;
+use crate::wrapped::schemas::describe_server_tools;
 use crate::wrapped::server::Connection;
 
 /// Everything that is needed to start one tool's server.
@@ -72,7 +75,7 @@ impl Launch {
     }
 
     fn start(&self) -> io::Result<RunningServer> {
-        let confinement = self.confinement.clone();
+        let confinement = &self.confinement;
         let temporary = confinement.temporary_folder().map_err(io::Error::other)?;
         let command = confinement.command(&self.program).args(&self.args);
         let command = command.env("TMPDIR", temporary.path()).piped();
@@ -112,20 +115,25 @@ impl ServerPool {
         timeout: Duration,
     ) -> io::Result<(Relay, OwnedFd)> {
         let (servers, deadline) = (Arc::clone(self), Instant::now() + timeout);
-        Relay::start(timeout, move |request| {
-            if request.server != launch.name {
-                return Err(format!(
-                    "this tool can call only its own server, `{}`, not `{}`",
-                    launch.name, request.server
-                ));
+        Relay::start(timeout, move |request| match request {
+            RelayRequest::Call { server, .. }
+            | RelayRequest::List {
+                server: Some(server),
+            } if server != launch.name => Err(format!(
+                "this tool can call only its own server, `{}`, not `{server}`",
+                launch.name
+            )),
+            RelayRequest::Call { call, .. } => {
+                servers.get(&launch)?.connection.call(call, deadline)
             }
-            let server = servers
-                .get(&launch)
-                .map_err(|error| format!("cannot start the MCP server: {error}"))?;
-            server
-                .connection
-                .call(&request.tool, request.args, deadline)
+            RelayRequest::List { .. } => {
+                Ok(describe_server_tools(&servers.list(&launch, deadline)?))
+            }
         })
+    }
+
+    pub(super) fn list(&self, launch: &Launch, deadline: Instant) -> Result<Vec<Value>, String> {
+        self.get(launch)?.connection.list(deadline)
     }
 
     pub(super) fn retain_tools(&self, tools: &[Arc<Tool>]) {
@@ -143,7 +151,7 @@ impl ServerPool {
         });
     }
 
-    fn get(&self, launch: &Launch) -> io::Result<Arc<RunningServer>> {
+    fn get(&self, launch: &Launch) -> Result<Arc<RunningServer>, String> {
         let mut running = self.running.lock();
         let current = running.remove(&launch.dir).filter(|old| {
             let reason = if old.connection.has_ended() {
@@ -157,7 +165,8 @@ impl ServerPool {
             tracing::info!("restarting the MCP server of {dir}: {reason}");
             false
         });
-        let server = current.map_or_else(|| launch.start().map(Arc::new), Ok)?;
+        let server = current.map_or_else(|| launch.start().map(Arc::new), Ok);
+        let server = server.map_err(|error| format!("cannot start the MCP server: {error}"))?;
         running.insert(launch.dir.clone(), Arc::clone(&server));
         Ok(server)
     }

@@ -50,7 +50,7 @@ impl Drop for Locked {
 impl StateLock {
     /// Locks the state file, and creates it if it is missing.
     pub(super) fn take(tool: &Tool, declared: &Path, cancel: &Cancel) -> Result<Self> {
-        let outside = tool.grants.outside_state_file(declared);
+        let outside = tool.grants.outside_state_file(declared, &tool.layout);
         let path: PathBuf = match &outside {
             Some((folder, rest)) => folder.join(rest),
             None => tool.state.join(declared).components().collect(),

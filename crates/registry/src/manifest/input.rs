@@ -3,32 +3,46 @@
 use std::sync::OnceLock;
 
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-#[derive(Debug, Deserialize, Serialize)]
+use super::booleans;
+
+/// What an endpoint accepts. Input that breaks a rule never reaches the handler.
+#[derive(Debug, Deserialize, JsonSchema, Serialize)]
+#[schemars(deny_unknown_fields)]
 pub struct Input {
     #[serde(rename = "type")]
     pub kind: InputKind,
+    /// What a model is told about the input.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
+    /// The fewest characters that a `string` may have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub min_length: Option<usize>,
+    /// The most characters that a `string` may have.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_length: Option<usize>,
+    /// A regular expression that must be found in a `string`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pattern: Option<String>,
+    /// The JSON Schema of a `json` object. Its properties become the tool's parameters.
+    #[serde(default, deserialize_with = "booleans::schema")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub schema: Option<Map<String, Value>>,
     #[serde(skip)]
     compiled: OnceLock<Result<Regex, String>>,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, JsonSchema, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum InputKind {
+    /// UTF-8 text.
     String,
+    /// Any JSON, or an object if there is a `schema`.
     Json,
+    /// No input.
     None,
 }
 
@@ -88,7 +102,7 @@ impl Input {
             return Ok(());
         };
         let Value::Object(fields) = &value else {
-            let found = type_of(&value);
+            let found = type_name(&value);
             return Err(format!("the input must be a JSON object, not {found}"));
         };
         check_type(&value, schema.get("type")).map_err(|error| format!("the input {error}"))?;
@@ -115,17 +129,21 @@ fn check_type(value: &Value, wanted: Option<&Value>) -> Result<(), String> {
     };
     let fits = match wanted {
         "integer" => value.as_f64().is_some_and(|number| number.fract() == 0.0),
-        "string" | "number" | "boolean" | "array" | "object" | "null" => type_of(value) == wanted,
+        "string" | "number" | "boolean" | "array" | "object" | "null" => type_name(value) == wanted,
         _ => true,
     };
     if fits {
         Ok(())
     } else {
-        Err(format!("must be of type {wanted}, not {}", type_of(value)))
+        Err(format!(
+            "must be of type {wanted}, not {}",
+            type_name(value)
+        ))
     }
 }
 
-fn type_of(value: &Value) -> &'static str {
+/// Returns the name that JSON Schema gives to a value's type.
+pub(crate) fn type_name(value: &Value) -> &'static str {
     match value {
         Value::Null => "null",
         Value::Bool(_) => "boolean",

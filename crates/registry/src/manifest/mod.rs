@@ -4,20 +4,22 @@
 //! invokable endpoint has one handler or one pipe, and pipes name declared
 //! endpoints.
 
+mod booleans;
 mod input;
+mod keys;
 mod parse;
 
-use std::path::PathBuf;
-use std::time::Duration;
-
-use serde::{Deserialize, Deserializer, Serialize};
-
-pub(crate) use input::without_line_end;
 pub use input::{Input, InputKind};
+pub(crate) use input::{type_name, without_line_end};
+pub use keys::{
+    Endpoint, EndpointKind, Paths, Resources, SandboxSection, Server, Variable, json_schema,
+};
 pub use parse::MAX_MANIFEST_BYTES;
 pub(crate) use parse::read;
 
 pub const FILE_NAME: &str = "folder.yaml";
+/// A new tool's manifest points editors to this file beside it.
+pub const SCHEMA_FILE_NAME: &str = "folder.schema.json";
 
 #[derive(Debug, Default)]
 pub struct Manifest {
@@ -55,109 +57,5 @@ impl Manifest {
         first_stage
             .and_then(|name| self.endpoint(name)?.input.as_ref())
             .or(endpoint.input.as_ref())
-    }
-}
-
-#[derive(Debug, Deserialize)]
-pub struct Endpoint {
-    pub name: String,
-    #[serde(rename = "type")]
-    pub kind: EndpointKind,
-    pub handler: Option<String>,
-    pub pipe: Option<Vec<String>>,
-    pub description: Option<String>,
-    #[serde(default)]
-    pub hidden: bool,
-    pub state_file: Option<PathBuf>,
-    pub input: Option<Input>,
-    #[serde(default, deserialize_with = "seconds")]
-    pub timeout: Option<Duration>,
-    /// This is the text of a plain file that is not on disk.
-    pub content: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, Deserialize, Eq, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EndpointKind {
-    WriteInvoke,
-    ReadInvoke,
-    Passthrough,
-    Readonly,
-}
-
-impl EndpointKind {
-    pub fn is_invokable(self) -> bool {
-        matches!(self, Self::WriteInvoke | Self::ReadInvoke)
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::WriteInvoke => "write_invoke",
-            Self::ReadInvoke => "read_invoke",
-            Self::Passthrough => "passthrough",
-            Self::Readonly => "readonly",
-        }
-    }
-}
-
-/// An environment variable that handlers need.
-#[derive(Debug, Deserialize)]
-pub struct Variable {
-    pub name: String,
-    pub description: Option<String>,
-    #[serde(default)]
-    pub required: bool,
-    pub default: Option<String>,
-}
-
-impl Variable {
-    /// Whether the user has to supply a value.
-    pub fn needs_value(&self) -> bool {
-        self.required && self.default.is_none()
-    }
-}
-
-/// The manifest's `sandbox` section as written, which [`crate::ToolGrants`] resolves.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct SandboxSection {
-    pub fs: Paths,
-    pub network: bool,
-    pub resources: Resources,
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct Paths {
-    pub read: Vec<PathBuf>,
-    pub write: Vec<PathBuf>,
-}
-
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
-pub struct Resources {
-    pub max_procs: Option<u64>,
-    pub max_memory_mb: Option<u64>,
-}
-
-/// The MCP server that a tool wraps.
-#[derive(Debug, Deserialize)]
-pub struct Server {
-    #[serde(rename = "server")]
-    pub name: String,
-    pub command: String,
-    #[serde(default)]
-    pub args: Vec<String>,
-}
-
-fn seconds<'de, D: Deserializer<'de>>(yaml: D) -> Result<Option<Duration>, D::Error> {
-    const YEAR: f64 = 365.0 * 86_400.0;
-    match Option::<f64>::deserialize(yaml)? {
-        None => Ok(None),
-        Some(seconds) if seconds > 0.0 && seconds <= YEAR => {
-            Ok(Some(Duration::from_secs_f64(seconds)))
-        }
-        Some(_) => Err(serde::de::Error::custom(
-            "`timeout` must be a number of seconds, above 0 and within a year",
-        )),
     }
 }

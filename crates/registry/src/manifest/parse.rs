@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::{Component, Path};
 
 use rustix::fs::OFlags;
-use serde::Deserialize;
 use serde_saphyr::{Spanned, UserMessageFormatter};
 
-use super::{Endpoint, Manifest, SandboxSection, Server, Variable};
+use super::Manifest;
+use super::keys::{Document, Endpoint};
 use crate::error::ManifestError;
 
 pub const MAX_MANIFEST_BYTES: u64 = 1 << 20;
@@ -37,18 +37,6 @@ impl From<serde_saphyr::Error> for ManifestError {
     }
 }
 
-#[derive(Deserialize)]
-struct Document {
-    name: Option<String>,
-    description: Option<String>,
-    version: Option<String>,
-    files: Option<Vec<Spanned<Endpoint>>>,
-    env: Option<Vec<Spanned<Variable>>>,
-    sandbox: Option<SandboxSection>,
-    network: Option<bool>,
-    mcp: Option<Server>,
-}
-
 /// Reads a manifest without following a link. It stops one byte past the limit, so that `parse`
 /// can refuse the file.
 pub(crate) fn read(path: &Path) -> Result<Vec<u8>, ManifestError> {
@@ -69,10 +57,12 @@ impl Manifest {
         }
         let text = vfs::text::decode(bytes).text;
         let mut warnings = Vec::new();
-        let document: Option<Document> = serde_saphyr::with_deserializer_from_str(&text, |yaml| {
-            serde_ignored::deserialize(yaml, |key| warnings.extend(unknown_key(&key)))
-        })
-        .map_err(|error| with_hint(error.into(), &text))?;
+        let options = serde_saphyr::options! { strict_booleans: true };
+        let document: Option<Document> =
+            serde_saphyr::with_deserializer_from_str_with_options(&text, options, |yaml| {
+                serde_ignored::deserialize(yaml, |key| warnings.extend(unknown_key(&key)))
+            })
+            .map_err(|error| with_hint(error.into(), &text))?;
         // An editor that is saving leaves the file empty for a moment.
         let document = document.ok_or_else(|| ManifestError {
             line: Some(1),
@@ -93,7 +83,7 @@ impl Manifest {
         }
 
         let mut sandbox = document.sandbox.unwrap_or_default();
-        sandbox.network |= document.network.unwrap_or(false);
+        sandbox.network |= document.network;
         Ok(Self {
             name: document.name,
             description: document.description,
@@ -139,10 +129,8 @@ fn unknown_key(key: &serde_ignored::Path) -> Option<String> {
     }
     let key = spell(key);
     let key = key.trim_start_matches('.');
-    // Every declared variable is handled as a secret, so this flag loses nothing.
-    let harmless = key.starts_with("env[") && key.ends_with(".secret");
     let parsers_own = key.contains("__serde_saphyr");
-    (!harmless && !parsers_own).then(|| format!("unknown key `{key}` is ignored"))
+    (!parsers_own).then(|| format!("unknown key `{key}` is ignored"))
 }
 
 fn is_variable_name(name: &str) -> bool {

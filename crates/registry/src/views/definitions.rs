@@ -176,7 +176,13 @@ fn unified(tool: &Tool) -> (String, Value) {
     if takes_input {
         schema["properties"]["input"] = json!({"type": "string"});
     }
-    let description = format!("{} API. Actions: {}", tool.name, summaries.join("; "));
+    let about = manifest
+        .description
+        .as_deref()
+        .map(|it| it.trim().trim_end_matches('.'));
+    let about = about.filter(|it| !it.is_empty());
+    let about = about.map_or_else(|| format!("{} API", tool.name), str::to_owned);
+    let description = format!("{about}. Actions: {}", summaries.join("; "));
     (description, schema)
 }
 

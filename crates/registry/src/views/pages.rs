@@ -116,6 +116,9 @@ fn endpoint_line(manifest: &Manifest, endpoint: &Endpoint) -> String {
     if endpoint.kind.is_invokable() {
         line += &format!(" → its last run is in `{}.log`", endpoint.name);
     }
+    for text in endpoint.description.iter().flat_map(|it| it.trim().lines()) {
+        line += format!("\n  {text}").trim_end_matches(' ');
+    }
     line
 }
 

@@ -10,6 +10,7 @@
 
 pub(crate) mod command;
 pub(crate) mod relay;
+pub(crate) mod schemas;
 pub(crate) mod server;
 pub mod shim;
 
@@ -21,10 +22,18 @@ pub(crate) const SOCKET_VARIABLE: &str = "MCP_CLI_SERVER_FD";
 
 /// The shim sends this as JSON, and is answered with a [`RelayReply`].
 #[derive(Deserialize, Serialize)]
-pub(crate) struct RelayRequest {
-    pub(crate) server: String,
+pub(crate) enum RelayRequest {
+    Call { server: String, call: ToolCall },
+    List { server: Option<String> },
+}
+
+#[derive(Default, Deserialize, Serialize)]
+pub(crate) struct ToolCall {
     pub(crate) tool: String,
-    pub(crate) args: Map<String, Value>,
+    /// These arguments are sent as they are.
+    pub(crate) json: Map<String, Value>,
+    /// These arguments take the types that the server's schema gives them.
+    pub(crate) text: Vec<(String, String)>,
 }
 
 /// This limits what one stage may write, to stdout and stderr together, and one server message.

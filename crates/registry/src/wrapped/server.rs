@@ -7,13 +7,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{MAX_OUTPUT_BYTES, RelayReply};
+use super::{MAX_OUTPUT_BYTES, RelayReply, ToolCall, schemas};
+use crate::error::choices;
 
 const PROTOCOL_VERSION: &str = "2024-11-05";
 const INITIALIZE_ID: u64 = 0;
 const STDERR_TAIL_BYTES: usize = 2000;
+const MAX_PAGES: usize = 100;
 
 /// Dropping a connection closes the server's stdin.
 pub(crate) struct Connection {
@@ -35,13 +37,15 @@ struct State {
     last_id: u64,
     /// These are the calls that someone waits for, with their answers once they come.
     waiting: HashMap<u64, Option<Value>>,
+    /// These definitions hold until the server says that they have changed.
+    tools: Option<Arc<[Value]>>,
     stderr: Vec<u8>,
 }
 
 impl State {
     /// Explains a missing answer by the server's end, or else by `timeout_message`.
-    fn failure(&self, timeout_message: &str) -> RelayReply {
-        Err(self.ended.as_deref().unwrap_or(timeout_message).to_owned())
+    fn failure(&self, timeout_message: &str) -> String {
+        self.ended.as_deref().unwrap_or(timeout_message).to_owned()
     }
 }
 
@@ -95,35 +99,106 @@ impl Connection {
         self.shared.state.lock().ended.is_some()
     }
 
-    pub(crate) fn call(
-        &self,
-        tool: &str,
-        arguments: Map<String, Value>,
-        deadline: Instant,
-    ) -> RelayReply {
-        let Shared { state, changed } = &*self.shared;
-        let mut state = state.lock();
-        let starting = |state: &mut State| !state.initialized && state.ended.is_none();
-        changed.wait_while_until(&mut state, starting, deadline);
-        if !state.initialized {
-            return state.failure("the MCP server is still starting");
+    pub(crate) fn call(&self, call: ToolCall, deadline: Instant) -> RelayReply {
+        self.wait_for_handshake(deadline)?;
+        let ToolCall {
+            tool,
+            json: mut arguments,
+            text,
+        } = call;
+        let is_ambiguous = text
+            .iter()
+            .any(|(_, value)| schemas::as_json(value).is_some());
+        let known = if is_ambiguous {
+            self.known_tools(deadline)
+        } else {
+            Arc::default()
+        };
+        let definition = known.iter().find(|it| it["name"] == tool);
+        for (key, value) in text {
+            let value = schemas::typed(definition.unwrap_or(&Value::Null), &key, value);
+            arguments.insert(key, value);
         }
+        let params = json!({"name": tool, "arguments": arguments});
+        let result = self.request("tools/call", params, deadline);
+        result
+            .and_then(|result| text_of(&result))
+            .map_err(|mut message| {
+                let known = self.known_tools(deadline);
+                if !known.is_empty() && !known.iter().any(|it| it["name"] == tool) {
+                    let names = choices(known.iter().filter_map(|it| it["name"].as_str()));
+                    message += &format!("\nthe server lists no tool `{tool}`; {names}");
+                }
+                message
+            })
+    }
+
+    /// Asks the server for the definitions of all its tools.
+    pub(crate) fn list(&self, deadline: Instant) -> Result<Vec<Value>, String> {
+        self.wait_for_handshake(deadline)?;
+        let (mut tools, mut params) = (Vec::new(), json!({}));
+        for _ in 0..MAX_PAGES {
+            let page = self.request("tools/list", params, deadline)?;
+            tools.extend(page["tools"].as_array().into_iter().flatten().cloned());
+            match page["nextCursor"].as_str().filter(|it| !it.is_empty()) {
+                Some(cursor) => params = json!({"cursor": cursor}),
+                None => return Ok(tools),
+            }
+        }
+        Err(format!(
+            "the MCP server lists its tools in over {MAX_PAGES} pages"
+        ))
+    }
+
+    /// Returns the last list of tools, which is empty if the server gives none.
+    fn known_tools(&self, deadline: Instant) -> Arc<[Value]> {
+        if let Some(tools) = &self.shared.state.lock().tools {
+            return Arc::clone(tools);
+        }
+        // Half of the time is left for the call, in case the server never answers this.
+        let now = Instant::now();
+        let listed = self.list(now + deadline.saturating_duration_since(now) / 2);
+        let Ok(tools) = listed.map(Arc::<[Value]>::from) else {
+            return Arc::default();
+        };
+        self.shared.state.lock().tools = Some(Arc::clone(&tools));
+        tools
+    }
+
+    fn wait_for_handshake(&self, deadline: Instant) -> Result<(), String> {
+        let mut state = self.shared.state.lock();
+        let starting = |state: &mut State| !state.initialized && state.ended.is_none();
+        self.shared
+            .changed
+            .wait_while_until(&mut state, starting, deadline);
+        match state.initialized {
+            true => Ok(()),
+            false => Err(state.failure("the MCP server is still starting")),
+        }
+    }
+
+    fn request(&self, method: &str, params: Value, deadline: Instant) -> Result<Value, String> {
+        let mut state = self.shared.state.lock();
         state.last_id += 1;
         let id = state.last_id;
         state.waiting.insert(id, None);
-        let params = json!({"name": tool, "arguments": arguments});
-        let request = json!({"id": id, "method": "tools/call", "params": params});
-        let _ = self.outbox.send(request);
+        let _ = self
+            .outbox
+            .send(json!({"id": id, "method": method, "params": params}));
         let pending = |state: &mut State| state.waiting[&id].is_none() && state.ended.is_none();
-        changed.wait_while_until(&mut state, pending, deadline);
-        match state.waiting.remove(&id).flatten() {
-            Some(answer) => text_of(&answer),
-            None => {
-                let cancel =
-                    json!({"method": "notifications/cancelled", "params": {"requestId": id}});
-                let _ = self.outbox.send(cancel);
-                state.failure("the MCP server did not answer in time")
-            }
+        self.shared
+            .changed
+            .wait_while_until(&mut state, pending, deadline);
+        let Some(mut answer) = state.waiting.remove(&id).flatten() else {
+            let cancel = json!({"method": "notifications/cancelled", "params": {"requestId": id}});
+            let _ = self.outbox.send(cancel);
+            return Err(state.failure("the MCP server did not answer in time"));
+        };
+        match &answer["error"] {
+            Value::Null => Ok(answer["result"].take()),
+            error => Err(error["message"]
+                .as_str()
+                .map_or_else(|| error.to_string(), str::to_owned)),
         }
     }
 }
@@ -147,6 +222,9 @@ impl Shared {
             let Ok(message) = serde_json::from_slice::<Value>(&line) else {
                 continue;
             };
+            if message["method"] == "notifications/tools/list_changed" {
+                self.state.lock().tools = None;
+            }
             let Some(id) = message.get("id") else {
                 continue;
             };
@@ -184,12 +262,7 @@ impl Shared {
 }
 
 /// Returns the text of every content block, because servers send a list as one block per item.
-fn text_of(answer: &Value) -> RelayReply {
-    if let Some(error) = answer.get("error").filter(|error| !error.is_null()) {
-        let message = error["message"].as_str();
-        return Err(message.map_or_else(|| error.to_string(), str::to_owned));
-    }
-    let result = &answer["result"];
+fn text_of(result: &Value) -> RelayReply {
     let block = |block: &Value| {
         let text = block["text"].as_str();
         let text = text.or(block["resource"]["text"].as_str());

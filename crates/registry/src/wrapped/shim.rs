@@ -8,13 +8,16 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 
-use super::{RelayReply, RelayRequest, SOCKET_VARIABLE};
+use serde_json::{Map, Value};
+
+use super::{RelayReply, RelayRequest, SOCKET_VARIABLE, ToolCall};
 use crate::disk;
 use crate::error::{IoContext, Result};
 use crate::layout::Layout;
 
 const NAME: &str = "livefolders";
-const USAGE: &str = "usage: livefolders mcp call SERVER TOOL [--arg KEY=VALUE]...";
+const USAGE: &str = "usage: livefolders mcp call SERVER TOOL [--arg KEY=VALUE | --argjson KEY=JSON | --args JSON]...
+       livefolders mcp list [SERVER]";
 
 /// If this program was started as `livefolders`, does that job and exits.
 pub fn run_if_invoked() {
@@ -52,24 +55,50 @@ pub(crate) fn folder_for(layout: &Layout, program: &Path) -> Result<PathBuf> {
 
 fn parse(arguments: &[String]) -> Result<RelayRequest, String> {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let ["mcp", "call", server, tool, ref rest @ ..] = arguments[..] else {
-        return Err(USAGE.into());
-    };
-    let mut request = RelayRequest {
-        server: server.into(),
-        tool: tool.into(),
-        args: Default::default(),
-    };
-    let mut rest = rest.iter().copied();
-    while let Some(flag) = rest.next() {
-        let pair = match flag {
-            "--arg" => rest.next(),
-            _ => flag.strip_prefix("--arg="),
-        };
-        let (key, value) = pair.and_then(|pair| pair.split_once('=')).ok_or(USAGE)?;
-        request.args.insert(key.into(), value.into());
+    match arguments[..] {
+        ["mcp", "list"] => Ok(RelayRequest::List { server: None }),
+        ["mcp", "list", server] => Ok(RelayRequest::List {
+            server: Some(server.into()),
+        }),
+        ["mcp", "call", server, tool, ref options @ ..] => Ok(RelayRequest::Call {
+            server: server.into(),
+            call: parse_call(tool, options)?,
+        }),
+        _ => Err(USAGE.into()),
     }
-    Ok(request)
+}
+
+fn parse_call(tool: &str, options: &[&str]) -> Result<ToolCall, String> {
+    let mut call = ToolCall {
+        tool: tool.into(),
+        ..ToolCall::default()
+    };
+    let mut options = options.iter().copied();
+    while let Some(option) = options.next() {
+        let joined = option.split_once('=');
+        let (flag, value) = joined
+            .or_else(|| Some((option, options.next()?)))
+            .ok_or(USAGE)?;
+        match (flag, value.split_once('=')) {
+            ("--arg", Some((key, text))) => call.text.push((key.into(), text.into())),
+            ("--argjson", Some((key, json))) => {
+                let value = serde_json::from_str(json)
+                    .map_err(|error| format!("--argjson {key} is not JSON: {error}"))?;
+                call.json.insert(key.into(), value);
+            }
+            ("--args", _) => {
+                let object: serde_json::Result<Map<String, Value>> = match value {
+                    "-" => serde_json::from_reader(io::stdin().lock()),
+                    _ => serde_json::from_str(value),
+                };
+                call.json.extend(
+                    object.map_err(|error| format!("--args is not a JSON object: {error}"))?,
+                );
+            }
+            _ => return Err(USAGE.into()),
+        }
+    }
+    Ok(call)
 }
 
 fn send(request: &RelayRequest) -> RelayReply {

@@ -110,11 +110,20 @@ fn input_that_a_variable_cannot_hold_is_refused_only_where_it_is_needed() {
 }
 
 #[test]
-fn a_failure_gives_stderr_and_discards_stdout() {
+fn a_failure_gives_stderr_and_then_stdout() {
     let fixture = Fixture::with(&running(r#"eval "$INPUT""#, ""));
     assert_eq!(
         fixture.call("t/run", "echo out; echo ' bad ' >&2; exit 3"),
-        "[ERROR:HANDLER] bad"
+        "[ERROR:HANDLER] bad\nstdout:\nout"
+    );
+    assert_eq!(
+        fixture.call("t/run", "echo '  a.py:1: unused'; exit 1"),
+        "[ERROR:HANDLER] `run` failed (exit 1) and wrote nothing to stderr\nstdout:\n  a.py:1: unused"
+    );
+    assert!(
+        fixture
+            .call("t/run", "head -c 9 /dev/zero; false")
+            .ends_with("\nstdout: 9 binary bytes, not shown")
     );
     assert_has(
         fixture.call("t/run", "exit 3"),
@@ -236,4 +245,11 @@ fn plain_files_can_be_called() {
     assert_eq!(fixture.read("home/state/t/notes"), "second");
     assert_has(fixture.call("t/about", "x"), "[ERROR:INVALID_INPUT]");
     assert_eq!(fixture.call("t/about", ""), "hello");
+}
+
+#[test]
+fn stdin_is_a_pipe_only_when_there_is_input() {
+    let fixture = Fixture::with(&running("test -p /dev/stdin && head -n 1 || echo none", ""));
+    assert_eq!(fixture.call("t/run", "a\nb\n"), "a\n");
+    assert_eq!(fixture.call("t/run", ""), "none\n");
 }

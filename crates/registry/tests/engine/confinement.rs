@@ -203,3 +203,57 @@ fn a_grant_on_the_project_leaves_out_its_hooks_and_tools() {
         fixture.assert_can("p", false, &format!("echo >> @/project/{path}"));
     }
 }
+
+#[test]
+fn a_tool_can_declare_that_it_writes_in_any_project() {
+    let fixture = Fixture::with(&evaluator("sandbox: {fs: {write: [$MCP_CLI_ROOT]}}"));
+    let some = r#"sandbox: {fs: {write: ["${MCP_CLI_ROOT}/out/new/", $MCP_CLI_ROOT/.claude, $MCP_CLI_ROOT/.git/hooks/x/]}}"#;
+    fixture.tool("some", &evaluator(some));
+    fixture.write("project/.claude/settings.json", "{}");
+    let init = std::process::Command::new("git")
+        .args(["init", "-q"])
+        .arg(fixture.dir.join("project"))
+        .status();
+    assert!(init.unwrap().success());
+    assert_eq!(
+        fixture.registry.tool("t").unwrap().grants.describe(),
+        ["write in the project that it is called from"]
+    );
+    fixture.assert_can("t", true, "echo > @/project/file");
+    fixture.assert_can("t", false, "echo > @/file");
+    fixture.assert_can("some", true, "echo > @/project/out/new/file");
+    fixture.assert_can("some", false, "echo > @/project/out/file");
+    for tool in ["t", "some"] {
+        fixture.assert_can(tool, false, "echo > @/project/.claude/settings.json");
+        fixture.assert_can(tool, false, "mkdir -p @/project/.git/hooks/x/y");
+    }
+}
+
+#[test]
+fn a_path_in_the_project_never_leads_out_of_it() {
+    let fixture = Fixture::with(&evaluator(
+        "sandbox: {fs: {write: [$MCP_CLI_ROOT/out/sub/]}}",
+    ));
+    fixture.write("private/file", "");
+    std::os::unix::fs::symlink(fixture.dir.join("private"), fixture.dir.join("project/out"))
+        .unwrap();
+    assert_has(
+        fixture.call("t/run", "true"),
+        "leads through a symbolic link",
+    );
+    assert!(!fixture.dir.join("private/sub").exists());
+
+    fixture.tool(
+        "both",
+        &evaluator("sandbox: {fs: {write: [$MCP_CLI_ROOT, \"@/project/out\"]}}"),
+    );
+    fixture.assert_can("both", false, "echo > @/private/file");
+    fixture.tool("up", "sandbox: {fs: {write: [$MCP_CLI_ROOT/../private]}}");
+    assert_has(fixture.errors(), "may leave the project");
+}
+
+#[test]
+fn pythons_standard_library_finds_the_systems_settings() {
+    let fixture = Fixture::with(&evaluator(""));
+    fixture.assert_can("t", true, "python3 -c 'import mimetypes; mimetypes.init()'");
+}

@@ -139,3 +139,59 @@ fn removing_keeps_data_until_it_is_purged() {
     );
     assert!(install::remove(&fixture.layout, "t", true).is_err());
 }
+
+#[test]
+fn a_folder_is_deleted_only_if_it_holds_nothing_of_the_users() {
+    let fixture = Fixture::new();
+    fixture.write("t/folder.yaml", "version: 1");
+    fixture.write("t/lib/a", "");
+    let install = || fixture.stage("@/t").unwrap().commit(&[]).unwrap();
+    let remove = || install::remove(&fixture.layout, "t", true).unwrap().backup;
+    assert_eq!((install(), install(), remove()), (None, None, None));
+
+    let dir = fixture.dir.join("home/tools/t");
+    let changes: [(&str, &dyn Fn()); 5] = [
+        ("lib/a", &|| fs::write(dir.join("lib/a"), "mine").unwrap()),
+        ("lib/a", &|| crate::make_executable(&dir.join("lib/a"))),
+        ("lib/a", &|| fs::remove_file(dir.join("lib/a")).unwrap()),
+        ("notes", &|| fs::write(dir.join("notes"), "").unwrap()),
+        (".git", &|| fs::create_dir(dir.join(".git")).unwrap()),
+    ];
+    for (name, change) in changes {
+        install();
+        change();
+        assert_eq!(
+            fixture.stage("@/t").unwrap().overwritten_changes().unwrap(),
+            [name]
+        );
+        assert!(install().is_some(), "{name}");
+        change();
+        assert!(remove().is_some(), "{name}");
+    }
+    assert_eq!(fixture.read("home/tools/.backups/t.1/lib/a"), "mine");
+    assert_eq!(fixture.read("home/tools/.backups/t.2/lib/a"), "mine");
+
+    fixture.tool("t", "name: by hand");
+    assert_eq!(
+        fs::read_to_string(install().unwrap().join("folder.yaml")).unwrap(),
+        "name: by hand"
+    );
+    remove();
+    std::os::unix::fs::symlink(fixture.dir.join("t"), &dir).unwrap();
+    assert_eq!(remove(), None);
+    assert_eq!(fixture.read("t/folder.yaml"), "version: 1");
+}
+
+#[test]
+fn what_a_handler_keeps_in_its_home_outlives_a_removal() {
+    let fixture = Fixture::new();
+    fixture.write("t/folder.yaml", running("cat >> ~/notes; cat ~/notes", ""));
+    for (input, expected, purge) in [("a", "a", false), ("b", "ab", true), ("c", "c", true)] {
+        fixture.stage("@/t").unwrap().commit(&[]).unwrap();
+        assert_eq!(fixture.call("t/run", input), expected);
+        assert_eq!(
+            install::remove(&fixture.layout, "t", purge).unwrap().purged,
+            purge
+        );
+    }
+}

@@ -2,7 +2,6 @@ use std::fs;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::registry::doctor::{self, Verdict};
 use crate::registry::trust;
 use crate::{Fixture, assert_has, running};
 
@@ -165,44 +164,4 @@ fn trust_stored_in_format_one_still_opens() {
     assert_eq!(fixture.errors(), "");
     fixture.write("home/trust/project", "");
     assert_has(fixture.errors(), "it now asks to use the network");
-}
-
-#[test]
-fn doctor_names_each_problem() {
-    let fixture = Fixture::with("colour: red\nenv: [{name: KEY, required: true}]");
-    fixture.tool("broken", "files: 3");
-    let secrets = fixture.write("home/secrets.env", "export KEY=1");
-    let report = |verdict| -> String {
-        let findings = doctor::check(&fixture.layout, &Default::default())
-            .into_iter()
-            .filter(|it| it.verdict == verdict);
-        findings
-            .map(|it| format!("{}: {}\n", it.subject, it.detail))
-            .collect()
-    };
-    let chmod = |mode| {
-        fs::set_permissions(&secrets, std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap()
-    };
-    chmod(0o644);
-    for problem in [
-        "chmod 600",
-        "broken/folder.yaml:1: ",
-        "tool t: the required secret KEY is not set",
-    ] {
-        assert_has(report(Verdict::Fail), problem);
-    }
-    chmod(0o600);
-    assert_has(report(Verdict::Warn), "secrets.env:1 is not KEY=value");
-    assert_has(report(Verdict::Warn), "tool t: unknown key `colour`");
-}
-
-#[test]
-fn doctor_does_not_count_an_agents_key_that_no_handler_would_get() {
-    let fixture = Fixture::with("env: [{name: OPENAI_API_KEY, required: true}]");
-    let env = [("OPENAI_API_KEY".to_owned(), "key".to_owned())];
-    let findings = doctor::check(&fixture.layout, &env.into_iter().collect());
-    assert_has(
-        &findings.last().unwrap().detail,
-        "OPENAI_API_KEY is not set",
-    );
 }

@@ -2,6 +2,8 @@
 
 mod calls;
 mod confinement;
+mod doctor;
+mod hints;
 mod installing;
 mod loading;
 mod manifests;

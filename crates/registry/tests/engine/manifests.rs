@@ -1,3 +1,6 @@
+use serde_json::{Value, json};
+
+use crate::registry::install;
 use crate::registry::manifest::{MAX_MANIFEST_BYTES, Manifest};
 use crate::registry::views::{self, Style};
 use crate::{Fixture, assert_has};
@@ -216,4 +219,81 @@ fn published_livefolders_manifests_load() {
                 .is_empty()
         );
     }
+}
+
+#[test]
+fn yes_and_no_are_booleans_only_where_one_is_expected() {
+    let manifest = Manifest::parse(
+        b"network: on\nsandbox: {network: No}\nenv: [{name: NO, required: yes, default: off}]\nfiles:\n  \
+          - {name: y, type: write_invoke, handler: yes, hidden: Y, input: {type: json, schema: {\
+          required: [x, y, n], additionalProperties: no, properties: {\
+          y: {enum: [y, n, NO, on, true], default: off}, on: {type: boolean, default: yes}}}}}\n",
+    )
+    .unwrap();
+    let (endpoint, variable) = (&manifest.endpoints[0], &manifest.env[0]);
+    assert!(manifest.sandbox.network && endpoint.hidden && variable.required);
+    assert_eq!(
+        (&*variable.name, variable.default.as_deref()),
+        ("NO", Some("off"))
+    );
+    assert_eq!(
+        json!(endpoint.input.as_ref().unwrap().schema),
+        json!({"required": ["x", "y", "n"], "additionalProperties": false, "properties": {
+            "y": {"enum": ["y", "n", "NO", "on", true], "default": "off"},
+            "on": {"type": "boolean", "default": true},
+        }})
+    );
+    let error = Manifest::parse(b"name: a\nnetwork: maybe").unwrap_err();
+    assert_has(error.message, "expected true or false");
+}
+
+#[test]
+fn a_new_tool_works_and_its_schema_agrees_with_the_parser() {
+    const VALIDATE: &str = "import json, sys, jsonschema
+validator = jsonschema.Draft7Validator(json.load(open(sys.argv[1])))
+validator.check_schema(validator.schema)
+print(json.dumps([validator.is_valid(it) for it in json.loads(sys.argv[2])]))";
+    let fixture = Fixture::new();
+    let path = install::create(&fixture.layout.user_tools(), "null").unwrap();
+    assert_eq!(fixture.call("null/greet", "you"), "Hello, you!\n");
+    assert!(install::create(&fixture.layout.user_tools(), "null").is_err());
+    assert!(install::create(&fixture.layout.user_tools(), "../up").is_err());
+
+    let template = std::fs::read_to_string(&path).unwrap();
+    let (start, comments) = template.split_once("#\n").unwrap();
+    let mut manifests = vec![
+        start.to_owned() + &comments.replace("# ", ""),
+        "version: 1.2\nenv: [{name: A, default: 80, secret: true}]\nmcp: {server: a, command: b, args: [1]}".into(),
+        "colour: red".into(),
+        "sandbox: {fs: {wirte: [/a]}}".into(),
+        "files: [{name: a, type: sometimes}]".into(),
+        "files: [{name: a, type: read_invoke, handler: b, input: {min_length: 1}}]".into(),
+    ];
+    let examples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../doc/examples"));
+    let read =
+        |example: std::fs::DirEntry| std::fs::read_to_string(example.path().join("folder.yaml"));
+    manifests.extend(examples.unwrap().flatten().flat_map(read));
+    let is_clean =
+        |text: &String| Manifest::parse(text.as_bytes()).is_ok_and(|it| it.warnings.is_empty());
+    let by_parser = Vec::from_iter(manifests.iter().map(is_clean));
+    assert_eq!(
+        by_parser[..7],
+        [true, true, false, false, false, false, true]
+    );
+
+    let as_json = |text: &String| serde_saphyr::from_str::<Value>(text).unwrap();
+    let python = std::env::var("MCP_CLI_TEST_PYTHON").unwrap_or("python3".into());
+    let output = std::process::Command::new(python)
+        .args(["-c", VALIDATE])
+        .arg(path.with_file_name("folder.schema.json"))
+        .arg(Value::from_iter(manifests.iter().map(as_json)).to_string())
+        .output()
+        .unwrap();
+    let by_schema = serde_json::from_slice::<Vec<bool>>(&output.stdout);
+    assert_eq!(
+        by_schema.ok(),
+        Some(by_parser),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
 }

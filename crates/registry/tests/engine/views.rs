@@ -161,3 +161,22 @@ fn the_guides_example_works() {
         .unwrap();
     assert_eq!(Fixture::with(manifest).call("t/loud", "hi"), "HI");
 }
+
+#[test]
+fn every_view_has_the_descriptions() {
+    let unified = &definitions(Style::Unified)[0].description;
+    assert!(
+        unified.starts_with("Kitchen aids. Actions: find("),
+        "{unified}"
+    );
+    assert_has(unified, "): Locate an item; stock");
+    let fixture = Fixture::with(PANTRY);
+    for page in [
+        "system_prompt.md",
+        "tools/t/how_to.md",
+        "tools/t/schema.json",
+    ] {
+        assert_has(fixture.page(page), "Kitchen aids");
+        assert_has(fixture.page(page), "Locate an item");
+    }
+}

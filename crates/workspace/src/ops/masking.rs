@@ -98,7 +98,10 @@ impl Request<'_> {
         let masker = self.workspace.secrets.refresh(None);
         match &mut outcome {
             Ok(output) => vfs::text::mask(&masker, output),
-            Err(failure) => masker.mask_text(&mut failure.message),
+            Err(failure) => {
+                masker.mask_text(&mut failure.message);
+                vfs::text::mask(&masker, &mut failure.stdout);
+            }
         }
         outcome
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use registry::tree::Tree;
-use registry::{Catalog, Outcome, Tool};
+use registry::{CallContext, Catalog, Outcome, Tool};
 
 use crate::{Request, Result};
 
@@ -31,16 +31,10 @@ impl Request<'_> {
         endpoint: &str,
         input: Option<&[u8]>,
     ) -> Result<Outcome> {
-        let caller = registry::CallContext {
-            policy: &self.command_policy()?,
-            cancel: self.cancel,
-            timeout: self.config.registry.timeout,
-            sandbox: &self.sandbox(),
-        };
-        let mut outcome = self
-            .workspace
-            .registry
-            .call(tool, endpoint, input, caller)?;
+        let registry = &self.workspace.registry;
+        let mut outcome = self.as_caller(|caller| registry.call(tool, endpoint, input, caller))?;
+        let name = format!("{}/{endpoint}", tool.name);
+        self.meter.endpoint.get_or_init(|| (name, outcome.is_ok()));
         if let Err(failure) = &mut outcome
             && let lacking @ [_, ..] =
                 &self.lacking_grants(Vec::new(), &failure.message, true, &tool.dir)[..]
@@ -49,5 +43,19 @@ impl Request<'_> {
                 &format!("\nsandbox: {}", super::refusals::explain_refusals(lacking));
         }
         Ok(self.masked_outcome(outcome))
+    }
+
+    /// Returns the definitions that a tool's wrapped MCP server lists. This starts the server.
+    pub fn server_tools(&self, tool: &Tool) -> Result<Vec<serde_json::Value>> {
+        self.as_caller(|caller| self.workspace.registry.server_tools(tool, caller))
+    }
+
+    fn as_caller<T>(&self, run: impl FnOnce(CallContext) -> registry::Result<T>) -> Result<T> {
+        Ok(run(CallContext {
+            policy: &self.command_policy()?,
+            cancel: self.cancel,
+            timeout: self.config.registry.timeout,
+            sandbox: &self.sandbox(),
+        })?)
     }
 }

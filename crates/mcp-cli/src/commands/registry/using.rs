@@ -11,11 +11,17 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use protocol::methods::Empty;
 use protocol::methods::registry::{
     CallParams, EntryKind, Format, Origin, ReadParams, RegistryCall, RegistryList, RegistryRead,
-    RegistrySchema, SchemaParams, Tool,
+    RegistrySchema, RegistryServer, SchemaParams, ServerParams, Tool,
 };
 use registry::printable;
 
 use crate::Project;
+
+#[derive(clap::Args)]
+pub(crate) struct ListArgs {
+    /// Show this tool alone, with the tools of the MCP server that it wraps
+    name: Option<String>,
+}
 
 #[derive(clap::Args)]
 pub(crate) struct Target {
@@ -57,15 +63,57 @@ enum View {
     HowTo,
     /// Each tool's schema.json
     Json,
+    /// The JSON Schema of folder.yaml itself, for editors
+    Editor,
 }
 
-pub(super) fn list(project: &Project) -> Result<ExitCode> {
-    let listed = project.caller()?.call::<RegistryList>(&Empty {})?;
-    if listed.tools.is_empty() {
-        println!("No tools. `mcp-cli tool install SOURCE` adds one.");
+pub(super) fn list(project: &Project, ListArgs { name }: ListArgs) -> Result<ExitCode> {
+    let daemon = project.caller()?;
+    let mut listed = daemon.call::<RegistryList>(&Empty {})?;
+    if let Some(name) = &name {
+        listed.tools.retain(|tool| tool.name == *name);
+        listed.errors.retain(|error| error.tool == *name);
+        match (&listed.tools[..], &listed.errors[..]) {
+            ([], []) => bail!("no tool is named `{name}`; `mcp-cli tool list` shows them all"),
+            ([], [error, ..]) => bail!("{}", printable(&error.message)),
+            _ => {}
+        }
+    } else if listed.tools.is_empty() {
+        println!(
+            "No tools. `mcp-cli tool new NAME` creates one, and `mcp-cli tool install SOURCE` adds one."
+        );
     }
-    let sections: Vec<_> = listed.tools.iter().map(section).collect();
-    io::stdout().write_all(sections.join("\n").as_bytes())?;
+    for (index, tool) in listed.tools.iter().enumerate() {
+        let mut out = io::stdout();
+        write!(
+            out,
+            "{}{}",
+            if index == 0 { "" } else { "\n" },
+            section(tool)
+        )?;
+        let Some(server) = tool.server.as_deref().map(printable) else {
+            continue;
+        };
+        if name.is_none() {
+            let name = printable(&tool.name);
+            writeln!(
+                out,
+                "  `mcp-cli tool list {name}` starts the server {server}, and lists its tools"
+            )?;
+            continue;
+        }
+        let reply = daemon.call::<RegistryServer>(&ServerParams {
+            tool: tool.name.clone(),
+        })?;
+        writeln!(
+            out,
+            "\nThe server {server} has {} tool(s), for `livefolders mcp call`:",
+            reply.tools.len()
+        )?;
+        for line in registry::describe_server_tools(&reply.tools).lines() {
+            writeln!(out, "  {}", printable(line))?;
+        }
+    }
     for error in listed.errors {
         eprintln!("error: {}", printable(&error.message));
     }
@@ -154,6 +202,10 @@ pub(super) fn schema(project: &Project, args: SchemaArgs) -> Result<ExitCode> {
         View::Manifest => Format::Manifest,
         View::HowTo => Format::HowTo,
         View::Json => Format::Json,
+        View::Editor => {
+            io::stdout().write_all(registry::manifest::json_schema().as_bytes())?;
+            return Ok(ExitCode::SUCCESS);
+        }
     };
     let view = project.caller()?.call::<RegistrySchema>(&SchemaParams {
         format,
