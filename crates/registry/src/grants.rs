@@ -8,6 +8,7 @@
 use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 
+use policy::HostRule;
 use serde::{Deserialize, Serialize};
 
 use crate::disk::resolve;
@@ -22,6 +23,8 @@ pub(crate) const PROJECT: &str = "$MCP_CLI_ROOT";
 #[serde(default)]
 pub struct ToolGrants {
     pub network: bool,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub hosts: BTreeSet<HostRule>,
     pub read: BTreeSet<PathBuf>,
     pub write: BTreeSet<PathBuf>,
     /// These absolute state files may be read and written.
@@ -30,6 +33,9 @@ pub struct ToolGrants {
     pub secrets: BTreeSet<String>,
     /// This is the command line of a wrapped MCP server, which gets the network.
     pub server: Option<Vec<String>>,
+    /// Whether the server gets only `hosts` instead.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub server_has_hosts_only: bool,
 }
 
 impl ToolGrants {
@@ -41,8 +47,11 @@ impl ToolGrants {
     ) -> Result<Self, ManifestError> {
         let command_line =
             |mcp: &Server| [std::slice::from_ref(&mcp.command), &mcp.args[..]].concat();
+        let (network, hosts) = (manifest.sandbox.network, &manifest.sandbox.hosts);
         let mut grants = Self {
-            network: manifest.sandbox.network,
+            network,
+            hosts: hosts.iter().filter(|_| !network).cloned().collect(),
+            server_has_hosts_only: manifest.mcp.is_some() && !network && !hosts.is_empty(),
             secrets: manifest.env.iter().map(|it| it.name.clone()).collect(),
             server: manifest.mcp.as_ref().map(command_line),
             ..Self::default()
@@ -145,15 +154,23 @@ impl ToolGrants {
             let is_new = |path: &&PathBuf| !held.iter().any(|folder| path.starts_with(folder));
             asked.iter().filter(is_new).cloned().collect()
         };
-        let server_differs = self.server != granted.server;
+        let server_differs = self.server != granted.server
+            || granted.server_has_hosts_only && !self.server_has_hosts_only;
+        let is_new = |host: &&HostRule| !granted.may_reach(host);
         Self {
             network: self.network && !granted.network,
+            hosts: self.hosts.iter().filter(is_new).cloned().collect(),
+            server_has_hosts_only: self.server_has_hosts_only && server_differs,
             read: uncovered(&self.read, &granted.read),
             write: uncovered(&self.write, &granted.write),
             state_files: &self.state_files - &granted.state_files,
             secrets: &self.secrets - &granted.secrets,
             server: self.server.clone().filter(|_| server_differs),
         }
+    }
+
+    pub(crate) fn may_reach(&self, host: &HostRule) -> bool {
+        self.network || self.hosts.iter().any(|rule| rule.covers(host))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -164,6 +181,7 @@ impl ToolGrants {
     /// terminal.
     pub fn describe(&self) -> Vec<String> {
         let mut phrases = Vec::from_iter(self.network.then(|| "use the network".to_owned()));
+        phrases.extend(self.hosts.iter().map(|it| format!("connect to {it}")));
         for (verb, paths) in [
             ("read", &self.read),
             ("write", &self.write),
@@ -176,9 +194,14 @@ impl ToolGrants {
             );
         }
         phrases.extend(self.secrets.iter().map(|it| format!("see the secret {it}")));
+        let network = if self.server_has_hosts_only {
+            "the tool's hosts"
+        } else {
+            "the network"
+        };
         phrases.extend(self.server.iter().map(|command| {
             format!(
-                "keep the MCP server `{}` running, with the network and a private cache",
+                "keep the MCP server `{}` running, with {network} and a private cache",
                 command.join(" ")
             )
         }));

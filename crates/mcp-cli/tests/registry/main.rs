@@ -1,6 +1,7 @@
 //! `folder.yaml` tools through the real programs.
 
 mod examples;
+mod hosts;
 mod installing;
 mod serving;
 mod wrapping;

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use exec::{Command, Limits, Network, Profile, Sandbox};
+use exec::{Command, Limits, Network, Profile, Reach, Sandbox};
 use policy::{CommandAccess, Policy, fold_path};
 use tempfile::TempDir;
 use vfs::Cancel;
@@ -48,11 +48,14 @@ impl Confinement {
         Self::new(tool, policy, "home", readable)
     }
 
-    /// A wrapped server also gets the network, its own program and a home of its own for caches.
+    /// A wrapped server also gets its own program, a home for caches and, unless the tool
+    /// declares hosts, the network.
     pub(super) fn of_server(tool: &Tool, program: &str, policy: &Policy) -> Result<Self> {
         let readable = Readable::by_server(tool, program, policy.environment());
         let mut confinement = Self::new(tool, policy, "server", readable)?;
-        confinement.profile.network = Network::Host;
+        if !tool.grants.server_has_hosts_only {
+            confinement.profile.network = Network::Host;
+        }
         Ok(confinement)
     }
 
@@ -88,6 +91,14 @@ impl Confinement {
         }
         if grants.network {
             profile.network = Network::Host;
+        } else if !grants.hosts.is_empty() {
+            let hosts = grants.hosts.iter().cloned();
+            profile.network = Network::Loopback;
+            profile.reach = Some(Reach::to_hosts(
+                tool.dir.display(),
+                hosts,
+                policy.environment(),
+            ));
         }
         profile.limits = Limits {
             processes: resources.max_procs,

@@ -1,16 +1,18 @@
 //! Explains a handler's failure by what its manifest does not declare.
 //!
-//! The kernel does not report what it refuses, so the handler's own messages are read. A path in
-//! them counts only if the handler's profile really rules it out.
+//! The proxy reports the hosts that it refuses, but the kernel reports nothing, so the handler's own
+//! messages are read. A path in them counts only if the handler's profile really rules it out.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use exec::{Level, Network};
+use exec::{Level, Network, Refusal};
+use policy::HostRule;
 use regex::Regex;
 
 use super::confine::{CallContext, Confinement};
-use crate::grants::{PROJECT, below_project, expand_home};
+use crate::grants::{PROJECT, ToolGrants, below_project, expand_home};
 use crate::readable::{Readable, is_within, project_of, with_tilde};
 use crate::tool::Tool;
 use crate::{disk, manifest};
@@ -34,18 +36,22 @@ patterns! {
     NOT_FOUND = r"(?m)([^\s:'‘’]+)['’]?: (?:(?:command )?not found|No such file or directory|Permission denied)$";
     OFFLINE = "(?i)network is unreachable|name resolution|could(n't| not) (resolve|connect)|\
         failed to (connect|lookup)|unable to resolve|name or service not known|dial (tcp|udp)|\
-        error connecting to|fetch failed|(socket|connect|urlopen).*not permitted|EAI_AGAIN|ENOTFOUND";
+        error connecting to|fetch failed|(socket|connect|urlopen).*(not permitted|refused)|EAI_AGAIN|ENOTFOUND|ECONNREFUSED";
+    UNPROXIED = "(?i)network is unreachable|name resolution|could(n't| not) resolve|EAI_AGAIN|ENETUNREACH";
+    HOST = r"(?:resolve host:|connect(?:ing)? to|ENOTFOUND|EAI_AGAIN|lookup|host=) ?'?([\w-]+(?:\.[\w-]+)+)(?: port (\d+))?";
+    URL = r"https?://([\w-]+(?:\.[\w-]+)+)(?::(\d+))?";
     ENTERS_PROJECT = r#"(cd|-C) +"?\$\{?MCP_CLI_ROOT\}?"?(\s|;|$)"#;
 }
 
-/// One run of a handler, or of the server that it wraps.
+/// One run of a handler.
 pub(super) struct Attempt<'a> {
     pub tool: &'a Tool,
     pub confinement: &'a Confinement,
     pub context: CallContext<'a>,
-    /// This is empty for a server, and for an executable that is not declared.
+    /// This is empty for an executable that is not declared.
     pub handler: &'a str,
     pub exit_code: Option<i32>,
+    pub refusals: &'a [Refusal],
 }
 
 impl Attempt<'_> {
@@ -98,12 +104,34 @@ impl Attempt<'_> {
         Readable::by_handler(self.tool, env).program_problem(self.tool, program, env)
     }
 
-    fn refused_network(&self, messages: &str) -> Option<String> {
+    fn refused_network(&self, messages: &str) -> Vec<String> {
         // `curl -s` fails without a word.
         let is_silent = messages.trim().is_empty() && self.handler.contains("curl ");
-        let is_refused = self.confinement.profile.network == Network::Off
-            && (OFFLINE.is_match(messages) || is_silent);
-        is_refused.then(|| "the network was refused; set `sandbox.network: true`".into())
+        let has_symptom = OFFLINE.is_match(messages) || is_silent;
+        let has_proxy = self.context.sandbox.isolation().has_loopback;
+        let hint = match self.confinement.profile.network {
+            Network::Host => return Vec::new(),
+            Network::Loopback if has_proxy => {
+                // Any port that was tried is listed, so one counts only if a connection failed.
+                let is_evident = |it: &&Refusal| has_symptom || matches!(it, Refusal::Host(_));
+                let hints = refused_hosts(&self.tool.grants, self.refusals.iter().filter(is_evident));
+                if !hints.is_empty() || !UNPROXIED.is_match(messages) {
+                    return hints;
+                }
+                "hosts are reached only through the proxy in $HTTPS_PROXY; have the program use it, or set `sandbox.network: true`".into()
+            }
+            _ if !has_symptom => return Vec::new(),
+            _ if !has_proxy => "the network was refused, and single hosts cannot be opened on this system; set `sandbox.network: true`".into(),
+            _ => {
+                let named = HOST.captures(messages).or_else(|| URL.captures(self.handler));
+                let host = named.map_or("the host".into(), |found| match found.get(2) {
+                    Some(port) => format!("`{}:{}`", &found[1], port.as_str()),
+                    None => format!("`{}`", &found[1]),
+                });
+                format!("the network was refused; add {host} to `sandbox.hosts`, or set `sandbox.network: true`")
+            }
+        };
+        vec![hint]
     }
 
     fn refused_path(&self, line: &str, level: Level) -> Option<String> {
@@ -117,7 +145,10 @@ impl Attempt<'_> {
             true => &tool.layout.root,
             false => &tool.dir,
         };
-        let path = disk::resolve(&start.join(named));
+        // Where there is a guard, it knows which folder a relative name was in.
+        let mut guarded = self.refusals.iter().filter_map(|it| it.path());
+        let path = guarded.rfind(|it| it.ends_with(named)).map(PathBuf::from);
+        let path = path.unwrap_or_else(|| disk::resolve(&start.join(named)));
         let is_writable = is_within(&path, profile.write.iter().filter(|it| it.exists()));
         if is_within(&path, &profile.protect) && is_writable {
             return Some(format!(
@@ -192,6 +223,21 @@ impl Attempt<'_> {
             _ => format!("{refused}; add `{key}` to `sandbox.fs.write`"),
         }
     }
+}
+
+/// Says which hosts were refused, once for each.
+pub(super) fn refused_hosts<'a>(
+    grants: &ToolGrants,
+    refusals: impl IntoIterator<Item = &'a Refusal>,
+) -> Vec<String> {
+    let hosts = refusals.into_iter().filter_map(|refusal| match refusal {
+        Refusal::Host(host) => Some(host.clone()),
+        Refusal::Port(port) => HostRule::exactly("127.0.0.1", *port),
+        _ => None,
+    });
+    let hosts = BTreeSet::from_iter(hosts.filter(|it| !grants.may_reach(it)));
+    let hint = |host| format!("the host {host} was refused; add `{host}` to `sandbox.hosts`");
+    hosts.into_iter().take(MAX_HINTS).map(hint).collect()
 }
 
 /// Finds the path that a message is about: the last in quotes, or else the one before the symptom.

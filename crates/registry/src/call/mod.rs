@@ -184,6 +184,7 @@ impl Run<'_> {
             context,
             handler: handler.unwrap_or_default(),
             exit_code: output.exit.code,
+            refusals: &output.refusals,
         };
         if output.exit.success() {
             // A script may carry on after a refusal, and then only its log can tell.

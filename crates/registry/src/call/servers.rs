@@ -17,6 +17,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::confine::{CallContext, Confinement, Variables};
+use super::hints::refused_hosts;
 use crate::error::Result;
 use crate::grants::ToolGrants;
 use crate::manifest::{Resources, Server};
@@ -87,7 +88,7 @@ impl Launch {
         Ok(RunningServer {
             identity: self.identity.clone(),
             connection,
-            _process: process,
+            process,
             _temporary: temporary,
         })
     }
@@ -97,8 +98,18 @@ impl Launch {
 struct RunningServer {
     identity: Identity,
     connection: Connection,
-    _process: Child,
+    process: Child,
     _temporary: TempDir,
+}
+
+impl RunningServer {
+    /// Adds to a failure the hosts that the server has been refused.
+    fn explain(&self, message: String) -> String {
+        let hints = refused_hosts(&self.identity.grants, &self.process.refusals.list());
+        hints.iter().fold(message, |message, hint| {
+            format!("{message}\nsandbox: {hint}")
+        })
+    }
 }
 
 #[derive(Default)]
@@ -124,7 +135,9 @@ impl ServerPool {
                 launch.name
             )),
             RelayRequest::Call { call, .. } => {
-                servers.get(&launch)?.connection.call(call, deadline)
+                let server = servers.get(&launch)?;
+                let reply = server.connection.call(call, deadline);
+                reply.map_err(|message| server.explain(message))
             }
             RelayRequest::List { .. } => {
                 Ok(describe_server_tools(&servers.list(&launch, deadline)?))
@@ -133,7 +146,11 @@ impl ServerPool {
     }
 
     pub(super) fn list(&self, launch: &Launch, deadline: Instant) -> Result<Vec<Value>, String> {
-        self.get(launch)?.connection.list(deadline)
+        let server = self.get(launch)?;
+        server
+            .connection
+            .list(deadline)
+            .map_err(|message| server.explain(message))
     }
 
     pub(super) fn retain_tools(&self, tools: &[Arc<Tool>]) {

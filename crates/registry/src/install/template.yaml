@@ -18,7 +18,7 @@ files:
 # env:
 #   - {name: API_TOKEN, description: Your token, required: true}
 # sandbox:
-#   network: true
+#   hosts: [api.example.org]
 #   fs:
 #     read: [~/notes]
 #     write: [$MCP_CLI_ROOT]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use policy::HostRule;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -146,6 +147,9 @@ impl Variable {
 #[schemars(deny_unknown_fields)]
 pub struct SandboxSection {
     pub fs: Paths,
+    /// The hosts to reach through a proxy: `HOST`, `HOST:PORT` or `*.DOMAIN`.
+    #[schemars(with = "Vec<String>")]
+    pub hosts: Vec<HostRule>,
     /// Opens the whole network.
     #[serde(deserialize_with = "booleans::flag")]
     pub network: bool,

@@ -103,8 +103,15 @@ fn a_refused_connection_names_the_network() {
         format!("curl -sS {url}"),
         format!("python3 -c 'import urllib.request as r; r.urlopen(\"{url}\")'"),
     ] {
-        assert_has(fixture.call("t/run", script), "`sandbox.network: true`");
+        assert_has(
+            fixture.call("t/run", script),
+            "to `sandbox.hosts`, or set `sandbox.network: true`",
+        );
     }
+    assert_has(
+        fixture.call("t/run", format!("curl -sS {url}")),
+        &format!("add `{}` to", server.local_addr().unwrap()),
+    );
 }
 
 #[test]
