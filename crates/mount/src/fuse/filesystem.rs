@@ -163,6 +163,13 @@ fn deny_confined(request: &Request, path: &str) -> Result<(), Errno> {
     }
 }
 
+fn is_daemon(request: &Request) -> bool {
+    let program = std::fs::read_link(format!("/proc/{}/exe", request.pid())).unwrap_or_default();
+    // The kernel adds to the name once an upgrade has replaced the file.
+    let name = program.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b"mcp-cli-daemon")
+}
+
 fn file_type(kind: EntryKind) -> FileType {
     match kind {
         EntryKind::Folder => FileType::Directory,
@@ -222,9 +229,13 @@ impl Filesystem for RegistryFs {
         self.getattr(request, inode, handle, reply);
     }
 
-    fn opendir(&self, _: &Request, inode: INodeNo, _: OpenFlags, reply: ReplyOpen) {
+    fn opendir(&self, request: &Request, inode: INodeNo, _: OpenFlags, reply: ReplyOpen) {
         let path = or_reply!(reply, self.path(inode));
-        let entries = or_reply!(reply, self.remote.entries(&path));
+        // A daemon that walks its project holds locks which our own call to it would wait for.
+        let entries = match is_daemon(request) {
+            true => Vec::new(),
+            false => or_reply!(reply, self.remote.entries(&path)),
+        };
         reply.opened(self.keep(Handle::Folder(entries)), FopenFlags::empty());
     }
 
