@@ -29,6 +29,7 @@ pub(crate) struct GuardPlan {
     pub writable: Vec<OsString>,
     /// These lie in a writable overlay, and are not writable themselves.
     pub read_only: Vec<OsString>,
+    pub creatable: Vec<OsString>,
     pub protected: Vec<OsString>,
     pub denied: Vec<OsString>,
     pub denied_ids: Vec<FileId>,
@@ -110,6 +111,7 @@ impl GuardPlan {
         if protected.is_empty()
             && profile.deny.is_empty()
             && profile.deny_ids.is_empty()
+            && profile.creatable.is_empty()
             && sockets.is_none()
         {
             return None;
@@ -126,6 +128,7 @@ impl GuardPlan {
                 .collect(),
             sockets,
             protected: protected.into_iter().map(Into::into).collect(),
+            creatable: profile.creatable.iter().map(Into::into).collect(),
             denied: profile.deny.iter().map(Into::into).collect(),
             denied_ids: profile.deny_ids.clone(),
             worktrees: Vec::new(),

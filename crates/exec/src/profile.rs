@@ -15,6 +15,9 @@ pub struct Profile {
     pub read: Vec<PathBuf>,
     /// These paths may be read, written and executed.
     pub write: Vec<PathBuf>,
+    /// These files may be created, opened for writing and removed, though their folder is not
+    /// writable. That takes a guard. No link in these paths is followed.
+    pub creatable: Vec<PathBuf>,
     /// These paths cannot be changed or moved, even inside `write`.
     pub protect: Vec<PathBuf>,
     /// These paths cannot be reached, even inside `read` or `write`.

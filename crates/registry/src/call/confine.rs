@@ -21,6 +21,9 @@ use crate::tool::Tool;
 
 pub(super) type Variables = BTreeMap<String, String>;
 
+/// SQLite keeps these files beside a database.
+const SQLITE_SUFFIXES: [&str; 3] = ["-journal", "-wal", "-shm"];
+
 /// What one call takes from the request that made it.
 #[derive(Clone, Copy)]
 pub struct CallContext<'a> {
@@ -77,8 +80,14 @@ impl Confinement {
         profile.write.extend_from_slice(&writes);
         // A state file under a writable folder needs no rule, and might be a planted link.
         let uncovered = |file: &&PathBuf| !is_within(file, &writes) && !file.is_symlink();
-        let state_files = grants.state_files.iter().filter(uncovered);
-        profile.write.extend(state_files.cloned());
+        for file in grants.state_files.iter().filter(uncovered) {
+            profile.write.push(file.clone());
+            profile.creatable.extend(SQLITE_SUFFIXES.map(|suffix| {
+                let mut journal = file.clone();
+                journal.as_mut_os_string().push(suffix);
+                journal
+            }));
+        }
         if writes.is_empty() {
             profile.conceal(access.hidden);
         } else {

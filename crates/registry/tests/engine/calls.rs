@@ -234,6 +234,49 @@ fn an_absolute_state_file_is_writable_and_its_neighbours_are_not() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn sqlite_keeps_its_journal_beside_an_absolute_state_file() {
+    const SCRIPT: &str = "import os, sqlite3
+db = sqlite3.connect(os.environ['LIVEFOLDERS_STATE_FILE'], isolation_level=None)
+mode, *dies = os.environ['INPUT'].split()
+db.executescript(f'pragma journal_mode={mode}; pragma cache_size=1; create table if not exists t(x)')
+db.execute('begin')
+db.execute('insert into t values (zeroblob(500000))')
+if dies:
+    os._exit(1)
+db.execute('commit')
+print(*db.execute('select count(*) from t').fetchone(), *db.execute('pragma integrity_check').fetchone())
+db.close()";
+    let without_namespaces = policy::SandboxOptions {
+        namespaces: false,
+        ..Default::default()
+    };
+    for fixture in [
+        Fixture::new(),
+        Fixture::with_sandbox(crate::SANDBOX.with_options(without_namespaces)),
+    ] {
+        fixture.tool(
+            "t",
+            &running("python3 add.py", "    state_file: @/outside/db"),
+        );
+        fixture.write("home/tools/t/add.py", SCRIPT);
+        fixture.write("outside/other", "");
+        assert_eq!(fixture.call("t/run", "delete"), "1 ok\n");
+        // The journal of a handler that dies stays, so that its transaction is rolled back.
+        fixture.call("t/run", "delete dies");
+        assert!(fixture.dir.join("outside/db-journal").exists());
+        assert_eq!(fixture.call("t/run", "delete"), "2 ok\n");
+        assert_eq!(fixture.call("t/run", "wal"), "3 ok\n");
+        assert_eq!(
+            std::fs::read_dir(fixture.dir.join("outside"))
+                .unwrap()
+                .count(),
+            2
+        );
+    }
+}
+
+#[test]
 fn plain_files_can_be_called() {
     let fixture = Fixture::with(
         "files: [{name: notes, type: passthrough}, {name: about, type: readonly, content: hello}]",

@@ -19,6 +19,8 @@ pub(super) struct Call {
     /// The path that the call opens, creates or removes, with the links that it follows resolved.
     pub path: PathBuf,
     pub action: Action,
+    /// These are given if the call opens a file.
+    pub open_flags: Option<i32>,
 }
 
 pub(super) enum Action {
@@ -193,7 +195,9 @@ pub(super) fn decode(paused: &libc::seccomp_notif) -> io::Result<Call> {
             follows,
         )
     };
-    let opening = |flags: i32| {
+    let mut open_flags = None;
+    let mut opening = |flags: i32| {
+        open_flags = Some(flags);
         let action = if flags & WRITING == 0 {
             Action::Read
         } else {
@@ -234,6 +238,7 @@ pub(super) fn decode(paused: &libc::seccomp_notif) -> io::Result<Call> {
         pid,
         path: locate(place, follows)?,
         action,
+        open_flags,
     })
 }
 

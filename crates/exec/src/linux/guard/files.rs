@@ -1,7 +1,10 @@
 //! The guard's own file operations. It is not confined, so it follows no link that a command could plant.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::SystemTime;
@@ -38,6 +41,49 @@ pub(super) fn overwrite_protected(path: &Path, bytes: &[u8]) -> io::Result<()> {
         bytes,
         SystemTime::now(),
     )
+}
+
+/// Opens a regular file with a command's `flags`, though its folder is mounted read-only.
+pub(super) fn open_outside(path: &Path, flags: i32) -> io::Result<File> {
+    let (folder, name) = real_folder_of(path)?;
+    let asked = OFlags::from_bits_retain(flags as u32);
+    let kept = asked & (OFlags::RWMODE | OFlags::CREATE | OFlags::EXCL | OFlags::APPEND);
+    let flags = kept | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::CLOEXEC;
+    let file = File::from(openat(folder, name, flags, Mode::RUSR | Mode::WUSR)?);
+    let meta = file.metadata()?;
+    if !meta.is_file() || meta.nlink() > 1 {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    if asked.contains(OFlags::TRUNC) {
+        file.set_len(0)?;
+    }
+    Ok(file)
+}
+
+/// Removes a file, though its folder is mounted read-only.
+pub(super) fn remove_outside(path: &Path) -> io::Result<()> {
+    let (folder, name) = real_folder_of(path)?;
+    Ok(unlinkat(folder, name, AtFlags::empty())?)
+}
+
+fn real_folder_of(path: &Path) -> io::Result<(OwnedFd, &OsStr)> {
+    let parts = || {
+        Some((
+            REAL_ROOT.get()?,
+            path.parent()?.strip_prefix("/").ok()?,
+            path.file_name()?,
+        ))
+    };
+    let (root, folder, name) = parts().ok_or(io::ErrorKind::InvalidInput)?;
+    let flags = OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let folder = openat2(
+        root,
+        folder.join("."),
+        flags,
+        Mode::empty(),
+        ResolveFlags::NO_SYMLINKS,
+    )?;
+    Ok((folder, name))
 }
 
 fn open(path: &Path, flags: OFlags) -> io::Result<File> {

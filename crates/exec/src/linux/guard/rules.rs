@@ -11,7 +11,7 @@ use policy::{FileId, Grant, fold_path};
 use super::calls::{Action, Call};
 use super::git_view::GitView;
 use super::verdict::{DENIED, PROTECTED, Verdict};
-use super::{git_config, git_dirs};
+use super::{files, git_config, git_dirs};
 use crate::guard_plan::GuardPlan;
 
 /// Every path here is folded, so that another letter case of a name counts too.
@@ -20,6 +20,8 @@ pub(super) struct Rules {
     is_protected: BTreeMap<PathBuf, bool>,
     /// These are neither, though a writable folder lies above them.
     read_only: BTreeSet<PathBuf>,
+    /// These alone are not folded, since the guard opens exactly them.
+    creatable: Vec<OsString>,
     denied: BTreeSet<OsString>,
     denied_ids: HashSet<FileId>,
     /// Each git directory comes with whether the command may create it.
@@ -38,6 +40,7 @@ impl Rules {
                 .chain(plan.protected.iter().map(|path| (fold(path), true)))
                 .collect(),
             read_only: plan.read_only.iter().map(fold).collect(),
+            creatable: plan.creatable.clone(),
             denied: plan.denied.iter().map(|path| fold(path).into()).collect(),
             denied_ids: plan.denied_ids.iter().copied().collect(),
             git_dirs: new_git_dir
@@ -73,6 +76,15 @@ impl Rules {
             && self.is_writable(from)
         {
             return git_config::replace(from, path);
+        }
+        if self.creatable.iter().any(|it| it == path.as_os_str()) {
+            let failed =
+                |error: std::io::Error| Verdict::Fail(error.raw_os_error().unwrap_or(libc::EACCES));
+            if let Some(flags) = call.open_flags {
+                return files::open_outside(path, flags).map_or_else(failed, Verdict::Open);
+            } else if matches!(call.action, Action::Remove) {
+                return files::remove_outside(path).map_or_else(failed, |()| Verdict::Done);
+            }
         }
         let is_read = matches!(call.action, Action::Read);
         if !is_read && let Some(refusal) = self.refusal_of_change(call, &folded) {
