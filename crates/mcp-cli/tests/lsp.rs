@@ -519,3 +519,16 @@ fn a_newly_installed_package_is_seen() {
     let reply = code(&mut agent, "diagnostics", "main.py");
     assert!(!reply.contains("fresh"), "{reply}");
 }
+
+#[test]
+fn a_read_only_callers_server_writes_nothing_in_the_project() {
+    let server = "[lsp.servers.toy]\ncommand = ['touch', 'written']\nextensions = ['toy']\nwrites_project = true\n";
+    let project = trusted(&[("a.toy", "")], &format!("{LONG_WAITS}{server}"));
+    let arguments = json!({"op": "diagnostics", "target": "a.toy"});
+    for read_only in [true, false] {
+        let call =
+            json!({"name": "code", "arguments": arguments, "context": {"read_only": read_only}});
+        project.agent("a").call("mcp.call", call);
+        assert_eq!(project.path("written").exists(), !read_only);
+    }
+}

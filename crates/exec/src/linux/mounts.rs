@@ -34,14 +34,7 @@ pub(super) fn arrange(plan: &Plan, overlays: Vec<OwnedFd>) -> StepResult {
         let overlay = overlays
             .remove(rule.path())
             .filter(|_| rule.access == Access::Private);
-        // A file in /tmp may go at any moment.
-        let copy = copy.or_else(|error| {
-            if rule.access == Access::Read && !rule.path().exists() {
-                Ok(None)
-            } else {
-                Err(error)
-            }
-        });
+        let copy = unless_gone(rule, copy);
         copies.push(overlay.or(copy.during(format_args!("bind {}", rule.path().display()))?));
     }
     let all_writable = |rule: &Rule| rule.access == Access::Write && is_top(rule.path());
@@ -57,7 +50,8 @@ pub(super) fn arrange(plan: &Plan, overlays: Vec<OwnedFd>) -> StepResult {
         mount("devpts", "/dev/pts", "devpts", inert, options).during("mount /dev/pts")?;
     }
     for (rule, copy) in plan.rules.iter().zip(copies) {
-        apply(rule, copy).during(format_args!("mount {}", rule.path().display()))?;
+        unless_gone(rule, apply(rule, copy))
+            .during(format_args!("mount {}", rule.path().display()))?;
     }
     // A write to a hidden folder must fail, not seem to work. Its mount points have been made by now.
     let is_hidden_folder = |rule: &&Rule| rule.access == Access::Hide && rule.path().is_dir();
@@ -67,6 +61,22 @@ pub(super) fn arrange(plan: &Plan, overlays: Vec<OwnedFd>) -> StepResult {
             .during(format_args!("hide {}", rule.path().display()))?;
     }
     Ok(())
+}
+
+/// A file in `/tmp` may go at any moment, and then there is nothing to show or to hide.
+fn unless_gone<T: Default>(rule: &Rule, result: io::Result<T>) -> io::Result<T> {
+    let is_gone = |error: &io::Error| match rule.access {
+        Access::Read => error.kind() == io::ErrorKind::NotFound,
+        Access::Hide => !rule.path().exists(),
+        _ => false,
+    };
+    result.or_else(|error| {
+        if is_gone(&error) {
+            Ok(T::default())
+        } else {
+            Err(error)
+        }
+    })
 }
 
 fn is_top(path: &Path) -> bool {

@@ -45,9 +45,22 @@ pub struct ProtectedChanges {
 impl ProtectedSnapshot {
     pub fn before(command: &Command, isolation: &Isolation) -> Self {
         let has_guard = isolation.has_guard;
+        // The guard lets git change these, in ways that run nothing.
+        let is_gits_to_write = |path: &Path| {
+            let inside = command
+                .profile
+                .git_dir
+                .as_ref()
+                .and_then(|it| path.strip_prefix(it).ok());
+            inside.is_some_and(|it| {
+                it.starts_with("worktrees")
+                    || it.ends_with("config")
+                    || it.ends_with("config.worktree")
+            })
+        };
         // A path that does not exist yet cannot be mounted over.
         let is_unenforced = |path: &&PathBuf| match isolation.level {
-            _ if has_guard && is_absent_git_dir(path) => false,
+            _ if has_guard && (is_absent_git_dir(path) || is_gits_to_write(path)) => false,
             Level::Full => !path.exists(),
             Level::Partial => true,
             Level::Unconfined => false,

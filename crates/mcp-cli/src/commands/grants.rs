@@ -142,15 +142,18 @@ fn real_path(path: &Path) -> Result<PathBuf> {
 
 /// Refuses a grant that this machine could give only together with more.
 fn check_enforceable(project: &Project, grant: &Grant) -> Result<()> {
-    let sandbox = project.sandbox()?;
-    let is_enforceable = |isolation: &exec::Isolation| match grant {
-        _ if isolation.level == exec::Level::Unconfined => true,
-        Grant::Host(_) | Grant::Port(_) => isolation.has_loopback,
-        Grant::Socket(_) => isolation.has_sockets,
-        Grant::Read(_) | Grant::Write(_) => true,
+    if matches!(grant, Grant::Read(_) | Grant::Write(_)) {
+        return Ok(());
+    }
+    let sandbox = project.sandbox().context(UNCHANGED)?;
+    let isolation = sandbox.isolation();
+    let is_enforceable = if matches!(grant, Grant::Socket(_)) {
+        isolation.has_sockets
+    } else {
+        isolation.has_loopback
     };
     ensure!(
-        matches!(grant, Grant::Read(_) | Grant::Write(_)) || is_enforceable(sandbox.isolation()),
+        is_enforceable || isolation.level == exec::Level::Unconfined,
         "this machine's sandbox cannot open one {} without opening others. Nothing was granted; `mcp-cli doctor` gives the remedy",
         grant.kind()
     );

@@ -39,8 +39,12 @@ fn a_request_that_is_larger_than_the_sockets_buffer_does_not_hang() {
     let mut bridge = project.bridge(&[]);
     read(&mut bridge, "a.txt");
     suspend(project.daemon_pid());
-    let error = crate::create(&mut bridge, "big", &"x".repeat(2 << 20)).err();
-    assert!(error.contains("SIGSTOP") && !project.path("big").exists());
+    // The bridge may notice before it sends, and then a new daemon takes the call.
+    let reply = crate::create(&mut bridge, "big", &"x".repeat(2 << 20));
+    match project.path("big").exists() {
+        true => assert!(reply.ok().starts_with("big created")),
+        false => assert!(reply.err().contains("SIGSTOP")),
+    }
 }
 
 #[test]

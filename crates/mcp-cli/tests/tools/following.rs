@@ -187,7 +187,10 @@ fn callers_are_those_of_the_symbols_that_hold_the_hits() {
     let outside = rpc
         .tool("grep", json!({ "pattern": "^use", "callers": true }))
         .ok();
-    assert!(outside.contains("\nno callers: "), "{outside}");
+    assert!(
+        outside.contains("\ncallers were not looked for: "),
+        "{outside}"
+    );
     let counts = json!({ "pattern": "a", "callers": true, "mode": "count" });
     assert!(rpc.tool("grep", counts).err().contains("mode=lines"));
 }
