@@ -9,3 +9,12 @@ pub struct Activity {
     /// Some thread is on a processor, or waits for one.
     pub is_running: bool,
 }
+
+/// What is known of whether a process tree is blocked on its stdin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
+pub(crate) enum Reading {
+    No,
+    Unknown,
+    Yes,
+}

@@ -45,7 +45,7 @@ mod seatbelt;
 #[cfg(target_os = "macos")]
 use macos as os;
 
-use jobs::Reading;
+use activity::Reading;
 
 pub use activity::Activity;
 pub use child::{Child, Killer, Output};

@@ -8,18 +8,10 @@ use std::sync::{Arc, mpsc};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
+use crate::Reading;
 use crate::{Error, Result};
 
 const MAX_UNREAD_BYTES: usize = 16 << 20;
-
-/// What is known of whether a process tree is blocked on its stdin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-pub(crate) enum Reading {
-    No,
-    Unknown,
-    Yes,
-}
 
 /// Dropping this closes the pipe, once what was sent has been written.
 #[derive(Debug)]

@@ -20,13 +20,13 @@ use parking_lot::{Condvar, Mutex};
 pub use self::log::CurrentSecrets;
 pub use self::replies::ReplyStore;
 
-pub(crate) use self::input::Reading;
-
 use self::input::Input;
 use self::log::Log;
 use self::store::Store;
 use crate::digest::{self, Digest, Place, Position, Status};
-use crate::{Command, Error, Exit, ExitCause, Killer, Ports, Refusals, Result, Sandbox, Stdio};
+use crate::{
+    Command, Error, Exit, ExitCause, Killer, Ports, Reading, Refusals, Result, Sandbox, Stdio,
+};
 
 const MAX_RUNNING: usize = 64;
 
