@@ -155,7 +155,7 @@ fn compare_tokens() {
 fn compare_spawns() {
     table(&[
         "`true`, confined",
-        "Bare `sh -c true`",
+        "The same shell, bare",
         "`tool.run`",
         "Ratio",
     ]);
@@ -177,7 +177,8 @@ fn compare_spawns() {
     ] {
         project.configure(settings);
         let pair = |_| {
-            let bare = time(|| capture(Command::new("/bin/sh").args(["-c", "true"]).env_clear())).0;
+            let shell = params["argv"][0].as_str().unwrap_or("/bin/bash");
+            let bare = time(|| capture(Command::new(shell).args(["-c", "true"]).env_clear())).0;
             let (ours, reply) = time(|| agent.call("tool.run", params.clone()));
             assert_eq!(reply["exit_code"], 0);
             (bare, ours)

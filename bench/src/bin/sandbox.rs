@@ -4,12 +4,16 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::net::{SocketAddr, TcpListener};
+use std::time::{Duration, Instant};
 
 use mcp_cli_bench::{capture, median, show_ratio, show_time, speedup, table, time};
 use testkit::{Project, json};
 
 const ROUNDS: usize = 7;
 const DOWNLOAD_MIB: usize = 1024;
+const PACED_MIB: usize = 128;
+/// One MiB takes this long at 1 Gbit/s.
+const PACE: Duration = Duration::from_micros(8389);
 const FILES: usize = 10_000;
 
 fn main() {
@@ -27,6 +31,11 @@ fn main() {
             &format!("curl -sSf {flags} -o /dev/null http://{address}"),
         );
     }
+    compare(
+        &project,
+        "Download 128 MiB at 1 Gbit/s, by CONNECT",
+        &format!("curl -sSf -p -o /dev/null http://{address}/paced"),
+    );
     project.write(".gitignore", "out\n");
     project.commit("first");
     (0..FILES)
@@ -63,25 +72,31 @@ fn compare(project: &Project, name: &str, script: &str) {
     );
 }
 
-/// Serves zeroes as fast as it can, at an address that commands reach through the proxy.
+/// Serves zeroes, as fast as it can unless the path is `/paced`, at an address that commands reach through the proxy.
 fn serve() -> SocketAddr {
     let listener = TcpListener::bind("127.0.0.2:0").unwrap();
     let (address, block) = (listener.local_addr().unwrap(), vec![0; 1 << 20]);
     std::thread::spawn(move || {
         for mut client in listener.incoming().flatten() {
-            BufReader::new(&client)
-                .lines()
-                .map_while(Result::ok)
-                .find(String::is_empty);
+            let lines = BufReader::new(&client).lines().map_while(Result::ok);
+            let is_paced =
+                String::from_iter(lines.take_while(|it| !it.is_empty())).contains("/paced");
+            let (mib, pace) = if is_paced {
+                (PACED_MIB, PACE)
+            } else {
+                (DOWNLOAD_MIB, Duration::ZERO)
+            };
             write!(
                 client,
                 "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n",
-                DOWNLOAD_MIB << 20
+                mib << 20
             )
             .unwrap();
-            (0..DOWNLOAD_MIB)
-                .try_for_each(|_| client.write_all(&block))
-                .unwrap();
+            let started = Instant::now();
+            for sent in 0..mib as u32 {
+                std::thread::sleep((pace * sent).saturating_sub(started.elapsed()));
+                client.write_all(&block).unwrap();
+            }
         }
     });
     address

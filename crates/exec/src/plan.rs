@@ -51,7 +51,8 @@ impl Plan {
     pub fn new(profile: &Profile) -> Self {
         let mut wanted = BTreeMap::<PathBuf, Access>::new();
         let mut want = |paths: &[PathBuf], access: Access| {
-            for path in paths {
+            // Most protected paths do not exist, and one look is cheaper than resolving each.
+            for path in paths.iter().filter(|it| it.symlink_metadata().is_ok()) {
                 // A protected link must not be replaced, nor its target changed.
                 let link = (access == Access::Protect).then(|| link_itself(path));
                 for real in path.canonicalize().into_iter().chain(link.flatten()) {

@@ -92,20 +92,16 @@ fn text(path: &Path) -> String {
     path.to_str().map_or_else(quoted, str::to_owned)
 }
 
-/// Returns the project that holds a folder, and the folder.
+/// Returns the project that holds a folder, and the folder, whose links must be resolved already.
 fn place_of(folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
-    let real = folder
-        .canonicalize()
-        .ok()
-        .filter(|it| it.is_dir())
-        .ok_or_else(|| {
-            let message = format!(
-                "your folder {} no longer exists. Nothing was done; move to one that does",
-                folder.display()
-            );
-            Error::new(Kind::NotFound, message)
-        })?;
-    Ok((worktree::project_of(&real).to_owned(), real))
+    if !folder.is_dir() {
+        let message = format!(
+            "your folder {} no longer exists. Nothing was done; move to one that does",
+            folder.display()
+        );
+        return Err(Error::new(Kind::NotFound, message));
+    }
+    Ok((worktree::project_of(folder).to_owned(), folder.to_owned()))
 }
 
 /// Accepts the hook's folder only in a worktree of the session's repository, or in its project.
@@ -114,7 +110,11 @@ fn check_claim(
     session: &Path,
     roots: &[PathBuf],
 ) -> Result<(PathBuf, PathBuf), Error> {
-    let ((project, session), (_, folder)) = (place_of(session)?, place_of(&session.join(claimed))?);
+    let claimed = session.join(claimed);
+    let ((project, session), (_, folder)) = (
+        place_of(session)?,
+        place_of(&claimed.canonicalize().unwrap_or(claimed))?,
+    );
     let repository = worktree::main_git_dir(&project);
     let is_ours = |top: &&Path| {
         *top == project || repository.is_some() && worktree::main_git_dir(top) == repository

@@ -122,7 +122,9 @@ impl Shared {
                     .await
             }
         }
-        self.follow_first_root();
+        if !self.roots.folders().is_empty() {
+            self.follow_first_root();
+        }
         let mut arguments = request.arguments.unwrap_or_default();
         let client = context
             .client_info()

@@ -76,6 +76,15 @@ fn is_bundle(text: &str) -> bool {
         line.len() >= BUNDLED_LINE_BYTES
             && punctuation.count() * 20 > line.len().min(MINIFIED_LINE_BYTES)
     };
+    // Every search asks this of every file that it shows, so a few samples rule out ordinary text.
+    const SAMPLES: usize = 32;
+    let is_in_long_line = |sample: usize| {
+        let window = text.as_bytes()[text.len() / SAMPLES * sample..].get(..BUNDLED_LINE_BYTES / 2);
+        window.is_some_and(|it| memchr::memchr(b'\n', it).is_none())
+    };
+    if (0..SAMPLES).filter(|it| is_in_long_line(*it)).count() < SAMPLES / 8 {
+        return false;
+    }
     let packed_bytes: usize = text.lines().filter(is_packed).map(str::len).sum();
     packed_bytes >= 4 * MINIFIED_LINE_BYTES && 2 * packed_bytes > text.len()
 }

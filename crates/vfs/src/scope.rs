@@ -89,9 +89,11 @@ impl Scope {
                     Box::new(view.files_under(target).chain(itself).map(|(path, _)| path))
                         as Box<dyn Iterator<Item = _>>
                 };
-                scope.unlisted = unlisted(vfs, &folder, gaps, files_at, |path| {
-                    scope.passes_globs(path)
-                });
+                let globs = scope
+                    .globs
+                    .as_ref()
+                    .map(|it| |path: &RelPath| it.matches(path));
+                scope.unlisted = unlisted(vfs, &folder, gaps, files_at, globs);
                 scope.source = ScopeSource::Listed(view, folder);
                 return Ok(scope);
             }
@@ -147,7 +149,13 @@ impl Scope {
                 .chain(files.get_key_value(target));
             Box::new(found.map(|(path, _)| path)) as Box<dyn Iterator<Item = _>>
         };
-        self.unlisted = unlisted(vfs, folder, gaps.iter(), files_at, passes);
+        self.unlisted = unlisted(
+            vfs,
+            folder,
+            gaps.iter(),
+            files_at,
+            globs.is_some().then_some(passes),
+        );
         files.retain(|path, _| passes(path));
         let is_credential = folder
             .is_outside_root()
@@ -202,21 +210,29 @@ fn compile<'a>(
         .transpose()
 }
 
-/// Sorts the gaps in `folder`. `files_at` yields the known files at and below a path, and `passes`
-/// applies the globs.
+/// Sorts the gaps in `folder`. `files_at` yields the known files at and below a path, and `globs`
+/// says whether they select one.
 fn unlisted<'a>(
     vfs: &Vfs,
     folder: &RelPath,
     gaps: impl Iterator<Item = (&'a RelPath, &'a Gap)>,
     files_at: impl Fn(&RelPath) -> Box<dyn Iterator<Item = &'a RelPath> + 'a>,
-    passes: impl Fn(&RelPath) -> bool,
+    globs: Option<impl Fn(&RelPath) -> bool>,
 ) -> Unlisted {
+    let passes = |path: &RelPath| globs.as_ref().is_none_or(|passes| passes(path));
     let mut unlisted = Unlisted::default();
     for (path, gap) in gaps {
         let Gap::Link(target) = gap else {
             unlisted.unreadable.push(path.clone());
             continue;
         };
+        // This is the usual case, and every search pays for it.
+        let is_inside =
+            |it: &RelPath| it.is_within(folder) && it.is_outside_root() == folder.is_outside_root();
+        if globs.is_none() && target.as_ref().is_some_and(is_inside) {
+            unlisted.links.push(path.clone());
+            continue;
+        }
         let known = target
             .as_ref()
             .filter(|target| files_at(target).next().is_some());

@@ -3,6 +3,7 @@
 mod git_dirs;
 
 use std::path::Path;
+use std::sync::LazyLock;
 
 pub use git_dirs::{GitDirs, main_git_dir};
 
@@ -24,10 +25,11 @@ pub fn project_of(folder: &Path) -> &Path {
 /// Returns whether `folder` is `/` or a home folder, and so cannot be a project. Its links must
 /// already be resolved.
 pub fn is_too_broad(folder: &Path) -> bool {
-    let own_home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    static OWN_HOME: LazyLock<Option<PathBuf>> =
+        LazyLock::new(|| std::env::home_dir()?.canonicalize().ok());
     let holds_homes = |path: &Path| path == Path::new("/home") || path == Path::new("/Users");
     folder.parent().is_none_or(holds_homes)
         || holds_homes(folder)
         || folder == Path::new("/root")
-        || own_home.as_deref() == Some(folder)
+        || OWN_HOME.as_deref() == Some(folder)
 }
