@@ -2,7 +2,7 @@
 
 mod git_dirs;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 pub use git_dirs::{GitDirs, main_git_dir};

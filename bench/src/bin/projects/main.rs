@@ -1,6 +1,7 @@
 //! Installs, builds, tests, commits and pushes real projects, confined, with one grant at most.
 //!
 //! Usage: `bench/run projects FOLDER...`. Each folder is a git repository, and is cloned, not changed.
+//! With `MAVEN_REPOSITORY`, Maven's files come from that folder instead of from Maven Central.
 
 mod mirror;
 
@@ -27,7 +28,11 @@ const KINDS: [(&str, &str, [&str; 3]); 6] = [
     (
         "pom.xml",
         "Maven",
-        ["mvn -B dependency:resolve", "mvn -B compile", "mvn -B test"],
+        [
+            "mvn -B process-test-resources",
+            "mvn -B test-compile",
+            "mvn -B test",
+        ],
     ),
     (
         "uv.lock",

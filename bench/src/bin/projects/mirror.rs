@@ -96,6 +96,17 @@ impl Mirror {
     }
 
     fn fetch(&self, path: &str) -> Answer {
+        if let Some((folder, file)) = std::env::var_os("MAVEN_REPOSITORY")
+            .zip(path.strip_prefix("repo.maven.apache.org/maven2/"))
+        {
+            let body = std::fs::read(std::path::Path::new(&folder).join(file));
+            let status = if body.is_ok() { "200" } else { "404" };
+            return Answer {
+                status: status.into(),
+                media_type: "application/octet-stream".into(),
+                body: body.unwrap_or_default(),
+            };
+        }
         let mut curl = Command::new("curl");
         let output = curl
             .args([
@@ -119,7 +130,7 @@ impl Mirror {
                     &format!("http://{}/{host}", self.address),
                 )
             };
-            body = HOSTS.iter().fold(index.to_owned(), local).into();
+            body = HOSTS.iter().fold(index.replace(":443/", "/"), local).into();
         }
         Answer {
             status: status.into(),
