@@ -174,7 +174,7 @@ impl Loader {
             .ok()?;
         let (origin, id) = match scope {
             Scope::User => (
-                InstallRecord::read(&dir).map_or(Origin::User, Origin::Installed),
+                InstallRecord::read(&dir).map_or(Origin::User, |it| Origin::Installed(it.into())),
                 name.to_owned(),
             ),
             Scope::Project => (Origin::Project, layout.project_id(name)),

@@ -25,7 +25,7 @@ pub struct Tool {
 pub enum Origin {
     /// The user put the folder among their tools by hand.
     User,
-    Installed(InstallRecord),
+    Installed(Box<InstallRecord>),
     Project,
 }
 
