@@ -79,8 +79,13 @@ fn is_bundle(text: &str) -> bool {
     // Every search asks this of every file that it shows, so a few samples rule out ordinary text.
     const SAMPLES: usize = 32;
     let is_in_long_line = |sample: usize| {
-        let window = text.as_bytes()[text.len() / SAMPLES * sample..].get(..BUNDLED_LINE_BYTES / 2);
-        window.is_some_and(|it| memchr::memchr(b'\n', it).is_none())
+        let at = text.len() / SAMPLES * sample;
+        let (before, after) = text.as_bytes().split_at(at);
+        let before = &before[at.saturating_sub(BUNDLED_LINE_BYTES)..];
+        let after = &after[..after.len().min(BUNDLED_LINE_BYTES)];
+        let start = memchr::memrchr(b'\n', before).map_or(0, |it| it + 1);
+        let end = memchr::memchr(b'\n', after).unwrap_or(after.len());
+        before.len() - start + end >= BUNDLED_LINE_BYTES
     };
     if (0..SAMPLES).filter(|it| is_in_long_line(*it)).count() < SAMPLES / 8 {
         return false;
