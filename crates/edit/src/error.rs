@@ -126,6 +126,10 @@ pub enum Error {
         total: usize,
         source: Box<Error>,
     },
+
+    /// Each of these is an `InItem`, in the order of the items.
+    #[error("{}", Vec::from_iter(.0.iter().map(Error::to_string)).join("\n"))]
+    InItems(Vec<Error>),
 }
 
 fn io_remedy(error: &io::Error) -> &'static str {
@@ -142,8 +146,27 @@ impl Error {
     pub fn cause(&self) -> &Error {
         match self {
             Error::InItem { source, .. } => source.cause(),
+            Error::InItems(errors) => errors.first().map_or(self, Error::cause),
             other => other,
         }
+    }
+
+    /// Returns the indexes of the items that failed, in a call that has several.
+    pub fn failed_items(&self) -> Vec<usize> {
+        match self {
+            Error::InItem { number, .. } => vec![number - 1],
+            Error::InItems(errors) => errors.iter().flat_map(Error::failed_items).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Returns whether an item failed to find its place, which leaves the plan fit for the others.
+    pub(crate) fn is_about_text(&self) -> bool {
+        use Error::*;
+        matches!(
+            self,
+            NoMatch { .. } | Ambiguous(_) | Symbol { .. } | Conflict(_)
+        )
     }
 
     /// Notes that the item at `index` raised this error, unless it is the only item.
@@ -163,6 +186,7 @@ impl Error {
         let shown = |path: &RelPath| vfs.show(path);
         match self {
             Error::InItem { source, .. } => source.show_paths(vfs),
+            Error::InItems(errors) => errors.iter_mut().for_each(|it| it.show_paths(vfs)),
             Error::NoMatch { path, hint, .. } => {
                 *hint = hint.replacen(&format!(" {path}:"), &format!(" {}:", shown(path)), 1);
                 *path = shown(path);

@@ -1,6 +1,6 @@
 //! Plans a list of edits.
 //!
-//! Items that replace by position (a file, lines or a symbol) refer to the text as it was before
+//! Items that go by position (a file, lines or a symbol) refer to the text as it was before
 //! the call, and are applied first. The other items then apply in order.
 
 use std::collections::{BTreeMap, HashSet};
@@ -10,8 +10,11 @@ use crate::deadline::Deadline;
 use crate::draft::Draft;
 use crate::plan::{FileId, Plan};
 use crate::replace::{CallKeys, Replacement, Replacer};
-use crate::text::{Splice, line_ends, parts};
-use crate::{EditContext, Error, Item, Part, Result};
+use crate::text::{Splice, insert, line_ends, parts};
+use crate::{EditContext, Error, Item, Part, Result, Side};
+
+/// Planning goes on after an item fails, until this many have, so that one reply names them all.
+const MAX_FAILURES: usize = 5;
 
 /// Says what an item has left to do after the first pass.
 enum Remaining {
@@ -27,7 +30,33 @@ pub(crate) fn plan(
     context: &EditContext,
     deadline: &Deadline,
 ) -> Result<()> {
-    let in_item = |index: usize| move |error: Error| error.in_item(index, items.len());
+    let mut failures = Vec::new();
+    let planned = plan_items(plan, items, context, deadline, &mut |index, error| {
+        let is_final = !error.is_about_text() || failures.len() + 1 == MAX_FAILURES;
+        failures.push((index, error.in_item(index, items.len())));
+        if is_final {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
+    });
+    failures.sort_by_key(|(index, _)| *index);
+    let mut failures = Vec::from_iter(failures.into_iter().map(|(_, error)| error));
+    match failures.len() {
+        0 => planned,
+        1 => Err(failures.remove(0)),
+        _ => Err(Error::InItems(failures)),
+    }
+}
+
+/// Hands each item's error to `fail`, and stops if that fails too.
+fn plan_items(
+    plan: &mut Plan,
+    items: &[Item],
+    context: &EditContext,
+    deadline: &Deadline,
+    fail: &mut dyn FnMut(usize, Error) -> Result<()>,
+) -> Result<()> {
     let mut first_pass = FirstPass {
         plan,
         context,
@@ -37,7 +66,8 @@ pub(crate) fn plan(
     let remaining = (items.iter().enumerate())
         .map(|(index, item)| {
             deadline.check()?;
-            first_pass.visit(index, item).map_err(in_item(index))
+            let visited = first_pass.visit(index, item);
+            visited.or_else(|error| fail(index, error).map(|()| Remaining::Nothing))
         })
         .collect::<Result<Vec<_>>>()?;
     first_pass.apply()?;
@@ -50,7 +80,7 @@ pub(crate) fn plan(
     };
     for (index, (item, remaining)) in items.iter().zip(remaining).enumerate() {
         deadline.check()?;
-        (second_pass.apply(index, item, remaining)).map_err(in_item(index))?;
+        (second_pass.apply(index, item, remaining)).or_else(|error| fail(index, error))?;
     }
     second_pass.finish()
 }
@@ -58,8 +88,8 @@ pub(crate) fn plan(
 struct FirstPass<'a, 'p> {
     plan: &'a mut Plan<'p>,
     context: &'a EditContext<'a>,
-    /// Each splice comes with the index of the item that asked for it.
-    splices: BTreeMap<FileId, Vec<(usize, Splice)>>,
+    /// Each splice comes with the index of the item that asked for it, and an insertion's side.
+    splices: BTreeMap<FileId, Vec<(usize, Option<Side>, Splice)>>,
     /// The items so far move or delete these files.
     displaced: HashSet<FileId>,
 }
@@ -90,7 +120,24 @@ impl FirstPass<'_, '_> {
                     return Ok(Remaining::Everything);
                 }
                 let splice = replacement(self.plan.draft(file), part, new, self.context)?;
-                self.splices.entry(file).or_default().push((index, splice));
+                self.splices
+                    .entry(file)
+                    .or_default()
+                    .push((index, None, splice));
+                Ok(Remaining::Nothing)
+            }
+            Item::Insert {
+                path,
+                part,
+                side,
+                new,
+            } => {
+                let file = self.plan.content(path)?;
+                let splice = insertion(self.plan.draft(file), part, *side, new, self.context)?;
+                self.splices
+                    .entry(file)
+                    .or_default()
+                    .push((index, Some(*side), splice));
                 Ok(Remaining::Nothing)
             }
         }
@@ -99,16 +146,16 @@ impl FirstPass<'_, '_> {
     fn apply(self) -> Result<()> {
         for (file, mut splices) in self.splices {
             let draft = self.plan.draft(file);
-            splices.sort_by_key(|(_, splice)| splice.range.start);
-            let overlap =
-                |a: &Splice, b: &Splice| b.range.start < a.range.end || a.range == b.range;
-            let mut pairs = splices.array_windows();
-            if let Some([(a, _), (b, _)]) = pairs.find(|[(_, a), (_, b)]| overlap(a, b)) {
+            splices.sort_by_key(|(_, side, it)| (it.range.start, it.range.end, *side));
+            let overlap = splices.array_windows().find(|[(_, _, a), (_, side, b)]| {
+                b.range.start < a.range.end || a.range == b.range && side.is_none()
+            });
+            if let Some([(a, ..), (b, ..)]) = overlap {
                 let edits = format!("edits {} and {} overlap in ", a.min(b) + 1, a.max(b) + 1);
                 let remedy = "; merge them into one";
                 return Err(Error::bad_request(&edits, draft.path(), remedy));
             }
-            let splices: Vec<_> = splices.into_iter().map(|(_, splice)| splice).collect();
+            let splices: Vec<_> = splices.into_iter().map(|(.., splice)| splice).collect();
             draft.splice(&splices)?;
         }
         Ok(())
@@ -147,7 +194,7 @@ fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext)
         .unwrap_or(new);
     let (lines, text) = (text.lines(), &text.string);
     if let Some(guard) = context.guard.filter(|_| !range.is_empty()) {
-        guard(&location, &lines, part, lines.covering(&range))?;
+        guard(&location, &lines, part, lines.covering(&range), None)?;
     }
     let splice = match part {
         Part::Whole => Splice::new(range, new),
@@ -155,6 +202,37 @@ fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext)
         Part::Symbol(_) => parts::replace_symbol(&lines, range, new),
     };
     Ok(line_ends::splice(text, splice.range, &splice.new))
+}
+
+/// Returns the splice that adds `new` beside `part`, if the caller's guard allows it.
+fn insertion(
+    draft: &mut Draft,
+    part: &Part,
+    side: Side,
+    new: &str,
+    context: &EditContext,
+) -> Result<Splice> {
+    let range = locate(draft, part, context)?;
+    let location = draft.location.clone();
+    let lines = draft.text()?.lines();
+    let (text, own) = (lines.text(), lines.covering(&range));
+    let Part::Symbol(name) = part else {
+        if let (Some(guard), Part::Lines(_)) = (context.guard, part) {
+            guard(&location, &lines, part, own, Some(side))?;
+        }
+        let offset = if side == Side::Before {
+            range.start
+        } else {
+            range.end
+        };
+        return Ok(insert::at(text, offset, new));
+    };
+    let comment = (context.find_comment)(&location, text, own.start + 1);
+    let first_line = comment.map_or(own.start, |line| line - 1);
+    insert::beside_symbol(&lines, range, first_line, side, new).ok_or_else(|| {
+        let problem = format!("#{name} shares its line with other code; quote that line as `old`");
+        Error::bad_request("", &location.path, &problem)
+    })
 }
 
 /// Creates the file, or replaces all of its text.
@@ -182,6 +260,7 @@ impl SecondPass<'_, '_> {
             Remaining::Search(scope) => Some(scope),
         };
         match item {
+            Item::Insert { .. } => Ok(()),
             Item::Move { path, to } => {
                 let file = self.plan.entry(path)?;
                 self.flush(file)?;

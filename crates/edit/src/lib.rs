@@ -29,5 +29,5 @@ pub use limits::{MAX_CALL_BYTES, MAX_EDITS, MAX_FILE_BYTES, MAX_FILES, check_cou
 pub use outcome::{Action, EditedFile, Outcome};
 #[doc(hidden)]
 pub use patch::exercise_patch;
-pub use request::{EditContext, Item, Part, ReplaceGuard, WriteHook};
+pub use request::{EditContext, Item, Part, ReplaceGuard, Side, WriteHook};
 pub use text::lines::{LineIndex, excerpt_of_changes};

@@ -23,6 +23,13 @@ pub enum Item {
         part: Part,
         new: String,
     },
+    /// Adds whole lines beside `part`. For a whole file, that is at its start or its end.
+    Insert {
+        path: String,
+        part: Part,
+        side: Side,
+        new: String,
+    },
     Move {
         path: String,
         to: String,
@@ -30,6 +37,13 @@ pub enum Item {
     Delete {
         path: String,
     },
+}
+
+/// Where two insertions meet, the one after the earlier text comes first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Side {
+    After,
+    Before,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -43,8 +57,13 @@ pub enum Part {
 /// Returns the bytes of a file's text that make up the one symbol with the given name.
 type SymbolFinder<'a> = &'a dyn Fn(&Location, &str, &str) -> Result<Range<usize>>;
 
-/// May refuse to have some lines of a file's text, indexed from 0, replaced without being quoted.
-pub type ReplaceGuard<'a> = &'a dyn Fn(&Location, &LineIndex, &Part, Range<usize>) -> Result<()>;
+/// Returns the first line, counted from 1, of the comment directly above a line of a file's text.
+type CommentFinder = fn(&Location, &str, usize) -> Option<usize>;
+
+/// May refuse an item that names some lines of a file's text, indexed from 0, without quoting them.
+/// The side is given if the item inserts beside those lines, and does not replace them.
+pub type ReplaceGuard<'a> =
+    &'a dyn Fn(&Location, &LineIndex, &Part, Range<usize>, Option<Side>) -> Result<()>;
 
 /// Runs the step that writes, which returns `None` if the call must be planned again.
 pub type WriteHook<'a> =
@@ -59,6 +78,7 @@ pub struct EditContext<'a> {
     /// Each of these paths must still have the version that comes with it.
     pub expected: &'a [(String, String)],
     pub find_symbol: SymbolFinder<'a>,
+    pub find_comment: CommentFinder,
     pub guard: Option<ReplaceGuard<'a>>,
     pub cancel: &'a Cancel,
     pub around_write: WriteHook<'a>,

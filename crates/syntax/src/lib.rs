@@ -50,4 +50,5 @@ pub use project::context::{Definition, Matches, Project, TextSearch};
 pub use project::definitions::Definitions;
 pub use project::dependencies::{Dependencies, Direction, Edge, Unresolved};
 pub use project::references::{ForeignUses, Reference, References, Usage, Usages};
+pub use project::users::Users;
 pub use symbol::{Kind, Symbol};

@@ -9,6 +9,7 @@ use syntax::Lines;
 use vfs::{Cursor, Location, RelPath};
 use workspace::Request;
 
+use crate::failed_batches::FailedBatches;
 use crate::seen::Seen;
 
 /// A job that is forgotten is reported from its start again.
@@ -17,6 +18,7 @@ const MAX_JOB_POSITIONS: usize = 200;
 #[derive(Default)]
 pub struct Memory {
     pub(crate) seen: Seen,
+    pub(crate) failed_batches: Mutex<FailedBatches>,
     /// `changes:` goes on from here. It is `None` if only an earlier daemon knew the place.
     pub changes: Mutex<Option<Cursor>>,
     /// A list of changes that was cut. Its later pages come from here, so that no row is missed.

@@ -3,12 +3,13 @@
 use exec::Position;
 use protocol::methods::mcp::{Client, ExitStatus, ToolReply};
 use protocol::methods::run::{Refusal, RunParams};
-use protocol::tools::{ReadArguments, RunArguments};
-use workspace::text::{abridged_list, count};
+use protocol::tools::RunArguments;
+use workspace::text::{abridged_list, count, line_count, line_span};
 use workspace::{Error, Job, JobNote, JobReport, Request, Result};
 
+use crate::quote::Quote;
 use crate::styled::Styled;
-use crate::{Memory, budget, omissions, read};
+use crate::{Memory, budget, omissions};
 
 /// Clients give up on a tool after 300 seconds.
 const MAX_AGENT_WAIT: f64 = 280.0;
@@ -65,6 +66,7 @@ pub(crate) fn tool(
             ));
         }
     };
+    let body = body.unwrap_or(true);
     let most = MAX_TOKENS - if body { SOURCE_TOKENS } else { 0 };
     let start = memory.job_position(request, &job.id());
     let report = report(request, &job, start, arguments.max.map(|max| max.min(most)))?;
@@ -72,7 +74,9 @@ pub(crate) fn tool(
     request.check_cancelled()?;
     memory.set_job_position(request, job.id(), report.digest.end.clone());
     let mut text = Styled::with_first_line(render(request, &job, &report));
-    if body && let Some(code) = failing_code(request, memory, &job, &report) {
+    // The code is extra, so it gets only what a stated budget leaves.
+    let unspent = budget::bytes(arguments.max, usize::MAX).saturating_sub(text.text.len());
+    if body && let Some(code) = failing_code(request, memory, &job, &report, unspent) {
         text.end_line();
         text.append(&code);
     }
@@ -164,17 +168,38 @@ fn failing_code(
     memory: &Memory,
     job: &Job,
     report: &JobReport,
+    limit: usize,
 ) -> Option<Styled> {
-    report.exit().filter(|exit| !exit.success())?;
-    let sites = request.failure_sites(job).into_iter();
-    let arguments = ReadArguments {
-        targets: sites
-            .map(|(path, lines)| format!("{}:{lines}", request.show(&path)).into())
-            .collect(),
-        max: Some(SOURCE_TOKENS),
-        ..ReadArguments::default()
-    };
-    Some(read::render(request, memory, &arguments).ok()?.0)
+    // A pipe into `tail` hides a test run's exit code.
+    report
+        .exit()
+        .filter(|exit| !exit.success() || report.digest.counts_failures)?;
+    let (mut code, limit) = (
+        Styled::default(),
+        budget::bytes(None, SOURCE_TOKENS).min(limit),
+    );
+    for (path, lines) in request.failure_sites(job) {
+        let Ok(file) = request
+            .resolve_listed(&path)
+            .and_then(|it| request.open_file(it, None))
+        else {
+            continue;
+        };
+        let document = file.decode();
+        let Ok(lines) = lines.within(line_count(&document.text), &document.name) else {
+            continue;
+        };
+        let source = line_span(&document.text, lines.first, lines.last);
+        let is_quoted = source
+            .lines()
+            .all(|it| report.digest.text.contains(it.trim()));
+        let quote = Quote::new(document, vec![lines], None);
+        if !is_quoted && code.text.len() + quote.size() <= limit {
+            code.end_line();
+            code.append(&quote.render(request, memory));
+        }
+    }
+    Some(code).filter(|it| !it.text.is_empty())
 }
 
 fn render(request: &Request, job: &Job, report: &JobReport) -> String {

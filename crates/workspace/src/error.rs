@@ -139,6 +139,7 @@ fn edit_kind(error: edit::Error) -> Kind {
     use edit::Error as E;
     match error {
         E::InItem { source, .. } => edit_kind(*source),
+        E::InItems(errors) => errors.into_iter().next().map_or(Kind::Internal, edit_kind),
         E::Vfs(error) => Error::from(error).kind,
         E::BadRequest(_) => Kind::BadParams,
         E::BadPatch { .. } => Kind::BadPatch,

@@ -174,7 +174,7 @@ fn dependencies(request: &Request, params: DependenciesParams) -> Result<Depende
     })
 }
 
-fn reference(request: &Request, found: syntax::Reference) -> Reference {
+pub(super) fn reference(request: &Request, found: syntax::Reference) -> Reference {
     Reference {
         path: request.show(&found.path),
         line: found.line,
@@ -183,7 +183,7 @@ fn reference(request: &Request, found: syntax::Reference) -> Reference {
     }
 }
 
-fn describe(outline: &Outline, symbol: &syntax::Symbol) -> Symbol {
+pub(super) fn describe(outline: &Outline, symbol: &syntax::Symbol) -> Symbol {
     Symbol {
         name: symbol.name.clone(),
         kind: symbol.kind.as_str().to_owned(),

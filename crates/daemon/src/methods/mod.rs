@@ -7,6 +7,7 @@ mod edit;
 mod fs;
 mod git;
 mod mcp;
+mod neighbours;
 mod paging;
 mod registry;
 mod run;
@@ -29,6 +30,7 @@ pub(crate) static METHODS: LazyLock<Methods> = LazyLock::new(|| {
     run::register(&mut methods);
     registry::register(&mut methods);
     mcp::register(&mut methods);
+    neighbours::register(&mut methods);
     methods
 });
 

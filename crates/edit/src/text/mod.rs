@@ -3,6 +3,7 @@
 pub(crate) mod closest;
 pub(crate) mod exact;
 pub(crate) mod indent;
+pub(crate) mod insert;
 pub(crate) mod keys;
 pub(crate) mod line_ends;
 pub(crate) mod lines;

@@ -37,14 +37,16 @@ pub(crate) fn replace_symbol(lines: &LineIndex, range: Range<usize>, new: &str) 
     Splice::new(range, new.strip_suffix(after.trim_end()).unwrap_or(new))
 }
 
+/// Returns whether a line starts or continues a comment, in any usual syntax.
+pub(super) fn is_comment(line: &str) -> bool {
+    let marks = ["//", "/*", "* ", "*/", "**", "# ", "##", "-- ", "---"];
+    let line = line.trim();
+    matches!(line, "*" | "#" | "--") || marks.iter().any(|mark| line.starts_with(mark))
+}
+
 /// Drops the first lines of `new` if they repeat the comment above line `first`.
 fn without_repeated_comment<'a>(lines: &LineIndex, first: usize, new: &'a str) -> &'a str {
-    let is_comment = |line: &&str| {
-        ["//", "/*", "*", "# "]
-            .iter()
-            .any(|mark| line.trim_start().starts_with(mark))
-    };
-    let comment: Vec<&str> = new.split_inclusive('\n').take_while(is_comment).collect();
+    let comment = Vec::from_iter(new.split_inclusive('\n').take_while(|it| is_comment(it)));
     let above = first.saturating_sub(comment.len())..first;
     let repeats = above
         .map(|line| lines.body(line).trim())
@@ -57,7 +59,7 @@ fn without_repeated_comment<'a>(lines: &LineIndex, first: usize, new: &'a str) -
 }
 
 /// Indents `new` by `indent`, if it was written from the left margin.
-fn indented(new: &str, indent: &str) -> String {
+pub(super) fn indented(new: &str, indent: &str) -> String {
     let mut lines = new.lines().filter(|line| !is_blank(line));
     let Some(first) = lines.next().filter(|first| indent::of(first).is_empty()) else {
         return new.into();

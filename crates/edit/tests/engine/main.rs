@@ -70,6 +70,7 @@ impl Project {
             caller: "test",
             expected: &[],
             find_symbol: &find_literal,
+            find_comment: |_, _, _| None,
             guard: None,
             cancel: &self.cancel,
             around_write: &|write| write(),

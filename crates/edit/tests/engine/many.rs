@@ -147,7 +147,7 @@ fn a_call_that_is_being_planned_blocks_no_other_and_is_planned_again() {
     let project = Project::new(&[("a", "one\ntwo\n")]);
     let plans = Cell::new(0);
     let context = EditContext {
-        guard: Some(&|_, _, _, _| {
+        guard: Some(&|_, _, _, _, _| {
             if plans.replace(plans.get() + 1) == 0 {
                 project.edit(&[replace("a", "two", "2")])?;
             }
@@ -165,7 +165,7 @@ fn a_cancelled_call_stops_and_writes_nothing() {
     let project = Project::new(&[("a", "one\ntwo\n")]);
     let asked = Cell::new(0);
     let context = EditContext {
-        guard: Some(&|_, _, _, _| {
+        guard: Some(&|_, _, _, _, _| {
             asked.set(asked.get() + 1);
             project.cancel.cancel();
             Ok(())

@@ -68,7 +68,7 @@ pub(super) fn excerpt(
         start,
         shown: Vec::new(),
     };
-    let has_failed = status != Status::Succeeded || found.totals[0].iter().next().is_some();
+    let has_failed = status != Status::Succeeded || counts_failures(found);
     match has_failed {
         true => chooser.choose_for_failure(),
         false => chooser.choose_for_success(),
@@ -78,6 +78,10 @@ pub(super) fn excerpt(
     let excerpt = chooser.excerpt;
     let cut = errors.saturating_sub(excerpt.errors_after(start));
     (excerpt, cut)
+}
+
+pub(super) fn counts_failures(found: &Findings) -> bool {
+    found.totals[0].iter().next().is_some()
 }
 
 fn has_total(found: &Findings) -> bool {

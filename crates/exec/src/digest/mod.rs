@@ -65,6 +65,8 @@ pub struct Digest {
     pub whole: bool,
     /// The number of lines that report an error and were left out.
     pub errors_cut: usize,
+    /// Whether a total counts failures, which is so even if a pipe hid the exit code.
+    pub counts_failures: bool,
     pub ends_on_prompt: bool,
     /// A digest that starts here covers only later output.
     pub end: Position,
@@ -112,6 +114,7 @@ impl Digest {
             bytes: extent.bytes,
             whole: is_whole,
             errors_cut,
+            counts_failures: choose::counts_failures(&found),
             ends_on_prompt: extent.ends_on_prompt,
             end: extent.end,
         })

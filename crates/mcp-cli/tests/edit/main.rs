@@ -2,6 +2,8 @@
 
 mod checks;
 mod faults;
+mod insert;
+mod retry;
 mod tool;
 
 use testkit::{Output, Project, json};

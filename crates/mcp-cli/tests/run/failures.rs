@@ -138,3 +138,20 @@ fn a_place_can_be_read_as_a_compiler_printed_it() {
     );
     assert!(read("b(1,2)").contains("itself"));
 }
+
+#[test]
+fn a_failure_comes_with_its_source_even_behind_a_pipe() {
+    let tests = "import unittest, shop\n\nclass T(unittest.TestCase):\n    def test_bad(self):\n        shop.price()\n";
+    let shop = "def price():\n    rates = {}\n    return rates['x']\n";
+    let project = Project::with_files(&[("test_a.py", tests), ("shop.py", shop)]);
+    let mut agent = project.agent("agent");
+    for cmd in ["python3 -m unittest", "python3 -m unittest 2>&1 | tail -30"] {
+        let reply = agent.tool("run", json!({"cmd": cmd})).ok();
+        assert!(
+            reply.contains(&format!("==> shop.py:1-3\n{shop}")),
+            "{reply}"
+        );
+        let reply = agent.tool("run", json!({"cmd": cmd, "body": false})).ok();
+        assert!(!reply.contains("rates = {}"), "{reply}");
+    }
+}

@@ -218,6 +218,9 @@ fn code() {
         rpc code.definitions {"name": "#handle", "skip": 2, "limit": 2}
         rpc code.definitions {"name": "total", "limit": 0}
         rpc code.definitions {"name": "discont"}
+        rpc code.neighbours {"target": "#discount"}
+        rpc code.neighbours {"target": "src/cart.rs#Cart.total"}
+        rpc code.neighbours {"target": "src/cart.rs"}
         rpc code.references {"target": "#Store"}
         rpc code.references {"target": "src/price.rs:15", "skip": 1, "limit": 2}
         rpc code.references {"target": "#Store", "limit": 0}

@@ -5,6 +5,7 @@ mod encodings;
 mod following;
 mod grep;
 mod images;
+mod next_question;
 mod read;
 mod rules;
 mod symbols;

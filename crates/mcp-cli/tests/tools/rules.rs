@@ -3,13 +3,13 @@
 use testkit::{Project, json};
 
 #[test]
-fn the_six_definitions_stay_small() {
+fn the_definitions_stay_small() {
     let project = Project::new();
     let tools = project.rpc().call("mcp.list", json!({}))["tools"].take();
     let text = tools.to_string();
     let tokens = bpe_openai::o200k_base().count(text.as_str());
     assert!(
-        tokens < 900 && text.len() < 4000,
+        tokens <= 1100 && text.len() <= 4500,
         "{tokens} tokens, {} bytes",
         text.len()
     );

@@ -19,14 +19,21 @@ methods! {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditParams {
-    /// Each is `{path, old, new, all?}`, `{path, new}`, `{path, to}` or `{path, delete: true}`.
+    /// Each is `{path, old, new, all?}`, `{path, new}`, `{path, insert, new}`, `{path, to}` or `{path, delete: true}`.
     pub edits: Vec<EditItem>,
     /// The `version` that each of these paths must still have.
     #[serde(default)]
     pub expected: BTreeMap<String, String>,
 }
 
-#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::Args)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum InsertSide {
+    Before,
+    After,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, clap::Args)]
 #[serde(default, deny_unknown_fields)]
 pub struct EditItem {
     /// A file, `file:10-40` or `file#symbol`.
@@ -57,6 +64,13 @@ pub struct EditItem {
     )]
     #[schemars(extend("aliases" = ["replace_all"]))]
     pub all: bool,
+    /// Add `new` beside what `path` names. For a whole file, that is at its start or its end.
+    #[arg(
+        help = "Add the new text beside what PATH names",
+        long,
+        requires = "new"
+    )]
+    pub insert: Option<InsertSide>,
     #[arg(help = "Move the file here", long, value_name = "PATH")]
     pub to: Option<Target>,
     #[arg(help = "Delete the file", long)]

@@ -13,6 +13,7 @@ pub mod fs;
 pub mod git;
 pub mod lsp;
 pub mod mcp;
+pub mod neighbours;
 pub mod registry;
 pub mod run;
 pub mod search;
@@ -27,6 +28,7 @@ pub fn all() -> impl Iterator<Item = &'static Declaration> {
         search::DECLARATIONS,
         git::DECLARATIONS,
         code::DECLARATIONS,
+        neighbours::DECLARATIONS,
         lsp::DECLARATIONS,
         edit::DECLARATIONS,
         run::DECLARATIONS,

@@ -20,21 +20,18 @@ pub struct ReadArguments {
     #[arg(required = true)]
     #[schemars(extend("listed" = "", "aliases" = ["target", "path", "paths", "file_path"]))]
     pub targets: Vec<Target>,
-    /// Keep signatures, and hide bodies
+    /// Keep signatures, and hide bodies. Of a glob, give only the paths
     #[arg(long)]
     #[schemars(extend("listed" = "signatures only"))]
     pub fold: bool,
-    /// Add the definitions that the targets use
-    #[arg(long)]
-    #[schemars(extend("listed" = "add the definitions it uses"))]
-    pub callees: bool,
-    /// Number the lines
-    #[arg(long, short)]
-    #[schemars(extend("listed" = ""))]
-    pub numbers: bool,
+    /// Add the definitions that the targets use, or with =false nothing [default: a symbol's neighbours]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub callees: Option<bool>,
+    /// Number every line, or with =false none [default: marks such as [line 40] in source code]
+    #[arg(long, short, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub numbers: Option<bool>,
     /// Cut licence headers, data blobs and generated bodies
     #[arg(long)]
-    #[schemars(extend("listed" = ""))]
     pub strip_noise: bool,
     /// The budget, in tokens
     #[arg(long)]
@@ -103,13 +100,11 @@ pub struct GrepArguments {
     #[arg(long, short = 'C')]
     #[schemars(extend("listed" = "", "aliases" = ["-C"]))]
     pub context: Option<usize>,
-    /// Show each hit's whole symbol
-    #[arg(long)]
-    #[schemars(extend("listed" = "show each hit's whole symbol"))]
-    pub body: bool,
+    /// Show each hit's whole symbol, or with =false none [default: if there are few]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub body: Option<bool>,
     /// Add the uses of each symbol that holds a hit
     #[arg(long)]
-    #[schemars(extend("listed" = "add uses of those symbols"))]
     pub callers: bool,
     /// What to show
     #[arg(long)]
@@ -231,6 +226,10 @@ pub struct EditArguments {
     #[arg(skip)]
     #[schemars(extend("listed" = "", "aliases" = ["input"]))]
     pub patch: Option<Patch>,
+    /// A batch that failed. `edits` then replace only its failed items
+    #[arg(skip)]
+    #[schemars(extend("listed" = ""))]
+    pub retry: Option<Id>,
     /// Reverse the project's last edit
     #[arg(long, display_order = 20)]
     #[schemars(extend("listed" = ""))]
@@ -263,10 +262,9 @@ pub struct RunArguments {
     #[arg(long, value_name = "DIR")]
     #[schemars(extend("listed" = "", "aliases" = ["workdir"]))]
     pub cwd: Option<Target>,
-    /// On a failure, add the code that the output names
-    #[arg(long)]
-    #[schemars(extend("listed" = "on failure, add the code it names"))]
-    pub body: bool,
+    /// With =false, a failure comes without the code that its output names
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub body: Option<bool>,
     /// Return after this long, and leave the command running as a job [default: wait to the end]
     #[arg(long, value_name = "SECS")]
     #[schemars(extend("listed" = ""))]

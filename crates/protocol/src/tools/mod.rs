@@ -31,13 +31,14 @@ static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
         Tool::new::<ReadArguments>(
             "read",
             Reads,
-            "Read many targets at once: a.rs, a.rs:10-40, a.rs#Type.method, #name (any definition), \
-             dir/ (map), **/*.md (paths), each also @REV; changes: (since last asked), jobs:, log:JOB.",
+            "Read all you may need in one call: a.rs, a.rs:10-40, a.rs#Type.method, #name (no grep needed), \
+             dir/ (map), *.toml, each also @REV; changes:, jobs:, log:JOB. \
+             A symbol comes with its callees and callers. [line N] numbers the next line.",
         ),
         Tool::new::<GrepArguments>(
             "grep",
             Reads,
-            "Indexed ripgrep; path takes @REV. Hits are grouped by file and enclosing symbol, definitions first.",
+            "ripgrep; path takes @REV. Few hits come with their whole functions, so need no read.",
         ),
         Tool::new::<GitArguments>(
             "git",
@@ -53,15 +54,15 @@ static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
         Tool::new::<EditArguments>(
             "edit",
             Writes,
-            "Edit files, all or nothing. {path,old,new} replaces unique text (all: everywhere). \
-             {path,new} writes a file, path:10-40 or path#symbol. {path,to} moves. {path,delete}. \
-             Or a patch (unified or *** Begin Patch), or undo.",
+            "Edit many files, all or nothing; shows the result. {path,old,new} replaces unique text (all: everywhere). \
+             {path,new} writes a file, path:10-40 or path#symbol; with insert, adds beside it. {path,to} moves. \
+             Or a patch, or undo. Call run in the same turn to test.",
         ),
         Tool::new::<RunArguments>(
             "run",
             Writes,
-            "Run a shell command, sandboxed. Gives the exit code, then failures. \
-             After wait seconds it goes on as a job: pass job to follow it, and kill to end it.",
+            "Run a shell command, sandboxed. Long output is cut to its failures, with their source. \
+             After wait seconds it goes on as a job: pass job to follow it.",
         ),
     ]
 });

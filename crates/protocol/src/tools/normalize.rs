@@ -32,7 +32,9 @@ pub(super) fn arguments(
                 "{owner} has no parameter `{given_name}`.{guess} It takes {known}"
             ));
         };
-        if value.is_null() {
+        // Some models fill in every parameter, and an empty string is none of a list of choices.
+        let is_optional = !strings(&schema["required"]).any(|it| it == name);
+        if value.is_null() || value == "" && property["enum"].is_array() && is_optional {
             continue;
         }
         let value = convert(name, property, value)?;

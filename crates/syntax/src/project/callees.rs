@@ -56,6 +56,17 @@ impl Project<'_> {
         text: &Arc<str>,
         lines: RangeInclusive<usize>,
     ) -> Result<Callees> {
+        self.callees_within(path, text, lines, MAX_LOOKUPS)
+    }
+
+    /// Works as [`Self::callees`] does, but looks at most `max_lookups` names up in the whole project.
+    pub fn callees_within(
+        &self,
+        path: &RelPath,
+        text: &Arc<str>,
+        lines: RangeInclusive<usize>,
+        max_lookups: usize,
+    ) -> Result<Callees> {
         let own = self.parse(path, text.clone())?;
         let mut all = Callees::default();
         let Some(rules) = CodeRules::of(path) else {
@@ -101,7 +112,7 @@ impl Project<'_> {
                 && !linkage.keywords.contains(&mention.name)
             {
                 lookups += 1;
-                if lookups > MAX_LOOKUPS
+                if lookups > max_lookups
                     || self.files_containing(&[mention.name])?.len() > MAX_USING_FILES
                 {
                     all.unresolved.push(mention.name.to_owned());

@@ -14,3 +14,4 @@ mod foreign;
 mod importers;
 mod mentions;
 pub mod references;
+pub mod users;

@@ -162,7 +162,7 @@ impl Project<'_> {
         Ok(ForeignUses { found, denied })
     }
 
-    fn uses_in(&self, path: &RelPath, name: &str) -> Result<Vec<Reference>> {
+    pub(super) fn uses_in(&self, path: &RelPath, name: &str) -> Result<Vec<Reference>> {
         let file = self.parse(path, self.read(path)?)?;
         let (lines, offsets) = (Lines::new(&file.text), self.offsets_of_uses(&file, name)?);
         let numbers = offsets.into_iter().map(|at| lines.line_at(at)).dedup();

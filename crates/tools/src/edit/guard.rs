@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::ops::Range;
 
-use edit::{Action, Error, LineIndex, Outcome, Part, Result};
+use edit::{Action, Error, LineIndex, Outcome, Part, Result, Side};
 use vfs::Location;
 use workspace::{Change, Request};
 
@@ -29,12 +29,13 @@ impl<'a> Guard<'a> {
         }
     }
 
-    pub fn may_replace(
+    pub fn check(
         &self,
         file: &Location,
         all: &LineIndex,
         part: &Part,
         lines: Range<usize>,
+        inserts: Option<Side>,
     ) -> Result<()> {
         let path = self.request.show(&file.path);
         let (named, target) = match part {
@@ -47,6 +48,8 @@ impl<'a> Guard<'a> {
         };
         let refusal = match self.seen.check(file, all, lines.clone(), named) {
             Verdict::Seen => return Ok(()),
+            // An insertion destroys nothing, so only numbers that are known to be stale stop it.
+            Verdict::Unseen(_) if inserts.is_some() => return Ok(()),
             Verdict::Renumbered => {
                 let quote = |index| all.body(index).trim().chars().take(60).collect::<String>();
                 let mut note = format!("{target} was `{}`", quote(lines.start));

@@ -3,6 +3,7 @@
 mod guard;
 mod new_errors;
 mod reply;
+mod result;
 
 use edit::ReplaceGuard;
 use protocol::methods::edit::EditItem;
@@ -13,7 +14,7 @@ use workspace::{Change, Error, Request, Result, Undo};
 use self::guard::Guard;
 use crate::checkpoints::undo_reply;
 use crate::styled::Styled;
-use crate::{Memory, instructions};
+use crate::{Memory, instructions, line_marks};
 
 pub(crate) fn tool(
     request: &Request,
@@ -23,6 +24,7 @@ pub(crate) fn tool(
     let EditArguments {
         mut edits,
         patch,
+        retry,
         undo,
         transaction,
         job,
@@ -59,6 +61,12 @@ pub(crate) fn tool(
     {
         edits.push(item);
     }
+    edits
+        .iter_mut()
+        .for_each(|it| line_marks::remove(request, it));
+    if let Some(id) = retry.as_deref().filter(|it| !it.is_empty() && !undo) {
+        edits = memory.failed_batches.lock().take(request, id, edits)?;
+    }
     let patch = patch
         .as_deref()
         .filter(|it| !it.is_empty() || (edits.is_empty() && !undo));
@@ -73,10 +81,16 @@ pub(crate) fn tool(
         }
     };
     let guard = Guard::new(request, &memory.seen);
-    let check: ReplaceGuard = &|file, text, part, lines| guard.may_replace(file, text, part, lines);
+    let check: ReplaceGuard =
+        &|file, text, part, lines, side| guard.check(file, text, part, lines, side);
     let outcome = match change {
         Some(change) => {
-            request.edit(change, &[], (!request.caller.command_line).then_some(check))?
+            match request.edit(change, &[], (!request.caller.command_line).then_some(check)) {
+                Ok(outcome) => outcome,
+                Err(failure) => {
+                    return Err(memory.failed_batches.lock().keep(request, edits, failure));
+                }
+            }
         }
         None => match request.undo(transaction.as_deref())? {
             Undo::Edit(outcome) => outcome,
@@ -87,6 +101,9 @@ pub(crate) fn tool(
     let dropped = request.dropped_by(&edits, &outcome);
     let text = reply::render(request, &outcome, &guard.renumbered.borrow(), &dropped);
     let mut text = Styled::with_first_line(text);
+    let unapplied = (memory.failed_batches.lock()).forget_outdated(request, &edits, &outcome);
+    text.text.extend(unapplied.map(|note| format!("\n{note}")));
+    result::append(request, memory, &outcome, &mut text);
     let files = Vec::from_iter(outcome.files.iter().map(|file| file.location.path.clone()));
     instructions::append(request, memory, &files, &files, &mut text);
     let mut reply = ToolReply::from(text);

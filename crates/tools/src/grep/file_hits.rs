@@ -128,6 +128,11 @@ impl LoadedHits {
         Some(format!("{}#{}", self.name, outline.qualified_name(symbol)))
     }
 
+    /// Returns the symbol that a hit is listed under.
+    pub fn symbol_around(&self, hit: &Line) -> Option<&Symbol> {
+        labelling_symbol(self.outline.as_ref()?, hit)
+    }
+
     /// Returns the symbol that a hit is listed under, and its qualified name.
     pub fn label(&self, hit: &Line) -> Option<(&Symbol, String)> {
         let outline = self.outline.as_ref()?;

@@ -4,14 +4,16 @@ use std::ops::RangeInclusive;
 
 use protocol::tools::GrepArguments;
 use search::{FileHits, Found, Line};
-use syntax::Lines;
+use syntax::{Lines, Piece};
 use workspace::{Request, Result};
 
+use super::bodies::Bodies;
 use super::context::Context;
 use super::file_hits::LoadedHits;
 use crate::Memory;
 use crate::budget::Page;
 use crate::listing::{Listing, MAX_LINE_BYTES, numbered, row};
+use crate::numbering::Numbering;
 use crate::styled::Styled;
 
 /// No hit takes fewer bytes than this, which bounds how many fit a budget.
@@ -29,6 +31,9 @@ pub(super) struct Layout<'a> {
     pub shown: usize,
     /// With `callers`, this has a target for each symbol around a hit that is shown.
     pub enclosing_symbols: Vec<String>,
+    pub bodies: Bodies,
+    /// The page ended before the hits did.
+    pub is_full: bool,
 }
 
 /// What has been printed of one file.
@@ -55,6 +60,8 @@ impl<'a> Layout<'a> {
             listing: Listing::default(),
             shown: 0,
             enclosing_symbols: Vec::new(),
+            bodies: Bodies::default(),
+            is_full: false,
         }
     }
 
@@ -69,7 +76,7 @@ impl<'a> Layout<'a> {
     }
 
     fn needs_text(&self) -> bool {
-        self.arguments.body || self.has_context()
+        self.arguments.body == Some(true) || self.has_context()
     }
 
     /// Returns the most hits that may still fit.
@@ -143,6 +150,9 @@ impl<'a> Layout<'a> {
             let is_added =
                 self.shown < self.page.limit && self.add_hit(file, index, lines, &mut printed);
             self.shown += usize::from(is_added);
+            if is_added {
+                self.bodies.note(file, &file.hits[index]);
+            }
             if is_added && self.arguments.callers {
                 let target = file.enclosing_target(&file.hits[index]);
                 self.enclosing_symbols
@@ -153,7 +163,8 @@ impl<'a> Layout<'a> {
         if let Some(context) = context.filter(|_| !printed.whole_lines.is_empty()) {
             context.record_shown(self.request, self.memory, location, printed.whole_lines);
         }
-        all_fit && !file.is_cut && self.shown < self.page.limit
+        self.is_full = !all_fit || file.is_cut || self.shown >= self.page.limit;
+        !self.is_full
     }
 
     fn add_hit(
@@ -169,12 +180,23 @@ impl<'a> Layout<'a> {
             return true;
         }
         let mut label = file.label(hit);
-        if let (true, Some(Context::Loaded(lines)), Some((symbol, name))) =
+        if let (Some(true), Some(Context::Loaded(lines)), Some((symbol, name))) =
             (self.arguments.body, lines, &mut label)
         {
             let (first, last) = (symbol.start_line, symbol.end_line);
             let body = lines.slice(first, last).trim_end_matches(['\r', '\n']);
             if body.len() <= budget * 3 / 4 {
+                let piece = [Piece {
+                    first,
+                    last,
+                    cut: None,
+                }];
+                let numbering = file
+                    .document
+                    .as_ref()
+                    .map_or(Numbering::None, |it| Numbering::of(it, None));
+                let (body, _) = numbering.page(lines, &piece, usize::MAX);
+                let body = body.trim_end_matches(['\r', '\n']);
                 let section = format!("==> {}:{first}-{last} #{name}\n{body}\n", file.name);
                 let fits = self
                     .listing

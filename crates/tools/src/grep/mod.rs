@@ -1,5 +1,6 @@
 //! The `grep` tool. It lists hits by file and symbol, the most wanted first, within a budget.
 
+mod bodies;
 mod callers;
 mod context;
 mod file_hits;
@@ -39,7 +40,7 @@ pub(crate) fn tool(
         ));
     }
     let default_tokens = match (arguments.body, arguments.callers) {
-        (true, _) => DEFAULT_BODY_TOKENS,
+        (Some(true), _) => DEFAULT_BODY_TOKENS,
         (_, true) => 2 * DEFAULT_TOKENS,
         _ => DEFAULT_TOKENS,
     };
@@ -56,11 +57,22 @@ pub(crate) fn tool(
         Subject::Revision(listed) => at_revision(request, mode, &mut query, &mut layout, listed)?,
         Subject::Text(raw, part) => in_text(request, mode, &mut query, &mut layout, raw, part)?,
     };
+    let adds_bodies =
+        arguments.body.is_none() && !arguments.callers && !layout.has_context() && page.skip == 0;
     let mut reply = layout.listing.reply;
     reply.text += &summary;
     reply
         .text
         .extend(query.notes.iter().map(|note| format!("\n{note}")));
+    if adds_bodies {
+        let limit =
+            budget::bytes(arguments.paging.max, usize::MAX).saturating_sub(reply.text.len());
+        let bodies = layout
+            .bodies
+            .render(request, memory, !layout.is_full, limit);
+        reply.text.extend((!bodies.text.is_empty()).then_some('\n'));
+        reply.append(&bodies);
+    }
     if arguments.callers && layout.shown > 0 {
         let budget = whole.budget.saturating_sub(reply.text.len());
         reply.append(&callers::text(request, &layout.enclosing_symbols, budget)?);

@@ -1,6 +1,8 @@
 //! Every definition of a name. They are shown in full while they fit, and then by place.
 
-use syntax::{Outline, Symbol};
+use std::sync::Arc;
+
+use syntax::{Definition, Outline, Symbol};
 use workspace::{Document, Request, Result};
 
 use super::excerpt::Excerpt;
@@ -17,6 +19,8 @@ pub(super) struct Definitions {
     excerpts: Vec<Excerpt>,
     /// This says what could not be searched.
     caveat: Option<String>,
+    /// These are the same as `excerpts`, if those lie in current files.
+    pub current: Vec<Definition>,
 }
 
 impl Definitions {
@@ -25,6 +29,7 @@ impl Definitions {
             name: name.to_owned(),
             excerpts,
             caveat,
+            current: Vec::new(),
         }
     }
 
@@ -48,21 +53,31 @@ impl Definitions {
             name: name.to_owned(),
             excerpts: all.found.iter().map(excerpt).collect(),
             caveat,
+            current: all.found,
         })
     }
 
     pub fn in_file(
         document: &Document,
-        outline: &Outline,
+        outline: &Arc<Outline>,
         name: &str,
         symbols: &[&Symbol],
     ) -> Self {
         let whole = Excerpt::whole(document.clone());
         let excerpts = symbols.iter().map(|symbol| whole.symbol(outline, symbol));
+        let definition = |symbol: &&Symbol| {
+            Some(Definition {
+                path: document.location.as_ref()?.path.clone(),
+                text: document.text.clone(),
+                outline: outline.clone(),
+                symbol: (*symbol).clone(),
+            })
+        };
         Self {
             name: name.to_owned(),
             excerpts: excerpts.collect(),
             caveat: None,
+            current: symbols.iter().filter_map(definition).collect(),
         }
     }
 

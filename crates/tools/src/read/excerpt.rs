@@ -9,6 +9,7 @@ use workspace::{Document, Result};
 
 use super::reader::Reader;
 use super::texts::Window;
+use crate::numbering::Numbering;
 
 /// The words and numbers of a header or a notice take at most this.
 const WORDING_BYTES: usize = 90;
@@ -135,19 +136,24 @@ impl Excerpt {
     }
 
     pub fn want(&self, reader: &Reader) -> usize {
-        let body =
-            if reader.arguments.fold || reader.arguments.strip_noise || reader.arguments.numbers {
-                let lines = Lines::after(self.skipped, &self.document.text);
-                size(
-                    &lines,
-                    &self.pieces(reader, &lines, usize::MAX),
-                    reader.arguments.numbers,
-                )
-            } else {
-                let [first, last] = [self.range.first, self.range.last].map(|it| it - self.skipped);
-                line_span(&self.document.text, first, last).len()
-            };
+        let numbering = self.numbering(reader);
+        let body = if reader.arguments.fold || reader.arguments.strip_noise {
+            let lines = Lines::after(self.skipped, &self.document.text);
+            numbering.size(&lines, &self.pieces(reader, &lines, usize::MAX))
+        } else {
+            let LineRange { first, last } = self.range;
+            let text = line_span(
+                &self.document.text,
+                first - self.skipped,
+                last - self.skipped,
+            );
+            text.len() + numbering.overhead(first, last)
+        };
         self.header_bytes() + body
+    }
+
+    fn numbering(&self, reader: &Reader) -> Numbering {
+        Numbering::of(&self.document, reader.arguments.numbers)
     }
 
     fn header_bytes(&self) -> usize {
@@ -157,7 +163,7 @@ impl Excerpt {
     /// Chooses the fullest view that fits `budget`, or else the one to page through.
     fn pieces(&self, reader: &Reader, lines: &Lines, budget: usize) -> Vec<Piece> {
         let LineRange { first, last } = self.range;
-        let fits = |pieces: &Vec<Piece>| size(lines, pieces, reader.arguments.numbers) <= budget;
+        let fits = |pieces: &Vec<Piece>| self.numbering(reader).size(lines, pieces) <= budget;
         let all = if reader.arguments.strip_noise {
             syntax::strip_noise(lines)
         } else {
@@ -206,12 +212,12 @@ impl Excerpt {
         let lines = Lines::after(self.skipped, &self.document.text);
         let mut budget = budget.saturating_sub(self.header_bytes());
         let pieces = self.pieces(reader, &lines, budget);
-        if size(&lines, &pieces, reader.arguments.numbers) > budget {
+        if self.numbering(reader).size(&lines, &pieces) > budget {
             budget = budget
                 .saturating_sub(name.len() + WORDING_BYTES)
                 .max(WORDING_BYTES);
         }
-        let (mut body, shown) = page(&lines, &pieces, reader.arguments.numbers, budget);
+        let (mut body, shown) = self.numbering(reader).page(&lines, &pieces, budget);
         let Some(last) = shown.last().map(|piece| piece.last) else {
             return self.window(lines.get(self.range.first), reader.skip(), budget);
         };
@@ -306,47 +312,4 @@ pub(super) fn has_members(outline: &Outline, symbol: &Symbol) -> bool {
     let is_member =
         |it: &Symbol| it.kind != syntax::Kind::Variant && outline.parent(it) == Some(symbol);
     !symbol.kind.is_callable() && outline.symbols().iter().any(is_member)
-}
-
-fn size(lines: &Lines, pieces: &[Piece], numbers: bool) -> usize {
-    let piece_size = |piece: &Piece| match piece.marker() {
-        Some(marker) => marker.len(),
-        None => {
-            let number_bytes = if numbers {
-                piece.last.ilog10() as usize + 2
-            } else {
-                0
-            };
-            lines.slice(piece.first, piece.last).len()
-                + number_bytes * (piece.last - piece.first + 1)
-        }
-    };
-    pieces.iter().map(piece_size).sum()
-}
-
-/// Returns the whole lines and markers that fit `budget`, and the pieces that they make up.
-fn page(lines: &Lines, pieces: &[Piece], numbers: bool, budget: usize) -> (String, Vec<Piece>) {
-    let mut text = String::new();
-    let mut last = 0;
-    'pieces: for piece in pieces {
-        if let Some(marker) = piece.marker() {
-            text += &marker;
-            last = piece.last;
-            continue;
-        }
-        for line in piece.first..=piece.last {
-            let number = if numbers {
-                format!("{line}\t")
-            } else {
-                String::new()
-            };
-            let content = lines.slice(line, line);
-            if text.len() + number.len() + content.len() > budget {
-                break 'pieces;
-            }
-            text.extend([&number, content]);
-            last = line;
-        }
-    }
-    (text, syntax::clip(pieces, 1, last))
 }

@@ -9,7 +9,8 @@ use super::reader::{LIST_NOTICE_BYTES, Reader};
 use crate::memory::PathList;
 use crate::omissions;
 
-pub(super) fn paths(request: &Request, glob: &str) -> Result<PathList> {
+/// Also returns the bytes of the files together.
+pub(super) fn paths(request: &Request, glob: &str) -> Result<(PathList, u64)> {
     let (folder, relative) = split_glob(request, glob)?;
     let scope = request.list(folder.as_ref(), &[relative])?;
     let rows: Vec<_> = scope.files().map(|(path, _)| request.show(path)).collect();
@@ -20,11 +21,12 @@ pub(super) fn paths(request: &Request, glob: &str) -> Result<PathList> {
     if scope.denied > 0 {
         header += &format!("; {} denied", scope.denied);
     }
-    Ok(PathList {
+    let list = PathList {
         header: header + &omissions::suffix(&request.omitted_from(&scope)) + ")",
         rows,
         next_cursor: None,
-    })
+    };
+    Ok((list, scope.files().map(|(_, stamp)| stamp.size).sum()))
 }
 
 pub(super) fn changes(reader: &Reader) -> Result<PathList> {

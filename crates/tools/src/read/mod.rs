@@ -8,6 +8,7 @@ mod image;
 mod list;
 mod main_symbols;
 mod map;
+mod plan;
 mod reader;
 mod revision;
 mod section;
@@ -15,26 +16,21 @@ mod texts;
 
 use protocol::methods::mcp::{Content, ToolReply};
 use protocol::tools::ReadArguments;
+use vfs::RelPath;
 use workspace::{Error, Request, Result};
 
 use self::callees::Callees;
 pub(crate) use self::list::split_glob;
+use self::plan::Planned;
 use self::reader::Reader;
 pub(crate) use self::revision::matching as matching_at;
 use self::section::{Section, abridged};
 use crate::styled::Styled;
-use crate::{Memory, budget, instructions};
+use crate::{Memory, budget, instructions, related};
 
 const DEFAULT_TOKENS: usize = 8000;
-/// This holds a header, a notice and a line or two, besides the target's name in both.
-const MIN_SECTION_BYTES: usize = 240;
-
-/// A section, with the fewest bytes that are of any use to it and the bytes that it would like.
-struct Planned {
-    section: Section,
-    least: usize,
-    want: usize,
-}
+/// A name with more definitions than this is still being looked for, and gets no neighbours.
+const MAX_FOLLOWED_DEFINITIONS: usize = 2;
 
 pub(crate) fn tool(
     request: &Request,
@@ -63,41 +59,32 @@ pub(crate) fn render(
         budget::bytes(arguments.max, DEFAULT_TOKENS),
         &arguments.targets,
     );
-    let (mut plan, taken) = plan(reader, budget)?;
+    let (mut plan, taken) = plan::sections(reader, budget)?;
     if taken == targets.len() {
         check_some_succeeded(&plan)?;
     }
-    if arguments.callees {
+    plan = plan::open_globs(reader, plan, budget);
+    if arguments.callees == Some(true) {
         let excerpts = plan.iter().flat_map(|it| it.section.excerpts(reader));
         let section = Section::Callees(Callees::of(request, &Vec::from_iter(excerpts))?);
-        let want = section.want(reader);
-        plan.push(Planned {
-            section,
-            least: want.min(MIN_SECTION_BYTES),
-            want,
-        });
+        plan.push(Planned::new(reader, section));
     }
 
-    let spare = budget.saturating_sub(plan.iter().map(|it| it.least).sum());
-    let extra = budget::share(
-        spare,
-        &Vec::from_iter(plan.iter().map(|it| it.want - it.least)),
-    );
+    let shares = plan::shares(&plan, budget);
     let (mut reply, mut pictures) = (Styled::default(), Vec::new());
     let (mut files, mut shown_whole) = (Vec::new(), Vec::new());
-    for (planned, extra) in plan.into_iter().zip(extra) {
+    for (planned, share) in plan.iter_mut().zip(shares) {
         for excerpt in planned.section.excerpts(reader) {
             let (document, _) = excerpt.span();
             let path = document.location.as_ref().map(|it| it.path.clone());
-            let is_whole =
-                excerpt.is_whole() && planned.least + extra >= planned.want && !arguments.fold;
+            let is_whole = excerpt.is_whole() && share >= planned.want && !arguments.fold;
             shown_whole.extend(path.clone().filter(|_| is_whole));
             files.extend(path);
         }
         reply.end_line();
-        reply.append(&planned.section.render(reader, planned.least + extra));
-        if let Section::Binary(_, picture) = planned.section {
-            pictures.extend(picture);
+        reply.append(&planned.section.render(reader, share));
+        if let Section::Binary(_, picture) = &mut planned.section {
+            pictures.extend(picture.take());
         }
     }
     if let Some(next) = targets.get(taken) {
@@ -108,44 +95,39 @@ pub(crate) fn render(
             abridged(next)
         );
     }
+    if arguments.callees.is_none() && !arguments.fold {
+        let neighbours = neighbours(reader, &plan, budget.saturating_sub(reply.text.len()));
+        if !neighbours.text.is_empty() {
+            reply.end_line();
+            reply.append(&neighbours);
+        }
+    }
     instructions::append(request, memory, &files, &shown_whole, &mut reply);
     Ok((reply, pictures))
 }
 
-/// Plans as many targets as can each get something, and also returns how many targets those are.
-fn plan(reader: &Reader, budget: usize) -> Result<(Vec<Planned>, usize)> {
-    let mut plan: Vec<Planned> = Vec::new();
-    let (mut spent, mut picture_budget) = (0, binary::MAX_PICTURE_BYTES);
-    for (taken, target) in reader.arguments.targets.iter().enumerate() {
-        reader.request.check_cancelled()?;
-        if reader.texts.is_full() {
-            return Ok((plan, taken));
+/// Words what the symbols that were read use, and who uses them.
+fn neighbours(reader: &Reader, plan: &[Planned], limit: usize) -> Styled {
+    let symbols = plan.iter().flat_map(|it| match &it.section {
+        Section::Definitions(all) if all.current.len() <= MAX_FOLLOWED_DEFINITIONS => {
+            &all.current[..]
         }
-        let section = Section::of(reader, target, &mut picture_budget)
-            .unwrap_or_else(|error| Section::Failure(target.0.clone(), error));
-        if let Some(earlier) = plan
-            .iter_mut()
-            .find_map(|it| it.section.absorb(&section).then_some(it))
-        {
-            earlier.want = earlier.section.want(reader).max(earlier.least);
-            continue;
-        }
-        let want = section.want(reader);
-        let least = match section {
-            Section::Binary(..) | Section::Failure(..) => want,
-            _ => want.min(MIN_SECTION_BYTES + 2 * reader.request.show(&target[..].into()).len()),
-        };
-        spent += least;
-        if spent > budget && taken > 0 {
-            return Ok((plan, taken));
-        }
-        plan.push(Planned {
-            section,
-            least,
-            want,
-        });
-    }
-    Ok((plan, reader.arguments.targets.len()))
+        _ => &[],
+    });
+    let is_shown = |path: &RelPath, line| {
+        let mut spans = plan
+            .iter()
+            .flat_map(|it| it.section.excerpts(reader))
+            .map(|it| it.span());
+        spans.any(|(document, lines)| {
+            lines.contains(&line)
+                && document
+                    .location
+                    .as_ref()
+                    .is_some_and(|it| it.path == *path)
+        })
+    };
+    related::render(reader.request, &Vec::from_iter(symbols), is_shown, limit)
 }
 
 /// One bad target does not fail the others, but a call with nothing else does fail.

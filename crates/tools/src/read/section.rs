@@ -24,6 +24,8 @@ pub(super) enum Section {
     Definitions(Definitions),
     Callees(Callees),
     List(PathList),
+    /// The paths of a glob, and the bytes of those files together.
+    Glob(PathList, u64),
     Map(Map),
     /// This holds a line that is always shown whole, and perhaps a picture.
     Binary(String, Option<Content>),
@@ -43,7 +45,9 @@ impl Section {
             Target::Definitions(name) => {
                 return Definitions::in_project(request, &name).map(Self::Definitions);
             }
-            Target::Glob(glob) => return list::paths(request, &glob).map(Self::List),
+            Target::Glob(glob) => {
+                return list::paths(request, &glob).map(|(list, bytes)| Self::Glob(list, bytes));
+            }
             Target::Jobs => return Ok(Self::List(crate::jobs::list(request))),
             Target::Changes => return list::changes(reader).map(Self::List),
             Target::DefinitionsAt { name, rev } => {
@@ -89,7 +93,7 @@ impl Section {
             ..
         } = reader;
         let part = part.or(reader.requested_lines()?.map(Part::Lines));
-        let needs_symbols = arguments.fold || arguments.callees;
+        let needs_symbols = arguments.fold || arguments.callees == Some(true);
         let on_disk = match part {
             _ if arguments.strip_noise => None,
             Some(Part::Symbol(_)) => None,
@@ -169,7 +173,7 @@ impl Section {
             Self::Excerpt(excerpt) => excerpt.want(reader),
             Self::Definitions(definitions) => definitions.want(reader),
             Self::Callees(callees) => callees.want(reader),
-            Self::List(list) => list::want(list).min(list_budget),
+            Self::List(list) | Self::Glob(list, _) => list::want(list).min(list_budget),
             Self::Map(_) => list_budget,
             Self::Binary(..) | Self::Failure(..) => self.render(reader, 0).text.len() + 1,
         }
@@ -180,7 +184,7 @@ impl Section {
             Self::Definitions(definitions) => return definitions.render(reader, budget),
             Self::Callees(callees) => return callees.render(reader, budget),
             Self::Excerpt(excerpt) => excerpt.render(reader, budget),
-            Self::List(list) => list::render(reader, list, budget),
+            Self::List(list) | Self::Glob(list, _) => list::render(reader, list, budget),
             Self::Map(map) => map.render(reader, budget),
             Self::Binary(text, _) => text.clone(),
             Self::Failure(target, error) => format!("==> {}\nerror: {error}", abridged(target)),

@@ -21,7 +21,7 @@ impl Request<'_> {
     pub fn dropped_by(&self, items: &[EditItem], outcome: &Outcome) -> Vec<Dropped> {
         let mut replaced = Vec::from_iter(items.iter().filter_map(|item| {
             let new = item.new.as_deref().filter(|it| !it.trim().is_empty())?;
-            let is_whole = item.old.as_deref().is_none_or(str::is_empty);
+            let is_whole = item.old.as_deref().is_none_or(str::is_empty) && item.insert.is_none();
             let path = item
                 .path
                 .as_deref()

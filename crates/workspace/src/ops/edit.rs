@@ -8,7 +8,7 @@ use std::sync::Arc;
 use checkpoint::{Scope, Source};
 use edit::{EditContext, Outcome, ReplaceGuard};
 use protocol::methods::edit::EditItem;
-use syntax::Outline;
+use syntax::{Language, Lines, Outline};
 use vfs::{Location, RelPath};
 
 use super::checkpoints::JobUndo;
@@ -20,6 +20,26 @@ use crate::{Error, Kind, Request, Result};
 pub enum Change<'a> {
     Items(&'a [EditItem]),
     Patch(&'a str),
+}
+
+/// A change that was refused.
+pub struct EditFailure {
+    pub error: Error,
+    /// The indexes of the items at fault, if there were several and the fault lies in some.
+    pub items: Vec<usize>,
+}
+
+impl From<Error> for EditFailure {
+    fn from(error: Error) -> Self {
+        let items = Vec::new();
+        Self { error, items }
+    }
+}
+
+impl From<EditFailure> for Error {
+    fn from(failure: EditFailure) -> Self {
+        failure.error
+    }
 }
 
 pub enum Undo {
@@ -34,7 +54,7 @@ impl Request<'_> {
         change: Change,
         expected: &[(String, String)],
         guard: Option<ReplaceGuard>,
-    ) -> Result<Outcome> {
+    ) -> Result<Outcome, EditFailure> {
         let editor = self.editor()?;
         let outlines = RefCell::default();
         let context = EditContext {
@@ -42,6 +62,11 @@ impl Request<'_> {
             caller: &self.caller.id,
             expected,
             find_symbol: &|file, text, name| self.symbol_bytes(&outlines, file, text, name),
+            find_comment: |file, text, line| {
+                let language = Language::of(file.path.as_path())?;
+                let is_prose = !language.is_code() && !syntax::is_data(file.path.as_path());
+                syntax::comment_above(&Lines::new(text), line).filter(|_| !is_prose)
+            },
             guard,
             cancel: self.cancel,
             around_write: &|write| {
@@ -56,7 +81,13 @@ impl Request<'_> {
                 .and_then(|items| editor.edit(&context, &items)),
             Change::Patch(patch) => editor.apply_patch(&context, patch),
         };
-        outcome.map_err(|error| self.explain_edit(error))
+        outcome.map_err(|error| EditFailure {
+            items: match change {
+                Change::Items(_) => error.failed_items(),
+                Change::Patch(_) => Vec::new(),
+            },
+            error: self.explain_edit(error),
+        })
     }
 
     /// Reverses a transaction. The default is this caller's last, or for the command line the root's last.

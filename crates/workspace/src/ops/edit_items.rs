@@ -1,7 +1,7 @@
 //! Turns the items that a caller sent into the engine's.
 
-use edit::{Error, Item, Part, Result};
-use protocol::methods::edit::EditItem;
+use edit::{Error, Item, Part, Result, Side};
+use protocol::methods::edit::{EditItem, InsertSide};
 
 use super::target::{self, Target};
 use crate::Request;
@@ -43,6 +43,24 @@ impl Request<'_> {
         let has_text = [&edit.old, &edit.new]
             .iter()
             .any(|text| text.as_ref().is_some_and(|text| !text.is_empty()));
+        if let Some(side) = edit.insert {
+            let is_given = |text: &Option<String>| text.clone().filter(|it| !it.is_empty());
+            let (None, Some(new), None, false) =
+                (is_given(&edit.old), is_given(&edit.new), &to, edit.delete)
+            else {
+                return bad("`insert` takes only `path` and `new`, and `new` may not be empty");
+            };
+            let side = match side {
+                InsertSide::Before => Side::Before,
+                InsertSide::After => Side::After,
+            };
+            return Ok(Item::Insert {
+                path,
+                part,
+                side,
+                new,
+            });
+        }
         Ok(
             match (edit.old.clone(), edit.new.clone(), to, edit.delete) {
                 (_, _, None, true) if !has_text && part == Part::Whole => Item::Delete { path },
@@ -69,7 +87,7 @@ impl Request<'_> {
                 }
                 _ => {
                     return bad(
-                        "an edit is {path, old, new}, {path, new}, {path, to} or {path, delete: true}",
+                        "an edit is {path, old, new}, {path, new}, {path, insert, new}, {path, to} or {path, delete: true}",
                     );
                 }
             },

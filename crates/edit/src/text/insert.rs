@@ -1,0 +1,62 @@
+//! Places new lines beside some lines, or beside a symbol.
+
+use std::ops::Range;
+
+use super::indent::{self, is_blank};
+use super::lines::{LineIndex, split_end};
+use super::parts::{indented, is_comment};
+use super::{Splice, line_ends};
+use crate::Side;
+
+/// No style separates two definitions by more blank lines than this.
+const MAX_GAP: usize = 2;
+
+/// Inserts `new` as whole lines at `offset`, which is the start of a line or the end of the text.
+pub(crate) fn at(text: &str, offset: usize, new: &str) -> Splice {
+    let new = match text[..offset].is_empty() || text[..offset].ends_with('\n') {
+        true if new.ends_with('\n') => new.to_owned(),
+        true => format!("{new}\n"),
+        // The text has no final line end, and keeps having none.
+        false => format!("\n{}", split_end(new).0),
+    };
+    line_ends::splice(text, offset..offset, &new.replace("\r\n", "\n"))
+}
+
+/// Inserts `new` beside the symbol at `bytes`, with its indentation and the file's spacing.
+/// `first_line` is where the symbol's comment starts. Returns `None` if other code shares that
+/// side's line, since whole lines would then land outside what encloses the symbol.
+pub(crate) fn beside_symbol(
+    lines: &LineIndex,
+    bytes: Range<usize>,
+    first_line: usize,
+    side: Side,
+    new: &str,
+) -> Option<Splice> {
+    let text = lines.text();
+    let bytes = bytes.start..bytes.start + text[bytes].trim_end().len();
+    let own = lines.covering(&bytes);
+    let beside = match side {
+        Side::Before => &text[lines.start(own.start)..bytes.start],
+        Side::After => text[bytes.end..lines.start(own.end)].trim_start_matches([',', ';']),
+    };
+    if !is_blank(beside) && !is_comment(beside) {
+        return None;
+    }
+    let is_gap = |index: &usize| *index < lines.count() && is_blank(lines.body(*index));
+    let above = (0..first_line).rev().take_while(is_gap).count();
+    let below = (own.end..).take_while(is_gap).count();
+    let is_alone = above == first_line && own.end + below >= lines.count();
+    let gap = match above.max(below) {
+        0 => usize::from(own.len() > 1 && (is_alone || new.trim().contains('\n'))),
+        gap if own.len() == 1 && !new.trim().contains('\n') => gap.min(above).min(below),
+        gap => gap,
+    };
+    let gap = "\n".repeat(gap.min(MAX_GAP));
+    let start = new.len() - new.trim_start().len();
+    let start = new[..start].rfind('\n').map_or(0, |at| at + 1);
+    let body = indented(new[start..].trim_end(), indent::of(lines.body(own.start)));
+    Some(match side {
+        Side::Before => at(text, lines.start(first_line), &format!("{body}\n{gap}")),
+        Side::After => at(text, lines.start(own.end), &format!("{gap}{body}\n")),
+    })
+}

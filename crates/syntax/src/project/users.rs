@@ -1,0 +1,97 @@
+//! Finds the lines that most likely use one definition, at a cost that suits every read of it.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use vfs::RelPath;
+
+use super::context::{Definition, Project, Result};
+use super::references::Reference;
+use crate::import::Role;
+use crate::language::CodeRules;
+use crate::origin::Origin;
+use crate::resolve::Sources;
+
+const MAX_PARSED_FILES: usize = 12;
+/// A name in more files than this is taken to mean several things, without a look at them.
+const MAX_CHECKED_FILES: usize = 100;
+
+#[derive(Default)]
+pub struct Users {
+    /// Sources come before tests, and the definition's own file first. Imports are left out.
+    pub found: Vec<Reference>,
+    /// The number of other files that contain the name.
+    pub unread_files: usize,
+    /// The name may mean something else too.
+    pub is_shared: bool,
+}
+
+impl Project<'_> {
+    /// If the name is shared, only files that also name the definition's type or module are read.
+    pub fn users(&self, definition: &Definition) -> Result<Users> {
+        let Definition {
+            path,
+            outline,
+            symbol,
+            ..
+        } = definition;
+        let mut files = self.files_containing(&[&symbol.name])?;
+        files
+            .retain(|it| CodeRules::of(it).is_some_and(|rules| Some(rules) == CodeRules::of(path)));
+        let (total, owner) = (files.len(), outline.owner(symbol));
+        let is_shared =
+            total > MAX_CHECKED_FILES || self.definitions(&symbol.name)?.found.len() > 1;
+        let mut likely = HashSet::from([path.clone()]);
+        if total > 1 && (is_shared || owner.is_some()) {
+            let stem = path.as_path().file_stem().and_then(|it| it.to_str());
+            let folder = path.parent();
+            let folder = folder.as_path().file_name().and_then(|it| it.to_str());
+            let is_folder_module = CodeRules::of(path).is_some_and(|it| it.folder_scope)
+                || matches!(stem, Some("mod" | "lib" | "index" | "__init__"));
+            let qualifier = owner.or(if is_folder_module { folder } else { stem });
+            let words = Vec::from_iter(qualifier.filter(|it| !it.is_empty() && !it.contains('\n')));
+            likely.extend(self.files_containing(&words)?);
+        }
+        files.retain(|it| !is_shared || likely.contains(it));
+        let rank = |it: &RelPath| {
+            (
+                it != path,
+                Origin::of(it.as_path()),
+                !likely.contains(it),
+                it.clone(),
+            )
+        };
+        files.sort_by_cached_key(rank);
+        files.truncate(MAX_PARSED_FILES);
+        let mut unparsed = Vec::new();
+        let found = self.find_in_each(&files, &mut unparsed, |file| {
+            let mut uses = self.uses_in(file, &symbol.name)?;
+            let imports = self.imports(file);
+            let imports = imports
+                .iter()
+                .filter(|it| it.role == Role::Import)
+                .map(|it| it.line)
+                .collect_vec();
+            let is_own = |it: &Reference| {
+                file == path && (symbol.start_line..=symbol.end_line).contains(&it.line)
+            };
+            uses.retain(|it| !is_own(it) && !imports.contains(&it.line) && !is_list_of_names(it));
+            Ok(uses)
+        })?;
+        let unread_files = total - files.len() + unparsed.len();
+        Ok(Users {
+            found,
+            unread_files,
+            is_shared,
+        })
+    }
+}
+
+/// The later lines of an import or an export hold only names.
+fn is_list_of_names(line: &Reference) -> bool {
+    line.within.is_none()
+        && line
+            .text
+            .chars()
+            .all(|c| c.is_alphanumeric() || "_$, \t".contains(c))
+}

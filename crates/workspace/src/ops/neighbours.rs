@@ -1,0 +1,50 @@
+//! Finds what a definition uses, and what uses it. Both go by name, and start no language server.
+
+use syntax::{Callees, Definition, Users};
+
+use super::symbols::select_symbol;
+use super::target::{Part, Target};
+use crate::{Error, Request, Result};
+
+/// In a language with linkage, each called name costs a search of the project.
+const MAX_LOOKUPS: usize = 10;
+
+pub struct Neighbours {
+    pub uses: Callees,
+    pub users: Users,
+}
+
+impl Request<'_> {
+    /// Finds the definition that `#name` or `file#name` means, and fails if there are several.
+    pub fn one_definition(&self, target: &str) -> Result<Definition> {
+        let (location, name) = match self.target(target)? {
+            Target::Definitions(name) => (self.file_defining(&name)?, name),
+            Target::Path {
+                location,
+                rev: None,
+                part: Some(Part::Symbol(name)),
+            } => (location, name),
+            _ => {
+                return Err(Error::bad_params(format!(
+                    "{target} names no symbol; give #name or file#name"
+                )));
+            }
+        };
+        let source = self.source(&location)?;
+        Ok(Definition {
+            symbol: select_symbol(&source.outline, &self.show(&location.path), &name)?.clone(),
+            path: location.path,
+            text: source.text.into(),
+            outline: source.outline,
+        })
+    }
+
+    pub fn neighbours(&self, definition: &Definition) -> Result<Neighbours> {
+        let (project, symbol) = (self.symbols()?, &definition.symbol);
+        let lines = symbol.start_line..=symbol.end_line;
+        Ok(Neighbours {
+            uses: project.callees_within(&definition.path, &definition.text, lines, MAX_LOOKUPS)?,
+            users: project.users(definition)?,
+        })
+    }
+}
