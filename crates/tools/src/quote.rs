@@ -1,5 +1,7 @@
 //! Code that a reply shows unasked: some runs of a file's lines, with the gaps between them marked.
 
+use std::ops::RangeInclusive;
+
 use syntax::{Cut, Lines, Outline, Piece, Symbol};
 use workspace::text::{LineRange, line_span};
 use workspace::{Document, Request};
@@ -11,7 +13,7 @@ use crate::styled::Styled;
 /// A gap this short is shown, since a reader would only ask for it.
 const MIN_GAP_LINES: usize = 4;
 /// The numbers and signs of a header or a marker take at most this.
-const WORDING_BYTES: usize = 20;
+const WORDING_BYTES: usize = 32;
 const MAX_SIGNATURE_LINES: usize = 8;
 
 pub(crate) struct Quote {
@@ -81,6 +83,25 @@ impl Quote {
 
     /// Prints the quote, and records that its lines were shown.
     pub fn render(&self, request: &Request, memory: &Memory) -> Styled {
+        let (lines, location) = (
+            Lines::new(&self.document.text),
+            self.document.location.as_ref(),
+        );
+        memory.record_shown(
+            request,
+            location,
+            &lines,
+            lines.count(),
+            self.lines().collect(),
+        );
+        self.print()
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = RangeInclusive<usize>> {
+        self.runs.iter().map(|it| it.first..=it.last)
+    }
+
+    pub fn print(&self) -> Styled {
         let (Some(start), Some(end)) = (self.runs.first(), self.runs.last()) else {
             return Styled::default();
         };
@@ -100,16 +121,12 @@ impl Quote {
         }
         let lines = Lines::new(&self.document.text);
         let (body, _) = Numbering::of(&self.document, None).page(&lines, &pieces, usize::MAX);
-        let shown = self.runs.iter().map(|it| it.first..=it.last).collect();
-        memory.record_shown(
-            request,
-            self.document.location.as_ref(),
-            &lines,
-            lines.count(),
-            shown,
-        );
         let mut header = format!("==> {}:{}-{}", self.document.name, start.first, end.last);
-        header.extend(self.symbol.iter().map(|name| format!(" #{name}")));
+        match &self.symbol {
+            Some(name) => header += &format!(" #{name}"),
+            None if (start.first, end.last) == (1, lines.count()) => {}
+            None => header += &format!(" of {}", lines.count()),
+        }
         let mut reply = Styled::headed(&header);
         reply.text += &body;
         reply

@@ -91,6 +91,28 @@ impl Seen {
         });
     }
 
+    /// Notes the lines that an edit's reply showed. They count as renumbered, because a call that
+    /// was sent in the same turn names lines by their earlier numbers.
+    pub fn record_after_edit(
+        &self,
+        file: &Location,
+        text: &Lines,
+        lines: impl Iterator<Item = RangeInclusive<usize>>,
+    ) {
+        self.0.lock().update(file, |shown| {
+            for number in lines.flatten() {
+                let line = text.get(number);
+                if shown
+                    .lines
+                    .get(&(number - 1))
+                    .is_none_or(|it| *it.text != *line)
+                {
+                    shown.insert(number - 1, line.into(), true);
+                }
+            }
+        });
+    }
+
     pub fn bytes(&self) -> u64 {
         self.0.lock().bytes as u64
     }

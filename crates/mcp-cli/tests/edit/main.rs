@@ -125,7 +125,7 @@ fn the_command_line_needs_no_read_and_undoes_anyones_edit() {
     let project = Project::with_files(&[("a.txt", "1\n2\n")]);
     assert_eq!(
         project.cli(&["edit", "a.txt:2", "--new", "-two"]).ok(),
-        "a.txt:2 edited\ntransaction 1\n"
+        "a.txt:2 edited\n==> a.txt:1-2\n1\n-two\ntransaction 1\n"
     );
     project
         .agent("agent")

@@ -29,7 +29,8 @@ fn the_reply_says_where_each_edit_landed() {
         "a.txt:3, a.txt:5 edited, +1 line; matched ignoring indentation and trailing space\n\
          c.txt deleted\n\
          d.txt moved from b.txt\n\
-         pages/[id]#x@2.txt created, 2 lines"
+         pages/[id]#x@2.txt created, 2 lines\n\
+         ==> a.txt:1-5\n1\n2\n2.5\n3\n  four\n"
     );
 }
 
@@ -66,7 +67,7 @@ fn only_new_syntax_errors_are_reported() {
             json!({"path": "a.rs", "old": "fn broken", "new": "\nfn broken"})
         )
         .ok(),
-        "a.rs:2 edited, +1 line"
+        "a.rs:2 edited, +1 line\n==> a.rs:1-4 of 7\n\nfn broken( {}\n\nfn fine() {\n"
     );
     let reply = edit(
         &mut agent,
@@ -180,7 +181,7 @@ fn an_agent_knows_what_it_wrote() {
     edit(&mut agent, json!({"path": "a.txt", "new": "a\nb\n"})).ok();
     assert_eq!(
         edit(&mut agent, json!({"path": "a.txt:1", "new": "a\na2"})).ok(),
-        "a.txt:2 edited, +1 line"
+        "a.txt:2 edited, +1 line\n==> a.txt:1-3\na\na2\nb\n"
     );
     assert!(
         edit(&mut agent, json!({"path": "a.txt:3", "new": "B"}))

@@ -89,7 +89,7 @@ fn brackets_in_a_glob_are_a_name_where_one_exists() {
         );
         assert_eq!(
             read(&project, glob).trim_end(),
-            format!("==> {glob} (1 path)\n{file}")
+            format!("==> {glob} (1 path)\n==> {file}:1-1\nneedle")
         );
     }
     assert!(read(&project, "lib/[id]/*.tsx").contains("lib/d/a.tsx"));

@@ -28,7 +28,10 @@ a/vendor/old.go
 3: is_ignored()
 6 hits in 5 files";
     assert_eq!(
-        grep(&project(), json!({ "pattern": "is_ignored" })),
+        grep(
+            &project(),
+            json!({ "pattern": "is_ignored", "body": false })
+        ),
         expected
     );
 }

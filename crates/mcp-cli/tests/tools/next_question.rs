@@ -207,7 +207,7 @@ fn an_edit_shows_its_lines_among_their_neighbours() {
             .tool("edit", json!({"edits": edits}))
             .ok(),
         "a.txt:5, a.txt:31-60 edited, +30 lines\n\
-         ==> a.txt:3-7\nline 3\nline 4\nfive\nline 6\nline 7\n\
-         ==> a.txt:29-62\nline 29\nline 30\nnew 1\nnew 2\n… 33-58\nnew 29\nnew 30\nline 31\nline 32\n"
+         ==> a.txt:3-7 of 70\nline 3\nline 4\nfive\nline 6\nline 7\n\
+         ==> a.txt:29-62 of 70\nline 29\nline 30\nnew 1\nnew 2\n… 33-58\nnew 29\nnew 30\nline 31\nline 32\n"
     );
 }

@@ -113,6 +113,11 @@ fn following_the_notices_gives_back_the_whole_file() {
     }
 }
 
+fn paths(rpc: &mut Rpc, glob: &str) -> String {
+    rpc.tool("read", json!({"targets": glob, "fold": true}))
+        .ok()
+}
+
 #[test]
 fn odd_names_are_listed_as_they_can_be_read() {
     let project = Project::new();
@@ -129,7 +134,7 @@ fn odd_names_are_listed_as_they_can_be_read() {
         project.write(OsStr::from_bytes(name), "content\n");
     }
     let rpc = &mut project.rpc();
-    let listed = read(rpc, "**/*.x");
+    let listed = paths(rpc, "**/*.x");
     assert_eq!(listed.lines().count(), 1 + names.len(), "{listed}");
     for path in listed.lines().skip(1) {
         assert_eq!(
@@ -149,12 +154,12 @@ fn a_glob_may_name_an_ignored_folder_or_start_at_the_full_root() {
     ]);
     let rpc = &mut project.rpc();
     assert_eq!(
-        read(rpc, "**/*.js"),
+        paths(rpc, "**/*.js"),
         "==> **/*.js (2 paths)\nsrc/b.js\nsrc/deep/c.js\n"
     );
-    assert!(read(rpc, "out/*.js").ends_with("(1 path)\nout/a.js\n"));
+    assert!(paths(rpc, "out/*.js").ends_with("(1 path)\nout/a.js\n"));
     assert!(
-        read(rpc, &format!("{}/src/*.js", project.root.display()))
+        paths(rpc, &format!("{}/src/*.js", project.root.display()))
             .ends_with("(1 path)\nsrc/b.js\n")
     );
 }

@@ -10,6 +10,7 @@ use super::references::Reference;
 use crate::import::Role;
 use crate::language::CodeRules;
 use crate::origin::Origin;
+use crate::prefilter::word_offsets;
 use crate::resolve::Sources;
 
 const MAX_PARSED_FILES: usize = 12;
@@ -75,7 +76,16 @@ impl Project<'_> {
             let is_own = |it: &Reference| {
                 file == path && (symbol.start_line..=symbol.end_line).contains(&it.line)
             };
-            uses.retain(|it| !is_own(it) && !imports.contains(&it.line) && !is_list_of_names(it));
+            let is_anothers = |it: &Reference| {
+                is_shared
+                    && owner.is_some_and(|owner| is_on_other_type(&it.text, &symbol.name, owner))
+            };
+            uses.retain(|it| {
+                !is_own(it)
+                    && !imports.contains(&it.line)
+                    && !is_list_of_names(it)
+                    && !is_anothers(it)
+            });
             Ok(uses)
         })?;
         let unread_files = total - files.len() + unparsed.len();
@@ -94,4 +104,19 @@ fn is_list_of_names(line: &Reference) -> bool {
             .text
             .chars()
             .all(|c| c.is_alphanumeric() || "_$, \t".contains(c))
+}
+
+/// Returns whether each `name` in the line follows the name of a type other than `owner`.
+fn is_on_other_type(line: &str, name: &str, owner: &str) -> bool {
+    let mut qualifiers = word_offsets(line, name).map(|at| {
+        let before = line[..at].strip_suffix("::")?;
+        before
+            .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
+            .next()
+    });
+    qualifiers.all(|it| {
+        it.is_some_and(|it| {
+            it.starts_with(char::is_uppercase) && it.len() > 1 && ![owner, "Self"].contains(&it)
+        })
+    })
 }

@@ -13,7 +13,6 @@ use workspace::{Change, Error, Request, Result, Undo};
 
 use self::guard::Guard;
 use crate::checkpoints::undo_reply;
-use crate::styled::Styled;
 use crate::{Memory, instructions, line_marks};
 
 pub(crate) fn tool(
@@ -99,11 +98,19 @@ pub(crate) fn tool(
     };
     guard.follow(change, &outcome);
     let dropped = request.dropped_by(&edits, &outcome);
-    let text = reply::render(request, &outcome, &guard.renumbered.borrow(), &dropped);
-    let mut text = Styled::with_first_line(text);
+    let result = result::render(request, memory, &outcome);
+    let mut text = reply::render(
+        request,
+        &outcome,
+        &guard.renumbered.borrow(),
+        &dropped,
+        &result,
+    );
     let unapplied = (memory.failed_batches.lock()).forget_outdated(request, &edits, &outcome);
-    text.text.extend(unapplied.map(|note| format!("\n{note}")));
-    result::append(request, memory, &outcome, &mut text);
+    if let Some(note) = unapplied {
+        text.end_line();
+        text.text += &note;
+    }
     let files = Vec::from_iter(outcome.files.iter().map(|file| file.location.path.clone()));
     instructions::append(request, memory, &files, &files, &mut text);
     let mut reply = ToolReply::from(text);

@@ -1,4 +1,4 @@
-//! Says where each edit landed, in a line for each file.
+//! Says where each edit landed, in a line for each file, and what else its author should know.
 
 use edit::{Action, EditedFile, Outcome};
 use workspace::text::{count, line_count};
@@ -6,6 +6,7 @@ use workspace::{Dropped, Request};
 
 use super::new_errors;
 use crate::listing::line_span;
+use crate::styled::Styled;
 
 const MAX_FILES: usize = 40;
 const MAX_PLACES: usize = 6;
@@ -15,7 +16,8 @@ pub(super) fn render(
     outcome: &Outcome,
     renumbered: &[String],
     dropped: &[Dropped],
-) -> String {
+    result: &Styled,
+) -> Styled {
     let moved = |gone: &EditedFile| {
         outcome.files.iter().any(
             |file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location),
@@ -43,7 +45,8 @@ pub(super) fn render(
             files.len()
         ));
     }
-    lines.extend(renumbered.iter().cloned());
+    let mut reply = Styled::with_first_line(lines.join("\n"));
+    let mut lines = renumbered.to_vec();
     let describe_loss =
         |it: &Dropped| format!("removed from {}: {}", it.target, it.parts.join(", "));
     lines.extend(dropped.iter().take(MAX_FILES).map(describe_loss));
@@ -63,7 +66,13 @@ pub(super) fn render(
             );
         }
     }
-    lines.join("\n")
+    for part in [result, &lines.join("\n").into()] {
+        if !part.text.is_empty() {
+            reply.end_line();
+            reply.append(part);
+        }
+    }
+    reply
 }
 
 fn describe(request: &Request, file: &EditedFile) -> String {

@@ -1,6 +1,7 @@
 //! Shows the changed lines among their neighbours, so that no one reads the file to check an edit.
 
 use edit::{Action, EditedFile, Outcome};
+use syntax::Lines;
 use vfs::text::Encoding;
 use workspace::text::{LineRange, line_count};
 use workspace::{Document, Request};
@@ -15,7 +16,8 @@ const CONTEXT_LINES: usize = 2;
 const MAX_WHOLE_LINES: usize = 12;
 const SEAM_LINES: usize = 2;
 
-pub(super) fn append(request: &Request, memory: &Memory, outcome: &Outcome, reply: &mut Styled) {
+pub(super) fn render(request: &Request, memory: &Memory, outcome: &Outcome) -> Styled {
+    let mut reply = Styled::default();
     let places = Vec::from_iter(outcome.files.iter().map(places));
     let (mut left, mut shown) = (budget::bytes(None, TOKENS), 0);
     for (file, own) in outcome
@@ -38,12 +40,18 @@ pub(super) fn append(request: &Request, memory: &Memory, outcome: &Outcome, repl
                 let total: usize = places.iter().map(Vec::len).sum();
                 reply.text +=
                     &format!("[{shown} of {total} changed places shown; git diff gives all]");
-                return;
+                return reply;
             };
-            reply.append(&quote.render(request, memory));
+            reply.append(&quote.print());
+            (memory.seen).record_after_edit(
+                &file.location,
+                &Lines::new(&document.text),
+                quote.lines(),
+            );
             (left, shown) = (rest, shown + 1);
         }
     }
+    reply
 }
 
 /// Returns the runs of lines to show for each changed place. A file that was written whole has none.

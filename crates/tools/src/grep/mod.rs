@@ -60,19 +60,21 @@ pub(crate) fn tool(
     let adds_bodies =
         arguments.body.is_none() && !arguments.callers && !layout.has_context() && page.skip == 0;
     let mut reply = layout.listing.reply;
-    reply.text += &summary;
-    reply
-        .text
-        .extend(query.notes.iter().map(|note| format!("\n{note}")));
+    let ending = query
+        .notes
+        .iter()
+        .fold(summary, |text, note| format!("{text}\n{note}"));
     if adds_bodies {
-        let limit =
-            budget::bytes(arguments.paging.max, usize::MAX).saturating_sub(reply.text.len());
-        let bodies = layout
-            .bodies
-            .render(request, memory, !layout.is_full, limit);
-        reply.text.extend((!bodies.text.is_empty()).then_some('\n'));
-        reply.append(&bodies);
+        let limit = budget::bytes(arguments.paging.max, usize::MAX)
+            .saturating_sub(reply.text.len() + ending.len());
+        reply.append(
+            &layout
+                .bodies
+                .render(request, memory, !layout.is_full, limit),
+        );
+        reply.end_line();
     }
+    reply.text += &ending;
     if arguments.callers && layout.shown > 0 {
         let budget = whole.budget.saturating_sub(reply.text.len());
         reply.append(&callers::text(request, &layout.enclosing_symbols, budget)?);
