@@ -318,12 +318,12 @@ fn a_plain_install_approves_only_tools_that_read() {
     let entry = &codex["mcp_servers"]["mcp-cli"];
     assert_eq!(entry["command"], home.machine.bridge.to_str().unwrap());
     let approved: Vec<_> = entry["tools"].as_object().unwrap().keys().collect();
-    assert_eq!(approved, ["read", "grep", "git", "code"]);
+    assert_eq!(approved, ["read", "grep", "find", "git", "code"]);
     assert_eq!(entry["default_tools_approval_mode"], "writes");
     assert_eq!(codex["features"], json!({"mcp_tool_list_changed": true}));
     assert_eq!(
         home.value(PERMISSIONS)["permissions"],
-        json!({"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep", "mcp__mcp-cli__git", "mcp__mcp-cli__code"]})
+        json!({"allow": ["mcp__mcp-cli__read", "mcp__mcp-cli__grep", "mcp__mcp-cli__find", "mcp__mcp-cli__git", "mcp__mcp-cli__code"]})
     );
 }
 
@@ -340,7 +340,7 @@ fn prefer_mcp_approves_every_tool_and_turns_the_rivals_off() {
         "approve"
     );
     assert_eq!(claude["permissions"]["deny"], json!(["Grep", "Glob"]));
-    for name in ["read", "grep", "git", "code", "edit", "run"] {
+    for name in ["read", "grep", "find", "git", "code", "edit", "run"] {
         assert_eq!(
             codex["mcp_servers"]["mcp-cli"]["tools"][name]["approval_mode"],
             "approve"

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
-use protocol::tools::{GrepArguments, ReadArguments};
+use protocol::tools::{FindArguments, GrepArguments, ReadArguments};
 
 use commands::{
     call, code, doctor, edit, git, grants, install, logs, manuals, mount, registry, run, stats,
@@ -54,6 +54,8 @@ enum Command {
     /// Search the project
     #[command(mut_arg("skip", |flag| flag.help("Leave out this many hits, or files")))]
     Grep(GrepArguments),
+    /// Find the code that a question or a bug report is about
+    Find(FindArguments),
     /// Status, diff, log, show and blame
     Git(git::Args),
     /// References, dependencies and diagnostics
@@ -105,6 +107,7 @@ fn dispatch(project: &Project, command: Command) -> anyhow::Result<ExitCode> {
         Command::Call(args) => call::run(project, args),
         Command::Read(args) => project.print_tool("read", args),
         Command::Grep(args) => project.print_tool("grep", args),
+        Command::Find(args) => project.print_tool("find", args),
         Command::Git(args) => git::run(project, args),
         Command::Code(args) => code::run(project, args),
         Command::Edit(args) => edit::run(project, args),

@@ -62,7 +62,7 @@ fn it_prints_what_changed_and_what_that_permits() {
         + mcpServers.mcp-cli.alwaysLoad = true
       ~/.claude/settings.json
         + permissions.deny = ["Glob"]
-        + permissions.allow = ["mcp__mcp-cli__read","mcp__mcp-cli__grep","mcp__mcp-cli__git","mcp__mcp-cli__code","mcp__mcp-cli__edit","mcp__mcp-cli__run","mcp__mcp-cli__*"]
+        + permissions.allow = ["mcp__mcp-cli__read","mcp__mcp-cli__grep","mcp__mcp-cli__find","mcp__mcp-cli__git","mcp__mcp-cli__code","mcp__mcp-cli__edit","mcp__mcp-cli__run","mcp__mcp-cli__*"]
         + hooks.PreToolUse = [{"matcher":"mcp__mcp-cli__.*","hooks":[{"type":"command","command":"BRIDGE --claude-hook"}]}]
       Runs without asking: read, grep, git, code, edit, run, and tools that you add later.
       Claude Code's own Grep and Glob are denied.

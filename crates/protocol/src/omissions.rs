@@ -34,6 +34,8 @@ pub enum OmissionReason {
     UnparsedLines,
     /// A file that was too large or too slow for a check of its syntax.
     TooLargeToCheck,
+    /// A file that was too large for `find`.
+    TooLargeToRank,
     Unreadable,
     UnreadableFolder,
     Link,

@@ -8,6 +8,7 @@ pub mod checkpoints;
 pub mod code;
 mod edit;
 mod failed_batches;
+mod find;
 pub mod git;
 mod grep;
 mod instructions;
@@ -49,6 +50,7 @@ pub fn call_tool(
     let mut reply = match tool.name {
         "read" => read::tool(request, memory, &typed(arguments)?),
         "grep" => grep::tool(request, memory, &typed(arguments)?).map(Into::into),
+        "find" => find::tool(request, memory, &typed(arguments)?).map(Into::into),
         "git" => git::tool(request, typed(arguments)?).map(Into::into),
         "code" => code::tool(request, &typed(arguments)?).map(Into::into),
         "edit" => edit::tool(request, memory, typed(arguments)?),

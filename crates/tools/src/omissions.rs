@@ -74,6 +74,11 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
         OmissionReason::TooLargeToCheck => {
             ("file too large to parse", "files too large to parse", "")
         }
+        OmissionReason::TooLargeToRank => (
+            "very large file",
+            "very large files",
+            "grep searches any size",
+        ),
         OmissionReason::UnparsedLines => (
             "range that could not be parsed",
             "ranges that could not be parsed",

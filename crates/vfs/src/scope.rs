@@ -192,7 +192,7 @@ impl Scope {
         }
     }
 
-    fn passes_globs(&self, path: &RelPath) -> bool {
+    pub fn passes_globs(&self, path: &RelPath) -> bool {
         self.globs.as_ref().is_none_or(|globs| globs.matches(path))
     }
 }

@@ -10,6 +10,7 @@ use checkpoint::{Checkpoints, Limits};
 use config::{Home, WatchMode};
 use edit::Editor;
 use exec::{Jobs, ProjectCommands, Sandbox};
+use find::Finder;
 use git::Git;
 use parking_lot::Mutex;
 use registry::Registry;
@@ -35,6 +36,7 @@ pub struct Workspace {
     pub(crate) claude_settings: ClaudeSettings,
     pub(crate) vfs: Vfs,
     pub(crate) search: Arc<Search>,
+    pub(crate) finder: Finder,
     pub(crate) git: Git,
     pub(crate) syntax: Syntax,
     /// Reading still works where the undo data cannot be opened.
@@ -102,6 +104,7 @@ impl Workspace {
             settings,
             claude_settings: ClaudeSettings::default(),
             search,
+            finder: Finder::default(),
             git,
             vfs,
             // Outlines are stored by content, so all roots share them and a new worktree starts warm.
@@ -149,6 +152,7 @@ impl Workspace {
             ("file set", self.vfs.heap_bytes()),
             ("index", self.search.index_heap_bytes()),
             ("search results", self.search.cached_bytes()),
+            ("word index", self.finder.heap_bytes()),
             ("syntax", self.syntax.cached_bytes()),
             ("checkpoints", self.checkpoints.heap_bytes()),
         ]

@@ -81,6 +81,19 @@ impl From<search::Error> for Error {
     }
 }
 
+impl From<find::Error> for Error {
+    fn from(error: find::Error) -> Self {
+        match error {
+            find::Error::Cancelled => Self::cancelled(),
+            find::Error::NoWords => Self::bad_params(format!("{error}. Ask in words, or use grep")),
+            find::Error::TooLong(_) => Self::new(
+                Kind::TooLarge,
+                format!("{error}. Send the part that describes the problem"),
+            ),
+        }
+    }
+}
+
 impl From<git::Error> for Error {
     fn from(error: git::Error) -> Self {
         use git::Error as E;

@@ -4,6 +4,7 @@ mod code;
 mod daemon;
 mod diagnostics;
 mod edit;
+mod find;
 mod fs;
 mod git;
 mod mcp;
@@ -23,6 +24,7 @@ pub(crate) static METHODS: LazyLock<Methods> = LazyLock::new(|| {
     daemon::register(&mut methods);
     fs::register(&mut methods);
     search::register(&mut methods);
+    find::register(&mut methods);
     git::register(&mut methods);
     code::register(&mut methods);
     diagnostics::register(&mut methods);

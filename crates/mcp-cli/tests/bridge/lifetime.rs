@@ -97,7 +97,7 @@ fn a_read_that_was_cut_off_is_repeated() {
         json!({"name": "read", "arguments": {"targets": ["a.txt"]}}),
     );
     // The list is answered although the daemon hangs, and by then the read has been sent.
-    assert_eq!(bridge.tool_names().len(), 6);
+    assert_eq!(bridge.tool_names().len(), 7);
     testkit::kill(pid);
     assert!(bridge.result_of(id).to_string().contains("alpha"));
 }
@@ -135,7 +135,7 @@ fn a_stale_socket_of_the_users_choice_is_taken_over() {
 fn a_daemon_that_cannot_start_fails_calls_but_not_the_handshake() {
     let project = project();
     let mut bridge = project.bridge(&["--daemon-arg=--no-such-flag"]);
-    assert_eq!(bridge.tool_names().len(), 6);
+    assert_eq!(bridge.tool_names().len(), 7);
     assert!(
         bridge
             .tool("read", json!({"targets": ["a.txt"]}))

@@ -24,7 +24,7 @@ fn a_slow_call_reports_progress_blocks_no_other_and_can_be_cancelled() {
 fn read_only_neither_lists_nor_runs_a_tool_that_writes() {
     let project = Project::new();
     let mut bridge = project.bridge(&["--read-only"]);
-    assert_eq!(bridge.tool_names(), ["read", "grep", "git", "code"]);
+    assert_eq!(bridge.tool_names(), ["read", "grep", "find", "git", "code"]);
     bridge
         .tool("edit", json!({"edits": [{"path": "new", "new": "x"}]}))
         .err();

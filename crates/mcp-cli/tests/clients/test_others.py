@@ -5,7 +5,7 @@ from agents.script import mcp
 from other_clients import Gemini, Opencode
 
 OPENCODE = "~/.config/opencode/opencode.json"
-READERS = {"read", "grep", "git", "code"}
+READERS = {"read", "grep", "find", "git", "code"}
 
 
 def ours(offered: set[str]) -> set[str]:

@@ -77,10 +77,10 @@ fn the_tool_list_does_not_wait_for_a_silent_daemon() {
     );
     let paused = Paused::new(project.daemon_pid());
     let mut bridge = project.bridge(&[]);
-    assert_eq!(bridge.tool_names().len(), 6);
+    assert_eq!(bridge.tool_names().len(), 7);
     drop(paused);
     bridge.wait_for(|message| message["method"] == "notifications/tools/list_changed");
-    assert_eq!(bridge.tool_names()[6..], ["t__run"]);
+    assert_eq!(bridge.tool_names()[7..], ["t__run"]);
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn a_unified_tool_never_takes_a_built_in_name() {
     add_tool(&project, "git", SHOUT);
     add_tool(&project, "shout", SHOUT);
     let mut bridge = project.bridge(&["--tools", "unified"]);
-    let names = bridge.tool_names().split_off(6);
+    let names = bridge.tool_names().split_off(7);
     assert!(
         names[0].starts_with("git_") && names[1] == "shout",
         "{names:?}"

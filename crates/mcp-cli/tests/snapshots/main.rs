@@ -7,6 +7,7 @@
 mod code;
 mod command_line;
 mod edit;
+mod find;
 mod fixture;
 mod git;
 mod grep;

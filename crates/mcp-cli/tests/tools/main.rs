@@ -2,6 +2,7 @@
 
 mod completeness;
 mod encodings;
+mod find;
 mod following;
 mod grep;
 mod images;

@@ -16,10 +16,10 @@ methods! {
 )]
 #[serde(rename_all = "snake_case")]
 pub enum ToolSet {
-    /// The six tools, and one for each registry endpoint
+    /// The seven tools, and one for each registry endpoint
     #[default]
     Agent,
-    /// The six tools, and one for each registry folder
+    /// The seven tools, and one for each registry folder
     Unified,
     /// One tool for each RPC method, answering in JSON
     Rpc,

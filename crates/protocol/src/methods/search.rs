@@ -9,6 +9,8 @@ use crate::{Omissions, Target};
 methods! {
     /// Finds the lines that `rg --crlf` would, by path and then line.
     SearchGrep: "search.grep", Reads, GrepParams => GrepReply;
+    /// Ranks the code that a question in plain words, or a bug report, most likely means.
+    SearchFind: "search.find", Reads, FindParams => FindReply;
 }
 
 #[derive(
@@ -106,4 +108,39 @@ pub struct Skipped {
     pub binary: usize,
     pub denied: usize,
     pub unreadable: usize,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FindParams {
+    /// A question, a task or a whole bug report.
+    pub query: String,
+    /// A file or folder, which may be an ignored one.
+    pub path: Option<Target>,
+    /// Results. Default 40, and at most 1,000.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FindReply {
+    /// Best first. No two overlap.
+    pub results: Vec<FindResult>,
+    /// All that was in scope and was not ranked, by reason.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
+}
+
+/// A symbol with the comment above it, a part of a long symbol, or a run of other lines.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FindResult {
+    pub path: String,
+    pub start_line: usize,
+    pub end_line: usize,
+    /// The qualified name of the symbol that the lines are, or are part of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// From 0 to 1: this result's share of the likelihood of all that were ranked.
+    pub score: f64,
 }

@@ -69,6 +69,22 @@ pub struct Paging {
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
 #[serde(default)]
+#[schemars(extend("required" = ["query"]))]
+pub struct FindArguments {
+    /// A question in plain words, a task, or a whole bug report
+    #[schemars(extend("listed" = "", "aliases" = ["question", "pattern"]))]
+    pub query: String,
+    /// A file, folder or glob to look in
+    #[schemars(extend("listed" = "", "aliases" = ["file_path", "glob"]))]
+    pub path: Option<Target>,
+    /// The budget, in tokens
+    #[arg(long)]
+    #[schemars(extend("listed" = ""))]
+    pub max: Option<usize>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema, Args)]
+#[serde(default)]
 #[schemars(extend("required" = ["pattern"]))]
 pub struct GrepArguments {
     /// A regular expression, in ripgrep's syntax

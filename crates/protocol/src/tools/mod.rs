@@ -25,7 +25,7 @@ pub struct Tool {
 }
 
 /// A model pays for these words on every turn, so a test limits their tokens.
-static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
+static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| {
     use Effect::{Reads, Writes};
     [
         Tool::new::<ReadArguments>(
@@ -39,6 +39,11 @@ static TOOLS: LazyLock<[Tool; 6]> = LazyLock::new(|| {
             "grep",
             Reads,
             "ripgrep; path takes @REV. Few hits come with their whole functions, so need no read.",
+        ),
+        Tool::new::<FindArguments>(
+            "find",
+            Reads,
+            "Start here: give a question, task or bug report in plain words; get the likeliest code in full.",
         ),
         Tool::new::<GitArguments>(
             "git",
