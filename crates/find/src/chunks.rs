@@ -73,7 +73,8 @@ fn line_count(symbol: &Symbol) -> usize {
 }
 
 fn stands_alone(symbol: &Symbol) -> bool {
-    symbol.kind.is_callable() || line_count(symbol) >= MIN_DATA_LINES
+    let is_titled = matches!(symbol.kind, Kind::Heading | Kind::Test);
+    symbol.kind.is_callable() || is_titled || line_count(symbol) >= MIN_DATA_LINES
 }
 
 /// The members of a type are ranked apart, but a function's inner ones only if it is long.
