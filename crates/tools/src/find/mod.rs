@@ -45,24 +45,23 @@ pub(crate) fn tool(
         budget - budget / LIST_SHARE,
         arguments.max.is_some(),
     );
-    let plain = ReadArguments::default();
-    let reader = &Reader::new(request, memory, &plain);
     let mut reply = Styled::default();
     for entry in &selection.shown {
-        for excerpt in entry.excerpts()? {
-            let left = budget.saturating_sub(reply.text.len());
-            reply.append(&Styled::with_first_line(excerpt.render(reader, left)));
-            reply.end_line();
-        }
+        reply.append(&entry.quote(request).render(request, memory));
+        reply.end_line();
     }
-    let rows = Vec::from_iter(selection.others.iter().take(MAX_RUNNERS_UP).map(Entry::row));
-    if rows
-        .first()
-        .is_some_and(|it| reply.text.len() + it.len() < budget)
-    {
-        reply.append(&Styled::headed("==> less likely"));
+    let others = selection.others.iter().take(MAX_RUNNERS_UP);
+    let rows = Vec::from_iter(others.map(|it| it.row(request)));
+    let fits = |row: &String| reply.text.is_empty() || reply.text.len() + row.len() < budget;
+    if rows.first().is_some_and(fits) {
+        reply.append(&Styled::headed("==> also likely, not shown"));
         budget::push_lines(&mut reply.text, budget, rows);
     }
+    reply.append(&neighbours(
+        request,
+        &selection,
+        budget.saturating_sub(reply.text.len()),
+    ));
     reply.text.extend(caveat(ranking.omitted));
     let files = selection
         .shown
