@@ -62,7 +62,7 @@ fn a_search_covers_the_folder_and_counts_the_rest_when_it_finds_nothing() {
     );
     assert!(grep(json!({"pattern": "needle", "path": ".."})).starts_with("../lib/util.py"));
     assert!(grep(json!({"pattern": "helper", "glob": "src/*.py"})).starts_with("src/app.py"));
-    assert!(read(&mut bridge, "**/*.py").contains("(1 path)\nsrc/app.py"));
+    assert!(read(&mut bridge, "**/*.py").contains("(1 path)\n==> src/app.py"));
     assert!(read(&mut bridge, "../lib/*.py").contains("(1 path)\n../lib/util.py"));
 }
 
@@ -74,7 +74,7 @@ fn a_folder_whose_name_looks_like_a_glob_is_taken_literally() {
     ]);
     project.commit("first");
     let mut bridge = project.client("codex", "app/[id]");
-    assert!(read(&mut bridge, "src/*.ts").contains("(1 path)\nsrc/a.ts"));
+    assert!(read(&mut bridge, "src/*.ts").contains("(1 path)\n==> src/a.ts"));
     let hits = bridge
         .tool("grep", json!({"pattern": "needle", "glob": "src/*.ts"}))
         .ok();

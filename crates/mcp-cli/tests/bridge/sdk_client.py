@@ -40,7 +40,15 @@ async def main(bridge: str, mode: str) -> None:
     ) as client:
         assert (client.protocol_version >= "2026-07-28") == (mode == "auto")
         tools = (await client.list_tools()).tools
-        assert [tool.name for tool in tools] == ["read", "grep", "find", "git", "code", "edit", "run"]
+        assert [tool.name for tool in tools] == [
+            "read",
+            "grep",
+            "find",
+            "git",
+            "code",
+            "edit",
+            "run",
+        ]
 
         found = await client.call_tool("grep", {"pattern": "alpha"})
         assert not found.is_error and "a.txt" in str(found.content), found

@@ -11,6 +11,8 @@ use crate::styled::Styled;
 use crate::{Memory, budget};
 
 const TOKENS: usize = 700;
+/// Quoting copies the text, which is not worth the memory for a larger file.
+const MAX_FILE_BYTES: usize = 2 << 20;
 const CONTEXT_LINES: usize = 2;
 /// Of a longer change, the agent needs only the seams, since it wrote what lies between.
 const MAX_WHOLE_LINES: usize = 12;
@@ -54,13 +56,13 @@ pub(super) fn render(request: &Request, memory: &Memory, outcome: &Outcome) -> S
     reply
 }
 
-/// Returns the runs of lines to show for each changed place. A file that was written whole has none.
+/// Returns the runs of lines to show for each changed place. A file that is large, or was written whole, has none.
 fn places(file: &EditedFile) -> Vec<Vec<LineRange>> {
     let (Action::Modified | Action::MovedFrom(_), Some(text)) = (&file.action, &file.after) else {
         return Vec::new();
     };
     let total = line_count(text);
-    if total == 0 || file.changed_lines == [1..=total] {
+    if total == 0 || text.len() > MAX_FILE_BYTES || file.changed_lines == [1..=total] {
         return Vec::new();
     }
     let around = |first: usize, last: usize| LineRange {
