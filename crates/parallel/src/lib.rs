@@ -46,15 +46,25 @@ pub fn run<T: Send>(threads: usize, work: impl Fn(bool) -> T + Sync) -> Vec<T> {
 
 /// Applies `work`, which may be as heavy as a parse, to each item. Results keep the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    map_with(items, items.len() / 2, || (), |(), item| work(item))
+}
+
+/// Works as [`map`] does, on at most `threads` threads that each have a state of their own.
+pub fn map_with<T: Sync, S, R: Send>(
+    items: &[T],
+    threads: usize,
+    new_state: impl Fn() -> S + Sync,
+    work: impl Fn(&mut S, &T) -> R + Sync,
+) -> Vec<R> {
     let batches = Batches::new(items.len(), 1);
     let drain = |_| {
-        let claimed = std::iter::from_fn(|| batches.take()).flatten();
+        let (mut state, claimed) = (new_state(), std::iter::from_fn(|| batches.take()).flatten());
         claimed
-            .map(|index| (index, work(&items[index])))
+            .map(|index| (index, work(&mut state, &items[index])))
             .collect::<Vec<_>>()
     };
     let helper = || thread::Builder::new().stack_size(MAP_STACK_BYTES);
-    let shares = run_on(helper, MAX_MAP_THREADS.min(items.len() / 2), drain);
+    let shares = run_on(helper, MAX_MAP_THREADS.min(threads), drain);
     let mut results: Vec<_> = shares.into_iter().flatten().collect();
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

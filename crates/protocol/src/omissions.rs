@@ -20,6 +20,8 @@ pub enum OmissionReason {
     UnconfirmedMention,
     /// A file whose mentions of a name were too many to check.
     UncheckedMentions,
+    /// A name whose calls were not all followed: it is too common, or lies beyond a limit.
+    UnfollowedName,
     Binary,
     /// A job changed more files than a result lists.
     ChangedFiles,

@@ -12,6 +12,7 @@ use crate::cache::{Analysis, Cache, CacheStats};
 use crate::conflicts::Conflicted;
 use crate::error::Error;
 use crate::import::Import;
+use crate::import_table::Tables;
 use crate::lines::Lines;
 use crate::outline::Outline;
 use crate::parser::{Parsed, Parser};
@@ -25,6 +26,7 @@ pub struct Syntax {
     pub(crate) outlines: Cache<Outline>,
     pub(crate) imports: Cache<Vec<Import>>,
     pub(crate) non_code: Cache<NonCode>,
+    pub(crate) import_tables: Tables,
     /// Each word's candidates, with the position in the change log at which they were current.
     pub(crate) candidates: quick_cache::sync::Cache<String, (Arc<Candidates>, Cursor)>,
 }
@@ -52,6 +54,7 @@ impl Syntax {
             outlines: Cache::new(store.clone()),
             imports: Cache::new(store.clone()),
             non_code: Cache::new(store),
+            import_tables: Tables::default(),
             candidates: quick_cache::sync::Cache::new(CACHED_WORDS),
         }
     }
@@ -74,6 +77,11 @@ impl Syntax {
     /// Returns the memory that the cached results take.
     pub fn cached_bytes(&self) -> u64 {
         self.outlines.bytes() + self.imports.bytes() + self.non_code.bytes()
+    }
+
+    /// Estimates the memory of the import tables.
+    pub fn import_table_bytes(&self) -> u64 {
+        self.import_tables.heap_bytes()
     }
 
     /// Counts where outlines have come from.

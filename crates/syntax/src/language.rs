@@ -12,6 +12,7 @@ use crate::lines::Lines;
 use crate::parser::Parser;
 use crate::prefilter::Occurrence;
 use crate::resolve::{Files, Resolved};
+use crate::testing::TestRules;
 
 /// A language that has an outline.
 pub struct Language {
@@ -54,6 +55,8 @@ pub(crate) struct CodeRules {
     /// Without a resolver, every import is unresolved.
     pub resolver: Option<Resolver>,
     pub foreign_users: ForeignUsers,
+    /// Without these, the language has no tests.
+    pub tests: Option<TestRules>,
 }
 
 /// The files that can use a language's code, although no grammar reads them.
@@ -79,6 +82,7 @@ pub(crate) struct Resolver {
     /// Returns a word that every importer of a file must contain, if there is such a word.
     pub word_in_importers: for<'a> fn(&Files, &'a RelPath) -> Option<&'a OsStr>,
     /// Returns whether an unresolved import may lead to a file whose name it does not have.
+    /// It is asked only about files for which `word_in_importers` gives no word.
     pub may_lead_to: fn(&Files, &RelPath, &Import, &RelPath) -> bool,
     /// A file with this stem is imported by its folder's name.
     pub folder_module: Option<&'static str>,
@@ -115,6 +119,17 @@ impl FileType {
             extensions,
             parser,
         }
+    }
+}
+
+impl CodeRules {
+    pub fn imports_assets(&self) -> bool {
+        self.resolver.as_ref().is_some_and(|it| it.imports_assets)
+    }
+
+    /// `other` is `None` for a file that is not code.
+    pub fn can_import(&self, other: Option<&Self>) -> bool {
+        other.map_or_else(|| self.imports_assets(), |it| it == self)
     }
 }
 

@@ -139,6 +139,16 @@ impl Outline {
             .skip_while(move |symbol| symbol.end_line < line)
     }
 
+    /// Returns the innermost symbol that holds all of `lines`, and the others that overlap them there.
+    pub fn innermost_on(&self, lines: RangeInclusive<usize>) -> Vec<&Symbol> {
+        let (first, last) = lines.into_inner();
+        let overlaps = |it: &&Symbol| it.start_line <= last && first <= it.end_line;
+        let mut found = Vec::from_iter(self.symbols.iter().filter(overlaps));
+        let holder = (self.holders(first)).find(|it| last <= it.end_line);
+        found.retain(|it| holder.is_none_or(|holder| holder.bytes.start <= it.bytes.start));
+        found
+    }
+
     /// Returns the innermost symbol that encloses `line`.
     pub fn enclosing(&self, line: usize) -> Option<&Symbol> {
         self.holders(line).next()

@@ -58,6 +58,11 @@ pub(crate) trait Parser: Sync {
     fn reads_prose(&self) -> bool {
         false
     }
+
+    /// Returns whether finding a text's imports takes less time than caching them would.
+    fn has_cheap_imports(&self) -> bool {
+        false
+    }
 }
 
 /// A parser that finds symbols with a plain function, and finds nothing else.

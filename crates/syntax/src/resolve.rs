@@ -1,21 +1,21 @@
 //! The tools with which each language's resolver turns imports into files.
 //!
 //! Invariant: an import that the language's rules do not lead to one place is `Unresolved`. A
-//! resolver never guesses.
+//! resolver never guesses, and learns of the project only through [`Files`], which records its reads.
 
 use std::any::{Any, TypeId};
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
 use std::iter::successors;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use foldhash::{HashMap, HashSet};
 use vfs::{RelPath, View};
 
 use crate::import::Import;
 use crate::outline::Outline;
+use crate::reads::{Fact, Reads, Recorder};
 
 /// The place that an import leads to.
 pub(crate) enum Resolved {
@@ -44,31 +44,83 @@ pub(crate) trait Sources {
     fn outline(&self, path: &RelPath) -> Arc<Outline>;
 }
 
+/// Works as [`Sources`] does, and records each read.
+pub(crate) struct Recorded<'a> {
+    inner: &'a dyn Sources,
+    recorder: Recorder,
+}
+
+impl<'a> Recorded<'a> {
+    pub fn root(&self) -> &'a Path {
+        self.inner.root()
+    }
+
+    pub fn text(&self, path: &RelPath) -> Option<Arc<str>> {
+        self.recorder.note(Fact::Content(path));
+        self.inner.text(path)
+    }
+
+    pub fn imports(&self, path: &RelPath) -> Arc<Vec<Import>> {
+        self.recorder.note(Fact::Imports(path));
+        self.inner.imports(path)
+    }
+
+    pub fn outline(&self, path: &RelPath) -> Arc<Outline> {
+        self.recorder.note(Fact::Content(path));
+        self.inner.outline(path)
+    }
+
+    /// The caller must learn no more from the view than `fact`.
+    fn view_for(&self, fact: Fact) -> &'a View {
+        self.recorder.note(fact);
+        self.inner.view()
+    }
+}
+
+type Memo = (Rc<dyn Any>, Arc<Reads>);
+type ByName<'a> = HashMap<&'a [u8], Vec<&'a RelPath>>;
+
 /// The file set of one request, with whatever the resolvers have worked out during that request.
 pub(crate) struct Files<'a> {
-    pub sources: &'a dyn Sources,
-    by_name: OnceCell<HashMap<&'a [u8], Vec<&'a RelPath>>>,
-    memos: RefCell<HashMap<(TypeId, RelPath), Rc<dyn Any>>>,
+    pub sources: Recorded<'a>,
+    by_name: OnceCell<ByName<'a>>,
+    /// Holds one file of each extension from each folder, under the folder's name.
+    by_folder: OnceCell<ByName<'a>>,
+    memos: RefCell<HashMap<(TypeId, RelPath), Memo>>,
 }
 
 impl<'a> Files<'a> {
     pub fn new(sources: &'a dyn Sources) -> Self {
         Self {
-            sources,
+            sources: Recorded {
+                inner: sources,
+                recorder: Recorder::default(),
+            },
             by_name: OnceCell::new(),
+            by_folder: OnceCell::new(),
             memos: RefCell::default(),
         }
+    }
+
+    /// Returns the result of `compute`, with all that it has read of the project.
+    pub fn record<T>(&self, compute: impl FnOnce() -> T) -> (T, Reads) {
+        self.sources.recorder.record(compute)
     }
 
     /// Computes a value at most once for each pair of a type and a path.
     pub fn memo<T: 'static>(&self, path: &RelPath, compute: impl FnOnce() -> T) -> Rc<T> {
         let key = (TypeId::of::<T>(), path.clone());
         let known = self.memos.borrow().get(&key).cloned();
-        known.and_then(|it| it.downcast().ok()).unwrap_or_else(|| {
-            let value = Rc::new(compute());
-            self.memos.borrow_mut().insert(key, value.clone());
-            value
-        })
+        let known = known.and_then(|(value, reads)| Some((value.downcast().ok()?, reads)));
+        let (value, reads) = known.unwrap_or_else(|| {
+            let (value, reads) = self.record(compute);
+            let (value, reads) = (Rc::new(value), Arc::new(reads));
+            let memo: Memo = (value.clone(), reads.clone());
+            self.memos.borrow_mut().insert(key, memo);
+            (value, reads)
+        });
+        self.sources.recorder.share(&reads);
+        value
     }
 
     pub fn imports(&self, file: &RelPath) -> Arc<Vec<Import>> {
@@ -83,7 +135,9 @@ impl<'a> Files<'a> {
 
     /// Follows `path` from `folder`, and returns the result if it is a file of the project.
     pub fn find(&self, folder: &RelPath, path: &str) -> Option<RelPath> {
-        join(folder, path).filter(|file| self.sources.view().get(file).is_some())
+        let file = join(folder, path)?;
+        let view = self.sources.view_for(Fact::FilesNamed(file.file_name()));
+        view.get(&file).is_some().then_some(file)
     }
 
     /// Returns the first of `paths` that [`Files::find`] finds.
@@ -92,8 +146,8 @@ impl<'a> Files<'a> {
     }
 
     pub fn under(&self, folder: &RelPath) -> impl Iterator<Item = &'a RelPath> + use<'a> {
-        let sources: &'a dyn Sources = self.sources;
-        sources.view().files_under(folder).map(|(path, _)| path)
+        let view = self.sources.view_for(Fact::Listing(folder));
+        view.files_under(folder).map(|(path, _)| path)
     }
 
     /// Returns the files directly in `folder` whose names end with `suffix`.
@@ -101,16 +155,46 @@ impl<'a> Files<'a> {
         let matches = |file: &&RelPath| {
             file.as_bytes().ends_with(suffix.as_bytes()) && file.parent() == *folder
         };
-        self.under(folder).filter(matches).cloned().collect()
+        let view = (self.sources).view_for(Fact::FoldersNamed(folder.file_name()));
+        let below = view.files_under(folder).map(|(path, _)| path);
+        below.filter(matches).cloned().collect()
     }
 
     /// Returns the files whose paths end with the components of `path`.
     pub fn ending_with(&self, path: &str) -> Vec<&'a RelPath> {
-        let all = self.under(&RelPath::default());
-        let by_name = (self.by_name).get_or_init(|| all.into_group_map_by(|it| it.file_name()));
-        let named = by_name.get(RelPath::from(path).file_name());
-        let named = named.into_iter().flatten().copied();
+        let name = path.rsplit('/').next().unwrap_or(path).as_bytes();
+        let view = self.sources.view_for(Fact::FilesNamed(name));
+        let by_name = self.by_name.get_or_init(|| {
+            let mut all = ByName::default();
+            for (file, _) in view.files() {
+                all.entry(file.file_name()).or_default().push(file);
+            }
+            all
+        });
+        let named = by_name.get(name).into_iter().flatten().copied();
         named.filter(|it| it.as_path().ends_with(path)).collect()
+    }
+
+    /// Returns whether a folder whose path ends with `path` has a file with `extension`, as `.go`.
+    pub fn has_folder_ending_with(&self, path: &str, extension: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or(path).as_bytes();
+        let view = self.sources.view_for(Fact::FoldersNamed(name));
+        let by_folder = self.by_folder.get_or_init(|| {
+            let (mut all, mut seen) = (ByName::default(), HashSet::default());
+            for (file, _) in view.files() {
+                if seen.insert((file.as_path().parent(), file.as_path().extension())) {
+                    let folder = file.as_bytes().rsplit(|&byte| byte == b'/').nth(1);
+                    all.entry(folder.unwrap_or_default())
+                        .or_default()
+                        .push(file);
+                }
+            }
+            all
+        });
+        by_folder.get(name).into_iter().flatten().any(|file| {
+            file.as_bytes().ends_with(extension.as_bytes())
+                && file.parent().as_path().ends_with(path)
+        })
     }
 }
 
@@ -119,16 +203,20 @@ pub(crate) fn join(folder: &RelPath, path: &str) -> Option<RelPath> {
     if path.starts_with('/') {
         return None;
     }
-    let mut parts = Vec::new();
-    let steps = folder.as_bytes().split(|&byte| byte == b'/');
-    for step in steps.chain(path.split('/').map(str::as_bytes)) {
+    let mut joined = Vec::with_capacity(folder.as_bytes().len() + 1 + path.len());
+    joined.extend_from_slice(folder.as_bytes());
+    for step in path.as_bytes().split(|&byte| byte == b'/') {
         match step {
             b"" | b"." => {}
-            b".." => drop(parts.pop()?),
-            name => parts.push(name),
+            b".." if joined.is_empty() => return None,
+            b".." => joined.truncate(memchr::memrchr(b'/', &joined).unwrap_or(0)),
+            name => {
+                joined.extend((!joined.is_empty()).then_some(b'/'));
+                joined.extend_from_slice(name);
+            }
         }
     }
-    Some(RelPath::from_bytes(parts.join(&b'/')))
+    Some(RelPath::from_bytes(joined))
 }
 
 /// Returns the folder of `file`, then each folder above it, up to the root.

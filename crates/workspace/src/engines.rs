@@ -38,7 +38,7 @@ pub struct Workspace {
     pub(crate) search: Arc<Search>,
     pub(crate) finder: Finder,
     pub(crate) git: Git,
-    pub(crate) syntax: Syntax,
+    pub(crate) syntax: Arc<Syntax>,
     /// Reading still works where the undo data cannot be opened.
     pub(crate) editor: Result<Editor>,
     pub(crate) checkpoints: Arc<Checkpoints>,
@@ -108,7 +108,7 @@ impl Workspace {
             git,
             vfs,
             // Outlines are stored by content, so all roots share them and a new worktree starts warm.
-            syntax: Syntax::new(Some(home.path().join("cache/syntax"))),
+            syntax: Arc::new(Syntax::new(Some(home.path().join("cache/syntax")))),
             editor: Editor::open(root, &home.project_dir(root).join("undo")).map_err(Error::from),
             sandbox: Sandbox::default(),
             commands: ProjectCommands::new(&cache, config::socket_dir(), current_grants),
@@ -154,6 +154,7 @@ impl Workspace {
             ("search results", self.search.cached_bytes()),
             ("word index", self.finder.heap_bytes()),
             ("syntax", self.syntax.cached_bytes()),
+            ("imports", self.syntax.import_table_bytes()),
             ("checkpoints", self.checkpoints.heap_bytes()),
         ]
     }

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use protocol::frame::{self, MAX_PAYLOAD_BYTES};
 use protocol::methods::Strings;
 use protocol::methods::code::{
-    CodeDefinitions, CodeDependencies, CodeFold, CodeOutline, CodeReferences, Definition,
-    DefinitionsParams, DefinitionsReply, DependenciesParams, DependenciesReply, Edge, FoldParams,
-    FoldReply, OutlineParams, OutlineReply, Reference, ReferencesParams, ReferencesReply, Symbol,
+    CodeDefinitions, CodeDependencies, CodeFold, CodeOutline, CodePath, CodeReferences, CodeTests,
+    Definition, DefinitionsParams, DefinitionsReply, DependenciesParams, DependenciesReply, Edge,
+    FoldParams, FoldReply, OutlineParams, OutlineReply, PathParams, PathReply, Reference,
+    ReferencesParams, ReferencesReply, Step, Symbol, Test, TestsParams, TestsReply,
 };
 use syntax::{Detail, Direction, Lines, Outline};
 use vfs::RelPath;
@@ -18,6 +19,9 @@ use crate::dispatch::Methods;
 
 const DEFAULT_DEFINITIONS: usize = 50;
 const DEFAULT_REFERENCES: usize = 100;
+const DEFAULT_TESTS: usize = 100;
+/// A line of minified code is cut to this length, so that every step fits in the frame.
+const MAX_CALL_BYTES: usize = 4096;
 
 pub(super) fn register(methods: &mut Methods) {
     methods
@@ -25,7 +29,9 @@ pub(super) fn register(methods: &mut Methods) {
         .add::<CodeFold>(fold)
         .add::<CodeDefinitions>(definitions)
         .add::<CodeReferences>(references)
-        .add::<CodeDependencies>(dependencies);
+        .add::<CodeDependencies>(dependencies)
+        .add::<CodePath>(path)
+        .add::<CodeTests>(tests);
 }
 
 fn outline(request: &Request, params: OutlineParams) -> Result<OutlineReply> {
@@ -171,6 +177,52 @@ fn dependencies(request: &Request, params: DependenciesParams) -> Result<Depende
             .map(|cycle| paths(request, cycle))
             .collect(),
         unparsed: paths(request, &found.unparsed),
+    })
+}
+
+fn path(request: &Request, params: PathParams) -> Result<PathReply> {
+    let route = request.call_path(&params.target, &params.to)?;
+    let step = |call: syntax::Call| Step {
+        call: Reference {
+            path: request.show(&call.path),
+            line: call.line,
+            text: frame::fitting_prefix(&call.text, MAX_CALL_BYTES).to_owned(),
+            within: (call.caller).map(|it| it.outline.qualified_name(&it.symbol)),
+        },
+        callee: Definition {
+            path: request.show(&call.callee.path),
+            symbol: describe(&call.callee.outline, &call.callee.symbol),
+        },
+        certain: call.is_certain,
+    };
+    Ok(PathReply {
+        found: route.steps.is_some(),
+        steps: route.steps.into_iter().flatten().map(step).collect(),
+        omitted: route.omitted,
+    })
+}
+
+fn tests(request: &Request, params: TestsParams) -> Result<TestsReply> {
+    let all = request.tests(&params.target)?;
+    let described = all.found.iter().map(|it| Test {
+        path: request.show(&it.path),
+        symbol: (it.symbol.as_ref()).map(|symbol| describe(&it.outline, symbol)),
+        steps: it.steps,
+        through: it.through.clone(),
+        certain: it.is_certain,
+    });
+    let (tests, truncated) = page(
+        described,
+        params.skip,
+        params.limit.unwrap_or(DEFAULT_TESTS),
+    );
+    Ok(TestsReply {
+        tests,
+        total: all.found.len(),
+        truncated,
+        covered: all.run.as_ref().map_or(0, |it| it.tests),
+        command: all.run.map(|it| it.command),
+        omitted: all.omitted,
     })
 }
 

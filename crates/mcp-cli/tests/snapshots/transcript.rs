@@ -39,6 +39,8 @@ const REDACTIONS: &[(&str, &str)] = &[
     ),
     (r"\b(pid|duration_ms:) \d+", "$1 <n>"),
     (r"(running as job \S+ for) \d+ s", "$1 <n> s"),
+    // An edit names tests only if it finds them at once.
+    (r"\nnearest tests\b.*", ""),
     (r"/projects/[\w.-]+", "/projects/<id>"),
     (r"\S*/mcp-cli-\d+/\w+\.sock", "<socket>"),
     (r"(?m)^warning: this machine gives .*\n", ""),

@@ -1,4 +1,4 @@
-//! Symbols, folding and imports.
+//! Symbols, folding, imports and calls.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +17,10 @@ methods! {
     CodeReferences: "code.references", Reads, ReferencesParams => ReferencesReply;
     /// Resolves imports to files, nearest first and then by path.
     CodeDependencies: "code.dependencies", Reads, DependenciesParams => DependenciesReply;
+    /// Finds a shortest path of calls from one symbol to another.
+    CodePath: "code.path", Reads, PathParams => PathReply;
+    /// Finds the tests that reach a symbol or a file, nearest first, and the command that runs them.
+    CodeTests: "code.tests", Reads, TestsParams => TestsReply;
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -177,4 +181,72 @@ pub struct Edge {
     /// The file that imports, also under `reverse`.
     pub from: String,
     pub to: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PathParams {
+    /// `#name`, `a.rs#Parser.next`, or `a.rs:12` for the symbol at that line.
+    pub target: Target,
+    /// The symbol to reach, in the same forms.
+    pub to: Target,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct PathReply {
+    pub found: bool,
+    /// In the order of the calls. Empty if none was found, or both ends are one symbol.
+    pub steps: Vec<Step>,
+    /// What could hide a path, when none was found.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Step {
+    /// The line of the call, within the caller.
+    #[serde(flatten)]
+    pub call: Reference,
+    pub callee: Definition,
+    /// False if the step goes by name, and so may mean another symbol.
+    pub certain: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TestsParams {
+    /// A file, or a symbol as for `code.path`.
+    pub target: Target,
+    /// Default 100.
+    pub limit: Option<usize>,
+    pub skip: Option<usize>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct TestsReply {
+    pub tests: Vec<Test>,
+    pub total: usize,
+    pub truncated: bool,
+    /// A shell command, to be run at the root. Absent if no runner is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// How many of the tests the command covers, from the nearest on.
+    pub covered: usize,
+    /// Why `tests` may lack some.
+    #[serde(default, skip_serializing_if = "Omissions::is_empty")]
+    pub omitted: Omissions,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Test {
+    pub path: String,
+    /// A test, or a class or group of them. Absent for all the tests of the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub symbol: Option<Symbol>,
+    /// How many calls or imports away it is.
+    pub steps: usize,
+    /// The symbols or files between it and the target, starting at the test.
+    pub through: Vec<String>,
+    /// False if any step goes by name.
+    pub certain: bool,
 }

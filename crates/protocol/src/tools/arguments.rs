@@ -214,6 +214,10 @@ pub enum CodeOp {
     Deps,
     /// What imports a file
     Rdeps,
+    /// How one symbol reaches another through calls
+    Path,
+    /// The tests that reach a symbol or a file, and the command that runs them
+    Tests,
     /// The errors in a file, or in the changed files
     Diagnostics,
 }
@@ -222,9 +226,12 @@ pub enum CodeOp {
 pub struct CodeArguments {
     #[schemars(extend("listed" = "", "value_aliases" = {"references": "refs"}))]
     pub op: CodeOp,
-    /// For refs, #name or FILE#name; otherwise a file or folder, from the root
+    /// A symbol, as #name or FILE#name; or a file or folder
     #[schemars(extend("listed" = "", "aliases" = ["path", "file_path"]))]
     pub target: Option<Target>,
+    /// For path: the symbol to reach
+    #[schemars(extend("listed" = ""))]
+    pub to: Option<Target>,
     /// How many imports away deps and rdeps go [default: 1]
     #[arg(long)]
     pub depth: Option<usize>,

@@ -54,6 +54,7 @@ static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| {
             "code",
             Reads,
             "refs: uses of a symbol (#name, a.rs#name). deps, rdeps: what a file imports, or what imports it. \
+             path: calls from target to `to`. tests: those reaching a symbol or file, with their command. \
              diagnostics: errors in a file, or in changed files.",
         ),
         Tool::new::<EditArguments>(

@@ -5,6 +5,7 @@ use std::ffi::OsStr;
 
 use vfs::RelPath;
 
+use super::go_testing;
 use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -82,6 +83,7 @@ static RULES: CodeRules = CodeRules {
         interpreters: &[],
         need_no_import: false,
     },
+    tests: Some(go_testing::TESTS),
 };
 
 fn may_define(it: &Occurrence) -> bool {
@@ -93,12 +95,13 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     let Some(path) = import.literal() else {
         return Resolved::Unresolved;
     };
-    let in_module = |(name, root): (String, RelPath)| {
-        let rest = path.strip_prefix(&name)?;
+    let in_module = |(name, root): &(String, RelPath)| {
+        let rest = path.strip_prefix(name)?;
         let is_whole_name = rest.is_empty() || rest.starts_with('/');
-        is_whole_name.then(|| (name.len(), join(&root, &format!(".{rest}"))))
+        is_whole_name.then(|| (name.len(), join(root, &format!(".{rest}"))))
     };
-    let folder = match modules(files, from).into_iter().filter_map(in_module).max() {
+    let modules = files.memo(&from.parent(), || modules(files, from));
+    let folder = match modules.iter().filter_map(in_module).max() {
         Some((_, folder)) => folder,
         None if path.starts_with('.') => join(&from.parent(), path),
         None if may_be_own_package(files, from, path) => return Resolved::Unresolved,
@@ -115,15 +118,15 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
 /// Returns whether a path that no `go.mod` accounts for ends with a folder of the project's Go files.
 fn may_be_own_package(files: &Files, from: &RelPath, path: &str) -> bool {
     let is_standard = !path.split('/').next().unwrap_or(path).contains('.');
-    let manifest = folders_above(from).find_map(|it| files.manifest(&it, "go.mod"));
-    let is_required = manifest.is_some_and(|it| {
-        let modules = directives(&it, "require");
-        modules.iter().any(|words| path.starts_with(words[0]))
-    });
+    let is_required = || {
+        let manifest = folders_above(from).find_map(|it| files.manifest(&it, "go.mod"));
+        manifest.is_some_and(|it| {
+            let modules = directives(&it, "require");
+            modules.iter().any(|words| path.starts_with(words[0]))
+        })
+    };
     let folder = path.rsplit('/').next().unwrap_or(path);
-    let is_inside =
-        |it: &RelPath| it.as_bytes().ends_with(b".go") && it.parent().as_path().ends_with(folder);
-    !is_standard && !is_required && files.under(&RelPath::default()).any(is_inside)
+    !is_standard && files.has_folder_ending_with(folder, ".go") && !is_required()
 }
 
 /// An import ends with the package's folder, except at a module's root, which `go.mod` names.

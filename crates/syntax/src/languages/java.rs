@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use vfs::RelPath;
 
+use super::jvm;
 use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -80,6 +81,7 @@ static RULES: CodeRules = CodeRules {
         interpreters: &[],
         need_no_import: true,
     },
+    tests: Some(jvm::TESTS),
 };
 
 fn may_define(it: &Occurrence) -> bool {
@@ -112,9 +114,7 @@ fn imported(files: &Files, from: &RelPath, import: &Import) -> Resolved {
             return Resolved::file(closest(&candidates, from));
         }
     }
-    let is_in_project = files.under(&RelPath::default()).any(|file| {
-        file.as_bytes().ends_with(b".java") && file.parent().as_path().ends_with(&folder)
-    });
+    let is_in_project = folder.is_empty() || files.has_folder_ending_with(&folder, ".java");
     match (is_in_project, classes) {
         // The classes that `import package.*` brings in are found where they are mentioned.
         (true, []) => Resolved::NOTHING,

@@ -2,7 +2,9 @@
 
 mod c;
 mod go;
+mod go_testing;
 mod java;
+mod jvm;
 mod markdown;
 mod python;
 mod rust;
@@ -10,6 +12,7 @@ mod script;
 
 use std::path::Path;
 
+use itertools::Itertools;
 use vfs::RelPath;
 
 use crate::language::{CodeRules, FileType, Language};
@@ -57,6 +60,12 @@ pub(crate) fn recognise(path: &Path) -> Option<(&'static Language, &'static File
     };
     let extension = path.extension()?.to_str()?;
     find(extension).or_else(|| find(&extension.to_ascii_lowercase()))
+}
+
+/// Yields the rules of each set of languages that can import each other.
+pub(crate) fn code_rules() -> impl Iterator<Item = &'static CodeRules> {
+    let all = LANGUAGES.iter().filter_map(|it| it.code_rules());
+    all.unique_by(|it| std::ptr::from_ref(*it))
 }
 
 impl Language {

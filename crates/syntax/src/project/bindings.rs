@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use vfs::RelPath;
 
 use super::context::{ParsedFile, Project, Result};
-use super::foreign::unparsed_extension;
+use crate::foreign::unparsed_extension;
 use crate::import::Role;
 use crate::language::CodeRules;
 use crate::lines::Lines;

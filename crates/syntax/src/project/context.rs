@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
 use vfs::{Cancel, RelPath, Vfs, View};
@@ -10,6 +11,7 @@ use crate::cache::{Analysis, Cache};
 use crate::engine::Syntax;
 use crate::error::ProjectError;
 use crate::import::Import;
+use crate::language::CodeRules;
 use crate::outline::Outline;
 use crate::resolve::Sources;
 use crate::symbol::Symbol;
@@ -31,10 +33,12 @@ pub trait TextSearch: Sync {
 
 pub struct Project<'a> {
     pub(super) syntax: &'a Syntax,
-    vfs: &'a Vfs,
+    pub(super) vfs: &'a Vfs,
     pub(super) view: View,
     pub(super) search: Box<dyn TextSearch + 'a>,
-    cancel: &'a Cancel,
+    pub(super) cancel: &'a Cancel,
+    /// The import table's ignored settings have been checked for changes, which is done once.
+    pub(super) has_polled: AtomicBool,
 }
 
 /// A file's text, with the outline of exactly that text.
@@ -86,6 +90,7 @@ impl<'a> Project<'a> {
             view: vfs.sync()?,
             search: Box::new(search),
             cancel,
+            has_polled: AtomicBool::new(false),
         })
     }
 
@@ -136,6 +141,22 @@ impl<'a> Project<'a> {
             .map(|it| self.search.files(&it))
             .flatten_ok()
             .collect()
+    }
+
+    /// Returns whether a file that no grammar reads can use the code that follows `rules`.
+    pub(super) fn is_foreign_user(&self, path: &RelPath, rules: &CodeRules) -> bool {
+        rules.has_foreign_user(path)
+            || path.as_path().extension().is_none()
+                && (self.read(path)).is_ok_and(|text| rules.is_used_by(path, &text))
+    }
+
+    /// Counts the denied files that could use the code of any of `languages`.
+    pub(super) fn denied_users(&self, languages: &[&CodeRules]) -> usize {
+        let could_use = |path: &&RelPath| {
+            (languages.iter())
+                .any(|it| CodeRules::of(path) == Some(it) || it.has_foreign_user(path))
+        };
+        self.view.denied().filter(could_use).count()
     }
 
     pub(super) fn check_cancelled(&self) -> Result<()> {

@@ -1,20 +1,27 @@
 //! Walks the import graph, forwards or backwards.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 use vfs::RelPath;
 
 use super::context::{Project, Result};
 use super::cycles;
-use super::foreign::unparsed_extension;
-use super::importers::Targets;
+use super::importers::{Doubts, MAX_SEARCHED_NAMES};
 use super::references::Reference;
+use super::targets::{Target, Targets};
 use crate::error::Error;
+use crate::foreign::unparsed_extension;
 use crate::import::{Import, Role};
+use crate::import_table::{FileId, Group, Link, Loader, Table};
 use crate::language::CodeRules;
-use crate::languages::LANGUAGES;
+use crate::languages::code_rules;
 use crate::resolve::{Files, Resolved, Sources, stem};
+
+/// A reverse walk of this depth or less picks the files to read by a search. A deeper one reads all
+/// the files of a language, so that each further step costs only its own edges.
+const MAX_SEARCHED_DEPTH: usize = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -39,7 +46,7 @@ pub struct Unresolved {
     pub import: String,
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub struct Dependencies {
     /// The edges are sorted by depth, then by the file that was walked from, then by the other.
     pub edges: Vec<Edge>,
@@ -59,18 +66,15 @@ pub struct Dependencies {
     pub denied: usize,
 }
 
-/// The resolved imports of one file.
-#[derive(Default)]
-struct Links {
-    files: BTreeSet<RelPath>,
-    external: Vec<String>,
-    unresolved: Vec<Import>,
-}
-
 struct Walk<'a> {
     project: &'a Project<'a>,
+    loader: &'a Loader<'a>,
     files: Files<'a>,
-    links: HashMap<RelPath, Links>,
+    is_shallow: bool,
+    /// Each step's edges, as pairs of the file that was walked from and the other.
+    steps: Vec<Vec<(FileId, FileId)>>,
+    /// The files that were walked from.
+    expanded: Vec<FileId>,
     found: Dependencies,
 }
 
@@ -82,219 +86,228 @@ impl Project<'_> {
         direction: Direction,
         depth: usize,
     ) -> Result<Dependencies> {
-        let mut walk = Walk {
-            project: self,
-            files: Files::new(self),
-            links: HashMap::new(),
-            found: Dependencies::default(),
-        };
-        let mut frontier: BTreeSet<_> = walk.files.under(start).cloned().collect();
+        let mut found = Dependencies::default();
         let is_source = |it: &RelPath| unparsed_extension(it).is_some_and(|it| !it.is_empty());
-        frontier.retain(|it| CodeRules::of(it).is_some() || is_source(it));
+        let mut first = Vec::from_iter(self.view.files_under(start).map(|it| it.0));
+        first.retain(|it| CodeRules::of(it).is_some() || is_source(it));
         if direction == Direction::Forward {
             let is_code = |it: &&RelPath| it.is_within(start) && CodeRules::of(it).is_some();
-            walk.found.denied = self.view.denied().filter(is_code).count();
+            found.denied = self.view.denied().filter(is_code).count();
         }
-        if frontier.is_empty() {
+        if first.is_empty() {
             // A single file whose imports cannot be read is an error, not an empty graph.
             if direction == Direction::Forward && !self.root().join(start.as_path()).is_dir() {
                 self.analyse(&self.syntax.imports, start)?;
                 CodeRules::of(start).ok_or_else(|| Error::NoGrammar.in_file(start))?;
             }
-            frontier.insert(start.clone());
+            first.push(start);
         }
-        let mut visited = frontier.clone();
-        for _ in 0..depth {
-            frontier = match direction {
-                Direction::Forward => walk.forward(&frontier)?,
-                Direction::Reverse => walk.reverse(&frontier)?,
+        self.with_table(|loader, table| {
+            let walk = Walk {
+                project: self,
+                loader,
+                files: Files::new(self),
+                is_shallow: depth <= MAX_SEARCHED_DEPTH,
+                steps: Vec::new(),
+                expanded: Vec::new(),
+                found,
             };
-            frontier.retain(|file| visited.insert(file.clone()));
-            if frontier.is_empty() {
-                break;
-            }
-        }
-        let edges = walk.found.edges.iter().map(|edge| (&edge.from, &edge.to));
-        walk.found.cycles = cycles::find(&edges.collect_vec());
-        Ok(walk.found)
+            let first = first.into_iter().map(|it| table.id(it)).collect();
+            walk.run(table, first, direction, depth)
+        })
     }
 }
 
 impl Walk<'_> {
-    /// Adds the edges from `files`, and returns the files that they lead to.
-    fn forward(&mut self, files: &BTreeSet<RelPath>) -> Result<BTreeSet<RelPath>> {
-        self.load(files)?;
-        let (found, mut reached) = (&mut self.found, BTreeSet::new());
-        let is_foreign =
-            |it: &&RelPath| unparsed_extension(it).is_some() && self.project.view.get(it).is_some();
-        found
-            .foreign
-            .extend(files.iter().filter(is_foreign).cloned());
-        for (from, links) in files.iter().filter_map(|it| self.links.get_key_value(it)) {
-            found
-                .edges
-                .extend(links.files.iter().map(|to| edge(from, to)));
-            found.external.extend(links.external.iter().cloned());
-            let imports = links.unresolved.iter();
-            found
-                .unresolved
-                .extend(imports.map(|it| unresolved(from, it)));
-            reached.extend(links.files.iter().cloned());
+    fn run(
+        mut self,
+        table: &mut Table,
+        mut frontier: Vec<FileId>,
+        direction: Direction,
+        depth: usize,
+    ) -> Result<Dependencies> {
+        let mut visited = HashSet::from_iter(frontier.iter().copied());
+        while !frontier.is_empty() && self.steps.len() < depth {
+            self.project.check_cancelled()?;
+            let step = match direction {
+                Direction::Forward => self.forward(table, &frontier)?,
+                Direction::Reverse => self.reverse(table, &frontier)?,
+            };
+            self.expanded.append(&mut frontier);
+            frontier.extend(step.iter().map(|it| it.1).filter(|it| visited.insert(*it)));
+            self.steps.push(step);
         }
-        Ok(reached)
+        if direction == Direction::Reverse {
+            self.add_doubts(table)?;
+        }
+        table.sort();
+        let mut edges = Vec::new();
+        for mut step in self.steps {
+            let rank = |id| u64::from(table.rank(id));
+            step.sort_by_cached_key(|&(near, far)| rank(near) << 32 | rank(far));
+            edges.extend(step.into_iter().dedup().map(|(near, far)| match direction {
+                Direction::Forward => (near, far),
+                Direction::Reverse => (far, near),
+            }));
+        }
+        let path = |id| table.node(id).path.clone();
+        let cycles = cycles::find(&edges).into_iter();
+        let cycles = cycles.map(|cycle| cycle.into_iter().map(path).collect_vec());
+        self.found.cycles = cycles.sorted().collect();
+        let edge = |(from, to)| Edge {
+            from: path(from),
+            to: path(to),
+        };
+        self.found.edges = edges.into_iter().map(edge).collect();
+        Ok(self.found)
     }
 
-    /// Adds the edges to `files`, and returns the files that they come from.
-    fn reverse(&mut self, files: &BTreeSet<RelPath>) -> Result<BTreeSet<RelPath>> {
-        let importers = self.possible_importers(files)?;
-        self.load(&importers)?;
-        let targets = Targets::new(files);
-        let mut edges = Vec::new();
-        for (from, links) in importers
-            .iter()
-            .filter_map(|it| self.links.get_key_value(it))
-        {
-            edges.extend(links.files.intersection(files).map(|to| edge(from, to)));
-            let may_be_meant = |import: &&Import| {
-                CodeRules::of(from)
-                    .is_some_and(|it| targets.may_be_meant(&self.files, from, it, import))
+    fn forward(&mut self, table: &mut Table, files: &[FileId]) -> Result<Vec<(FileId, FileId)>> {
+        let nodes = files.iter().map(|&id| table.node(id));
+        let code = nodes.filter(|it| it.rules.is_some());
+        let code = Vec::from_iter(code.map(|it| it.path.clone()));
+        self.loader.load(table, &code)?;
+        let (found, mut edges, mut unlisted) = (&mut self.found, Vec::new(), Vec::new());
+        for &from in files {
+            let (node, path) = (table.node(from), &table.node(from).path);
+            let is_listed = self.loader.view.get(path).is_some();
+            if is_listed && unparsed_extension(path).is_some() {
+                found.foreign.insert(path.clone());
+            }
+            let (Some(scan), Some(links)) = (&node.scan, &node.links) else {
+                unlisted.extend(node.rules.map(|rules| (from, rules)));
+                continue;
             };
-            let doubtful = links.unresolved.iter().filter(may_be_meant);
-            (self.found.unresolved).extend(doubtful.map(|it| unresolved(from, it)));
+            found.unparsed.extend(scan.failure.map(|_| path.clone()));
+            edges.extend(links.files().filter(|&to| to != from).map(|to| (from, to)));
+            for link in &links.each {
+                if let Link::External(name) = link {
+                    found.external.insert(name.to_string());
+                }
+            }
+            let imports = links.unresolved.iter();
+            (found.unresolved).extend(imports.map(|it| unresolved(path, it)));
         }
-        edges.extend(self.edges_through_children(files, &importers, &edges));
-        self.add_unparsed_importers(files, &targets, &edges)?;
-        edges.sort_by(|a, b| a.to.cmp(&b.to));
-        self.found.edges.extend_from_slice(&edges);
-        Ok(edges.into_iter().map(|edge| edge.from).collect())
+        for (from, rules) in unlisted {
+            let files = self.resolve_unlisted(&table.node(from).path, rules);
+            edges.extend(files.iter().map(|to| (from, table.id(to))));
+        }
+        Ok(edges)
+    }
+
+    /// Resolves the imports of a file that the change log does not cover, such as an ignored one.
+    fn resolve_unlisted(&mut self, path: &RelPath, rules: &CodeRules) -> Vec<RelPath> {
+        let mut all = Vec::new();
+        for import in self.project.imports(path).iter() {
+            match (rules.resolver.as_ref()).map(|it| (it.resolve)(&self.files, path, import)) {
+                Some(Resolved::Files(files)) => all.extend(files),
+                Some(Resolved::External(name)) => drop(self.found.external.insert(name)),
+                _ if import.role == Role::Mention => {}
+                _ => drop(self.found.unresolved.insert(unresolved(path, import))),
+            }
+        }
+        all
+    }
+
+    fn reverse(&self, table: &mut Table, files: &[FileId]) -> Result<Vec<(FileId, FileId)>> {
+        for rules in code_rules() {
+            self.load_importers(table, rules, files)?;
+        }
+        let importers = |&to| table.node(to).importers.iter().map(move |&from| (to, from));
+        let mut edges = Vec::from_iter(files.iter().flat_map(importers));
+        // In a folder that is asked about whole, the edges to the files themselves say it all.
+        if let [only] = *files {
+            let entering = self.entering_package(table, &table.node(only).path);
+            edges.extend(entering.into_iter().map(|from| (only, from)));
+        }
+        Ok(edges)
+    }
+
+    /// Loads every file of one language that may import any of `files`.
+    fn load_importers(
+        &self,
+        table: &mut Table,
+        rules: &'static CodeRules,
+        files: &[FileId],
+    ) -> Result<()> {
+        let (group, nodes) = (Group::Code(rules), files.iter().map(|&id| table.node(id)));
+        let importable = Vec::from_iter(nodes.filter(|it| rules.can_import(it.rules)));
+        let Some(resolver) = rules.resolver.as_ref().filter(|_| !importable.is_empty()) else {
+            return Ok(());
+        };
+        let may_search = self.is_shallow || importable.iter().all(|it| it.rules.is_none());
+        let word = |path| (resolver.word_in_importers)(&self.files, path)?.to_str();
+        let words = importable.iter().map(|it| word(&it.path)).unique();
+        let words = (may_search && !table.is_complete(group))
+            .then(|| words.collect::<Option<Vec<_>>>())
+            .flatten();
+        match words.filter(|it| it.len() <= MAX_SEARCHED_NAMES) {
+            Some(words) => {
+                let found = self.project.files_containing(&words)?.into_iter();
+                let found = found.filter(|it| group.contains(it)).unique().collect_vec();
+                self.loader.load(table, &found)
+            }
+            None => self.loader.complete(table, group),
+        }
     }
 
     /// Finds what runs a package's own module by importing a file inside the package, from outside.
-    fn edges_through_children(
-        &self,
-        files: &BTreeSet<RelPath>,
-        importers: &BTreeSet<RelPath>,
-        known: &[Edge],
-    ) -> Vec<Edge> {
-        let runs_first = |file: &&RelPath| {
-            let resolver = CodeRules::of(file).and_then(|it| it.resolver.as_ref());
-            resolver.is_some_and(|it| {
-                it.runs_parents && it.folder_module == Some(stem(&file.to_string()))
-            })
-        };
-        let mut edges = Vec::new();
-        // In a folder that is asked about whole, the edges to the files themselves say it all.
-        for module in files.iter().filter(|_| files.len() == 1).filter(runs_first) {
-            let package = module.parent();
-            let enters = |from: &&RelPath| {
-                let mut imported = self.links.get(*from).into_iter().flat_map(|it| &it.files);
-                !from.is_within(&package) && imported.any(|it| it.is_within(&package))
-            };
-            edges.extend(
-                importers
-                    .iter()
-                    .filter(enters)
-                    .map(|from| edge(from, module)),
-            );
+    fn entering_package(&self, table: &Table, module: &RelPath) -> Vec<FileId> {
+        let resolver = CodeRules::of(module).and_then(|it| it.resolver.as_ref());
+        if !resolver.is_some_and(|it| {
+            it.runs_parents && it.folder_module == Some(stem(&module.to_string()))
+        }) {
+            return Vec::new();
         }
-        edges.retain(|it| !known.contains(it));
-        edges
+        let package = module.parent();
+        let inside = self.files.under(&package).filter_map(|it| table.find(it));
+        let importers = inside.flat_map(|it| &it.importers).copied();
+        let enters = |&from: &FileId| {
+            let from = table.node(from);
+            from.rules == CodeRules::of(module) && !from.path.is_within(&package)
+        };
+        importers.filter(enters).collect()
     }
 
-    /// Records what may import `files` although no parsed import says so.
-    fn add_unparsed_importers(
-        &mut self,
-        files: &BTreeSet<RelPath>,
-        targets: &Targets,
-        edges: &[Edge],
-    ) -> Result<()> {
-        let (project, found) = (self.project, &mut self.found);
-        let foreign = project.foreign_importers(&self.files, targets)?;
-        found
-            .foreign
-            .extend(foreign.iter().map(|it| it.path.clone()));
-        let known: BTreeSet<_> = edges.iter().map(|it| &it.from).collect();
-        let indirect = project.indirect_importers(targets)?.into_iter();
-        found.possible.extend(
-            indirect
-                .filter(|it| !known.contains(&it.path))
-                .chain(foreign),
-        );
-        found
-            .possible
-            .sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
-        found.possible.dedup();
+    /// Records what may import the files that were walked from, although no link says so.
+    fn add_doubts(&mut self, table: &mut Table) -> Result<()> {
+        let nodes = Vec::from_iter(self.expanded.iter().map(|&id| Target::new(table, id)));
+        let targets = Targets::new(&self.files, &nodes);
+        let (project, files, targets) = (self.project, &self.files, &targets);
+        let needed = Doubts::new(project, files, table, targets).needed(self.is_shallow)?;
+        needed.load(self.loader, table)?;
+        table.sort();
+        let (doubts, found) = (Doubts::new(project, files, table, targets), &mut self.found);
+        let mut doubtful = Vec::new();
+        for (_, node) in table.in_order() {
+            if let Some((rules, links)) = node.rules.zip(node.links.as_ref()) {
+                let may_be_meant =
+                    |it: &&Import| targets.may_be_meant(files, &node.path, rules, it);
+                let imports = links.unresolved.iter().filter(may_be_meant);
+                doubtful.extend(imports.map(|it| unresolved(&node.path, it)));
+            }
+        }
+        found.unresolved = BTreeSet::from_iter(doubtful);
+        found.unparsed = doubts.unparsed();
+        found.possible = doubts.possible_imports()?;
+        let paths = found.possible.iter().map(|it| &it.path);
+        let foreign = paths.filter(|it| CodeRules::of(it).is_none());
+        found.foreign = foreign.cloned().collect();
         // A language that we do not know may import a file without naming it.
-        let mut unknown: BTreeSet<_> = files.iter().filter_map(unparsed_extension).collect();
+        let assets = nodes.iter().filter(|it| it.rules.is_none());
+        let mut unknown = BTreeSet::from_iter(assets.filter_map(|it| unparsed_extension(&it.path)));
         unknown.remove("");
         if !unknown.is_empty() {
             let is_peer = |it: &&RelPath| {
-                !files.contains(*it)
+                !targets.contains(it)
                     && unparsed_extension(it).is_some_and(|it| unknown.contains(&it))
             };
-            let all = self.files.under(&RelPath::default());
+            let all = files.under(&RelPath::default());
             found.foreign.extend(all.filter(is_peer).cloned());
         }
-        found.denied = found.denied.max(project.denied_users(targets.languages()));
+        found.denied = project.denied_users(&targets.languages);
         Ok(())
     }
-
-    fn possible_importers(&self, files: &BTreeSet<RelPath>) -> Result<BTreeSet<RelPath>> {
-        let mut importers = BTreeSet::new();
-        for rules in LANGUAGES.iter().filter_map(|it| it.code_rules()).dedup() {
-            let Some(resolver) = &rules.resolver else {
-                continue;
-            };
-            let is_importable =
-                |it| CodeRules::of(it).map_or(resolver.imports_assets, |it| it == rules);
-            let word = |file| (resolver.word_in_importers)(&self.files, file)?.to_str();
-            let importable = files.iter().filter(|it| is_importable(it));
-            let found = match importable.map(word).unique().collect::<Option<Vec<_>>>() {
-                Some(words) => self.project.files_containing(&words)?,
-                None => self.files.under(&RelPath::default()).cloned().collect(),
-            };
-            importers.extend(
-                found
-                    .into_iter()
-                    .filter(|it| CodeRules::of(it) == Some(rules)),
-            );
-        }
-        Ok(importers)
-    }
-
-    /// Parses the files that are new to this walk in parallel, then resolves their imports.
-    fn load(&mut self, files: &BTreeSet<RelPath>) -> Result<()> {
-        let project = self.project;
-        let new = files.iter().filter(|file| !self.links.contains_key(*file));
-        let new: Vec<_> = new
-            .filter_map(|it| Some(it).zip(CodeRules::of(it)))
-            .collect();
-        let parsed = parallel::map(&new, |(it, _)| project.analyse(&project.syntax.imports, it));
-        for ((file, rules), imports) in new.into_iter().zip(parsed) {
-            project.check_cancelled()?;
-            self.found
-                .unparsed
-                .extend(imports.is_err().then(|| file.clone()));
-            let links = self.links.entry(file.clone()).or_default();
-            for import in imports.unwrap_or_default().iter() {
-                let resolver = rules.resolver.as_ref();
-                match resolver.map(|it| (it.resolve)(&self.files, file, import)) {
-                    Some(Resolved::Files(files)) => links.files.extend(files),
-                    Some(Resolved::External(name)) => links.external.push(name),
-                    // A mention is only possibly an import, so one that leads nowhere is dropped.
-                    _ if import.role == Role::Mention => {}
-                    _ => links.unresolved.push(import.clone()),
-                }
-            }
-            links.files.remove(file);
-        }
-        Ok(())
-    }
-}
-
-fn edge(from: &RelPath, to: &RelPath) -> Edge {
-    let (from, to) = (from.clone(), to.clone());
-    Edge { from, to }
 }
 
 fn unresolved(file: &RelPath, import: &Import) -> Unresolved {

@@ -15,7 +15,18 @@ pub struct Mention<'a> {
     pub is_called: bool,
 }
 
-impl Mention<'_> {
+impl<'a> Mention<'a> {
+    /// Describes the identifier that takes `length` bytes of `text` from `offset` on.
+    pub fn at(text: &'a str, offset: usize, length: usize) -> Self {
+        let (before, rest) = text.split_at(offset);
+        let (name, after) = rest.split_at(length);
+        Self {
+            name,
+            receiver: receiver(before),
+            is_called: is_called(before, after),
+        }
+    }
+
     /// Returns whether the receiver is the object or the type whose method is running.
     pub fn is_on_self(&self) -> bool {
         matches!(self.receiver, Some("self" | "Self" | "this" | "cls"))
@@ -48,11 +59,7 @@ pub fn mentions<'a>(
         let (before, rest) = text.split_at(at + skipped);
         let after = rest.trim_start_matches(is_identifier);
         at = text.len() - after.len();
-        let mention = Mention {
-            name: &text[before.len()..at],
-            receiver: receiver(before),
-            is_called: is_called(before, after),
-        };
+        let mention = Mention::at(text, before.len(), at - before.len());
         found.extend((!non_code.contains(before.len())).then_some((before.len(), mention)));
     }
     found

@@ -1,17 +1,19 @@
-//! Questions about a whole project: definitions, references, callees and imports.
+//! Questions about a whole project: definitions, references, calls and imports.
 //!
-//! There is no project-wide table that could go stale. Each question picks its files with a fresh
-//! text search, and takes their analyses from the cache by their current content.
+//! Each question picks its files with a fresh text search, and takes their analyses from the cache
+//! by their current content. Only the import table spans the project, and it follows the change log.
 
 mod bindings;
 pub mod callees;
+pub mod calls;
 mod candidates;
 pub mod context;
 mod cycles;
 pub mod definitions;
 pub mod dependencies;
-mod foreign;
 mod importers;
+mod imports;
 mod mentions;
 pub mod references;
 pub mod users;
+mod targets;

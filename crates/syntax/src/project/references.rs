@@ -7,9 +7,9 @@ use vfs::RelPath;
 
 use super::bindings::Bindings;
 use super::context::{ParsedFile, Project, Result};
-use super::foreign::is_comment;
+use crate::foreign::is_comment;
 use crate::language::{CodeRules, Language};
-use crate::languages::LANGUAGES;
+use crate::languages::code_rules;
 use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::outline::Outline;
@@ -188,7 +188,7 @@ impl Project<'_> {
 
 /// Returns the rules of the files' languages, or of every language if there are no files.
 fn languages_of(files: &[&RelPath]) -> Vec<&'static CodeRules> {
-    let all = LANGUAGES.iter().filter_map(|it| it.code_rules()).dedup();
+    let all = code_rules();
     let is_used = |rules| files.iter().any(|it| CodeRules::of(it) == Some(rules));
     all.filter(|it| files.is_empty() || is_used(*it)).collect()
 }

@@ -1,7 +1,8 @@
 //! Words `deps` and `rdeps`.
 
 use protocol::{OmissionReason, Omissions};
-use syntax::{Dependencies, Direction};
+use syntax::{Direction, Reference, Unresolved};
+use vfs::RelPath;
 use workspace::text::count;
 use workspace::{ImportGraph, Request, Result};
 
@@ -27,48 +28,44 @@ pub(super) fn text(
         Direction::Forward => "imports",
         Direction::Reverse => "is imported by",
     };
-    // Each line comes with the heading that it belongs under, which is empty for a note.
-    let mut lines: Vec<(String, String)> = Vec::new();
-    for edge in &found.edges {
-        let (subject, other) = match direction {
-            Direction::Forward => (&edge.from, &edge.to),
-            Direction::Reverse => (&edge.to, &edge.from),
-        };
-        lines.push((
-            format!("{} {verb}\n", request.show(subject)),
-            format!(" {}", request.show(other)),
-        ));
-    }
     // Unresolved imports have lines of their own.
     let is_listed = (omitted.iter()).all(|it| it.reason == OmissionReason::UnresolvedImport);
-    let verdict = match lines.is_empty() {
+    let verdict = match found.edges.is_empty() {
         true => Some(no_edges(&request.show(&start), direction, &omitted)),
         false => (!is_listed).then(|| format!("there may be more{}", omissions::suffix(&omitted))),
     };
-    lines.extend(
-        verdict
-            .into_iter()
-            .chain(notes(request, &found))
-            .map(|note| (String::new(), note)),
-    );
+    // A large graph has far more lines than a page, so each is worded only when it is shown.
+    let edges = found.edges.iter().map(|edge| match direction {
+        Direction::Forward => Line::Edge(&edge.from, &edge.to),
+        Direction::Reverse => Line::Edge(&edge.to, &edge.from),
+    });
+    let lines = edges
+        .chain(verdict.as_deref().map(Line::Verdict))
+        .chain(found.cycles.iter().map(|it| Line::Cycle(it)));
+    let external = Vec::from_iter(found.external.iter().map(String::as_str));
+    let lines = lines
+        .chain(external.chunks(EXTERNAL_PER_LINE).map(Line::External))
+        .chain(found.unresolved.iter().map(Line::Unresolved))
+        .chain(found.possible.iter().map(Line::Unconfirmed));
+    let total = lines.clone().count();
 
-    let mut last_heading = "";
-    let wanted = page.select(&lines).map(|(heading, line)| {
-        match std::mem::replace(&mut last_heading, heading) == heading {
-            true => line.clone(),
-            false => format!("{heading}{line}"),
+    let mut last_subject = None;
+    let wanted = page.select(lines).map(|line| match line {
+        Line::Edge(subject, _) if last_subject.replace(subject) != Some(subject) => {
+            format!("{} {verb}\n{}", request.show(subject), line.text(request))
         }
+        _ => line.text(request),
     });
     let mut text = String::new();
     let shown = budget::push_lines(&mut text, page.budget, wanted);
-    if shown < lines.len() {
+    if shown < total {
         let totals = format!(
             "{}, {} unresolved",
             count(found.edges.len(), "import"),
             found.unresolved.len()
         );
-        let rest = page.next_call(shown, lines.len());
-        text += &format!("{shown} of {} ({totals}){rest}", count(lines.len(), "line"));
+        let rest = page.next_call(shown, total);
+        text += &format!("{shown} of {} ({totals}){rest}", count(total, "line"));
     }
     Ok(text)
 }
@@ -83,38 +80,36 @@ fn no_edges(start: &str, direction: Direction, omitted: &Omissions) -> String {
     omissions::claim(&statement, omitted)
 }
 
-fn notes(request: &Request, found: &Dependencies) -> Vec<String> {
-    let cycles = found.cycles.iter().map(|cycle| {
-        let files: Vec<_> = cycle
-            .iter()
-            .chain(cycle.first())
-            .map(|file| request.show(file))
-            .collect();
-        format!("cycle: {}", files.join(" > "))
-    });
-    let external: Vec<_> = found.external.iter().map(String::as_str).collect();
-    let external = external
-        .chunks(EXTERNAL_PER_LINE)
-        .map(|names| format!("external: {}", names.join(", ")));
-    let unresolved = found.unresolved.iter().map(|it| {
-        format!(
-            "unresolved: {} at {}:{}",
-            it.import,
-            request.show(&it.path),
-            it.line
-        )
-    });
-    let possible = found.possible.iter().map(|it| {
-        let text = window(it.text.trim(), 0);
-        format!(
-            "unconfirmed: {}:{}: {text}",
-            request.show(&it.path),
-            it.line
-        )
-    });
-    cycles
-        .chain(external)
-        .chain(unresolved)
-        .chain(possible)
-        .collect()
+#[derive(Clone, Copy)]
+enum Line<'a> {
+    /// Holds the file that heads the line, and the file on it.
+    Edge(&'a RelPath, &'a RelPath),
+    Verdict(&'a str),
+    Cycle(&'a [RelPath]),
+    External(&'a [&'a str]),
+    Unresolved(&'a Unresolved),
+    Unconfirmed(&'a Reference),
+}
+
+impl Line<'_> {
+    fn text(self, request: &Request) -> String {
+        match self {
+            Self::Edge(_, other) => format!(" {}", request.show(other)),
+            Self::Verdict(text) => text.to_owned(),
+            Self::Cycle(files) => {
+                let files = files.iter().chain(files.first());
+                let files = Vec::from_iter(files.map(|file| request.show(file)));
+                format!("cycle: {}", files.join(" > "))
+            }
+            Self::External(names) => format!("external: {}", names.join(", ")),
+            Self::Unresolved(it) => {
+                let path = request.show(&it.path);
+                format!("unresolved: {} at {path}:{}", it.import, it.line)
+            }
+            Self::Unconfirmed(it) => {
+                let (path, text) = (request.show(&it.path), window(it.text.trim(), 0));
+                format!("unconfirmed: {path}:{}: {text}", it.line)
+            }
+        }
+    }
 }

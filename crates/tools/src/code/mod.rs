@@ -1,5 +1,6 @@
 //! The `code` tool.
 
+mod calls;
 mod diagnostics;
 mod imports;
 pub(crate) mod references;
@@ -8,6 +9,7 @@ use protocol::tools::{CodeArguments, CodeOp};
 use syntax::Direction;
 use workspace::{Error, Request, Result};
 
+pub(crate) use self::calls::test_target;
 pub use self::diagnostics::{diagnostics_notes, why_unchecked};
 pub use self::references::precision_note;
 use crate::budget::Page;
@@ -35,6 +37,16 @@ pub(crate) fn tool(request: &Request, arguments: &CodeArguments) -> Result<Style
         CodeOp::Refs => references::text(request, required("#name or src/a.rs#name")?, page, ""),
         CodeOp::Deps => imports(Direction::Forward).map(Styled::with_first_line),
         CodeOp::Rdeps => imports(Direction::Reverse).map(Styled::with_first_line),
+        CodeOp::Path => {
+            let to = arguments.to.as_deref().filter(|it| !it.is_empty());
+            let to = to.ok_or_else(|| {
+                Error::bad_params("path needs to, the symbol to reach, such as #name")
+            });
+            calls::path(request, required("#name or src/a.rs#name")?, to?).map(Styled::from)
+        }
+        CodeOp::Tests => {
+            calls::tests(request, required("#name or src/a.rs")?, page).map(Styled::from)
+        }
         CodeOp::Diagnostics => diagnostics::text(request, target, page).map(Styled::from),
     }
 }

@@ -4,6 +4,7 @@ mod guard;
 mod new_errors;
 mod reply;
 mod result;
+mod tests;
 
 use edit::ReplaceGuard;
 use protocol::methods::edit::EditItem;
@@ -96,6 +97,7 @@ pub(crate) fn tool(
             Undo::Job(undo) => return Ok(undo_reply(request, &undo)),
         },
     };
+    let tests = request.start_nearest_tests(&outcome.files);
     guard.follow(change, &outcome);
     let dropped = request.dropped_by(&edits, &outcome);
     let result = result::render(request, memory, &outcome);
@@ -111,6 +113,7 @@ pub(crate) fn tool(
         text.end_line();
         text.text += &note;
     }
+    tests::append(request, tests, &mut text);
     let files = Vec::from_iter(outcome.files.iter().map(|file| file.location.path.clone()));
     instructions::append(request, memory, &files, &files, &mut text);
     let mut reply = ToolReply::from(text);

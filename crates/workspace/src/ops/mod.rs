@@ -1,5 +1,6 @@
 //! The operations, as methods of [`Request`](crate::Request), with one module for each area.
 
+mod calls;
 mod changes;
 mod checkpoints;
 mod diagnostics;
@@ -8,6 +9,7 @@ mod dropped;
 mod edit;
 mod edit_check;
 mod edit_items;
+mod edit_tests;
 mod failure_sites;
 mod files;
 mod find;
@@ -31,7 +33,9 @@ mod status;
 mod symbols;
 mod syntax_check;
 mod target;
+mod test_command;
 
+pub use self::calls::{CallRoute, Tests};
 pub use self::changes::ChangedFiles;
 pub use self::checkpoints::JobUndo;
 pub use self::diagnostics::{DiagnosticsReport, FileDiagnostics};
@@ -40,6 +44,7 @@ pub use self::dropped::Dropped;
 pub use self::edit::{Change, EditFailure, Undo};
 pub use self::edit_check::EditCheck;
 pub use self::find::Ranking;
+pub use self::edit_tests::{NearestTests, PendingTests};
 pub use self::git::{newer_end, range_ends};
 pub use self::imports::ImportGraph;
 pub use self::instructions::InstructionFile;
@@ -52,3 +57,4 @@ pub use self::revision::{RevisionDefinitions, RevisionFiles, RevisionHits};
 pub use self::symbols::{Source, find_symbols, select_symbol};
 pub use self::syntax_check::MARKER_SOURCE;
 pub use self::target::{Part, Target, parse_target};
+pub use self::test_command::TestRun;

@@ -190,7 +190,7 @@ impl Request<'_> {
             return Ok(Err(NotExact::TooManyDefinitions));
         }
         let word = format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(name));
-        let mentions = || TextSearch::files(&self, &word).unwrap_or_default();
+        let mentions = || self.project_search().files(&word).unwrap_or_default();
         let answers = self.with_servers(|servers, call| {
             let ask = |(file, symbol): &&(Location, Symbol)| {
                 servers.references(call, file, symbol.name_offset, &mentions)

@@ -1,9 +1,9 @@
 //! Searching, for callers and for the syntax engine.
 
 use protocol::{OmissionReason, Omissions};
-use search::{Found, Query};
+use search::{Found, Query, Search};
 use syntax::{Matches, ProjectError, TextSearch};
-use vfs::RelPath;
+use vfs::{Cancel, RelPath, Vfs};
 
 use crate::{Request, Result};
 
@@ -25,12 +25,29 @@ impl Request<'_> {
         omitted
     }
 
+    pub(super) fn project_search(&self) -> ProjectSearch<'_> {
+        ProjectSearch {
+            engine: &self.workspace.search,
+            vfs: &self.vfs,
+            cancel: self.cancel,
+        }
+    }
+}
+
+/// The syntax engine chooses its files through the search index.
+pub(super) struct ProjectSearch<'a> {
+    pub engine: &'a Search,
+    pub vfs: &'a Vfs,
+    pub cancel: &'a Cancel,
+}
+
+impl ProjectSearch<'_> {
     fn grep_project(&self, pattern: &str) -> Result<Found, ProjectError> {
         let query = Query {
             pattern: pattern.to_owned(),
             ..Query::default()
         };
-        let found = self.workspace.search.grep(&self.vfs, &query, self.cancel);
+        let found = self.engine.grep(self.vfs, &query, self.cancel);
         found.map_err(|error| match error {
             search::Error::Cancelled => ProjectError::Cancelled,
             search::Error::Vfs(error) => error.into(),
@@ -39,8 +56,7 @@ impl Request<'_> {
     }
 }
 
-/// The syntax engine chooses its files through the search index.
-impl TextSearch for &Request<'_> {
+impl TextSearch for ProjectSearch<'_> {
     fn files(&self, pattern: &str) -> Result<Vec<RelPath>, ProjectError> {
         let found = self.grep_project(pattern)?;
         Ok(found.files().iter().map(|file| file.path.clone()).collect())

@@ -54,7 +54,7 @@ impl Request<'_> {
         Ok(syntax::Project::new(
             &self.workspace.syntax,
             &self.vfs,
-            self,
+            self.project_search(),
             self.cancel,
         )?)
     }

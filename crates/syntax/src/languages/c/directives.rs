@@ -1,6 +1,9 @@
 //! Reads preprocessor lines: macros, includes and conditionals.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
 
 use super::lexer::{Class, Lexer, Token};
 use super::tokens::Tokens;
@@ -81,6 +84,19 @@ pub fn included(text: &str, directive: Token) -> Option<Range<usize>> {
         range.end += text[range.end..directive.range().end].find('>')? + 1;
     }
     Some(range)
+}
+
+/// Returns an offset after which no `#include` starts. Most files need lexing only that far.
+pub fn last_possible_include(text: &str) -> usize {
+    static KEYWORDS: LazyLock<[Finder; 2]> =
+        LazyLock::new(|| ["include", "import"].map(Finder::new));
+    // A comment or a continued line may lie between the `#` and the keyword.
+    let may_follow_hash = |&at: &usize| {
+        let before = text.as_bytes()[..at].trim_ascii_end();
+        before.ends_with(b"#") || before.ends_with(b"*/") || before.ends_with(b"\\")
+    };
+    let offsets = KEYWORDS.iter().flat_map(|it| it.find_iter(text.as_bytes()));
+    offsets.filter(may_follow_hash).max().unwrap_or(0)
 }
 
 pub fn code_in(text: &str, directive: Token) -> impl Iterator<Item = Token> {

@@ -10,6 +10,7 @@ mod parser;
 mod resolve;
 mod skeleton;
 mod statements;
+mod testing;
 mod tokens;
 
 use vfs::RelPath;
@@ -71,6 +72,7 @@ static RULES: CodeRules = CodeRules {
         interpreters: &[],
         need_no_import: false,
     },
+    tests: Some(testing::TESTS),
 };
 
 /// `assume_call` says to take an indented `name(` for a call, even if no `;` ends its line.

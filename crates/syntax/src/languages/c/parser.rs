@@ -90,14 +90,20 @@ impl Parser for Dialect {
     }
 
     fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
-        let (tokens, lines) = (lexer(text)?, Lines::new(text));
+        let (tokens, last) = (lexer(text)?, directives::last_possible_include(text));
+        let lines = Lines::new(text);
         let import = |directive| {
             let path = directives::included(text, directive)?;
             let line = lines.line_at(path.start);
             Some(Import::new(Role::Import, &text[path], line))
         };
-        let directives = tokens.filter(|token| token.class == Class::Directive);
+        let head = tokens.take_while(|it| it.range().start < last);
+        let directives = head.filter(|token| token.class == Class::Directive);
         Ok(directives.filter_map(import).collect())
+    }
+
+    fn has_cheap_imports(&self) -> bool {
+        true
     }
 
     fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>> {

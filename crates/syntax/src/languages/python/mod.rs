@@ -1,6 +1,7 @@
 //! Python. Imports are resolved through packages, namespace packages and relative paths.
 
 mod indentation;
+mod testing;
 
 use vfs::RelPath;
 
@@ -79,6 +80,7 @@ static RULES: CodeRules = CodeRules {
         interpreters: &["python", "pypy", "uv"],
         need_no_import: false,
     },
+    tests: Some(testing::TESTS),
 };
 
 fn may_define(it: &Occurrence) -> bool {

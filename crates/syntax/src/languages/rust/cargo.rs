@@ -44,7 +44,7 @@ impl Package {
 }
 
 /// Returns the `Cargo.toml` in `folder`, or `null` if it cannot be read.
-fn manifest(files: &Files, folder: &RelPath) -> Rc<Value> {
+pub fn manifest(files: &Files, folder: &RelPath) -> Rc<Value> {
     let parse = || toml_edit::de::from_str(&files.manifest(folder, "Cargo.toml")?).ok();
     files.memo(folder, || parse().unwrap_or_default())
 }

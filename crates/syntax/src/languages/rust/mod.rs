@@ -3,6 +3,7 @@
 mod cargo;
 mod imports;
 mod resolve;
+mod testing;
 
 use crate::grammar::{Gap, Gaps, Grammar, Semicolons, query};
 use crate::import::Import;
@@ -103,6 +104,7 @@ static RULES: CodeRules = CodeRules {
         interpreters: &["rust-script", "cargo"],
         need_no_import: false,
     },
+    tests: Some(testing::TESTS),
 };
 
 fn may_define(it: &Occurrence) -> bool {

@@ -1,7 +1,7 @@
 //! Resolves Rust paths through each crate's module tree, which is built by following `mod` items
 //! from the crate's root.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use vfs::RelPath;
@@ -157,6 +157,27 @@ impl Crate {
         let files = enclosing.find_map(|module| self.files_of.get(module));
         files.cloned().unwrap_or_default()
     }
+}
+
+/// Returns the module of `file` in the crate at `root`. Only the files on the way there are parsed.
+pub fn module_path(files: &Files, root: &RelPath, file: &RelPath) -> Option<ModulePath> {
+    let mut pending = vec![(root.clone(), ModulePath::new(), root.parent())];
+    let mut visited = HashSet::new();
+    while let Some((parent, module, folder)) = pending.pop() {
+        if parent == *file {
+            return Some(module);
+        }
+        for import in files.imports(&parent).iter() {
+            if let Some((child, below)) = module_file(files, &parent, &folder, import)
+                && (child == *file || file.is_within(&below))
+                && visited.insert(child.clone())
+            {
+                let names = module.iter().chain(&import.within).chain([&import.path]);
+                pending.push((child, names.cloned().collect(), below));
+            }
+        }
+    }
+    None
 }
 
 /// If `import` is a `mod x;`, returns its file and the folder of that module's own submodules.

@@ -3,6 +3,7 @@
 mod doubts;
 mod gaps;
 mod resolve;
+mod testing;
 mod tsconfig;
 
 use crate::grammar::{Gaps, Grammar, Semicolons, plain_import, query};
@@ -114,6 +115,7 @@ static RULES: CodeRules = CodeRules {
         interpreters: &["node", "deno", "bun", "tsx", "zx"],
         need_no_import: false,
     },
+    tests: Some(testing::TESTS),
 };
 
 fn may_define(it: &Occurrence) -> bool {

@@ -2,7 +2,6 @@
 
 use vfs::RelPath;
 
-use super::context::Project;
 use crate::language::{CodeRules, Language};
 use crate::origin::Origin;
 
@@ -29,40 +28,26 @@ pub fn is_comment(line: &str) -> bool {
 
 impl CodeRules {
     /// Returns whether a file that no grammar reads can use this language's code, by its name alone.
-    pub(super) fn has_foreign_user(&self, path: &RelPath) -> bool {
+    pub fn has_foreign_user(&self, path: &RelPath) -> bool {
         // `config.h.in` is the template of a file in the language.
         let inner = path
             .as_path()
             .file_stem()
             .and_then(|it| Language::of(it.as_ref()));
-        unparsed_extension(path).is_some_and(|it| {
-            self.foreign_users.extensions.contains(&&*it)
-                || inner.and_then(Language::code_rules) == Some(self)
-        })
+        let extension = path.as_path().extension().unwrap_or_default();
+        let mut extensions = self.foreign_users.extensions.iter();
+        (extensions.any(|it| extension.eq_ignore_ascii_case(it))
+            || inner.and_then(Language::code_rules) == Some(self))
+            && unparsed_extension(path).is_some()
     }
-}
 
-impl Project<'_> {
-    /// Returns whether a file that no grammar reads can use the code that follows `rules`.
-    pub(super) fn is_foreign_user(&self, path: &RelPath, rules: &CodeRules) -> bool {
-        let names_interpreter = |text: &str| {
-            let line = text.strip_prefix("#!").and_then(|it| it.lines().next());
-            let mut words = line.unwrap_or_default().split([' ', '/']);
-            words.any(|word| {
-                (rules.foreign_users.interpreters.iter()).any(|it| word.starts_with(it))
-            })
-        };
-        rules.has_foreign_user(path)
+    /// Returns whether a file that no grammar reads, and that starts with `text`, can use it.
+    pub fn is_used_by(&self, path: &RelPath, text: &str) -> bool {
+        let line = text.strip_prefix("#!").and_then(|it| it.lines().next());
+        let mut words = line.unwrap_or_default().split([' ', '/']);
+        let interpreters = self.foreign_users.interpreters;
+        self.has_foreign_user(path)
             || path.as_path().extension().is_none()
-                && self.read(path).is_ok_and(|text| names_interpreter(&text))
-    }
-
-    /// Counts the denied files that could use the code of any of `languages`.
-    pub(super) fn denied_users(&self, languages: &[&CodeRules]) -> usize {
-        let could_use = |path: &&RelPath| {
-            (languages.iter())
-                .any(|it| CodeRules::of(path) == Some(it) || it.has_foreign_user(path))
-        };
-        self.view.denied().filter(could_use).count()
+                && words.any(|word| interpreters.iter().any(|it| word.starts_with(it)))
     }
 }
