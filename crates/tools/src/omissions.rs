@@ -57,11 +57,7 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
             "files with unchecked mentions",
             "grep lists them",
         ),
-        OmissionReason::UnfollowedName => (
-            "name that was not followed everywhere",
-            "names that were not followed everywhere",
-            "",
-        ),
+        OmissionReason::UnfollowedName => ("name's other callers", "names' other callers", ""),
         OmissionReason::Binary => ("binary file", "binary files", ""),
         OmissionReason::ChangedFiles => ("changed file", "changed files", ""),
         OmissionReason::ErrorLines => ("line with an error", "lines with errors", ""),

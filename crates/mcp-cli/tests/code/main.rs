@@ -3,6 +3,7 @@
 mod completeness;
 mod methods;
 mod symbols;
+mod test_commands;
 mod tool;
 
 use testkit::Project;

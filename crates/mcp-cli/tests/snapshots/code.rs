@@ -66,6 +66,39 @@ fn imports() {
 }
 
 #[test]
+fn paths_and_tests() {
+    let script = r##"
+        > code {"op": "path", "target": "#test_total", "to": "app/store.py#Store.total"}
+        > code {"op": "path", "target": "#checkout", "to": "#discount"}
+        > code {"op": "path", "target": "#discount", "to": "#checkout"}
+        > code {"op": "path", "target": "#discount", "to": "discount"}
+        > code {"op": "tests", "target": "#restock"}
+        > code {"op": "tests", "target": "app/store.py"}
+        > code {"op": "tests", "target": "tests/test_store.py"}
+        > code {"op": "tests", "target": "src/price.rs"}
+        > code {"op": "tests", "target": "notes.txt"}
+        $ mcp-cli code path '#checkout' '#discount'
+        $ mcp-cli code tests app/store.py#Store
+        rpc code.path {"target": "#checkout", "to": "#discount"}
+        rpc code.path {"target": "#discount", "to": "#checkout"}
+        rpc code.tests {"target": "app/store.py"}
+        # Pages
+        ! for n in $(seq 10 39); do printf 'from app.store import Store\ndef test_%s():\n    Store()\n' $n > tests/test_$n.py; done
+        > code {"op": "tests", "target": "#Store", "skip": 2, "limit": 2}
+        # Errors
+        > code {"op": "path", "target": "#checkout"}
+        > code {"op": "path", "target": "src/cart.rs", "to": "#discount"}
+        > code {"op": "path", "target": "#checkout", "to": "#discont"}
+        > code {"op": "tests"}
+        > code {"op": "tests", "target": "src"}
+        > code {"op": "tests", "target": "src/cort.rs"}
+        > code {"op": "tests", "target": "src/cart.rs:2"}
+        > code {"op": "tests", "target": "*.py"}
+    "##;
+    shop().play(script).check("code_calls");
+}
+
+#[test]
 fn files_too_large_to_parse() {
     let script = r##"
         > read {"targets": ["#discount", "huge.py#discount", "#lonely"]}

@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use itertools::Itertools;
 use vfs::RelPath;
 
 use super::context::{Project, Result};
@@ -36,6 +37,22 @@ impl Project<'_> {
         loader.update(&mut table, !self.has_polled.load(Relaxed))?;
         self.has_polled.store(true, Relaxed);
         work(&loader, &mut table)
+    }
+
+    /// Lists once each file of code that any of `files` imports. None of those may be repeated.
+    pub(super) fn imported_files(&self, files: &[RelPath]) -> Result<Vec<RelPath>> {
+        self.with_table(|loader, table| {
+            loader.load(table, files)?;
+            let links = files.iter().filter_map(|it| table.find(it)?.links.as_ref());
+            let nodes = links
+                .flat_map(|it| it.files())
+                .unique()
+                .map(|id| table.node(id));
+            Ok(nodes
+                .filter(|it| it.rules.is_some())
+                .map(|it| it.path.clone())
+                .collect())
+        })
     }
 
     /// Returns the imports of each file, with the places that they lead to. No file may be repeated.

@@ -1,14 +1,19 @@
 //! A project on disk, which is searched without an index.
 
 use std::fs;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use mcp_cli_syntax::{Matches, Project, ProjectError, Syntax, TextSearch};
 use tempfile::TempDir;
 use vfs::{Cancel, RelPath, Vfs};
 
+/// Clones share the files and the engine.
+#[derive(Clone)]
 pub struct Fixture {
-    folder: TempDir,
-    syntax: Syntax,
+    folder: Arc<TempDir>,
+    syntax: Arc<Syntax>,
+    searches: Arc<AtomicUsize>,
     vfs: Vfs,
     cancel: Cancel,
 }
@@ -19,8 +24,9 @@ impl Fixture {
         let folder = tempfile::tempdir().unwrap();
         let vfs = Vfs::open(folder.path(), Default::default()).unwrap();
         let fixture = Self {
-            folder,
-            syntax: Syntax::new(None),
+            folder: Arc::new(folder),
+            syntax: Arc::new(Syntax::new(None)),
+            searches: Arc::default(),
             vfs,
             cancel: Cancel::new(),
         };
@@ -35,6 +41,26 @@ impl Fixture {
         let path = self.folder.path().join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, text).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> Option<String> {
+        fs::read_to_string(self.folder.path().join(path)).ok()
+    }
+
+    pub fn remove(&self, path: &str) {
+        fs::remove_file(self.folder.path().join(path)).ok();
+    }
+
+    /// Returns the same files, under an engine that has seen none of them.
+    pub fn reopened(&self) -> Self {
+        Self {
+            syntax: Arc::new(Syntax::new(None)),
+            ..self.clone()
+        }
+    }
+
+    pub fn searches(&self) -> usize {
+        self.searches.load(Relaxed)
     }
 
     pub fn deny(&mut self, path: &str) {
@@ -75,6 +101,7 @@ impl TextSearch for &Fixture {
     }
 
     fn lines(&self, pattern: &str, _limit: usize) -> Result<Matches, ProjectError> {
+        self.searches.fetch_add(1, Relaxed);
         let pattern = regex::Regex::new(pattern).unwrap();
         let mut matches = Matches::new();
         for (path, _) in self.vfs.sync()?.files() {

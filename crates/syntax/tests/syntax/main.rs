@@ -1,7 +1,9 @@
+mod calls;
 mod dependencies;
 mod errors;
 mod excerpts;
 mod fixture;
+mod import_table;
 mod languages;
 mod outline;
 mod project;

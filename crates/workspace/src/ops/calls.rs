@@ -13,7 +13,7 @@ use crate::{Error, Kind, Request, Result};
 
 const COMMAND_LIMITS: Limits = Limits {
     tests: 12,
-    files: 20,
+    files: 10,
 };
 
 pub struct CallRoute {

@@ -45,8 +45,14 @@ fn attributes<'a>(site: &TestSite<'a>) -> impl Iterator<Item = &'a str> + use<'a
 }
 
 fn commands(files: &Files, tests: &[TestSite]) -> Vec<TestCommand> {
-    let packages = grouped(tests, |it| nearest(files, it.path, &["Cargo.toml"]));
-    let commands = (packages.iter()).filter_map(|(folder, tests)| command(files, folder, tests));
+    // A target that runs whole cannot share a command with those that are filtered.
+    let key = |it: &TestSite| {
+        let is_whole =
+            it.symbol.is_none() && Package::containing(files, it.path).roots.contains(it.path);
+        Some((nearest(files, it.path, &["Cargo.toml"])?, is_whole))
+    };
+    let groups = grouped(tests, key).into_iter();
+    let commands = groups.filter_map(|((folder, _), tests)| command(files, &folder, &tests));
     commands.collect()
 }
 

@@ -1,5 +1,6 @@
 //! One file of code, with all that its own text says about its names.
 
+use std::iter::successors;
 use std::sync::Arc;
 
 use vfs::RelPath;
@@ -7,7 +8,7 @@ use vfs::RelPath;
 use crate::engine::NonCode;
 use crate::error::Error;
 use crate::language::CodeRules;
-use crate::lines::Lines;
+use crate::outline::Outline;
 use crate::prefilter::{is_identifier, last_word};
 use crate::project::context::{Definition, ParsedFile, Project, Result};
 use crate::symbol::{Kind, Symbol};
@@ -36,12 +37,10 @@ impl CodeFile {
         let rules = CodeRules::of(path).ok_or_else(|| Error::NoGrammar.in_file(path))?;
         let parsed = project.parse(path, project.read(path)?)?;
         let non_code = project.syntax.non_code.analyse(path, &parsed.text)?;
-        let (text, lines) = (&*parsed.text, Lines::new(&parsed.text));
+        let text = &*parsed.text;
         // Inside a function, `as` more likely makes a cast.
-        let is_import = |&at: &usize| {
-            let mut holders = parsed.outline.holders(lines.line_at(at));
-            !non_code.contains(at) && holders.all(|it| it.kind == Kind::Module)
-        };
+        let is_import =
+            |&at: &usize| !non_code.contains(at) && holder(&parsed.outline, at).is_none();
         let pair = |at: usize| {
             let alias = text[at + " as ".len()..]
                 .split(|c| !is_identifier(c))
@@ -70,11 +69,18 @@ impl CodeFile {
         alias.map_or(word, |it| &it.0)
     }
 
-    /// Returns the innermost symbol that holds the byte at `offset`, which is on `line`.
-    pub fn holder(&self, line: usize, offset: usize) -> Option<&Symbol> {
-        let mut holders = self.parsed.outline.holders(line);
-        holders.find(|it| it.bytes.contains(&offset) && it.kind != Kind::Module)
+    /// Returns the innermost symbol that holds the byte at `offset`, unless that is a module.
+    pub fn holder(&self, offset: usize) -> Option<&Symbol> {
+        holder(&self.parsed.outline, offset)
     }
+}
+
+fn holder(outline: &Outline, offset: usize) -> Option<&Symbol> {
+    let started = outline
+        .symbols()
+        .partition_point(|it| it.bytes.start <= offset);
+    let mut outwards = successors(outline.symbols()[..started].last(), |it| outline.parent(it));
+    outwards.find(|it| it.bytes.contains(&offset) && it.kind != Kind::Module)
 }
 
 impl Definition {

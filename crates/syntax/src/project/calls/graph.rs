@@ -78,7 +78,7 @@ impl<'a> Graph<'a> {
                     file,
                     offset,
                     mention: Mention::at(&file.parsed.text, offset, word.len()),
-                    holder: file.holder(lines.line_at(offset), offset),
+                    holder: file.holder(offset),
                 };
                 // Outside any symbol, a name that is not called is being imported or exported.
                 let after = &file.parsed.text[offset + word.len()..];
@@ -125,10 +125,7 @@ impl<'a> Graph<'a> {
             if !caller.symbol.bytes.contains(&offset) || defined_at.contains(&offset) {
                 continue;
             }
-            let (name, holder) = (
-                file.unaliased(mention.name),
-                file.holder(lines.line_at(offset), offset),
-            );
+            let (name, holder) = (file.unaliased(mention.name), file.holder(offset));
             let key = (name, mention.is_called);
             if !meanings.contains_key(&key) {
                 let mut found = self.meanings(&file, name, mention.is_called, gaps)?;

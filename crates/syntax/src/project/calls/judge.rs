@@ -25,6 +25,8 @@ const COMMON_NAMES: &str = "add all any append apply as_ref as_str at begin buil
     string take test text then to_string toString trim type update value values wait write";
 /// A method of an unknown receiver is followed by name if it has at most this many definitions.
 const MAX_DEFINITIONS: usize = 5;
+/// A name of this length is unlikely to be a library's too.
+const MIN_TELLING_LENGTH: usize = 12;
 const MAX_REEXPORTS: usize = 3;
 
 /// How well a mention is known to mean a definition, from least to best.
@@ -153,7 +155,7 @@ impl Judge<'_, '_> {
             return match self.origin(site, name, target)? {
                 Some(verdict) => Ok(verdict),
                 None if may_be_builtin => Ok(Verdict::No),
-                None => self.by_name_alone(site, target),
+                None => self.by_name_alone(site, target, false),
             };
         };
         let (is_path, is_here) = (site.before().ends_with("::"), *file.path() == target.path);
@@ -177,6 +179,7 @@ impl Judge<'_, '_> {
         }
         let scope = self.reader.scope(file)?;
         let whole = scope.binding(file, &format!("{qualifier}::{name}"));
+        let whole = whole.filter(|it| it.is_external || !it.files.is_empty());
         Ok(match whole.or_else(|| scope.binding(file, qualifier)) {
             Some(binding) if !binding.files.is_empty() => {
                 match self.exports(&binding.files, name, &target.path, MAX_REEXPORTS)? {
@@ -187,12 +190,37 @@ impl Judge<'_, '_> {
             }
             Some(binding) if binding.is_external => Verdict::No,
             Some(_) if !site.mention.is_on_type() || names_file => {
-                self.by_name_alone(site, target)?
+                self.by_name_alone(site, target, false)?
             }
             _ if names_file || is_in_module => Verdict::ByName,
-            _ if is_path && !site.mention.is_on_type() => self.by_name_alone(site, target)?,
+            _ if is_path && !site.mention.is_on_type() => {
+                self.by_name_alone(site, target, false)?
+            }
             _ => Verdict::No,
         })
+    }
+
+    /// Works as [`Judge::origin`] does for a type, which may have been written with its module.
+    fn type_origin(
+        &mut self,
+        site: &Site,
+        name: &str,
+        target: &Definition,
+    ) -> Result<Option<Verdict>> {
+        let last = word_offsets(site.before(), name)
+            .filter(|&at| !site.file.non_code.contains(at))
+            .last();
+        let mention = last.map(|at| Mention::at(&site.file.parsed.text, at, name.len()));
+        if let Some(module) = mention.and_then(|it| it.receiver)
+            && site.file.rules.linkage.is_none()
+            && let Some(binding) = self.reader.scope(site.file)?.binding(site.file, module)
+        {
+            let is_target = self.exports(&binding.files, name, &target.path, MAX_REEXPORTS)?;
+            return Ok(is_target
+                .or(binding.is_external.then_some(false))
+                .map(certain_if));
+        }
+        self.origin(site, name, target)
     }
 
     /// Judges whether the bare `name` comes from the target's file. Returns `None` if nothing in
@@ -251,15 +279,13 @@ impl Judge<'_, '_> {
             match self.exports(sources, name, &target.path, MAX_REEXPORTS)? {
                 Some(is_target) => Some(certain_if(is_target)),
                 None if binding.is_some_and(|it| it.is_external) => Some(Verdict::No),
-                None if binding.is_some() || scope.files.contains(&target.path) => {
+                None if binding.is_some()
+                    || !file.rules.folder_scope && scope.files.contains(&target.path) =>
+                {
                     Some(Verdict::ByName)
                 }
-                None if !own.is_empty()
-                    || file.rules.folder_scope && file.rules.resolver.is_some() =>
-                {
-                    Some(Verdict::No)
-                }
-                None => None,
+                None if !own.is_empty() => Some(Verdict::No),
+                None => file.rules.folder_scope.then_some(Verdict::No),
             },
         )
     }
@@ -342,7 +368,7 @@ impl Judge<'_, '_> {
             }
         };
         if receiver_type == Some(owner) {
-            let verdict = match self.origin(site, owner, target)? {
+            let verdict = match self.type_origin(site, owner, target)? {
                 Some(Verdict::Certain) => Verdict::Certain,
                 // A type's methods may lie in other files than the type.
                 verdict => {
@@ -385,24 +411,61 @@ impl Judge<'_, '_> {
                 return Ok(Verdict::No);
             }
         }
-        let knows_type = site.has_word(owner);
-        match (knows_type, mention.receiver) {
-            (true, _) => Ok(Verdict::ByName),
-            _ if is_static || !symbol.kind.is_callable() || !site.is_call() => Ok(Verdict::No),
-            (_, None) if file.rules.linkage.is_some() && receiver_type.is_none() => Ok(Verdict::No),
-            _ => self.by_name_alone(site, target),
+        let name = symbol.name.as_str();
+        let variable = mention
+            .receiver
+            .unwrap_or_default()
+            .replace('_', "")
+            .to_lowercase();
+        let is_named_alike = variable.len() > 2 && owner.to_lowercase().ends_with(&variable);
+        let knows_type = match is_common(name) && !mention.is_on_self() {
+            true => has_word(site.code_so_far(), owner) || is_named_alike && site.has_word(owner),
+            false => site.has_word(owner),
+        };
+        if knows_type && !self.means_another_type(site, owner, target)? {
+            return Ok(Verdict::ByName);
+        }
+        let is_plain_call = mention.receiver.is_none() && receiver_type.is_none();
+        match is_static || is_plain_call || !symbol.kind.is_callable() || !site.is_call() {
+            true => Ok(Verdict::No),
+            false => self.by_name_alone(site, target, is_named_alike),
         }
     }
 
-    fn by_name_alone(&mut self, site: &Site, target: &Definition) -> Result<Verdict> {
+    /// Returns whether the site's file has its own type of the name of the target's.
+    fn means_another_type(
+        &mut self,
+        site: &Site,
+        owner: &str,
+        target: &Definition,
+    ) -> Result<bool> {
+        let types = self.reader.definitions(owner, site.file.rules)?;
+        let may_differ = types.len() > 1 && types.iter().any(|it| it.path == target.path);
+        Ok(may_differ && self.type_origin(site, owner, target)? == Some(Verdict::No))
+    }
+
+    /// Judges a mention that nothing ties to the target. With `is_hinted`, the receiver's name does.
+    fn by_name_alone(
+        &mut self,
+        site: &Site,
+        target: &Definition,
+        is_hinted: bool,
+    ) -> Result<Verdict> {
         let is_test = |path: &RelPath| Origin::of(path.as_path()) == Origin::Test;
-        let name = target.called_as();
-        if is_test(&target.path) && !is_test(site.file.path()) {
+        let (name, file) = (target.called_as(), site.file);
+        if is_test(&target.path) && !is_test(file.path()) {
             return Ok(Verdict::No);
+        } else if is_common(name) && !is_hinted {
+            return Ok(Verdict::Doubtful);
         }
-        let is_rare = !is_common(name)
-            && self.reader.definitions(name, site.file.rules)?.len() <= MAX_DEFINITIONS;
-        Ok(by_name_if(is_rare).max(Verdict::Doubtful))
+        let count = self.reader.definitions(name, file.rules)?.len();
+        // A test may be handed its objects, and some languages need no imports.
+        let needs_no_import = is_test(file.path()) && (count == 1 || is_hinted)
+            || file.rules.linkage.is_some()
+            || count == 1 && name.len() >= MIN_TELLING_LENGTH;
+        let is_likely = (count <= MAX_DEFINITIONS || is_hinted)
+            && (needs_no_import || self.reader.are_linked(file.path(), &target.path)?);
+        Ok(by_name_if(is_likely).max(Verdict::Doubtful))
     }
 }
 

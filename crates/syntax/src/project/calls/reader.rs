@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use vfs::RelPath;
 
@@ -40,6 +40,8 @@ pub struct Reader<'a> {
     /// A file that could not be parsed is `None`.
     files: HashMap<RelPath, Option<Rc<CodeFile>>>,
     scopes: HashMap<RelPath, Rc<Scope>>,
+    /// Holds the files that each file imports within two steps.
+    nearby: HashMap<RelPath, HashSet<RelPath>>,
     definitions: HashMap<String, Vec<Definition>>,
 }
 
@@ -49,6 +51,7 @@ impl<'a> Reader<'a> {
             project,
             files: HashMap::default(),
             scopes: HashMap::default(),
+            nearby: HashMap::default(),
             definitions: HashMap::default(),
         }
     }
@@ -106,6 +109,22 @@ impl<'a> Reader<'a> {
     pub fn scope(&mut self, file: &CodeFile) -> Result<Rc<Scope>> {
         self.resolve_all(&[file])?;
         Ok(self.scopes.get(file.path()).cloned().unwrap_or_default())
+    }
+
+    /// Returns whether two files share a folder, or either imports the other within two steps. An
+    /// implementation imports its interface, so a call may go against the imports.
+    pub fn are_linked(&mut self, a: &RelPath, b: &RelPath) -> Result<bool> {
+        Ok(a.parent() == b.parent() || self.imports_soon(a, b)? || self.imports_soon(b, a)?)
+    }
+
+    fn imports_soon(&mut self, from: &RelPath, to: &RelPath) -> Result<bool> {
+        if !self.nearby.contains_key(from) {
+            let first = self.project.imported_files(std::slice::from_ref(from))?;
+            let second = self.project.imported_files(&first)?;
+            self.nearby
+                .insert(from.clone(), first.into_iter().chain(second).collect());
+        }
+        Ok(self.nearby[from].contains(to))
     }
 
     /// Returns the definitions of `name` in the files that follow `rules`.

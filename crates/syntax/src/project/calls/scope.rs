@@ -52,7 +52,7 @@ impl Scope {
             let has_star = import.path.ends_with('*') || import.member.as_deref() == Some("*");
             let is_starred =
                 import.member.is_none() && line.contains(" *") && !line.contains("* as");
-            if import.role == Role::Import && (has_star || is_starred) {
+            if import.role == Role::Import && (has_star || is_starred || line.contains(". \"")) {
                 scope.wildcards.extend(files.iter().cloned());
             }
             for name in names {

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use vfs::RelPath;
 
-use super::graph::Graph;
+use super::graph::{Call, Graph};
 use super::reader::Gaps;
 use crate::language::CodeRules;
 use crate::languages::code_rules;
@@ -19,6 +19,12 @@ use crate::testing::{TestCommand, TestRole, TestSite};
 
 /// A test file is taken to reach a file that it imports within this many steps.
 const MAX_IMPORT_STEPS: usize = 4;
+/// A route with more steps by name than this is more often wrong than right.
+const MAX_GUESSES: usize = 2;
+/// The search ends with the step that brings the tests to this many.
+const ENOUGH_TESTS: usize = 20;
+/// It also ends this many steps beyond the first certain test.
+const STEPS_BEYOND: usize = 2;
 
 /// How far to look.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +41,7 @@ impl Reach {
     }
 
     fn max_files(self) -> usize {
-        if self == Self::All { 800 } else { 64 }
+        if self == Self::All { 600 } else { 64 }
     }
 }
 
@@ -67,7 +73,8 @@ struct Route {
     start: usize,
     steps: usize,
     through: Vec<String>,
-    is_certain: bool,
+    /// The number of steps that go by name.
+    guesses: usize,
 }
 
 impl ReachingTest {
@@ -78,7 +85,7 @@ impl ReachingTest {
             symbol: symbol.cloned(),
             steps: route.steps,
             through: route.through,
-            is_certain: route.is_certain,
+            is_certain: route.guesses == 0,
             text: file.text.clone(),
         }
     }
@@ -125,16 +132,16 @@ impl Project<'_> {
             tested: HashSet::default(),
             all: ReachingTests::default(),
         };
-        let route = |start, is_certain, through: Vec<_>| Route {
+        let route = |start, guesses, through: Vec<_>| Route {
             start,
             steps: 0,
             through,
-            is_certain,
+            guesses,
         };
         let starts = targets.iter().enumerate();
         search.run(
             starts
-                .map(|(at, it)| (it.clone(), route(at, true, Vec::new())))
+                .map(|(at, it)| (it.clone(), route(at, 0, Vec::new())))
                 .collect(),
         )?;
         // A method such as `drop` or `__eq__` runs without being named, wherever its type is used.
@@ -157,7 +164,7 @@ impl Project<'_> {
                 owners.extend(
                     types
                         .into_iter()
-                        .map(|it| (it, route(at, false, vec![owner.to_owned()]))),
+                        .map(|it| (it, route(at, 1, vec![owner.to_owned()]))),
                 );
             }
         }
@@ -214,7 +221,7 @@ impl Project<'_> {
                 start: 0,
                 steps,
                 through,
-                is_certain: steps == 0,
+                guesses: steps,
             };
             match self.read(file).and_then(|text| self.parse(file, text)) {
                 Ok(file) => all.found.push(ReachingTest::new(&file, None, route)),
@@ -274,14 +281,22 @@ impl Search<'_> {
             if self.reach == Reach::Nearest {
                 frontier.retain(|it| !self.tested.contains(&it.1.start));
             }
-            if frontier.is_empty() {
+            let found = self.all.found.iter().filter(|it| it.steps > 0);
+            let is_far_behind =
+                |it: &ReachingTest| it.is_certain && it.steps + STEPS_BEYOND < steps;
+            if frontier.is_empty()
+                || found.clone().count() >= ENOUGH_TESTS
+                || found.clone().any(is_far_behind)
+            {
                 break;
             }
             let (symbols, routes): (Vec<_>, Vec<_>) =
                 std::mem::take(&mut frontier).into_iter().unzip();
             let routes: HashMap<_, _> = symbols.iter().map(Definition::key).zip(routes).collect();
             let mut calls = self.graph.calls_to(&symbols, &mut self.all.gaps)?;
-            calls.sort_by_cached_key(|it| !(it.is_certain && routes[&it.callee.key()].is_certain));
+            let guesses =
+                |it: &Call| routes[&it.callee.key()].guesses + usize::from(!it.is_certain);
+            calls.sort_by_cached_key(guesses);
             for call in calls {
                 let mut route = routes[&call.callee.key()].clone();
                 if steps > 1 {
@@ -289,7 +304,11 @@ impl Search<'_> {
                         .through
                         .insert(0, call.callee.outline.qualified_name(&call.callee.symbol));
                 }
-                (route.steps, route.is_certain) = (steps, route.is_certain && call.is_certain);
+                (route.steps, route.guesses) = (steps, guesses(&call));
+                if route.guesses > MAX_GUESSES {
+                    self.all.gaps.unfollowed.insert(call.callee.symbol.name);
+                    continue;
+                }
                 match call.caller {
                     Some(caller) if self.visit(&caller, &route) => match caller.passes_calls_on() {
                         true => frontier.push((caller, route)),
