@@ -15,5 +15,5 @@ mod importers;
 mod imports;
 mod mentions;
 pub mod references;
-pub mod users;
 mod targets;
+pub mod users;
