@@ -14,6 +14,7 @@ use crate::draft::{Draft, Text};
 use crate::limits::{LOCKED_PLAN_TIMEOUT, PLAN_TIMEOUT};
 use crate::plan::{FileId, Plan};
 use crate::store::{self, Change, History, Node, Record, RootFolder, same_content};
+use crate::structure::{self, Structure};
 use crate::text::lines::LineIndex;
 use crate::{Action, EditContext, EditedFile, Error, Item, Outcome, Result, items, patch};
 
@@ -50,11 +51,28 @@ impl Editor {
     }
 
     pub fn edit(&self, context: &EditContext, items: &[Item]) -> Result<Outcome> {
+        self.edit_structured(context, None, items)
+    }
+
+    /// Works as [`Editor::edit`] does, but first offers the items to `structure`.
+    pub fn edit_structured(
+        &self,
+        context: &EditContext,
+        structure: Option<&dyn Structure>,
+        items: &[Item],
+    ) -> Result<Outcome> {
         if items.is_empty() {
             return Err(Error::BadRequest("`edits` is empty".into()));
         }
         self.transact(context, |plan, deadline| {
-            items::plan(plan, items, context, deadline)
+            let structured = structure.map(|it| structure::plan(plan, items, it, deadline));
+            items::plan(
+                plan,
+                items,
+                structured.unwrap_or_default(),
+                context,
+                deadline,
+            )
         })
     }
 

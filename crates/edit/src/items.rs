@@ -10,6 +10,7 @@ use crate::deadline::Deadline;
 use crate::draft::Draft;
 use crate::plan::{FileId, Plan};
 use crate::replace::{CallKeys, Replacement, Replacer};
+use crate::structure::Planned;
 use crate::text::{Splice, insert, line_ends, parts};
 use crate::{EditContext, Error, Item, Part, Result, Side};
 
@@ -27,19 +28,27 @@ enum Remaining {
 pub(crate) fn plan(
     plan: &mut Plan,
     items: &[Item],
+    structured: Planned,
     context: &EditContext,
     deadline: &Deadline,
 ) -> Result<()> {
     let mut failures = Vec::new();
-    let planned = plan_items(plan, items, context, deadline, &mut |index, error| {
-        let is_final = !error.is_about_text() || failures.len() + 1 == MAX_FAILURES;
-        failures.push((index, error.in_item(index, items.len())));
-        if is_final {
-            Err(Error::Cancelled)
-        } else {
-            Ok(())
-        }
-    });
+    let planned = plan_items(
+        plan,
+        items,
+        structured,
+        context,
+        deadline,
+        &mut |index, error| {
+            let is_final = !error.is_about_text() || failures.len() + 1 == MAX_FAILURES;
+            failures.push((index, error.in_item(index, items.len())));
+            if is_final {
+                Err(Error::Cancelled)
+            } else {
+                Ok(())
+            }
+        },
+    );
     failures.sort_by_key(|(index, _)| *index);
     let mut failures = Vec::from_iter(failures.into_iter().map(|(_, error)| error));
     match failures.len() {
@@ -53,6 +62,7 @@ pub(crate) fn plan(
 fn plan_items(
     plan: &mut Plan,
     items: &[Item],
+    structured: Planned,
     context: &EditContext,
     deadline: &Deadline,
     fail: &mut dyn FnMut(usize, Error) -> Result<()>,
@@ -63,9 +73,22 @@ fn plan_items(
         splices: BTreeMap::new(),
         displaced: HashSet::new(),
     };
+    for (index, error) in structured.failures {
+        fail(index, error)?;
+    }
+    for (file, index, splice) in structured.splices {
+        first_pass
+            .splices
+            .entry(file)
+            .or_default()
+            .push((index, None, splice));
+    }
     let remaining = (items.iter().enumerate())
         .map(|(index, item)| {
             deadline.check()?;
+            if structured.taken.contains(&index) {
+                return Ok(Remaining::Nothing);
+            }
             let visited = first_pass.visit(index, item);
             visited.or_else(|error| fail(index, error).map(|()| Remaining::Nothing))
         })
@@ -111,6 +134,10 @@ impl FirstPass<'_, '_> {
                 let text = draft.text()?;
                 text.scopes.push(text.lines().widen(&range));
                 Ok(Remaining::Search(text.scopes.len() - 1))
+            }
+            Item::Remove { path, part } => {
+                let (path, part, new) = (path.clone(), part.clone(), String::new());
+                self.visit(index, &Item::Write { path, part, new })
             }
             Item::Write { path, part, new } => {
                 let file = self.plan.content(path)?;
@@ -260,7 +287,7 @@ impl SecondPass<'_, '_> {
             Remaining::Search(scope) => Some(scope),
         };
         match item {
-            Item::Insert { .. } => Ok(()),
+            Item::Insert { .. } | Item::Remove { .. } => Ok(()),
             Item::Move { path, to } => {
                 let file = self.plan.entry(path)?;
                 self.flush(file)?;

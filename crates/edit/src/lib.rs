@@ -21,6 +21,7 @@ mod plan;
 mod replace;
 mod request;
 mod store;
+mod structure;
 mod text;
 
 pub use editor::Editor;
@@ -30,4 +31,5 @@ pub use outcome::{Action, EditedFile, Outcome};
 #[doc(hidden)]
 pub use patch::exercise_patch;
 pub use request::{EditContext, Item, Part, ReplaceGuard, Side, WriteHook};
+pub use structure::{Haystack, Matches, Structure, StructuredFile, StructuredPlan};
 pub use text::lines::{LineIndex, excerpt_of_changes};

@@ -123,7 +123,8 @@ impl Replacer {
             true => self.view(file, item, keys, &scope, has_lines),
             false => self.view(file, item, keys, &scope, has_bytes),
         };
-        let mut found = item.find_exactly(path, file, &view.text, within(&view))?;
+        let mut found =
+            item.find_exactly(path, file.originals.has_values(), &view.text, within(&view))?;
         let inexact = matches!(found, Err(Miss::Nowhere));
         if inexact {
             view = self.view(file, item, keys, &scope, has_lines);
@@ -170,13 +171,14 @@ impl Replacer {
         let path = draft.path().clone();
         let file = draft.text()?;
         let (text, scope) = (&file.string, item.scope_in(file));
-        let (found, remedy) = match item.find_exactly(&path, file, text, scope.clone())? {
-            Err(Miss::Nowhere) => (
-                item.find_loosely(text, scope.clone())?,
-                "none has the same indentation and trailing space, so quote one exactly",
-            ),
-            found => (found, "quote more of the text round it, or set all: true"),
-        };
+        let (found, remedy) =
+            match item.find_exactly(&path, file.originals.has_values(), text, scope.clone())? {
+                Err(Miss::Nowhere) => (
+                    item.find_loosely(text, scope.clone())?,
+                    "none has the same indentation and trailing space, so quote one exactly",
+                ),
+                found => (found, "quote more of the text round it, or set all: true"),
+            };
         Err(match found {
             Err(Miss::Several(starts)) => {
                 let lines = starts.map(|at| file.lines().index_at(scope.start + at));
@@ -197,7 +199,7 @@ fn newlines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
-enum Miss {
+pub(crate) enum Miss {
     Nowhere,
     /// The places are offsets in the scope.
     Several(Several),
@@ -211,20 +213,16 @@ impl Replacement<'_> {
         scope.unwrap_or(0..file.string.len())
     }
 
-    fn find_exactly(
+    pub fn find_exactly(
         &self,
         path: &RelPath,
-        file: &Text,
+        is_masked: bool,
         text: &str,
         scope: Range<usize>,
     ) -> Result<Found> {
         let (&Self { old, new, all, .. }, part) = (self, &text[scope.clone()]);
         // The name in a marker is no part of the file, so a match must not begin or end there.
-        let masked = if file.originals.has_values() {
-            part
-        } else {
-            ""
-        };
+        let masked = if is_masked { part } else { "" };
         let markers: Vec<_> = secrets::markers(masked).collect();
         let is_inside = |at| {
             let next = markers.get(markers.partition_point(|it| it.end <= at));
@@ -263,7 +261,7 @@ impl Replacement<'_> {
         found.into_iter().map(splice).collect::<Result<_>>().map(Ok)
     }
 
-    fn find_loosely(&self, text: &str, scope: Range<usize>) -> Result<Found> {
+    pub fn find_loosely(&self, text: &str, scope: Range<usize>) -> Result<Found> {
         let fit = loose::fit(&text[scope.clone()], self.old, self.new, self.deadline)?;
         Ok(match fit {
             Fit::Once(Splice { range, new }) => {

@@ -30,6 +30,11 @@ pub enum Item {
         side: Side,
         new: String,
     },
+    /// Deletes `part`. In plain text, that is the same as writing nothing there.
+    Remove {
+        path: String,
+        part: Part,
+    },
     Move {
         path: String,
         to: String,
@@ -37,6 +42,19 @@ pub enum Item {
     Delete {
         path: String,
     },
+}
+
+impl Item {
+    /// Returns the part of a file's text that the item is about.
+    pub fn part(&self) -> Option<&Part> {
+        match self {
+            Self::Replace { part, .. }
+            | Self::Write { part, .. }
+            | Self::Insert { part, .. }
+            | Self::Remove { part, .. } => Some(part),
+            Self::Move { .. } | Self::Delete { .. } => None,
+        }
+    }
 }
 
 /// Where two insertions meet, the one after the earlier text comes first.

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use vfs::{Cancel, PagedFile, Retain, Stamp, Unlisted, Vfs};
+use vfs::{Cancel, PagedFile, RelPath, Retain, Stamp, Unlisted, Vfs};
 
 use crate::counts::{Counts, FileHits, Note, Span};
 use crate::pattern::searchable;
@@ -23,6 +23,7 @@ pub struct Found {
     pub(crate) counts: Arc<Counts>,
     pub(crate) cancel: Cancel,
     pub(crate) denied: usize,
+    pub(crate) is_of_file_set: bool,
     pub unlisted: Unlisted,
     /// An earlier result was reused for every file that has not changed since.
     pub from_cache: bool,
@@ -32,6 +33,29 @@ impl Found {
     /// Returns the files with hits, ordered by path.
     pub fn files(&self) -> &[FileHits] {
         &self.counts.files
+    }
+
+    /// Returns false if a file was named, or a folder that had to be walked.
+    pub fn is_of_file_set(&self) -> bool {
+        self.is_of_file_set
+    }
+
+    /// Takes the caller's own counts for some files, which are ordered by path. Their lines must
+    /// then come from the caller too.
+    pub fn recount(&mut self, files: Vec<(RelPath, Stamp, u64)>) {
+        let paths = Vec::from_iter(files.iter().map(|(path, ..)| path.clone()));
+        let hits = |(path, stamp, count)| FileHits {
+            path,
+            count,
+            stamp,
+            span: None,
+            real: None,
+        };
+        let recounted = Counts {
+            files: files.into_iter().filter(|it| it.2 > 0).map(hits).collect(),
+            notes: Vec::new(),
+        };
+        self.counts = Arc::new(self.counts.replacing(&paths, recounted));
     }
 
     /// Returns the number of matching lines in all files.

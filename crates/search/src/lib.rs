@@ -141,6 +141,7 @@ impl Search {
             counts,
             cancel: cancel.clone(),
             denied: scope.denied,
+            is_of_file_set: matches!(scope.source, ScopeSource::Listed(..)),
             unlisted: scope.unlisted,
             from_cache,
         })

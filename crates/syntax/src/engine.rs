@@ -10,6 +10,8 @@ use vfs::{Cursor, RelPath};
 
 use crate::cache::{Analysis, Cache, CacheStats};
 use crate::conflicts::Conflicted;
+use crate::data::cache::KeyCache;
+use crate::data::format::Format;
 use crate::error::Error;
 use crate::import::Import;
 use crate::import_table::Tables;
@@ -24,6 +26,7 @@ const CACHED_WORDS: usize = 256;
 /// Parses each distinct text once. It is safe to share between threads.
 pub struct Syntax {
     pub(crate) outlines: Cache<Outline>,
+    keys: KeyCache,
     pub(crate) imports: Cache<Vec<Import>>,
     pub(crate) non_code: Cache<NonCode>,
     pub(crate) import_tables: Tables,
@@ -52,6 +55,7 @@ impl Syntax {
         let store = cache_folder.map(Store);
         Self {
             outlines: Cache::new(store.clone()),
+            keys: KeyCache::new(),
             imports: Cache::new(store.clone()),
             non_code: Cache::new(store),
             import_tables: Tables::default(),
@@ -66,7 +70,10 @@ impl Syntax {
 
     /// Returns what [`Syntax::outline`] does, and whether that came from the cache.
     pub fn outline_and_hit(&self, path: &Path, text: &str) -> (Result<Arc<Outline>, Error>, bool) {
-        self.outlines.get(path, text)
+        match Format::of(path) {
+            Some(format) => self.keys.get(format, text),
+            None => self.outlines.get(path, text),
+        }
     }
 
     /// Returns the bytes of `text` that are comments or the text of strings, in order.
@@ -76,7 +83,7 @@ impl Syntax {
 
     /// Returns the memory that the cached results take.
     pub fn cached_bytes(&self) -> u64 {
-        self.outlines.bytes() + self.imports.bytes() + self.non_code.bytes()
+        self.outlines.bytes() + self.keys.bytes() + self.imports.bytes() + self.non_code.bytes()
     }
 
     /// Estimates the memory of the import tables.

@@ -1,5 +1,6 @@
 use vfs::RelPath;
 
+use crate::data::tree::{MAX_DATA_BYTES, MAX_KEYS};
 use crate::languages::LANGUAGES;
 use crate::parser::{LimitExceeded, MAX_PARSE_BYTES, PARSE_DEADLINE};
 
@@ -14,6 +15,9 @@ pub enum Error {
 
     #[error("it holds over {} MiB of code to parse. Use grep, or a line range", MAX_PARSE_BYTES >> 20)]
     TooLarge,
+
+    #[error("it holds over {} MiB or {MAX_KEYS} keys. Use grep, or a line range", MAX_DATA_BYTES >> 20)]
+    TooManyKeys,
 
     #[error("parsing it took over {} s. Use grep, or a line range", PARSE_DEADLINE.as_secs())]
     Stalled,
@@ -53,6 +57,7 @@ impl From<LimitExceeded> for Error {
 
 fn language_names() -> String {
     let mut names: Vec<_> = LANGUAGES.iter().map(|language| language.name).collect();
+    names.extend(["JSON", "YAML", "TOML"]);
     let last = names.pop().unwrap_or_default();
     format!("{} and {last}", names.join(", "))
 }

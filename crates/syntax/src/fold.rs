@@ -1,5 +1,6 @@
 //! Chooses the lines that a folded file keeps.
 
+use crate::data::fold::fold_keys;
 use crate::excerpt::{Cut, Piece, pieces};
 use crate::lines::Lines;
 use crate::outline::Outline;
@@ -26,6 +27,10 @@ pub enum Detail {
 
 /// Folds a text, leaving the symbols in `open` whole.
 pub fn fold(lines: &Lines, outline: &Outline, detail: Detail, open: &[&Symbol]) -> Vec<Piece> {
+    if outline.has_keys() {
+        let depth = 1 + usize::from(detail == Detail::Signatures);
+        return fold_keys(lines, outline, 1..=lines.count(), depth, open);
+    }
     let mut cuts = vec![Some(Cut::Folded); lines.count()];
     let mut show = |first: usize, last: usize| {
         let shown = cuts.iter_mut().take(last).skip(first.saturating_sub(1));

@@ -46,6 +46,10 @@ impl Outline {
     /// and `impl` blocks count only when nothing else matches; `impl Parser` asks for the blocks.
     /// A match directly inside another, such as a constructor, is left out.
     pub fn find(&self, name: &str) -> Vec<&Symbol> {
+        if self.has_keys() {
+            let found = self.key_indexes(name).into_iter();
+            return found.map(|at| &self.symbols()[at]).collect();
+        }
         match name.strip_prefix("impl ").map(|it| self.impl_blocks(it)) {
             Some(blocks) if !blocks.is_empty() => blocks,
             _ => self.named(&Name::new(name)),
@@ -55,6 +59,9 @@ impl Outline {
     /// Works as [`find`](Self::find) does, for callers that need a single symbol. One whose full
     /// name is `name` wins over the rest, so that a function `next` can be told from `Parser.next`.
     pub fn select(&self, name: &str) -> Vec<&Symbol> {
+        if self.has_keys() {
+            return self.find(name);
+        }
         let wanted = name.trim().replace("::", ".");
         prefer(self.find(name), |it| self.qualified_name(it) == wanted)
     }
@@ -120,6 +127,7 @@ impl Outline {
             .filter(|_| self.is_overload(symbol))
             .unwrap_or(symbol);
         match (symbol.kind, &symbol.scope) {
+            (kind, _) if kind.is_data() => self.key_path(symbol),
             (Kind::Heading | Kind::Test | Kind::Macro, _) => symbol.name.clone(),
             (Kind::Impl, Some(trait_name)) => format!("impl {trait_name} for {}", symbol.name),
             (Kind::Impl, None) => format!("impl {}", symbol.name),
@@ -138,6 +146,19 @@ impl Outline {
 
     /// Returns up to `limit` qualified names that are spelt like `name`, the closest first.
     pub fn nearest(&self, name: &str, limit: usize) -> Vec<String> {
+        if self.has_keys() {
+            let beside = nearest(
+                Name::new(name).last,
+                self.entries(self.key_toward(name)),
+                |it| &it.name,
+            );
+            let beside = beside.into_iter().map(|it| self.key_path(it));
+            return beside
+                .chain(self.keys_ending_like(name, limit))
+                .unique()
+                .take(limit)
+                .collect();
+        }
         let candidates = self.symbols().iter().filter(|it| it.kind != Kind::Impl);
         let ranked = nearest(Name::new(name).last, candidates, |it| &it.name);
         let names = ranked.iter().map(|symbol| self.qualified_name(symbol));

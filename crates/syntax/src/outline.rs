@@ -69,6 +69,20 @@ impl Outline {
         outline
     }
 
+    /// Takes the entries of a data file, which are in order and know their parents.
+    pub(crate) fn of_keys(symbols: Vec<Symbol>, unparsed: Option<RangeInclusive<usize>>) -> Self {
+        Self {
+            symbols,
+            unparsed: Vec::from_iter(unparsed),
+            ..Self::default()
+        }
+    }
+
+    /// Returns whether the symbols are the entries of a data file.
+    pub fn has_keys(&self) -> bool {
+        self.symbols.first().is_some_and(|it| it.kind.is_data())
+    }
+
     /// An error within one line of a function hides no symbol, and is not recorded.
     fn add_unparsed(&mut self, first: usize, last: usize) {
         if first == last

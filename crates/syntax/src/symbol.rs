@@ -34,6 +34,12 @@ pub enum Kind {
     Test,
     /// A Markdown heading, with its whole section.
     Heading,
+    /// A key of JSON, YAML or TOML, with its value.
+    Key,
+    /// An item of an array in a data file.
+    Item,
+    /// One of the several documents of a YAML file.
+    Document,
 }
 
 impl Kind {
@@ -56,9 +62,14 @@ impl Kind {
         matches!(self, Self::Heading | Self::Test)
     }
 
-    /// Returns false for titles, and for symbols that repeat a name which is defined elsewhere.
+    /// Returns whether this is an entry of a data file.
+    pub fn is_data(self) -> bool {
+        matches!(self, Self::Key | Self::Item | Self::Document)
+    }
+
+    /// Returns false for titles, data, and for symbols that repeat a name which is defined elsewhere.
     pub fn is_definition(self) -> bool {
-        !self.is_titled() && !matches!(self, Self::Impl | Self::Declaration)
+        !self.is_titled() && !self.is_data() && !matches!(self, Self::Impl | Self::Declaration)
     }
 }
 

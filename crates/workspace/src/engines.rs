@@ -21,6 +21,7 @@ use vfs::{Cursor, Vfs};
 
 use crate::claude_settings::ClaudeSettings;
 use crate::known_secrets::KnownSecrets;
+use crate::notebooks::Notebooks;
 use crate::rewrites::Rewrites;
 use crate::settings::Settings;
 use crate::{Error, JobContext, Result, SideEffects};
@@ -39,6 +40,7 @@ pub struct Workspace {
     pub(crate) finder: Finder,
     pub(crate) git: Git,
     pub(crate) syntax: Arc<Syntax>,
+    pub(crate) notebooks: Notebooks,
     /// Reading still works where the undo data cannot be opened.
     pub(crate) editor: Result<Editor>,
     pub(crate) checkpoints: Arc<Checkpoints>,
@@ -110,6 +112,7 @@ impl Workspace {
             // Outlines are stored by content, so all roots share them and a new worktree starts warm.
             syntax: Arc::new(Syntax::new(Some(home.path().join("cache/syntax")))),
             editor: Editor::open(root, &home.project_dir(root).join("undo")).map_err(Error::from),
+            notebooks: Notebooks::default(),
             sandbox: Sandbox::default(),
             commands: ProjectCommands::new(&cache, config::socket_dir(), current_grants),
             jobs: Jobs::new(cache.join("jobs"), secrets.for_jobs()),

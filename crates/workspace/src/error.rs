@@ -116,7 +116,7 @@ impl From<git::Error> for Error {
 pub(crate) fn syntax_kind(error: syntax::Error) -> Kind {
     match error {
         syntax::Error::NoGrammar => Kind::Unsupported,
-        syntax::Error::TooLarge => Kind::TooLarge,
+        syntax::Error::TooLarge | syntax::Error::TooManyKeys => Kind::TooLarge,
         syntax::Error::Stalled => Kind::Timeout,
     }
 }

@@ -11,6 +11,7 @@ mod error;
 mod job;
 mod known_secrets;
 mod lsp_settings;
+mod notebooks;
 mod ops;
 mod request;
 mod rewrites;

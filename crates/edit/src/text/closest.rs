@@ -42,11 +42,7 @@ pub(crate) fn no_match(
 
 /// Returns the end of that message, which quotes the closest lines or else says what to do.
 fn hint(path: &RelPath, file: &LineIndex, wanted: &str, deadline: &Deadline) -> Result<String> {
-    let wanted: Vec<&str> = wanted
-        .trim_matches(['\r', '\n'])
-        .lines()
-        .map(str::trim)
-        .collect();
+    let wanted = trimmed_lines(wanted);
     let Some(start) = best_start(file, &wanted, deadline)? else {
         return Ok(", and nothing there is close to it; read the file again".into());
     };
@@ -72,6 +68,16 @@ fn hint(path: &RelPath, file: &LineIndex, wanted: &str, deadline: &Deadline) -> 
         let _ = write!(out, "\n{}", clip(line));
     }
     Ok(out)
+}
+
+/// Returns the index of the line at which the closest text starts, if any is close.
+pub(crate) fn start(file: &LineIndex, wanted: &str, deadline: &Deadline) -> Result<Option<usize>> {
+    best_start(file, &trimmed_lines(wanted), deadline)
+}
+
+fn trimmed_lines(text: &str) -> Vec<&str> {
+    let lines = text.trim_matches(['\r', '\n']).lines();
+    lines.map(str::trim).collect()
 }
 
 /// Compares the likeliest starts with `wanted`, line by line.

@@ -1,11 +1,13 @@
 //! Checks JSON, YAML and TOML. Their parsers stop at the first error.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
 use jsonc_parser::{CollectOptions, ParseOptions};
 use serde_saphyr::granit_parser;
 
+use crate::data::format;
 use crate::error::Error;
 use crate::lines::Lines;
 use crate::parser::{ErrorKind, MAX_PARSE_BYTES, SyntaxError};
@@ -39,13 +41,16 @@ pub(super) enum Format {
 
 impl Format {
     pub fn of(path: &Path) -> Option<Self> {
-        let extension = path.extension()?.to_str()?.to_ascii_lowercase();
-        match extension.as_str() {
-            "json" | "jsonc" | "ipynb" | "webmanifest" | "code-workspace" => Some(Self::Json),
-            "jsonl" | "ndjson" => Some(Self::JsonLines),
-            "yaml" | "yml" => Some(Self::Yaml),
-            "toml" => Some(Self::Toml),
-            _ => None,
+        let is_lines =
+            |it: &OsStr| it.eq_ignore_ascii_case("jsonl") || it.eq_ignore_ascii_case("ndjson");
+        match format::Format::of(path) {
+            Some(format::Format::Json) => Some(Self::Json),
+            Some(format::Format::Yaml) => Some(Self::Yaml),
+            Some(format::Format::Toml) => Some(Self::Toml),
+            None => path
+                .extension()
+                .is_some_and(is_lines)
+                .then_some(Self::JsonLines),
         }
     }
 

@@ -11,7 +11,7 @@ use crate::error::Error;
 use crate::languages::recognise;
 use crate::parser::{ErrorKind, SyntaxError};
 
-/// Returns whether the file is JSON, YAML or TOML. Those have a syntax to check, but no symbols.
+/// Returns whether the file is JSON, JSON Lines, YAML or TOML, whose syntax can be checked.
 pub fn is_data(path: &Path) -> bool {
     Format::of(path).is_some()
 }

@@ -1,4 +1,5 @@
 mod calls;
+mod data;
 mod dependencies;
 mod errors;
 mod excerpts;

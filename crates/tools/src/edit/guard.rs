@@ -92,7 +92,14 @@ impl<'a> Guard<'a> {
             None => Vec::new(),
         };
         let written: HashSet<_> = lines.into_iter().map(str::trim).collect();
-        let edits = outcome.files.iter().filter_map(|file| {
+        let cells = outcome
+            .files
+            .iter()
+            .filter_map(|it| self.request.edited_cells(it));
+        let mut cells = Vec::from_iter(cells.flat_map(|it| it.cells));
+        // A cell that moves takes what was seen of it along, before a new one takes its number.
+        cells.sort_by_key(|it| it.before.is_none());
+        let edits = outcome.files.iter().chain(&cells).filter_map(|file| {
             Some(OwnEdit {
                 source: match &file.action {
                     Action::MovedFrom(source) => source,

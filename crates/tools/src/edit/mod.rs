@@ -1,5 +1,6 @@
 //! The `edit` tool.
 
+mod cells;
 mod guard;
 mod new_errors;
 mod reply;

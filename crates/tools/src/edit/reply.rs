@@ -4,7 +4,7 @@ use edit::{Action, EditedFile, Outcome};
 use workspace::text::{count, line_count};
 use workspace::{Dropped, Request};
 
-use super::new_errors;
+use super::{cells, new_errors};
 use crate::listing::line_span;
 use crate::styled::Styled;
 
@@ -76,6 +76,9 @@ pub(super) fn render(
 }
 
 fn describe(request: &Request, file: &EditedFile) -> String {
+    if let Some(edited) = request.edited_cells(file) {
+        return cells::describe(request, file, &edited);
+    }
     let path = request.show(&file.location.path);
     let [before, after] =
         [&file.before, &file.after].map(|text| text.as_deref().map_or(0, line_count));

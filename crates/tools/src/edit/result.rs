@@ -20,14 +20,17 @@ const SEAM_LINES: usize = 2;
 
 pub(super) fn render(request: &Request, memory: &Memory, outcome: &Outcome) -> Styled {
     let mut reply = Styled::default();
-    let places = Vec::from_iter(outcome.files.iter().map(places));
+    // A notebook is shown as its cells.
+    let cells = Vec::from_iter(outcome.files.iter().map(|it| request.edited_cells(it)));
+    let files = outcome.files.iter().zip(&cells).flat_map(|(file, cells)| {
+        cells
+            .as_ref()
+            .map_or(std::slice::from_ref(file), |it| &it.cells)
+    });
+    let files = Vec::from_iter(files);
+    let places = Vec::from_iter(files.iter().copied().map(places));
     let (mut left, mut shown) = (budget::bytes(None, TOKENS), 0);
-    for (file, own) in outcome
-        .files
-        .iter()
-        .zip(&places)
-        .filter(|it| !it.1.is_empty())
-    {
+    for (file, own) in files.iter().zip(&places).filter(|it| !it.1.is_empty()) {
         let document = Document {
             name: request.show(&file.location.path),
             text: file.after.as_deref().unwrap_or_default().into(),

@@ -10,6 +10,9 @@ use super::scope;
 use super::wording::counts;
 use crate::styled::Styled;
 
+/// The hunks of a larger data file keep git's headers, since parsing it would delay the reply.
+const MAX_LABELLED_DATA_BYTES: usize = 2 << 20;
+
 pub(super) struct FilePatch<'a> {
     pub file: &'a FileDiff,
     /// The letter and the path.
@@ -77,6 +80,9 @@ impl<'a> FilePatch<'a> {
 
     pub fn labelled(&self, request: &Request, newer: Option<&str>) -> Option<String> {
         let bytes = scope::content(request, &self.file.path, newer).ok()?;
+        if bytes.len() > MAX_LABELLED_DATA_BYTES && syntax::has_keys(self.file.path.as_path()) {
+            return None;
+        }
         let text = vfs::text::decode(&bytes).text;
         hunks::label(
             &self.hunks,

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use search::{FileHits, Found, Line, Pattern};
 use syntax::{Kind, Language, Outline, Symbol};
-use vfs::{Location, PagedFile};
+use vfs::text::Encoding;
+use vfs::{LineTable, Location, PagedFile};
 use workspace::{Document, RawDocument, Request};
 
+use super::parts::{self, Parts};
 use super::rank;
 
 /// A larger file's hits go without labels, unless its text is needed anyway.
@@ -17,6 +19,7 @@ const MAX_LOADED_BYTES: u64 = 32 << 20;
 /// With more hits than this, a file's hits stay in line order, and only those needed are fetched.
 const MAX_REORDERED_HITS: usize = 1000;
 
+#[derive(Default)]
 pub(super) struct LoadedHits {
     pub name: String,
     pub hits: Vec<Line>,
@@ -29,6 +32,10 @@ pub(super) struct LoadedHits {
     /// The very text that the hits were found in.
     pub document: Option<Document>,
     pub outline: Option<Arc<Outline>>,
+    /// The hits lie in these instead, if the file is searched as several texts.
+    pub parts: Vec<LoadedHits>,
+    /// A data file has this, since a line may hold many keys.
+    line_table: Option<LineTable>,
 }
 
 impl LoadedHits {
@@ -47,6 +54,17 @@ impl LoadedHits {
         };
         let fits = |it: &Location| it.real.metadata().is_ok_and(|it| it.len() <= max_bytes);
         let location = request.resolve_listed(&file.path).ok();
+        if let Some(notebook) = request.listed_notebook(&file.path) {
+            let document = Document {
+                name: request.show(&file.path),
+                text: "".into(),
+                encoding: Encoding::Utf8,
+                path: None,
+                location,
+            };
+            let cells = parts::of_cells(&document, &notebook, 0..notebook.cells.len());
+            return Self::of_parts(cells, found.pattern());
+        }
         let loadable = location.clone().filter(fits);
         if let Some(raw) = loadable.and_then(|it| request.open_file(it, None).ok()) {
             let (pattern, all) = (found.pattern(), |_| true);
@@ -62,8 +80,24 @@ impl LoadedHits {
             skipped: skip,
             is_cut: page.is_cut,
             on_disk: location.zip(paged.map(RefCell::new)),
-            document: None,
-            outline: None,
+            ..Self::default()
+        }
+    }
+
+    /// Loads all the hits of each text.
+    pub fn of_parts(parts: Parts, pattern: &Pattern) -> Self {
+        let texts = parts.into_iter().filter(|(it, _)| !it.text.is_empty());
+        let loaded = texts.map(|(document, lines)| Self {
+            name: document.name.clone(),
+            hits: pattern.lines_in(document.text.as_bytes(), 0, usize::MAX, |it| {
+                lines.contains(it as usize)
+            }),
+            document: Some(document),
+            ..Self::default()
+        });
+        Self {
+            parts: loaded.filter(|it| !it.hits.is_empty()).collect(),
+            ..Self::default()
         }
     }
 
@@ -92,6 +126,7 @@ impl LoadedHits {
         if let Some(outline) = &outline
             && hits.len() <= MAX_REORDERED_HITS
             && !in_line_order
+            && !outline.has_keys()
         {
             let symbol = |hit: &Line| labelling_symbol(outline, hit).map(|it| it.name_offset);
             let defining: Vec<_> = hits
@@ -110,12 +145,18 @@ impl LoadedHits {
         Self {
             name: document.name.clone(),
             hits,
-            skipped: 0,
-            is_cut: false,
-            on_disk: None,
+            line_table: (outline.as_ref().filter(|it| it.has_keys()))
+                .map(|_| LineTable::new(document.text.as_bytes())),
             document: Some(document),
             outline,
+            ..Self::default()
         }
+    }
+
+    /// Returns whether the text is the source of a notebook's cell, which alone can be edited
+    /// although it has no language.
+    pub fn is_cell(&self) -> bool {
+        (self.document.as_ref()).is_some_and(|it| it.path.is_none() && it.location.is_some())
     }
 
     /// Returns a target for the innermost symbol around `hit` that other code can use by name.
@@ -128,15 +169,22 @@ impl LoadedHits {
         Some(format!("{}#{}", self.name, outline.qualified_name(symbol)))
     }
 
-    /// Returns the symbol that a hit is listed under.
+    /// Returns the symbol that a hit is listed under, unless that is a key.
     pub fn symbol_around(&self, hit: &Line) -> Option<&Symbol> {
-        labelling_symbol(self.outline.as_ref()?, hit)
+        labelling_symbol(self.outline.as_ref().filter(|it| !it.has_keys())?, hit)
     }
 
     /// Returns the symbol that a hit is listed under, and its qualified name.
     pub fn label(&self, hit: &Line) -> Option<(&Symbol, String)> {
         let outline = self.outline.as_ref()?;
-        labelling_symbol(outline, hit).map(|symbol| (symbol, outline.qualified_name(symbol)))
+        let line = hit.number as usize;
+        let symbol = match self.line_table.as_ref().zip(self.document.as_ref()) {
+            Some((table, it)) => {
+                outline.key_at(table.start(it.text.as_bytes(), line - 1) + hit.column, line)
+            }
+            None => labelling_symbol(outline, hit),
+        };
+        symbol.map(|symbol| (symbol, outline.qualified_name(symbol)))
     }
 }
 

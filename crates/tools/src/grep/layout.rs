@@ -135,7 +135,19 @@ impl<'a> Layout<'a> {
     }
 
     /// Adds a file's hits after the first `skip`. Returns false once the page is full.
-    pub fn add(&mut self, file: &LoadedHits, skip: usize) -> bool {
+    pub fn add(&mut self, file: &LoadedHits, mut skip: usize) -> bool {
+        if !file.parts.is_empty() {
+            return file
+                .parts
+                .iter()
+                .all(|part| match skip.checked_sub(part.hits.len()) {
+                    Some(rest) => {
+                        skip = rest;
+                        true
+                    }
+                    None => self.add(part, std::mem::take(&mut skip)),
+                });
+        }
         let (location, context) = match (&file.document, &file.on_disk) {
             (Some(it), _) => (
                 it.location.as_ref(),
@@ -206,6 +218,24 @@ impl<'a> Layout<'a> {
                 return fits;
             }
             *name += &format!(" (lines {first}-{last}, too long for this budget; read it)");
+        }
+        // The body of a hit in a notebook is its cell.
+        if let (Some(true), Some(Context::Loaded(lines)), true) =
+            (self.arguments.body, lines, file.is_cell())
+            && let (all, last) = (lines.slice(1, lines.count()), lines.count())
+            && all.len() <= budget * 3 / 4
+        {
+            let section = format!(
+                "==> {}:1-{last}\n{}\n",
+                file.name,
+                all.trim_end_matches(['\r', '\n'])
+            );
+            let fits = self
+                .listing
+                .push_section(budget, &Styled::with_first_line(section));
+            printed.bodies.extend(fits.then_some(1..=last));
+            printed.whole_lines.extend(fits.then_some(1..=last));
+            return fits;
         }
         let (block, range) = match lines.filter(|_| self.has_context()) {
             Some(lines) => self.with_context(

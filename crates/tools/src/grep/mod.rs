@@ -5,6 +5,7 @@ mod callers;
 mod context;
 mod file_hits;
 mod layout;
+mod parts;
 mod query;
 mod rank;
 mod revision;
@@ -89,14 +90,20 @@ fn in_files(
     query: &mut GrepQuery,
     layout: &mut Layout,
 ) -> Result<String> {
-    let found = query.run(|query| request.grep(query))?;
+    let mut found = query.run(|query| request.grep(query))?;
+    let mut only_in_json = request.search_cells(&query.search, &mut found)?;
+    only_in_json.retain(|path| query.has_type(path));
+    let json_note = only_in_json.first().map_or_else(String::new, |path| {
+        let (total, path) = (count(only_in_json.len(), "notebook"), request.show(path));
+        format!("\nOnly the JSON matches, and no cell, in {total}; path={path}:1- searches that")
+    });
     let files: Vec<&FileHits> = found
         .files()
         .iter()
         .filter(|it| query.has_type(&it.path))
         .collect();
     if files.is_empty() {
-        return Ok(no_hits(request, query, &found));
+        return Ok(no_hits(request, query, &found) + &json_note);
     }
     let searched = InWorktree {
         request,
@@ -104,7 +111,11 @@ fn in_files(
     };
     let add = |layout: &mut Layout, files: &[&FileHits]| layout.add_files(&found, files);
     let text = lay_out(request, &searched, files, mode, query, layout, add)?;
-    Ok(text + &omissions::suffix(&request.omitted_by(&found)) + &encoding_note(&found))
+    Ok(
+        text + &omissions::suffix(&request.omitted_by(&found))
+            + &encoding_note(&found)
+            + &json_note,
+    )
 }
 
 /// Does what [`in_files`] does, for the files of a commit.
@@ -194,6 +205,18 @@ fn in_text(
     let place = part
         .iter()
         .fold(raw.name.clone(), |name, part| format!("{name}{part}"));
+    if let Some(parts) = parts::of_target(request, &raw, part.as_ref())? {
+        let (hits, skip) = (LoadedHits::of_parts(parts, &pattern), layout.page.skip);
+        let total = hits.parts.iter().map(|it| it.hits.len()).sum();
+        return Ok(match (total, mode) {
+            (0, _) => format!("no hits in {place}"),
+            (_, GrepMode::Lines) => {
+                layout.add(&hits, skip);
+                summary(layout.shown, skip, total, &count(total, "hit"))
+            }
+            _ => format!("{} in {place}", count(total, "hit")),
+        });
+    }
     let ranges = match part {
         None => vec![LineRange::ALL],
         Some(Part::Lines(lines)) => vec![lines],

@@ -7,6 +7,7 @@ use workspace::{Document, Request, Result, RevisionFiles, RevisionHits};
 
 use super::file_hits::LoadedHits;
 use super::layout::Layout;
+use super::parts;
 use super::searched::Searched;
 
 type FileHits = (TreeFile, usize);
@@ -28,14 +29,17 @@ impl AtRevision<'_> {
             }
             let raw = self.request.open_at(self.listed, file)?;
             let (pattern, wanted) = (&self.found.pattern, (skip, layout.capacity()));
-            let hits = LoadedHits::in_text(
-                self.request,
-                raw,
-                pattern,
-                |_| true,
-                wanted,
-                layout.has_context(),
-            );
+            let hits = match parts::of_target(self.request, &raw, None)? {
+                Some(cells) => LoadedHits::of_parts(cells, pattern),
+                None => LoadedHits::in_text(
+                    self.request,
+                    raw,
+                    pattern,
+                    |_| true,
+                    wanted,
+                    layout.has_context(),
+                ),
+            };
             if !layout.add(&hits, std::mem::take(&mut skip)) {
                 break;
             }

@@ -15,6 +15,8 @@ use crate::numbering::Numbering;
 const WORDING_BYTES: usize = 90;
 /// With fewer symbols than this, a first page says more than a fold.
 const MIN_SYMBOLS_TO_FOLD: usize = 3;
+/// A data file that is too long is folded to at most this many levels.
+const MAX_KEY_DEPTH: usize = 4;
 
 pub(super) struct Excerpt {
     document: Document,
@@ -80,9 +82,30 @@ impl Excerpt {
         }
     }
 
+    /// Returns the entries from `first` to `last` of this excerpt's data file.
+    pub fn keys(&self, path: &str, first: &Symbol, last: &Symbol) -> Self {
+        Self {
+            range: LineRange {
+                first: first.start_line,
+                last: last.end_line,
+            },
+            title: format!(" #{path}"),
+            document: self.document.clone(),
+            open: Vec::new(),
+            ..*self
+        }
+    }
+
+    /// Adds some words to the header.
+    pub fn titled(self, title: String) -> Self {
+        Self { title, ..self }
+    }
+
     /// Returns the comment above this excerpt. It is shown apart, because replacing a symbol keeps it.
     pub fn comment(&self) -> Option<Self> {
-        syntax::Language::of(self.document.path.as_ref()?.as_path()).filter(|it| it.is_code())?;
+        let path = self.document.path.as_ref()?.as_path();
+        let is_code = syntax::Language::of(path).is_some_and(|it| it.is_code());
+        (is_code || syntax::has_keys(path)).then_some(())?;
         let lines = Lines::new(&self.document.text);
         let range = LineRange {
             first: syntax::comment_above(&lines, self.range.first)?,
@@ -188,6 +211,24 @@ impl Excerpt {
         else {
             return plain;
         };
+        if outline.has_keys() {
+            let fold = |depth| {
+                syntax::clip(
+                    &syntax::fold_keys(lines, &outline, first..=last, depth, &[]),
+                    first,
+                    last,
+                )
+            };
+            return match (reader.arguments.fold, outline.unparsed().is_empty()) {
+                (false, false) => plain,
+                (true, _) => Some(fold(2)).filter(fits).unwrap_or_else(|| fold(1)),
+                _ => (2..=MAX_KEY_DEPTH)
+                    .rev()
+                    .map(fold)
+                    .find(fits)
+                    .unwrap_or_else(|| fold(1)),
+            };
+        }
         let open: Vec<_> = self.open.iter().collect();
         let fold =
             |detail| syntax::clip(&syntax::fold(lines, &outline, detail, &open), first, last);

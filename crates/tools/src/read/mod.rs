@@ -2,9 +2,11 @@
 
 mod binary;
 mod callees;
+mod cells;
 mod definitions;
 mod excerpt;
 mod image;
+mod keys;
 mod list;
 mod main_symbols;
 mod map;
@@ -83,8 +85,11 @@ pub(crate) fn render(
         }
         reply.end_line();
         reply.append(&planned.section.render(reader, share));
-        if let Section::Binary(_, picture) = &mut planned.section {
-            pictures.extend(picture.take());
+        files.extend(planned.section.structured_file());
+        match &mut planned.section {
+            Section::Binary(_, picture) => pictures.extend(picture.take()),
+            Section::Cells(cells) => pictures.append(&mut cells.pictures),
+            _ => {}
         }
     }
     if let Some(next) = targets.get(taken) {

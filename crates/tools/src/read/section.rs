@@ -1,13 +1,15 @@
 //! What one target gives, before it is cut to its share of the budget.
 
 use protocol::methods::mcp::Content;
-use vfs::Location;
+use vfs::{Location, RelPath};
 use workspace::text::LineRange;
 use workspace::{Document, Error, Part, Result, Target, find_symbols};
 
 use super::callees::Callees;
+use super::cells::{self, Cells};
 use super::definitions::Definitions;
 use super::excerpt::{Excerpt, has_members};
+use super::keys::{self, Fragments, Keys};
 use super::map::Map;
 use super::reader::Reader;
 use super::texts::{MAX_LOADED_FOR_RANGE, MAX_LOADED_FOR_SYMBOLS, TextId};
@@ -27,6 +29,8 @@ pub(super) enum Section {
     /// The paths of a glob, and the bytes of those files together.
     Glob(PathList, u64),
     Map(Map),
+    Cells(Box<Cells>),
+    Fragments(Fragments),
     /// This holds a line that is always shown whole, and perhaps a picture.
     Binary(String, Option<Content>),
     Failure(String, Error),
@@ -94,7 +98,10 @@ impl Section {
         } = reader;
         let part = part.or(reader.requested_lines()?.map(Part::Lines));
         let needs_symbols = arguments.fold || arguments.callees == Some(true);
+        let is_notebook =
+            matches!(&source, Source::File(it, _) if syntax::is_notebook(it.path.as_path()));
         let on_disk = match part {
+            None if is_notebook => None,
             _ if arguments.strip_noise => None,
             Some(Part::Symbol(_)) => None,
             Some(Part::Lines(lines)) if !needs_symbols => Some((MAX_LOADED_FOR_RANGE, lines)),
@@ -127,6 +134,22 @@ impl Section {
             }
         };
         let document = loaded.document.clone();
+        if is_notebook
+            && let Some(section) =
+                Self::of_notebook(reader, &document, part.as_ref(), picture_budget)?
+        {
+            return Ok(section);
+        }
+        if part.is_none()
+            && arguments.fold
+            && let Some(outline) = request
+                .outline_of(&document)
+                .ok()
+                .filter(|it| it.has_keys())
+            && let Some(list) = keys::list(&document, &outline, None)
+        {
+            return Ok(Self::List(list));
+        }
         Ok(Self::Excerpt(match part {
             None => Excerpt::whole(document),
             Some(Part::Lines(lines)) if needs_symbols || arguments.strip_noise => {
@@ -137,9 +160,60 @@ impl Section {
         }))
     }
 
+    /// Returns `None` if `part` names lines or a key of the notebook's JSON.
+    fn of_notebook(
+        reader: &Reader,
+        document: &Document,
+        part: Option<&Part>,
+        picture_budget: &mut usize,
+    ) -> Result<Option<Self>> {
+        let name = match part {
+            Some(Part::Lines(_)) => return Ok(None),
+            Some(Part::Symbol(name)) => Some(name),
+            None => None,
+        };
+        let notebook = match (reader.request.notebook(&document.text), name) {
+            (Ok(notebook), _) => notebook,
+            (Err(why), None) => {
+                let title = format!(" (not shown as cells, since {why})");
+                return Ok(Some(Self::Excerpt(
+                    Excerpt::whole(document.clone()).titled(title),
+                )));
+            }
+            (Err(why), Some(name)) if syntax::names_cell(name) => {
+                let message = format!("{} cannot be read as cells, since {why}", document.name);
+                return Err(Error::new(workspace::Kind::Unsupported, message));
+            }
+            (Err(_), Some(_)) => return Ok(None),
+        };
+        let part = name.and_then(|it| notebook.part(it));
+        if let (Some(name), None) = (name, &part) {
+            return Ok(cells::definitions(reader, document, &notebook, name).map(Self::Definitions));
+        }
+        let cells = Cells::new(document.clone(), notebook, part, picture_budget)?;
+        Ok(Some(Self::Cells(Box::new(cells))))
+    }
+
+    /// Returns the file of a section that shows parts of it, but no excerpt.
+    pub fn structured_file(&self) -> Option<RelPath> {
+        let document = match self {
+            Self::Cells(cells) => &cells.document,
+            Self::Fragments(fragments) => &fragments.document,
+            _ => return None,
+        };
+        Some(document.location.as_ref()?.path.clone())
+    }
+
     fn of_symbol(reader: &Reader, document: Document, name: &str) -> Result<Self> {
         let outline = reader.request.outline_of(&document)?;
         let symbols = find_symbols(&outline, &document.name, name)?;
+        if outline.has_keys() {
+            return Ok(match Keys::of(reader, document, &outline, name, &symbols) {
+                Keys::Lines(definitions) => Self::Definitions(definitions),
+                Keys::Fragments(fragments) => Self::Fragments(fragments),
+                Keys::List(list) => Self::List(list),
+            });
+        }
         Ok(
             if reader.arguments.fold && !symbols.iter().any(|it| has_members(&outline, it)) {
                 Self::Excerpt(Excerpt::whole(document).opening(&symbols))
@@ -175,6 +249,8 @@ impl Section {
             Self::Callees(callees) => callees.want(reader),
             Self::List(list) | Self::Glob(list, _) => list::want(list).min(list_budget),
             Self::Map(_) => list_budget,
+            Self::Cells(cells) => cells.want(reader),
+            Self::Fragments(fragments) => fragments.want(),
             Self::Binary(..) | Self::Failure(..) => self.render(reader, 0).text.len() + 1,
         }
     }
@@ -186,6 +262,8 @@ impl Section {
             Self::Excerpt(excerpt) => excerpt.render(reader, budget),
             Self::List(list) | Self::Glob(list, _) => list::render(reader, list, budget),
             Self::Map(map) => map.render(reader, budget),
+            Self::Cells(cells) => cells.render(reader, budget),
+            Self::Fragments(fragments) => fragments.render(reader, budget),
             Self::Binary(text, _) => text.clone(),
             Self::Failure(target, error) => format!("==> {}\nerror: {error}", abridged(target)),
         })

@@ -1,5 +1,6 @@
 //! The texts that a target can name: a file, a file at a revision, or a command's log.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use syntax::Outline;
@@ -39,6 +40,10 @@ impl RawDocument {
         }
     }
 
+    pub fn path(&self) -> Option<&RelPath> {
+        self.path.as_ref()
+    }
+
     pub fn decode(self) -> Document {
         let decoded = vfs::text::decode(&self.bytes);
         Document {
@@ -48,6 +53,20 @@ impl RawDocument {
             path: self.path,
             location: self.location,
         }
+    }
+}
+
+/// Names a part of a file that is shown as a text of its own, such as a cell. No such file exists,
+/// but what an agent has seen of the part is remembered under this name.
+pub fn part_location(file: &Location, part: &str) -> Location {
+    let extended = |path: &Path| {
+        let mut path = path.as_os_str().to_owned();
+        path.push(format!("#{part}"));
+        PathBuf::from(path)
+    };
+    Location {
+        path: RelPath::from_path(&extended(file.path.as_path())),
+        real: extended(&file.real),
     }
 }
 
@@ -95,10 +114,11 @@ impl Request<'_> {
         }
     }
 
-    /// Returns nothing for generated text, whose names tell a reader little and cost much to find.
+    /// Returns nothing for generated code, whose names tell a reader little and cost much to find.
     pub fn outline_for_labels(&self, document: &Document) -> Option<Arc<Outline>> {
-        let is_written_by_hand = !syntax::is_generated(&document.text);
-        is_written_by_hand.then(|| self.outline_of(document).ok())?
+        let has_keys = (document.path.as_ref()).is_some_and(|it| syntax::has_keys(it.as_path()));
+        (has_keys || !syntax::is_generated(&document.text))
+            .then(|| self.outline_of(document).ok())?
     }
 
     /// Works as [`Self::document_of`] does, for a definition that was found at a revision.

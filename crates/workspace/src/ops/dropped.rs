@@ -38,7 +38,7 @@ impl Request<'_> {
         let mut dropped = Vec::new();
         for file in &outcome.files {
             let items = Vec::from_iter(replaced.extract_if(.., |it| it.0 == file.location.real));
-            if !items.is_empty() {
+            if !items.is_empty() && !syntax::has_keys(file.location.path.as_path()) {
                 let items = items.iter().map(|(_, name, new)| (name.as_str(), *new));
                 dropped.extend(self.dropped_from(file, items).unwrap_or_default());
             }

@@ -12,7 +12,8 @@ use syntax::{Language, Lines, Outline};
 use vfs::{Location, RelPath};
 
 use super::checkpoints::JobUndo;
-use super::symbols::select_replaceable;
+use super::edit_structure::Structures;
+use super::symbols::{select_replaceable, symbol_error};
 use crate::error::UNTOUCHED;
 use crate::{Error, Kind, Request, Result};
 
@@ -76,9 +77,16 @@ impl Request<'_> {
             },
         };
         let outcome = match change {
-            Change::Items(items) => self
-                .edit_items(items)
-                .and_then(|items| editor.edit(&context, &items)),
+            Change::Items(items) => self.edit_items(items).and_then(|items| {
+                editor.edit_structured(
+                    &context,
+                    Some(&Structures {
+                        request: self,
+                        guard,
+                    }),
+                    &items,
+                )
+            }),
             Change::Patch(patch) => editor.apply_patch(&context, patch),
         };
         outcome.map_err(|error| EditFailure {
@@ -163,9 +171,6 @@ impl Request<'_> {
                 .bytes
                 .clone())
         });
-        bytes.map_err(|Error { kind, message }| edit::Error::Symbol {
-            message,
-            ambiguous: kind == Kind::Ambiguous,
-        })
+        bytes.map_err(symbol_error)
     }
 }

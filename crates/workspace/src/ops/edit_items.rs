@@ -64,11 +64,7 @@ impl Request<'_> {
         Ok(
             match (edit.old.clone(), edit.new.clone(), to, edit.delete) {
                 (_, _, None, true) if !has_text && part == Part::Whole => Item::Delete { path },
-                (_, _, None, true) if !has_text => Item::Write {
-                    path,
-                    part,
-                    new: String::new(),
-                },
+                (_, _, None, true) if !has_text => Item::Remove { path, part },
                 (_, _, Some(to), false) if !has_text && part == Part::Whole => {
                     Item::Move { path, to }
                 }

@@ -148,6 +148,10 @@ impl Request<'_> {
 
     fn definitions_in(&self, location: &Location, part: Part) -> Result<(String, Definitions)> {
         let (outline, file) = (self.source(location)?.outline, self.show(&location.path));
+        if outline.has_keys() {
+            let message = format!("the keys of {file} have no references. Use grep");
+            return Err(Error::new(crate::Kind::Unsupported, message));
+        }
         let (symbols, name) = match part {
             Part::Symbol(name) => {
                 find_symbols(&outline, &file, &name)?;

@@ -155,6 +155,9 @@ pub fn find_symbols<'a>(outline: &'a Outline, file: &str, name: &str) -> Result<
         return Ok(found);
     }
     let nearest = outline.nearest(name, NEAREST_NAMES);
+    if outline.has_keys() && outline.unparsed().is_empty() {
+        return Err(unknown_key(outline, file, name, &nearest));
+    }
     let hint = if nearest.is_empty() {
         format!("Read it with fold to see its symbols, or read #{name} to look in every file")
     } else {
@@ -167,6 +170,39 @@ pub fn find_symbols<'a>(outline: &'a Outline, file: &str, name: &str) -> Result<
         ),
     };
     Err(Error::new(Kind::NotFound, message))
+}
+
+fn unknown_key(outline: &Outline, file: &str, name: &str, nearest: &[String]) -> Error {
+    let mut message = format!("{file} has no key {name}.");
+    let holder = outline.key_toward(name);
+    if holder.is_none() && syntax::is_notebook(file.as_ref()) {
+        let message = format!("{file} has no cell {name}. Name one as in #cell3; read it with fold to list them");
+        return Error::new(Kind::NotFound, message);
+    }
+    let beside = Vec::from_iter(outline.entries(holder));
+    if nearest.is_empty() && !beside.is_empty() {
+        let place = holder.map_or("It".to_owned(), |it| {
+            format!("#{}", outline.qualified_name(it))
+        });
+        let names = abridged_list(beside.iter().map(|it| it.name.clone()), LISTED_DEFINITIONS);
+        message += &format!(" {place} has {names}.");
+    } else if !nearest.is_empty() {
+        message += &format!(" Nearest: #{}.", nearest.join(", #"));
+    }
+    message += &match (beside.last(), holder) {
+        (Some(last), _) => format!(" To add it, insert after #{}", outline.qualified_name(last)),
+        (None, Some(holder)) => format!(" To add it, replace #{}", outline.qualified_name(holder)),
+        (None, None) => String::new(),
+    };
+    Error::new(Kind::NotFound, message)
+}
+
+/// Passes the failure to find a symbol on to the editor.
+pub(super) fn symbol_error(Error { kind, message }: Error) -> edit::Error {
+    edit::Error::Symbol {
+        message,
+        ambiguous: kind == Kind::Ambiguous,
+    }
 }
 
 fn unparsed_places(outline: &Outline, file: &str) -> impl Iterator<Item = String> {
