@@ -3,6 +3,8 @@
 mod checks;
 mod faults;
 mod insert;
+mod keys;
+mod notebooks;
 mod retry;
 mod tool;
 
