@@ -21,7 +21,7 @@ from typing import Any
 
 import nbformat
 import tomllib
-import yaml  # type: ignore[import-untyped]
+import yaml
 
 FORMATS = {".json": "JSON", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML", ".ipynb": "notebook"}
 SOURCE = 'say("é", \'\\n\')\t# 😀\n\nend'
@@ -208,6 +208,7 @@ class Trial:
             expected = copy.deepcopy(self.value)
             holder(expected, steps)[last] = "changed"
             if self.edit("replace", part, expected, new='"changed"'):
+                self.bridge.text_of(f"{self.name}#{part}")
                 self.edit("put the old text back", part, None, new=text)
             self.read(part)
             expected = copy.deepcopy(self.value)

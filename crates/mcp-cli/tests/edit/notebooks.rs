@@ -69,6 +69,7 @@ fn a_notebook_reads_as_cells_and_each_cut_names_a_target() {
         read(&mut agent, "n.ipynb#intro"),
         "==> n.ipynb#cell1 markdown\n# Sales\n"
     );
+    assert!(read(&mut agent, "n.ipynb#rows").starts_with("==> n.ipynb#cell2:2-2"));
     assert!(read(&mut agent, "n.ipynb:1-").contains("\"cell_type\""));
     assert!(read(&mut agent, "n.ipynb#metadata.language_info").contains("3.11.1"));
     let arguments = json!({"name": "read", "arguments": {"targets": ["n.ipynb#cell3.output"]}});

@@ -46,7 +46,9 @@ pub fn fold_keys(
         };
         let is_plain = entry.kind == Kind::Key && entry.start_line == entry.end_line;
         *plain_keys += usize::from(is_plain);
-        let is_sampled = |level: usize| *items <= SAMPLE && (level == 0 || !is_plain || *plain_keys <= KEY_SAMPLE);
+        let is_sampled = |level: usize| {
+            *items <= SAMPLE && (level == 0 || !is_plain || *plain_keys <= KEY_SAMPLE)
+        };
         let level = level.filter(|&level| level < depth && is_sampled(level));
         let is_level = entry.kind != Kind::Document
             && (entry.start_line > *range.start() || entry.end_line < *range.end());

@@ -26,7 +26,11 @@ pub(crate) fn trailing_comment(text: &str, at: usize) -> Option<Range<usize>> {
         text.len() - tail.len(),
         tail.trim_start_matches([' ', '\t']),
     );
-    if !rest.is_empty() && !["\r", "\n", "#", "//", "/*"].iter().any(|it| rest.starts_with(it)) {
+    if !rest.is_empty()
+        && !["\r", "\n", "#", "//", "/*"]
+            .iter()
+            .any(|it| rest.starts_with(it))
+    {
         return None;
     }
     let line = text[start..next_line(text, start)].trim_end_matches(['\r', '\n']);

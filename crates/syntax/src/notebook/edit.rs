@@ -125,7 +125,11 @@ impl<'a> NotebookDraft<'a> {
     fn new_cell(&mut self, cell_type: &str, source: &str) -> Entries {
         let is_code = cell_type == "code";
         let id = self.notebook.has_ids.then(|| self.new_id(source));
-        let first = self.notebook.cells.first().and_then(|it| it.source_bytes.clone());
+        let first = self
+            .notebook
+            .cells
+            .first()
+            .and_then(|it| it.source_bytes.clone());
         let is_one_string = first.is_some_and(|it| self.text[it].starts_with('"'));
         let source = (self.spelling).encode(source, if is_one_string { "\"\"" } else { "[]" });
         let fields = [

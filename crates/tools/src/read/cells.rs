@@ -51,9 +51,17 @@ struct Page {
 }
 
 /// Finds the headings and the Python definitions called `name`, unless that is a key of the JSON.
-pub(super) fn definitions(reader: &Reader, document: &Document, notebook: &Notebook, name: &str) -> Option<Definitions> {
+pub(super) fn definitions(
+    reader: &Reader,
+    document: &Document,
+    notebook: &Notebook,
+    name: &str,
+) -> Option<Definitions> {
     let request = reader.request;
-    if request.outline_of(document).is_ok_and(|it| !it.find(name).is_empty()) {
+    if request
+        .outline_of(document)
+        .is_ok_and(|it| !it.find(name).is_empty())
+    {
         return None;
     }
     let is_python = notebook.language.as_deref().is_none_or(|it| it == "python");
@@ -61,14 +69,17 @@ pub(super) fn definitions(reader: &Reader, document: &Document, notebook: &Noteb
     for (index, cell) in notebook.cells.iter().enumerate() {
         let path = match &cell.cell_type[..] {
             "markdown" => "cell.md",
-            "code" if is_python && cell.source.contains(syntax::Name::new(name).word()) => "cell.py",
+            "code" if is_python && cell.source.contains(syntax::Name::new(name).word()) => {
+                "cell.py"
+            }
             _ => continue,
         };
         let Ok(outline) = request.outline(&path.into(), &cell.source) else {
             continue;
         };
         let lines = outline.find(name).into_iter().map(LineRange::of);
-        excerpts.extend(lines.flat_map(|it| Excerpt::lines(document.cell(notebook, index, false), it)));
+        excerpts
+            .extend(lines.flat_map(|it| Excerpt::lines(document.cell(notebook, index, false), it)));
     }
     (!excerpts.is_empty()).then(|| Definitions::new(name, excerpts, None))
 }

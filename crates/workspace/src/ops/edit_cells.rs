@@ -102,7 +102,8 @@ impl Request<'_> {
             match source.originals.restore(&source.text) {
                 Ok(text) => {
                     let refusal = planner.draft.set_source(edit, cell, &text).err();
-                    plan.failures.extend(refusal.map(|it| (edit, refused(&planner.name, &it))));
+                    plan.failures
+                        .extend(refusal.map(|it| (edit, refused(&planner.name, &it))));
                 }
                 Err(NewMarker(marker)) => {
                     let problem = format!(
@@ -128,9 +129,14 @@ fn without_cells(name: &str, why: &NotANotebook, items: &[(usize, &Item)]) -> St
         part => part == Some(&Part::Whole) && matches!(item, Item::Insert { .. }),
     };
     let taken = Vec::from_iter(items.iter().filter(|it| needs_cells(it.1)).map(|it| it.0));
-    let problem = format!("{name} cannot be edited as cells, since {why}. Quote its JSON as `old`, or name its lines");
+    let problem = format!(
+        "{name} cannot be edited as cells, since {why}. Quote its JSON as `old`, or name its lines"
+    );
     StructuredPlan {
-        failures: taken.iter().map(|&index| (index, Error::BadRequest(problem.clone().into()))).collect(),
+        failures: taken
+            .iter()
+            .map(|&index| (index, Error::BadRequest(problem.clone().into())))
+            .collect(),
         taken,
         ..StructuredPlan::default()
     }

@@ -176,7 +176,9 @@ fn unknown_key(outline: &Outline, file: &str, name: &str, nearest: &[String]) ->
     let mut message = format!("{file} has no key {name}.");
     let holder = outline.key_toward(name);
     if holder.is_none() && syntax::is_notebook(file.as_ref()) {
-        let message = format!("{file} has no cell {name}. Name one as in #cell3; read it with fold to list them");
+        let message = format!(
+            "{file} has no cell {name}. Name one as in #cell3; read it with fold to list them"
+        );
         return Error::new(Kind::NotFound, message);
     }
     let beside = Vec::from_iter(outline.entries(holder));

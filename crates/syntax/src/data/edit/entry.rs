@@ -75,7 +75,12 @@ impl Site<'_> {
         };
         let has_key = self.format == Format::Toml && node.style == Style::Flow;
         let open = [if has_key { "key = " } else { "" }, open].concat();
-        let mut tree = parse(self.format, &[&open, new, close].concat()).ok()?;
+        let whole = [&open, new, close].concat();
+        // The outline of TOML passes over a value that is missing or malformed.
+        if self.format == Format::Toml && toml_edit::Document::parse(&whole[..]).is_err() {
+            return None;
+        }
+        let mut tree = parse(self.format, &whole).ok()?;
         tree.nodes.retain(|it| it.parent == has_key.then_some(0));
         (tree.error.is_none()).then_some(Parsed {
             nodes: tree.nodes,
