@@ -13,6 +13,7 @@ import random
 import re
 import subprocess
 import tempfile
+import tomllib
 import warnings
 from collections import Counter
 from collections.abc import Iterator
@@ -20,11 +21,10 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import tomllib
 import yaml
 
 FORMATS = {".json": "JSON", ".yaml": "YAML", ".yml": "YAML", ".toml": "TOML", ".ipynb": "notebook"}
-SOURCE = 'say("é", \'\\n\')\t# 😀\n\nend'
+SOURCE = "say(\"é\", '\\n')\t# 😀\n\nend"
 Steps = tuple[str | int, ...]
 
 
@@ -35,12 +35,23 @@ class Refused(Exception):
 class Bridge:
     def __init__(self, programs: Path, root: Path, home: Path) -> None:
         self.programs, self.root = programs, root
-        self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "MCP_CLI_HOME": str(home / "state")}
+        self.env = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(home),
+            "MCP_CLI_HOME": str(home / "state"),
+        }
         self.process = subprocess.Popen(
-            [programs / "mcp-cli-bridge"], cwd=root, env=self.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [programs / "mcp-cli-bridge"],
+            cwd=root,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
         client = {"name": "bench", "version": "0"}
-        self.request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client})
+        self.request(
+            "initialize",
+            {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client},
+        )
 
     def request(self, method: str, params: dict[str, Any]) -> Any:
         assert self.process.stdin and self.process.stdout
@@ -61,15 +72,25 @@ class Bridge:
     def text_of(self, target: str) -> str | None:
         """Returns what an agent would paste from a read, or None if the budget cut it."""
         reply = self.tool("read", targets=[target], max=9900)
-        if re.search(r"^\[(cut after|bytes \d)|^==> .* folded;|^==> \d+ more|of base64; read", reply, re.MULTILINE):
+        if re.search(
+            r"^\[(cut after|bytes \d)|^==> .* folded;|^==> \d+ more|of base64; read",
+            reply,
+            re.MULTILINE,
+        ):
             return None
         parts = re.split(r"^(==> .*|-- #cell\d+.*)\n?", reply, flags=re.MULTILINE)[1:]
         is_own = [not head.endswith(" comment") and ".output" not in head for head in parts[::2]]
-        return "".join(body for body, keep in zip(parts[1::2], is_own) if keep)
+        return "".join(body for body, keep in zip(parts[1::2], is_own, strict=True) if keep)
 
     def close(self) -> None:
         self.process.communicate()
-        subprocess.run([self.programs / "mcp-cli", "stop"], cwd=self.root, env=self.env, capture_output=True, check=False)
+        subprocess.run(
+            [self.programs / "mcp-cli", "stop"],
+            cwd=self.root,
+            env=self.env,
+            capture_output=True,
+            check=False,
+        )
 
 
 def unique(pairs: list[tuple[Any, Any]]) -> dict[str, Any]:
@@ -90,9 +111,15 @@ def load_yaml(text: str) -> Any:
         items = []
         while not isinstance(inner := next(events), yaml.CollectionEndEvent):
             items.append(value(inner))
-        return items if isinstance(event, yaml.SequenceStartEvent) else unique(list(zip(items[::2], items[1::2])))
+        return (
+            items
+            if isinstance(event, yaml.SequenceStartEvent)
+            else unique(list(zip(items[::2], items[1::2], strict=True)))
+        )
 
-    documents = [it for event in events if isinstance(event, yaml.NodeEvent) and (it := value(event)) != ""]
+    documents = [
+        it for event in events if isinstance(event, yaml.NodeEvent) and (it := value(event)) != ""
+    ]
     return documents[0] if len(documents) == 1 else Documents(documents)
 
 
@@ -116,12 +143,20 @@ def same(kind: str, a: Any, b: Any) -> bool:
         return [pruned(it) for it in value] if isinstance(value, list) else value
 
     if kind == "YAML":
-        a, b = (it[0] if isinstance(it, Documents) and len(it) == 1 else it or None for it in (a, b))
+        a, b = (
+            it[0] if isinstance(it, Documents) and len(it) == 1 else it or None for it in (a, b)
+        )
     return repr(pruned(a)) == repr(pruned(b)) if kind == "TOML" else repr(a) == repr(b)
 
 
 def paths(value: Any, above: Steps = ()) -> Iterator[Steps]:
-    entries = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else []
+    entries = (
+        value.items()
+        if isinstance(value, dict)
+        else enumerate(value)
+        if isinstance(value, list)
+        else []
+    )
     for step, inner in entries:
         yield (*above, step)
         yield from paths(inner, (*above, step))
@@ -129,7 +164,11 @@ def paths(value: Any, above: Steps = ()) -> Iterator[Steps]:
 
 def spell(steps: Steps) -> str:
     def step(it: str | int) -> str:
-        return f"[{it}]" if isinstance(it, int) else "." + (it if re.fullmatch(r"[\w@/:-]+", it) else json.dumps(it))
+        return (
+            f"[{it}]"
+            if isinstance(it, int)
+            else "." + (it if re.fullmatch(r"[\w@/:-]+", it) else json.dumps(it))
+        )
 
     return "".join(map(step, steps)).removeprefix(".")
 
@@ -143,7 +182,9 @@ def holder(value: Any, steps: Steps) -> Any:
 class Trial:
     """One file, which is put back as it was after each check."""
 
-    def __init__(self, bridge: Bridge, kind: str, source: Path, counts: Counter[tuple[str, str, str]]) -> None:
+    def __init__(
+        self, bridge: Bridge, kind: str, source: Path, counts: Counter[tuple[str, str, str]]
+    ) -> None:
         self.bridge, self.kind, self.source, self.counts = bridge, kind, source, counts
         self.name = "file" + source.suffix
         self.file, self.original = bridge.root / self.name, source.read_bytes()
@@ -174,8 +215,11 @@ class Trial:
         value = load(self.kind, data)
         if self.kind == "notebook":
             validate(value)
-            for cell, wanted in zip(value["cells"], expected["cells"]):
-                cell["source"], wanted["source"] = "".join(cell["source"]), "".join(wanted["source"])
+            for cell, wanted in zip(value["cells"], expected["cells"], strict=True):
+                cell["source"], wanted["source"] = (
+                    "".join(cell["source"]),
+                    "".join(wanted["source"]),
+                )
                 if "id" in wanted and wanted["id"] is None:
                     wanted["id"] = cell["id"]
         return same(self.kind, value, expected)
@@ -202,7 +246,9 @@ class Trial:
             return
         # In TOML, a table or a dotted key has no value of its own to replace, nor a plain sibling.
         is_plain = self.kind != "TOML" or (
-            re.match(rf"\s*[\"']?{re.escape(last)}[\"']?\s*=", text) if isinstance(last, str) else "[[" not in text
+            re.match(rf"\s*[\"']?{re.escape(last)}[\"']?\s*=", text)
+            if isinstance(last, str)
+            else "[[" not in text
         )
         if is_plain:
             expected = copy.deepcopy(self.value)
@@ -237,18 +283,29 @@ class Trial:
             return
         expected = copy.deepcopy(self.value)
         source = "".join(expected["cells"][index]["source"])
-        expected["cells"][index]["source"] = SOURCE.replace("\n", "\r\n") if "\r\n" in source else SOURCE
+        expected["cells"][index]["source"] = (
+            SOURCE.replace("\n", "\r\n") if "\r\n" in source else SOURCE
+        )
         if self.edit("replace", part, expected, new=SOURCE):
             self.edit("put the old text back", part, None, new=source)
         self.read(part)
         expected, at = copy.deepcopy(self.value), index + (side == "after")
-        cell = {"cell_type": "code", "execution_count": None, "id": None, "metadata": {}, "outputs": [], "source": SOURCE}
+        cell: dict[str, Any] = {
+            "cell_type": "code",
+            "execution_count": None,
+            "id": None,
+            "metadata": {},
+            "outputs": [],
+            "source": SOURCE,
+        }
         if index % 2:
             cell = {"cell_type": "markdown", "id": None, "metadata": {}, "source": SOURCE}
         if expected["nbformat_minor"] < 5:
             del cell["id"]
         expected["cells"].insert(at, cell)
-        if self.edit("insert", part, expected, insert=side, new="# %% [markdown]\n" * (index % 2) + SOURCE):
+        if self.edit(
+            "insert", part, expected, insert=side, new="# %% [markdown]\n" * (index % 2) + SOURCE
+        ):
             self.edit("delete it again", f"cell{at + 1}", None, delete=True)
         self.read(part)
         expected = copy.deepcopy(self.value)
@@ -270,8 +327,12 @@ def main() -> None:
     parser.add_argument("programs", type=Path)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--files", type=int, default=25, help="of each format, from each folder")
-    parser.add_argument("--edits", type=int, default=4, help="keys or cells of each file that are changed")
-    parser.add_argument("--reads", type=int, default=40, help="keys of each file that are only written back")
+    parser.add_argument(
+        "--edits", type=int, default=4, help="keys or cells of each file that are changed"
+    )
+    parser.add_argument(
+        "--reads", type=int, default=40, help="keys of each file that are only written back"
+    )
     parser.add_argument("--seed", type=int, default=1)
     arguments = parser.parse_args()
     chance, counts = random.Random(arguments.seed), Counter[tuple[str, str, str]]()
@@ -282,7 +343,9 @@ def main() -> None:
         bridge = Bridge(arguments.programs.resolve(), root, home)
         try:
             for folder in arguments.folders:
-                files = sorted(it for it in folder.rglob("*") if it.suffix in FORMATS and it.is_file())
+                files = sorted(
+                    it for it in folder.rglob("*") if it.suffix in FORMATS and it.is_file()
+                )
                 chance.shuffle(files)
                 taken = Counter[str]()
                 for file in files:
@@ -307,7 +370,11 @@ def try_file(
         trial = Trial(bridge, kind, file, counts)
         if kind == "notebook":
             validate(trial.value)
-        places = [(it,) for it in range(len(trial.value["cells"]))] if kind == "notebook" else list(paths(trial.value))
+        places = (
+            [(it,) for it in range(len(trial.value["cells"]))]
+            if kind == "notebook"
+            else list(paths(trial.value))
+        )
     except (ValueError, KeyError, RecursionError, yaml.YAMLError, nbformat.ValidationError):
         counts[kind, "files", "left out"] += 1
         return False
