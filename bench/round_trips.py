@@ -217,8 +217,8 @@ class Trial:
             validate(value)
             for cell, wanted in zip(value["cells"], expected["cells"], strict=True):
                 cell["source"], wanted["source"] = (
-                    "".join(cell["source"]),
-                    "".join(wanted["source"]),
+                    "".join(cell.get("source", "")),
+                    "".join(wanted.get("source", "")),
                 )
                 if "id" in wanted and wanted["id"] is None:
                     wanted["id"] = cell["id"]
@@ -282,7 +282,7 @@ class Trial:
         if self.write_back(part) is None:
             return
         expected = copy.deepcopy(self.value)
-        source = "".join(expected["cells"][index]["source"])
+        source = "".join(expected["cells"][index].get("source", ""))
         expected["cells"][index]["source"] = (
             SOURCE.replace("\n", "\r\n") if "\r\n" in source else SOURCE
         )
