@@ -11,8 +11,9 @@ use crate::draft::Draft;
 use crate::plan::{FileId, Plan};
 use crate::replace::{CallKeys, Replacement, Replacer};
 use crate::structure::Planned;
+use crate::rewrite::{self, Tracked};
 use crate::text::{Splice, insert, line_ends, parts};
-use crate::{EditContext, Error, Item, Part, Result, Side};
+use crate::{EditContext, Error, Item, Part, Result, Rewrite, Side};
 
 /// Planning goes on after an item fails, until this many have, so that one reply names them all.
 const MAX_FAILURES: usize = 5;
@@ -23,6 +24,7 @@ enum Remaining {
     Everything,
     /// The item searches the range at this index of its file's `scopes`.
     Search(usize),
+    Rewrite(Vec<Tracked>),
 }
 
 pub(crate) fn plan(
@@ -100,6 +102,7 @@ fn plan_items(
         deadline,
         keys: CallKeys::new(items),
         replacers: BTreeMap::new(),
+        last: Vec::new(),
     };
     for (index, (item, remaining)) in items.iter().zip(remaining).enumerate() {
         deadline.check()?;
@@ -123,6 +126,12 @@ impl FirstPass<'_, '_> {
             Item::Move { path, .. } | Item::Delete { path } => {
                 self.displaced.insert(self.plan.entry(path)?);
                 Ok(Remaining::Everything)
+            }
+            Item::Rewrite(rewrite) => {
+                for (path, _) in &rewrite.moves {
+                    self.displaced.insert(self.plan.entry(path)?);
+                }
+                rewrite::track(self.plan, rewrite).map(Remaining::Rewrite)
             }
             Item::Replace {
                 part: Part::Whole, ..
@@ -277,17 +286,20 @@ struct SecondPass<'a, 'p> {
     deadline: &'a Deadline,
     keys: CallKeys<'a>,
     replacers: BTreeMap<FileId, Replacer>,
+    /// The rewrites that wait for all other items.
+    last: Vec<(&'a Rewrite, Vec<Tracked>)>,
 }
 
-impl SecondPass<'_, '_> {
-    fn apply(&mut self, index: usize, item: &Item, remaining: Remaining) -> Result<()> {
+impl<'a> SecondPass<'a, '_> {
+    fn apply(&mut self, index: usize, item: &'a Item, remaining: Remaining) -> Result<()> {
         let scope = match remaining {
             Remaining::Nothing => return Ok(()),
             Remaining::Everything => None,
             Remaining::Search(scope) => Some(scope),
+            Remaining::Rewrite(tracked) => return self.rewrite(item, tracked),
         };
         match item {
-            Item::Insert { .. } | Item::Remove { .. } => Ok(()),
+            Item::Insert { .. } | Item::Remove { .. } | Item::Rewrite(_) => Ok(()),
             Item::Move { path, to } => {
                 let file = self.plan.entry(path)?;
                 self.flush(file)?;
@@ -348,8 +360,25 @@ impl SecondPass<'_, '_> {
         replacer.map_or(Ok(()), |mut it| it.flush(self.plan.draft(file)))
     }
 
-    fn finish(self) -> Result<()> {
-        let mut replacers = self.replacers.into_iter();
+    fn rewrite(&mut self, item: &'a Item, tracked: Vec<Tracked>) -> Result<()> {
+        let Item::Rewrite(rewrite) = item else {
+            return Ok(());
+        };
+        self.flush_all()?;
+        match rewrite.is_last {
+            true => self.last.push((rewrite, tracked)),
+            false => rewrite::apply(self.plan, rewrite, &tracked)?,
+        }
+        (rewrite.moves.iter()).try_for_each(|(from, to)| self.plan.rename(from, to))
+    }
+
+    fn flush_all(&mut self) -> Result<()> {
+        let mut replacers = std::mem::take(&mut self.replacers).into_iter();
         replacers.try_for_each(|(file, mut it)| it.flush(self.plan.draft(file)))
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.flush_all()?;
+        (self.last.iter()).try_for_each(|(it, tracked)| rewrite::apply(self.plan, it, tracked))
     }
 }

@@ -191,6 +191,13 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
+    /// Returns the draft that has the content which `file` had before the call, if that has moved.
+    pub fn moved(&self, file: FileId) -> FileId {
+        let path = Some(&self.drafts[file].change.path);
+        let mut drafts = self.drafts.iter();
+        (drafts.position(|it| it.change.moved_from.as_ref() == path)).unwrap_or(file)
+    }
+
     /// Returns whether every file that was loaded is still the same on disk.
     pub fn is_current(&self) -> bool {
         self.drafts.iter().all(|draft| {

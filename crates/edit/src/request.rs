@@ -1,6 +1,7 @@
 //! What a caller asks of the editor.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use vfs::{Cancel, Location, Vfs};
 
@@ -42,6 +43,28 @@ pub enum Item {
     Delete {
         path: String,
     },
+    Rewrite(Rewrite),
+}
+
+/// Changes to several files that were worked out beforehand, as for a rename.
+#[derive(Debug, Clone, Default)]
+pub struct Rewrite {
+    pub files: Vec<FileRewrite>,
+    /// Each file moves to the second path.
+    pub moves: Vec<(String, String)>,
+    /// The name that the changes replace, if they do.
+    pub name: Option<String>,
+    /// The texts are changed after all other items, and not at this item's turn.
+    pub is_last: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct FileRewrite {
+    pub path: String,
+    /// The file must have had this decoded and masked text before the call.
+    pub text: Arc<str>,
+    /// The ranges of `text` are in order, and do not overlap.
+    pub changes: Vec<(Range<usize>, String)>,
 }
 
 impl Item {

@@ -122,7 +122,8 @@ impl Connection {
 
     /// Returns whether the server builds each open document unasked, and then publishes its diagnostics.
     pub fn publishes_diagnostics(&self) -> bool {
-        self.spec().dialect == Dialect::Standard && !self.state().offers_pull
+        let spec = self.spec();
+        spec.diagnoses && spec.dialect == Dialect::Standard && !self.state().offers_pull
     }
 
     pub fn notify<N: lsp::Notification>(&self, params: N::Params) {

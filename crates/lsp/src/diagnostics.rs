@@ -112,7 +112,10 @@ fn check_earlier_texts(
 }
 
 /// Brings the server up to date on each file, and says for each whether it could be opened.
-fn open_all(session: &mut Session, files: &[&Location]) -> Result<Vec<Result<(), Reason>>, Reason> {
+pub(crate) fn open_all(
+    session: &mut Session,
+    files: &[&Location],
+) -> Result<Vec<Result<(), Reason>>, Reason> {
     let opened = files.iter().map(|it| session.open(it).map(drop)).collect();
     session.rebuild(&Vec::from_iter(files.iter().map(|file| &file.real)))?;
     Ok(opened)
@@ -135,7 +138,7 @@ fn checked(
 }
 
 /// Returns the server's own diagnostics for an open document, and remembers them.
-fn diagnose(session: &mut Session, real: &Path) -> Result<Vec<Diagnostic>, Reason> {
+pub(crate) fn diagnose(session: &mut Session, real: &Path) -> Result<Vec<Diagnostic>, Reason> {
     let offers_pull = session.connection.state().offers_pull;
     let raw = match session.spec.dialect {
         Dialect::Tsserver => ask_tsserver(session, real)?,

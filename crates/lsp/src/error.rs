@@ -57,6 +57,12 @@ pub enum Reason {
     Failed(String),
 }
 
+impl Reason {
+    pub(crate) fn unknown_symbol() -> Self {
+        Self::Failed("does not know this symbol; its file may not be part of the build".into())
+    }
+}
+
 impl From<vfs::Error> for Reason {
     fn from(error: vfs::Error) -> Self {
         Reason::Failed(format!("was not asked: {error}"))

@@ -48,10 +48,16 @@ fn capabilities() -> lsp::ClientCapabilities {
     workspace.workspace_folders = Some(true);
     let watching = workspace.did_change_watched_files.get_or_insert_default();
     watching.dynamic_registration = Some(true);
+    let editing = workspace.workspace_edit.get_or_insert_default();
+    editing.document_changes = Some(true);
+    editing.resource_operations = Some(vec![lsp::ResourceOperationKind::Rename]);
+    let moving = workspace.file_operations.get_or_insert_default();
+    moving.will_rename = Some(true);
 
     let documents = all.text_document.get_or_insert_default();
     documents.references = Some(Default::default());
     documents.definition = Some(Default::default());
+    documents.rename = Some(Default::default());
     let pulling = documents.diagnostic.get_or_insert_default();
     pulling.dynamic_registration = Some(true);
     let publishing = documents.publish_diagnostics.get_or_insert_default();
@@ -68,6 +74,10 @@ pub(crate) fn record_capabilities(state: &mut State, result: &Value) {
         state.encoding = Encoding::Utf8;
     }
     state.offers_pull |= capabilities["diagnosticProvider"].is_object();
+    let offers = |it: &Value| it.is_object() || *it == true;
+    state.offers_references = offers(&capabilities["referencesProvider"]);
+    state.offers_rename = offers(&capabilities["renameProvider"]);
+    state.offers_moves = offers(&capabilities["workspace"]["fileOperations"]["willRename"]);
     state.is_initialized = true;
     state.startup_error.clear();
 }

@@ -7,14 +7,17 @@
 //! - No server starts in a project that is not trusted.
 
 mod connection;
+mod definitions;
 mod diagnostics;
+mod environment;
 mod error;
 mod handshake;
 mod hang_timer;
+mod importers;
 mod meanings;
 mod messages;
-mod packages;
 mod position;
+mod refactor;
 mod references;
 mod report;
 mod rust_analyzer;
@@ -25,13 +28,18 @@ mod setup;
 mod slot;
 mod spec;
 mod state;
+mod table;
 
+pub use definitions::{Destination, Destinations};
 pub use diagnostics::Edited;
+pub use environment::package_folders;
 pub use error::{Reason, Unavailable};
+pub use importers::Effort;
 pub use meanings::{Meaning, Mention};
+pub use refactor::{FileChanges, Refactoring, Refusal, Rename};
 pub use references::{Place, References};
 pub use report::{Checked, Diagnostic, Severity};
 pub use servers::Servers;
-pub use setup::{Call, Setup, Timing};
+pub use setup::{Call, Routes, Setup, Timing};
 pub use slot::Status;
-pub use spec::{Dialect, Spec};
+pub use spec::{Dialect, Spec, Toolchain};

@@ -37,7 +37,7 @@ pub enum Meaning {
 }
 
 /// A file, and a position in it as the server counts.
-type Place = (PathBuf, Position);
+pub(crate) type Place = (PathBuf, Position);
 
 /// Fills in the meaning of each mention, until a limit or the deadline. `symbols` are the
 /// definitions of `name`. The mentions of one file must be adjacent.
@@ -90,7 +90,11 @@ pub(crate) fn resolve(
     Ok(())
 }
 
-fn definitions(session: &Session, file: &Location, at: Position) -> Result<Vec<Place>, Reason> {
+pub(crate) fn definitions(
+    session: &Session,
+    file: &Location,
+    at: Position,
+) -> Result<Vec<Place>, Reason> {
     let params = lsp::DefinitionParams {
         text_document_position_params: place(file, at),
         work_done_progress_params: Default::default(),
@@ -123,6 +127,6 @@ fn or_nothing<T>(answer: Result<Option<T>, Reason>) -> Result<Option<T>, Reason>
     }
 }
 
-fn place(file: &Location, at: Position) -> lsp::TextDocumentPositionParams {
+pub(crate) fn place(file: &Location, at: Position) -> lsp::TextDocumentPositionParams {
     lsp::TextDocumentPositionParams::new(document_id(&file.real), at)
 }

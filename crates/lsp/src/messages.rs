@@ -3,7 +3,9 @@
 //! The protocol's own types would reject a whole message for one odd field, and real servers send
 //! those: a range that ends at JavaScript's largest number, or a report whose `kind` is empty.
 
-use gen_lsp_types::{DiagnosticSeverity, Position, Uri};
+use std::collections::BTreeMap;
+
+use gen_lsp_types::{DiagnosticSeverity, Position, Range, Uri};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -27,6 +29,42 @@ pub(crate) struct RawLocation {
 pub(crate) enum Definitions {
     Several(Vec<RawLocation>),
     One(RawLocation),
+}
+
+/// The result of `textDocument/rename` and of `workspace/willRenameFiles`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RawWorkspaceEdit {
+    pub changes: Option<BTreeMap<String, Vec<RawTextEdit>>>,
+    pub document_changes: Option<Vec<DocumentChange>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+pub(crate) enum DocumentChange {
+    Edit {
+        text_document: DocumentUri,
+        edits: Vec<RawTextEdit>,
+    },
+    Move {
+        old_uri: Uri,
+        new_uri: Uri,
+    },
+    Other {
+        kind: String,
+    },
+}
+
+#[derive(Deserialize)]
+pub(crate) struct DocumentUri {
+    pub uri: Uri,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct RawTextEdit {
+    pub range: Range,
+    pub new_text: String,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -61,9 +61,8 @@ impl<'a> LineIndex<'a> {
         Position::new(line as u32, before.map(|c| self.encoding.width(c)).sum())
     }
 
-    /// Returns the line of a position, counted from 1, and the text before it on that line. A
-    /// position past the end of its line, or of the text, is taken for that end.
-    pub fn locate(&self, position: Position) -> (usize, &'a str) {
+    /// A position past the end of its line, or of the text, is taken for that end.
+    pub fn offset(&self, position: Position) -> usize {
         let start = self.lsp_starts.get(position.line as usize);
         let (mut offset, mut column) = (start.copied().unwrap_or(self.text.len()), 0);
         for character in self.text[offset..].chars() {
@@ -73,6 +72,12 @@ impl<'a> LineIndex<'a> {
             }
             offset += character.len_utf8();
         }
+        offset
+    }
+
+    /// Returns the line of a position, counted from 1, and the text before it on that line.
+    pub fn locate(&self, position: Position) -> (usize, &'a str) {
+        let mut offset = self.offset(position);
         // After a final newline there is no line that could be read.
         if offset == self.text.len() && self.text.ends_with('\n') {
             offset -= 1;

@@ -1,6 +1,7 @@
 //! Asks a server for the exact references to a name.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use gen_lsp_types::{self as lsp, Position};
 use vfs::{Location, RelPath};
@@ -30,13 +31,13 @@ pub struct References {
     pub caveat: Option<String>,
 }
 
-pub(crate) fn find(
+/// Opens `file`, and waits until the server can search all that may use one of its names.
+pub(crate) fn prepare(
     session: &mut Session,
     file: &Location,
-    offset: usize,
     mentions: &dyn Fn() -> Vec<RelPath>,
     indexed_by: Deadline,
-) -> Result<References, Reason> {
+) -> Result<Arc<str>, Reason> {
     let text = session.open(file)?;
     let mentions = match session.spec.searches_project {
         true => Vec::new(),
@@ -55,14 +56,26 @@ pub(crate) fn find(
     }
     session.connection.round_trip(session.deadline)?;
     session.connection.wait_until_loaded(indexed_by, true)?;
+    Ok(text)
+}
 
+pub(crate) fn find(
+    session: &mut Session,
+    file: &Location,
+    offset: usize,
+    mentions: &dyn Fn() -> Vec<RelPath>,
+    indexed_by: Deadline,
+) -> Result<References, Reason> {
+    if !session.connection.state().offers_references {
+        return Err(Reason::Failed("does not find references".into()));
+    }
+    let text = prepare(session, file, mentions, indexed_by)?;
     let encoding = session.connection.state().encoding;
     let position = LineIndex::new(&text, encoding).position(offset);
     let found = ask(session, file, position, false)?;
     // An empty list means either no uses or an unknown symbol. A known one has a declaration.
     if found.is_empty() && ask(session, file, position, true)?.is_empty() {
-        let message = "does not know this symbol; its file may not be part of the build";
-        return Err(Reason::Failed(message.into()));
+        return Err(Reason::unknown_symbol());
     }
 
     let mut by_file: HashMap<_, Vec<_>> = HashMap::new();
@@ -112,7 +125,7 @@ fn open_mentions(session: &mut Session, mentions: &[RelPath]) -> Result<(), Reas
     Ok(())
 }
 
-fn ask(
+pub(crate) fn ask(
     session: &Session,
     file: &Location,
     position: Position,

@@ -9,6 +9,7 @@ use vfs::{Location, RelPath};
 
 use crate::connection::Deadline;
 use crate::diagnostics::{self, Edited, PerFile};
+use crate::environment;
 use crate::error::{Reason, Unavailable};
 use crate::meanings::{self, Meaning, Mention};
 use crate::references::{self, References};
@@ -17,7 +18,7 @@ use crate::server::Server;
 use crate::session::Session;
 use crate::setup::{Call, Setup};
 use crate::slot::{Slot, Status};
-use crate::spec::Spec;
+use crate::spec::{Key, Spec, Toolchain};
 
 /// After a timeout, a server has this long to answer a ping before it is reported as silent.
 const PING_GRACE: Duration = Duration::from_millis(100);
@@ -25,7 +26,7 @@ const PING_GRACE: Duration = Duration::from_millis(100);
 /// The servers of one project. Dropping this ends them all.
 #[derive(Default)]
 pub struct Servers {
-    slots: Mutex<BTreeMap<String, Slot>>,
+    slots: Mutex<BTreeMap<Key, Slot>>,
 }
 
 impl Servers {
@@ -39,7 +40,7 @@ impl Servers {
         mentions: &dyn Fn() -> Vec<RelPath>,
     ) -> Result<References, Unavailable> {
         let (spec, timing) = (
-            call.spec_for(file).ok_or_else(no_server)?,
+            &*call.spec_for(&file.real).ok_or_else(no_server)?,
             call.setup.timing,
         );
         let loaded_by = call.deadline(timing.loading.min(timing.answer));
@@ -59,17 +60,28 @@ impl Servers {
         symbols: &[Mention],
         mentions: &[Mention],
     ) -> Vec<Meaning> {
+        let files = Vec::from_iter(symbols.iter().map(|it| it.file));
+        self.meanings_to(call, &files, name, symbols, mentions)
+    }
+
+    /// Works as [`Self::meanings`] does, but asks the servers of `files`. `symbols` may be empty.
+    pub fn meanings_to(
+        &self,
+        call: &Call,
+        files: &[&Location],
+        name: &str,
+        symbols: &[Mention],
+        mentions: &[Mention],
+    ) -> Vec<Meaning> {
         let mut meanings = vec![Meaning::Unknown; mentions.len()];
         let deadline = call.deadline(call.setup.timing.answer / 3);
-        for spec in &call.setup.specs {
-            let is_served = |it: &Mention| {
-                call.spec_for(it.file)
-                    .is_some_and(|it| it.name == spec.name)
-            };
+        let specs = files.iter().filter_map(|it| call.spec_for(&it.real));
+        for spec in BTreeMap::from_iter(specs.map(|it| (it.name.clone(), it))).values() {
+            let is_served = |it: &Mention| spec.serves(&it.file.real);
             let symbols = Vec::from_iter(symbols.iter().copied().filter(is_served));
             let served = mentions.iter().copied().zip(&mut meanings);
             let mut served = Vec::from_iter(served.filter(|(it, _)| is_served(it)));
-            if symbols.is_empty() || served.is_empty() {
+            if served.is_empty() {
                 continue;
             }
             served.iter_mut().for_each(|it| *it.1 = Meaning::NotAsked);
@@ -117,16 +129,52 @@ impl Servers {
         results.into_iter().map(if_warm).collect()
     }
 
+    /// Returns whether the server of `file` is running and has loaded the project.
+    pub fn is_ready_for(&self, call: &Call, file: &Location) -> bool {
+        let spec = call.spec_for(&file.real);
+        let server = spec.and_then(|it| self.running(call, &it, false).ok());
+        server.is_some_and(|it| it.connection.state().is_loaded())
+    }
+
     /// Returns whether any server may be running. This never blocks.
     pub fn any_running(&self) -> bool {
         let slots = self.slots.try_lock();
         slots.is_none_or(|slots| slots.values().any(|slot| slot.server.is_some()))
     }
 
+    /// Describes each server that is set up, once for each environment that it has been used in.
     pub fn status(&self, setup: &Setup) -> Vec<Status> {
+        let (mut slots, mut all) = (self.slots.lock(), Vec::new());
+        for spec in &setup.specs {
+            let used = slots.iter_mut().filter(|((name, _), _)| *name == spec.name);
+            let used = Vec::from_iter(used.map(|(_, slot)| {
+                let fitted = slot.spec.clone().filter(|it| it.environment.is_some());
+                slot.status(fitted.as_ref().unwrap_or(spec), setup)
+            }));
+            if used.is_empty() && spec.toolchain != Toolchain::NativeTypeScript {
+                all.push(Slot::default().status(spec, setup));
+            }
+            all.extend(used);
+        }
+        all
+    }
+
+    /// Describes the servers that `files` need, each with the number of files that it serves.
+    pub fn needed_by<'a>(
+        &self,
+        call: &Call,
+        files: impl Iterator<Item = &'a RelPath>,
+    ) -> Vec<(Status, usize)> {
+        let mut needed = BTreeMap::new();
+        for spec in files.filter_map(|it| call.spec_for(&call.vfs.root().join(it.as_path()))) {
+            needed.entry(spec.key()).or_insert((spec, 0)).1 += 1;
+        }
         let mut slots = self.slots.lock();
-        let status = |it: &Spec| slots.entry(it.name.clone()).or_default().status(it, setup);
-        setup.specs.iter().map(status).collect()
+        let status = |(key, (spec, files)): (Key, (Arc<Spec>, usize))| {
+            let slot = slots.entry(key).or_default();
+            (slot.status(&spec, call.setup), files)
+        };
+        needed.into_iter().map(status).collect()
     }
 
     pub fn stop_all(&self) {
@@ -141,12 +189,12 @@ impl Servers {
         let (view, setup) = (call.vfs.sync()?, call.setup);
         let mut slots = self.slots.lock();
         let is_allowed = |name: &str| setup.trusted && setup.specs.iter().any(|it| it.name == name);
-        for (name, slot) in slots.extract_if(.., |name, _| !is_allowed(name)) {
+        for ((name, _), slot) in slots.extract_if(.., |(name, _), _| !is_allowed(name)) {
             if slot.server.is_some() {
                 tracing::info!("stopping {name}: it is no longer enabled or trusted");
             }
         }
-        let slot = slots.entry(spec.name.clone()).or_default();
+        let slot = slots.entry(spec.key()).or_default();
         slot.reap(setup.timing.hung);
         if slot
             .server
@@ -162,7 +210,7 @@ impl Servers {
             slot.spec = Some(spec.clone());
         }
         drop(view);
-        let packages = crate::packages::stamps(call, spec);
+        let packages = environment::stamps(spec, call.vfs, &setup.search_path);
         if std::mem::replace(&mut slot.packages, packages) != slot.packages
             && slot.server.take().is_some()
         {
@@ -188,7 +236,7 @@ impl Servers {
     }
 
     /// Runs `work` once the server has loaded. If that times out, finds out whether it has hung.
-    fn ask<T>(
+    pub(crate) fn ask<T>(
         &self,
         call: &Call,
         spec: &Spec,
@@ -211,7 +259,7 @@ impl Servers {
             Reason::Busy => silence().unwrap_or(reason),
             Reason::Ended { .. } => {
                 let mut slots = self.slots.lock();
-                let slot = slots.entry(spec.name.clone()).or_default();
+                let slot = slots.entry(spec.key()).or_default();
                 slot.reap(hung);
                 slot.crash().unwrap_or(reason)
             }
@@ -220,12 +268,12 @@ impl Servers {
     }
 }
 
-fn no_server() -> Unavailable {
+pub(crate) fn no_server() -> Unavailable {
     Unavailable::new("no language server", Reason::NoServer)
 }
 
 /// Gives each server its files, on a thread of its own, and returns the results in the files' order.
-fn by_server<F: Sync>(
+pub(crate) fn by_server<F: Sync>(
     call: &Call,
     files: &[F],
     location: impl Fn(&F) -> &Location,
@@ -234,8 +282,9 @@ fn by_server<F: Sync>(
     let mut results = vec![None; files.len()];
     let mut groups = BTreeMap::new();
     for (file, result) in files.iter().zip(&mut results) {
-        if let Some(spec) = call.spec_for(location(file)) {
-            let (_, group) = groups.entry(&spec.name).or_insert((spec, Vec::new()));
+        let spec = call.spec_for(&location(file).real);
+        if let Some(spec) = spec.filter(|it| it.diagnoses) {
+            let (_, group) = groups.entry(spec.key()).or_insert((spec, Vec::new()));
             group.push((file, result));
         }
     }
@@ -244,7 +293,7 @@ fn by_server<F: Sync>(
             let (files, results): (Vec<_>, Vec<_>) = group.into_iter().unzip();
             let work = &work;
             scope.spawn(move || {
-                let answers = work(spec, &files).unwrap_or_else(|it| vec![Err(it); files.len()]);
+                let answers = work(&spec, &files).unwrap_or_else(|it| vec![Err(it); files.len()]);
                 for (result, answer) in results.into_iter().zip(answers) {
                     *result = Some(answer.map_err(|reason| Unavailable::new(&spec.name, reason)));
                 }

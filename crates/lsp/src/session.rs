@@ -154,6 +154,28 @@ impl<'a> Session<'a> {
         Ok(text)
     }
 
+    /// Runs `work` while the server has other texts for some files, and then takes them back.
+    pub fn with_texts<T>(
+        &mut self,
+        texts: &[(&Location, Arc<str>)],
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        for (file, text) in texts {
+            self.set_text(&file.real, text);
+        }
+        let result = work(self);
+        for (file, _) in texts {
+            if self.open(file).is_err() {
+                self.close(&file.real);
+            }
+        }
+        result
+    }
+
+    pub fn line_index<'t>(&self, text: &'t str) -> LineIndex<'t> {
+        LineIndex::new(text, self.connection.state().encoding)
+    }
+
     pub fn set_text(&mut self, real: &Path, text: &Arc<str>) {
         let documents = &mut *self.documents;
         let Some(document) = documents.open.get_mut(real) else {

@@ -1,13 +1,17 @@
 //! The settings and resources that a caller brings to each call.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use vfs::{Cancel, Location, Vfs};
+use parking_lot::Mutex;
+use vfs::{Cancel, Vfs};
 
 use crate::connection::Deadline;
-use crate::spec::Spec;
+use crate::environment;
+use crate::spec::{Spec, Toolchain};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Timing {
@@ -17,6 +21,8 @@ pub struct Timing {
     pub answer: Duration,
     /// The longest that an edit's reply waits for new errors.
     pub edit: Duration,
+    /// The longest that a rename or a move waits, for a server that may have to load first.
+    pub refactor: Duration,
     /// A server that owes an answer is restarted after this much silence.
     pub hung: Duration,
     /// A server is stopped once nothing has been sent to it for this long.
@@ -42,11 +48,27 @@ pub struct Call<'a> {
     /// that this caller is denied, so it is replaced.
     pub hidden: u64,
     pub cancel: &'a Cancel,
+    pub routes: Routes,
 }
 
+/// Remembers, for one call, how the server at each index serves each folder.
+#[derive(Default)]
+pub struct Routes(Mutex<HashMap<(usize, PathBuf), Route>>);
+
+type Route = Option<Arc<Spec>>;
+
 impl Call<'_> {
-    pub(crate) fn spec_for(&self, file: &Location) -> Option<&Spec> {
-        self.setup.specs.iter().find(|spec| spec.serves(&file.real))
+    /// Returns the server of the file at the absolute path `real`, fitted to that file's environment.
+    pub fn spec_for(&self, real: &Path) -> Option<Arc<Spec>> {
+        let specs = self.setup.specs.iter().enumerate();
+        specs.filter(|it| it.1.serves(real)).find_map(|(at, spec)| {
+            let folder = real.parent().filter(|_| spec.toolchain != Toolchain::None);
+            let folder = folder.unwrap_or(self.vfs.root());
+            let fit = || environment::fit(spec, self.vfs, &self.setup.search_path, folder);
+            let mut routes = self.routes.0.lock();
+            let route = routes.entry((at, folder.to_owned()));
+            route.or_insert_with(|| fit().map(Arc::new)).clone()
+        })
     }
 
     pub(crate) fn deadline(&self, wait: Duration) -> Deadline<'_> {

@@ -21,6 +21,8 @@ pub struct Status {
     pub detail: String,
     /// The resident bytes of the server and its child processes.
     pub memory: Option<u64>,
+    /// The project's own Python environment or TypeScript, if the server uses that.
+    pub environment: Option<std::path::PathBuf>,
 }
 
 #[derive(Default)]
@@ -110,6 +112,7 @@ impl Slot {
             state,
             detail,
             memory: connection.and_then(Connection::memory),
+            environment: spec.environment.clone(),
         }
     }
 }

@@ -1,12 +1,15 @@
-//! The table of built-in servers, and the description of any one server.
+//! The description of one server.
 
 use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use syntax::LANGUAGES;
+
+/// A server's name, and its [`Spec::instance`].
+pub(crate) type Key = (String, Option<PathBuf>);
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Spec {
@@ -28,7 +31,30 @@ pub struct Spec {
     pub index_needs: Vec<String>,
     /// The server may write in the project, which is otherwise read-only for it.
     pub writes_project: bool,
+    /// The server reports errors.
+    pub diagnoses: bool,
+    /// The server is known to update a moved file's importers, so a move is worth starting it.
+    pub follows_moves: bool,
     pub install_hint: String,
+    pub toolchain: Toolchain,
+    /// The Python environment or the TypeScript package that was found for the server.
+    pub environment: Option<PathBuf>,
+    /// A part of the project that has its own environment gets its own process, which this names.
+    pub instance: Option<PathBuf>,
+}
+
+/// What a server takes from the project's own environment.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Toolchain {
+    /// Nothing, or the server finds it by itself.
+    None,
+    Python,
+    /// The `tsserver.js` of TypeScript 6 or older.
+    Tsserver,
+    /// The `lib` folder of TypeScript 6 or older, without which the server does not start.
+    TypeScriptSdk,
+    /// The server is the project's own TypeScript 7 or later, and serves no other project.
+    NativeTypeScript,
 }
 
 /// The steps, beyond the protocol, by which an answer is known to be current.
@@ -62,77 +88,24 @@ impl Spec {
             guesses_definitions: false,
             index_needs: Vec::new(),
             writes_project: false,
+            diagnoses: true,
+            follows_moves: false,
             install_hint: "install it".into(),
+            toolchain: Toolchain::None,
+            environment: None,
+            instance: None,
         }
     }
 
     /// Describes a server for every extension that has one of the language ids `ids`.
-    fn serving(ids: &[&str], name: &str, command: &[&str]) -> Spec {
+    pub(crate) fn serving(ids: &[&str], name: &str, command: &[&str]) -> Spec {
         let served = language_ids().filter(|(_, id)| ids.contains(id));
         Spec::new(name, command, &Vec::from_iter(served.map(|it| it.0)))
     }
 
-    /// `cache` is a folder that servers may write to, so that they build nothing in the project.
-    pub fn built_in(cache: &Path) -> Vec<Spec> {
-        let install_with = |command: &str| format!("install it with `{command}`");
-        let rust_analyzer = json!({
-            // A check runs only when asked for, so that each result belongs to known bytes.
-            "checkOnSave": false,
-            "cargo": { "targetDir": cache.join("rust-analyzer").to_string_lossy() },
-        });
-        let clangd = ["clangd", "--limit-references=0", "--log=error"];
-        vec![
-            Spec {
-                dialect: Dialect::RustAnalyzer,
-                settings: json!({ "rust-analyzer": rust_analyzer }),
-                options: rust_analyzer,
-                searches_project: true,
-                // Cargo may need to write Cargo.lock.
-                writes_project: true,
-                install_hint: install_with("rustup component add rust-analyzer rust-src"),
-                ..Spec::serving(&["rust"], "rust-analyzer", &["rust-analyzer"])
-            },
-            Spec {
-                index_needs: vec![
-                    "compile_commands.json".into(),
-                    "build/compile_commands.json".into(),
-                ],
-                guesses_definitions: true,
-                install_hint: "install the clangd package".into(),
-                ..Spec::serving(&["c", "cpp"], "clangd", &clangd)
-            },
-            Spec {
-                install_hint: install_with("npm install -g pyright"),
-                ..Spec::serving(&["python"], "pyright", &["pyright-langserver", "--stdio"])
-            },
-            Spec {
-                options: json!({ "pullDiagnostics": true }),
-                searches_project: true,
-                install_hint: install_with("go install golang.org/x/tools/gopls@latest"),
-                ..Spec::serving(&["go"], "gopls", &["gopls"])
-            },
-            Spec {
-                dialect: Dialect::Tsserver,
-                options: json!({
-                    "disableAutomaticTypingAcquisition": true,
-                    // The syntax server would answer from one file while the project loads.
-                    "tsserver": { "useSyntaxServer": "never" },
-                }),
-                install_hint: install_with(
-                    "npm install -g typescript-language-server typescript@5",
-                ),
-                ..Spec::serving(
-                    &[
-                        "typescript",
-                        "typescriptreact",
-                        "javascript",
-                        "javascriptreact",
-                    ],
-                    "typescript-language-server",
-                    &["typescript-language-server", "--stdio"],
-                )
-            },
-        ]
+    /// Identifies the process that serves this description.
+    pub(crate) fn key(&self) -> Key {
+        (self.name.clone(), self.instance.clone())
     }
 
     /// Returns the LSP language id of a file, if this server serves it.
@@ -172,19 +145,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_manual_lists_each_built_in_server_with_its_extensions() {
-        let page = include_str!("../../../doc/language-servers.md");
-        for spec in Spec::built_in(Path::new("/cache")) {
-            let extensions = Vec::from_iter(spec.languages.iter().map(|it| &*it.0));
-            let row = format!("| `{}` | {} |", spec.name, extensions.join(" "));
-            assert!(page.contains(&row), "the table needs the row {row}");
-        }
-    }
-
-    #[test]
     fn an_extension_has_the_id_of_its_language_or_else_is_its_own() {
-        let spec = Spec::new("any", &["any"], &["h", ".jsx", "zig"]);
-        let ids = ["a.h", "a.jsx", "a.zig"].map(|path| spec.language_of(Path::new(path)));
-        assert_eq!(ids, ["c", "javascriptreact", "zig"].map(Some));
+        let spec = Spec::new("any", &["any"], &["h", ".jsx", "toy"]);
+        let ids = ["a.h", "a.jsx", "a.toy"].map(|path| spec.language_of(Path::new(path)));
+        assert_eq!(ids, ["c", "javascriptreact", "toy"].map(Some));
     }
 }

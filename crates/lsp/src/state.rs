@@ -21,6 +21,10 @@ pub(crate) struct State {
     pub encoding: Encoding,
     /// The server answers `textDocument/diagnostic`.
     pub offers_pull: bool,
+    pub offers_references: bool,
+    pub offers_rename: bool,
+    /// The server answers `workspace/willRenameFiles`.
+    pub offers_moves: bool,
     /// The title of each piece of work under way, by its progress token.
     pub progress: BTreeMap<String, String>,
     /// rust-analyzer has not yet reported that it has loaded the project.

@@ -91,6 +91,7 @@ fn exercise(language: &Language) {
             loading: Duration::from_millis(200),
             answer: long,
             edit: long,
+            refactor: long,
             hung: long,
             idle: long,
         },
@@ -103,6 +104,7 @@ fn exercise(language: &Language) {
         hidden: 0,
         launch: &launch,
         cancel: &Cancel::default(),
+        routes: Default::default(),
     };
     let servers = Servers::default();
     let at = |name: &str| vfs.resolve(name).unwrap();

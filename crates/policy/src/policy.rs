@@ -1,5 +1,6 @@
 //! The value that goes with each request.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,6 +25,8 @@ pub struct Policy {
     environment: Environment,
     /// The further folders that the caller's client works in, which may be read.
     pub client_roots: Vec<PathBuf>,
+    /// The source files outside the root in which a language server has found definitions.
+    pub dependency_files: Arc<BTreeSet<PathBuf>>,
     /// Whether the caller and its processes must leave the project as it is.
     pub read_only: bool,
     /// The secret values that no answer may hold.
@@ -83,6 +86,7 @@ impl Policy {
             }),
             environment,
             client_roots: Vec::new(),
+            dependency_files: Arc::default(),
             read_only: false,
             masker: Masker::default(),
             edit_denied_paths: Vec::new(),
@@ -199,7 +203,12 @@ impl Policy {
             .temp_folders
             .iter()
             .flat_map(|it| [&it.tmpdir, &it.private_tmp]);
+        let is_hidden = || {
+            let hidden = self.rules().grants.hide.iter();
+            (hidden.filter_map(|it| it.canonicalize().ok())).any(|it| real.starts_with(it))
+        };
         real.starts_with(self.root())
+            || self.dependency_files.contains(real) && !is_hidden()
             || others
                 .chain(temp_folders)
                 .filter_map(|it| it.canonicalize().ok())

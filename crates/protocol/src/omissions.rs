@@ -22,6 +22,12 @@ pub enum OmissionReason {
     UncheckedMentions,
     /// A name whose calls were not all followed: it is too common, or lies beyond a limit.
     UnfollowedName,
+    /// A file that imports a changed one, and that no language server checked.
+    UncheckedImporter,
+    /// A changed file whose importers were not looked up.
+    UnknownImporters,
+    /// A name past the most that one call looks up.
+    UncheckedName,
     Binary,
     /// A job changed more files than a result lists.
     ChangedFiles,

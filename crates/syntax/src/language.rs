@@ -100,6 +100,16 @@ impl Language {
         self.code_rules().is_some()
     }
 
+    /// Returns whether the files of a folder see each other's names without an import.
+    pub fn has_folder_scope(&self) -> bool {
+        self.code_rules().is_some_and(|it| it.folder_scope)
+    }
+
+    /// Returns whether code in this language can import code in `other`.
+    pub fn imports_from(&self, other: &Self) -> bool {
+        self.is_code() && self.code_rules() == other.code_rules()
+    }
+
     pub(crate) fn code_rules(&self) -> Option<&'static CodeRules> {
         match self.content {
             Content::Code(rules) => Some(rules),

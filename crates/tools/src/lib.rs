@@ -33,6 +33,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use workspace::{Error, Kind, Request, Result};
 
+pub use self::edit::refactored::lines as refactoring_notes;
 pub use mask::mask;
 pub use memory::Memory;
 
@@ -52,7 +53,7 @@ pub fn call_tool(
         "grep" => grep::tool(request, memory, &typed(arguments)?).map(Into::into),
         "find" => find::tool(request, memory, &typed(arguments)?).map(Into::into),
         "git" => git::tool(request, typed(arguments)?).map(Into::into),
-        "code" => code::tool(request, &typed(arguments)?).map(Into::into),
+        "code" => code::tool(request, memory, &typed(arguments)?).map(Into::into),
         "edit" => edit::tool(request, memory, typed(arguments)?),
         "run" => run::tool(request, memory, typed(arguments)?),
         other => Err(Error::new(

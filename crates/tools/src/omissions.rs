@@ -58,6 +58,11 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
             "grep lists them",
         ),
         OmissionReason::UnfollowedName => ("name's other callers", "names' other callers", ""),
+        OmissionReason::UncheckedImporter => ("importer", "importers", ""),
+        OmissionReason::UnknownImporters => {
+            ("file's importers", "files' importers", "rdeps lists them")
+        }
+        OmissionReason::UncheckedName => ("name", "names", "give a column"),
         OmissionReason::Binary => ("binary file", "binary files", ""),
         OmissionReason::ChangedFiles => ("changed file", "changed files", ""),
         OmissionReason::ErrorLines => ("line with an error", "lines with errors", ""),

@@ -1,8 +1,8 @@
 //! One root's engines, from the daemon's start to its end.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -55,6 +55,8 @@ pub struct Workspace {
     pub(crate) read_only_servers: lsp::Servers,
     /// The `PATH` of the last caller that used a language server, for reporting which are installed.
     pub(crate) server_search_path: Mutex<OsString>,
+    /// The files outside the root that `code def` has made readable.
+    pub(crate) dependency_files: Mutex<Arc<BTreeSet<PathBuf>>>,
     pub(crate) registry: Arc<Registry>,
 }
 
@@ -122,6 +124,7 @@ impl Workspace {
             servers: lsp::Servers::default(),
             read_only_servers: lsp::Servers::default(),
             server_search_path: Mutex::new(std::env::var_os("PATH").unwrap_or_default()),
+            dependency_files: Mutex::default(),
             registry,
             home,
         })

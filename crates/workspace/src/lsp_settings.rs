@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use config::sections::lsp::{Lsp, Server};
-use lsp::{Setup, Spec, Timing};
+use lsp::{Setup, Spec, Timing, Toolchain};
 use serde_json::{Map, Value};
 
 use crate::{Error, Kind, Result};
@@ -31,6 +31,7 @@ pub(crate) fn setup(
         loading: settings.loading_wait.0,
         answer: settings.wait.0,
         edit: settings.edit_wait.0,
+        refactor: settings.rename_wait.0,
         hung: settings.hang_timeout.0,
         idle: Some(settings.idle_timeout.0)
             .filter(|idle| !idle.is_zero())
@@ -50,6 +51,10 @@ fn configured(name: &str, server: &Server, built_in: Option<Spec>) -> Result<Spe
     if !own.command.is_empty() {
         (spec.command, spec.install_hint) =
             (own.command, "check its `command` in config.toml".to_owned());
+        // The user's own program serves every project.
+        if spec.toolchain == Toolchain::NativeTypeScript {
+            spec.toolchain = Toolchain::None;
+        }
     }
     if !own.languages.is_empty() {
         spec.languages = own.languages;

@@ -52,6 +52,7 @@ impl<'a> Request<'a> {
             false => workspace.secrets.refresh(Some(&caller.variables)),
         };
         policy.temp_folders = workspace.commands.temp_folders();
+        policy.dependency_files = workspace.dependency_files.lock().clone();
         let vfs = workspace
             .vfs
             .with_policy(policy.with_environment(caller.environment.clone()));
@@ -89,6 +90,7 @@ impl<'a> Request<'a> {
         policy.read_only |= context.read_only;
         policy.masker = self.policy().masker.clone();
         policy.temp_folders = self.policy().temp_folders.clone();
+        policy.dependency_files = self.policy().dependency_files.clone();
         let folder = match context.folder.as_ref().map(parse) {
             None => RelPath::default(),
             Some(folder) if folder == root => RelPath::default(),

@@ -16,6 +16,8 @@ pub struct Lsp {
     pub loading_wait: Seconds,
     /// An edit's reply waits at most this long for new errors.
     pub edit_wait: Seconds,
+    /// A rename or a move waits at most this long, for a server that may have to load first.
+    pub rename_wait: Seconds,
     pub hang_timeout: Seconds,
     /// With zero, an idle server is never stopped.
     pub idle_timeout: Seconds,
@@ -31,6 +33,7 @@ impl Default for Lsp {
             wait: seconds(15.0),
             loading_wait: seconds(2.0),
             edit_wait: seconds(1.5),
+            rename_wait: seconds(180.0),
             hang_timeout: seconds(30.0),
             idle_timeout: seconds(1800.0),
             servers: BTreeMap::new(),

@@ -1,9 +1,11 @@
-//! `code.diagnostics`.
+//! `code.diagnostics`, `code.lookup` and `code.servers`.
 
 use protocol::frame::MAX_PAYLOAD_BYTES;
 use protocol::methods::lsp::{
-    CodeDiagnostics, Diagnostic, DiagnosticsParams, DiagnosticsReply, Unchecked,
+    CodeDiagnostics, CodeLookup, CodeServers, Diagnostic, DiagnosticsParams, DiagnosticsReply,
+    FoundDefinition, LookupParams, LookupReply, ServersReply, Unchecked,
 };
+use workspace::text::line_span;
 use workspace::{Error, Kind, Request, Result};
 
 use super::paging::within;
@@ -12,7 +14,36 @@ use crate::dispatch::Methods;
 const DEFAULT_LIMIT: usize = 200;
 
 pub(super) fn register(methods: &mut Methods) {
-    methods.add::<CodeDiagnostics>(diagnostics);
+    methods
+        .add::<CodeDiagnostics>(diagnostics)
+        .add::<CodeLookup>(lookup)
+        .add::<CodeServers>(|request, _| {
+            let servers = request.needed_servers()?;
+            Ok(ServersReply { servers })
+        });
+}
+
+fn lookup(request: &Request, params: LookupParams) -> Result<LookupReply> {
+    let lookup = request.lookup(&params.target)?;
+    let found = lookup.names.iter().flat_map(|name| {
+        name.found.iter().map(|it| FoundDefinition {
+            name: name.word.name.clone(),
+            path: it.document.name.clone(),
+            start_line: it.lines.first,
+            end_line: it.lines.last,
+            text: line_span(&it.document.text, it.lines.first, it.lines.last).to_owned(),
+        })
+    });
+    let (definitions, truncated) = within(found, usize::MAX, MAX_PAYLOAD_BYTES / 2);
+    let unresolved = lookup.names.iter().filter(|it| it.found.is_empty());
+    Ok(LookupReply {
+        definitions,
+        unresolved: unresolved.map(|it| it.word.name.clone()).collect(),
+        precise: lookup.server.is_ok(),
+        truncated,
+        note: tools::code::lookup_note(&lookup),
+        omitted: lookup.omitted,
+    })
 }
 
 fn diagnostics(request: &Request, params: DiagnosticsParams) -> Result<DiagnosticsReply> {

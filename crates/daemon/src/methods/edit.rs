@@ -1,16 +1,19 @@
 //! `fs.edit`, `fs.apply_patch` and `fs.undo`.
 
 use edit::{Action, Outcome};
+use protocol::frame::MAX_PAYLOAD_BYTES;
+use protocol::methods::code::Reference;
 use protocol::methods::edit::{EditReply, EditedFile, FsApplyPatch, FsEdit, FsUndo, UndoParams};
-use workspace::{Change, Error, JobUndo, Request, Result, Undo};
+use workspace::{Change, Error, JobUndo, Refactored, Request, Result, Undo};
 
+use super::paging::within;
 use crate::dispatch::Methods;
 
 pub(super) fn register(methods: &mut Methods) {
     methods
         .add::<FsEdit>(|request, params| {
             let expected = Vec::from_iter(params.expected);
-            Ok(reply(
+            Ok(refactoring_reply(
                 request,
                 request.edit(Change::Items(&params.edits), &expected, None)?,
             ))
@@ -19,7 +22,9 @@ pub(super) fn register(methods: &mut Methods) {
             let expected = Vec::from_iter(params.expected);
             Ok(reply(
                 request,
-                request.edit(Change::Patch(&params.patch), &expected, None)?,
+                request
+                    .edit(Change::Patch(&params.patch), &expected, None)?
+                    .0,
             ))
         })
         .add::<FsUndo>(undo);
@@ -72,6 +77,24 @@ fn job_reply(request: &Request, JobUndo { source, restored }: JobUndo) -> EditRe
         files: files.collect(),
         git: restored.git,
         notes,
+        unchanged: Vec::new(),
+    }
+}
+
+fn refactoring_reply(request: &Request, (outcome, refactored): (Outcome, Refactored)) -> EditReply {
+    let mentions = refactored.renames.iter().flat_map(|it| &it.leftovers);
+    let lines = mentions
+        .chain(&refactored.moved.broken)
+        .map(|it| Reference {
+            path: request.show(&it.path),
+            line: it.line,
+            text: it.text.clone(),
+            within: None,
+        });
+    EditReply {
+        notes: tools::refactoring_notes(request, &refactored),
+        unchanged: within(lines, usize::MAX, MAX_PAYLOAD_BYTES / 2).0,
+        ..reply(request, outcome)
     }
 }
 
@@ -98,5 +121,6 @@ fn reply(request: &Request, outcome: Outcome) -> EditReply {
         files: files.collect(),
         git: Vec::new(),
         notes: Vec::new(),
+        unchanged: Vec::new(),
     }
 }

@@ -12,8 +12,8 @@ use crate::project::Project;
 
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("work").required(true).multiple(true).args(["path", "edits", "patch", "undo"]))]
-#[command(group = ArgGroup::new("action").multiple(true).args(["new", "to", "delete", "job"]))]
-#[command(group = ArgGroup::new("change").args(["new", "to", "delete"]).requires("path"))]
+#[command(group = ArgGroup::new("action").multiple(true).args(["new", "rename", "to", "delete", "job"]))]
+#[command(group = ArgGroup::new("change").args(["new", "rename", "to", "delete"]).requires("path"))]
 pub(crate) struct Args {
     #[command(flatten)]
     tool: EditArguments,

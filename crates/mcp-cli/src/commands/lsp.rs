@@ -1,23 +1,39 @@
 //! Language servers, in `doctor` and `status`.
 
 use indicatif::DecimalBytes;
+use protocol::methods::Empty;
 use protocol::methods::daemon::Status;
-use protocol::methods::lsp::ServerStatus;
+use protocol::methods::lsp::{CodeServers, NeededServer, ServerStatus};
 
 use crate::check::Check;
 use crate::project::Project;
 
-/// Returns the lines for `doctor`. `status` is absent if the daemon does not answer.
-pub(crate) fn checks(_project: &Project, status: Option<&Status>) -> Vec<Check> {
-    let check = |server: &ServerStatus| match server.state.as_str() {
+/// Returns `doctor`'s lines for the project's languages. `status` is absent if the daemon does not answer.
+pub(crate) fn checks(project: &Project, status: Option<&Status>) -> Vec<Check> {
+    let check = |NeededServer { status, files }: NeededServer| match status.state.as_str() {
         "failed" | "silent" => {
             let fix = "repair or reinstall it, or turn it off under [lsp.servers] in config.toml";
-            Check::warn(&server.name, format!("{}; {fix}", describe(server)))
+            Check::warn(&status.name, format!("{}; {fix}", describe(&status)))
         }
-        // Few projects need all five, and none is required.
-        _ => Check::ok(&server.name, describe(server)),
+        "missing" => {
+            let files = if files == 1 {
+                "1 file".into()
+            } else {
+                format!("{files} files")
+            };
+            Check::warn(
+                &status.name,
+                format!("missing, for {files}; {}", status.detail),
+            )
+        }
+        _ => Check::ok(&status.name, describe(&status)),
     };
-    status.into_iter().flat_map(servers).map(check).collect()
+    let needed = status.and_then(|_| project.caller().ok()?.call::<CodeServers>(&Empty {}).ok());
+    needed
+        .into_iter()
+        .flat_map(|it| it.servers)
+        .map(check)
+        .collect()
 }
 
 /// Returns the lines for `status`: the servers that have been started.
@@ -41,5 +57,10 @@ fn describe(server: &ServerStatus) -> String {
         .map(|bytes| format!(", {}", DecimalBytes(bytes)))
         .unwrap_or_default();
     let separator = if server.detail.is_empty() { "" } else { "; " };
-    format!("{}{memory}{separator}{}", server.state, server.detail)
+    let environment = server.environment.iter().map(|it| format!("; uses {it}"));
+    let environment = String::from_iter(environment);
+    format!(
+        "{}{memory}{separator}{}{environment}",
+        server.state, server.detail
+    )
 }

@@ -202,6 +202,11 @@ fn pyright() {
         > edit {"undo": true}
         > edit {"path": "main.py", "old": "    return Bag", "new": "    1 == 2\n    return Bag"}
         > code {"op": "diagnostics", "target": "main.py"}
+        > code {"op": "def", "target": "main.py:4"}
+        rpc code.lookup {"target": "main.py:4:18"}
+        > edit {"path": "shapes.py#Box.size", "rename": "weight"}
+        > edit {"path": "shapes.py#Box", "rename": "Bag"}
+        rpc fs.edit {"edits": [{"path": "shapes.py", "to": "forms.py"}]}
     "##;
     let shapes = "class Box:\n    def size(self):\n        return 1\n\nclass Bag:\n    def size(self):\n        return 2\n";
     let main = "from shapes import Bag, Box\n\ndef boxes():\n    return Box().size()\n\ndef bags():\n    return Bag().size()\n";
@@ -217,4 +222,24 @@ fn pyright() {
     let config = "[lsp]\nwait = 120\nloading_wait = 120\nedit_wait = 120\n";
     transcript.project.configure(config);
     transcript.play(script).check("code_pyright");
+}
+
+#[test]
+fn without_servers() {
+    let script = r##"
+        rpc code.servers
+        > code {"op": "def", "target": "b.py:2"}
+        > code {"op": "def", "target": "b.py"}
+        > edit {"path": "a.py#load", "rename": "fetch"}
+        > edit {"path": "a.py", "rename": "fetch"}
+        > edit {"path": "a.py", "to": "c.py"}
+    "##;
+    let files = [
+        ("a.py", "# load it\ndef load():\n    pass\n"),
+        ("b.py", "from a import load\nload(missing)\n"),
+    ];
+    let transcript = Transcript::with_files(&files);
+    let config = "[lsp.servers.pyright]\ncommand = ['no-such-server']\n";
+    transcript.project.configure(config);
+    transcript.play(script).check("code_without_servers");
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::code::Reference;
 use crate::{Id, Patch, Target};
 
 methods! {
@@ -19,7 +20,7 @@ methods! {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct EditParams {
-    /// Each is `{path, old, new, all?}`, `{path, new}`, `{path, insert, new}`, `{path, to}` or `{path, delete: true}`.
+    /// Each is `{path, old, new, all?}`, `{path, new}`, `{path, insert, new}`, `{path, rename}`, `{path, to}` or `{path, delete: true}`.
     pub edits: Vec<EditItem>,
     /// The `version` that each of these paths must still have.
     #[serde(default)]
@@ -71,6 +72,14 @@ pub struct EditItem {
         requires = "new"
     )]
     pub insert: Option<InsertSide>,
+    /// A new name for the symbol that `path` names, wherever it is used.
+    #[arg(
+        help = "Rename the symbol wherever it is used",
+        long,
+        value_name = "NAME"
+    )]
+    #[schemars(extend("aliases" = ["new_name"]))]
+    pub rename: Option<String>,
     #[arg(help = "Move the file here", long, value_name = "PATH")]
     pub to: Option<Target>,
     #[arg(help = "Delete the file", long)]
@@ -111,9 +120,12 @@ pub struct EditReply {
     /// What undoing a job put back in git: the names of refs, `index` and `objects`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub git: Vec<String>,
-    /// What undoing a job left as it was, and why.
+    /// What undoing a job left as it was, and why. What a rename or a move changed, and what it left.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
+    /// The lines that still have a renamed symbol's old name, or still import a moved file by its old path.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unchanged: Vec<Reference>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -210,6 +210,8 @@ pub struct GitArguments {
 pub enum CodeOp {
     /// The uses of a symbol
     Refs,
+    /// The definitions of the names at FILE:LINE or FILE:LINE:COLUMN
+    Def,
     /// What a file imports
     Deps,
     /// What imports a file
@@ -224,7 +226,7 @@ pub enum CodeOp {
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema, Args)]
 pub struct CodeArguments {
-    #[schemars(extend("listed" = "", "value_aliases" = {"references": "refs"}))]
+    #[schemars(extend("listed" = "", "value_aliases" = {"references": "refs", "definition": "def"}))]
     pub op: CodeOp,
     /// A symbol, as #name or FILE#name; or a file or folder
     #[schemars(extend("listed" = "", "aliases" = ["path", "file_path"]))]

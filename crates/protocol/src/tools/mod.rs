@@ -53,15 +53,14 @@ static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| {
         Tool::new::<CodeArguments>(
             "code",
             Reads,
-            "refs: uses of a symbol (#name, a.rs#name). deps, rdeps: what a file imports, or what imports it. \
-             path: calls from target to `to`. tests: those reaching a symbol or file, with their command. \
+            "refs: uses of a symbol (#name, a.rs#name). def: definitions used at a.rs:12[:col]. deps, rdeps: what a file imports, or what imports it. \
              diagnostics: errors in a file, or in changed files.",
         ),
         Tool::new::<EditArguments>(
             "edit",
             Writes,
             "Edit many files, all or nothing; shows the result. {path,old,new} replaces unique text (all: everywhere). \
-             {path,new} writes a file, path:10-40 or path#symbol; with insert, adds beside it. {path,to} moves. \
+             {path,new} writes a file, path:10-40 or path#symbol; with insert, adds beside it. {path:a.rs#name,rename} renames everywhere. {path,to} moves. \
              Or a patch, or undo. Call run in the same turn to test.",
         ),
         Tool::new::<RunArguments>(

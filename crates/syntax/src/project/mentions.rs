@@ -66,12 +66,12 @@ pub fn mentions<'a>(
 }
 
 /// Type arguments count as a call, and so does a JSX element.
-fn is_called(before: &str, after: &str) -> bool {
+pub fn is_called(before: &str, after: &str) -> bool {
     let openers = ["(", " (", "!(", "![", "::<", "<"];
     openers.iter().any(|it| after.starts_with(it)) || before.ends_with('<')
 }
 
-fn receiver(before: &str) -> Option<&str> {
+pub fn receiver(before: &str) -> Option<&str> {
     let operators = [".", "->", "::"];
     let rest = operators.iter().find_map(|it| before.strip_suffix(it))?;
     // Two dots make a range or a spread, which is not a member access.

@@ -16,4 +16,7 @@ mod imports;
 mod mentions;
 pub mod references;
 mod targets;
+pub mod lookup;
+pub mod rename;
 pub mod users;
+pub mod words;

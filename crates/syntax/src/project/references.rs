@@ -194,7 +194,7 @@ fn languages_of(files: &[&RelPath]) -> Vec<&'static CodeRules> {
 }
 
 /// Tells from the text around a name whether it is used as in `"{name}"` or `"{name:?}"`.
-fn is_format_argument(before: &str, after: &str) -> bool {
+pub(super) fn is_format_argument(before: &str, after: &str) -> bool {
     let braces = before.len() - before.trim_end_matches('{').len();
     braces % 2 == 1 && after.starts_with(['}', ':']) && !after.starts_with("::")
 }

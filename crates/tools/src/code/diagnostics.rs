@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 
 use lsp::{Diagnostic, Severity};
 use vfs::RelPath;
-use workspace::text::count;
-use workspace::{DiagnosticsReport, FileDiagnostics, MARKER_SOURCE, Request, Result};
+use workspace::text::{abridged_list, count};
+use workspace::{
+    DiagnosticsReport, FileDiagnostics, ImporterCheck, MARKER_SOURCE, Request, Result,
+};
 
 use crate::budget::{self, Page};
 use crate::omissions;
@@ -43,7 +45,7 @@ pub fn diagnostics_notes(request: &Request, report: &DiagnosticsReport) -> Vec<S
 
 pub(super) fn text(request: &Request, target: Option<&str>, page: Page) -> Result<String> {
     let report = request.diagnostics(target)?;
-    if report.files.is_empty() {
+    if report.files.is_empty() && report.importers.files.is_empty() {
         let nothing = target.map_or(
             "no source files have changed since HEAD",
             |_| "no source files there",
@@ -89,7 +91,21 @@ pub(super) fn text(request: &Request, target: Option<&str>, page: Page) -> Resul
     let notes = diagnostics_notes(request, &report)
         .into_iter()
         .chain(skipped);
+    let summaries = summaries.chain(importers_summary(request, &report.importers));
     Ok(text + &Vec::from_iter(summaries.chain(notes)).join("\n"))
+}
+
+fn importers_summary(request: &Request, importers: &ImporterCheck) -> Option<String> {
+    let files = Some(&importers.files).filter(|it| !it.is_empty())?;
+    let errors = count(files.iter().map(|it| it.1.diagnostics.len()).sum(), "error");
+    let names = abridged_list(files.iter().map(|it| request.show(&it.0)), NAMED_FILES);
+    let summary = format!("{errors} in {} ({names})", count(files.len(), "importer"));
+    Some(match importers.older_errors {
+        0 => summary,
+        older => format!(
+            "{summary}, besides {older} that the changes did not cause; name a file to list those"
+        ),
+    })
 }
 
 /// Sums up files that were all checked by a server, or all left unchecked for the reason `why`.

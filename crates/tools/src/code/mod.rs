@@ -1,6 +1,7 @@
 //! The `code` tool.
 
 mod calls;
+mod definition;
 mod diagnostics;
 mod imports;
 pub(crate) mod references;
@@ -10,14 +11,20 @@ use syntax::Direction;
 use workspace::{Error, Request, Result};
 
 pub(crate) use self::calls::test_target;
+pub use self::definition::lookup_note;
 pub use self::diagnostics::{diagnostics_notes, why_unchecked};
 pub use self::references::precision_note;
+use crate::Memory;
 use crate::budget::Page;
 use crate::styled::Styled;
 
 const DEFAULT_TOKENS: usize = 2000;
 
-pub(crate) fn tool(request: &Request, arguments: &CodeArguments) -> Result<Styled> {
+pub(crate) fn tool(
+    request: &Request,
+    memory: &Memory,
+    arguments: &CodeArguments,
+) -> Result<Styled> {
     let page = Page::new(arguments.paging, DEFAULT_TOKENS);
     let target = arguments.target.as_deref().filter(|it| !it.is_empty());
     let required = |example| {
@@ -35,6 +42,7 @@ pub(crate) fn tool(request: &Request, arguments: &CodeArguments) -> Result<Style
     };
     match arguments.op {
         CodeOp::Refs => references::text(request, required("#name or src/a.rs#name")?, page, ""),
+        CodeOp::Def => definition::text(request, memory, required("src/a.rs:12")?, page),
         CodeOp::Deps => imports(Direction::Forward).map(Styled::with_first_line),
         CodeOp::Rdeps => imports(Direction::Reverse).map(Styled::with_first_line),
         CodeOp::Path => {

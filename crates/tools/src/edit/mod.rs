@@ -3,6 +3,7 @@
 mod cells;
 mod guard;
 mod new_errors;
+pub(crate) mod refactored;
 mod reply;
 mod result;
 mod tests;
@@ -84,30 +85,40 @@ pub(crate) fn tool(
     let guard = Guard::new(request, &memory.seen);
     let check: ReplaceGuard =
         &|file, text, part, lines, side| guard.check(file, text, part, lines, side);
-    let outcome = match change {
+    let (outcome, refactored) = match change {
         Some(change) => {
             match request.edit(change, &[], (!request.caller.command_line).then_some(check)) {
-                Ok(outcome) => outcome,
+                Ok(edited) => edited,
                 Err(failure) => {
                     return Err(memory.failed_batches.lock().keep(request, edits, failure));
                 }
             }
         }
         None => match request.undo(transaction.as_deref())? {
-            Undo::Edit(outcome) => outcome,
+            Undo::Edit(outcome) => (outcome, Default::default()),
             Undo::Job(undo) => return Ok(undo_reply(request, &undo)),
         },
     };
     let tests = request.start_nearest_tests(&outcome.files);
     guard.follow(change, &outcome);
     let dropped = request.dropped_by(&edits, &outcome);
-    let result = result::render(request, memory, &outcome);
+    // The lines of a rename say nothing that its author does not know.
+    let only_renames = !edits.is_empty() && refactored.renames.len() == edits.len();
+    let mut result = match only_renames {
+        true => Default::default(),
+        false => result::render(request, memory, &outcome),
+    };
+    for line in refactored::lines(request, &refactored) {
+        result.end_line();
+        result.text += &line;
+    }
     let mut text = reply::render(
         request,
         &outcome,
         &guard.renumbered.borrow(),
         &dropped,
         &result,
+        only_renames,
     );
     let unapplied = (memory.failed_batches.lock()).forget_outdated(request, &edits, &outcome);
     if let Some(note) = unapplied {

@@ -49,6 +49,10 @@ pub(super) fn lines(request: &Request, check: &EditCheck) -> Vec<String> {
     lines.extend(BTreeSet::from_iter(
         check.answers.iter().filter_map(|it| server_note(check, it)),
     ));
+    let unchecked = omissions::list(&check.importers.omitted);
+    lines.extend(
+        unchecked.map(|it| format!("not type-checked: {it}; code diagnostics waits longer")),
+    );
     lines
 }
 
@@ -56,15 +60,22 @@ pub(super) fn lines(request: &Request, check: &EditCheck) -> Vec<String> {
 fn server_note(check: &EditCheck, answer: &Result<Checked, Unavailable>) -> Option<String> {
     match answer {
         Ok(Checked { server, caveat, .. }) => {
+            let importers = check.importers.files.iter().map(|it| &it.1);
             let found_errors = check
                 .answers
                 .iter()
                 .flatten()
+                .chain(importers.clone())
                 .any(|it| it.server == *server && !it.diagnostics.is_empty());
             let caveat = caveat
                 .as_ref()
                 .map_or_else(String::new, |it| format!(" ({it})"));
-            (!found_errors).then(|| format!("{server}: no new errors in the edited files{caveat}"))
+            let others = match importers.filter(|it| it.server == *server).count() {
+                0 => String::new(),
+                importers => format!(" or {}", count(importers, "importer")),
+            };
+            (!found_errors)
+                .then(|| format!("{server}: no new errors in the edited files{others}{caveat}"))
         }
         Err(Unavailable {
             server,

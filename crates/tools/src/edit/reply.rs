@@ -17,6 +17,7 @@ pub(super) fn render(
     renumbered: &[String],
     dropped: &[Dropped],
     result: &Styled,
+    is_brief: bool,
 ) -> Styled {
     let moved = |gone: &EditedFile| {
         outcome.files.iter().any(
@@ -37,7 +38,7 @@ pub(super) fn render(
         files
             .iter()
             .take(MAX_FILES)
-            .map(|file| describe(request, file)),
+            .map(|file| describe(request, file, is_brief)),
     );
     if files.len() > MAX_FILES {
         lines.push(format!(
@@ -75,7 +76,8 @@ pub(super) fn render(
     reply
 }
 
-fn describe(request: &Request, file: &EditedFile) -> String {
+/// With `is_brief`, a file that changed in several places is named without them.
+fn describe(request: &Request, file: &EditedFile, is_brief: bool) -> String {
     if let Some(edited) = request.edited_cells(file) {
         return cells::describe(request, file, &edited);
     }
@@ -86,6 +88,10 @@ fn describe(request: &Request, file: &EditedFile) -> String {
         Action::Created => return format!("{path} created, {}", count(after, "line")),
         Action::Deleted => return format!("{path} deleted"),
         Action::Unchanged => return format!("{path} unchanged"),
+        Action::Modified if is_brief && file.changed_lines.len() > 1 => {
+            let lines = file.changed_lines.iter().map(|it| it.clone().count());
+            return format!("{path} edited in {}", count(lines.sum(), "line"));
+        }
         Action::Modified | Action::MovedFrom(_) if after == 0 || file.changed_lines.is_empty() => {
             path
         }

@@ -4,6 +4,7 @@ mod binary;
 mod callees;
 mod cells;
 mod definitions;
+mod destinations;
 mod excerpt;
 mod image;
 mod keys;
@@ -22,6 +23,7 @@ use vfs::RelPath;
 use workspace::{Error, Request, Result};
 
 use self::callees::Callees;
+pub(crate) use self::destinations::render as destinations;
 pub(crate) use self::list::split_glob;
 use self::plan::Planned;
 use self::reader::Reader;

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use lsp::{Diagnostic, Severity, Unavailable};
+use lsp::{Diagnostic, Effort, Severity, Unavailable};
 use protocol::{OmissionReason, Omissions};
 use vfs::{Location, RelPath};
 
+use super::importers::{ChangedText, ImporterCheck};
 use super::symbols::find_symbols;
 use super::syntax_check::{MARKER_SOURCE, diagnostic, without_masks};
 use super::target::{Part, Target};
@@ -25,6 +26,8 @@ pub struct DiagnosticsReport {
     pub caveats: Vec<String>,
     /// The part of a file that was asked for, and the number of errors outside that part.
     pub part: Option<(Part, usize)>,
+    /// Without a target, the unchanged files that import changed ones.
+    pub importers: ImporterCheck,
 }
 
 pub struct FileDiagnostics {
@@ -42,17 +45,19 @@ impl DiagnosticsReport {
     pub const MAX_FILES: usize = 200;
 
     pub fn diagnostics(&self) -> impl Iterator<Item = (&RelPath, &Diagnostic)> {
-        self.files
-            .iter()
-            .flat_map(|file| file.diagnostics.iter().map(|found| (&file.path, found)))
+        let own = self.files.iter().map(|it| (&it.path, &it.diagnostics));
+        let importers = self.importers.files.iter();
+        (own.chain(importers.map(|(path, it)| (path, &it.diagnostics))))
+            .flat_map(|(path, all)| all.iter().map(move |found| (path, found)))
     }
 }
 
 impl Request<'_> {
-    /// Checks a file or a part of one, the files of a folder, or those changed since HEAD.
+    /// Checks a file or a part of one, the files of a folder, or those changed since HEAD
+    /// and their importers.
     pub fn diagnostics(&self, target: Option<&str>) -> Result<DiagnosticsReport> {
         let (file, part) = match target.map(|target| self.target(target)).transpose()? {
-            None => return self.check_files(None),
+            None => return self.check_changes(),
             Some(Target::Path {
                 location,
                 rev: None,
@@ -109,6 +114,43 @@ impl Request<'_> {
                 Ok((part, ranges))
             }
         }
+    }
+
+    fn check_changes(&self) -> Result<DiagnosticsReport> {
+        let mut report = self.check_files(None)?;
+        let entries = self.git_status(None)?.entries;
+        let paths = entries
+            .iter()
+            .flat_map(|it| [&it.path].into_iter().chain(&it.from));
+        let files = paths
+            .filter(|it| syntax::Language::of(it.as_path()).is_some_and(|it| it.is_code()))
+            .filter_map(|it| self.resolve_listed(it).ok())
+            .filter(|it| !it.real.exists() || report.files.iter().any(|file| file.path == it.path));
+        let texts = Vec::from_iter(files.take(2 * DiagnosticsReport::MAX_FILES).map(|file| {
+            let committed = self.open_file(file.clone(), Some("HEAD")).ok();
+            (
+                committed.map(|it| it.decode().text),
+                self.text_of(&file).ok(),
+                file,
+            )
+        }));
+        let changed = Vec::from_iter(texts.iter().map(|(before, after, file)| ChangedText {
+            file,
+            before: before.as_deref(),
+            after: after.as_deref(),
+        }));
+        // A server that has not answered for the changed files is not waited for again.
+        let is_awaited =
+            |it: &FileDiagnostics| it.unchecked.as_ref().is_some_and(|it| it.is_temporary());
+        let limit = match report.files.iter().any(is_awaited) {
+            true => 0,
+            false => DiagnosticsReport::MAX_FILES,
+        };
+        report.importers = self.check_importers(&changed, Effort::Full, limit)?;
+        report
+            .omitted
+            .merge(std::mem::take(&mut report.importers.omitted));
+        Ok(report)
     }
 
     fn check_files(&self, target: Option<&Location>) -> Result<DiagnosticsReport> {

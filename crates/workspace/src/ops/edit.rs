@@ -13,6 +13,7 @@ use vfs::{Location, RelPath};
 
 use super::checkpoints::JobUndo;
 use super::edit_structure::Structures;
+use super::refactor::{self, Refactored};
 use super::symbols::{select_replaceable, symbol_error};
 use crate::error::UNTOUCHED;
 use crate::{Error, Kind, Request, Result};
@@ -55,7 +56,7 @@ impl Request<'_> {
         change: Change,
         expected: &[(String, String)],
         guard: Option<ReplaceGuard>,
-    ) -> Result<Outcome, EditFailure> {
+    ) -> Result<(Outcome, Refactored), EditFailure> {
         let editor = self.editor()?;
         let outlines = RefCell::default();
         let context = EditContext {
@@ -76,26 +77,33 @@ impl Request<'_> {
                 self.apart_from_jobs(write, |it| it.as_ref().ok()?.as_ref())
             },
         };
-        let outcome = match change {
-            Change::Items(items) => self.edit_items(items).and_then(|items| {
-                editor.edit_structured(
-                    &context,
-                    Some(&Structures {
-                        request: self,
-                        guard,
-                    }),
-                    &items,
-                )
-            }),
-            Change::Patch(patch) => editor.apply_patch(&context, patch),
-        };
-        outcome.map_err(|error| EditFailure {
+        let failure = |error: edit::Error| EditFailure {
             items: match change {
                 Change::Items(_) => error.failed_items(),
                 Change::Patch(_) => Vec::new(),
             },
             error: self.explain_edit(error),
-        })
+        };
+        let edits = match change {
+            Change::Items(edits) => edits,
+            Change::Patch(patch) => {
+                let outcome = editor.apply_patch(&context, patch).map_err(failure)?;
+                return Ok((outcome, Refactored::default()));
+            }
+        };
+        let mut items = self.edit_items(edits).map_err(failure)?;
+        let plan = (self.plan_refactoring(edits, &mut items)).map_err(
+            |(index, Error { kind, message })| {
+                let mut failure =
+                    failure(edit::Error::BadRequest(message.into()).in_item(index, edits.len()));
+                failure.error.kind = kind;
+                failure
+            },
+        )?;
+        let structures = Structures { request: self, guard };
+        let outcome = refactor::apply(&mut items, |items| editor.edit_structured(&context, Some(&structures), items)).map_err(failure)?;
+        let refactored = self.finish_refactoring(plan, &outcome);
+        Ok((outcome, refactored))
     }
 
     /// Reverses a transaction. The default is this caller's last, or for the command line the root's last.

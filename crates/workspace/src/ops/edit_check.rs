@@ -2,17 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use edit::EditedFile;
-use lsp::{Checked, Diagnostic, Edited, Unavailable};
+use edit::{Action, EditedFile};
+use lsp::{Checked, Diagnostic, Edited, Effort, Unavailable};
 use protocol::{OmissionReason, Omissions};
 use syntax::{ConflictMarker, ErrorKind, SyntaxError};
-use vfs::RelPath;
+use vfs::{Location, RelPath};
 
+use super::importers::{ChangedText, ImporterCheck};
 use super::syntax_check::{diagnostic, without_masks};
 use crate::Request;
 
 /// No further file is parsed after this long.
 const PARSING_TIMEOUT: Duration = Duration::from_secs(2);
+/// An edit checks this many importers.
+const MAX_IMPORTERS: usize = 50;
 
 #[derive(Default)]
 pub struct EditCheck {
@@ -24,6 +27,8 @@ pub struct EditCheck {
     pub unparsed: usize,
     /// What a running server said of each file that it was asked about.
     pub answers: Vec<Result<Checked, Unavailable>>,
+    /// The importers of the files that a server checked. Their errors are in `errors` too.
+    pub importers: ImporterCheck,
     /// How long the servers were given.
     pub wait: Duration,
 }
@@ -49,7 +54,7 @@ impl Request<'_> {
         let answers = (self.workspace.servers.any_running() && !check.wait.is_zero())
             .then(|| self.with_servers(|servers, call| servers.new_errors(call, &edited)));
         let mut answers = answers.and_then(Result::ok).unwrap_or_default().into_iter();
-        let started = Instant::now();
+        let (started, mut checked_files) = (Instant::now(), Vec::new());
         for file in changed {
             let answer = answers.next().flatten();
             let path = &file.location.path;
@@ -83,9 +88,54 @@ impl Request<'_> {
             check
                 .markers
                 .extend((!markers.is_empty()).then(|| (path.clone(), markers)));
+            checked_files.extend(matches!(answer, Some(Ok(_))).then_some(*file));
             check.answers.extend(answer);
         }
+        if !check.wait.is_zero() && self.workspace.servers.any_running() {
+            self.add_importers(&mut check, files, &checked_files);
+        }
         check
+    }
+
+    fn add_importers(&self, check: &mut EditCheck, all: &[&EditedFile], checked: &[&EditedFile]) {
+        let mut changed = Vec::from_iter(checked.iter().map(|it| ChangedText {
+            file: &it.location,
+            before: it.before.as_deref(),
+            after: it.after.as_deref(),
+        }));
+        let gone = all.iter().filter_map(|it| match &it.action {
+            Action::Deleted => Some((&it.location, it)),
+            Action::MovedFrom(source) => Some((source, it)),
+            _ => None,
+        });
+        let is_watched = |file: &Location| {
+            let is_ready = self.with_servers(|servers, call| servers.is_ready_for(call, file));
+            !file.real.exists() && is_ready.unwrap_or(false)
+        };
+        changed.extend(
+            gone.filter(|it| is_watched(it.0))
+                .map(|(file, it)| ChangedText {
+                    file,
+                    before: it.before.as_deref(),
+                    after: None,
+                }),
+        );
+        if changed.is_empty() {
+            return;
+        }
+        check.importers = (self.check_importers(&changed, Effort::Quick, MAX_IMPORTERS))
+            .unwrap_or_else(|_| {
+                let mut failed = ImporterCheck::default();
+                let paths = changed.iter().map(|it| self.show(&it.file.path));
+                failed.omitted.add(OmissionReason::UnknownImporters, paths);
+                failed
+            });
+        for (path, checked) in &check.importers.files {
+            let errors = checked.diagnostics.iter();
+            check
+                .errors
+                .extend(errors.map(|it| (path.clone(), it.clone())));
+        }
     }
 }
 

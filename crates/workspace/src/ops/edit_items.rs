@@ -33,6 +33,17 @@ impl Request<'_> {
                 "{folder} is a folder; name a file in it, and its folders are made as needed"
             ));
         }
+        if edit.rename.as_deref().is_some_and(|it| !it.is_empty()) {
+            let others = [edit.old.as_deref(), edit.new.as_deref(), edit.to.as_deref()];
+            if edit.delete
+                || edit.insert.is_some()
+                || others.iter().flatten().any(|it| !it.is_empty())
+            {
+                return bad("`rename` takes only `path`; make the other change an edit of its own");
+            }
+            // `plan_refactoring` fills it in, once every item is known to be well formed.
+            return Ok(Item::Rewrite(Default::default()));
+        }
         let (path, part) = self.file_and_part(named)?;
         // Some models fill in every field of a schema.
         let to = edit
@@ -83,7 +94,7 @@ impl Request<'_> {
                 }
                 _ => {
                     return bad(
-                        "an edit is {path, old, new}, {path, new}, {path, insert, new}, {path, to} or {path, delete: true}",
+                        "an edit is {path, old, new}, {path, new}, {path, insert, new}, {path, rename}, {path, to} or {path, delete: true}",
                     );
                 }
             },

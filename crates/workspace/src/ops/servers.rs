@@ -52,6 +52,7 @@ impl Request<'_> {
             launch: &launch,
             hidden: policy.hidden().fingerprint(),
             cancel: self.cancel,
+            routes: Default::default(),
         };
         Ok(work(servers, &call))
     }

@@ -4,10 +4,11 @@ use git::Backend;
 use protocol::methods::daemon::{
     CachedBytes, GitBackend, Identity, IndexState, OutlineCounts, Status, WatcherStatus,
 };
-use protocol::methods::lsp::ServerStatus;
+use protocol::methods::lsp::{NeededServer, ServerStatus};
 use search::Phase;
+use vfs::RelPath;
 
-use crate::Request;
+use crate::{Request, Result};
 
 impl Request<'_> {
     /// The arguments are the parts of the status that only the daemon knows.
@@ -62,12 +63,34 @@ impl Request<'_> {
             .workspace
             .servers
             .status(&self.server_setup(search_path).ok()?);
-        let statuses = servers.into_iter().map(|it| ServerStatus {
-            name: it.name,
-            state: it.state.to_owned(),
-            detail: it.detail,
-            memory_bytes: it.memory,
-        });
-        Some(statuses.collect())
+        Some(
+            servers
+                .into_iter()
+                .map(|it| self.describe_server(it))
+                .collect(),
+        )
+    }
+
+    /// Lists the language servers that this project's files need, as this caller would find them.
+    pub fn needed_servers(&self) -> Result<Vec<NeededServer>> {
+        let view = self.view()?;
+        let files = view.files().map(|(path, _)| path);
+        let needed = self.with_servers(|servers, call| servers.needed_by(call, files))?;
+        let describe = |(status, files)| NeededServer {
+            status: self.describe_server(status),
+            files,
+        };
+        Ok(needed.into_iter().map(describe).collect())
+    }
+
+    fn describe_server(&self, status: lsp::Status) -> ServerStatus {
+        ServerStatus {
+            name: status.name,
+            state: status.state.to_owned(),
+            detail: status.detail,
+            memory_bytes: status.memory,
+            environment: (status.environment)
+                .map(|it| self.show(&RelPath::within(self.root(), &it))),
+        }
     }
 }

@@ -1,5 +1,11 @@
 //! Language servers through the real daemon. Each server's answers are tested in the lsp crate.
 
+mod definitions;
+mod environments;
+mod importers;
+mod moves;
+mod renames;
+
 use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -8,7 +14,8 @@ use testkit::{Project, Rpc, Value, json, wait_until};
 const SHAPES: &str = "class Box:\n    def size(self) -> int:\n        return 1\n\nclass Bag:\n    def size(self) -> int:\n        return 2\n";
 const MAIN: &str = "from shapes import Bag, Box\n\ndef boxes():\n    return Box().size()\n\ndef bags():\n    return Bag().size()\n";
 /// Long enough for a loaded machine.
-const LONG_WAITS: &str = "[lsp]\nwait = 120\nloading_wait = 120\nedit_wait = 120\n";
+const LONG_WAITS: &str =
+    "[lsp]\nwait = 120\nloading_wait = 120\nedit_wait = 120\nrename_wait = 600\n";
 
 fn trusted(files: &[(&str, &str)], config: &str) -> Project {
     let project = Project::with_files(files);
@@ -19,6 +26,17 @@ fn trusted(files: &[(&str, &str)], config: &str) -> Project {
 
 fn code(agent: &mut Rpc, op: &str, target: &str) -> String {
     agent.tool("code", json!({"op": op, "target": target})).ok()
+}
+
+fn edit(agent: &mut Rpc, edits: Value) -> testkit::ToolText {
+    agent.tool("edit", json!({"edits": edits}))
+}
+
+#[track_caller]
+fn assert_has(reply: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(reply.contains(part), "{part:?} is not in:\n{reply}");
+    }
 }
 
 fn status(agent: &mut Rpc, name: &str) -> Value {

@@ -1,0 +1,13 @@
+//! Asks a server for the edits of a rename or of a move. Nothing here writes a file.
+//!
+//! Invariant: each change comes with the very text that the server computed it from.
+
+mod changes;
+mod collision;
+mod moves;
+mod python;
+mod rename;
+mod request;
+
+pub use self::changes::{FileChanges, Refactoring, Refusal};
+pub use self::request::Rename;

@@ -1,0 +1,155 @@
+//! Renames a symbol.
+
+use std::collections::HashSet;
+
+use gen_lsp_types as lsp;
+use vfs::Location;
+
+use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
+use super::request::Rename;
+use super::{collision, python};
+use crate::error::{Reason, Unavailable};
+use crate::servers::{Servers, no_server};
+use crate::session::Session;
+use crate::setup::Call;
+use crate::spec::Toolchain;
+use crate::{meanings, references};
+
+impl Servers {
+    /// Works out a rename. It waits for a server that has yet to start and load.
+    pub fn rename(
+        &self,
+        call: &Call,
+        rename: &Rename,
+    ) -> Result<Result<Refactoring, (String, Refusal)>, Unavailable> {
+        let spec = call.spec_for(&rename.file.real).ok_or_else(no_server)?;
+        let deadlines = [call.deadline(call.setup.timing.refactor); 2];
+        let result = self.ask(call, &spec, true, deadlines, |session| {
+            match plan(session, rename) {
+                Ok(refactoring) => Ok(Ok(refactoring)),
+                Err(Failure::Refused(refusal)) => Ok(Err((spec.name.clone(), refusal))),
+                Err(Failure::Unavailable(reason)) => Err(reason),
+            }
+        });
+        result.map_err(|reason| Unavailable::new(&spec.name, reason))
+    }
+}
+
+fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> {
+    if !session.connection.state().offers_rename {
+        return Err(Reason::Failed("does not rename".into()).into());
+    }
+    let deadline = session.deadline;
+    if *references::prepare(session, rename.file, &|| rename.mentions.to_vec(), deadline)?
+        != *rename.text
+    {
+        return Err(Reason::Busy.into());
+    }
+    let (file, offset) = definition(session, rename)?;
+    let mut result = ask(session, &file, offset, rename.new)?;
+    // pyright declines a symbol that is defined in a file which its settings leave out.
+    if result.files.is_empty()
+        && session.spec.toolchain == Toolchain::Python
+        && !file.path.is_outside_root()
+    {
+        let text = session.open(&file)?;
+        let position = session.line_index(&text).position(offset);
+        if meanings::definitions(session, &file, position)?.contains(&(file.real.clone(), position))
+        {
+            let changes = vec![(offset..offset + rename.old.len(), rename.new.to_owned())];
+            let file = file.clone();
+            result.files.push(FileChanges {
+                file,
+                text,
+                changes,
+            });
+        }
+    }
+    if result.files.is_empty() {
+        return Err(Reason::unknown_symbol().into());
+    }
+    match session.spec.toolchain {
+        Toolchain::Python => python::complete(session, rename, &mut result)?,
+        _ => follow_exports(session, &mut result, rename)?,
+    }
+    if !rename.rivals.is_empty()
+        && result.moves.is_empty()
+        && let Some(refusal) = collision::find(session, &file, offset, rename.new, &result.files)?
+    {
+        return Err(Failure::Refused(refusal));
+    }
+    Ok(result)
+}
+
+/// Goes from a use to its definition, because TypeScript renames an imported name only in the one
+/// file, by giving it an alias.
+fn definition(session: &mut Session, rename: &Rename) -> Result<(Location, usize), Failure> {
+    let position = session.line_index(rename.text).position(rename.offset);
+    let places = meanings::definitions(session, rename.file, position)?;
+    if let [(path, position)] = &places[..]
+        && session.spec.serves(path)
+        && let Ok(file) = session.vfs.resolve_path(path)
+        && let Ok(text) = session.open(&file)
+        && let offset = session.line_index(&text).offset(*position)
+        && let Some(after) = text[offset..].strip_prefix(rename.old)
+        && !after.starts_with(|c: char| c.is_alphanumeric() || c == '_')
+    {
+        return Ok((file, offset));
+    }
+    Ok((rename.file.clone(), rename.offset))
+}
+
+fn ask(
+    session: &mut Session,
+    file: &Location,
+    offset: usize,
+    new: &str,
+) -> Result<Refactoring, Failure> {
+    let text = session.open(file)?;
+    let position = session.line_index(&text).position(offset);
+    changes::request(session, |session| {
+        let params = lsp::RenameParams {
+            text_document_position_params: meanings::place(file, position),
+            new_name: new.into(),
+            work_done_progress_params: Default::default(),
+        };
+        match session.request::<lsp::RenameRequest, _>(params) {
+            // A server that knows the symbol has a reason to refuse.
+            Err(Reason::Failed(message)) => {
+                match meanings::definitions(session, file, position)?.is_empty() {
+                    true => Err(Reason::unknown_symbol().into()),
+                    false => Err(Failure::refused(message.replacen(
+                        "could not answer",
+                        "refuses",
+                        1,
+                    ))),
+                }
+            }
+            other => Ok(other?),
+        }
+    })
+}
+
+/// TypeScript keeps the old name where it is exported again, as `export { new as old }`. This renames
+/// each such export too, and so reaches what imports it.
+fn follow_exports(
+    session: &mut Session,
+    result: &mut Refactoring,
+    rename: &Rename,
+) -> Result<(), Failure> {
+    let alias = format!("{} as {}", rename.new, rename.old);
+    let mut followed = HashSet::new();
+    loop {
+        let next = result.files.iter_mut().find_map(|it| {
+            let (range, new) = it.changes.iter_mut().find(|(_, new)| *new == alias)?;
+            rename.new.clone_into(new);
+            Some((it.file.clone(), range.start))
+        });
+        let Some((file, offset)) = next else {
+            return Ok(());
+        };
+        if followed.insert((file.real.clone(), offset)) {
+            result.merge(ask(session, &file, offset, rename.new)?.files)?;
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! What a caller asks to have renamed.
+
+use std::sync::Arc;
+
+use syntax::Outline;
+use vfs::{Location, RelPath};
+
+pub struct Rename<'a> {
+    pub file: &'a Location,
+    /// The text of `file`, in which `old` is at byte `offset`.
+    pub text: &'a str,
+    pub offset: usize,
+    pub old: &'a str,
+    pub new: &'a str,
+    /// The files in which `old` occurs at all, and those in which `new` does.
+    pub mentions: &'a [RelPath],
+    pub rivals: &'a [RelPath],
+    /// Outlines a file's text. The outline is empty where that fails.
+    pub outline: &'a dyn Fn(&Location, &str) -> Arc<Outline>,
+}

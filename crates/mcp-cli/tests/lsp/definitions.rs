@@ -1,0 +1,101 @@
+//! `code def`
+
+use testkit::{Project, json};
+
+use crate::{LONG_WAITS, MAIN, SHAPES, assert_has, code, trusted};
+
+#[test]
+fn a_line_gives_each_of_its_names_and_a_column_gives_one() {
+    let project = trusted(&[("shapes.py", SHAPES), ("main.py", MAIN)], LONG_WAITS);
+    let mut agent = project.agent("a");
+    let reply = code(&mut agent, "def", "main.py:7");
+    assert_has(
+        &reply,
+        &["shapes.py:5-7 #Bag", "return 2", "[from pyright]"],
+    );
+    for target in ["main.py:7:18", "main.py:7:size"] {
+        let only = "==> shapes.py:6-7 #Bag.size\n    def size(self) -> int:\n        return 2\n[from pyright]";
+        assert_eq!(code(&mut agent, "def", target), only);
+    }
+    for (target, cause) in [
+        ("main.py:2", "no name"),
+        ("main.py:7:colour", "main.py:7:12 (Bag)"),
+        ("main.py:99", "no line 99"),
+    ] {
+        assert_has(
+            &agent
+                .tool("code", json!({"op": "def", "target": target}))
+                .err(),
+            &[cause],
+        );
+    }
+}
+
+#[test]
+fn a_dependency_outside_the_root_becomes_readable_unless_it_is_denied() {
+    let main = "from dep import helper\nfrom closed import hidden\nhelper()\nhidden()\n";
+    let project = trusted(
+        &[("main.py", main)],
+        &format!("deny = ['closed.py']\n{LONG_WAITS}"),
+    );
+    let packages = project.scratch.join("packages");
+    for (name, text) in [
+        ("dep", "def helper():\n    return 7\n"),
+        ("closed", "def hidden():\n    return 8\n"),
+        ("other", ""),
+    ] {
+        project.write(packages.join(format!("{name}.py")), text);
+    }
+    project.write(
+        "pyrightconfig.json",
+        json!({"extraPaths": [packages]}).to_string(),
+    );
+    let mut agent = project.client("claude-code", "");
+    let mut call = |tool, arguments| agent.tool(tool, arguments);
+    let read = |name: &str| json!({"targets": [packages.join(name)]});
+    call("read", read("dep.py")).err();
+    assert_has(
+        &call("code", json!({"op": "def", "target": "main.py:3"})).ok(),
+        &["return 7"],
+    );
+    assert_has(&call("read", read("dep.py")).ok(), &["return 7"]);
+    call(
+        "edit",
+        json!({"path": packages.join("dep.py"), "old": "7", "new": "9"}),
+    )
+    .err();
+    call("read", read("other.py")).err();
+
+    assert!(
+        !call("code", json!({"op": "def", "target": "main.py:4"}))
+            .text
+            .contains("return 8")
+    );
+    call("read", read("closed.py")).err();
+}
+
+#[test]
+fn without_a_server_imports_decide_and_the_reply_says_so() {
+    let project = Project::with_files(&[
+        ("a.py", "def load():\n    return 'a'\n"),
+        ("b.py", "def load():\n    return 'b'\n"),
+        (
+            "main.py",
+            "from b import load as get\nimport a, dep\nget()\na.load()\ndep.load()\n",
+        ),
+        (".ignore", ".venv\n"),
+        (
+            ".venv/lib/python3.11/site-packages/dep/core.py",
+            "def load():\n    return 'dep'\n",
+        ),
+    ]);
+    let mut agent = project.agent("a");
+    for (line, source) in [(3, "'b'"), (4, "'a'"), (5, "'dep'")] {
+        let reply = code(&mut agent, "def", &format!("main.py:{line}"));
+        assert_has(
+            &reply,
+            &[source, "matched by imports and name", "mcp-cli trust"],
+        );
+        assert_eq!(reply.matches("return").count(), 1, "{reply}");
+    }
+}

@@ -1,0 +1,55 @@
+//! What moving a file does to its importers.
+
+use testkit::{Project, json, skip_unless_installed};
+
+use crate::{LONG_WAITS, MAIN, SHAPES, assert_has, edit, trusted};
+
+#[test]
+fn typescript_updates_the_imports_of_and_between_moved_files() {
+    if skip_unless_installed(&["typescript-language-server", "--version"]) {
+        return;
+    }
+    let files = [
+        ("tsconfig.json", "{}"),
+        (
+            "a.ts",
+            "import { b } from './b';\nimport { c } from './c';\nexport const a = b + c;\n",
+        ),
+        ("b.ts", "export const b = 1;\n"),
+        ("c.ts", "export const c = 1;\n"),
+        ("main.ts", "import { a } from './a';\n"),
+        ("own.ts", "import { a } from './a';\n"),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    let edits = json!([
+        {"path": "a.ts", "to": "lib/a.ts"},
+        {"path": "b.ts", "to": "lib/b.ts"},
+        {"path": "own.ts", "old": "'./a'", "new": "'./lib/a.js'"},
+    ]);
+    let reply = edit(&mut project.agent("a"), edits).ok();
+    assert!(
+        reply.contains("imports updated by") && !reply.contains("not updated"),
+        "{reply}"
+    );
+    assert_has(&project.read("lib/a.ts"), &["'./b'", "'../c'"]);
+    assert_has(&project.read("main.ts"), &["'./lib/a'"]);
+    assert_has(&project.read("own.ts"), &["'./lib/a.js'"]);
+}
+
+#[test]
+fn importers_that_nothing_updated_are_listed() {
+    let project =
+        Project::with_files(&[("shapes.py", SHAPES), ("main.py", MAIN), ("fixed.py", MAIN)]);
+    let edits = json!([
+        {"path": "shapes.py", "to": "forms.py"},
+        {"path": "fixed.py", "old": "shapes", "new": "forms"},
+    ]);
+    let reply = edit(&mut project.agent("a"), edits).ok();
+    assert_has(
+        &reply,
+        &[
+            "1 import not updated",
+            "main.py:1 from shapes import Bag, Box",
+        ],
+    );
+}

@@ -1,0 +1,138 @@
+//! Finds what one name means without types: in its own file, through an import, or else anywhere.
+
+use std::sync::Arc;
+
+use vfs::RelPath;
+
+use super::context::{Definition, Project, Result};
+use super::words::Word;
+use crate::import::Role;
+use crate::language::CodeRules;
+use crate::lines::Lines;
+use crate::name::prefer;
+use crate::prefilter::{last_word, word_offsets};
+use crate::resolve::{Files, Resolved};
+use crate::symbol::Kind;
+
+/// Where an import takes a name from.
+#[derive(Debug, PartialEq, Eq)]
+pub enum ImportSource {
+    Files(Vec<RelPath>),
+    /// A package outside the project, by its name.
+    Package(String),
+    Unresolved,
+}
+
+/// What a name may mean.
+pub enum Resolution {
+    /// A parameter or a local variable, which is introduced at this offset.
+    Local(usize),
+    Symbols(Vec<Definition>),
+    /// A module of the project.
+    Module(Vec<RelPath>),
+    /// The symbol `name` of a package.
+    Package {
+        package: String,
+        name: String,
+    },
+}
+
+impl Definition {
+    /// Returns whether the symbol belongs to a type, and so is named through a receiver.
+    pub fn is_member(&self) -> bool {
+        match self.outline.parent(&self.symbol) {
+            Some(parent) => parent.kind.is_type() || parent.kind == Kind::Impl,
+            None => self.outline.owner(&self.symbol).is_some(),
+        }
+    }
+}
+
+impl Project<'_> {
+    /// Returns the source of the import that binds `name` in a file, if one does.
+    pub fn source_of(&self, path: &RelPath, text: &str, name: &str) -> Option<ImportSource> {
+        let rules = CodeRules::of(path).filter(|it| it.linkage.is_none())?;
+        let (resolver, lines) = (rules.resolver.as_ref()?, Lines::new(text));
+        let imports = self.syntax.imports.analyse(path, text).ok()?;
+        let mut statements = imports.iter().filter(|it| it.role == Role::Import);
+        let import = statements.find(|it| (resolver.bound_names)(it, &lines).contains(&name))?;
+        Some(match (resolver.resolve)(&Files::new(self), path, import) {
+            Resolved::Files(files) => ImportSource::Files(files),
+            Resolved::External(package) => ImportSource::Package(package),
+            Resolved::Unresolved => ImportSource::Unresolved,
+        })
+    }
+
+    pub fn resolve_word(&self, path: &RelPath, text: &Arc<str>, word: &Word) -> Result<Resolution> {
+        let own = self.parse(path, text.clone())?;
+        let line = Lines::new(text).line_at(word.offset);
+        let is_bare = word.receiver.is_none();
+        if is_bare
+            && !word.is_called
+            && let Some(function) = own.outline.holders(line).find(|it| it.kind.is_callable())
+            && !(own.outline.symbols().iter())
+                .any(|it| it.name == word.name && !own.definition(it).is_member())
+            && self.source_of(path, text, &word.name).is_none()
+            && word.name.starts_with(|c: char| !c.is_uppercase())
+        {
+            let uses = self.occurrences_in(path, text.clone(), &word.name).words;
+            let is_inside = |it: &&Word| {
+                it.is_code && it.receiver.is_none() && function.bytes.contains(&it.offset)
+            };
+            let first = uses.iter().find(is_inside).map(|it| it.offset);
+            if let Some(first) = first.filter(|it| *it < word.offset) {
+                return Ok(Resolution::Local(first));
+            }
+        }
+        let imported = word.receiver.as_deref().unwrap_or(&word.name);
+        let name = match is_bare {
+            true => aliased_by(text, &word.name).unwrap_or(&word.name),
+            false => &word.name,
+        };
+        let source = (self.source_of(path, text, imported))
+            .or_else(|| self.source_of(path, text, aliased_by(text, imported)?));
+        let sources = match source {
+            Some(ImportSource::Package(package)) => {
+                let name = name.to_owned();
+                return Ok(Resolution::Package { package, name });
+            }
+            Some(ImportSource::Files(files)) => files,
+            _ => Vec::new(),
+        };
+        let used = self.callees(path, text, line..=line)?.found.into_iter();
+        let sure = Vec::from_iter(used.filter(|it| it.symbol.name == name));
+        if !sure.is_empty() {
+            return Ok(Resolution::Symbols(sure));
+        }
+        let mut found = self.definitions(name)?.found;
+        found.retain(|it| {
+            let owner = it.outline.parent(&it.symbol);
+            let is_member = owner.is_some_and(|it| it.kind.is_type());
+            let rules = CodeRules::of(&it.path).filter(|it| Some(*it) == CodeRules::of(path));
+            let is_in_scope = it.path == *path || !(is_bare && is_member);
+            rules.is_some_and(|it| is_in_scope || it.implicit_self || it.unscoped_variants)
+        });
+        let is_module = is_bare && word.is_qualifier || found.is_empty() && is_bare;
+        if is_module && !sources.is_empty() && !found.iter().any(|it| it.symbol.kind.is_type()) {
+            return Ok(Resolution::Module(sources));
+        }
+        let found = prefer(found, |it| {
+            word.receiver.is_some() && it.outline.owner(&it.symbol) == word.receiver.as_deref()
+        });
+        let found = prefer(found, |it| sources.contains(&it.path));
+        let is_near = is_bare || word.is_on_self();
+        Ok(Resolution::Symbols(prefer(found, |it| {
+            is_near && it.path == *path
+        })))
+    }
+}
+
+/// Returns the `name` of `name as alias`.
+fn aliased_by<'a>(text: &'a str, alias: &'a str) -> Option<&'a str> {
+    word_offsets(text, alias).find_map(|at| {
+        let before = text[..at].strip_suffix(" as ")?;
+        let line = before.rsplit('\n').next()?.trim_start();
+        let name = Some(last_word(before)).filter(|it| !it.is_empty())?;
+        let starts = ["import ", "from ", "use ", "pub use ", "export "];
+        (line == name || starts.iter().any(|it| line.starts_with(it))).then_some(name)
+    })
+}

@@ -1,0 +1,133 @@
+//! Finds names in a text, with how each is used, for callers that act on single occurrences.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use vfs::RelPath;
+
+use super::context::{Project, Result};
+use super::mentions::{is_called, receiver};
+use super::references::is_format_argument;
+use crate::engine::NonCode;
+use crate::language::CodeRules;
+use crate::origin::Origin;
+use crate::spelling::Spelling;
+
+/// One occurrence of a name.
+#[derive(Clone, Debug)]
+pub struct Word {
+    pub offset: usize,
+    pub name: String,
+    /// The word before `.`, `->` or `::`. It is empty if the receiver is some other expression.
+    pub receiver: Option<String>,
+    pub is_called: bool,
+    /// The name is itself the receiver of the next.
+    pub is_qualifier: bool,
+    /// This is false in a comment or a string. All of a text that no grammar reads counts as code.
+    pub is_code: bool,
+}
+
+/// The occurrences of one name in one file.
+pub struct Occurrences {
+    pub path: RelPath,
+    pub text: Arc<str>,
+    pub words: Vec<Word>,
+    /// A grammar told the file's code from its comments and strings.
+    pub is_parsed: bool,
+}
+
+impl Word {
+    pub fn range(&self) -> Range<usize> {
+        self.offset..self.offset + self.name.len()
+    }
+
+    pub fn is_on_self(&self) -> bool {
+        let receiver = self.receiver.as_deref();
+        matches!(receiver, Some("self" | "Self" | "this" | "$this" | "cls"))
+    }
+}
+
+struct Scanner<'a> {
+    text: &'a str,
+    non_code: Option<Arc<NonCode>>,
+    has_format_arguments: bool,
+}
+
+impl Scanner<'_> {
+    fn word(&self, range: Range<usize>) -> Word {
+        let (before, after) = (&self.text[..range.start], &self.text[range.end..]);
+        let is_text = (self.non_code.as_ref()).is_some_and(|it| it.contains(range.start));
+        Word {
+            offset: range.start,
+            name: self.text[range].to_owned(),
+            receiver: receiver(before).map(str::to_owned),
+            is_called: is_called(before, after),
+            is_qualifier: [".", "::", "->"].iter().any(|it| after.starts_with(it)),
+            is_code: !is_text || self.has_format_arguments && is_format_argument(before, after),
+        }
+    }
+}
+
+impl Project<'_> {
+    /// Returns the names in some whole lines of `text`, without the numbers.
+    pub fn words(&self, path: &RelPath, text: &str, bytes: Range<usize>) -> Vec<Word> {
+        let (scanner, spelling) = (self.scanner(path, text), Spelling::of(path.as_path()));
+        let (mut at, mut found) = (bytes.start, Vec::new());
+        while let Some(skipped) = text[at..bytes.end].find(|c| spelling.is_letter(c)) {
+            let start = at + skipped;
+            at = start + spelling.length(&text[start..bytes.end]);
+            let name = &text[start..at];
+            if spelling.is_identifier(name) && name.contains(|c| c != '-') {
+                found.push(scanner.word(start..at));
+            }
+        }
+        found
+    }
+
+    pub fn occurrences_in(&self, path: &RelPath, text: Arc<str>, name: &str) -> Occurrences {
+        let scanner = self.scanner(path, &text);
+        // A marker holds the name of the variable whose value it hides.
+        let offsets = Spelling::of(path.as_path())
+            .offsets(&text, name)
+            .filter(|&at| !text[..at].ends_with("[masked:"));
+        Occurrences {
+            path: path.clone(),
+            words: offsets
+                .map(|at| scanner.word(at..at + name.len()))
+                .collect(),
+            is_parsed: scanner.non_code.is_some(),
+            text: text.clone(),
+        }
+    }
+
+    /// Lists the files that may hold `name`: code first, and source before tests.
+    pub fn files_with(&self, name: &str) -> Result<Vec<RelPath>> {
+        let mut files = self.files_containing(&[name])?;
+        files.sort_by_cached_key(|it| (CodeRules::of(it).is_none(), Origin::sort_key(it)));
+        Ok(files)
+    }
+
+    /// Finds `name` in each of `files`. One that cannot be read is added to `unread`.
+    pub fn occurrences(
+        &self,
+        name: &str,
+        files: &[RelPath],
+        unread: &mut Vec<RelPath>,
+    ) -> Result<Vec<Occurrences>> {
+        self.find_in_each(files, unread, |path| {
+            let found = self.occurrences_in(path, self.read(path)?, name);
+            Ok(Vec::from_iter(
+                Some(found).filter(|it| !it.words.is_empty()),
+            ))
+        })
+    }
+
+    fn scanner<'t>(&self, path: &RelPath, text: &'t str) -> Scanner<'t> {
+        let rules = CodeRules::of(path);
+        Scanner {
+            text,
+            non_code: rules.and_then(|_| self.syntax.non_code.analyse(path, text).ok()),
+            has_format_arguments: rules.is_some_and(|it| it.format_arguments),
+        }
+    }
+}

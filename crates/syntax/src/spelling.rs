@@ -1,0 +1,297 @@
+//! What each language accepts as a name.
+
+use std::path::Path;
+
+use crate::language::Language;
+
+pub struct Spelling {
+    languages: &'static [&'static str],
+    /// The reserved words, with spaces between them.
+    keywords: &'static str,
+    /// A name may have these, besides letters, digits and `_`.
+    letters: &'static str,
+    /// A name may start with one of `prefixes`, and end with one of `endings`.
+    prefixes: &'static [&'static str],
+    endings: &'static str,
+    /// The `name` of `{ name: value }` is a key or a label, and not a use.
+    pub(crate) has_bare_keys: bool,
+    members_take_keywords: bool,
+}
+
+const PLAIN: Spelling = Spelling {
+    languages: &[],
+    keywords: "",
+    letters: "",
+    prefixes: &[],
+    endings: "",
+    has_bare_keys: false,
+    members_take_keywords: false,
+};
+
+static SPELLINGS: &[Spelling] = &[
+    Spelling {
+        languages: &["Rust"],
+        keywords: "Self abstract as async await become box break const continue crate do dyn else enum \
+            extern false final fn for if impl in let loop macro match mod move mut override priv \
+            pub ref return self static struct super trait true try type typeof unsafe unsized \
+            use virtual where while yield _",
+        prefixes: &["r#"],
+        has_bare_keys: true,
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Python"],
+        keywords: "False None True and as assert async await break class continue def del elif else \
+            except finally for from global if import in is lambda nonlocal not or pass raise \
+            return try while with yield",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["C"],
+        keywords: "auto break case char const continue default do double else enum extern float for \
+            goto if inline int long register restrict return short signed sizeof static struct \
+            switch typedef union unsigned void volatile while",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["C++"],
+        keywords: "auto break case char const continue default do double else enum extern float for \
+            goto if inline int long register return short signed sizeof static struct switch \
+            typedef union unsigned void volatile while alignas alignof and bool catch class \
+            co_await co_return co_yield concept consteval constexpr constinit decltype delete \
+            explicit export false friend mutable namespace new noexcept not nullptr operator or \
+            private protected public requires template this throw true try typeid typename using \
+            virtual xor",
+        prefixes: &["~"],
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["TypeScript", "JavaScript", "Vue", "Svelte", "Astro", "HTML"],
+        keywords: "await break case catch class const continue debugger default delete do else enum \
+            export extends false finally for function if implements import in instanceof \
+            interface let new null package private protected public return static super switch \
+            this throw true try typeof var void while with yield",
+        letters: "$",
+        prefixes: &["#"],
+        has_bare_keys: true,
+        members_take_keywords: true,
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Go"],
+        keywords: "break case chan const continue default defer else fallthrough for func go goto if \
+            import interface map package range return select struct switch type var _",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Java"],
+        keywords: "abstract assert boolean break byte case catch char class const continue default do \
+            double else enum extends false final finally float for goto if implements import \
+            instanceof int interface long native new null package private protected public \
+            return short static strictfp super switch synchronized this throw throws transient \
+            true try void volatile while _",
+        letters: "$",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Ruby"],
+        keywords: "BEGIN END alias and begin break case class def defined? do else elsif end ensure \
+            false for if in module next nil not or redo rescue retry return self super then true \
+            undef unless until when while yield",
+        prefixes: &["@@", "@", "$"],
+        endings: "?!",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["PHP"],
+        keywords: "abstract and array as break callable case catch class clone const continue declare \
+            default do echo else elseif empty eval exit extends final finally fn for foreach \
+            function global goto if implements include instanceof insteadof interface isset list \
+            match namespace new or print private protected public readonly require return static \
+            switch throw trait try unset use var while xor yield",
+        letters: "$",
+        members_take_keywords: true,
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["C#"],
+        keywords: "abstract as base bool break byte case catch char checked class const continue \
+            decimal default delegate do double else enum event explicit extern false finally \
+            fixed float for foreach goto if implicit in int interface internal is lock long \
+            namespace new null object operator out override params private protected public \
+            readonly ref return sbyte sealed short sizeof stackalloc static string struct switch \
+            this throw true try typeof uint ulong unchecked unsafe ushort using virtual void \
+            volatile while",
+        prefixes: &["@"],
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Kotlin"],
+        keywords: "as break class continue do else false for fun if in interface is null object package \
+            return super this throw true try typealias typeof val var when while",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Swift"],
+        keywords: "Any Self as associatedtype break case catch class continue default defer deinit do \
+            else enum extension fallthrough false fileprivate for func guard if import in init \
+            inout internal is let nil operator private protocol public repeat rethrows return \
+            self static struct subscript super switch throw throws true try typealias var where \
+            while",
+        has_bare_keys: true,
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Scala"],
+        keywords: "abstract case catch class def do else enum export extends false final finally for \
+            given if implicit import lazy match new null object override package private \
+            protected return sealed super then this throw trait true try type val var while with \
+            yield",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Dart"],
+        keywords: "assert break case catch class const continue default do else enum extends false \
+            final finally for if in is new null rethrow return super switch this throw true try \
+            var void while with",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Elixir"],
+        keywords: "after and catch do else end false fn in nil not or rescue true when",
+        endings: "?!",
+        has_bare_keys: true,
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Lua"],
+        keywords: "and break do else elseif end false for function goto if in local nil not or repeat \
+            return then true until while",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Zig"],
+        keywords: "addrspace align allowzero and anyframe anytype asm break callconv catch comptime \
+            const continue defer else enum errdefer error export extern false fn for if inline \
+            linksection noalias noinline nosuspend null opaque or orelse packed pub resume \
+            return struct suspend switch test threadlocal true try undefined union unreachable \
+            var volatile while",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Shell"],
+        keywords: "case coproc do done elif else esac fi for function if in select then time until \
+            while",
+        letters: "-",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["SQL"],
+        keywords: "all and as asc between by case check column constraint create default delete desc \
+            distinct drop else end exists from group having in index insert into is join like \
+            limit not null on or order primary references select set table then to union unique \
+            update values when where with",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Protocol Buffers"],
+        keywords: "enum extend extensions import message oneof option optional package repeated \
+            required reserved returns rpc service stream syntax",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["Terraform"],
+        keywords: "false for if in null true",
+        letters: "-",
+        ..PLAIN
+    },
+    Spelling {
+        languages: &["CSS"],
+        keywords: "",
+        letters: "-",
+        prefixes: &[".", "#", "$", "@", "%"],
+        ..PLAIN
+    },
+];
+
+impl Spelling {
+    /// A file in an unknown language has no keywords.
+    pub fn of(path: &Path) -> &'static Self {
+        let name = Language::of(path).map_or("", |it| it.name);
+        let row = SPELLINGS.iter().find(|it| it.languages.contains(&name));
+        row.unwrap_or(&PLAIN)
+    }
+
+    pub fn is_keyword(&self, word: &str) -> bool {
+        self.keywords.split_whitespace().any(|it| it == word)
+    }
+
+    /// Returns whether a keyword cannot name a member of a type, or else any other symbol.
+    pub fn reserves(&self, word: &str, is_member: bool) -> bool {
+        self.is_keyword(word) && !(is_member && self.members_take_keywords)
+    }
+
+    pub fn is_identifier(&self, name: &str) -> bool {
+        let bare = self.prefixes.iter().find_map(|it| name.strip_prefix(it));
+        let bare = bare.unwrap_or(name);
+        let bare = (bare.strip_suffix(|c| self.endings.contains(c))).unwrap_or(bare);
+        bare.starts_with(|c: char| !c.is_numeric()) && bare.chars().all(|c| self.is_letter(c))
+    }
+
+    pub(crate) fn is_letter(&self, c: char) -> bool {
+        c.is_alphabetic() || c.is_ascii_digit() || c == '_' || self.letters.contains(c)
+    }
+
+    /// Returns the length of the name at the start of `text`.
+    pub(crate) fn length(&self, text: &str) -> usize {
+        let rest = text.trim_start_matches(|c| self.is_letter(c));
+        let ending = rest.strip_prefix(|c| self.endings.contains(c));
+        text.len()
+            - ending
+                .filter(|it| !it.starts_with('='))
+                .unwrap_or(rest)
+                .len()
+    }
+
+    /// Returns the offsets at which `name` occurs as a whole name.
+    pub fn offsets<'a>(&'a self, text: &'a str, name: &'a str) -> impl Iterator<Item = usize> {
+        let last_letter = name.char_indices().rfind(|it| self.is_letter(it.1));
+        let last_letter = last_letter.map(|it| it.0);
+        memchr::memmem::find_iter(text.as_bytes(), name).filter(move |&at| {
+            let before = &text[..at];
+            // The `n` of `"\nname"` is no part of the name.
+            let is_escaped = ["\\n", "\\t"].iter().any(|it| before.ends_with(it));
+            let is_joined = name.starts_with(|c| self.is_letter(c))
+                && before.ends_with(|c| self.is_letter(c))
+                && !is_escaped;
+            !is_joined
+                && last_letter.is_some_and(|it| it + self.length(&text[at + it..]) == name.len())
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::languages::LANGUAGES;
+
+    #[test]
+    fn each_programming_language_has_a_row() {
+        for language in LANGUAGES.iter().filter(|it| it.is_code()) {
+            let has_row = |it: &Spelling| it.languages.contains(&language.name);
+            assert!(SPELLINGS.iter().any(has_row), "{}", language.name);
+        }
+    }
+
+    #[test]
+    fn a_name_ends_where_its_language_says() {
+        let offsets = |language, text: &str, name: &str| {
+            let row = SPELLINGS.iter().find(|it| it.languages.contains(&language));
+            Vec::from_iter(row.unwrap().offsets(text, name))
+        };
+        assert_eq!(offsets("Ruby", "ok? ok ok!=1", "ok"), [4, 7]);
+        assert_eq!(offsets("Ruby", "ok? ok", "ok?"), [0]);
+        assert_eq!(offsets("Shell", "$up up-all", "up"), [1]);
+        assert_eq!(offsets("JavaScript", "$up up-all éup", "up"), [4]);
+    }
+}

@@ -1,0 +1,319 @@
+//! Works out a rename: by a language server, or else by name where that has one definition.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use edit::{FileRewrite, Rewrite};
+use lsp::{Refactoring, Refusal, Unavailable};
+use protocol::Omissions;
+use syntax::{ByName, Definition, Lines, Project, Resolution, Spelling};
+use vfs::{Location, RelPath};
+
+use super::leftovers::Leftover;
+use super::subject::Subject;
+use crate::text::{LineRange, abridged_list};
+use crate::{Error, Kind, Request, Result};
+
+const LISTED_DEFINITIONS: usize = 10;
+/// A package manager owns what is in these folders.
+const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "dist-packages"];
+
+pub struct Renamed {
+    pub old: String,
+    pub new: String,
+    pub places: usize,
+    /// The server that worked it out, or why it went by name.
+    pub server: Result<String, Unavailable>,
+    /// The server's own warning that it may have missed some places.
+    pub caveat: Option<String>,
+    /// The lines that still have the old name, except those known to mean another symbol.
+    pub leftovers: Vec<Leftover>,
+    pub omitted: Omissions,
+}
+
+pub(super) struct RenamePlan {
+    result: Renamed,
+    file: Location,
+    changed: BTreeSet<String>,
+    /// The folders that a module's files move out of.
+    vacated: Vec<PathBuf>,
+}
+
+impl RenamePlan {
+    /// Each rename is checked for collisions alone, so two must not give one file the same name.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        self.result.new == other.result.new
+            && self.result.old != other.result.old
+            && !self.changed.is_disjoint(&other.changed)
+    }
+
+    pub fn describe(&self) -> String {
+        format!("{} to {}", self.result.old, self.result.new)
+    }
+}
+
+impl Request<'_> {
+    pub(super) fn plan_rename(&self, target: &str, new: &str) -> Result<(RenamePlan, Rewrite)> {
+        let project = self.symbols()?;
+        let subject = self.subject(&project, target)?;
+        let new = self.checked_name(&project, &subject, target, new)?;
+        let (mentions, rivals) = (project.files_with(&subject.name)?, project.files_with(new)?);
+        let rename = lsp::Rename {
+            file: &subject.file,
+            text: &subject.text,
+            offset: subject.offset,
+            old: &subject.name,
+            new,
+            mentions: &mentions,
+            rivals: &rivals,
+            outline: &|file, text| self.outline(&file.path, text).unwrap_or_default(),
+        };
+        // A view that is held while a server loads would make each change copy the file set.
+        drop(project);
+        let answer = self.with_servers(|servers, call| servers.rename(call, &rename))?;
+        self.check_cancelled()?;
+        let (mut vacated, mut caveat) = (Vec::new(), None);
+        let (server, mut rewrite) = match answer {
+            Ok(Ok(refactoring)) => {
+                caveat.clone_from(&refactoring.caveat);
+                vacated.extend(refactoring.moves.iter().map(|it| it.0.clone()));
+                (
+                    Ok(refactoring.server.clone()),
+                    self.rewrite_of(refactoring)?,
+                )
+            }
+            Ok(Err((server, refusal))) => return Err(self.refusal(&server, refusal, new)),
+            Err(why) if matches!(why.reason, lsp::Reason::Loading(_) | lsp::Reason::Busy) => {
+                return Err(Error::new(Kind::Timeout, why));
+            }
+            Err(why) => {
+                let rewrite = self.rename_by_name(&subject, new, &why)?;
+                (Err(why), rewrite)
+            }
+        };
+        rewrite.name = Some(subject.name.clone());
+        let plan = RenamePlan {
+            result: Renamed {
+                old: subject.name,
+                new: new.to_owned(),
+                places: rewrite.files.iter().map(|it| it.changes.len()).sum(),
+                server,
+                caveat,
+                leftovers: Vec::new(),
+                omitted: Omissions::default(),
+            },
+            file: subject.file,
+            changed: rewrite.files.iter().map(|it| it.path.clone()).collect(),
+            vacated,
+        };
+        Ok((plan, rewrite))
+    }
+
+    pub(super) fn finish_rename(&self, plan: RenamePlan) -> Renamed {
+        plan.vacated.iter().for_each(|it| remove_if_empty(it));
+        let mut result = plan.result;
+        let asked = result.server.is_ok();
+        (result.leftovers, result.omitted) = self.leftovers(&result.old, &plan.file, asked);
+        result
+    }
+
+    /// Returns the new name, without the owners that `target` has too.
+    fn checked_name<'n>(
+        &self,
+        project: &Project,
+        subject: &Subject,
+        target: &str,
+        new: &'n str,
+    ) -> Result<&'n str> {
+        let owners = target
+            .strip_suffix(&subject.name)
+            .and_then(|it| it.rsplit_once('#'));
+        let new = (owners.and_then(|(_, owners)| new.strip_prefix(owners))).unwrap_or(new);
+        let spelling = Spelling::of(&subject.file.real);
+        let problem = match new {
+            _ if !spelling.is_identifier(new) => "is not an identifier",
+            _ if spelling.reserves(new, subject.is_member) => "is a keyword",
+            _ if new == subject.name => "is its name already",
+            _ => "",
+        };
+        if !problem.is_empty() {
+            let shown = &new[..new.floor_char_boundary(100)];
+            return Err(Error::bad_params(format!(
+                "{shown:?} {problem}; choose another name"
+            )));
+        }
+        let sibling = match &subject.definition {
+            Some(definition) => {
+                (project.sibling_named(definition, new)?).map(|it| (it.path, it.symbol.name_line))
+            }
+            None => self
+                .sibling_field(project, subject, new)
+                .map(|line| (subject.file.path.clone(), line)),
+        };
+        match sibling {
+            Some((path, line)) => Err(self.collision(new, &path, line)),
+            None => Ok(new),
+        }
+    }
+
+    /// Finds the line of a field `new`, in the type that declares `subject`.
+    fn sibling_field(&self, project: &Project, subject: &Subject, new: &str) -> Option<usize> {
+        let outline = self.outline(&subject.file.path, &subject.text).ok()?;
+        let holder = |at: usize| outline.symbols().iter().rfind(|it| it.bytes.contains(&at));
+        let owner = holder(subject.offset).filter(|it| it.kind.is_type())?;
+        let words = project
+            .occurrences_in(&subject.file.path, subject.text.clone(), new)
+            .words;
+        let field = words.iter().find(|it| {
+            let after = subject.text[it.range().end..].trim_start();
+            it.is_code
+                && holder(it.offset) == Some(owner)
+                && !it.is_qualifier
+                && after.starts_with([':', '?', '=', ';'])
+        })?;
+        Some(Lines::new(&subject.text).line_at(field.offset))
+    }
+
+    fn collision(&self, new: &str, path: &RelPath, line: usize) -> Error {
+        let path = self.show(path);
+        let message = format!(
+            "{new} would collide with what has that name at {path}:{line}; choose another name"
+        );
+        Error::new(Kind::Conflict, message)
+    }
+
+    fn refusal(&self, server: &str, refusal: Refusal, new: &str) -> Error {
+        match refusal {
+            Refusal::Server(message) => Error::new(
+                Kind::Conflict,
+                format!("{server} {}", message.trim_end_matches('.')),
+            ),
+            Refusal::Collision(path, line) => self.collision(new, &path, line),
+            Refusal::Policy(vfs::Error::OutsideRoot { path, .. }) => {
+                let message =
+                    format!("the rename would change {path}, which lies outside the project");
+                Error::new(Kind::OutsideRoot, message)
+            }
+            Refusal::Policy(error) => error.into(),
+        }
+    }
+
+    /// Turns a server's changes into the editor's. A folder moves file by file.
+    pub(super) fn rewrite_of(&self, refactoring: Refactoring) -> Result<Rewrite> {
+        let mut rewrite = Rewrite::default();
+        for it in refactoring.files {
+            let path = self.show(&it.file.path);
+            let mut folders = it.file.path.as_path().iter();
+            if folders.any(|folder| PACKAGE_FOLDERS.iter().any(|it| folder == *it)) {
+                let message = format!("this would change {path}, which belongs to a dependency");
+                return Err(Error::new(Kind::Denied, message));
+            }
+            rewrite.files.push(FileRewrite {
+                path,
+                text: it.text,
+                changes: it.changes,
+            });
+        }
+        for (from, to) in refactoring.moves.iter().filter(|it| it.0.exists()) {
+            let shown = |path: &Path| Ok::<_, Error>(self.show(&self.vfs.resolve_path(path)?.path));
+            shown(from)?;
+            let walk = ignore::WalkBuilder::new(from)
+                .standard_filters(false)
+                .build();
+            let files = walk
+                .flatten()
+                .filter(|it| it.file_type().is_some_and(|it| !it.is_dir()));
+            for file in files.take(edit::MAX_FILES) {
+                let rest = file.path().strip_prefix(from).into_iter().flatten();
+                let target = PathBuf::from_iter(to.iter().chain(rest));
+                rewrite.moves.push((shown(file.path())?, shown(&target)?));
+            }
+        }
+        Ok(rewrite)
+    }
+
+    fn rename_by_name(&self, subject: &Subject, new: &str, why: &Unavailable) -> Result<Rewrite> {
+        let (project, old) = (self.symbols()?, &subject.name);
+        let needs_server = |kind, problem: String| {
+            Error::new(
+                kind,
+                format!("{problem}, so renaming it takes a language server, but {why}"),
+            )
+        };
+        let renamed = match &subject.definition {
+            Some(definition) => Some(definition.clone()),
+            None => definition_used(&project, subject),
+        };
+        let Some(renamed) = renamed else {
+            let problem = format!("{old} is a field, a local name or one from outside the project");
+            return Err(needs_server(Kind::Unavailable, problem));
+        };
+        let is_defined = |it: &Definition| it.symbol.kind.is_definition();
+        if !is_defined(&renamed) && !project.definitions(old)?.found.iter().any(is_defined) {
+            let problem =
+                format!("{old} is only declared here, as a module's file or a foreign function is");
+            return Err(needs_server(Kind::Unavailable, problem));
+        }
+        if let Some(sibling) = project.sibling_named(&renamed, new)? {
+            return Err(self.collision(new, &sibling.path, sibling.symbol.name_line));
+        }
+        let files = match project.rename_by_name(&renamed, new)? {
+            ByName::Places(files) => files,
+            ByName::Collision(path, line) => return Err(self.collision(new, &path, line)),
+            ByName::Unparsed(files) => {
+                let files = abridged_list(files.iter().map(|it| self.show(it)), 3);
+                let problem = format!("{old} occurs in {files}, which could not be parsed");
+                return Err(needs_server(Kind::Unavailable, problem));
+            }
+            ByName::Ambiguous(all) => {
+                let mut error = needs_server(
+                    Kind::Ambiguous,
+                    format!("{old} has {} definitions", all.len()),
+                );
+                for it in all.iter().take(LISTED_DEFINITIONS) {
+                    let (path, name) = (self.show(&it.path), it.outline.qualified_name(&it.symbol));
+                    error.message += &format!("\n{path}:{} #{name}", LineRange::of(&it.symbol));
+                }
+                if all.len() > LISTED_DEFINITIONS {
+                    error.message += &format!("\nread #{old} lists them all");
+                }
+                return Err(error);
+            }
+        };
+        let rewrite = |it: syntax::Occurrences| FileRewrite {
+            path: self.show(&it.path),
+            changes: it
+                .words
+                .iter()
+                .map(|it| (it.range(), new.to_owned()))
+                .collect(),
+            text: it.text,
+        };
+        Ok(Rewrite {
+            files: files.into_iter().map(rewrite).collect(),
+            ..Rewrite::default()
+        })
+    }
+}
+
+/// Returns the symbol of the project that a use of a name leads to.
+fn definition_used(project: &Project, subject: &Subject) -> Option<Definition> {
+    let (path, text) = (&subject.file.path, &subject.text);
+    let words = project
+        .occurrences_in(path, text.clone(), &subject.name)
+        .words;
+    let word = words.iter().find(|it| it.offset == subject.offset)?;
+    match project.resolve_word(path, text, word).ok()? {
+        Resolution::Symbols(all) => all.into_iter().find(|it| it.symbol.name == subject.name),
+        _ => None,
+    }
+}
+
+/// Removes a folder that holds nothing but empty folders.
+fn remove_if_empty(folder: &Path) {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    for entry in entries.filter(|it| it.file_type().is_ok_and(|it| it.is_dir())) {
+        remove_if_empty(&entry.path());
+    }
+    let _ = std::fs::remove_dir(folder);
+}
