@@ -16,6 +16,8 @@ pub enum OmissionReason {
     UnresolvedImport,
     /// A line that may load a file by other means than an import.
     IndirectImport,
+    /// A way in which a language lets one file use another without an import of it.
+    UseWithoutImport,
     /// A mention of a name that is known to mean neither this symbol nor another.
     UnconfirmedMention,
     /// A file whose mentions of a name were too many to check.

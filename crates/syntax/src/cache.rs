@@ -16,12 +16,12 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
 use crate::error::Error;
 use crate::language::FileType;
-use crate::languages::recognise;
+use crate::languages::{recognise, recognise_text};
 use crate::parser::{Parsed, Parser};
 use crate::store::Store;
 
 /// Raise this when a change to the code makes the same text and queries give another result.
-const FORMAT: u32 = 13;
+const FORMAT: u32 = 15;
 /// A shorter text is not stored on disk, because parsing it is about as fast as writing its entry.
 const MIN_STORED_BYTES: usize = 2048;
 /// The latest versions of this many files are tracked. Other entries stay until they are evicted.
@@ -85,7 +85,7 @@ impl<T: Analysis> Cache<T> {
     /// Callers that ask for one text at once share one parse. Failures are remembered in memory,
     /// so a file stalls the parser only once.
     pub fn get(&self, path: &Path, text: &str) -> (Entry<T>, bool) {
-        let Some((_, file_type)) = recognise(path) else {
+        let Some((_, file_type)) = recognise_text(path, text) else {
             return (Err(Error::NoGrammar), false);
         };
         let key = key::<T>(file_type, Version::of(text.as_bytes()));

@@ -13,8 +13,12 @@ pub(crate) enum Role {
     Mention,
     /// Rust's `mod x;`. The file is the value of its `#[path]` attribute.
     Module { file: Option<String> },
-    /// The package that a Java file belongs to.
+    /// The package or namespace that a file belongs to.
     Package,
+    /// A URL in a page, such as a script's `src`.
+    Link,
+    /// A stylesheet's `@import`, `@use` or `@forward`.
+    Style,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -24,7 +28,7 @@ pub(crate) struct Import {
     pub path: String,
     /// The name that is taken from `path`. In Rust, this is the name that the import binds.
     pub member: Option<String>,
-    /// The inline Rust modules that enclose the import, outermost first.
+    /// The modules that enclose the import, outermost first.
     pub within: Vec<String>,
     pub line: usize,
 }
@@ -40,11 +44,23 @@ impl Import {
         }
     }
 
+    /// Makes an import of a path that is known, as if that had been written in quotes.
+    pub fn quoted(role: Role, path: &str, line: usize) -> Self {
+        Self::new(role, &format!("\"{path}\""), line)
+    }
+
     /// Returns the path without its quotes, or `None` if the path is computed.
     pub fn literal(&self) -> Option<&str> {
         let inner = self.path.strip_prefix(['"', '\'', '`', '<'])?;
         let inner = inner.strip_suffix(['"', '\'', '`', '>'])?;
-        (!inner.contains("${") && !inner.contains(['"', '\''])).then_some(inner)
+        (!inner.contains("${") && !inner.contains("#{") && !inner.contains(['"', '\'']))
+            .then_some(inner)
+    }
+
+    /// Returns the names that the import's line assigns to, as `local json = require "json"` does.
+    pub fn assigned_names<'a>(&'a self, lines: &Lines<'a>) -> Vec<&'a str> {
+        let assignment = lines.get(self.line).split_once('=');
+        Vec::from_iter(assignment.and_then(|(names, _)| identifiers(names).last()))
     }
 
     /// Returns the one name that an import binds in most languages: its member, or its last word.

@@ -31,6 +31,10 @@ pub struct FileType {
     /// The LSP language id, or `None` if language servers cannot check such a file.
     pub lsp_id: Option<&'static str>,
     pub extensions: &'static [&'static str],
+    /// The whole names of the files that no extension gives away, such as `Rakefile`.
+    pub names: &'static [&'static str],
+    /// The programs that a script's `#!` line may name, without their versions.
+    pub interpreters: &'static [&'static str],
     pub(crate) parser: &'static dyn Parser,
 }
 
@@ -50,6 +54,8 @@ pub(crate) struct CodeRules {
     pub unscoped_variants: bool,
     /// A string such as `"{name}"` uses the variable `name`.
     pub format_arguments: bool,
+    /// Tells from a file's path, and the text before and after a match, that it is a whole name.
+    pub is_whole_name: fn(&RelPath, &str, &str) -> bool,
     /// This is set if a call can reach a function in any file, whatever its own file imports.
     pub linkage: Option<Linkage>,
     /// Without a resolver, every import is unresolved.
@@ -92,6 +98,8 @@ pub(crate) struct Resolver {
     pub bound_names: for<'a> fn(&'a Import, &Lines<'a>) -> Vec<&'a str>,
     /// Files that are not code, such as stylesheets and tables of data, can be imported too.
     pub imports_assets: bool,
+    /// Returns a clause that says how code can use, or be used by, a file without an import of it.
+    pub untied: fn(&Files, &RelPath) -> Option<&'static str>,
 }
 
 impl Language {
@@ -127,8 +135,20 @@ impl FileType {
         Self {
             lsp_id,
             extensions,
+            names: &[],
+            interpreters: &[],
             parser,
         }
+    }
+
+    pub(crate) const fn named(mut self, names: &'static [&'static str]) -> Self {
+        self.names = names;
+        self
+    }
+
+    pub(crate) const fn run_by(mut self, interpreters: &'static [&'static str]) -> Self {
+        self.interpreters = interpreters;
+        self
     }
 }
 
@@ -139,7 +159,7 @@ impl CodeRules {
 
     /// `other` is `None` for a file that is not code.
     pub fn can_import(&self, other: Option<&Self>) -> bool {
-        other.map_or_else(|| self.imports_assets(), |it| it == self)
+        self.imports_assets() || other == Some(self)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::iter::once;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use crate::outline::Outline;
 use crate::prefilter::identifiers;
@@ -25,7 +25,16 @@ impl<'a> Name<'a> {
             true => whole,
             false => whole.trim_end_matches("()"),
         };
-        let mut qualifiers: Vec<_> = bare.split(['.', ':']).filter(|it| !it.is_empty()).collect();
+        // Elixir writes `total/2`.
+        let is_arity = |(_, count): &(&str, &str)| count.parse::<u8>().is_ok();
+        let bare = bare
+            .rsplit_once('/')
+            .filter(is_arity)
+            .map_or(bare, |it| it.0);
+        // Ruby writes `Cart#total`, but JavaScript's `#total` is a name of its own.
+        let parts = bare.split(['.', ':', '\\']).flat_map(|it| it.split("->"));
+        let parts = parts.flat_map(|it| it.split(move |c| c == '#' && !it.starts_with('#')));
+        let mut qualifiers: Vec<_> = parts.filter(|it| !it.is_empty()).collect();
         Self {
             whole,
             last: qualifiers.pop().unwrap_or(whole),
@@ -50,7 +59,12 @@ impl Outline {
             let found = self.key_indexes(name).into_iter();
             return found.map(|at| &self.symbols()[at]).collect();
         }
-        match name.strip_prefix("impl ").map(|it| self.impl_blocks(it)) {
+        let blocks = match name.split_once(' ') {
+            Some(("impl", header)) => Some(self.impl_blocks(header)),
+            Some(("extension", extended)) => Some(self.extensions(extended)),
+            _ => None,
+        };
+        match blocks {
             Some(blocks) if !blocks.is_empty() => blocks,
             _ => self.named(&Name::new(name)),
         }
@@ -69,7 +83,7 @@ impl Outline {
     pub(crate) fn named(&self, name: &Name) -> Vec<&Symbol> {
         let matches = |it: &Symbol| match it.kind.is_titled() {
             _ if it.name == name.whole => true,
-            true => slug(&it.name) == slug(name.whole),
+            true => titles(it).any(|title| title == slug(name.whole)),
             false if it.name == name.last && self.is_within(it, &name.qualifiers) => true,
             // A symbol's own name may contain dots, as `[Symbol.iterator]` does.
             false => name.whole.ends_with(&it.name) && self.qualified_name(it) == name.whole,
@@ -79,7 +93,10 @@ impl Outline {
             |it: &&Symbol| matches(it) && !self.parent(it).is_some_and(is_matching_type);
         let found = self.candidates(name).filter(is_wanted).collect();
         let found = prefer(found, |it| it.kind.is_definition());
-        prefer(found, |it| !it.kind.is_titled() || it.name == name.whole)
+        let found = prefer(found, |it| !it.kind.is_titled() || it.name == name.whole);
+        prefer(found, |it| {
+            it.kind != Kind::Rule || it.name.split(", ").contains(&name.whole)
+        })
     }
 
     /// Yields, in order, every symbol whose own name is `name` or could be the end of it.
@@ -87,14 +104,13 @@ impl Outline {
         let (whole, title) = (name.whole, slug(name.whole));
         let ends = (whole.match_indices(['.', ' '])).map(|(at, _)| &whole[at + 1..]);
         let keys = ends.chain([whole, name.last, &title]);
-        let entries =
-            self.symbols()
-                .iter()
-                .enumerate()
-                .map(|(index, it)| match it.kind.is_titled() {
-                    true => (Cow::Owned(slug(&it.name)), index),
-                    false => (Cow::Borrowed(&it.name[..]), index),
-                });
+        let entries = self.symbols().iter().enumerate().flat_map(|(index, it)| {
+            let names = match it.kind.is_titled() {
+                true => Either::Left(titles(it).map(Cow::Owned)),
+                false => Either::Right(once(Cow::Borrowed(&it.name[..]))),
+            };
+            names.map(move |name| (name, index))
+        });
         let found = self.by_name.lookup(keys, entries);
         found.into_iter().map(|index| &self.symbols()[index])
     }
@@ -113,9 +129,23 @@ impl Outline {
         prefer(blocks.collect(), |it| has_trait(it))
     }
 
+    fn extensions(&self, extended: &str) -> Vec<&Symbol> {
+        let wanted = Name::new(extended);
+        let extends = |it: &&Symbol| it.kind == Kind::Extension && it.name == wanted.last;
+        self.symbols().iter().filter(extends).collect()
+    }
+
     fn is_within(&self, symbol: &Symbol, qualifiers: &[&str]) -> bool {
         let levels = once(symbol).chain(self.ancestors(symbol));
-        let mut owners = levels.flat_map(|it| parts_inside_out(it, true)).skip(1);
+        let packages = self
+            .symbols()
+            .iter()
+            .take_while(|it| it.kind == Kind::Package);
+        let package = packages
+            .flat_map(|it| it.name.split(['.', '\\']))
+            .collect_vec();
+        let owners = levels.flat_map(|it| parts_inside_out(it, true)).skip(1);
+        let mut owners = owners.chain(package.into_iter().rev());
         let is_further_out = |qualifier: &&str| owners.any(|owner| owner == *qualifier);
         qualifiers.iter().rev().all(is_further_out)
     }
@@ -128,7 +158,8 @@ impl Outline {
             .unwrap_or(symbol);
         match (symbol.kind, &symbol.scope) {
             (kind, _) if kind.is_data() => self.key_path(symbol),
-            (Kind::Heading | Kind::Test | Kind::Macro, _) => symbol.name.clone(),
+            (kind, _) if kind.is_titled() || kind == Kind::Macro => symbol.name.clone(),
+            (Kind::Extension, _) => format!("extension {}", symbol.name),
             (Kind::Impl, Some(trait_name)) => format!("impl {trait_name} for {}", symbol.name),
             (Kind::Impl, None) => format!("impl {}", symbol.name),
             _ => {
@@ -159,7 +190,7 @@ impl Outline {
                 .take(limit)
                 .collect();
         }
-        let candidates = self.symbols().iter().filter(|it| it.kind != Kind::Impl);
+        let candidates = self.symbols().iter().filter(|it| !it.kind.extends_type());
         let ranked = nearest(Name::new(name).last, candidates, |it| &it.name);
         let names = ranked.iter().map(|symbol| self.qualified_name(symbol));
         names.unique().take(limit).collect()
@@ -201,6 +232,13 @@ pub(crate) fn prefer<T>(mut items: Vec<T>, is_preferred: impl Fn(&T) -> bool) ->
         items.retain(is_preferred);
     }
     items
+}
+
+/// Yields the slugs under which a titled symbol is found. A rule has one for each selector too.
+fn titles(symbol: &Symbol) -> impl Iterator<Item = String> {
+    let is_list = symbol.kind == Kind::Rule && symbol.name.contains(", ");
+    let selectors = symbol.name.split(", ").filter(move |_| is_list);
+    once(symbol.name.as_str()).chain(selectors).map(slug)
 }
 
 /// Returns a title as it is spelt in a link's anchor.

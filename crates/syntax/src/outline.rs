@@ -29,6 +29,8 @@ impl Outline {
             mut unparsed,
             has_conflicts,
         } = raw;
+        // Error recovery can leave a definition that ends before it starts.
+        found.retain(|raw| raw.bytes.start <= raw.bytes.end);
         found.sort_by_key(|raw| (raw.bytes.start, Reverse(raw.bytes.end)));
         let mut symbols: Vec<Symbol> = Vec::with_capacity(found.len());
         let mut open: Vec<usize> = Vec::new();
@@ -38,7 +40,7 @@ impl Outline {
             let parent = open.last().copied();
             let kind = match (raw.kind, parent.map(|at| symbols[at].kind)) {
                 (Kind::Variable, Some(owner)) if owner.is_callable() => continue,
-                (Kind::Function, Some(it)) if it.is_type() || it == Kind::Impl => Kind::Method,
+                (Kind::Function, Some(it)) if it.is_type() || it.extends_type() => Kind::Method,
                 (kind, _) => kind,
             };
             open.push(symbols.len());
@@ -143,7 +145,8 @@ impl Outline {
             .filter(|_| self.is_overload(symbol))
             .unwrap_or(symbol);
         let scope = symbol.scope.as_ref().filter(|_| symbol.kind != Kind::Impl);
-        Some(scope.or(self.parent(symbol).map(|parent| &parent.name))?)
+        let parent = self.parent(symbol).filter(|it| it.kind != Kind::Element);
+        Some(scope.or(parent.map(|parent| &parent.name))?)
     }
 
     /// Returns the symbols that enclose `line`, innermost first.

@@ -4,6 +4,8 @@ use std::ops::Range;
 use std::time::Duration;
 
 use crate::import::Import;
+use crate::lexical::Mistake;
+use crate::lines::Lines;
 use crate::symbol::{RawOutline, RawSymbol};
 
 /// The largest text that a grammar is given. A syntax tree is some thirty times its text.
@@ -19,6 +21,14 @@ pub(crate) enum LimitExceeded {
 
 pub(crate) type Parsed<T> = Result<T, LimitExceeded>;
 
+/// Refuses a text that is too large to parse.
+pub(crate) fn within_limit(text: &str) -> Parsed<&str> {
+    match text.len() > MAX_PARSE_BYTES {
+        true => Err(LimitExceeded::Size),
+        false => Ok(text),
+    }
+}
+
 /// A place that could not be parsed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SyntaxError {
@@ -28,6 +38,17 @@ pub struct SyntaxError {
     /// A description such as ``missing `;` `` or ``cannot parse `fn (` ``.
     pub message: String,
     pub kind: ErrorKind,
+}
+
+impl SyntaxError {
+    pub(crate) fn new(mistake: Mistake, kind: ErrorKind, lines: &Lines) -> Self {
+        Self {
+            line: lines.line_at(mistake.bytes.start),
+            end_line: lines.line_at(mistake.bytes.end),
+            message: mistake.message,
+            kind,
+        }
+    }
 }
 
 /// The kinds are ordered by how much they explain. A line reports only its first.

@@ -3,11 +3,41 @@
 //! A prefilter judges from one line whether a word could be the name of a definition. It rules out
 //! what is plainly a use, which spares parsing the thousands of files that only use a name.
 
+use vfs::RelPath;
+
 /// Returns the offsets at which `word` occurs in `text` as a whole identifier.
 pub(crate) fn word_offsets<'a>(text: &'a str, word: &'a str) -> impl Iterator<Item = usize> {
     memchr::memmem::find_iter(text.as_bytes(), word).filter(move |&at| {
         !text[..at].ends_with(is_identifier) && !text[at + word.len()..].starts_with(is_identifier)
     })
+}
+
+/// Tells from the text around a match that it is a whole identifier.
+pub(crate) fn is_whole_word(_: &RelPath, before: &str, after: &str) -> bool {
+    !before.ends_with(is_identifier) && !after.starts_with(is_identifier)
+}
+
+/// Works as [`is_whole_word`] does, for a language in which `$name` uses `name`.
+pub(crate) fn is_whole_with_sigil(_: &RelPath, before: &str, after: &str) -> bool {
+    let is_in_name = |c| c != '$' && is_identifier(c);
+    !before.ends_with(is_in_name) && !after.starts_with(is_in_name)
+}
+
+/// Works as [`is_whole_word`] does, for a language whose names may end with `?` or `!`.
+pub(crate) fn is_whole_with_suffix(path: &RelPath, before: &str, after: &str) -> bool {
+    let has_suffix = after.starts_with(['?', '!']) && !after[1..].starts_with(['=', '~']);
+    !has_suffix && is_whole_word(path, before, after)
+}
+
+/// Works as [`is_whole_word`] does, for a language whose names have hyphens.
+pub(crate) fn is_whole_with_hyphens(path: &RelPath, before: &str, after: &str) -> bool {
+    let continues = after
+        .strip_prefix('-')
+        .is_some_and(|it| it.starts_with(is_identifier));
+    let is_continued = before
+        .strip_suffix('-')
+        .is_some_and(|it| it.ends_with(is_identifier));
+    !continues && !is_continued && is_whole_with_sigil(path, before, after)
 }
 
 pub(crate) fn identifiers(line: &str) -> impl Iterator<Item = &str> {
@@ -45,6 +75,11 @@ impl<'a> Occurrence<'a> {
     /// Returns whether the name directly follows one of `words`, on a line that is not a comment.
     pub fn follows_any(&self, words: &[&str]) -> bool {
         words.contains(&last_word(self.before)) && !self.line.starts_with("//")
+    }
+
+    /// Returns whether one of `words`, which are separated by spaces, is anywhere before the name.
+    pub fn comes_after(&self, words: &str) -> bool {
+        identifiers(self.before).any(|word| words.split(' ').any(|it| it == word))
     }
 
     /// Guesses, for a language that has no rules of its own, whether the name is being defined.

@@ -32,6 +32,16 @@ impl Resolved {
     pub fn file(file: Option<RelPath>) -> Self {
         file.map_or(Self::Unresolved, |file| Self::Files(vec![file]))
     }
+
+    /// Resolves a path under a search path that is not known. One file that ends so is the answer,
+    /// several are a doubt, and with none the import is of the outside `package`.
+    pub fn by_ending(candidates: &[&RelPath], package: &str) -> Self {
+        match candidates {
+            [] => Self::External(package.to_owned()),
+            [only] => Self::Files(vec![(*only).clone()]),
+            _ => Self::Unresolved,
+        }
+    }
 }
 
 /// Reads the project for a resolver. A file that is denied or unreadable gives an empty result.

@@ -32,7 +32,7 @@ pub enum Kind {
     Declaration,
     /// A `describe`, `it` or `test` block in JavaScript, named after its title.
     Test,
-    /// A Markdown heading, with its whole section.
+    /// A Markdown heading with its whole section, or an HTML heading.
     Heading,
     /// A key of JSON, YAML or TOML, with its value.
     Key,
@@ -40,6 +40,20 @@ pub enum Kind {
     Item,
     /// One of the several documents of a YAML file.
     Document,
+    /// A member that is used like a field, but may have code.
+    Property,
+    /// A block that adds members to a type which is defined elsewhere, and is named after it.
+    Extension,
+    /// The statement that names a file's package or namespace.
+    Package,
+    /// A table or a view in SQL.
+    Table,
+    /// A block in Terraform, or an index, a sequence or the like in SQL.
+    Resource,
+    /// A CSS rule, named after its selectors.
+    Rule,
+    /// An HTML element, named after its `id`.
+    Element,
 }
 
 impl Kind {
@@ -54,12 +68,20 @@ impl Kind {
 
     pub fn is_type(self) -> bool {
         use Kind::*;
-        [Class, Struct, Union, Enum, Trait, Interface, Type].contains(&self)
+        [Class, Struct, Union, Enum, Trait, Interface, Type, Table].contains(&self)
     }
 
     /// Returns whether the symbol's name is a phrase instead of an identifier.
     pub(crate) fn is_titled(self) -> bool {
-        matches!(self, Self::Heading | Self::Test)
+        matches!(
+            self,
+            Self::Heading | Self::Test | Self::Rule | Self::Element
+        )
+    }
+
+    /// Returns whether the symbol adds to a type, whose name it uses.
+    pub fn extends_type(self) -> bool {
+        matches!(self, Self::Impl | Self::Extension)
     }
 
     /// Returns whether this is an entry of a data file.
@@ -69,7 +91,10 @@ impl Kind {
 
     /// Returns false for titles, data, and for symbols that repeat a name which is defined elsewhere.
     pub fn is_definition(self) -> bool {
-        !self.is_titled() && !self.is_data() && !matches!(self, Self::Impl | Self::Declaration)
+        !self.is_titled()
+ && !self.is_data()
+            && !self.extends_type()
+            && !matches!(self, Self::Declaration | Self::Package)
     }
 }
 

@@ -51,6 +51,11 @@ fn wording(reason: OmissionReason) -> (&'static str, &'static str, &'static str)
         ),
         OmissionReason::UnresolvedImport => ("unresolved import", "unresolved imports", ""),
         OmissionReason::IndirectImport => ("indirect import", "indirect imports", ""),
+        OmissionReason::UseWithoutImport => (
+            "kind of use",
+            "kinds of use",
+            "refs finds a name's other uses",
+        ),
         OmissionReason::UnconfirmedMention => ("unconfirmed mention", "unconfirmed mentions", ""),
         OmissionReason::UncheckedMentions => (
             "file with unchecked mentions",

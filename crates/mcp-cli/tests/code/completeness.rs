@@ -207,8 +207,8 @@ fn deps_and_callees_name_what_they_could_not_follow() {
             "import { format } from '@utils/format';\nexport function f() { return format(); }\n",
         ),
         ("src/utils/format.ts", "export function format() {}\n"),
-        ("ui/b.ts", "import './B.vue';\n"),
-        ("ui/B.vue", "<script>import './b'</script>\n"),
+        ("ui/b.ts", "import './B.coffee';\n"),
+        ("ui/B.coffee", "import './b'\n"),
     ]);
     let reply = code(&project, "deps", "src/a.ts");
     assert!(
@@ -217,7 +217,7 @@ fn deps_and_callees_name_what_they_could_not_follow() {
     );
     let reply = code(&project, "deps", "ui");
     assert!(
-        reply.contains("skipped 1 file in an unparsed language (ui/B.vue)"),
+        reply.contains("skipped 1 file in an unparsed language (ui/B.coffee)"),
         "{reply}"
     );
     let arguments = json!({"targets": ["src/a.ts#f"], "callees": true});
@@ -230,14 +230,14 @@ fn references_by_name_page_on_into_files_that_are_not_parsed() {
     let project = Project::with_files(&[
         ("a.ts", "export function size() {}\nsize();\n"),
         (
-            "A.vue",
+            "A.hbs",
             "<p>{{ size() }}</p>\n<p style=\"font-size: 0\">\n<p>{{ size(2) }}</p>\n",
         ),
         ("notes.md", "size\n"),
     ]);
     let reply = code(&project, "refs", "a.ts#size");
     assert!(
-        reply.contains("A.vue\n1: <p>{{ size() }}</p>\n3: ") && reply.ends_with("; 2 unconfirmed"),
+        reply.contains("A.hbs\n1: <p>{{ size() }}</p>\n3: ") && reply.ends_with("; 2 unconfirmed"),
         "{reply}"
     );
     let mut agent = project.agent("a");

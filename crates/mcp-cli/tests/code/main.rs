@@ -37,6 +37,6 @@ fn project() -> Project {
             "use crate::parser::Parser;\n\npub fn trim(text: &str) -> &str {\n    // trim\n    text\n}\n",
         ),
         ("tests/walk.py", "def next():\n    return 1\n"),
-        ("script.rb", "def next\n  trim\nend\n"),
+        ("script.pl", "def next\n  trim\nend\n"),
     ])
 }

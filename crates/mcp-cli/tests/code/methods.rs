@@ -25,7 +25,7 @@ fn a_file_without_symbols_gets_the_reason() {
     project.write("huge.js", " ".repeat(5 << 20));
     let mut rpc = project.rpc();
     for (path, kind) in [
-        ("script.rb", "unsupported"),
+        ("script.pl", "unsupported"),
         ("gone.rs", "not_found"),
         (".env.py", "denied"),
         ("huge.js", "too_large"),

@@ -41,15 +41,15 @@ fn what_may_hide_a_definition_is_named() {
     let broken = "fn fine() {}\n\nfn lost(a: u8 -> {{\n    let b = 1;\n    let c = 2;\n";
     let project = Project::with_files(&[
         ("a.rs", broken),
-        ("a.rb", "def fine\nend\n"),
-        ("use.rb", "fine\n"),
+        ("a.pl", "def fine\nend\n"),
+        ("use.pl", "fine\n"),
     ]);
     let mut rpc = project.rpc();
     let mut read = |target: &str| rpc.tool("read", json!({"targets": [target]}));
     assert!(
         read("#fine")
             .ok()
-            .ends_with("[skipped 1 file in an unparsed language (a.rb)]")
+            .ends_with("[skipped 1 file in an unparsed language (a.pl)]")
     );
     for target in ["#lost", "a.rs#lost"] {
         let error = read(target).err();

@@ -168,11 +168,11 @@ fn what_a_replaced_symbol_loses_is_named() {
 
 #[test]
 fn files_that_nothing_can_check_are_named() {
-    let project = Project::with_files(&[("a.rb", "")]);
+    let project = Project::with_files(&[("a.pl", "")]);
     project.commit("first");
-    project.write("a.rb", "def a(");
+    project.write("a.pl", "def a(");
     let mut rpc = project.rpc();
-    assert!(diagnostics(&mut rpc, None).ends_with("skipped 1 file in an unparsed language (a.rb)"));
+    assert!(diagnostics(&mut rpc, None).ends_with("skipped 1 file in an unparsed language (a.pl)"));
     project.write("big.js", "a();".to_owned() + &" ".repeat(4 << 20));
     let reply = edit(
         &mut rpc,

@@ -72,7 +72,7 @@ fn nothing_starts_without_trust_and_the_reply_says_so() {
         ("shapes.py", SHAPES),
         ("main.py", MAIN),
         ("bad.py", "def f(:\n"),
-        ("a.rb", "1\n"),
+        ("a.pl", "1\n"),
     ]);
     let mut agent = project.agent("a");
     let found = agent.call("code.references", json!({"target": "shapes.py#Box.size"}));
@@ -91,7 +91,7 @@ fn nothing_starts_without_trust_and_the_reply_says_so() {
             && reply.contains("mcp-cli trust"),
         "{reply}"
     );
-    assert!(code(&mut agent, "diagnostics", "a.rb").contains("no language server"));
+    assert!(code(&mut agent, "diagnostics", "a.pl").contains("no language server"));
     let bad = agent.call("code.diagnostics", json!({"path": "bad.py"}));
     assert_eq!(
         [

@@ -14,7 +14,7 @@ fn definitions_come_first_then_source_tests_and_vendored_code() {
 src/z_rules.rs
 #is_ignored
 1: pub fn is_ignored(entry: &Entry) -> bool {
-notes.rb
+notes.pl
 1: is_ignored(
 src/walk.rs
 1: use crate::rules::is_ignored;

@@ -46,7 +46,7 @@ fn project() -> Project {
             "a/vendor/old.go",
             "package old\nfunc next() {\n\tis_ignored()\n}\n",
         ),
-        ("notes.rb", "is_ignored(\n"),
+        ("notes.pl", "is_ignored(\n"),
     ])
 }
 

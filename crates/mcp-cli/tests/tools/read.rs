@@ -60,7 +60,7 @@ fn one_bad_target_does_not_fail_the_others() {
     let text = rpc
         .tool(
             "read",
-            json!({ "targets": ["src/wlak.rs", "notes.rb", "../outside", "notes.rb:9"] }),
+            json!({ "targets": ["src/wlak.rs", "notes.pl", "../outside", "notes.pl:9"] }),
         )
         .ok();
     assert!(

@@ -33,7 +33,7 @@ fn an_ambiguous_name_gets_all_and_an_unknown_one_the_nearest() {
     for (target, hint) in [
         ("#is_ignroed", "Nearest: #is_ignored"),
         ("src/walk.rs#nxt", "Nearest: #Walker.next"),
-        ("notes.rb#a", "line range"),
+        ("notes.pl#a", "line range"),
     ] {
         assert!(
             rpc.tool("read", json!({ "targets": target }))

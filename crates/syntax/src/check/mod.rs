@@ -8,7 +8,7 @@ use std::path::Path;
 use self::data::Format;
 use crate::conflicts::{ConflictMarker, Conflicted};
 use crate::error::Error;
-use crate::languages::recognise;
+use crate::languages::recognise_text;
 use crate::parser::{ErrorKind, SyntaxError};
 
 /// Returns whether the file is JSON, JSON Lines, YAML or TOML, whose syntax can be checked.
@@ -31,7 +31,12 @@ pub fn new_syntax_errors(
     if errors.is_empty() {
         return Ok(errors);
     }
-    let mut new = blame::on_edit((before, all_errors(path, before)?), (after, errors));
+    let old = match all_errors(path, before) {
+        // A new script had no `#!` line before.
+        Err(Error::NoGrammar) => Vec::new(),
+        old => old?,
+    };
+    let mut new = blame::on_edit((before, old), (after, errors));
     if new.iter().any(|it| it.kind == ErrorKind::Unpaired) {
         new.retain(|it| it.kind != ErrorKind::Possible);
     }
@@ -50,7 +55,8 @@ impl From<&ConflictMarker> for SyntaxError {
 }
 
 fn all_errors(path: &Path, text: &str) -> Result<Vec<SyntaxError>, Error> {
-    let parse = |text: &str| match (Format::of(path), recognise(path)) {
+    let recognised = recognise_text(path, text);
+    let parse = |text: &str| match (Format::of(path), recognised) {
         (Some(format), _) => format.errors(path, text),
         (_, Some((language, file_type))) if language.is_code() => {
             file_type.parser.syntax_errors(text).map_err(Error::from)

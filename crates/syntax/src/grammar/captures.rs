@@ -35,7 +35,9 @@ const MAX_WRAPPERS: usize = 4;
 pub struct Captures<'tree> {
     definition: Option<(Kind, Node<'tree>)>,
     name: Option<Node<'tree>>,
+    is_qualified: bool,
     declarator: Option<Node<'tree>>,
+    signature: Option<Node<'tree>>,
     body: Option<Node<'tree>>,
     scope: Option<Node<'tree>>,
     wrapped: Option<Node<'tree>>,
@@ -49,6 +51,8 @@ impl<'tree> Captures<'tree> {
             let node = capture.node;
             match query.capture_names()[capture.index as usize] {
                 "name" => captures.name = Some(node),
+                "qualified" => (captures.name, captures.is_qualified) = (Some(node), true),
+                "signature" => captures.signature = Some(node),
                 "declarator" => captures.declarator = Some(node),
                 "body" => captures.body = Some(node),
                 "scope" => captures.scope = Some(node),
@@ -85,8 +89,19 @@ impl<'tree> Captures<'tree> {
             None if kind == Kind::Constant => names::of_constant(self.name?),
             None => self.name?,
         };
-        let (qualifiers, name) = names::split(name, text);
-        let spelling = names::spelling(name, text);
+        let (qualifiers, name, spelling, name_offset) = if self.is_qualified {
+            let (owners, last) = names::split_text(text_of(name, text));
+            let offset = name.start_byte() + text_of(name, text).rfind(last).unwrap_or(0);
+            (Vec::from_iter(owners), name, last.to_owned(), offset)
+        } else {
+            let (qualifiers, name) = names::split(name, text);
+            (
+                qualifiers,
+                name,
+                names::spelling(name, text),
+                name.start_byte(),
+            )
+        };
         if spelling.is_empty() || spelling == "_" && !kind.is_callable() {
             return None;
         }
@@ -101,13 +116,14 @@ impl<'tree> Captures<'tree> {
         let bytes = bytes_of(if extent::is_shared(node) { name } else { node });
         let signature_end = match body {
             Some(body) => body.start_byte(),
+            None if let Some(last) = self.signature => last.end_byte().saturating_sub(1),
             None if kind.is_callable() || kind == Kind::Declaration => bytes.end.saturating_sub(1),
             None => name.start_byte(),
         };
         Some(RawSymbol {
             scope,
             signature_end,
-            ..RawSymbol::new(spelling, kind, bytes, name.start_byte())
+            ..RawSymbol::new(spelling, kind, bytes, name_offset)
         })
     }
 }

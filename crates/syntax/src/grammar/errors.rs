@@ -23,11 +23,9 @@ static NEVER_VALID: LazyLock<Regex> = LazyLock::new(|| {
 /// `tree` is the best parse of `text`. `scan` is what the lexical checks found.
 pub fn of(tree: &Tree, text: &str, scan: Scan, semicolons: Semicolons) -> Vec<SyntaxError> {
     let lines = Lines::new(text);
-    let convert = |mistake: Mistake, kind| SyntaxError {
-        line: lines.line_at(mistake.bytes.start),
-        end_line: lines.line_at(mistake.bytes.end),
-        message: mistake.message,
-        kind,
+    let convert = |mistake: Mistake, kind| match scan.is_sure {
+        true => SyntaxError::new(mistake, kind, &lines),
+        false => SyntaxError::new(mistake, ErrorKind::Possible, &lines),
     };
     let mut errors = Vec::from_iter(
         scan.misplaced
@@ -42,6 +40,7 @@ pub fn of(tree: &Tree, text: &str, scan: Scan, semicolons: Semicolons) -> Vec<Sy
             .map(|it| convert(it, ErrorKind::Unpaired)),
     );
     let found = NEVER_VALID.find_iter(&scan.code);
+    let found = found.filter(|_| semicolons != Semicolons::Commands);
     let never_valid = Vec::from_iter(found.map(|it| it.end() - 2));
     for node in nodes {
         // A missing token belongs after the last one, and not after any comments that follow that.

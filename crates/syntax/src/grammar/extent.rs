@@ -9,7 +9,12 @@ use tree_sitter::Node;
 
 use super::tree::has_several;
 
-pub fn of(mut node: Node, wrappers: &[&str], attributes: &[&str]) -> Range<usize> {
+pub fn of(
+    mut node: Node,
+    wrappers: &[&str],
+    attributes: &[&str],
+    trailers: &[&str],
+) -> Range<usize> {
     // Finding a node's parent or sibling is slow, so an empty list is checked for first.
     while !wrappers.is_empty()
         && let Some(parent) = node.parent()
@@ -23,14 +28,25 @@ pub fn of(mut node: Node, wrappers: &[&str], attributes: &[&str]) -> Range<usize
         .filter(|it| !it.kind().ends_with("comment"))
         .take_while(|it| attributes.contains(&it.kind()))
         .last();
-    first_attribute.unwrap_or(node).start_byte()..end(node)
+    let next = (!trailers.is_empty()).then(|| node.next_sibling());
+    let last_trailer = successors(next.flatten(), Node::next_sibling)
+        .filter(|it| !it.kind().ends_with("comment"))
+        .take_while(|it| trailers.contains(&it.kind()))
+        .last();
+    first_attribute.unwrap_or(node).start_byte()..end(last_trailer.unwrap_or(node))
 }
 
 /// Returns whether `node` defines several names whose parts are interleaved, as `var a, b = 1, 2`
 /// and `a = b = 1` do. Each of those symbols then covers only its name.
 pub fn is_shared(node: Node) -> bool {
     let is_assignment = |node: Node| node.kind() == "assignment";
-    matches!(node.kind(), "var_spec" | "const_spec") && has_several(node, "name")
+    let lists_names = [
+        "var_spec",
+        "const_spec",
+        "property_declaration",
+        "enum_entry",
+    ];
+    lists_names.contains(&node.kind()) && has_several(node, "name")
         || is_assignment(node) && node.child_by_field_name("right").is_some_and(is_assignment)
 }
 

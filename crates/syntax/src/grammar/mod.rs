@@ -5,8 +5,10 @@
 //! | Capture | Marks |
 //! | --- | --- |
 //! | `@name` | The name |
+//! | `@qualified` | The name with its owners, as in `Shop::Cart` or `M.cart:clear` |
 //! | `@declarator` | A C declarator, which has the name somewhere inside it |
 //! | `@body` | The node at whose start the signature ends |
+//! | `@signature` | The node at whose end it does. The last of several counts. |
 //! | `@wrapped` | A value that counts only if it wraps a function, as `debounce(() => {})` does |
 //! | `@scope` | An owner that does not enclose the definition, such as a Go receiver |
 //! | `@items` | A macro's argument, which is parsed again for definitions |
@@ -22,6 +24,7 @@ mod overloads;
 mod semicolons;
 pub mod tree;
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -35,9 +38,9 @@ use self::overloads::IsOverload;
 pub use self::semicolons::Semicolons;
 use self::tree::{Deadline, for_each_match, line_of, parse, text_of, walk};
 use crate::import::{Import, Role};
-use crate::lexical::{self, Lexicon};
+use crate::lexical::LexicalRules;
 use crate::parser::{Parsed, Parser, SyntaxError};
-use crate::symbol::RawOutline;
+use crate::symbol::{RawOutline, RawSymbol};
 
 pub struct Grammar {
     pub language: fn() -> tree_sitter::Language,
@@ -51,12 +54,32 @@ pub struct Grammar {
     pub attributes: &'static [&'static str],
     /// The nodes for comments and the text of strings. A name in these is not a reference.
     pub non_code: &'static [&'static str],
-    pub lexicon: &'static Lexicon,
+    pub lexicon: &'static dyn LexicalRules,
     pub semicolons: Semicolons,
     /// The valid syntax that the grammar rejects.
     pub gaps: Gaps,
     /// This is set if a function's overload signatures precede its one implementation.
     pub is_overload: Option<IsOverload>,
+    pub quirks: Quirks,
+}
+
+/// What a few grammars need besides their queries.
+#[derive(Clone, Copy)]
+pub struct Quirks {
+    /// Blanks what would hide code from the grammar. It must keep every offset.
+    pub prepare: fn(&str) -> Cow<'_, str>,
+    /// The nodes that belong to the definition which precedes them.
+    pub trailers: &'static [&'static str],
+    /// Corrects the symbols that the query found, which are in the order of their names.
+    pub refine: fn(&mut Vec<RawSymbol>, &str),
+}
+
+impl Quirks {
+    pub const NONE: Self = Self {
+        prepare: |text| Cow::Borrowed(text),
+        trailers: &[],
+        refine: |_, _| {},
+    };
 }
 
 /// A query that is compiled on first use, since that takes longer than parsing most files.
@@ -87,14 +110,16 @@ impl Grammar {
 impl Parser for Grammar {
     fn symbols(&self, text: &str) -> Parsed<RawOutline> {
         let (deadline, query) = (Deadline::start(), self.compiled(&self.symbols));
-        let extent = |node: Node| extent::of(node, self.wrappers, self.attributes);
+        let text = &*(self.quirks.prepare)(text);
+        let trailers = self.quirks.trailers;
+        let extent = |node: Node| extent::of(node, self.wrappers, self.attributes, trailers);
         let (mut symbols, mut unparsed) = (Vec::new(), Vec::new());
         let mut pending = vec![(0, text)];
         while let Some((start, part)) = pending.pop() {
             let mut tree = parse(self.language, part.as_bytes(), &deadline)?;
             // A macro's argument need not be code at all, so its errors say nothing.
             if start == 0 && tree.root_node().has_error() {
-                let source = (text, lexical::scan(self.lexicon, text).code);
+                let source = (text, self.lexicon.scan(text).code);
                 tree = self
                     .gaps
                     .reparse(self.language, source, tree, Purpose::Symbols, &deadline);
@@ -118,11 +143,13 @@ impl Parser for Grammar {
         if let Some(is_overload) = self.is_overload {
             overloads::attach(&mut symbols, text, is_overload);
         }
+        (self.quirks.refine)(&mut symbols, text);
         Ok(RawOutline::new(symbols, unparsed))
     }
 
     fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
         let (query, deadline) = (self.compiled(&self.imports), Deadline::start());
+        let text = &*(self.quirks.prepare)(text);
         let tree = parse(self.language, text.as_bytes(), &deadline)?;
         let mut imports = Vec::new();
         for_each_match(query, &tree, text, &deadline, |matched| {
@@ -135,7 +162,7 @@ impl Parser for Grammar {
     }
 
     fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
-        let mut ranges = Vec::new();
+        let (text, mut ranges) = ((self.quirks.prepare)(text), Vec::new());
         walk(
             &parse(self.language, text.as_bytes(), &Deadline::start())?,
             |node| {
@@ -150,20 +177,18 @@ impl Parser for Grammar {
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
         let deadline = Deadline::start();
         let mut tree = parse(self.language, text.as_bytes(), &deadline)?;
-        // Grammars are lax about indentation.
-        if !tree.root_node().has_error() && self.lexicon.layout.is_none() {
-            return Ok(Vec::new());
-        }
-        let mut scan = lexical::scan(self.lexicon, text);
-        if tree.root_node().has_error() {
+        let scan = if tree.root_node().has_error() {
+            let scan = self.lexicon.scan(text);
             let source = (text, scan.code.clone());
             tree = self
                 .gaps
                 .reparse(self.language, source, tree, Purpose::Errors, &deadline);
+            scan
+        } else if let Some(scan) = self.lexicon.scan_accepted(text) {
+            scan
         } else {
-            // Brackets and strings are mistakes only if the grammar rejects the text too.
-            scan.unpaired.clear();
-        }
+            return Ok(Vec::new());
+        };
         Ok(errors::of(&tree, text, scan, self.semicolons))
     }
 

@@ -63,13 +63,28 @@ pub fn split<'tree>(mut node: Node<'tree>, text: &str) -> (Vec<String>, Node<'tr
     }
 }
 
+/// Splits a name such as `Shop::Cart` into its owners, joined by dots, and its last part.
+pub fn split_text(name: &str) -> (Option<String>, &str) {
+    const SEPARATORS: [char; 3] = ['.', ':', '\\'];
+    let name = name
+        .split('<')
+        .next()
+        .filter(|it| it.ends_with(is_identifier))
+        .unwrap_or(name);
+    let (owners, last) = name.rsplit_once(SEPARATORS).unwrap_or(("", name));
+    let owners = owners.split(SEPARATORS).map(str::trim);
+    let scope = owners.filter(|it| !it.is_empty()).join(".");
+    (Some(scope).filter(|it| !it.is_empty()), last.trim_start())
+}
+
 /// Returns a name on one line, without quotes.
 pub fn spelling(node: Node, text: &str) -> String {
     let mut name = text_of(node, text);
     if node.kind() == "operator_cast" {
         name = name.split('(').next().unwrap_or(name);
     }
-    let name = name.trim_start_matches("r#").trim_matches(['"', '\'']);
+    let name = name.trim_start_matches("r#").trim_start_matches("@\"");
+    let name = name.trim_matches(['"', '\'', '`']);
     name.split_whitespace().join(" ")
 }
 

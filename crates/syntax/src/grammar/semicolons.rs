@@ -6,11 +6,16 @@ use crate::lines::Lines;
 
 /// A longer line is not looked at, since it may hold thousands of errors.
 const MAX_LINE_BYTES: usize = 1000;
+/// These words go on with an expression, such as a query in C#.
+const CONTINUATIONS: &str =
+    "and as catch from group into is join let on or orderby orelse select where";
 
 /// When a statement must end with a semicolon.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Semicolons {
     Optional,
+    /// Statements are commands, in which any words may follow each other.
+    Commands,
     Required,
     /// A macro may supply one.
     RequiredOutsideMacros,
@@ -19,7 +24,7 @@ pub enum Semicolons {
 impl Semicolons {
     /// Returns an offset in the line that lacks a semicolon, if that is the cause of `error`.
     pub(super) fn missing_at(self, error: Node, code: &[u8], lines: &Lines) -> Option<usize> {
-        if self == Self::Optional {
+        if matches!(self, Self::Optional | Self::Commands) {
             return None;
         }
         let code_of = |line| &code[lines.start_of(line)..lines.start_of(line + 1)];
@@ -64,7 +69,14 @@ fn is_followed_by_statement(line: &[u8], next: &[u8]) -> bool {
         && is_assignment_or_return(line)
         && starts_with_word(line)
         && starts_with_word(next)
+        && !(CONTINUATIONS.split(' ')).any(|it| continues_with(next, it))
         && margin(line) == margin(next)
+}
+
+fn continues_with(line: &[u8], word: &str) -> bool {
+    let rest = line.trim_ascii_start().strip_prefix(word.as_bytes());
+    // Rust's `let` starts a statement, and ends it on its line more often than not.
+    rest.is_some_and(|it| it.starts_with(b" ")) && (word != "let" || !line.contains(&b';'))
 }
 
 fn is_no_macro(line: &[u8], next: &[u8]) -> bool {

@@ -6,11 +6,11 @@ use std::ffi::OsStr;
 use vfs::RelPath;
 
 use super::go_testing;
-use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
+use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Lexicon, Quote, Special};
-use crate::prefilter::Occurrence;
+use crate::prefilter::{Occurrence, is_whole_word};
 use crate::resolve::{Files, Resolved, folders_above, join};
 
 pub static GO: Language = Language {
@@ -49,6 +49,7 @@ static GRAMMAR: Grammar = Grammar {
     semicolons: Semicolons::Optional,
     gaps: Gaps::new(&[GAPS]),
     is_overload: None,
+    quirks: Quirks::NONE,
 };
 
 #[rustfmt::skip]
@@ -68,6 +69,7 @@ static RULES: CodeRules = CodeRules {
     folder_scope: true,
     unscoped_variants: false,
     format_arguments: false,
+    is_whole_name: is_whole_word,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
@@ -77,6 +79,7 @@ static RULES: CodeRules = CodeRules {
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
+        untied: |_, _| None,
     }),
     foreign_users: ForeignUsers {
         extensions: &["s", "templ", "tmpl", "gohtml", "y"],

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use vfs::RelPath;
 
-use super::jvm;
-use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
+use super::{jvm, packages};
+use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Lexicon, Quote, Special};
-use crate::prefilter::Occurrence;
+use crate::prefilter::{Occurrence, is_whole_with_sigil};
 use crate::resolve::{Files, Resolved, folders_above};
 
 pub static JAVA: Language = Language {
@@ -41,6 +41,7 @@ static GRAMMAR: Grammar = Grammar {
     semicolons: Semicolons::Required,
     gaps: Gaps::new(&[GAPS]),
     is_overload: None,
+    quirks: Quirks::NONE,
 };
 
 #[rustfmt::skip]
@@ -59,25 +60,26 @@ const GAPS: &[Gap] = &[
     Gap::new(r"\b(0)_", "1"),
 ];
 
-static RULES: CodeRules = CodeRules {
+/// Kotlin and Scala follow these too, since the three use each other's classes.
+pub(super) static RULES: CodeRules = CodeRules {
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
+    is_whole_name: is_whole_with_sigil,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
-        word_in_importers: |_, file| file.as_path().file_stem(),
+        word_in_importers: |_, file| file.as_path().file_stem().filter(|_| is_java(file)),
         bound_names: Import::last_name,
         imports_assets: false,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
+        untied: |_, file| (!is_java(file)).then_some(packages::UNTIED),
     }),
     foreign_users: ForeignUsers {
-        extensions: &[
-            "kt", "kts", "scala", "sc", "groovy", "gradle", "clj", "cljc", "jsp", "aj",
-        ],
+        extensions: &["groovy", "gradle", "clj", "cljc", "jsp", "aj"],
         interpreters: &[],
         need_no_import: true,
     },
@@ -89,7 +91,14 @@ fn may_define(it: &Occurrence) -> bool {
     !is_use && !it.is_in_expression()
 }
 
+fn is_java(file: &RelPath) -> bool {
+    file.as_bytes().ends_with(b".java")
+}
+
 fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
+    if let Some(resolved) = packages::resolve(files, from, import) {
+        return resolved;
+    }
     match import.role {
         Role::Import => imported(files, from, import),
         Role::Mention => mentioned(files, from, &import.path),
@@ -131,7 +140,7 @@ fn mentioned(files: &Files, from: &RelPath, class: &str) -> Resolved {
         return Resolved::NOTHING;
     }
     let name = format!("{class}.java");
-    let is_package = |it: &&Import| it.role == Role::Package || it.member.is_some();
+    let is_package = |it: &&Import| it.role == Role::Package || it.member.as_deref() == Some("*");
     let in_package = |package: &Import| {
         let path = format!("{}/{name}", package.path.replace('.', "/"));
         closest(&files.ending_with(&path), from)

@@ -3,10 +3,15 @@
 //! A lost brace comes to light only at the end of the file, because each brace after it pairs with
 //! the wrong one. The first of those pairs is known by its indentation, and gets the blame.
 
+use super::lexer::words;
 use super::mistake::Mistake;
 
-const OPENERS: [u8; 3] = *b"([{";
-const CLOSERS: [u8; 3] = *b")]}";
+/// These stand for keywords such as `do` and `end`, which pair as brackets do.
+pub(crate) const BLOCK_START: u8 = 1;
+pub(crate) const BLOCK_END: u8 = 2;
+const BLOCK: usize = 3;
+const OPENERS: [u8; 4] = [b'(', b'[', b'{', BLOCK_START];
+const CLOSERS: [u8; 4] = [b')', b']', b'}', BLOCK_END];
 
 #[derive(Clone, Copy)]
 struct Bracket {
@@ -18,28 +23,30 @@ struct Bracket {
 }
 
 #[derive(Default)]
-struct Pairing {
+struct Pairing<'a> {
+    code: &'a [u8],
     open: Vec<Bracket>,
     /// For each kind, the number of its brackets in `open`.
-    depths: [usize; 3],
+    depths: [usize; 4],
     /// For each kind, how many more closers than openers the text has, less those reported.
-    surplus: [isize; 3],
+    surplus: [isize; 4],
     /// For each kind, the openers whose closer lines up with an outer opener, in closing order.
-    closed_late: [Vec<usize>; 3],
+    closed_late: [Vec<usize>; 4],
     /// For each kind, the first closer in the latest outermost pair that is indented too deeply.
-    closed_early: [Option<usize>; 3],
+    closed_early: [Option<usize>; 4],
     mistakes: Vec<Mistake>,
 }
 
-/// `code` must hold no comments or strings.
-pub(super) fn unpaired(code: &[u8]) -> Vec<Mistake> {
-    let count = |byte| memchr::memchr_iter(byte, code).count() as isize;
+/// `code` must hold no comments or strings. `marked` is the same code, with its blocks marked.
+pub(crate) fn unpaired(marked: &[u8], code: &[u8]) -> Vec<Mistake> {
+    let count = |byte| memchr::memchr_iter(byte, marked).count() as isize;
     let mut pairing = Pairing {
-        surplus: [0, 1, 2].map(|kind| count(CLOSERS[kind]) - count(OPENERS[kind])),
+        code,
+        surplus: [0, 1, 2, BLOCK].map(|kind| count(CLOSERS[kind]) - count(OPENERS[kind])),
         ..Pairing::default()
     };
     let mut start = 0;
-    for line in code.split(|&byte| byte == b'\n') {
+    for line in marked.split(|&byte| byte == b'\n') {
         let margin = line.len() - line.trim_ascii_start().len();
         let mut indent = margin;
         for (column, byte) in line.iter().enumerate().skip(margin) {
@@ -50,6 +57,8 @@ pub(super) fn unpaired(code: &[u8]) -> Vec<Mistake> {
                 b')' => (0, false),
                 b']' => (1, false),
                 b'}' => (2, false),
+                &BLOCK_START => (BLOCK, true),
+                &BLOCK_END => (BLOCK, false),
                 _ => continue,
             };
             let offset = start + column;
@@ -72,7 +81,15 @@ pub(super) fn unpaired(code: &[u8]) -> Vec<Mistake> {
     pairing.mistakes
 }
 
-impl Pairing {
+impl Pairing<'_> {
+    /// Returns a bracket, or the keyword that stands for one, as it is written.
+    fn spell(&self, kind: usize, offset: usize) -> String {
+        let keyword = (kind == BLOCK).then(|| words(&self.code[offset..]).next());
+        let keyword = keyword.flatten().filter(|(start, _)| *start == 0);
+        let bytes = keyword.map_or(&self.code[offset..=offset], |(_, word)| word);
+        String::from_utf8_lossy(bytes).into_owned()
+    }
+
     fn push(&mut self, opener: Bracket) {
         if self.depths[opener.kind] == 0 {
             self.closed_early[opener.kind] = None;
@@ -93,14 +110,14 @@ impl Pairing {
                 .open
                 .last()
                 .copied()
-                .filter(|it| self.surplus[it.kind] < 0);
+                .filter(|it| it.kind != BLOCK && self.surplus[it.kind] < 0);
             let is_stray = self.depths[kind] == 0 || self.surplus[kind] > 0;
             if !is_stray {
                 self.abandon_innermost(closer.offset);
                 continue;
             }
             self.surplus[kind] -= 1;
-            let found = CLOSERS[kind] as char;
+            let found = self.spell(kind, closer.offset);
             // In `(a]`, one mistake explains both brackets.
             let (offset, message) = match unclosed {
                 Some(opener) => {
@@ -145,10 +162,15 @@ impl Pairing {
         let suspects = &mut self.closed_late[kind];
         let inside = suspects.iter().rev().take_while(|&&it| it > offset).count();
         let blamed = suspects.drain(suspects.len() - inside..).next();
-        let (opener, closer) = (OPENERS[kind] as char, CLOSERS[kind] as char);
+        let blamed = blamed.unwrap_or(offset);
+        let opener = self.spell(kind, blamed);
+        let message = match CLOSERS[kind] {
+            BLOCK_END => format!("this line's `{opener}` is never closed"),
+            closer => format!("missing `{}` for this line's `{opener}`", closer as char),
+        };
         self.mistakes.push(Mistake {
-            bytes: blamed.unwrap_or(offset)..noticed_at,
-            message: format!("missing `{closer}` for this line's `{opener}`"),
+            bytes: blamed..noticed_at,
+            message,
         });
     }
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 /// A mistake, and the offsets from where it is to where it came to light.
+#[derive(Clone)]
 pub(crate) struct Mistake {
     pub bytes: Range<usize>,
     pub message: String,

@@ -64,6 +64,8 @@ pub struct Dependencies {
     pub foreign: BTreeSet<RelPath>,
     /// The number of denied files that may add edges.
     pub denied: usize,
+    /// Clauses that say how the languages of the files let code be used without an import.
+    pub untied: BTreeSet<&'static str>,
 }
 
 struct Walk<'a> {
@@ -102,6 +104,9 @@ impl Project<'_> {
             }
             first.push(start);
         }
+        let files = Files::new(self);
+        let untied = |file: &&RelPath| (CodeRules::of(file)?.resolver.as_ref()?.untied)(&files, file);
+        found.untied = first.iter().filter_map(untied).collect();
         self.with_table(|loader, table| {
             let walk = Walk {
                 project: self,

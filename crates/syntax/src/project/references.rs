@@ -13,8 +13,8 @@ use crate::languages::code_rules;
 use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::outline::Outline;
-use crate::prefilter::word_offsets;
-use crate::symbol::{Kind, Symbol};
+use crate::prefilter::{is_whole_word, word_offsets};
+use crate::symbol::Symbol;
 
 /// Files are read in batches of this many, until there are enough references.
 const BATCH_FILES: usize = 32;
@@ -173,7 +173,7 @@ impl Project<'_> {
     fn offsets_of_uses(&self, file: &ParsedFile, name: &str) -> Result<Vec<usize>> {
         let (path, text) = (&file.path, &*file.text);
         let non_code = self.syntax.non_code.analyse(path, text)?;
-        let introduces = |it: &&Symbol| it.name == name && it.kind != Kind::Impl;
+        let introduces = |it: &&Symbol| it.name == name && !it.kind.extends_type();
         let symbols = file.outline.symbols().iter().filter(introduces);
         let defined_at: Vec<_> = symbols.map(|it| it.name_offset).collect();
         let formats = CodeRules::of(path).is_some_and(|rules| rules.format_arguments);
@@ -181,7 +181,10 @@ impl Project<'_> {
             !non_code.contains(at)
                 || formats && is_format_argument(&text[..at], &text[at + name.len()..])
         };
-        let uses = word_offsets(text, name).filter(|at| is_code(*at) && !defined_at.contains(at));
+        let is_whole_name = CodeRules::of(path).map_or(is_whole_word as _, |it| it.is_whole_name);
+        let matches = memchr::memmem::find_iter(text.as_bytes(), name)
+            .filter(|&at| is_whole_name(path, &text[..at], &text[at + name.len()..]));
+        let uses = matches.filter(|at| is_code(*at) && !defined_at.contains(at));
         Ok(uses.collect())
     }
 }

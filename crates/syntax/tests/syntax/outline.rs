@@ -221,7 +221,7 @@ fn deep_nesting_gives_an_outline_or_an_error() {
 fn what_cannot_be_parsed_is_refused() {
     let syntax = Syntax::new(None);
     assert_eq!(
-        syntax.outline(Path::new("a.rb"), "def a; end"),
+        syntax.outline(Path::new("a.pl"), "def a; end"),
         Err(Error::NoGrammar)
     );
     let large = " ".repeat(MAX_PARSE_BYTES + 1);

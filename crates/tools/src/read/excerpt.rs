@@ -104,8 +104,8 @@ impl Excerpt {
     /// Returns the comment above this excerpt. It is shown apart, because replacing a symbol keeps it.
     pub fn comment(&self) -> Option<Self> {
         let path = self.document.path.as_ref()?.as_path();
-        let is_code = syntax::Language::of(path).is_some_and(|it| it.is_code());
-        (is_code || syntax::has_keys(path)).then_some(())?;
+        let language = syntax::Language::of_text(path, &self.document.text);
+        (language.is_some_and(|it| it.is_code()) || syntax::has_keys(path)).then_some(())?;
         let lines = Lines::new(&self.document.text);
         let range = LineRange {
             first: syntax::comment_above(&lines, self.range.first)?,

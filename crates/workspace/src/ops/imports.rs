@@ -66,6 +66,8 @@ impl Request<'_> {
         omitted.add(OmissionReason::ParseFailed, found.unparsed.iter().map(show));
         omitted.add_unnamed(OmissionReason::UnresolvedImport, found.unresolved.len());
         omitted.add_unnamed(OmissionReason::IndirectImport, indirect.len());
+        let untied = found.untied.iter().map(|it| (*it).to_owned());
+        omitted.add(OmissionReason::UseWithoutImport, untied);
         omitted.add_unnamed(OmissionReason::Denied, found.denied);
         omitted
     }

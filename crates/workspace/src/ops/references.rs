@@ -184,7 +184,7 @@ impl Request<'_> {
         definitions: &Definitions,
     ) -> Result<Result<Uses, NotExact>> {
         // An `impl` block goes by its type's name, but defines nothing of that name.
-        let is_impl = |(_, symbol): &(Location, Symbol)| symbol.kind == syntax::Kind::Impl;
+        let is_impl = |(_, symbol): &(Location, Symbol)| symbol.kind.extends_type();
         let only_impls = definitions.iter().all(is_impl);
         let definitions: Vec<_> = definitions
             .iter()

@@ -18,7 +18,7 @@ use vfs::RelPath;
 use self::parser::Dialect;
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Linkage, Resolver};
-use crate::prefilter::{Occurrence, is_identifier};
+use crate::prefilter::{Occurrence, is_identifier, is_whole_word};
 
 pub static C: Language = Language {
     name: "C",
@@ -49,6 +49,7 @@ static RULES: CodeRules = CodeRules {
     folder_scope: false,
     unscoped_variants: true,
     format_arguments: false,
+    is_whole_name: is_whole_word,
     linkage: Some(Linkage {
         keywords: &[
             "defined", "for", "if", "return", "sizeof", "switch", "typeof", "while",
@@ -63,6 +64,7 @@ static RULES: CodeRules = CodeRules {
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
+        untied: |_, _| None,
     }),
     foreign_users: ForeignUsers {
         extensions: &[

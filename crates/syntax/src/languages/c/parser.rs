@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::lexer::{Class, Lexer};
 use super::tokens::Tokens;
 use super::{branches, cpp, directives, gaps, statements};
-use crate::grammar::{Gaps, Grammar, Semicolons, plain_import, query};
+use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::lexical::{Lexicon, Quote, Special};
 use crate::lines::Lines;
@@ -40,6 +40,7 @@ static C: Grammar = Grammar {
     semicolons: Semicolons::RequiredOutsideMacros,
     gaps: Gaps::new(&[gaps::SHARED, gaps::C, gaps::MACROS]),
     is_overload: None,
+    quirks: Quirks::NONE,
 };
 
 static CPP: Grammar = Grammar {

@@ -5,20 +5,20 @@ mod testing;
 
 use vfs::RelPath;
 
-use crate::grammar::{Gap, Gaps, Grammar, Semicolons, plain_import, query};
+use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Interpolation, Lexicon, Quote};
-use crate::prefilter::{Occurrence, identifiers};
+use crate::prefilter::{Occurrence, identifiers, is_whole_word};
 use crate::resolve::{Files, Resolved, folders_above, join};
 
 pub static PYTHON: Language = Language {
     name: "Python",
-    file_types: &[FileType::new(
-        Some("python"),
-        &["py", "pyi", "pyw"],
-        &GRAMMAR,
-    )],
+    file_types: &[
+        FileType::new(Some("python"), &["py", "pyi", "pyw"], &GRAMMAR)
+            .named(&["SConstruct", "SConscript"])
+            .run_by(&["python", "pypy", "uv"]),
+    ],
     definition_keywords: &["def", "class", "type"],
     may_define,
     content: Content::Code(&RULES),
@@ -48,6 +48,7 @@ static GRAMMAR: Grammar = Grammar {
     is_overload: Some(|_, header| {
         header.contains('@') && identifiers(header).any(|it| it == "overload")
     }),
+    quirks: Quirks::NONE,
 };
 
 #[rustfmt::skip]
@@ -65,6 +66,7 @@ static RULES: CodeRules = CodeRules {
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
+    is_whole_name: is_whole_word,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
@@ -74,6 +76,7 @@ static RULES: CodeRules = CodeRules {
         may_lead_to: |_, _, _, _| false,
         folder_module: Some("__init__"),
         runs_parents: true,
+        untied: |_, _| None,
     }),
     foreign_users: ForeignUsers {
         extensions: &["ipynb", "pyx", "pxd", "pxi", "sage", "qmd", "rpy"],

@@ -5,11 +5,11 @@ mod imports;
 mod resolve;
 mod testing;
 
-use crate::grammar::{Gap, Gaps, Grammar, Semicolons, query};
+use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Lexicon, Quote, Special};
-use crate::prefilter::Occurrence;
+use crate::prefilter::{Occurrence, is_whole_word};
 
 pub static RUST: Language = Language {
     name: "Rust",
@@ -48,6 +48,7 @@ static GRAMMAR: Grammar = Grammar {
     semicolons: Semicolons::Required,
     gaps: Gaps::new(&[GAPS]),
     is_overload: None,
+    quirks: Quirks::NONE,
 };
 
 #[rustfmt::skip]
@@ -89,6 +90,7 @@ static RULES: CodeRules = CodeRules {
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: true,
+    is_whole_name: is_whole_word,
     linkage: None,
     resolver: Some(Resolver {
         resolve: resolve::resolve,
@@ -98,6 +100,7 @@ static RULES: CodeRules = CodeRules {
         may_lead_to: |_, _, _, _| false,
         folder_module: Some("mod"),
         runs_parents: false,
+        untied: |_, _| None,
     }),
     foreign_users: ForeignUsers {
         extensions: &["lalrpop"],

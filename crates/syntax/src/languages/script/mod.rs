@@ -1,17 +1,23 @@
 //! TypeScript and JavaScript.
 
+mod bundlers;
 mod doubts;
 mod gaps;
+mod nuxt;
 mod resolve;
 mod testing;
 mod tsconfig;
 
-use crate::grammar::{Gaps, Grammar, Semicolons, plain_import, query};
-use crate::import::Import;
+pub(super) use self::resolve::resolve;
+use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
+use vfs::RelPath;
+
+use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Interpolation, Lexicon, Quote, Special};
 use crate::lines::Lines;
-use crate::prefilter::{Occurrence, identifiers};
+use crate::parser::Parser;
+use crate::prefilter::{Occurrence, identifiers, is_whole_word};
 use crate::symbol::Kind;
 
 /// An import's names are looked for in at most this many lines before its path.
@@ -20,7 +26,8 @@ const MAX_STATEMENT_LINES: usize = 100;
 pub static TYPESCRIPT: Language = Language {
     name: "TypeScript",
     file_types: &[
-        FileType::new(Some("typescript"), &["ts", "mts", "cts"], &TS),
+        FileType::new(Some("typescript"), &["ts", "mts", "cts"], &TS)
+            .run_by(&["ts-node", "tsx", "deno", "bun"]),
         FileType::new(Some("typescriptreact"), &["tsx"], &TSX),
     ],
     definition_keywords: &[],
@@ -31,7 +38,9 @@ pub static TYPESCRIPT: Language = Language {
 pub static JAVASCRIPT: Language = Language {
     name: "JavaScript",
     file_types: &[
-        FileType::new(Some("javascript"), &["js", "mjs", "cjs"], &JS),
+        FileType::new(Some("javascript"), &["js", "mjs", "cjs"], &JS)
+            .named(&["Jakefile"])
+            .run_by(&["node", "nodejs", "zx"]),
         FileType::new(Some("javascriptreact"), &["jsx"], &JS),
     ],
     definition_keywords: &[],
@@ -62,6 +71,7 @@ static JS: Grammar = Grammar {
     semicolons: Semicolons::Optional,
     gaps: Gaps::new(&[gaps::SHARED]),
     is_overload: None,
+    quirks: Quirks::NONE,
 };
 
 static WITH_JSX: Lexicon = Lexicon {
@@ -92,25 +102,37 @@ const fn typescript(language: fn() -> tree_sitter::Language, lexicon: &'static L
     }
 }
 
-static RULES: CodeRules = CodeRules {
+/// Returns the parser for a page's `<script lang="…">`.
+pub(super) fn parser_for(language: &str) -> Option<&'static dyn Parser> {
+    match language {
+        "ts" | "typescript" => Some(&TS),
+        "tsx" => Some(&TSX),
+        "js" | "jsx" | "javascript" => Some(&JS),
+        _ => None,
+    }
+}
+
+pub(super) static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
+    is_whole_name,
     linkage: None,
     resolver: Some(Resolver {
-        resolve: resolve::resolve,
+        resolve,
         word_in_importers: |_, _| None,
         bound_names,
         imports_assets: true,
         may_lead_to: doubts::may_lead_to,
         folder_module: Some("index"),
         runs_parents: false,
+        untied: nuxt::untied,
     }),
     foreign_users: ForeignUsers {
         extensions: &[
-            "vue", "svelte", "astro", "mdx", "svx", "html", "htm", "marko", "riot", "gjs", "gts",
-            "coffee", "civet", "es6", "ejs", "erb", "hbs", "njk", "pug", "res", "qml",
+            "mdx", "svx", "marko", "riot", "gjs", "gts", "coffee", "civet", "es6", "ejs", "erb",
+            "hbs", "njk", "pug", "res", "qml",
         ],
         interpreters: &["node", "deno", "bun", "tsx", "zx"],
         need_no_import: false,
@@ -118,7 +140,15 @@ static RULES: CodeRules = CodeRules {
     tests: Some(testing::TESTS),
 };
 
-fn may_define(it: &Occurrence) -> bool {
+/// In Svelte, `$count` reads the store `count`.
+fn is_whole_name(path: &RelPath, before: &str, after: &str) -> bool {
+    let store = before
+        .strip_suffix('$')
+        .filter(|_| path.as_bytes().ends_with(b".svelte"));
+    is_whole_word(path, store.unwrap_or(before), after)
+}
+
+pub(super) fn may_define(it: &Occurrence) -> bool {
     let is_use = it.line.starts_with("import ")
         || it.after.starts_with('.') && !it.follows_any(&["namespace", "module"])
         || it.before.ends_with(['(', '<', '[']) && !it.is_assigned();
@@ -130,8 +160,16 @@ fn may_define(it: &Occurrence) -> bool {
 
 /// Returns every word of the import's statement that comes before its path.
 fn bound_names<'a>(import: &'a Import, lines: &Lines<'a>) -> Vec<&'a str> {
+    match import.role {
+        Role::Import => {}
+        Role::Mention => return vec![&import.path],
+        _ => return Vec::new(),
+    }
+    let starts_statement = |line: &str| {
+        !line.starts_with([' ', '\t', '}']) || line.trim_start().starts_with("import ")
+    };
     let mut upwards = (1..=import.line).rev().take(MAX_STATEMENT_LINES);
-    let first = upwards.find(|&line| !lines.get(line).starts_with([' ', '\t', '}']));
+    let first = upwards.find(|&line| starts_statement(lines.get(line)));
     let statement = lines.slice(first.unwrap_or(import.line), import.line);
     identifiers(statement.split(['\'', '"']).next().unwrap_or(statement)).collect()
 }

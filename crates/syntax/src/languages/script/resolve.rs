@@ -1,4 +1,4 @@
-//! Resolves relative paths, tsconfig aliases and the workspace's own packages.
+//! Resolves relative paths, aliases and the workspace's own packages.
 //!
 //! These are the rules of a checkout, which differ from Node's: nothing need be installed or built.
 
@@ -6,13 +6,15 @@ use itertools::Itertools;
 use serde_json::Value;
 use vfs::RelPath;
 
+use super::bundlers::Bundler;
 use super::doubts::may_be_alias;
+use super::nuxt;
 use super::tsconfig::{Aliases, best_pattern, read_json};
-use crate::import::Import;
+use crate::import::{Import, Role};
 use crate::resolve::{Files, Resolved, folders_above, join};
 
-const EXTENSIONS: [&str; 8] = [
-    ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".json",
+const EXTENSIONS: [&str; 9] = [
+    ".ts", ".tsx", ".d.ts", ".js", ".jsx", ".mjs", ".cjs", ".json", ".vue",
 ];
 /// Pairs an ending in an import with the endings to try in its place, in order. An import of
 /// TypeScript names the JavaScript file that will be emitted.
@@ -26,10 +28,20 @@ const ENDINGS: [(&str, &[&str]); 6] = [
 ];
 
 pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
+    if import.role == Role::Mention {
+        return Resolved::Files(nuxt::components(files, from, &import.path));
+    }
     let Some(specifier) = import.literal().and_then(|it| it.split('?').next()) else {
         return Resolved::Unresolved;
     };
     let folder = from.parent();
+    let bundler = Bundler::of(files, from);
+    if import.role != Role::Import {
+        return asset(files, from, &bundler, specifier);
+    }
+    if let Some(module) = bundler.virtual_module(specifier) {
+        return Resolved::External(module.to_owned());
+    }
     if specifier.starts_with(['.', '/']) {
         let names_folder = specifier.ends_with(['.', '/']);
         let find = if names_folder { index } else { module };
@@ -37,7 +49,8 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     }
     let aliases = files.memo(&folder, || Aliases::of(files, from));
     let (paths, is_alias) = aliases.expand(specifier);
-    let file = paths.iter().find_map(|path| module(files, path));
+    let mut paths = paths.into_iter().chain(bundler.expand(specifier));
+    let file = paths.find_map(|path| module(files, &path));
     if file.is_some() || is_alias {
         return Resolved::file(file);
     }
@@ -46,6 +59,73 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
         return Resolved::file(own.and_then(|it| mapped(files, &it, "imports", specifier)));
     }
     package(files, from, specifier)
+}
+
+/// Resolves a page's URL, or a stylesheet's import. Neither needs `./` to be relative.
+fn asset(files: &Files, from: &RelPath, bundler: &Bundler, url: &str) -> Resolved {
+    if let Some((_, address)) = url.split_once("//").filter(|it| !it.0.contains('/')) {
+        return Resolved::External(address.split('/').next().unwrap_or(address).to_owned());
+    }
+    let folder = from.parent();
+    let mut paths = Vec::from_iter(join(&folder, url));
+    match url.strip_prefix('/') {
+        // The site's root is some folder above the page, or the folder that is served beside it.
+        Some(path) => paths.extend(folders_above(from).flat_map(|it| {
+            [".", "public", "static"]
+                .into_iter()
+                .filter_map(move |root| join(&it, &format!("{root}/{path}")))
+        })),
+        None if url.starts_with('.') => {}
+        None => {
+            paths.extend(
+                files
+                    .memo(&folder, || Aliases::of(files, from))
+                    .expand(url)
+                    .0,
+            );
+            paths.extend(
+                bundler
+                    .expand(url)
+                    .into_iter()
+                    .chain(bundler.expand(url.trim_start_matches('~'))),
+            );
+            paths.extend(folders_above(from).filter_map(|it| join(&it, url)));
+        }
+    }
+    match paths
+        .iter()
+        .find_map(|it| stylesheet(files, it).or_else(|| file(files, it)))
+    {
+        Some(found) => Resolved::Files(vec![found]),
+        None if url.starts_with(['.', '/']) || url.contains(['{', '<']) => Resolved::Unresolved,
+        None => package(
+            files,
+            from,
+            url.strip_prefix('~')
+                .filter(|it| !it.starts_with('/'))
+                .unwrap_or(url),
+        ),
+    }
+}
+
+/// Sass finds `colours` in `_colours.scss`, or in a folder of that name.
+fn stylesheet(files: &Files, path: &RelPath) -> Option<RelPath> {
+    let name = str::from_utf8(path.file_name()).ok()?;
+    let stems = [
+        name.to_owned(),
+        format!("_{name}"),
+        format!("{name}/_index"),
+        format!("{name}/index"),
+    ];
+    let names = stems
+        .iter()
+        .cartesian_product(["", ".scss", ".sass", ".less", ".css"]);
+    files.find_first(
+        &path.parent(),
+        &names
+            .map(|(stem, ending)| format!("{stem}{ending}"))
+            .collect_vec(),
+    )
 }
 
 fn package(files: &Files, from: &RelPath, specifier: &str) -> Resolved {

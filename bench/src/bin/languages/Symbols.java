@@ -1,0 +1,39 @@
+import dotty.tools.dotc.ast.Trees;
+import dotty.tools.dotc.ast.untpd;
+import dotty.tools.dotc.core.Contexts;
+import dotty.tools.dotc.parsing.Parsers;
+import dotty.tools.dotc.util.SourceFile;
+import java.nio.file.Files;
+import java.nio.file.Path;
+
+/** Prints the path, name, line and last line of each member that Scala 3's parser finds. */
+public class Symbols {
+    public static void main(String[] paths) throws Exception {
+        for (String path : paths) {
+            SourceFile source = SourceFile.virtual(path, Files.readString(Path.of(path)), false);
+            Contexts.Context context = new Contexts.ContextBase().initialCtx().fresh()
+                .setReporter(new dotty.tools.dotc.reporting.StoreReporter(null, false))
+                .setCompilationUnit(dotty.tools.dotc.CompilationUnit.apply(source, false, new Contexts.ContextBase().initialCtx()));
+            report(source, new Parsers.Parser(source, context).parse(), context);
+        }
+    }
+
+    static void report(SourceFile source, Trees.Tree<?> tree, Contexts.Context context) {
+        if (tree instanceof Trees.MemberDef<?> member && !member.name().isEmpty()) {
+            var position = member.sourcePos(context);
+            int last = source.offsetToLine(position.end() - 1) + 1;
+            System.out.println(source.path() + "\t" + member.name() + "\t" + (position.line() + 1) + "\t" + last);
+        }
+        scala.collection.immutable.List<?> members = null;
+        if (tree instanceof Trees.PackageDef<?> it) {
+            members = it.stats();
+        } else if (tree instanceof untpd.ModuleDef it) {
+            members = it.impl().body(context);
+        } else if (tree instanceof Trees.TypeDef<?> it && it.rhs() instanceof Trees.Template<?> template) {
+            members = template.body(context);
+        }
+        for (int index = 0; members != null && index < members.length(); index++) {
+            report(source, (Trees.Tree<?>) members.apply(index), context);
+        }
+    }
+}

@@ -1,0 +1,5 @@
+((function_call name: (identifier) @_loader arguments: (arguments . (_) @path))
+ (#any-of? @_loader "require" "dofile" "loadfile"))
+((function_call name: (identifier) @_caller arguments: (arguments . (identifier) @_loader . (_) @path))
+ (#eq? @_caller "pcall")
+ (#eq? @_loader "require"))

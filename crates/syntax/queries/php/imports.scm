@@ -1,0 +1,18 @@
+(namespace_definition name: (_) @package)
+(namespace_use_clause) @use
+(require_expression (_) @file)
+(require_once_expression (_) @file)
+(include_expression (_) @file)
+(include_once_expression (_) @file)
+
+(named_type [(name) (qualified_name)] @mention)
+(base_clause [(name) (qualified_name)] @mention)
+(class_interface_clause [(name) (qualified_name)] @mention)
+(use_declaration [(name) (qualified_name)] @mention)
+(attribute [(name) (qualified_name)] @mention)
+(object_creation_expression [(name) (qualified_name)] @mention)
+(class_constant_access_expression . [(name) (qualified_name)] @mention)
+(scoped_call_expression scope: [(name) (qualified_name)] @mention)
+(scoped_property_access_expression scope: [(name) (qualified_name)] @mention)
+(function_call_expression function: [(name) (qualified_name)] @mention)
+(binary_expression operator: "instanceof" right: [(name) (qualified_name)] @mention)

@@ -1,0 +1,5 @@
+((command name: (_) @_command . argument: (_) @path)
+ (#any-of? @_command "." "\\." "source"))
+((command name: (_) @_command . argument: (_) @mention)
+ (#any-of? @_command "bash" "sh" "exec"))
+((command name: (_) @mention) (#match? @mention "/"))

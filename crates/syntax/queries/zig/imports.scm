@@ -1,0 +1,2 @@
+((builtin_function (builtin_identifier) @_builtin (arguments . (_) @path))
+ (#any-of? @_builtin "@import" "@embedFile"))

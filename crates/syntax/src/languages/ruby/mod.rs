@@ -1,0 +1,103 @@
+//! Ruby.
+
+mod lexer;
+mod resolve;
+
+use self::lexer::{mark_blocks, read_literal};
+use self::resolve::{read_import, resolve};
+use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, query};
+use crate::import::Import;
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
+use crate::lexical::Dialect;
+use crate::prefilter::{Occurrence, is_whole_with_suffix};
+
+pub static RUBY: Language = Language {
+    name: "Ruby",
+    file_types: &[FileType::new(
+        Some("ruby"),
+        &[
+            "rb", "rake", "gemspec", "ru", "rbi", "jbuilder", "podspec", "thor",
+        ],
+        &GRAMMAR,
+    )
+    .named(&[
+        "Rakefile",
+        "rakefile",
+        "Gemfile",
+        "Guardfile",
+        "Capfile",
+        "Podfile",
+        "Vagrantfile",
+        "Brewfile",
+        "Fastfile",
+        "Dangerfile",
+        "Appraisals",
+        "Thorfile",
+        "Berksfile",
+        ".irbrc",
+        ".pryrc",
+    ])
+    .run_by(&["ruby", "jruby", "truffleruby"])],
+    definition_keywords: &[],
+    may_define,
+    content: Content::Code(&RULES),
+};
+
+static GRAMMAR: Grammar = Grammar {
+    language: || tree_sitter_ruby::LANGUAGE.into(),
+    symbols: query!("ruby/symbols"),
+    imports: query!("ruby/imports"),
+    read_import,
+    wrappers: &[],
+    attributes: &[],
+    non_code: &[
+        "comment",
+        "string_content",
+        "heredoc_content",
+        "uninterpreted",
+    ],
+    lexicon: &Dialect {
+        read_literal,
+        mark_blocks: Some(mark_blocks),
+    },
+    semicolons: Semicolons::Optional,
+    gaps: Gaps::new(&[]),
+    is_overload: None,
+    quirks: Quirks {
+        trailers: &["heredoc_body"],
+        ..Quirks::NONE
+    },
+};
+
+static RULES: CodeRules = CodeRules {
+    implicit_self: true,
+    folder_scope: false,
+    unscoped_variants: false,
+    format_arguments: false,
+    is_whole_name: is_whole_with_suffix,
+    linkage: None,
+    resolver: Some(Resolver {
+        resolve,
+        word_in_importers: |_, _| None,
+        bound_names: Import::last_name,
+        imports_assets: false,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: None,
+        runs_parents: false,
+        untied: |_, _| Some("Ruby shares all loaded names, so links follow requires and constants"),
+    }),
+    foreign_users: ForeignUsers {
+        extensions: &["erb", "haml", "slim", "builder", "rbs"],
+        interpreters: &[],
+        need_no_import: true,
+    },
+};
+
+fn may_define(it: &Occurrence) -> bool {
+    let is_symbol = it.before.ends_with(':') && !it.before.ends_with("::");
+    it.comes_after("def class module alias task")
+        || is_symbol
+        || it.is_assigned()
+        || it.after.starts_with("||=")
+        || it.after.starts_with(',') && it.after.contains('=')
+}

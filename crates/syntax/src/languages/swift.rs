@@ -1,0 +1,150 @@
+//! Swift. An import names a module, so a file is linked to those that declare the names it uses.
+
+use vfs::RelPath;
+
+use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
+use crate::import::{Import, Role};
+use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
+use crate::lexical::{Dialect, Lexer, Quoted, trailing_word};
+use crate::namespaces::{Namespaced, declaring, exists};
+use crate::prefilter::is_whole_with_sigil;
+use crate::resolve::{Files, Resolved, folders_above};
+
+pub static SWIFT: Language = Language {
+    name: "Swift",
+    file_types: &[FileType::new(Some("swift"), &["swift"], &GRAMMAR).run_by(&["swift"])],
+    definition_keywords: &[],
+    may_define: |it| {
+        it.before.is_empty() || it.comes_after("func class struct enum actor protocol extension typealias associatedtype macro case let var") || it.after.starts_with(['(', '?', '<']) && !it.before.contains(['=', '.', '('])
+    },
+    content: Content::Code(&RULES),
+};
+
+static GRAMMAR: Grammar = Grammar {
+    language: || tree_sitter_swift::LANGUAGE.into(),
+    symbols: query!("swift/symbols"),
+    imports: query!("swift/imports"),
+    read_import: plain_import,
+    wrappers: &[],
+    attributes: &[],
+    non_code: &[
+        "comment",
+        "multiline_comment",
+        "line_str_text",
+        "multi_line_str_text",
+        "raw_str_part",
+        "raw_str_end_part",
+        "regex_literal",
+    ],
+    lexicon: &Dialect {
+        read_literal,
+        mark_blocks: None,
+    },
+    semicolons: Semicolons::Optional,
+    gaps: Gaps::new(&[GAPS]),
+    is_overload: None,
+    quirks: Quirks::NONE,
+};
+
+#[rustfmt::skip]
+const GAPS: &[Gap] = &[
+    Gap::new(r"\bin\s+(try)\s", ""),
+];
+
+static RULES: CodeRules = CodeRules {
+    implicit_self: true,
+    folder_scope: false,
+    unscoped_variants: false,
+    format_arguments: false,
+    is_whole_name: is_whole_with_sigil,
+    linkage: None,
+    resolver: Some(Resolver {
+        resolve,
+        word_in_importers: |_, _| None,
+        bound_names: Import::last_name,
+        imports_assets: false,
+        may_lead_to: |_, _, _, _| false,
+        folder_module: None,
+        runs_parents: false,
+        untied: |_, _| Some("Swift ties no import to a file, so links follow declared names"),
+    }),
+    foreign_users: ForeignUsers {
+        extensions: &["m", "mm", "storyboard", "xib"],
+        interpreters: &[],
+        need_no_import: true,
+    },
+};
+
+struct Modules;
+
+impl Namespaced for Modules {
+    const ENDINGS: &[&str] = &[".swift"];
+
+    /// A package's modules are the folders in its `Sources` and `Tests`. All other files, such as
+    /// those of an Xcode project, are taken for one module.
+    fn namespaces(files: &Files, file: &RelPath) -> Vec<String> {
+        let is_module = |folder: &RelPath| {
+            let parent = folder.parent();
+            matches!(parent.file_name(), b"Sources" | b"Tests")
+                && files.find(&parent.parent(), "Package.swift").is_some()
+        };
+        let module = folders_above(file).find(is_module).unwrap_or_default();
+        vec![String::from_utf8_lossy(module.file_name()).into_owned()]
+    }
+}
+
+/// The modules whose names one file can use, its own first.
+struct Visible(Vec<String>);
+
+fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
+    if import.role == Role::Import {
+        return match exists::<Modules>(files, &import.path) {
+            true => Resolved::NOTHING,
+            false => Resolved::External(import.path.clone()),
+        };
+    }
+    let visible = files.memo(from, || {
+        let (imports, mut modules) = (files.imports(from), Modules::namespaces(files, from));
+        let imported = imports.iter().filter(|it| it.role == Role::Import);
+        modules.extend(imported.map(|it| it.path.clone()).chain([String::new()]));
+        Visible(modules)
+    });
+    let mut found = visible
+        .0
+        .iter()
+        .map(|it| declaring::<Modules>(files, it, &import.path));
+    let found = found
+        .find(|it| !it.is_empty())
+        .filter(|it| !it.contains(from));
+    Resolved::Files(found.unwrap_or_default())
+}
+
+fn read_literal(lexer: &mut Lexer) -> bool {
+    if lexer.c_comment(true) {
+        return true;
+    }
+    let hashes = &lexer.rest()[..lexer.count(0, |it| it == b'#')];
+    let mark: &[u8] = match &lexer.rest()[hashes.len()..] {
+        [b'"', b'"', b'"', b'\r' | b'\n' | b' ', ..] => b"\"\"\"",
+        [b'"', ..] => b"\"",
+        [b'/', ..] if !hashes.is_empty() => b"/",
+        [b'/', ..] if starts_regex(lexer) => return lexer.string(1, Quoted::line(b"/")),
+        [b'`', ..] if hashes.is_empty() => return lexer.quoted_name(),
+        _ => return !hashes.is_empty() && lexer.keep(hashes.len()),
+    };
+    let (close, escape) = ([mark, hashes].concat(), [b"\\", hashes].concat());
+    let interpolation = [&escape[..], b"("].concat();
+    let quoted = Quoted {
+        spans_lines: mark != b"\"",
+        escape: &escape,
+        ..Quoted::line(&close)
+    };
+    lexer.string(close.len(), quoted.with(&[&interpolation]))
+}
+
+fn starts_regex(lexer: &Lexer) -> bool {
+    let before = lexer.before();
+    (before.last().is_some_and(|it| b"(,=:[\n".contains(it)) || trailing_word(before) == b"return")
+        && !b" ),=".contains(&lexer.peek(1))
+        && lexer.text[lexer.at + 1..lexer.line_end()].contains(&b'/')
+}
