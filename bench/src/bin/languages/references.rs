@@ -15,16 +15,12 @@ pub struct Expected {
 
 /// Each row has our name for a language, that of ctags, and the kinds that are compared. The other
 /// kinds are uses, such as a required library, or are local, such as a variable in a function.
-const CTAGS: [(&str, &str, &str); 9] = [
+const CTAGS: [(&str, &str, &str); 5] = [
     ("PHP", "PHP", "cdfint"),
-    ("C#", "C#", "ceEfgimnpst"),
-    ("Kotlin", "Kotlin", "picomT"),
-    ("Elixir", "Elixir", "pmfcdgiaorty"),
-    ("Lua", "Lua", "f"),
     ("Shell", "Sh", "af"),
-    ("SQL", "SQL", "DEPSTVbefikpt"),
+    ("SQL", "SQL", "DPSTVbefikpt"),
     ("Protocol Buffers", "Protobuf", "pmfegsro"),
-    ("Terraform", "Terraform", "rdvpmol"),
+    ("Terraform", "Terraform", "rdvpmo"),
 ];
 
 /// Returns the reference's name, and what it finds in each file.
@@ -51,7 +47,7 @@ pub fn definitions(
         ),
         "Scala" => (
             "Scala 3's parser",
-            vec!["java".to_owned(), script("Symbols.java")],
+            vec!["java".to_owned(), script("ScalaSymbols.java")],
         ),
         "Dart" => (
             "Dart's analyzer",
@@ -60,6 +56,19 @@ pub fn definitions(
         "Swift" => (
             "Keywords that start a line",
             vec!["python3".to_owned(), script("swift_symbols.py")],
+        ),
+        "Kotlin" => (
+            "Kotlin's parser",
+            vec!["java".to_owned(), script("KotlinSymbols.java")],
+        ),
+        "C#" => ("Roslyn", vec!["sh".to_owned(), script("roslyn.sh")]),
+        "Elixir" => (
+            "Elixir's parser",
+            vec!["elixir".to_owned(), script("symbols.exs")],
+        ),
+        "Lua" => (
+            "`luac`",
+            vec!["python3".to_owned(), script("lua_symbols.py")],
         ),
         "CSS" => ("PostCSS", web()),
         "HTML" => ("parse5", web()),
@@ -77,16 +86,16 @@ pub fn definitions(
     );
     let mut found = HashMap::<_, Vec<_>>::new();
     for row in String::from_utf8_lossy(&output.stdout).lines() {
-        // ctags makes up names for anonymous functions and classes.
+        // ctags names anonymous functions and classes, and takes reserved numbers for fields.
         if let [path, name, line, last] = row.split('\t').collect::<Vec<_>>()[..]
             && !name.starts_with("Anonymous")
-            && name != "<lambda>"
+            && !name.starts_with(|c: char| c.is_ascii_digit())
         {
             found
                 .entry(fs::canonicalize(path)?)
                 .or_default()
                 .push(Expected {
-                    name: name.to_owned(),
+                    name: name.replace("\\\\", "\\"),
                     line: line.parse()?,
                     last: last.parse().ok(),
                 });

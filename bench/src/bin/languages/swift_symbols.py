@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 DECLARATION = re.compile(
-    r"(\s*)(?:@\w+(?:\([^)]*\))? +|[a-z]+ +)*?"
+    r"(\s*)(?!import )(?:@\w+(?:\([^)]*\))? +|[a-z]+ +)*?"
     r"(?:(?:func|class|struct|enum|actor|protocol|extension|typealias) +"
     r"(?!func |var |let )`?([\w.]+)|(init|deinit|subscript)\b(?=[(<?! ]))"
 )

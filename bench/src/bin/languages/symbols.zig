@@ -29,7 +29,7 @@ pub fn main(init: std.process.Init) !void {
     const memory = init.arena.allocator();
     for ((try init.minimal.args.toSlice(memory))[1..]) |path| {
         const text = try std.Io.Dir.cwd().readFileAllocOptions(init.io, path, memory, .unlimited, .of(u8), 0);
-        const tree = try Ast.parse(memory, text, .zig);
+        const tree = try Ast.parse(memory, text, .{});
         if (tree.errors.len == 0) report(path, tree, tree.rootDecls());
     }
 }

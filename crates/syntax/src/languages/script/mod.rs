@@ -1,9 +1,10 @@
 //! TypeScript and JavaScript.
 
 mod bundlers;
+mod components;
 mod doubts;
 mod gaps;
-mod nuxt;
+mod names;
 mod resolve;
 mod testing;
 mod tsconfig;
@@ -12,16 +13,11 @@ pub(super) use self::resolve::resolve;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use vfs::RelPath;
 
-use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Interpolation, Lexicon, Quote, Special};
-use crate::lines::Lines;
 use crate::parser::Parser;
-use crate::prefilter::{Occurrence, identifiers, is_whole_word};
+use crate::prefilter::{Occurrence, is_whole_word};
 use crate::symbol::Kind;
-
-/// An import's names are looked for in at most this many lines before its path.
-const MAX_STATEMENT_LINES: usize = 100;
 
 pub static TYPESCRIPT: Language = Language {
     name: "TypeScript",
@@ -122,12 +118,12 @@ pub(super) static RULES: CodeRules = CodeRules {
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
-        bound_names,
+        bound_names: names::bound_names,
         imports_assets: true,
         may_lead_to: doubts::may_lead_to,
         folder_module: Some("index"),
         runs_parents: false,
-        untied: nuxt::untied,
+        untied: components::untied,
     }),
     foreign_users: ForeignUsers {
         extensions: &[
@@ -156,20 +152,4 @@ pub(super) fn may_define(it: &Occurrence) -> bool {
     let is_quoted_key =
         after_quote.is_some_and(|rest| rest.trim_start_matches(']').starts_with([':', '(']));
     is_quoted_key || !is_use && !it.is_in_expression()
-}
-
-/// Returns every word of the import's statement that comes before its path.
-fn bound_names<'a>(import: &'a Import, lines: &Lines<'a>) -> Vec<&'a str> {
-    match import.role {
-        Role::Import => {}
-        Role::Mention => return vec![&import.path],
-        _ => return Vec::new(),
-    }
-    let starts_statement = |line: &str| {
-        !line.starts_with([' ', '\t', '}']) || line.trim_start().starts_with("import ")
-    };
-    let mut upwards = (1..=import.line).rev().take(MAX_STATEMENT_LINES);
-    let first = upwards.find(|&line| starts_statement(lines.get(line)));
-    let statement = lines.slice(first.unwrap_or(import.line), import.line);
-    identifiers(statement.split(['\'', '"']).next().unwrap_or(statement)).collect()
 }

@@ -7,8 +7,8 @@ use serde_json::Value;
 use vfs::RelPath;
 
 use super::bundlers::Bundler;
+use super::components;
 use super::doubts::may_be_alias;
-use super::nuxt;
 use super::tsconfig::{Aliases, best_pattern, read_json};
 use crate::import::{Import, Role};
 use crate::resolve::{Files, Resolved, folders_above, join};
@@ -29,7 +29,7 @@ const ENDINGS: [(&str, &[&str]); 6] = [
 
 pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     if import.role == Role::Mention {
-        return Resolved::Files(nuxt::components(files, from, &import.path));
+        return Resolved::Files(components::named(files, from, &import.path));
     }
     let Some(specifier) = import.literal().and_then(|it| it.split('?').next()) else {
         return Resolved::Unresolved;

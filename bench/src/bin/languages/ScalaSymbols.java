@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Prints the path, name, line and last line of each member that Scala 3's parser finds. */
-public class Symbols {
+public class ScalaSymbols {
     public static void main(String[] paths) throws Exception {
         for (String path : paths) {
             SourceFile source = SourceFile.virtual(path, Files.readString(Path.of(path)), false);
