@@ -51,6 +51,7 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
+    tests: None,
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,

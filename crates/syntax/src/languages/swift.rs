@@ -52,6 +52,7 @@ const GAPS: &[Gap] = &[
 ];
 
 static RULES: CodeRules = CodeRules {
+    tests: None,
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,

@@ -44,6 +44,7 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
+    tests: None,
     implicit_self: false,
     folder_scope: true,
     unscoped_variants: false,

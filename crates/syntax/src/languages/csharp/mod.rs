@@ -65,6 +65,7 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
+    tests: None,
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,

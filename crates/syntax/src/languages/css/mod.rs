@@ -38,6 +38,7 @@ pub(super) static PLAIN: Stylesheet = Stylesheet(|lexer| read_literal(lexer, fal
 pub(super) static PREPROCESSED: Stylesheet = Stylesheet(|lexer| read_literal(lexer, true));
 
 static RULES: CodeRules = CodeRules {
+    tests: None,
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,

@@ -32,6 +32,7 @@ pub static SQL: Language = Language {
 };
 
 static RULES: CodeRules = CodeRules {
+    tests: None,
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
