@@ -1,5 +1,7 @@
 //! What the benchmarks share: timing side by side, token counts and tables.
 
+pub mod indexing;
+
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -67,4 +69,8 @@ fn significant(value: f64) -> String {
         "{value:.*}",
         usize::from(value < 100.0) + usize::from(value < 10.0)
     )
+}
+
+pub fn megabytes(bytes: u64) -> String {
+    format!("{:.0} MB", bytes as f64 / 1e6)
 }

@@ -17,17 +17,8 @@ static SOUND: LazyLock<Vec<u8>> = LazyLock::new(|| {
     while search.status().phase != search::Phase::Ready {
         std::thread::yield_now();
     }
-    std::fs::read(
-        store
-            .path()
-            .read_dir()
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path(),
-    )
-    .unwrap()
+    let mut stored = store.path().read_dir().unwrap().map(|it| it.unwrap().path());
+    std::fs::read(stored.find(|it| it.extension().unwrap() == "seg").unwrap()).unwrap()
 });
 
 // Offsets wrap, so that small ones reach the header and negative ones the tables at the end.

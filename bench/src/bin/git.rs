@@ -1,4 +1,4 @@
-//! Times status, diff, log and blame over RPC against the `git` program, and checks each answer.
+//! Times status, diff, log and blame against the `git` program, and checks each answer.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,6 +25,9 @@ struct Args {
     /// A repository with 5,000 commits or more. It is only read
     #[arg(long)]
     history: Option<PathBuf>,
+    /// Watchman's program, if git is also to be measured with it as its fsmonitor
+    #[arg(long)]
+    watchman: Option<PathBuf>,
     /// Chooses the files
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -34,7 +37,7 @@ fn main() -> Result<()> {
     let args = Args::parse();
     let mut rng = fastrand::Rng::with_seed(args.seed);
     if let Some(root) = &args.tree {
-        after_one_edit(&Project::at(root), &mut rng)?;
+        after_one_edit(&Project::at(root), args.watchman.as_deref(), &mut rng)?;
     }
     if let Some(root) = &args.history {
         let project = Project::at(root);
@@ -123,7 +126,56 @@ impl Drop for Edit {
     }
 }
 
-fn after_one_edit(project: &Project, rng: &mut fastrand::Rng) -> Result<()> {
+/// A watchman of its own, and git's sample hook for it.
+struct Watchman {
+    server: std::process::Child,
+    /// This is the setting that names the hook.
+    fsmonitor: String,
+}
+
+impl Watchman {
+    fn start(project: &Project, program: &Path) -> Result<Self> {
+        let (folder, program) = (project.scratch.join("watchman"), program.canonicalize()?);
+        let socket = folder.join("socket");
+        project.git(&["init", "-q", &folder.to_string_lossy()]);
+        std::os::unix::fs::symlink(&program, folder.join("watchman"))?;
+        let hook = folder.join(".git/hooks/fsmonitor-watchman.sample");
+        ensure!(hook.exists(), "git's templates lack the hook for watchman");
+        let mut command = project.command(&program);
+        command
+            .args(["--foreground", "--no-save-state", "--sockname"])
+            .arg(&socket);
+        for name in ["logfile", "pidfile", "statefile"] {
+            command.arg(format!("--{name}")).arg(folder.join(name));
+        }
+        let server = command.stdin(Stdio::null()).spawn()?;
+        let (shown, hook) = (folder.display(), hook.display());
+        let fsmonitor =
+            format!("core.fsmonitor=PATH='{shown}':$PATH WATCHMAN_SOCK='{shown}/socket' '{hook}'");
+        let watchman = Self { server, fsmonitor };
+        testkit::wait_until("watchman listens", || socket.exists());
+        capture(
+            project
+                .command(&program)
+                .env("WATCHMAN_SOCK", &socket)
+                .arg("watch")
+                .arg(&project.root),
+        );
+        Ok(watchman)
+    }
+}
+
+impl Drop for Watchman {
+    fn drop(&mut self) {
+        self.server.kill().and_then(|()| self.server.wait()).ok();
+    }
+}
+
+fn after_one_edit(
+    project: &Project,
+    watchman: Option<&Path>,
+    rng: &mut fastrand::Rng,
+) -> Result<()> {
     const STATUS: [&str; 3] = ["status", "--porcelain", "-uall"];
     ensure!(git(project, &STATUS).1.is_empty(), "the tree has changes");
     let listing = git(project, &["grep", "-Il", "-z", "-m1", "."]).1;
@@ -141,7 +193,13 @@ fn after_one_edit(project: &Project, rng: &mut fastrand::Rng) -> Result<()> {
         &STATUS,
     ]
     .concat();
-    let rows: [(&str, &str, &[&str]); 3] = [
+    let mut bridge = project.bridge(&[]);
+    let watchman = watchman
+        .map(|it| Watchman::start(project, it))
+        .transpose()?;
+    let watched_status =
+        (watchman.as_ref()).map(|it| [&["-c", &it.fsmonitor][..], &cached_status].concat());
+    let mut rows: Vec<(&str, &str, &[&str])> = vec![
         ("`git status --porcelain -uall`", "git.status", &STATUS),
         (
             "`git diff HEAD`",
@@ -154,12 +212,19 @@ fn after_one_edit(project: &Project, rng: &mut fastrand::Rng) -> Result<()> {
             &cached_status,
         ),
     ];
+    rows.extend(watched_status.as_deref().map(|it| {
+        (
+            "the same, with watchman as its fsmonitor too",
+            "git.status",
+            it,
+        )
+    }));
     println!(
         "{} text files. The daemon's first status took {}.",
         files.len(),
         show_time(first)
     );
-    table(&["After one edit", "git", "mcp-cli", "Faster"]);
+    table(&["After one edit", "git", "The `git` tool", "Faster"]);
     for (name, method, arguments) in rows {
         // Git refreshes a copy of the index and fills its cache there, so the tree's own stays as it is.
         let index = project.scratch.join("index");
@@ -175,12 +240,17 @@ fn after_one_edit(project: &Project, rng: &mut fastrand::Rng) -> Result<()> {
                     .args(arguments),
             )
         };
+        // The second run finds watchman's watch, and records its clock.
+        run(arguments);
         run(arguments);
         let (mut theirs, mut ours) = (Vec::new(), Vec::new());
         for _ in 0..EDITS {
             let path = files[rng.usize(..files.len())];
             let _edit = Edit::new(project.path(path))?;
-            let (took, reply) = time(|| rpc.call(method, json!({})));
+            let op = method.trim_start_matches("git.");
+            let (took, shown) = time(|| bridge.tool("git", json!({"op": op})).ok());
+            ensure!(shown.contains(path), "the tool's {op} lacks {path}");
+            let reply = rpc.call(method, json!({}));
             let (peer, output) = time(|| run(&[&["--no-optional-locks"], arguments].concat()));
             let output = String::from_utf8_lossy(&output).into_owned();
             let same = match method {

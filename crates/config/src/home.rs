@@ -62,6 +62,18 @@ impl Home {
         self.project_dir(root).join("cache")
     }
 
+    /// This folder holds the search index of each repository.
+    pub fn indexes_dir(&self) -> PathBuf {
+        self.0.join("cache/index")
+    }
+
+    /// All worktrees of a repository have the same folder here.
+    pub fn index_dir(&self, root: &Path) -> PathBuf {
+        let repository = worktree::main_git_dir(worktree::project_of(root));
+        let id = digest(&[repository.as_deref().unwrap_or(root)]);
+        self.indexes_dir().join(id)
+    }
+
     /// The root's daemon locks this file for life, and writes its socket's path there.
     pub fn lock_file(&self, root: &Path) -> PathBuf {
         self.project_dir(root).join("lock")

@@ -1,17 +1,19 @@
 //! Spreads work over the cores.
 //!
-//! Threads are started for the job, not pooled: the kernel then shares the
-//! cores between a slow search and a quick one, and neither queues.
+//! Each job has threads of its own: the kernel then shares the cores between a slow search and a
+//! quick one, and neither queues.
+
+mod helpers;
 
 use std::ops::Range;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
+use parking_lot::Mutex;
+
 /// Each thread of a [`map`] may hold a syntax tree, so this bounds memory.
 const MAX_MAP_THREADS: usize = 8;
-/// The stack is large because tree-sitter recurses on some deeply nested input.
-const MAP_STACK_BYTES: usize = 16 << 20;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
@@ -40,13 +42,22 @@ impl Batches {
 }
 
 /// Runs `work` on this thread and up to `threads - 1` helpers. Its argument is true on a helper.
+///
+/// Any helper may be left out, so each call must go on until no work remains.
 pub fn run<T: Send>(threads: usize, work: impl Fn(bool) -> T + Sync) -> Vec<T> {
-    run_on(thread::Builder::new, threads, work)
+    let others = Mutex::new(Vec::new());
+    let help = || {
+        let result = work(true);
+        others.lock().push(result);
+    };
+    let count = threads.min(*CORES).saturating_sub(1);
+    let own = helpers::alongside(count, &help, || work(false));
+    std::iter::once(own).chain(others.into_inner()).collect()
 }
 
 /// Applies `work`, which may be as heavy as a parse, to each item. Results keep the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    map_with(items, items.len() / 2, || (), |(), item| work(item))
+    map_with(items, items.len(), || (), |(), item| work(item))
 }
 
 /// Works as [`map`] does, on at most `threads` threads that each have a state of their own.
@@ -63,32 +74,10 @@ pub fn map_with<T: Sync, S, R: Send>(
             .map(|index| (index, work(&mut state, &items[index])))
             .collect::<Vec<_>>()
     };
-    let helper = || thread::Builder::new().stack_size(MAP_STACK_BYTES);
-    let shares = run_on(helper, MAX_MAP_THREADS.min(threads), drain);
+    let shares = run(MAX_MAP_THREADS.min(threads), drain);
     let mut results: Vec<_> = shares.into_iter().flatten().collect();
     results.sort_unstable_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()
-}
-
-/// The work goes on without a helper that cannot start. A helper's panic is raised again here.
-fn run_on<T: Send>(
-    helper: impl Fn() -> thread::Builder,
-    threads: usize,
-    work: impl Fn(bool) -> T + Sync,
-) -> Vec<T> {
-    thread::scope(|scope| {
-        let helpers: Vec<_> = (1..threads.min(*CORES))
-            .map(|_| helper().spawn_scoped(scope, || work(true)))
-            .flat_map(|it| it.inspect_err(|error| tracing::warn!("using fewer threads: {error}")))
-            .collect();
-        let own = work(false);
-        let others = helpers.into_iter().map(|helper| {
-            helper
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        });
-        std::iter::once(own).chain(others).collect()
-    })
 }
 
 #[cfg(test)]

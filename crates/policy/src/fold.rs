@@ -25,6 +25,9 @@ pub(crate) fn text(text: &str) -> String {
 
 /// Returns the form that all spellings of `path` share.
 pub fn path(path: &Path) -> PathBuf {
+    if path.as_os_str().is_ascii() {
+        return path.as_os_str().to_ascii_lowercase().into();
+    }
     let mut folded = Vec::with_capacity(path.as_os_str().len());
     for chunk in path.as_os_str().as_bytes().utf8_chunks() {
         folded.extend(text(chunk.valid()).bytes());

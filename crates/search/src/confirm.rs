@@ -5,19 +5,21 @@ use std::io;
 use std::ops::Range;
 
 use parallel::Batches;
-use vfs::{Cancel, RelPath, Retain, Stamp, Vfs};
+use vfs::{Cancel, FirstWalk, Reader, RelPath, Retain, Stamp, Vfs};
 
 use crate::counts::{Counts, FileHits, Note, Span};
-use crate::pattern::{Scanner, searchable};
+use crate::pattern::{Scanner, line_end_after, searchable, without_line_end};
+use crate::ranking::{HitLines, Ranking};
 use crate::stream::{LongLines, MAX_MAPPED_BYTES};
 use crate::{Error, Pattern, Result};
 
 /// Opening a file costs about as much as scanning this many bytes.
 const FILE_COST_BYTES: usize = 8 << 10;
-/// Less work than this does not repay starting a thread.
-const BYTES_PER_THREAD: usize = 1 << 20;
-/// A large file is scanned in pieces of this size, with a check for cancellation between them.
-const PIECE_BYTES: usize = 4 << 20;
+/// Less work than this does not repay waking a thread.
+const BYTES_PER_THREAD: usize = 128 << 10;
+/// A large file is scanned in pieces of this size, which stay in the processor's cache from the
+/// check for NULs to the search.
+const PIECE_BYTES: usize = 128 << 10;
 
 /// Says which part of a file to search, and what is known of the file.
 pub(crate) enum Extent {
@@ -57,57 +59,132 @@ impl<'a> Task<'a> {
     }
 }
 
-/// Counts the matching lines of each task's file, on as many threads as the work repays.
-pub(crate) fn count(
-    vfs: &Vfs,
-    pattern: &Pattern,
-    tasks: &[Task],
-    cancel: &Cancel,
-) -> Result<Counts> {
-    if tasks.is_empty() {
-        return Ok(Counts::default());
-    }
-    let threads =
-        (tasks.iter().map(Task::cost).sum::<usize>() / BYTES_PER_THREAD).clamp(1, tasks.len());
-    let batches = Batches::new(tasks.len(), (tasks.len() / 256).clamp(1, 32));
-    let shares = parallel::run(threads, |is_helper| {
-        let mut scanner = pattern.scanner(false);
-        if is_helper {
-            scanner.use_own_scratch();
-        }
-        let mut counter = Counter {
-            vfs,
-            pattern,
-            scanner,
-            cancel,
-            buffer: Vec::new(),
-        };
-        let mut counts = Counts::default();
-        while let Some(batch) = batches.take().filter(|_| !cancel.is_cancelled()) {
-            for task in &tasks[batch] {
-                counter.add(task, &mut counts);
-            }
-        }
-        counts
-    });
-    if cancel.is_cancelled() {
-        return Err(Error::Cancelled);
-    }
-    let mut all = Counts::default();
-    for counts in shares {
-        all.files.extend(counts.files);
-        all.notes.extend(counts.notes);
-    }
-    all.files.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(all)
+/// What every file of one search is confirmed with.
+#[derive(Clone, Copy)]
+pub(crate) struct Confirmer<'a> {
+    pub(crate) vfs: &'a Vfs,
+    pub(crate) pattern: &'a Pattern,
+    pub(crate) ranking: Option<&'a dyn Ranking>,
+    pub(crate) cancel: &'a Cancel,
 }
 
+impl<'a> Confirmer<'a> {
+    pub(crate) fn wants(&self, path: &RelPath) -> bool {
+        self.ranking.is_none_or(|ranking| ranking.wants(path))
+    }
+
+    /// Counts the matching lines of each task's file, on as many threads as the work repays.
+    pub(crate) fn count(self, tasks: &[Task]) -> Result<Counts> {
+        if tasks.is_empty() {
+            return Ok(Counts::default());
+        }
+        let threads = tasks.iter().map(Task::cost).sum::<usize>() / BYTES_PER_THREAD;
+        let batches = Batches::new(tasks.len(), (tasks.len() / 128).clamp(1, 32));
+        self.on_threads(threads.min(tasks.len()), |counter| {
+            let batch = &tasks[batches.take()?];
+            batch.iter().for_each(|task| counter.add(task));
+            Some(())
+        })
+    }
+
+    /// Counts the files of the first walk that are `wanted`, as it finds them.
+    pub(crate) fn count_walked(
+        self,
+        walk: &FirstWalk,
+        wanted: impl Fn(&RelPath) -> bool + Sync,
+    ) -> Result<Counts> {
+        let numbers = Batches::new(usize::MAX / 2, 1);
+        self.on_threads(usize::MAX, |counter| {
+            for (path, stamp) in walk.batch(numbers.take()?.start)?.iter() {
+                if wanted(path) {
+                    counter.add(&Task::whole(path, *stamp));
+                }
+            }
+            Some(())
+        })
+    }
+
+    /// Each thread calls `step` until it returns `None`.
+    fn on_threads(
+        self,
+        threads: usize,
+        step: impl Fn(&mut Counter<'a>) -> Option<()> + Sync,
+    ) -> Result<Counts> {
+        let shares = parallel::run(threads, |is_helper| {
+            let mut counter = Counter {
+                search: self,
+                reader: self.vfs.contents().reader(),
+                hits: Hits {
+                    pattern: self.pattern,
+                    scanner: self.pattern.scanner(),
+                    lines: self.ranking.map(|_| HitLines::default()),
+                },
+                counts: Counts::default(),
+            };
+            if is_helper {
+                counter.hits.scanner.use_own_scratch();
+            }
+            while !self.cancel.is_cancelled() && step(&mut counter).is_some() {}
+            counter.counts
+        });
+        match self.cancel.is_cancelled() {
+            true => Err(Error::Cancelled),
+            false => Ok(Counts::joined(shares)),
+        }
+    }
+}
+
+/// One thread's part of a search.
 struct Counter<'a> {
-    vfs: &'a Vfs,
+    search: Confirmer<'a>,
+    reader: Reader<'a>,
+    hits: Hits<'a>,
+    counts: Counts,
+}
+
+/// Finds the hits of one file after another.
+struct Hits<'a> {
     pattern: &'a Pattern,
     scanner: Scanner<'a>,
-    cancel: &'a Cancel,
-    buffer: Vec<u8>,
+    /// The file's hits so far, if they are to be graded.
+    lines: Option<HitLines>,
+}
+
+impl Hits<'_> {
+    fn start_file(&mut self) {
+        self.forget_after(0);
+    }
+
+    fn forget_after(&mut self, kept: usize) {
+        if let Some(lines) = &mut self.lines {
+            lines.truncate(kept);
+        }
+    }
+
+    /// Counts the lines that match once they are masked. Only text that has hits is checked for secrets.
+    fn count(&mut self, bytes: &[u8]) -> u64 {
+        let earlier = self.lines.as_ref().map_or(0, HitLines::len);
+        let count = self.count_as_is(bytes);
+        match (count > 0 || self.pattern.seeks_marker).then(|| self.pattern.masker.bytes(bytes)) {
+            Some(Cow::Owned(masked)) => {
+                self.forget_after(earlier);
+                self.count_as_is(&masked)
+            }
+            _ => count,
+        }
+    }
+
+    fn count_as_is(&mut self, bytes: &[u8]) -> u64 {
+        let mut count = 0;
+        self.scanner.search(bytes, |line| {
+            count += 1;
+            if let Some(lines) = &mut self.lines {
+                lines.push(without_line_end(&bytes[line]));
+            }
+            true
+        });
+        count
+    }
 }
 
 #[derive(Default)]
@@ -118,7 +195,10 @@ struct Counted {
 }
 
 impl Counter<'_> {
-    fn add(&mut self, task: &Task, counts: &mut Counts) {
+    fn add(&mut self, task: &Task) {
+        if !self.search.wants(task.path) {
+            return;
+        }
         let counted = match &task.extent {
             Extent::Blocks(ranges, first_lines) => {
                 let counted = self.count_blocks(task, ranges, first_lines).transpose();
@@ -136,13 +216,25 @@ impl Counter<'_> {
                 ..Counted::default()
             }
         });
-        counts
+        self.counts
             .notes
             .extend(note.map(|note| (task.path.clone(), note)));
         if count > 0 {
-            counts.files.push(FileHits {
+            let Hits { scanner, lines, .. } = &self.hits;
+            let grade = self
+                .search
+                .ranking
+                .zip(lines.as_ref())
+                .map(|(ranking, lines)| {
+                    ranking.grade(
+                        task.path,
+                        &mut lines.iter().map(|it| (it, scanner.column(it))),
+                    )
+                });
+            self.counts.files.push(FileHits {
                 path: task.path.clone(),
                 count,
+                grade: grade.unwrap_or_default(),
                 stamp: task.stamp,
                 span,
                 real: None,
@@ -158,71 +250,84 @@ impl Counter<'_> {
         first_lines: &[u32],
     ) -> io::Result<Option<Counted>> {
         let (path, stamp) = (task.path, &task.stamp);
-        let (contents, buffer) = (self.vfs.contents(), &mut self.buffer);
-        contents.with_ranges(path, stamp, ranges, task.retain, buffer, |bytes_of| {
-            let mut counted = Counted::default();
-            for (index, range) in ranges.iter().enumerate() {
-                let count = count_masked(&mut self.scanner, self.pattern, bytes_of(index));
-                if count > 0 {
-                    counted.count += count;
-                    let span = counted.span.get_or_insert(Span {
-                        bytes: range.clone(),
-                        first_line: first_lines[index].into(),
-                    });
-                    span.bytes.end = range.end;
+        self.reader
+            .with_ranges(path, stamp, ranges, task.retain, |bytes_of| {
+                self.hits.start_file();
+                let mut counted = Counted::default();
+                for (index, range) in ranges.iter().enumerate() {
+                    let count = self.hits.count(bytes_of(index));
+                    if count > 0 {
+                        counted.count += count;
+                        let span = counted.span.get_or_insert(Span {
+                            bytes: range.clone(),
+                            first_line: first_lines[index].into(),
+                        });
+                        span.bytes.end = range.end;
+                    }
                 }
-            }
-            counted
-        })
+                counted
+            })
     }
 
     /// Returns `None` if the search needs the whole file at once.
     fn count_in_pieces(&mut self, task: &Task) -> io::Result<Option<Counted>> {
-        let _whole = self.vfs.contents().exclude_rewrites();
-        let real = self.vfs.root().join(task.path.as_path());
-        let mut file = self.vfs.open_paged(&real, self.cancel)?;
+        let Confirmer {
+            vfs,
+            pattern,
+            cancel,
+            ..
+        } = self.search;
+        let _whole = vfs.contents().exclude_rewrites();
+        let mut file = vfs.open_paged(&vfs.root().join(task.path.as_path()), cancel)?;
+        self.hits.start_file();
         let (mut counted, mut long_lines) = (Counted::default(), LongLines::default());
         while let Some(piece) = file.next_piece()? {
             let is_start = piece.first_line == 1 && !piece.starts_mid_line;
-            counted.note = note(task, self.pattern, &piece.bytes, is_start).or(counted.note);
+            counted.note = note(task, pattern, &piece.bytes, is_start).or(counted.note);
             if counted.note == Some(Note::Binary) {
                 counted.count = 0;
                 break;
             }
             counted.count += match piece.is_part() {
-                false => count_masked(&mut self.scanner, self.pattern, &piece.bytes),
-                true if !LongLines::can_search(self.pattern) => return Ok(None),
-                true => long_lines.hit(self.pattern, &piece).is_some().into(),
+                false => self.hits.count(&piece.bytes),
+                true if !LongLines::can_search(pattern) => return Ok(None),
+                true => long_lines.hit(pattern, &piece).is_some().into(),
             };
         }
         Ok(Some(counted))
     }
 
     fn count_whole(&mut self, task: &Task) -> io::Result<Counted> {
+        let Confirmer {
+            pattern, cancel, ..
+        } = self.search;
         if task.stamp.size > MAX_MAPPED_BYTES
-            && !self.pattern.multiline
+            && !pattern.multiline
             && let Some(counted) = self.count_in_pieces(task)?
         {
             return Ok(counted);
         }
-        let (contents, buffer) = (self.vfs.contents(), &mut self.buffer);
-        contents.with_file(task.path, &task.stamp, task.retain, buffer, |bytes| {
-            let (bytes, mut counted) = (searchable(bytes), Counted::default());
-            counted.note = note(task, self.pattern, &bytes, true);
-            if counted.note == Some(Note::Binary) {
-                return counted;
-            }
-            let mut rest = &bytes[..];
-            while !rest.is_empty() && !self.cancel.is_cancelled() {
-                let end = match self.pattern.multiline {
-                    true => rest.len(),
-                    false => line_end_after(rest, PIECE_BYTES),
-                };
-                counted.count += count_masked(&mut self.scanner, self.pattern, &rest[..end]);
-                rest = &rest[end..];
-            }
-            counted
-        })
+        self.reader
+            .with_file(task.path, &task.stamp, task.retain, |bytes| {
+                self.hits.start_file();
+                let (bytes, mut counted) = (searchable(bytes), Counted::default());
+                let mut start = 0;
+                while start < bytes.len() && !cancel.is_cancelled() {
+                    let end = match pattern.multiline {
+                        true => bytes.len(),
+                        false => line_end_after(&bytes, start + PIECE_BYTES),
+                    };
+                    let piece = &bytes[start..end];
+                    counted.note = note(task, pattern, piece, start == 0).or(counted.note);
+                    if counted.note == Some(Note::Binary) {
+                        counted.count = 0;
+                        break;
+                    }
+                    counted.count += self.hits.count(piece);
+                    start = end;
+                }
+                counted
+            })
     }
 }
 
@@ -237,21 +342,4 @@ fn note(task: &Task, pattern: &Pattern, bytes: &[u8], is_start: bool) -> Option<
     }
     let is_named = matches!(task.extent, Extent::Named);
     (is_named && is_start && vfs::text::looks_binary(bytes)).then_some(Note::SearchedAsBytes)
-}
-
-/// Counts the lines that match once they are masked. Only text that has hits is checked for secrets.
-fn count_masked(scanner: &mut Scanner, pattern: &Pattern, lines: &[u8]) -> u64 {
-    let count = scanner.count(lines);
-    match (count > 0 || pattern.seeks_marker).then(|| pattern.masker.bytes(lines)) {
-        Some(Cow::Owned(masked)) => scanner.count(&masked),
-        _ => count,
-    }
-}
-
-/// Returns the end of the line that holds the byte at `offset`.
-pub(crate) fn line_end_after(bytes: &[u8], offset: usize) -> usize {
-    bytes
-        .get(offset..)
-        .and_then(|rest| memchr::memchr(b'\n', rest))
-        .map_or(bytes.len(), |newline| offset + newline + 1)
 }

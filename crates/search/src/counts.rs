@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use vfs::{RelPath, Stamp};
 
+use crate::ranking::Grade;
+
 /// A run of whole lines in a file, at the offsets that the index recorded.
 #[derive(Clone, Debug)]
 pub(crate) struct Span {
@@ -16,11 +18,20 @@ pub struct FileHits {
     pub path: RelPath,
     /// Counts matching lines, not matches.
     pub count: u64,
+    /// This is the default unless the search had a ranking.
+    pub grade: Grade,
     pub(crate) stamp: Stamp,
     /// All hits lie in this span. Without one, they may lie anywhere in the file.
     pub(crate) span: Option<Span>,
     /// Holds the path with its links resolved, for a file that the caller named.
     pub(crate) real: Option<RelPath>,
+}
+
+impl FileHits {
+    /// Returns the file's size in bytes.
+    pub fn size(&self) -> u64 {
+        self.stamp.size
+    }
 }
 
 /// Says why a file may hold hits that were not found.
@@ -42,6 +53,23 @@ pub(crate) struct Counts {
 }
 
 impl Counts {
+    /// Joins the counts of different files.
+    pub(crate) fn joined(shares: Vec<Counts>) -> Counts {
+        let mut shares = shares.into_iter();
+        let mut all = shares.next().unwrap_or_default();
+        for mut counts in shares {
+            all.files.append(&mut counts.files);
+            all.notes.append(&mut counts.notes);
+        }
+        all.files.sort_by(|a, b| a.path.cmp(&b.path));
+        all
+    }
+
+    pub(crate) fn retain(&mut self, is_kept: impl Fn(&RelPath) -> bool) {
+        self.files.retain(|file| is_kept(&file.path));
+        self.notes.retain(|(path, _)| is_kept(path));
+    }
+
     /// Returns these counts with the entries for `paths`, which is sorted, taken from `recounted`.
     pub(crate) fn replacing(&self, paths: &[RelPath], mut recounted: Counts) -> Counts {
         let is_kept = |path| paths.binary_search(path).is_err();

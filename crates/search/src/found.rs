@@ -7,7 +7,7 @@ use vfs::{Cancel, PagedFile, RelPath, Retain, Stamp, Unlisted, Vfs};
 
 use crate::counts::{Counts, FileHits, Note, Span};
 use crate::pattern::searchable;
-use crate::{Line, Page, Pattern, stream};
+use crate::{Grade, Line, Page, Pattern, stream};
 
 /// Counts the files in scope that were not searched, by reason.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -40,11 +40,12 @@ impl Found {
         self.is_of_file_set
     }
 
-    /// Takes the caller's own counts for some files, which are ordered by path. Their lines must
+    /// Takes the caller's own counts and grades for some files, which are ordered by path. Their lines must
     /// then come from the caller too.
-    pub fn recount(&mut self, files: Vec<(RelPath, Stamp, u64)>) {
+    pub fn recount(&mut self, files: Vec<(RelPath, Stamp, u64, Grade)>) {
         let paths = Vec::from_iter(files.iter().map(|(path, ..)| path.clone()));
-        let hits = |(path, stamp, count)| FileHits {
+        let hits = |(path, stamp, count, grade)| FileHits {
+ grade,
             path,
             count,
             stamp,
@@ -96,15 +97,15 @@ impl Found {
         let Ok(stamp) = Stamp::at(&self.real(file)) else {
             return Page::default();
         };
-        let (contents, pattern, buffer) = (self.vfs.contents(), &self.pattern, &mut Vec::new());
+        let (mut reader, pattern) = (self.vfs.contents().reader(), &self.pattern);
         let collect = |bytes: &[u8], first_line| {
             let mut page = Page::new(skip, limit);
-            pattern.collect(&mut pattern.scanner(true), bytes, first_line, &mut page);
+            pattern.collect(&mut pattern.scanner(), bytes, first_line, &mut page);
             page
         };
         let in_span = |span: &Span| {
             let ranges = std::slice::from_ref(&span.bytes);
-            let page = contents.with_ranges(path, &stamp, ranges, Retain::No, buffer, |bytes_of| {
+            let page = reader.with_ranges(path, &stamp, ranges, Retain::No, |bytes_of| {
                 collect(bytes_of(0), span.first_line)
             });
             page.ok()?
@@ -115,9 +116,25 @@ impl Found {
             .or_else(|| is_large.then(|| self.stream(file, skip, limit))??.0);
         page.unwrap_or_else(|| {
             let in_whole = |bytes: &[u8]| collect(&searchable(bytes), 1);
-            let page = contents.with_file(path, &stamp, Retain::No, buffer, in_whole);
+            let page = reader.with_file(path, &stamp, Retain::No, in_whole);
             page.unwrap_or_default()
         })
+    }
+
+    /// Calls `read` with the first `length` bytes of a file, which are not masked, unless it has changed.
+    pub fn with_head<T>(
+        &self,
+        file: &FileHits,
+        length: usize,
+        read: impl Fn(&[u8]) -> T,
+    ) -> Option<T> {
+        let (path, head) = (
+            file.real.as_ref().unwrap_or(&file.path),
+            0..length.min(file.size() as usize),
+        );
+        let (mut reader, head) = (self.vfs.contents().reader(), std::slice::from_ref(&head));
+        let result = reader.with_ranges(path, &file.stamp, head, Retain::No, |it| read(it(0)));
+        result.ok()?
     }
 
     /// Works as [`Found::page`] does, and also returns the file, for the lines around the hits.

@@ -1,10 +1,11 @@
 //! The n-gram index and grep.
 //!
-//! Invariant: the index only rules things out. ripgrep's own matcher confirms
-//! every hit on the file's current bytes, and whatever is not indexed is
+//! Invariant: the index only rules things out. Every hit is confirmed
+//! on the file's current bytes, and whatever is not indexed is
 //! searched whole. So answers are complete while the index builds.
 
 mod confirm;
+mod content;
 mod counts;
 mod error;
 mod found;
@@ -13,6 +14,7 @@ mod index;
 mod page;
 mod pattern;
 mod plan;
+mod ranking;
 mod segment;
 mod stream;
 
@@ -26,13 +28,14 @@ use vfs::{Cancel, Cursor, RelPath, Scope, ScopeSource, Vfs};
 pub use counts::FileHits;
 pub use error::{Error, Result};
 pub use found::{Found, Skipped};
-pub use index::{ForegroundGuard, Phase, Status};
+pub use index::{ForegroundGuard, Phase, Status, remove_unused};
 pub use page::{Line, Page};
 pub use pattern::{Pattern, Query};
+pub use ranking::{Grade, MAX_GRADED_HITS, Ranking};
 #[doc(hidden)]
 pub use segment::exercise_segment;
 
-use confirm::{Extent, Task};
+use confirm::{Confirmer, Extent, Task};
 use counts::{Counts, Note};
 use index::Index;
 
@@ -48,6 +51,7 @@ struct CacheKey {
     globs: Vec<String>,
     deny_list: u64,
     masker: u64,
+    ranking: Option<String>,
 }
 
 /// Holds a result, and the position in the change log at which it was correct.
@@ -68,7 +72,8 @@ pub struct Search {
 }
 
 impl Search {
-    /// Loads or builds the index in the background. Without a `folder`, it is kept in memory.
+    /// Loads or builds the index in the background. The worktrees of a repository may share a
+    /// `folder`. Without one, the index is kept in memory.
     pub fn start(vfs: Vfs, folder: Option<PathBuf>) -> Self {
         let search = Self::unindexed(vfs);
         search.index.start(folder);
@@ -108,9 +113,27 @@ impl Search {
 
     /// Counts each file's matching lines. Every write that finished before the call is reflected.
     pub fn grep(&self, vfs: &Vfs, query: &Query, cancel: &Cancel) -> Result<Found> {
+        self.grep_ranked(vfs, query, None, cancel)
+    }
+
+    /// Works as [`Self::grep`] does, for the files that `ranking` wants, and has it grade them.
+    pub fn grep_ranked(
+        &self,
+        vfs: &Vfs,
+        query: &Query,
+        ranking: Option<&dyn Ranking>,
+        cancel: &Cancel,
+    ) -> Result<Found> {
         let pattern = Pattern::masking(query, &vfs.policy().masker)?;
+        let confirmer = Confirmer {
+            vfs,
+            pattern: &pattern,
+            ranking,
+            cancel,
+        };
+        let walked = self.grep_first_walk(confirmer, query)?;
         let scope = Scope::new(vfs, query.path.as_ref(), &query.globs)?;
-        let count = |tasks: Vec<Task>| confirm::count(vfs, &pattern, &tasks, cancel);
+        let count = |tasks: Vec<Task>| confirmer.count(&tasks);
         let (counts, from_cache) = match &scope.source {
             ScopeSource::Named(location, stamp) => {
                 let real = RelPath::within(vfs.root(), &location.real);
@@ -131,8 +154,13 @@ impl Search {
                     globs: query.globs.clone(),
                     deny_list: vfs.policy().deny_list().serial(),
                     masker: pattern.masker.serial(),
+                    ranking: ranking.map(Ranking::key),
                 });
-                self.grep_listed(&pattern, &scope, key, cancel)?
+                let confirmer = Confirmer {
+                    vfs: &self.index.vfs,
+                    ..confirmer
+                };
+                self.grep_listed(confirmer, &scope, key, walked)?
             }
         };
         Ok(Found {
@@ -147,15 +175,40 @@ impl Search {
         })
     }
 
-    /// Searches the file set through the cache and the index. The flag says that the cache served.
+    /// Searches the files of the first walk while it runs, if no index will be at hand after it.
+    ///
+    /// A glob's meaning depends on the names in the file set, so a query that has one waits.
+    fn grep_first_walk(
+        &self,
+        confirmer: Confirmer,
+        query: &Query,
+    ) -> Result<Option<(Counts, Cursor)>> {
+        let (vfs, walk) = (confirmer.vfs, self.index.walk_to_follow());
+        let Some(walk) = walk.filter(|_| query.globs.is_empty()) else {
+            return Ok(None);
+        };
+        let folder = match &query.path {
+            None => RelPath::default(),
+            Some(it) if it.real.starts_with(vfs.root()) && it.real.is_dir() => {
+                RelPath::within(vfs.root(), &it.real)
+            }
+            Some(_) => return Ok(None),
+        };
+        tracing::debug!("searching without the index: the first walk is running");
+        let counts = confirmer.count_walked(&walk, |path| path.is_within(&folder))?;
+        Ok(walk.cursor().map(|cursor| (counts, cursor)))
+    }
+
+    /// Searches the file set through the cache and the index, unless the first walk's files were
+    /// searched already. The flag says that the cache served.
     fn grep_listed(
         &self,
-        pattern: &Pattern,
+        confirmer: Confirmer,
         scope: &Scope,
         key: Option<CacheKey>,
-        cancel: &Cancel,
+        walked: Option<(Counts, Cursor)>,
     ) -> Result<(Arc<Counts>, bool)> {
-        let refresh = |result| self.refresh(result, pattern, scope, cancel);
+        let refresh = |result| self.refresh(result, confirmer, scope);
         let mut cached = key.as_ref().and_then(|key| self.cache.get(key));
         // A file that could not be read may become readable with no change to it.
         if cached
@@ -166,14 +219,21 @@ impl Search {
         }
         let mut result = cached.map(refresh).transpose()?.flatten();
         let from_cache = result.is_some();
+        if let Some((mut counts, cursor)) = walked.filter(|_| !from_cache) {
+            counts.retain(|path| scope.contains(path));
+            result = refresh((Arc::new(counts), cursor))?;
+        }
         let (counts, cursor) = loop {
             if let Some(result) = result {
                 break result;
             }
             let snapshot = self.index.snapshot(scope);
-            let tasks = snapshot.candidates(pattern, scope);
-            let mut counts = confirm::count(&self.index.vfs, pattern, &tasks, cancel)?;
-            counts.notes.extend(snapshot.notes(pattern, scope));
+            let tasks = snapshot.candidates(confirmer.pattern, scope);
+            let mut counts = confirmer.count(&tasks)?;
+            let notes = snapshot.notes(confirmer.pattern, scope);
+            counts
+                .notes
+                .extend(notes.filter(|(path, _)| confirmer.wants(path)));
             // A file that was written during the search may have been read at outdated offsets.
             result = refresh((Arc::new(counts), snapshot.cursor))?;
             if result.is_none() {
@@ -190,9 +250,8 @@ impl Search {
     fn refresh(
         &self,
         (counts, cursor): CountsAtCursor,
-        pattern: &Pattern,
+        confirmer: Confirmer,
         scope: &Scope,
-        cancel: &Cancel,
     ) -> Result<Option<CountsAtCursor>> {
         let view = self.index.vfs.latest()?;
         let (changes, cursor) = (view.changes_since(cursor), view.cursor());
@@ -209,7 +268,7 @@ impl Search {
         let tasks: Vec<_> = changed.iter().filter_map(task).collect();
         drop(view);
         tracing::debug!("searching {} files again: they have changed", tasks.len());
-        let recounted = confirm::count(&self.index.vfs, pattern, &tasks, cancel)?;
+        let recounted = confirmer.count(&tasks)?;
         let counts = counts.replacing(&changed, recounted);
         Ok(Some((Arc::new(counts), cursor)))
     }

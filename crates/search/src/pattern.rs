@@ -7,6 +7,7 @@ use std::ops::Range;
 use grep_matcher::{LineTerminator, Matcher};
 use grep_regex::{ErrorKind, RegexMatcher, RegexMatcherBuilder};
 use grep_searcher::{Searcher, SearcherBuilder, Sink, SinkMatch};
+use memchr::memmem::Finder;
 use regex_syntax::ast::ErrorKind::NestLimitExceeded;
 use regex_syntax::hir::Hir;
 use secrets::{MARKER_START, Masker};
@@ -32,8 +33,56 @@ pub struct Query {
     pub bypass_cache: bool,
 }
 
+#[derive(Clone)]
+enum Engine {
+    /// A plain text within one line needs no regex, whose compilation would take longer than many
+    /// a search.
+    Text(Box<Finder<'static>>),
+    Regex(RegexMatcher),
+}
+
+impl Engine {
+    fn new(query: &Query) -> Result<Self> {
+        let text = &query.pattern;
+        let has_flags = query.ignore_case || query.word;
+        if is_literal(query) && !has_flags && !text.is_empty() && !text.contains(['\r', '\n']) {
+            return Ok(Self::Text(Box::new(Finder::new(text).into_owned())));
+        }
+        let mut builder = RegexMatcherBuilder::new();
+        builder
+            .multi_line(true)
+            .crlf(true)
+            .dfa_size_limit(MAX_DFA_BYTES)
+            .fixed_strings(query.fixed)
+            .case_insensitive(query.ignore_case)
+            .word(query.word);
+        if query.multiline {
+            builder.line_terminator(None);
+        }
+        let matcher = builder.build(text).map_err(|error| match error.kind() {
+            ErrorKind::NotAllowed(_) => Error::NeedsMultiline,
+            // The pattern has parsed, so only its size is left to fail.
+            _ => Error::PatternTooComplex,
+        })?;
+        Ok(Self::Regex(matcher))
+    }
+
+    fn find_at(&self, bytes: &[u8], start: usize) -> Option<Range<usize>> {
+        match self {
+            Self::Text(finder) => {
+                let found = start + finder.find(bytes.get(start..)?)?;
+                Some(found..found + finder.needle().len())
+            }
+            Self::Regex(matcher) => {
+                let found = matcher.find_at(bytes, start).ok()??;
+                Some(found.start()..found.end())
+            }
+        }
+    }
+}
+
 pub struct Pattern {
-    matcher: RegexMatcher,
+    engine: Engine,
     pub(crate) plan: Plan,
     pub(crate) multiline: bool,
     pub(crate) is_ascii: bool,
@@ -51,28 +100,11 @@ impl Pattern {
             return Err(Error::PatternTooLong(query.pattern.len()));
         }
         let hir = parse(query)?;
-        let mut builder = RegexMatcherBuilder::new();
-        builder
-            .multi_line(true)
-            .crlf(true)
-            .dfa_size_limit(MAX_DFA_BYTES)
-            .fixed_strings(query.fixed)
-            .case_insensitive(query.ignore_case)
-            .word(query.word);
-        if query.multiline {
-            builder.line_terminator(None);
-        }
-        let matcher = builder
-            .build(&query.pattern)
-            .map_err(|error| match error.kind() {
-                ErrorKind::NotAllowed(_) => Error::NeedsMultiline,
-                // The pattern has parsed, so only its size is left to fail.
-                _ => Error::PatternTooComplex,
-            })?;
+        let engine = Engine::new(query)?;
         let plan = Plan::of(&hir);
         let is_ascii = query.pattern.is_ascii() && !plan.needs_non_ascii();
         Ok(Self {
-            matcher,
+            engine,
             plan,
             multiline: query.multiline,
             is_ascii,
@@ -103,7 +135,7 @@ impl Pattern {
     ) -> Vec<Line> {
         let mut page = Page::uncut(skip, limit);
         self.visit(
-            &mut self.scanner(true),
+            &mut self.scanner(),
             &searchable(bytes),
             1,
             |number, line| !in_scope(number) || page.offer(|| self.decode_line(number, line)),
@@ -114,15 +146,10 @@ impl Pattern {
     /// Counts the lines from which [`Pattern::lines_in`] selects.
     pub fn count_in(&self, bytes: &[u8], in_scope: impl Fn(u64) -> bool) -> usize {
         let mut count = 0;
-        self.visit(
-            &mut self.scanner(true),
-            &searchable(bytes),
-            1,
-            |number, _| {
-                count += usize::from(in_scope(number));
-                true
-            },
-        );
+        self.visit(&mut self.scanner(), &searchable(bytes), 1, |number, _| {
+            count += usize::from(in_scope(number));
+            true
+        });
         count
     }
 
@@ -147,28 +174,24 @@ impl Pattern {
         first_line: u64,
         mut on_line: impl FnMut(u64, &[u8]) -> bool,
     ) {
-        scanner.search(&self.masker.bytes(bytes), |found| {
-            let numbers = first_line + found.line_number().unwrap_or(1) - 1..;
-            numbers
-                .zip(found.lines())
-                .all(|(number, line)| on_line(number, line))
+        let bytes = &self.masker.bytes(bytes)[..];
+        let (mut number, mut counted) = (first_line, 0);
+        scanner.search(bytes, |line| {
+            number += memchr::memchr_iter(b'\n', &bytes[counted..line.start]).count() as u64;
+            counted = line.start;
+            on_line(number, without_line_end(&bytes[line]))
         });
     }
 
     /// Finds the first match at or after `start`. What lies before `start` is its context.
     pub(crate) fn find_at(&self, bytes: &[u8], start: usize) -> Option<Range<usize>> {
-        let found = self.matcher.find_at(bytes, start).ok()??;
-        Some(found.start()..found.end())
+        self.engine.find_at(bytes, start)
     }
 
     fn decode_line(&self, number: u64, line: &[u8]) -> Line {
         // The line is copied first, since mapped bytes may change between validation and use.
-        let line = line
-            .strip_suffix(b"\n")
-            .map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
-            .to_vec();
-        let first_match = self.matcher.find(&line).ok().flatten();
-        let start = first_match.map_or(0, |first| first.start());
+        let line = line.to_vec();
+        let start = self.find_at(&line, 0).map_or(0, |first| first.start);
         let (text, column) = match String::from_utf8(line) {
             Ok(text) => (text, start),
             Err(error) => (
@@ -183,25 +206,28 @@ impl Pattern {
         }
     }
 
-    pub(crate) fn scanner(&self, line_number: bool) -> Scanner<'_> {
-        let mut builder = SearcherBuilder::new();
-        builder
-            .line_terminator(LineTerminator::crlf())
-            .multi_line(self.multiline)
-            .line_number(line_number)
-            .bom_sniffing(false);
+    pub(crate) fn scanner(&self) -> Scanner<'_> {
         Scanner {
-            matcher: Cow::Borrowed(&self.matcher),
-            searcher: builder.build(),
+            engine: Cow::Borrowed(&self.engine),
+            multiline: self.multiline,
+            searcher: None,
         }
     }
+}
+
+pub(crate) fn without_line_end(line: &[u8]) -> &[u8] {
+    let cut = line.strip_suffix(b"\n");
+    cut.map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+fn is_literal(query: &Query) -> bool {
+    query.fixed || !query.pattern.contains(regex_syntax::is_meta_character)
 }
 
 /// Returns the matcher's syntax tree. It lacks the word boundaries and the ban on line ends, which
 /// only narrow the matches.
 fn parse(query: &Query) -> Result<Hir> {
-    let is_literal = query.fixed || !query.pattern.contains(regex_syntax::is_meta_character);
-    if is_literal && !query.ignore_case {
+    if is_literal(query) && !query.ignore_case {
         return Ok(Hir::literal(query.pattern.as_bytes()));
     }
     let source = if query.fixed {
@@ -241,34 +267,68 @@ pub(crate) fn searchable(bytes: &[u8]) -> Cow<'_, [u8]> {
 
 /// Holds the state that one thread needs to search.
 pub(crate) struct Scanner<'a> {
-    matcher: Cow<'a, RegexMatcher>,
-    searcher: Searcher,
+    engine: Cow<'a, Engine>,
+    multiline: bool,
+    searcher: Option<Searcher>,
 }
 
 impl Scanner<'_> {
     /// Clones the matcher, whose scratch space is quick only for the first thread that uses it.
     pub(crate) fn use_own_scratch(&mut self) {
-        self.matcher.to_mut();
+        self.engine.to_mut();
     }
 
-    /// Counts the matching lines in `bytes`, which must be whole lines.
-    pub(crate) fn count(&mut self, bytes: &[u8]) -> u64 {
-        let (mut count, spans_lines) = (0, self.searcher.multi_line());
-        self.search(bytes, |found| {
-            count += match spans_lines {
-                true => found.lines().count() as u64,
-                false => 1,
-            };
-            true
+    /// Returns where the first match in a line starts, or 0 if the match spans lines.
+    pub(crate) fn column(&self, line: &[u8]) -> usize {
+        self.engine.find_at(line, 0).map_or(0, |first| first.start)
+    }
+
+    /// Calls `on_line` with the range of each matching line and its line end, until it returns
+    /// false. `bytes` must be whole lines.
+    pub(crate) fn search(&mut self, bytes: &[u8], mut on_line: impl FnMut(Range<usize>) -> bool) {
+        let matcher = match &*self.engine {
+            Engine::Regex(matcher) => matcher,
+            Engine::Text(finder) => {
+                let mut from = 0;
+                while let Some(found) = finder.find(&bytes[from..]) {
+                    let newline = memchr::memrchr(b'\n', &bytes[from..from + found]);
+                    let start = newline.map_or(from, |at| from + at + 1);
+                    from = line_end_after(bytes, from + found);
+                    if !on_line(start..from) {
+                        break;
+                    }
+                }
+                return;
+            }
+        };
+        let searcher = self.searcher.get_or_insert_with(|| {
+            SearcherBuilder::new()
+                .line_terminator(LineTerminator::crlf())
+                .multi_line(self.multiline)
+                .line_number(false)
+                .bom_sniffing(false)
+                // A slice is searched in place, so the buffer for readers can be left out.
+                .heap_limit(Some(1))
+                .build()
         });
-        count
+        let on_match = OnMatch(|found: &SinkMatch| {
+            let mut end = found.absolute_byte_offset() as usize;
+            found.lines().all(|line| {
+                end += line.len();
+                on_line(end - line.len()..end)
+            })
+        });
+        // A search of a slice cannot fail.
+        searcher.search_slice(matcher, bytes, on_match).ok();
     }
+}
 
-    /// Calls `on_match` until it returns false. A search of a slice cannot fail.
-    fn search(&mut self, bytes: &[u8], on_match: impl FnMut(&SinkMatch) -> bool) {
-        let (matcher, sink) = (&*self.matcher, OnMatch(on_match));
-        self.searcher.search_slice(matcher, bytes, sink).ok();
-    }
+/// Returns the end of the line that holds the byte at `offset`.
+pub(crate) fn line_end_after(bytes: &[u8], offset: usize) -> usize {
+    bytes
+        .get(offset..)
+        .and_then(|rest| memchr::memchr(b'\n', rest))
+        .map_or(bytes.len(), |newline| offset + newline + 1)
 }
 
 struct OnMatch<F>(F);

@@ -71,7 +71,7 @@ pub(crate) fn page(
     if pattern.multiline {
         return Ok(None);
     }
-    let (mut scanner, mut long_lines) = (pattern.scanner(true), LongLines::default());
+    let (mut scanner, mut long_lines) = (pattern.scanner(), LongLines::default());
     while !page.is_full()
         && let Some(piece) = file.next_piece()?
     {

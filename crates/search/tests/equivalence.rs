@@ -294,15 +294,8 @@ fn a_damaged_segment_with_a_valid_checksum_cannot_panic() {
         Search::start(vfs, Some(store.path().to_owned()))
     });
     wait_until_indexed(&search);
-    let valid = fs::read(
-        fs::read_dir(&store)
-            .unwrap()
-            .next()
-            .unwrap()
-            .unwrap()
-            .path(),
-    )
-    .unwrap();
+    let mut stored = fs::read_dir(&store).unwrap().map(|it| it.unwrap().path());
+    let valid = fs::read(stored.find(|it| it.extension().unwrap() == "seg").unwrap()).unwrap();
     let opened = (0..2000).filter(|_| {
         let mut bytes = valid.clone();
         let region =
@@ -351,4 +344,55 @@ fn two_callers_share_one_index_and_each_keeps_its_own_denials() {
     assert_eq!(view.changes_since(start).changes.len(), 1);
     assert!(restricted.resolve("b.pem").is_err() && everyone.resolve("b.pem").is_ok());
     assert_eq!(everyone.watch_status().unwrap().full_walks, 1);
+}
+
+#[test]
+fn a_search_during_the_first_walk_gives_the_same_answer() {
+    let (root, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(5));
+    for folder in 0..300 {
+        let folder = root.path().join(format!("d{}/e{folder}", folder % 3));
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join("a"), text(&mut rng, 20, "\n")).unwrap();
+        fs::write(
+            folder.join(["b", ".env", "c\u{e9}"][rng.usize(..3)]),
+            "mutex_lock\n",
+        )
+        .unwrap();
+    }
+    fs::write(root.path().join("d1/binary"), "mutex_lock\0").unwrap();
+    let plain = open(root.path(), Search::unindexed);
+    for path in [None, Some("d1"), Some("d2/e2/a")] {
+        let query = Query {
+            pattern: "mutex_lock".into(),
+            path: path.map(|it| plain.1.resolve(it).unwrap()),
+            ..Query::default()
+        };
+        let cold = open(root.path(), |vfs| Search::start(vfs, None));
+        assert_eq!(answer(&cold, &query), answer(&plain, &query));
+    }
+}
+
+#[test]
+fn a_plain_text_finds_what_its_regex_does() {
+    let (root, mut rng) = (tempfile::tempdir().unwrap(), Rng::with_seed(13));
+    let sample = populate(root.path(), &mut rng);
+    let engine = open(root.path(), Search::unindexed);
+    for _ in 0..150 {
+        let text = String::from_iter(&sample[rng.usize(..sample.len() - 5)..][..rng.usize(1..5)]);
+        let regex = Query {
+            pattern: format!("(?:{})", regex_syntax::escape(&text)),
+            multiline: text.contains('\n') || rng.bool(),
+            ..Query::default()
+        };
+        let fixed = Query {
+            pattern: text,
+            fixed: true,
+            ..regex.clone()
+        };
+        assert_eq!(
+            answer(&engine, &fixed),
+            answer(&engine, &regex),
+            "{fixed:?}"
+        );
+    }
 }

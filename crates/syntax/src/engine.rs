@@ -15,6 +15,7 @@ use crate::data::format::Format;
 use crate::error::Error;
 use crate::import::Import;
 use crate::import_table::Tables;
+use crate::languages::recognise;
 use crate::lines::Lines;
 use crate::outline::Outline;
 use crate::parser::{Parsed, Parser};
@@ -74,6 +75,14 @@ impl Syntax {
             Some(format) => self.keys.get(format, text),
             None => self.outlines.get(path, text),
         }
+    }
+
+    /// Returns an outline that has the symbols which enclose `lines`, but may lack any other. The
+    /// lines must be in order. It is `None` if this text can only be outlined whole.
+    pub fn outline_around(path: &Path, text: &str, lines: &[usize]) -> Option<Outline> {
+        let (parser, table) = (recognise(path)?.1.parser, Lines::new(text));
+        let starts = Vec::from_iter(lines.iter().map(|&line| table.start_of(line)));
+        Some(Outline::new(parser.symbols_around(text, &starts)?, &table))
     }
 
     /// Returns the bytes of `text` that are comments or the text of strings, in order.

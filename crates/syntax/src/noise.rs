@@ -61,7 +61,8 @@ pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
 /// Returns whether the text says that a program wrote it, or is minified.
 pub fn is_generated(text: &str) -> bool {
     let head = &text[..text.floor_char_boundary(4 * MINIFIED_LINE_BYTES)];
-    let is_minified = |line| line_noise(line) == Some(Cut::Minified);
+    let is_minified =
+        |line: &str| line.len() >= MINIFIED_LINE_BYTES && line_noise(line) == Some(Cut::Minified);
     generated_banner(&Lines::new(head)).is_some()
         || head.lines().any(is_minified)
         || is_bundle(text)

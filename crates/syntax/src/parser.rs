@@ -76,6 +76,12 @@ pub(crate) trait Parser: Sync {
     /// Returns a hash of the parser's queries, so that editing one invalidates cached results.
     fn fingerprint(&self) -> u64;
 
+    /// Returns the symbols that enclose the lines which start at these offsets, and perhaps others.
+    /// It is `None` unless that is quicker than finding all.
+    fn symbols_around(&self, _text: &str, _lines: &[usize]) -> Option<RawOutline> {
+        None
+    }
+
     fn reads_prose(&self) -> bool {
         false
     }

@@ -242,6 +242,21 @@ impl Project {
         config::Home::at(self.state.clone()).project_dir(&self.root)
     }
 
+    /// Lists the files of the index that the root shares with the rest of its repository.
+    pub fn index_files(&self, extension: &str) -> Vec<PathBuf> {
+        let folder = config::Home::at(self.state.clone()).index_dir(&self.root);
+        let paths = folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|it| it.path());
+        let mut paths =
+            Vec::from_iter(paths.filter(|it| it.extension().is_some_and(|it| it == extension)));
+        paths.sort();
+        paths
+    }
+
     pub fn daemon_pid(&self) -> u32 {
         self.rpc().call("ping", json!({}))["pid"].as_u64().unwrap() as u32
     }

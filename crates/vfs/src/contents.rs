@@ -15,11 +15,9 @@ use std::sync::Arc;
 use parking_lot::RwLock;
 use quick_cache::sync::{Cache, DefaultLifecycle};
 use quick_cache::{UnitWeighter, Weighter};
-#[cfg(target_os = "linux")]
-use rustix::fs::{CWD, ResolveFlags};
-use rustix::fs::{Mode, OFlags};
 
 use crate::mapping::Mapping;
+use crate::open::{self, Opener};
 use crate::{Error, Location, RelPath, Result, Stamp};
 
 pub const MAX_READ_BYTES: u64 = 256 << 20;
@@ -163,7 +161,10 @@ impl Contents {
                 }
                 continue;
             }
-            let Some(mapped) = self.cached(&stamp).or_else(|| self.map(real, Retain::Yes)) else {
+            let Some(mapped) = self
+                .cached(&stamp)
+                .or_else(|| self.map(open::regular(real).ok()?, Retain::Yes))
+            else {
                 break;
             };
             let copy = mapped.mapping.with(<[u8]>::to_vec);
@@ -205,41 +206,93 @@ impl Contents {
         Some(hash)
     }
 
-    /// Calls `read` with the bytes of a file, whose `path` must hold no symbolic link. `stamp`
-    /// finds its mapping. If the file has been replaced since, `read` gets all of the new one.
-    ///
-    /// `read` may run twice, and only its last result counts. The bytes may change while it runs.
+    /// Returns a reader, which is quicker than [`Self::with_file`] for several files. It keeps
+    /// folders open, so it must not outlive its request.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader {
+            contents: self,
+            opener: Opener::new(&self.root),
+            buffer: Vec::new(),
+        }
+    }
+
+    /// Works as [`Reader::with_file`] does, for one file.
     pub fn with_file<T>(
         &self,
         path: &RelPath,
         stamp: &Stamp,
         retain: Retain,
         buffer: &mut Vec<u8>,
+        read: impl FnMut(&[u8]) -> T,
+    ) -> io::Result<T> {
+        let mut reader = self.reader();
+        std::mem::swap(&mut reader.buffer, buffer);
+        let result = reader.with_file(path, stamp, retain, read);
+        *buffer = reader.buffer;
+        result
+    }
+
+    fn cached(&self, stamp: &Stamp) -> Option<Arc<Mapped>> {
+        self.mapped
+            .get(&stamp.identity())
+            .filter(|mapped| mapped.stamp == *stamp)
+    }
+
+    /// Returns `None` if the file is empty or cannot be mapped. The caller then reads it instead.
+    fn map(&self, (file, stamp): (File, Stamp), retain: Retain) -> Option<Arc<Mapped>> {
+        let length = Some(stamp.size as usize).filter(|&length| length > 0)?;
+        let mapping = Mapping::new(&file, length)
+            .inspect_err(|error| tracing::debug!("reading a file unmapped: {error}"))
+            .ok()?;
+        let mapped = Arc::new(Mapped { stamp, mapping });
+        if retain == Retain::Yes {
+            self.mapped.insert(stamp.identity(), mapped.clone());
+        }
+        Some(mapped)
+    }
+}
+
+/// Reads one file after another, on one thread. Files of one folder are best read together.
+pub struct Reader<'a> {
+    contents: &'a Contents,
+    opener: Opener<'a>,
+    buffer: Vec<u8>,
+}
+
+impl Reader<'_> {
+    /// Calls `read` with the bytes of a file, whose `path` must hold no symbolic link. `stamp`
+    /// finds its mapping. If the file has been replaced since, `read` gets all of the new one.
+    ///
+    /// `read` may run twice, and only its last result counts. The bytes may change while it runs.
+    pub fn with_file<T>(
+        &mut self,
+        path: &RelPath,
+        stamp: &Stamp,
+        retain: Retain,
         mut read: impl FnMut(&[u8]) -> T,
     ) -> io::Result<T> {
-        let _whole = self.rewrites.read_recursive();
+        let _whole = self.contents.rewrites.read_recursive();
         if let Some(mapped) = self.mapping_for(path, stamp, stamp.size as usize, retain) {
             if let Some(result) = mapped.mapping.with(&mut read) {
                 return Ok(result);
             }
             tracing::debug!("reading {path} again, unmapped: it shrank during the read");
-            self.forget(&mapped.stamp);
+            self.contents.forget(&mapped.stamp);
         }
-        let (file, found) = open_regular(&self.root.join(path.as_path()))?;
+        let (file, found) = self.opener.open(path)?;
         let whole = 0..found.size as usize;
-        let ends = copy(&file, std::slice::from_ref(&whole), buffer)?;
-        Ok(read(&buffer[..ends[1]]))
+        let ends = copy(&file, std::slice::from_ref(&whole), &mut self.buffer)?;
+        Ok(read(&self.buffer[..ends[1]]))
     }
 
-    /// Works as [`Contents::with_file`] does, but `read` gets a function that fetches each of
+    /// Works as [`Reader::with_file`] does, but `read` gets a function that fetches each of
     /// `ranges` by its index. Returns `None` if the file no longer has `stamp`.
     pub fn with_ranges<T>(
-        &self,
+        &mut self,
         path: &RelPath,
         stamp: &Stamp,
         ranges: &[Range<usize>],
         retain: Retain,
-        buffer: &mut Vec<u8>,
         mut read: impl for<'a> FnMut(&'a dyn Fn(usize) -> &'a [u8]) -> T,
     ) -> io::Result<Option<T>> {
         let wanted = ranges.iter().map(ExactSizeIterator::len).sum();
@@ -250,45 +303,28 @@ impl Contents {
                 .then(|| mapped.mapping.with(lend))
                 .flatten());
         }
-        let (file, found) = open_regular(&self.root.join(path.as_path()))?;
+        let (file, found) = self.opener.open(path)?;
         if found != *stamp {
             return Ok(None);
         }
-        let ends = copy(&file, ranges, buffer)?;
+        let ends = copy(&file, ranges, &mut self.buffer)?;
+        let buffer = &self.buffer;
         Ok(Some(read(&|index| &buffer[ends[index]..ends[index + 1]])))
     }
 
     /// Returns the cached mapping, or a new one if it is to be kept or beats copying `wanted`
     /// bytes.
     fn mapping_for(
-        &self,
+        &mut self,
         path: &RelPath,
         stamp: &Stamp,
         wanted: usize,
         retain: Retain,
     ) -> Option<Arc<Mapped>> {
+        let contents = self.contents;
         let should_map = stamp.size > 0 && (retain == Retain::Yes || wanted > MAX_COPIED_BYTES);
-        let map = || self.map(&self.root.join(path.as_path()), retain);
-        self.cached(stamp).or_else(|| should_map.then(map)?)
-    }
-
-    fn cached(&self, stamp: &Stamp) -> Option<Arc<Mapped>> {
-        self.mapped
-            .get(&stamp.identity())
-            .filter(|mapped| mapped.stamp == *stamp)
-    }
-
-    /// Returns `None` if the file is empty or cannot be mapped. The caller then reads it instead.
-    fn map(&self, absolute: &Path, retain: Retain) -> Option<Arc<Mapped>> {
-        let (file, stamp) = open_regular(absolute).ok().filter(|it| it.1.size > 0)?;
-        let mapping = Mapping::new(&file, stamp.size as usize)
-            .inspect_err(|error| tracing::debug!("reading {absolute:?} unmapped: {error}"))
-            .ok()?;
-        let mapped = Arc::new(Mapped { stamp, mapping });
-        if retain == Retain::Yes {
-            self.mapped.insert(stamp.identity(), mapped.clone());
-        }
-        Some(mapped)
+        let map = || contents.map(self.opener.open(path).ok()?, retain);
+        contents.cached(stamp).or_else(|| should_map.then(map)?)
     }
 }
 
@@ -351,35 +387,10 @@ pub fn read_small(path: &Path) -> Option<Vec<u8>> {
 
 /// Reads at most `limit` bytes of a regular file, whose path must hold no symbolic link.
 pub(crate) fn read_regular(real: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let (file, stamp) = open_regular(real)?;
+    let (file, stamp) = open::regular(real)?;
     let mut bytes = Vec::with_capacity(stamp.size.min(limit) as usize + 1);
     file.take(limit).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-pub(crate) fn open_regular(real: &Path) -> io::Result<(File, Stamp)> {
-    let file = open_without_links(real)?;
-    let metadata = file.metadata()?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    Ok((file, Stamp::of(&metadata)))
-}
-
-/// Opens a file without blocking. It fails if a link was swapped in after the path was checked.
-fn open_without_links(real: &Path) -> io::Result<File> {
-    let flags =
-        OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK | OFlags::NOFOLLOW | OFlags::NOCTTY;
-    #[cfg(target_os = "linux")]
-    match rustix::fs::openat2(CWD, real, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
-        // Old kernels and some container filters lack `openat2`.
-        Err(error @ (rustix::io::Errno::NOSYS | rustix::io::Errno::PERM)) => {
-            static LOGGED: std::sync::Once = std::sync::Once::new();
-            LOGGED.call_once(|| tracing::info!("opening files without openat2: {error}"));
-        }
-        result => return Ok(result?.into()),
-    }
-    Ok(rustix::fs::open(real, flags, Mode::empty())?.into())
 }
 
 #[cfg(test)]
@@ -414,11 +425,11 @@ mod tests {
             let stamp = Stamp::at(&root.join("a")).unwrap();
             std::fs::write(root.join("b"), "new and longer").unwrap();
             std::fs::rename(root.join("b"), root.join("a")).unwrap();
-            let (contents, path, mut buffer) = (Contents::new(root), "a".into(), Vec::new());
-            let whole = contents.with_file(&path, &stamp, retain, &mut buffer, <[u8]>::to_vec);
+            let (contents, path) = (Contents::new(root), "a".into());
+            let mut reader = contents.reader();
+            let whole = reader.with_file(&path, &stamp, retain, <[u8]>::to_vec);
             assert_eq!(whole.unwrap(), b"new and longer");
-            let parts =
-                contents.with_ranges(&path, &stamp, &[0..1, 2..3], retain, &mut buffer, |_| ());
+            let parts = reader.with_ranges(&path, &stamp, &[0..1, 2..3], retain, |_| ());
             assert_eq!(parts.unwrap(), None);
         }
     }

@@ -7,6 +7,7 @@ mod cancel;
 mod changes;
 mod contents;
 mod error;
+mod first_walk;
 mod globs;
 mod hard_links;
 mod hidden_files;
@@ -15,6 +16,7 @@ mod location;
 mod mapping;
 mod naming;
 mod nearest;
+mod open;
 pub mod paged;
 mod path;
 mod polled;
@@ -28,8 +30,9 @@ mod view;
 mod walk;
 pub mod watch;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
@@ -37,8 +40,9 @@ use policy::{DenyList, FileId, Policy, TempFolders};
 
 pub use cancel::Cancel;
 pub use changes::{ChangeKind, Changes, Cursor};
-pub use contents::{Content, Contents, MAX_READ_BYTES, Retain, Version, read_small};
+pub use contents::{Content, Contents, MAX_READ_BYTES, Reader, Retain, Version, read_small};
 pub use error::{Error, Result};
+pub use first_walk::FirstWalk;
 pub use globs::Globs;
 pub use lines::LineTable;
 pub use location::Location;
@@ -65,6 +69,7 @@ pub struct Vfs {
     contents: Arc<Contents>,
     /// There is no tracker if the root is too broad to crawl.
     tracker: Option<Arc<Mutex<Tracker>>>,
+    first_walk: Weak<FirstWalk>,
     last_cursor: Arc<Mutex<Cursor>>,
     hidden_files: Arc<Mutex<HiddenFiles>>,
 }
@@ -87,6 +92,10 @@ impl Vfs {
             policy: Policy::new(&root, Default::default())?,
             naming: Naming::default(),
             contents,
+            first_walk: tracker
+                .as_ref()
+                .map(Tracker::first_walk)
+                .unwrap_or_default(),
             tracker: tracker.map(|tracker| Arc::new(Mutex::new(tracker))),
             last_cursor: Arc::new(Mutex::new(cursor)),
             hidden_files: Arc::new(Mutex::new(HiddenFiles::new(root, backend))),
@@ -110,6 +119,7 @@ impl Vfs {
             naming: self.naming.clone(),
             contents: self.contents.clone(),
             tracker: self.tracker.clone(),
+            first_walk: self.first_walk.clone(),
             last_cursor: self.last_cursor.clone(),
             hidden_files: self.hidden_files.clone(),
         }
@@ -182,9 +192,27 @@ impl Vfs {
         Ok(content)
     }
 
+    /// Works as [`Vfs::resolve_path`] and then [`Vfs::read`] do, in fewer steps, for a file that is
+    /// read once. Returns `None` unless it is an allowed file of the root, with no link on its way.
+    pub fn read_plain(&self, path: &RelPath, max_bytes: u64) -> Option<(Location, Vec<u8>)> {
+        let is_name = |part: &[u8]| !matches!(part, b"" | b"." | b"..");
+        if !path.as_bytes().split(|&byte| byte == b'/').all(is_name) || self.is_denied(path) {
+            return None;
+        }
+        let (path, real) = (path.clone(), self.root().join(path.as_path()));
+        let _whole = self.contents.exclude_rewrites();
+        let (file, stamp) = open::regular(&real)
+            .ok()
+            .filter(|it| it.1.size <= max_bytes)?;
+        let mut bytes = Vec::with_capacity(stamp.size as usize);
+        file.take(stamp.size).read_to_end(&mut bytes).ok()?;
+        text::mask(&self.policy.masker, &mut bytes);
+        Some((Location { path, real }, bytes))
+    }
+
     /// Opens a regular file of any size, whose `real` path holds no symbolic link.
     pub fn open_paged(&self, real: &Path, cancel: &Cancel) -> std::io::Result<PagedFile> {
-        let (file, stamp) = contents::open_regular(real)?;
+        let (file, stamp) = open::regular(real)?;
         PagedFile::new(file, stamp.size, self.policy.masker.clone(), cancel.clone())
     }
 
@@ -212,6 +240,11 @@ impl Vfs {
             tracker::sweep_in_background(Arc::downgrade(shared), view.clone());
         }
         Ok(tracker.restrict(view, self.policy.deny_list()))
+    }
+
+    /// Returns the first walk, unless it is over. It begins with the first [`Vfs::sync`].
+    pub fn first_walk(&self) -> Option<Arc<FirstWalk>> {
+        self.first_walk.upgrade()
     }
 
     /// Lists the files of the set that `list` denies. Each call after the first costs little.

@@ -41,7 +41,18 @@ impl RelPath {
 
     /// Returns `path` relative to `root` if it lies there, and else in full.
     pub fn within(root: &Path, path: &Path) -> Self {
-        Self::from_path(path.strip_prefix(root).unwrap_or(path))
+        let rest = (path.as_os_str().as_bytes()).strip_prefix(root.as_os_str().as_bytes());
+        match rest {
+            // A walk asks this for every file, and comparing components is slow.
+            Some([b'/', rest @ ..])
+                if [rest.first(), rest.last()]
+                    .iter()
+                    .all(|it| !matches!(it, Some(b'/' | b'.'))) =>
+            {
+                Self::from_bytes(rest)
+            }
+            _ => Self::from_path(path.strip_prefix(root).unwrap_or(path)),
+        }
     }
 
     /// Takes plain text or the quoted form. Nothing is normalised or checked.

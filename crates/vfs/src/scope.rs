@@ -113,6 +113,7 @@ impl Scope {
                 deny: deny.clone(),
                 rules,
                 only: None,
+                publisher: None,
             }
             .run(|_| {})
         };
@@ -127,13 +128,12 @@ impl Scope {
             IgnoreRules::All
         })?;
         // A caller that names a folder that ignores itself, such as a virtualenv, wants all of it.
-        if walked.files.iter().all(|(path, _)| is_placeholder(path)) {
+        if walked.files.iter().all(|it| is_placeholder(&it.path)) {
             tracing::debug!("walking {folder} again without ignore rules: they leave no file");
             walked = walk(IgnoreRules::None)?;
         }
         let Walked { files, gaps } = walked;
-        let mut files =
-            BTreeMap::from_iter(files.into_iter().map(|(path, it)| (path, Stamp::of(&it))));
+        let mut files = BTreeMap::from_iter(files.into_iter().map(|it| (it.path, it.stamp)));
         let globs = compile(globs, files.keys())?;
         let passes = |path: &RelPath| {
             globs

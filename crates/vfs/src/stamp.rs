@@ -6,6 +6,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use rustix::fs::{FileType, Stat};
+
 const SECOND: i64 = 1_000_000_000;
 /// This is twice the coarsest clock tick of a kernel.
 const FINE_TICK: i64 = SECOND / 50;
@@ -22,9 +24,12 @@ pub struct Stamp {
     pub ctime_ns: i64,
 }
 
+fn nanos(seconds: i64, nanos: i64) -> i64 {
+    seconds.wrapping_mul(SECOND).wrapping_add(nanos)
+}
+
 impl Stamp {
     pub fn of(metadata: &Metadata) -> Self {
-        let nanos = |seconds: i64, nanos: i64| seconds.wrapping_mul(SECOND).wrapping_add(nanos);
         Self {
             device: metadata.dev(),
             inode: metadata.ino(),
@@ -32,6 +37,20 @@ impl Stamp {
             mtime_ns: nanos(metadata.mtime(), metadata.mtime_nsec()),
             ctime_ns: nanos(metadata.ctime(), metadata.ctime_nsec()),
         }
+    }
+
+    /// Returns `None` for anything but a regular file.
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types vary by system")]
+    pub(crate) fn of_regular(stat: &Stat) -> Option<Self> {
+        FileType::from_raw_mode(stat.st_mode)
+            .is_file()
+            .then(|| Self {
+                device: stat.st_dev as u64,
+                inode: stat.st_ino as u64,
+                size: stat.st_size as u64,
+                mtime_ns: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+                ctime_ns: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+            })
     }
 
     /// Returns the stamp of the file that `path` leads to.

@@ -15,11 +15,12 @@ use parking_lot::Mutex;
 use policy::DenyList;
 
 use crate::changes::ChangeLog;
+use crate::first_walk::{FirstWalk, Publisher};
 use crate::hard_links::HardLinks;
 use crate::polled::PolledFile;
 use crate::racy::RacyHash;
 use crate::view::{FileSet, Restriction, below};
-use crate::walk::{self, Gap, IgnoreRules, RULE_NAMES, Walk, Walked};
+use crate::walk::{self, Gap, IgnoreRules, RULE_NAMES, Walk, Walked, WalkedFile};
 use crate::watch::{self, Backend, Event, Watcher};
 use crate::{Contents, Cursor, Error, FileEntry, RelPath, Result, Stamp, View};
 
@@ -61,6 +62,8 @@ pub(crate) struct Tracker {
     /// A sweep found these files changed, and the next sync looks at them.
     swept: Vec<RelPath>,
     hard_links: HardLinks,
+    /// The first sync takes this, whether or not it succeeds.
+    publisher: Option<Publisher>,
 }
 
 /// The paths that one sync has to look at.
@@ -98,7 +101,12 @@ impl Tracker {
             last_sweep: Instant::now(),
             swept: Vec::new(),
             hard_links: HardLinks::default(),
+            publisher: Some(Publisher::default()),
         }
+    }
+
+    pub(crate) fn first_walk(&self) -> Weak<FirstWalk> {
+        (self.publisher.as_ref()).map_or_else(Weak::new, Publisher::subscribe)
     }
 
     pub(crate) fn cursor(&self) -> Cursor {
@@ -121,6 +129,7 @@ impl Tracker {
 
     /// A request that began before the rules changed brings an older list, which the set ignores.
     pub(crate) fn sync(&mut self, deny: &Arc<DenyList>) -> Result<View> {
+        let publisher = self.publisher.take();
         let newest = self.deny.as_ref().filter(|it| it.serial() >= deny.serial());
         let deny_changed = newest.is_none();
         let deny = self.deny.insert(newest.unwrap_or(deny).clone()).clone();
@@ -140,13 +149,13 @@ impl Tracker {
             .or(rules_changed.then_some("an ignore file changed"));
         drop(watches);
         self.pending_rescan = reason;
-        self.refresh(&deny)
+        self.refresh(&deny, publisher)
     }
 
     /// Returns `None` before the first sync.
     pub(crate) fn follow_events(&mut self) -> Option<Result<View>> {
         let deny = self.deny.clone()?;
-        Some(self.refresh(&deny))
+        Some(self.refresh(&deny, None))
     }
 
     /// Takes the files that `deny` denies out of `view`, unless the set has left them out already.
@@ -169,13 +178,13 @@ impl Tracker {
         }
     }
 
-    fn refresh(&mut self, deny: &Arc<DenyList>) -> Result<View> {
+    fn refresh(&mut self, deny: &Arc<DenyList>, publisher: Option<Publisher>) -> Result<View> {
         let dirty = self.collect_dirty_paths();
         // The events are gone from the queue, so a failure below must lead to a full walk.
         self.pending_rescan = Some("the last walk failed");
         // This gathers the changed inodes that have several hard links, flagged as in `restat`.
         let mut linked = BTreeMap::new();
-        let walked = self.rewalk(&dirty.walk, deny, &mut linked);
+        let walked = self.rewalk(&dirty.walk, deny, &mut linked, publisher);
         for (path, written) in dirty.restat {
             // The other names of a file that is followed are followed too.
             let is_followed = self.hard_links.follows(&path);
@@ -235,6 +244,7 @@ impl Tracker {
         paths: &BTreeSet<RelPath>,
         deny: &Arc<DenyList>,
         linked: &mut BTreeMap<(u64, u64), bool>,
+        publisher: Option<Publisher>,
     ) -> Result<()> {
         if paths.is_empty() {
             return Ok(());
@@ -242,16 +252,19 @@ impl Tracker {
         let everything = BTreeSet::from([RelPath::default()]);
         let is_full = paths.contains(&RelPath::default());
         let paths = if is_full { &everything } else { paths };
-        let Walked { files: found, gaps } = self.walk_and_watch(paths, is_full, deny)?;
+        let Walked { files: found, gaps } =
+            self.walk_and_watch(paths, is_full, deny, publisher.as_ref())?;
+        if let Some(publisher) = publisher {
+            publisher.complete(self.cursor());
+        }
         self.replace_gaps(paths, gaps);
         self.full_walks += u64::from(is_full);
-        let (denied, listed): (Vec<_>, Vec<_>) = found
-            .iter()
-            .partition(|(path, _)| deny.denies(path.as_path()));
+        let (denied, listed): (Vec<_>, Vec<_>) = found.iter().partition(|it| it.is_denied);
 
         if is_full && self.full_walks == 1 {
-            let entry = |path: &RelPath, metadata| {
-                let stamp = Stamp::of(metadata);
+            let entry = |&WalkedFile {
+                             ref path, stamp, ..
+                         }: &WalkedFile| {
                 // Checking first saves building the absolute path of nearly every file.
                 let racy_hash = match stamp.is_racy() {
                     true => RacyHash::take(&self.root.join(path.as_path()), &stamp),
@@ -263,15 +276,13 @@ impl Tracker {
                     racy_hash,
                 }
             };
-            let files = listed
-                .iter()
-                .map(|(path, it)| (path.clone(), entry(path, it)));
+            let files = listed.iter().map(|it| (it.path.clone(), entry(it)));
             Arc::make_mut(&mut self.set).files = files.collect();
-            for (path, _) in listed.iter().filter(|(_, it)| it.nlink() > 1) {
-                self.follow_hard_links(path, true);
+            for file in listed.iter().filter(|it| it.is_linked) {
+                self.follow_hard_links(&file.path, true);
             }
         } else {
-            let still_listed: HashSet<&RelPath> = listed.iter().map(|(path, _)| path).collect();
+            let still_listed: HashSet<&RelPath> = listed.iter().map(|it| &it.path).collect();
             let files = &self.set.files;
             let known = paths
                 .iter()
@@ -284,16 +295,16 @@ impl Tracker {
             for path in gone {
                 self.remove(&path);
             }
-            for (path, metadata) in &listed {
-                if self.update(path, metadata, false) && metadata.nlink() > 1 {
-                    linked.entry(Stamp::of(metadata).identity()).or_default();
+            for file in &listed {
+                if self.update(&file.path, file.stamp, file.is_linked, false) && file.is_linked {
+                    linked.entry(file.stamp.identity()).or_default();
                 }
             }
         }
 
         let mut all_denied = self.set.denied.clone();
         all_denied.retain(|known| !paths.iter().any(|path| known.is_within(path)));
-        all_denied.extend(denied.iter().map(|(path, _)| path.clone()));
+        all_denied.extend(denied.iter().map(|it| it.path.clone()));
         if all_denied != self.set.denied {
             Arc::make_mut(&mut self.set).denied = all_denied;
         }
@@ -320,6 +331,7 @@ impl Tracker {
         paths: &BTreeSet<RelPath>,
         is_full: bool,
         deny: &Arc<DenyList>,
+        publisher: Option<&Publisher>,
     ) -> Result<Walked> {
         let mut earlier_folders = Vec::new();
         {
@@ -342,6 +354,7 @@ impl Tracker {
             deny: deny.clone(),
             rules: IgnoreRules::All,
             only: (!is_full).then_some(paths),
+            publisher,
         };
         let found = walk.run(move |folder| watch_folder(&watches, &root, folder));
 
@@ -360,7 +373,7 @@ impl Tracker {
         let absolute = self.root.join(path.as_path());
         let metadata = absolute.symlink_metadata().ok().filter(Metadata::is_file)?;
         if self.set.files.contains_key(path) {
-            self.update(path, &metadata, written);
+            self.update(path, Stamp::of(&metadata), metadata.nlink() > 1, written);
         }
         Some(metadata)
     }
@@ -379,8 +392,7 @@ impl Tracker {
 
     /// Records a file's new state, and returns whether it changed. With `written`, it has changed
     /// even if its stamp has not, since a long write sets the stamp only at its start.
-    fn update(&mut self, path: &RelPath, metadata: &Metadata, written: bool) -> bool {
-        let stamp = Stamp::of(metadata);
+    fn update(&mut self, path: &RelPath, stamp: Stamp, is_linked: bool, written: bool) -> bool {
         let known = self.set.files.get(path).copied();
         let same_stamp = known.filter(|known| known.stamp == stamp && !written);
         if same_stamp.is_some_and(|known| known.racy_hash == RacyHash::NotNeeded) {
@@ -401,7 +413,7 @@ impl Tracker {
         };
         set.files.insert(path.clone(), entry);
         let is_replaced = known.is_none_or(|known| known.stamp.identity() != stamp.identity());
-        let (is_linked, is_followed) = (metadata.nlink() > 1, self.hard_links.follows(path));
+        let is_followed = self.hard_links.follows(path);
         if is_linked != is_followed || is_linked && is_replaced {
             self.follow_hard_links(path, is_linked);
         }

@@ -4,19 +4,25 @@
 //! for. So one code path applies the ignore rules, for one file or for all.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::fs::Metadata;
 use std::io::ErrorKind;
+use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use policy::DenyList;
+use rustix::fs::AtFlags;
 use worktree::GitDirs;
 
+use crate::first_walk::Publisher;
 use crate::path::ancestors;
-use crate::{Error, RelPath, Result};
+use crate::{Error, RelPath, Result, Stamp, open};
+
+/// Files are published this many at a time.
+const BATCH_FILES: usize = 128;
 
 /// The presence or content of these entries decides what is ignored beside and below them.
 pub(crate) const RULE_NAMES: [&str; 5] = [".ignore", ".rgignore", ".gitignore", ".git", ".jj"];
@@ -37,6 +43,8 @@ pub(crate) struct Walk<'a> {
     pub(crate) rules: IgnoreRules,
     /// Only these files and folders are listed. `None` lists everything.
     pub(crate) only: Option<&'a BTreeSet<RelPath>>,
+    /// This is told of each file that is not denied.
+    pub(crate) publisher: Option<&'a Publisher>,
 }
 
 /// Something that a walk met, and whose files it did not list.
@@ -50,12 +58,20 @@ pub(crate) enum Gap {
 #[derive(Default)]
 pub(crate) struct Walked {
     /// The regular files are ordered by path.
-    pub(crate) files: Vec<(RelPath, Metadata)>,
+    pub(crate) files: Vec<WalkedFile>,
     pub(crate) gaps: BTreeMap<RelPath, Gap>,
 }
 
+pub(crate) struct WalkedFile {
+    pub(crate) path: RelPath,
+    pub(crate) stamp: Stamp,
+    /// The file has several hard links.
+    pub(crate) is_linked: bool,
+    pub(crate) is_denied: bool,
+}
+
 enum Met {
-    File(RelPath, Metadata),
+    File(WalkedFile),
     Gap(RelPath, Gap),
 }
 
@@ -68,7 +84,7 @@ impl Walk<'_> {
         if !is_partial {
             on_folder(self.top);
         }
-        let (prefix_len, deny) = (self.root.as_os_str().len() + 1, self.deny);
+        let (prefix_len, deny) = (self.root.as_os_str().len() + 1, self.deny.clone());
         let mut builder = builder(self.top, self.rules);
         builder.current_dir(self.root);
         builder.filter_entry(move |entry| {
@@ -90,33 +106,117 @@ impl Walk<'_> {
             }
             true
         });
-        let file = |entry| {
-            crate::progress::step();
-            classify(self.root, entry).transpose()
-        };
-        let files: Vec<_> = if is_partial {
-            builder.build().filter_map(file).collect()
+        let all = Mutex::new(Ok(Walked::default()));
+        if is_partial {
+            let mut visitor = Visitor::new(&self, &all);
+            builder.build().for_each(|entry| visitor.visit(entry));
         } else {
-            let files = Mutex::new(Vec::new());
             builder.build_parallel().run(|| {
-                Box::new(|entry| {
-                    if let Some(file) = file(entry) {
-                        files.lock().push(file);
-                    }
+                let mut visitor = Visitor::new(&self, &all);
+                Box::new(move |entry| {
+                    visitor.visit(entry);
                     WalkState::Continue
                 })
             });
-            files.into_inner()
-        };
-        let mut walked = Walked::default();
-        for met in files {
-            match met? {
-                Met::File(path, metadata) => walked.files.push((path, metadata)),
-                Met::Gap(path, gap) => drop(walked.gaps.insert(path, gap)),
-            }
         }
-        walked.files.sort_by_cached_key(|(path, _)| path.clone());
+        let mut walked = all.into_inner()?;
+        // Each thread has sorted its own files, so this only merges them.
+        walked.files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(walked)
+    }
+}
+
+/// One thread's part of a walk. What it found is added to `all` when it is dropped.
+struct Visitor<'a> {
+    walk: &'a Walk<'a>,
+    all: &'a Mutex<Result<Walked>>,
+    own: Walked,
+    /// This many of `own.files` have been published.
+    published: usize,
+    /// The last file's folder, from which a `stat` has only one name to look up.
+    folder: (Vec<u8>, Option<OwnedFd>),
+}
+
+impl<'a> Visitor<'a> {
+    fn new(walk: &'a Walk<'a>, all: &'a Mutex<Result<Walked>>) -> Self {
+        Self {
+            walk,
+            all,
+            own: Walked::default(),
+            published: 0,
+            folder: Default::default(),
+        }
+    }
+
+    fn visit(&mut self, entry: Result<DirEntry, ignore::Error>) {
+        crate::progress::step();
+        let met = entry.and_then(|entry| self.classify(&entry));
+        match met.or_else(|error| tolerate(self.walk.root, error)) {
+            Ok(Some(Met::File(file))) => self.own.files.push(file),
+            Ok(Some(Met::Gap(path, gap))) => drop(self.own.gaps.insert(path, gap)),
+            Ok(None) => {}
+            Err(error) => *self.all.lock() = Err(error),
+        }
+        if self.own.files.len() - self.published >= BATCH_FILES {
+            self.publish();
+        }
+    }
+
+    fn classify(&mut self, entry: &DirEntry) -> Result<Option<Met>, ignore::Error> {
+        let root = self.walk.root;
+        if entry.path_is_symlink() {
+            let target = entry.path().canonicalize().ok();
+            let gap = Gap::Link(target.map(|it| RelPath::within(root, &it)));
+            return Ok(Some(Met::Gap(RelPath::within(root, entry.path()), gap)));
+        }
+        if !entry.file_type().is_some_and(|kind| kind.is_file()) {
+            return Ok(None);
+        }
+        let (stamp, is_linked) = match self.stat_in_folder(entry.path()) {
+            Some(found) => found,
+            None => match entry.metadata()? {
+                metadata if metadata.is_file() => (Stamp::of(&metadata), metadata.nlink() > 1),
+                _ => return Ok(None),
+            },
+        };
+        let path = RelPath::within(root, entry.path());
+        Ok(Some(Met::File(WalkedFile {
+            is_denied: self.walk.deny.denies(path.as_path()),
+            path,
+            stamp,
+            is_linked,
+        })))
+    }
+
+    /// Returns a regular file's stamp, and whether it has several links.
+    fn stat_in_folder(&mut self, path: &Path) -> Option<(Stamp, bool)> {
+        let path = path.as_os_str().as_bytes();
+        let (folder, name) = path.split_at(memchr::memrchr(b'/', path)? + 1);
+        if self.folder.0 != folder {
+            self.folder = (folder.to_vec(), open::folder(folder));
+        }
+        let folder = self.folder.1.as_ref()?;
+        let stat = rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        Some((Stamp::of_regular(&stat)?, stat.st_nlink > 1))
+    }
+
+    fn publish(&mut self) {
+        let new = &self.own.files[std::mem::replace(&mut self.published, self.own.files.len())..];
+        if let Some(publisher) = self.walk.publisher {
+            let listed = new.iter().filter(|it| !it.is_denied);
+            publisher.publish(listed.map(|it| (it.path.clone(), it.stamp)).collect());
+        }
+    }
+}
+
+impl Drop for Visitor<'_> {
+    fn drop(&mut self) {
+        self.publish();
+        self.own.files.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        if let Ok(all) = &mut *self.all.lock() {
+            all.files.append(&mut self.own.files);
+            all.gaps.append(&mut self.own.gaps);
+        }
     }
 }
 
@@ -146,31 +246,15 @@ pub(crate) fn is_ignored(top: &Path, folder: &Path) -> bool {
 
 /// Leaves out what is gone. A transient failure, such as running out of descriptors, is an error,
 /// since it must not be taken for an empty folder.
-fn classify(root: &Path, entry: Result<DirEntry, ignore::Error>) -> Result<Option<Met>> {
+fn tolerate(root: &Path, error: ignore::Error) -> Result<Option<Met>> {
     use ErrorKind::*;
-    let met = entry.and_then(|entry| {
-        let path = || RelPath::within(root, entry.path());
-        if entry.path_is_symlink() {
-            let target = entry
-                .path()
-                .canonicalize()
-                .ok()
-                .map(|it| RelPath::within(root, &it));
-            return Ok(Some(Met::Gap(path(), Gap::Link(target))));
-        }
-        if !entry.file_type().is_some_and(|kind| kind.is_file()) {
-            return Ok(None);
-        }
-        let metadata = entry.metadata()?;
-        Ok(metadata.is_file().then(|| Met::File(path(), metadata)))
-    });
-    met.or_else(|error| match error.io_error().map(std::io::Error::kind) {
+    match error.io_error().map(std::io::Error::kind) {
         None | Some(NotFound | NotADirectory | InvalidData) => Ok(None),
         Some(PermissionDenied | InvalidFilename | NotConnected | StaleNetworkFileHandle) => {
             Ok(path_of(&error).map(|path| Met::Gap(RelPath::within(root, path), Gap::Unreadable)))
         }
         Some(_) => Err(Error::Walk(error)),
-    })
+    }
 }
 
 fn path_of(error: &ignore::Error) -> Option<&Path> {

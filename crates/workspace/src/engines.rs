@@ -77,7 +77,7 @@ impl Workspace {
         };
         let vfs = Vfs::open(root, backend)?.with_policy(policy);
         let cache = home.cache_dir(root);
-        let search = Arc::new(Search::start(vfs.clone(), Some(cache.join("index"))));
+        let search = Arc::new(Search::start(vfs.clone(), Some(home.index_dir(root))));
         let git = Git::new(vfs.clone(), backend);
         let secrets = Arc::new(KnownSecrets::open(
             &home,

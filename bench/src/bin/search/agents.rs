@@ -23,7 +23,7 @@ pub fn report(project: &Project, peers: &Peers, patterns: &[String]) {
             .map(|pattern| search(&mut rpc, pattern).0)
             .collect()
     });
-    row("rg", &patterns[..patterns.len().min(3 * AGENTS)], |own| {
+    row("rg", &patterns[..patterns.len().min(2 * AGENTS)], |own| {
         own.iter().map(|pattern| peers.ripgrep(pattern).0).collect()
     });
 }

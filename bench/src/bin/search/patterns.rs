@@ -1,153 +1,199 @@
 //! Times searches. Every answer of ours is checked against ripgrep's.
 
-use std::path::Path;
 use std::time::Duration;
 
-use mcp_cli_bench::{capture, geometric_mean, median, show_ratio, show_time, speedup, table, time};
-use testkit::{Project, Rpc, Value, json};
+use mcp_cli_bench::{geometric_mean, median, show_ratio, show_time, speedup, table, time};
+use testkit::{Bridge, Project, Rpc, Value, json};
 
-use crate::peers::{Counts, Peers, Tgrep, counts_of, missed};
+use crate::peers::{Counts, Peers};
 
 const FIXED: &str = include_str!("../../../search-queries.txt");
+/// An agent narrows a search that has more hits than this.
+const MANY_HITS: u64 = 20_000;
 
-fn request(pattern: &str) -> Value {
-    json!({"pattern": pattern, "mode": "files", "limit": 1_000_000, "cache": false})
-}
-
-/// Times a search until its whole reply is in, as a peer is timed to the end of its output.
+/// Times a count over RPC, with no result cache, until its whole reply is in.
 pub fn search(rpc: &mut Rpc, pattern: &str) -> (Duration, Counts) {
-    let params = request(pattern);
+    let params = json!({"pattern": pattern, "mode": "files", "limit": 1_000_000, "cache": false});
     let (took, reply) = time(|| {
         rpc.send("search.grep", params)
             .and_then(|_| rpc.receive_frame())
             .unwrap()
     });
     let reply: Value = serde_json::from_slice(&reply).unwrap();
-    assert!(reply["error"].is_null(), "{pattern}: {reply}");
-    (took, counts_of(&reply["result"]))
+    assert_eq!(reply["result"]["truncated"], false, "{pattern}: {reply}");
+    let files = reply["result"]["files"].as_array().unwrap().iter();
+    let entry = |it: &Value| Some((it["path"].as_str()?.to_owned(), it["count"].as_u64()?));
+    (took, files.filter_map(entry).collect())
 }
 
-fn check(peers: &Peers, pattern: &str, ours: &Counts, plain: &Counts) {
-    assert!(
-        ours == plain || *ours == peers.ripgrep_crlf(pattern),
-        "our answer for {pattern} differs from ripgrep's"
+/// One pattern, which each side has run once.
+struct Trial<'a> {
+    pattern: &'a str,
+    hits: u64,
+    rg: Duration,
+    ours: Duration,
+    /// The time and the hits of each other index.
+    others: Vec<(Duration, u64)>,
+}
+
+pub struct Trials<'a> {
+    peers: &'a Peers<'a>,
+    bridge: Bridge,
+    rpc: Rpc,
+    done: Vec<Trial<'a>>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(project: &Project, peers: &'a Peers) -> Self {
+        Self {
+            peers,
+            rpc: project.indexed(),
+            bridge: project.bridge(&[]),
+            done: Vec::new(),
+        }
+    }
+
+    /// Our call comes straight after ripgrep has emptied the processor's caches, as an agent's finds them.
+    fn run(&mut self, pattern: &'a str) -> &Trial<'a> {
+        let (rg, truth) = self.peers.ripgrep(pattern);
+        let (ours, reply) = time(|| self.bridge.tool("grep", json!({"pattern": pattern})));
+        let others = self
+            .peers
+            .indexed
+            .iter()
+            .map(|it| it.search(pattern))
+            .collect();
+        let counts = search(&mut self.rpc, pattern).1;
+        assert!(
+            counts == truth || counts == self.peers.ripgrep_crlf(pattern),
+            "our answer for {pattern} differs from ripgrep's"
+        );
+        let (hits, reply) = (counts.values().sum(), reply.ok());
+        let total = if hits == 0 {
+            "no hits".to_owned()
+        } else {
+            format!("{hits} hit")
+        };
+        assert!(
+            reply.contains(&total),
+            "the tool's total for {pattern} is not {hits}"
+        );
+        self.done.push_mut(Trial {
+            pattern,
+            hits,
+            rg,
+            ours,
+            others,
+        })
+    }
+
+    fn table(&self, headings: &[&str]) {
+        let others = self.peers.indexed.iter().map(|it| it.name);
+        table(&Vec::from_iter(headings.iter().copied().chain(others)));
+    }
+
+    pub fn drawn(&mut self, identifiers: &'a [String], common: &'a [String]) {
+        let first = self.done.len();
+        for pattern in identifiers.iter().chain(common) {
+            self.run(pattern);
+        }
+        let (identifiers, common) = self.done[first..].split_at(identifiers.len());
+        let (usual, broad): (Vec<_>, Vec<_>) = common.iter().partition(|it| it.hits <= MANY_HITS);
+        self.table(&[
+            "The `grep` tool, once for each of",
+            "Median hits",
+            "Median time",
+            "Slowest against `rg -n`",
+            "`rg -n`",
+        ]);
+        summarise("identifiers of several words", &Vec::from_iter(identifiers));
+        summarise("words, phrases and regexes, with up to 20,000 hits", &usual);
+        summarise("such patterns with more hits", &broad);
+    }
+
+    pub fn fixed(&mut self) {
+        self.table(&[
+            "Pattern",
+            "Hits",
+            "`rg -n`",
+            "The `grep` tool",
+            "Faster",
+            "A count over RPC, repeated",
+        ]);
+        let (mut firsts, mut counts) = (Vec::new(), Vec::new());
+        for pattern in FIXED.lines() {
+            let Trial {
+                hits,
+                rg,
+                ours,
+                ref others,
+                ..
+            } = *self.run(pattern);
+            let others =
+                String::from_iter(others.iter().map(|it| format!(" {} |", show_time(it.0))));
+            let runs = (speedup(Duration::from_millis(200), ours) as usize).clamp(1, 51);
+            let count = median(
+                (0..runs)
+                    .map(|_| search(&mut self.rpc, pattern).0)
+                    .collect(),
+            );
+            let [rg_time, our_time, count_time] = [rg, ours, count].map(show_time);
+            let (pattern, ratio) = (cell(pattern), show_ratio(speedup(rg, ours)));
+            println!(
+                "| {pattern} | {hits} | {rg_time} | {our_time} | {ratio} | {count_time} |{others}"
+            );
+            firsts.push(speedup(rg, ours));
+            counts.push(speedup(rg, count));
+        }
+        let [tool, count] = [firsts, counts].map(|it| show_ratio(geometric_mean(&it)));
+        println!("\nThe geometric means are {tool} for the tool, and {count} for repeated counts.");
+    }
+
+    /// Says where another index was quicker, over all the patterns so far.
+    pub fn compare_indexes(&self) {
+        for (index, peer) in self.peers.indexed.iter().enumerate() {
+            let quicker = self.done.iter().filter(|it| it.others[index].0 < it.ours);
+            let quicker = Vec::from_iter(quicker.map(|it| cell(it.pattern)));
+            let incomplete = self.done.iter().filter(|it| it.others[index].1 < it.hits);
+            println!(
+                "\nOf these {} searches, {} missed hits in {} and was quicker in {}. {}",
+                self.done.len(),
+                peer.name,
+                incomplete.count(),
+                quicker.len(),
+                quicker.join(", ")
+            );
+        }
+    }
+}
+
+/// Prints a row. Its ratios are geometric means.
+fn summarise(title: &str, trials: &[&Trial]) {
+    let over_rg = |it: &Trial| speedup(it.rg, it.ours);
+    let Some(slowest) = trials
+        .iter()
+        .min_by(|a, b| over_rg(a).total_cmp(&over_rg(b)))
+    else {
+        return;
+    };
+    let mean = |ratio: &dyn Fn(&Trial) -> f64| {
+        show_ratio(geometric_mean(&Vec::from_iter(
+            trials.iter().map(|it| ratio(it)),
+        )))
+    };
+    let other = |index: usize| format!(" {} |", mean(&|it| speedup(it.others[index].0, it.ours)));
+    println!(
+        "| {} {title} | {} | {} | {}, for {} | **{}** |{}",
+        trials.len(),
+        median(trials.iter().map(|it| it.hits).collect()),
+        show_time(median(trials.iter().map(|it| it.ours).collect())),
+        show_ratio(over_rg(slowest)),
+        cell(slowest.pattern),
+        mean(&over_rg),
+        String::from_iter((0..slowest.others.len()).map(other)),
     );
-}
-
-/// Returns the median of as many runs as fit in a moment, and of three at least.
-fn repeated(first: Duration, mut run: impl FnMut() -> Duration) -> Duration {
-    median(
-        (0..(speedup(Duration::from_millis(200), first) as usize).clamp(3, 51))
-            .map(|_| run())
-            .collect(),
-    )
 }
 
 fn cell(pattern: &str) -> String {
     format!("`{}`", pattern.replace('|', "\\|"))
-}
-
-pub fn fixed(rpc: &mut Rpc, peers: &Peers, runs: usize) {
-    table(&["Pattern", "Hits", "rg", "First run", "Repeated", "Ratio"]);
-    let (mut firsts, mut ratios) = (Vec::new(), Vec::new());
-    for pattern in FIXED.lines() {
-        let (rg, truth) = (0..runs).map(|_| peers.ripgrep(pattern)).min().unwrap();
-        let (first, ours) = search(rpc, pattern);
-        check(peers, pattern, &ours, &truth);
-        let warm = repeated(first, || search(rpc, pattern).0);
-        let [rg_time, first_time, warm_time] = [rg, first, warm].map(show_time);
-        println!(
-            "| {} | {} | {rg_time} | {first_time} | {warm_time} | {} |",
-            cell(pattern),
-            ours.values().sum::<u64>(),
-            show_ratio(speedup(rg, warm))
-        );
-        firsts.push(speedup(rg, first));
-        ratios.push(speedup(rg, warm));
-    }
-    let worst = ratios
-        .iter()
-        .chain(&firsts)
-        .copied()
-        .fold(f64::MAX, f64::min);
-    let [warm, first, worst] =
-        [geometric_mean(&ratios), geometric_mean(&firsts), worst].map(show_ratio);
-    println!("\nGeometric mean: {warm} repeated, {first} on first runs. Worst: {worst}.");
-}
-
-/// Each pattern runs once, as an agent would run it, straight after ripgrep has emptied the processor's caches.
-pub fn drawn(title: &str, rpc: &mut Rpc, peers: &Peers, patterns: &[String]) {
-    let mut results: Vec<_> = patterns
-        .iter()
-        .map(|pattern| {
-            let (rg, truth) = peers.ripgrep(pattern);
-            let (took, ours) = search(rpc, pattern);
-            check(peers, pattern, &ours, &truth);
-            (speedup(rg, took), pattern, ours.values().sum::<u64>())
-        })
-        .collect();
-    results.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let ratios: Vec<_> = results.iter().map(|result| result.0).collect();
-    let hits = median(results.iter().map(|result| result.2).collect());
-    println!(
-        "\n{title}: geometric mean {}, median {} (median hits: {hits})",
-        show_ratio(geometric_mean(&ratios)),
-        show_ratio(median(ratios))
-    );
-    for (ratio, pattern, hits) in results.iter().take(3) {
-        println!(
-            "  among the slowest: {} for {pattern:?}, with {hits} hits",
-            show_ratio(*ratio)
-        );
-    }
-}
-
-pub fn command_lines(project: &Project, peers: &Peers, tgrep: Option<&Path>) {
-    let tgrep = tgrep.map(|program| Tgrep::start(project, program));
-    table(&[
-        "Pattern",
-        "mcp-cli call",
-        "git grep",
-        "missed",
-        "tgrep",
-        "missed",
-    ]);
-    let (mut over_git, mut over_tgrep) = (Vec::new(), Vec::new());
-    for pattern in FIXED.lines() {
-        let truth = peers.ripgrep_crlf(pattern);
-        let mut command = project.cli_command();
-        command.args(["call", "search.grep", &request(pattern).to_string()]);
-        let (first, output) = time(|| capture(&mut command));
-        assert_eq!(counts_of(&serde_json::from_slice(&output).unwrap()), truth);
-        let ours = repeated(first, || time(|| capture(&mut command)).0);
-        let (git, found) = peers.git_grep(pattern);
-        over_git.push(speedup(git, ours));
-        let tgrep_cells = tgrep.as_ref().map_or("not run | ".to_owned(), |tgrep| {
-            let (first, found) = tgrep.count(pattern);
-            let best = if first > Duration::from_secs(2) {
-                first
-            } else {
-                repeated(first, || tgrep.count(pattern).0)
-            };
-            over_tgrep.push(speedup(best, ours));
-            format!("{} | {}", show_time(best), missed(&truth, &found))
-        });
-        println!(
-            "| {} | {} | {} | {} | {tgrep_cells} |",
-            cell(pattern),
-            show_time(ours),
-            show_time(git),
-            missed(&truth, &found)
-        );
-    }
-    println!(
-        "\nGeometric mean: {} git grep.",
-        show_ratio(geometric_mean(&over_git))
-    );
-    if !over_tgrep.is_empty() {
-        println!(
-            "Geometric mean: {} tgrep.",
-            show_ratio(geometric_mean(&over_tgrep))
-        );
-    }
 }

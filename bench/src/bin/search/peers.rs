@@ -1,184 +1,187 @@
-//! Runs the programs that search is compared with, and asks each for per-file counts.
+//! Runs the programs that search is compared with. Each finds the matching lines and their numbers.
 
 use std::collections::BTreeMap;
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use mcp_cli_bench::indexing::FILE_SET;
 use mcp_cli_bench::{capture, time};
-use testkit::{Project, Value, wait_until};
+use testkit::{Project, Value, json, wait_until};
 
+/// The number of hits in each file.
 pub type Counts = BTreeMap<String, u64>;
-
-const FILE_SET: [&str; 3] = ["--hidden", "--glob", "!.git"];
 
 pub struct Peers<'a> {
     project: &'a Project,
-    rg: PathBuf,
+    /// The other indexes that are measured.
+    pub indexed: Vec<Indexed<'a>>,
 }
 
 impl<'a> Peers<'a> {
-    pub fn new(project: &'a Project, rg: PathBuf) -> Self {
-        let peers = Self { project, rg };
-        let major = peers
-            .version()
+    pub fn new(project: &'a Project) -> Self {
+        let peers = Self {
+            project,
+            indexed: Vec::new(),
+        };
+        let version = peers.version();
+        let major = version
             .split([' ', '.'])
             .nth(1)
-            .and_then(|major| major.parse::<u32>().ok());
+            .and_then(|it| it.parse::<u32>().ok());
         assert!(
             major >= Some(15),
-            "{} is not the peer at its best: pass --rg with ripgrep 15",
-            peers.version()
+            "{version} is not the peer at its best: put ripgrep 15 on PATH"
         );
         peers
     }
 
     pub fn version(&self) -> String {
-        String::from_utf8_lossy(&capture(Command::new(&self.rg).arg("--version")))
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .to_owned()
+        let text = capture(self.project.command("rg").arg("--version"));
+        let text = String::from_utf8_lossy(&text);
+        text.lines().next().unwrap_or_default().to_owned()
+    }
+
+    pub fn rg(&self, arguments: &[&str]) -> (Duration, Vec<u8>) {
+        time(|| capture(self.project.command("rg").args(FILE_SET).args(arguments)))
     }
 
     /// Returns the absolute paths of the tree's files, sorted.
     pub fn files(&self) -> Vec<PathBuf> {
-        let listed = capture(self.project.command(&self.rg).args(FILE_SET).arg("--files"));
-        let mut files: Vec<_> = String::from_utf8_lossy(&listed)
-            .lines()
-            .map(|path| self.project.path(path))
-            .collect();
+        let listed = self.rg(&["--files"]).1;
+        let mut files = Vec::from_iter(
+            String::from_utf8_lossy(&listed)
+                .lines()
+                .map(|path| self.project.path(path)),
+        );
         files.sort();
         files
     }
 
-    /// Fills the page cache, and returns the time of one scan.
-    pub fn warm_up(&self) -> Duration {
-        (0..4)
-            .map(|_| self.ripgrep("a_text_that_stands_nowhere").0)
-            .min()
-            .unwrap()
-    }
-
     pub fn ripgrep(&self, pattern: &str) -> (Duration, Counts) {
-        counted(
-            self.project
-                .command(&self.rg)
-                .args(FILE_SET)
-                .args(["-c", "-e", pattern]),
-        )
+        let (took, output) = self.rg(&["-n", "-e", pattern]);
+        (took, count_lines(&output))
     }
 
     /// Returns the hits that ours must equal. They differ from the timed run's only at a CR.
     pub fn ripgrep_crlf(&self, pattern: &str) -> Counts {
-        counted(
-            self.project
-                .command(&self.rg)
-                .args(FILE_SET)
-                .args(["--crlf", "-c", "-e", pattern]),
-        )
-        .1
-    }
-
-    pub fn git_grep(&self, pattern: &str) -> (Duration, Counts) {
-        counted(
-            self.project
-                .command("git")
-                .args(["grep", "-I", "-P", "-c", "-e", pattern]),
-        )
+        count_lines(&self.rg(&["--crlf", "-n", "-e", pattern]).1)
     }
 }
 
-/// Runs tgrep with its server, which is its fastest form.
-pub struct Tgrep<'a> {
-    project: &'a Project,
-    program: &'a Path,
+/// Another index, with its server running, which is its fastest form.
+pub struct Indexed<'a> {
+    pub name: &'static str,
+    search: Box<dyn Fn(&str) -> (Duration, u64) + Sync + 'a>,
     server: Child,
 }
 
-impl<'a> Tgrep<'a> {
-    pub fn start(project: &'a Project, program: &'a Path) -> Self {
+impl<'a> Indexed<'a> {
+    pub fn tgrep(project: &'a Project, program: &'a Path) -> Self {
+        let index = project.scratch.join("tgrep");
         let command = |verb| {
             let mut command = project.command(program);
-            command
-                .args([verb, ".", "--index-path"])
-                .arg(project.scratch.join("tgrep"));
+            command.args([verb, ".", "--index-path"]).arg(&index);
             command
         };
         capture(&mut command("index"));
-        let server = command("serve")
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
-        wait_until("tgrep serves", || {
-            project.scratch.join("tgrep/serve.json").exists()
-        });
+        let server = serve(&mut command("serve"));
+        wait_until("tgrep serves", || index.join("serve.json").exists());
         // The server goes over the tree once more after it starts.
         std::thread::sleep(Duration::from_secs(5));
+        let search = move |pattern: &str| {
+            let mut command = project.command(program);
+            command
+                .arg("--index-path")
+                .arg(&index)
+                .args(["-n", "--", pattern, "."]);
+            let (took, output) = time(|| capture(&mut command));
+            (took, count_lines(&output).values().sum())
+        };
         Self {
-            project,
-            program,
+            name: "tgrep",
+            search: Box::new(search),
             server,
         }
     }
 
-    pub fn count(&self, pattern: &str) -> (Duration, Counts) {
-        counted(
-            self.project
-                .command(self.program)
-                .arg("--index-path")
-                .arg(self.project.scratch.join("tgrep"))
-                .args(["-c", "--", pattern, "."]),
-        )
+    /// `folder` holds `zoekt-index` and `zoekt-webserver`.
+    pub fn zoekt(project: &Project, folder: &Path) -> Self {
+        let command = |name| {
+            let mut command = project.command(folder.join(name));
+            command.arg("-index").arg(project.scratch.join("zoekt"));
+            command
+        };
+        capture(
+            command("zoekt-index")
+                .arg("-disable_ctags")
+                .arg(&project.root),
+        );
+        let address = TcpListener::bind("127.0.0.1:0")
+            .and_then(|it| it.local_addr())
+            .unwrap();
+        let server =
+            serve(command("zoekt-webserver").args(["-rpc", "-listen", &address.to_string()]));
+        wait_until("zoekt serves", || TcpStream::connect(address).is_ok());
+        // The server loads its shards after it starts to listen.
+        std::thread::sleep(Duration::from_secs(5));
+        let search = Box::new(move |pattern: &str| ask_zoekt(address, pattern));
+        Self {
+            name: "zoekt",
+            search,
+            server,
+        }
+    }
+
+    /// Returns the time, and the number of matching lines.
+    pub fn search(&self, pattern: &str) -> (Duration, u64) {
+        (self.search)(pattern)
     }
 }
 
-impl Drop for Tgrep<'_> {
+impl Drop for Indexed<'_> {
     fn drop(&mut self) {
         self.server.kill().and_then(|()| self.server.wait()).ok();
     }
 }
 
-fn counted(command: &mut Command) -> (Duration, Counts) {
-    let (took, output) = time(|| capture(command));
-    let entry = |line: &str| {
-        line.rsplit_once(':').and_then(|(path, count)| {
-            Some((
-                path.trim_start_matches("./").to_owned(),
-                count.parse().ok()?,
-            ))
-        })
-    };
-    (
-        took,
-        String::from_utf8_lossy(&output)
-            .lines()
-            .filter_map(entry)
-            .collect(),
-    )
+fn serve(command: &mut Command) -> Child {
+    let quiet = command.stdin(Stdio::null()).stdout(Stdio::null());
+    quiet.stderr(Stdio::null()).spawn().unwrap()
 }
 
-pub fn counts_of(result: &Value) -> Counts {
-    assert_eq!(result["truncated"], false, "{}", result["total"]);
-    result["files"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|file| {
-            (
-                file["path"].as_str().unwrap().to_owned(),
-                file["count"].as_u64().unwrap(),
-            )
-        })
-        .collect()
+fn ask_zoekt(address: SocketAddr, pattern: &str) -> (Duration, u64) {
+    let quoted = pattern.replace('\\', r"\\").replace('"', "\\\"");
+    let body = json!({"Q": format!("case:yes content:\"{quoted}\"")}).to_string();
+    let request = format!(
+        "POST /api/search HTTP/1.0\r\nContent-Length: {}\r\n\r\n{body}",
+        body.len()
+    );
+    let (mut stream, mut reply) = (TcpStream::connect(address).unwrap(), String::new());
+    let (took, _) = time(|| {
+        stream.write_all(request.as_bytes()).unwrap();
+        stream.read_to_string(&mut reply).unwrap()
+    });
+    let reply: Value = serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap();
+    let files = reply["Result"]["Files"].as_array().into_iter().flatten();
+    let lines = files.filter_map(|file| file["LineMatches"].as_array());
+    (took, lines.map(|it| it.len() as u64).sum())
 }
 
-/// Counts the hits in `truth` that `found` lacks.
-pub fn missed(truth: &Counts, found: &Counts) -> u64 {
-    truth
-        .iter()
-        .map(|(path, count)| count.saturating_sub(found.get(path).copied().unwrap_or(0)))
-        .sum()
+/// Counts each file's lines in output of the form `path:number:text`.
+fn count_lines(output: &[u8]) -> Counts {
+    let (output, mut counts) = (String::from_utf8_lossy(output), Counts::new());
+    for line in output.lines() {
+        let is_number = |rest: &str| {
+            rest.split_once(':')
+                .is_some_and(|it| it.0.parse::<u64>().is_ok())
+        };
+        let mut colons = line.match_indices(':').map(|(at, _)| at);
+        if let Some(end) = colons.find(|&at| is_number(&line[at + 1..])) {
+            *counts.entry(line[..end].to_owned()).or_default() += 1;
+        }
+    }
+    counts
 }

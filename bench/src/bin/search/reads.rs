@@ -21,7 +21,7 @@ pub fn report(project: &Project, files: &[PathBuf]) {
         file.strip_prefix(&project.root).unwrap(),
         std::fs::read_to_string(file).unwrap(),
     );
-    let (mut rpc, mut bridge) = (project.rpc(), project.bridge(&[]));
+    let (mut rpc, mut bridge) = (project.indexed(), project.bridge(&[]));
     assert_eq!(rpc.call("fs.read", json!({"path": path}))["content"], text);
     assert!(
         bridge

@@ -52,7 +52,7 @@ pub(crate) fn run(project: &Project) -> Result<ExitCode> {
 
 /// Gives a line on the daemon, one on the index, then any others.
 fn describe(endpoint: &Endpoint) -> Vec<String> {
-    let on_disk = || match folder_bytes(&endpoint.home.cache_dir(&endpoint.root).join("index")) {
+    let on_disk = || match folder_bytes(&endpoint.home.index_dir(&endpoint.root)) {
         0 => "index: none".to_owned(),
         bytes => format!("index: {} on disk", DecimalBytes(bytes)),
     };

@@ -39,10 +39,7 @@ fn segments(project: &Project) -> Vec<PathBuf> {
     testkit::wait_until("all is indexed", || {
         rpc.call("daemon.status", json!({}))["unindexed_files"] == 0
     });
-    fs::read_dir(project.project_state().join("cache/index"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path())
-        .collect()
+    project.index_files("seg")
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use testkit::{Output, Project, Rpc, Value, is_alive, json, program, wait_until};
@@ -259,17 +260,26 @@ fn the_index_of_a_project_that_is_gone_or_long_unused_is_removed() {
         project.write("a", "text");
         project.indexed();
         project.stop();
-        project.project_state()
+        // This is where the last release kept its index.
+        project.write(project.project_state().join("cache/index/00000000.seg"), "");
+        (
+            project.project_state(),
+            project.index_files("uses").remove(0),
+        )
     });
     fs::remove_dir_all(project.scratch.join("gone")).unwrap();
-    File::open(unused.join("lock"))
-        .unwrap()
-        .set_modified(SystemTime::now() - Duration::from_secs(31 * 86_400))
-        .unwrap();
+    for path in [unused.0.join("lock"), unused.1.clone()] {
+        let long_ago = SystemTime::now() - Duration::from_secs(31 * 86_400);
+        File::open(path).unwrap().set_modified(long_ago).unwrap();
+    }
     project.root = own_root;
     project.rpc();
     wait_until("both caches are gone", || {
-        !gone.join("cache").exists() && !unused.join("cache").exists()
+        let is_gone = |it: &&(PathBuf, PathBuf)| {
+            !it.0.join("cache").exists() && !it.1.parent().unwrap().exists()
+        };
+        [&gone, &unused].iter().all(is_gone)
     });
-    assert!(recent.join("cache/index").is_dir());
+    assert!(recent.1.exists() && recent.0.join("cache").exists());
+    assert!(!recent.0.join("cache/index").exists());
 }

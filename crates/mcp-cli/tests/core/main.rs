@@ -12,6 +12,7 @@ mod reading;
 mod reference;
 mod ripgrep;
 mod searching;
+mod shared_index;
 mod sizes;
 mod watching;
 

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use vfs::{Cursor, FileEntry, RelPath, View};
+use vfs::{Cursor, RelPath, View};
 
 use super::backoff::Backoff;
-use super::snapshot::{Shard, Snapshot};
+use super::manifest::SegmentId;
+use super::shard::{FileState, Member, Shard};
+use super::snapshot::Snapshot;
 use super::store::StoredSegment;
 use crate::segment::Kind;
 
@@ -33,27 +35,26 @@ pub struct Status {
     pub pending_files: usize,
     pub bytes: u64,
     pub segments: usize,
-    /// Says why the last segment could not be stored.
+    /// Says why the index could not be stored.
     pub problem: Option<String>,
 }
 
 /// Locates a file's document in the segments.
-struct Place {
-    shard: u64,
-    document: usize,
-    entry: FileEntry,
-}
+type Place = (SegmentId, u32);
 
 #[derive(Default)]
 pub(super) struct Catalog {
     /// Running queries share this snapshot's parts, which are copied on write.
     pub(super) current: Snapshot,
     places: HashMap<RelPath, Place>,
-    backoff: Backoff,
+    pub(super) backoff: Backoff,
+    /// A stored index is on its way, and is worth waiting for.
     pub(super) is_loading: bool,
     pub(super) is_built: bool,
     /// A large batch is under way. Its files are pending, but no longer due.
     pub(super) is_indexing_much: bool,
+    /// The number of shards and their live bytes, when they were last recorded in the store.
+    pub(super) recorded: (usize, u64),
     pub(super) problem: Option<String>,
 }
 
@@ -64,189 +65,181 @@ impl Catalog {
         if view.cursor() <= self.current.cursor {
             return;
         }
-        let changes = view.changes_since(self.current.cursor);
+        let cursor = std::mem::replace(&mut self.current.cursor, view.cursor());
+        if cursor == Cursor::default() {
+            let files = view.files().map(|(path, it)| (path.clone(), it.into()));
+            self.current.pending = Arc::new(files.collect());
+            return self.places.reserve(self.current.pending.len());
+        }
+        let changes = view.changes_since(cursor);
         let changed: Vec<RelPath> = if changes.overflowed {
-            if self.current.cursor != Cursor::default() {
-                tracing::info!("comparing the index with every file: the change log overflowed");
-            }
-            let indexed = self.places.iter().map(|(path, place)| (path, &place.entry));
-            let known = indexed.chain(self.current.pending.iter());
-            let stale = known.filter(|(path, entry)| {
-                view.get(path)
-                    .is_none_or(|now| now.changed_at != entry.changed_at)
-            });
-            let new = view.files().filter(|(path, _)| {
-                !self.places.contains_key(*path) && !self.current.pending.contains_key(*path)
-            });
-            stale.chain(new).map(|(path, _)| path.clone()).collect()
+            tracing::info!("comparing the index with every file: the change log overflowed");
+            let unindexed = self
+                .current
+                .pending
+                .keys()
+                .chain(self.current.unindexable.keys());
+            let gone = (self.places.keys().chain(unindexed)).filter(|it| view.get(it).is_none());
+            let other =
+                (view.files()).filter(|(path, it)| self.state_of(path) != Some((*it).into()));
+            gone.chain(other.map(|(path, _)| path)).cloned().collect()
         } else {
             changes.changes.into_iter().map(|(path, _)| path).collect()
         };
         for path in changed {
             self.forget(&path);
             if let Some(entry) = view.get(&path) {
-                self.add_pending(path, *entry);
+                self.add_pending(path, entry.into());
             }
         }
-        self.current.cursor = view.cursor();
     }
 
     fn drop_damaged_shards(&mut self) {
         let shards = self.current.shards.values();
         let damaged = shards.filter(|shard| shard.stored.is_damaged());
-        let damaged: Vec<_> = damaged.flat_map(|shard| self.live_files(shard)).collect();
-        for (path, entry) in damaged {
+        let files = damaged
+            .flat_map(Shard::live)
+            .map(|it| (it.path.clone(), it.state));
+        for (path, state) in Vec::from_iter(files) {
             self.forget(&path);
-            self.add_pending(path, entry);
+            self.add_pending(path, state);
         }
     }
 
-    fn add_pending(&mut self, path: RelPath, entry: FileEntry) {
-        Arc::make_mut(&mut self.current.pending).insert(path, entry);
+    fn state_of(&self, path: &RelPath) -> Option<FileState> {
+        let current = &self.current;
+        match self.places.get(path) {
+            Some((shard, document)) => current.shards.get(shard)?.state_of(*document, path),
+            None => (current
+                .pending
+                .get(path)
+                .or_else(|| current.unindexable.get(path)))
+            .copied(),
+        }
     }
 
-    /// Removes a file from the catalog. A segment that loses its last live file is discarded.
+    fn add_pending(&mut self, path: RelPath, state: FileState) {
+        Arc::make_mut(&mut self.current.pending).insert(path, state);
+    }
+
+    /// Removes a file from the catalog, and a shard with its last live file.
     fn forget(&mut self, path: &RelPath) {
-        if self.current.pending.contains_key(path) {
-            Arc::make_mut(&mut self.current.pending).remove(path);
-        }
-        if self.current.unusual.contains_key(path) {
-            Arc::make_mut(&mut self.current.unusual).remove(path);
-        }
-        let Some(place) = self.places.remove(path) else {
-            return;
+        let Some((id, document)) = self.places.remove(path) else {
+            remove_shared(&mut self.current.pending, path);
+            return remove_shared(&mut self.current.unindexable, path);
         };
+        remove_shared(&mut self.current.unusual, path);
         let shards = Arc::make_mut(&mut self.current.shards);
-        if let Some(shard) = shards.get_mut(&place.shard) {
-            Arc::make_mut(&mut shard.is_live)[place.document] = false;
-            shard.live_files -= 1;
-            shard.live_bytes -= place.entry.stamp.size;
+        if let Some(shard) = shards.get_mut(&id) {
+            shard.remove(document, path);
             if shard.live_files == 0 {
-                shard.stored.discard();
-                shards.remove(&place.shard);
+                shards.remove(&id);
             }
         }
     }
 
-    /// Adds a segment. A document becomes live if its stamp is the file's, and `is_current` accepts
-    /// its index and the file's entry.
-    pub(super) fn adopt(
-        &mut self,
-        stored: StoredSegment,
-        is_current: impl Fn(usize, &FileEntry) -> bool,
-    ) {
-        let documents = &stored.segment.documents;
-        let (mut is_live, mut live_files, mut live_bytes) = (vec![false; documents.len()], 0, 0);
-        for (index, document) in documents.iter().enumerate() {
-            let (path, stamp) = (&document.path, document.stamp);
-            let pending = self.current.pending.get(path);
-            let known = pending.or_else(|| Some(&self.places.get(path)?.entry));
-            let Some(&entry) = known.filter(|it| it.stamp == stamp && is_current(index, it)) else {
-                continue;
-            };
-            self.forget(path);
-            let place = Place {
-                shard: stored.id,
-                document: index,
-                entry,
-            };
-            self.places.insert(path.clone(), place);
-            if !matches!(document.kind, Kind::Text | Kind::Utf16) {
-                Arc::make_mut(&mut self.current.unusual)
-                    .insert(path.clone(), (document.kind, stamp));
+    /// Moves files to a segment, but for those that have changed since they were identified.
+    pub(super) fn adopt(&mut self, stored: Arc<StoredSegment>, mut members: Vec<Member>) {
+        members.retain(|member| {
+            let is_current = self.state_of(&member.path) == Some(member.state);
+            if is_current {
+                self.forget(&member.path);
             }
-            is_live[index] = true;
-            live_files += 1;
-            live_bytes += entry.stamp.size;
+            is_current
+        });
+        for Member { path, document, .. } in &members {
+            self.places.insert(path.clone(), (stored.id, *document));
+            let kind = stored.segment.documents[*document as usize].kind;
+            if matches!(kind, Kind::Binary | Kind::NotUtf8) {
+                Arc::make_mut(&mut self.current.unusual).insert(path.clone(), kind);
+            }
         }
-        if live_files == 0 {
-            return stored.discard();
+        let (id, shards) = (stored.id, Arc::make_mut(&mut self.current.shards));
+        let earlier = shards.get(&id).into_iter().flat_map(Shard::live);
+        members.extend(earlier.map(|it| Member::new(it.path.clone(), it.state, it.document)));
+        shards.extend(Shard::new(stored, members).map(|shard| (id, shard)));
+    }
+
+    /// Gives up on a file until it changes.
+    pub(super) fn mark_unindexable(&mut self, path: &RelPath, state: FileState) {
+        if self.state_of(path) == Some(state) {
+            self.forget(path);
+            Arc::make_mut(&mut self.current.unindexable).insert(path.clone(), state);
         }
-        let shard = Shard {
-            stored: Arc::new(stored),
-            is_live: is_live.into(),
-            live_files,
-            live_bytes,
-        };
-        Arc::make_mut(&mut self.current.shards).insert(shard.stored.id, shard);
     }
 
     /// Yields the pending files, but for those that keep changing.
-    fn due(&self) -> impl Iterator<Item = (&RelPath, &FileEntry)> {
+    pub(super) fn due(&self) -> impl Iterator<Item = (&RelPath, &FileState)> {
         let pending = self.current.pending.iter();
-        pending.filter(|(path, entry)| self.backoff.is_due(path, &entry.stamp))
+        pending.filter(|(path, state)| self.backoff.is_due(path, &state.stamp))
+    }
+
+    pub(super) fn has_much_due(&self) -> bool {
+        self.has_due_bytes(BUILDING_BYTES)
     }
 
     fn has_due_bytes(&self, bytes: u64) -> bool {
         let mut total = 0;
-        self.due().any(|(_, entry)| {
-            total += entry.stamp.size;
+        self.due().any(|(_, state)| {
+            total += state.stamp.size;
             total >= bytes
         })
     }
 
+    /// Notes that these files are about to be indexed.
+    pub(super) fn begin_indexing(&mut self, files: &[(RelPath, FileState)]) {
+        // Of the files that were there at the start, only large ones are worth remembering.
+        let may_be_a_log = |it: &FileState| it.changed_at > 0 || it.stamp.size >= MAX_PENDING_BYTES;
+        let logs = files.iter().filter(|(_, state)| may_be_a_log(state));
+        self.backoff.record(logs.map(|(path, _)| path));
+    }
+
+    /// Counts the shards and their live bytes.
+    pub(super) fn extent(&self) -> (usize, u64) {
+        let shards = &self.current.shards;
+        (shards.len(), shards.values().map(|it| it.live_bytes).sum())
+    }
+
     pub(super) fn needs_work(&self) -> bool {
+        let (shards, live_bytes) = self.extent();
         self.due().nth(MAX_PENDING_FILES).is_some()
             || self.has_due_bytes(MAX_PENDING_BYTES)
-            || self.current.shards.values().any(Shard::is_mostly_dead)
-    }
-
-    /// Returns the files to index next: the pending ones, and those of the segments to merge.
-    ///
-    /// Only segments of similar size merge, so a byte is indexed a logarithmic number of times.
-    pub(super) fn next_batch(&mut self, segment_bytes: u64) -> Vec<(RelPath, FileEntry)> {
-        let mut batch: BTreeMap<_, _> = self.due().map(|(path, it)| (path.clone(), *it)).collect();
-        let mut bytes: u64 = batch.values().map(|entry| entry.stamp.size).sum();
-        // Of the files that were there at the start, only large ones are worth remembering.
-        let may_be_a_log = |FileEntry {
-                                stamp, changed_at, ..
-                            }: &FileEntry| {
-            *changed_at > 0 || stamp.size >= MAX_PENDING_BYTES && !stamp.is_racy()
-        };
-        let logs = batch.iter().filter(|(_, entry)| may_be_a_log(entry));
-        self.backoff.record(logs.map(|(path, _)| path));
-        self.is_indexing_much = bytes >= BUILDING_BYTES;
-        let mut shards: Vec<_> = self.current.shards.values().collect();
-        shards.sort_by_key(|shard| shard.live_bytes);
-        for shard in shards {
-            if shard.is_mostly_dead()
-                || !batch.is_empty()
-                    && shard.live_bytes <= (2 * bytes).clamp(MAX_PENDING_BYTES, segment_bytes / 2)
-            {
-                bytes += shard.live_bytes;
-                batch.extend(self.live_files(shard));
-            }
-        }
-        batch.into_iter().collect()
-    }
-
-    fn live_files(&self, shard: &Shard) -> Vec<(RelPath, FileEntry)> {
-        let documents = shard.stored.segment.documents.iter().zip(&*shard.is_live);
-        let live = documents.filter_map(|(it, is_live)| is_live.then_some(&it.path));
-        live.filter_map(|path| Some((path.clone(), self.places.get(path)?.entry)))
-            .collect()
+            || shards < self.recorded.0
+            || live_bytes < self.recorded.1 / 2
     }
 
     pub(super) fn heap_bytes(&self) -> usize {
         self.places.capacity() * size_of::<(RelPath, Place)>()
             + self.places.keys().map(RelPath::heap_bytes).sum::<usize>()
-            + self.current.pending.len() * size_of::<(RelPath, FileEntry)>()
+            + self
+                .current
+                .shards
+                .values()
+                .map(Shard::heap_bytes)
+                .sum::<usize>()
+            + self.current.pending.len() * size_of::<(RelPath, FileState)>()
     }
 
     pub(super) fn status(&self) -> Status {
         let (shards, pending) = (&self.current.shards, &self.current.pending);
         Status {
-            phase: if self.is_built && !self.is_indexing_much && !self.has_due_bytes(BUILDING_BYTES)
-            {
+            phase: if self.is_built && !self.is_indexing_much && !self.has_much_due() {
                 Phase::Ready
             } else {
                 Phase::Building
             },
-            files: self.places.len() + pending.len(),
+            files: self.places.len() + self.current.unindexable.len() + pending.len(),
             pending_files: pending.len(),
             bytes: shards.values().map(|it| it.stored.segment.size()).sum(),
             segments: shards.len(),
             problem: self.problem.clone(),
         }
+    }
+}
+
+/// Copies a map that a query shares only if the path is in it.
+fn remove_shared<T: Clone>(map: &mut Arc<BTreeMap<RelPath, T>>, path: &RelPath) {
+    if Arc::get_mut(map).is_some() || map.contains_key(path) {
+        Arc::make_mut(map).remove(path);
     }
 }

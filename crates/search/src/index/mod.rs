@@ -1,23 +1,30 @@
 //! Keeps segments in step with the file set.
 //!
 //! Invariant: each listed file is either pending, and searched whole, or live
-//! in exactly one segment that saw its current bytes.
+//! in exactly one segment, at a document that has the hash of its current bytes.
 
 mod backoff;
 mod catalog;
+mod folder;
 mod foreground;
 mod maintain;
+mod manifest;
+mod merging;
+mod shard;
 mod snapshot;
 mod store;
+mod update;
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
-use vfs::{Scope, ScopeSource, Vfs, View};
+use vfs::{FirstWalk, Scope, ScopeSource, Vfs, View};
 
 use catalog::Catalog;
 pub use catalog::{Phase, Status};
+pub use folder::remove_unused;
 pub use foreground::ForegroundGuard;
 use foreground::ForegroundRequests;
 use snapshot::Snapshot;
@@ -32,6 +39,8 @@ pub(crate) struct Index {
     changed: Condvar,
     stopped: AtomicBool,
     is_working: AtomicBool,
+    /// The indexing thread has found no stored index, and starts the first walk.
+    starts_empty: AtomicBool,
     pub(crate) foreground: ForegroundRequests,
 }
 
@@ -43,6 +52,7 @@ impl Index {
             changed: Condvar::new(),
             stopped: AtomicBool::new(false),
             is_working: AtomicBool::new(false),
+            starts_empty: AtomicBool::new(false),
             foreground: ForegroundRequests::default(),
         }
     }
@@ -60,6 +70,11 @@ impl Index {
 
     fn is_stopped(&self) -> bool {
         self.stopped.load(Ordering::Relaxed)
+    }
+
+    /// Returns the first walk, if it still runs and no index will be at hand when it ends.
+    pub(crate) fn walk_to_follow(&self) -> Option<Arc<FirstWalk>> {
+        (self.vfs.first_walk()).filter(|_| self.starts_empty.load(Ordering::Relaxed))
     }
 
     /// Returns the index in a state at least as recent as the scope's view of the files.
@@ -101,7 +116,7 @@ impl Index {
     }
 
     pub(crate) fn status(&self) -> Status {
-        if !self.catalog.lock().is_loading {
+        if !self.catalog.lock().is_loading && self.vfs.first_walk().is_none() {
             self.catch_up();
         }
         let mut status = self.catalog.lock().status();

@@ -1,136 +1,240 @@
-//! Keeps segments in files. There is no manifest: each segment names its files with
-//! their stamps, so any subset of them is a valid index.
+//! One daemon's access to its repository's segments: it opens those of any worktree, adds new
+//! ones, and records which it needs.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
+use std::time::UNIX_EPOCH;
 
+use foldhash::HashMap;
+use parking_lot::Mutex;
 use vfs::Mapping;
 
+use super::folder::{Folder, Lock};
+use super::manifest::{self, KnownFiles, SegmentId, Uses};
 use crate::plan::Plan;
 use crate::segment::{Block, Bytes, Segment};
 
-const EXTENSION: &str = "seg";
+/// Segments that have lost their last file are kept for a while, so that a branch which comes back
+/// is indexed already. These bound them, as does the size of those in use.
+const MAX_SPARE_SEGMENTS: usize = 8;
+const MAX_SPARE_BYTES: u64 = 64 << 20;
 
 pub(super) struct StoredSegment {
-    /// Later segments have higher ids.
-    pub(super) id: u64,
+    /// A segment that was made in a later second has a higher id.
+    pub(super) id: SegmentId,
     pub(super) segment: Segment,
     pub(super) source_bytes: u64,
-    /// A segment that is kept in memory has no file.
-    file: Option<PathBuf>,
+    is_intact: OnceLock<bool>,
     damaged: AtomicBool,
 }
 
 impl StoredSegment {
-    fn new(id: u64, bytes: Bytes, file: Option<PathBuf>) -> Option<Self> {
+    fn new(id: SegmentId, bytes: Bytes) -> Option<Arc<Self>> {
         let segment = Segment::open(bytes)?;
-        let sizes = segment.documents.iter().map(|document| document.stamp.size);
-        let source_bytes = sizes.fold(0, u64::saturating_add);
-        Some(Self {
+        let sizes = segment.documents.iter().map(|document| document.size);
+        Some(Arc::new(Self {
             id,
+            source_bytes: sizes.fold(0, u64::saturating_add),
             segment,
-            source_bytes,
-            file,
+            is_intact: OnceLock::new(),
             damaged: AtomicBool::new(false),
-        })
+        }))
     }
 
-    fn open(id: u64, path: PathBuf) -> Option<Self> {
-        let file = File::open(&path).ok()?;
+    fn open(id: SegmentId, path: &Path) -> Option<Arc<Self>> {
+        let file = File::open(path).ok()?;
         let length = Some(file.metadata().ok()?.len() as usize).filter(|&length| length > 0)?;
-        let mapping = Mapping::new(&file, length).ok()?;
-        Self::new(id, Bytes::Mapped(mapping), Some(path))
+        Self::new(id, Bytes::Mapped(Mapping::new(&file, length).ok()?))
+    }
+
+    /// Must be true before the segment is used. The first call reads all of it.
+    pub(super) fn verify(&self) -> bool {
+        if !self.is_intact.get_or_init(|| self.segment.is_intact()) {
+            self.mark_damaged();
+        }
+        !self.is_damaged()
     }
 
     /// Returns `None` if the segment proves damaged. Its files are then indexed again.
     pub(super) fn select(&self, plan: &Plan, across_blocks: bool) -> Option<Vec<Block>> {
         let blocks = self.segment.select(plan, across_blocks);
-        if blocks.is_none() && !self.damaged.swap(true, Relaxed) {
-            tracing::warn!("rebuilding index segment {}: it is damaged", self.id);
+        if blocks.is_none() {
+            self.mark_damaged();
         }
         blocks
+    }
+
+    fn mark_damaged(&self) {
+        if !self.damaged.swap(true, Relaxed) {
+            tracing::warn!("rebuilding index segment {:x}: it is damaged", self.id);
+        }
     }
 
     pub(super) fn is_damaged(&self) -> bool {
         self.damaged.load(Relaxed)
     }
-
-    /// Deletes the segment's file. Running queries keep their mapping of it.
-    pub(super) fn discard(&self) {
-        tracing::debug!("discarding index segment {}: it has no live file", self.id);
-        if let Some(file) = &self.file {
-            fs::remove_file(file).ok();
-        }
-    }
 }
 
 pub(super) struct Store {
-    folder: Option<PathBuf>,
-    next_id: AtomicU64,
+    /// Without a folder, segments are kept in memory.
+    folder: Option<Folder>,
+    manifest: PathBuf,
+    uses: Mutex<Uses>,
+    /// The segments that have been looked at. One that cannot be opened is `None`.
+    opened: Mutex<HashMap<SegmentId, Option<Arc<StoredSegment>>>>,
 }
 
 impl Store {
-    /// Opens the store and its valid segments, oldest first. Any other file in it is deleted.
-    pub(super) fn open(folder: Option<PathBuf>) -> (Self, Vec<StoredSegment>) {
-        let mut found = Vec::new();
-        for entry in folder.iter().flat_map(fs::read_dir).flatten().flatten() {
-            let path = entry.path();
-            match id_of(&path).and_then(|id| StoredSegment::open(id, path.clone())) {
-                Some(stored) => found.push(stored),
-                None => {
-                    tracing::warn!("discarding {path:?}, which is damaged or of another version");
-                    fs::remove_file(path).ok();
-                }
+    pub(super) fn new(folder: Option<PathBuf>, root: &Path) -> Self {
+        let manifest = folder.as_ref().map(|it| manifest::path_of(it, root));
+        let earlier = manifest.as_deref().and_then(Uses::read).unwrap_or_default();
+        Self {
+            folder: folder.map(Folder),
+            manifest: manifest.unwrap_or_default(),
+            uses: Mutex::new(Uses {
+                root: root.to_owned(),
+                segments: earlier.segments,
+            }),
+            opened: Mutex::default(),
+        }
+    }
+
+    /// Returns whether an earlier daemon left an index of this worktree.
+    pub(super) fn has_known_files(&self) -> bool {
+        self.manifest.with_extension(manifest::FILES).is_file()
+    }
+
+    pub(super) fn known_files(&self) -> KnownFiles {
+        KnownFiles::read(&self.manifest.with_extension(manifest::FILES)).unwrap_or_default()
+    }
+
+    /// Returns every segment that is not known to be damaged. Those that this worktree uses come
+    /// first, and then the largest, so that its files gather in few.
+    pub(super) fn segments(&self) -> Vec<Arc<StoredSegment>> {
+        let mut opened = self.opened.lock();
+        if let Some(folder) = &self.folder {
+            for id in folder.segment_ids() {
+                let open = || StoredSegment::open(id, &folder.segment_path(id));
+                opened.entry(id).or_insert_with(open);
             }
         }
-        found.sort_by_key(|stored| stored.id);
-        let next_id = AtomicU64::new(found.last().map_or(0, |last| last.id + 1));
-        (Self { folder, next_id }, found)
+        let sound = opened.values().flatten().filter(|it| !it.is_damaged());
+        let mut segments = Vec::from_iter(sound.cloned());
+        drop(opened);
+        let live = HashMap::from_iter(self.uses.lock().segments.iter().copied());
+        let is_used = |id| live.get(&id).is_some_and(|&bytes| bytes > 0);
+        segments.sort_by_key(|it| std::cmp::Reverse((is_used(it.id), it.source_bytes, it.id)));
+        segments
     }
 
-    /// Reserves `count` consecutive ids, and returns the first.
-    pub(super) fn reserve(&self, count: usize) -> u64 {
-        self.next_id.fetch_add(count as u64, Relaxed)
+    /// Verifies the segments that this worktree used last, ahead of their use.
+    pub(super) fn verify_own(&self) {
+        let uses = HashMap::from_iter(self.uses.lock().segments.iter().copied());
+        for stored in self.segments() {
+            if uses.get(&stored.id).is_some_and(|&bytes| bytes > 0) {
+                stored.verify();
+            }
+        }
     }
 
-    /// Writes a segment. If that fails, it is kept in memory, and the reason is returned with it.
-    pub(super) fn save(&self, id: u64, bytes: Vec<u8>) -> (Option<StoredSegment>, Option<String>) {
+    /// Returns `None` while another daemon builds.
+    pub(super) fn try_lock(&self) -> Option<Lock> {
         let Some(folder) = &self.folder else {
-            return (StoredSegment::new(id, Bytes::Owned(bytes), None), None);
+            return Some(Lock::UNNEEDED);
         };
-        let path = folder.join(format!("{id:08}.{EXTENSION}"));
-        let read_back = || StoredSegment::open(id, path.clone()).ok_or("it does not read back");
-        match write(folder, &path, &bytes).and_then(|()| read_back().map_err(io::Error::other)) {
-            Ok(stored) => (Some(stored), None),
-            Err(error) => {
-                let problem = format!("cannot store the index in {}: {error}", folder.display());
-                tracing::warn!("keeping index segment {id} in memory: {problem}");
-                (
-                    StoredSegment::new(id, Bytes::Owned(bytes), None),
-                    Some(problem),
-                )
+        folder.create().ok();
+        folder.try_lock()
+    }
+
+    /// Sums the bytes of source that the other worktrees have in each segment that they use.
+    pub(super) fn used_by_others(&self) -> HashMap<SegmentId, u64> {
+        let mut used = HashMap::default();
+        let all = self.folder.iter().flat_map(Folder::manifests);
+        for (_, uses) in all.filter(|(path, _)| *path != self.manifest) {
+            for (id, bytes) in uses.segments.into_iter().filter(|it| it.1 > 0) {
+                let sum: &mut u64 = used.entry(id).or_default();
+                *sum = sum.saturating_add(bytes);
             }
         }
+        used
     }
-}
 
-/// Returns `None` unless `path` is a regular file with a segment's name.
-fn id_of(path: &Path) -> Option<u64> {
-    let id: u32 = path.file_stem()?.to_str()?.parse().ok()?;
-    (path.extension()? == EXTENSION && path.is_file()).then_some(id.into())
-}
+    /// Adds a segment. If it cannot be written it is kept in memory, and [`Self::record`] says why.
+    pub(super) fn save(&self, bytes: Vec<u8>) -> Option<Arc<StoredSegment>> {
+        let seconds = UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        let id = seconds << 32 | u64::from(fastrand::u32(..));
+        let on_disk = self.folder.as_ref().and_then(|folder| {
+            // It is claimed first, so that it outlasts a daemon that is killed during the build.
+            let mut uses = self.uses.lock();
+            uses.segments.insert(0, (id, 0));
+            self.write_uses(folder, &uses).ok()?;
+            drop(uses);
+            folder.write_segment(id, &bytes).ok()?;
+            StoredSegment::open(id, &folder.segment_path(id)).filter(|it| it.verify())
+        });
+        let stored = on_disk.or_else(|| StoredSegment::new(id, Bytes::Owned(bytes)))?;
+        self.opened.lock().insert(id, Some(stored.clone()));
+        Some(stored)
+    }
 
-/// The file is not synced, since the checksum catches whatever a crash leaves.
-fn write(folder: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-    fs::DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
-    Ok(())
+    /// Records the segments in use, with their live bytes, and the encoded [`KnownFiles`] if they
+    /// have changed. An error is worded for the user.
+    pub(super) fn record(
+        &self,
+        live: &[(Arc<StoredSegment>, u64)],
+        known_files: Option<Vec<u8>>,
+    ) -> Result<(), String> {
+        let mut uses = self.uses.lock();
+        let mut kept = Vec::from_iter(live.iter().map(|(it, bytes)| (it.id, (*bytes).max(1))));
+        let mut opened = self.opened.lock();
+        let live_size: u64 = live.iter().map(|(it, _)| it.segment.size()).sum();
+        let mut budget = (live_size + live_size / 4).min(MAX_SPARE_BYTES);
+        let is_live = |id: SegmentId| live.iter().any(|(it, _)| it.id == id);
+        let earlier = uses.segments.iter().filter(|(id, _)| !is_live(*id));
+        let spare = earlier.filter_map(|(id, _)| {
+            let stored = opened.get(id)?.as_ref().filter(|it| !it.is_damaged())?;
+            budget = budget.checked_sub(stored.segment.size())?;
+            Some((*id, 0))
+        });
+        kept.extend(spare.take(MAX_SPARE_SEGMENTS));
+        // A mapping would keep a removed segment's space. A damaged one must not be opened again.
+        for stored in opened.values_mut() {
+            stored.take_if(|it| it.is_damaged());
+        }
+        opened.retain(|id, it| it.is_none() || kept.iter().any(|(kept, _)| kept == id));
+        drop(opened);
+        uses.segments = kept;
+        let Some(folder) = &self.folder else {
+            return Ok(());
+        };
+        let write = || {
+            self.write_uses(folder, &uses)?;
+            // A segment's file may have been removed, or never written.
+            for (stored, _) in live
+                .iter()
+                .filter(|it| !folder.segment_path(it.0.id).exists())
+            {
+                let bytes = stored.segment.to_bytes();
+                bytes.map_or(Ok(()), |bytes| folder.write_segment(stored.id, &bytes))?;
+            }
+            let path = self.manifest.with_extension(manifest::FILES);
+            known_files.map_or(Ok(()), |bytes| manifest::write(&path, &bytes))
+        };
+        write()
+            .map_err(|error| format!("cannot store the index in {}: {error}", folder.0.display()))
+    }
+
+    fn write_uses(&self, folder: &Folder, uses: &Uses) -> io::Result<()> {
+        folder.create()?;
+        manifest::write(&self.manifest, &uses.encode())
+    }
+
+    pub(super) fn remove_unused(&self, lock: &Lock) {
+        if let Some(folder) = &self.folder {
+            folder.remove_unused(lock);
+        }
+    }
 }

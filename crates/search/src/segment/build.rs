@@ -1,11 +1,9 @@
 //! Makes a segment from files' bytes.
 
-use vfs::{RelPath, Stamp};
-
 use super::format::{self, Block, CHUNK_BLOCKS, Document, Kind, NON_ASCII_ROW, Parts};
-use crate::confirm::line_end_after;
+use crate::content::ContentId;
 use crate::grams::{self, BUCKET_BITS, BUCKETS, ROWS};
-use crate::pattern::searchable;
+use crate::pattern::{line_end_after, searchable};
 
 /// A block ends at this many set bits. Fuller signatures make a smaller, less selective index.
 const FULL_SIGNATURE: usize = ROWS * 28 / 100;
@@ -83,17 +81,20 @@ impl Builder {
         }
     }
 
-    /// Files must come in path order, and be under 4 GiB. One without `bytes` is left unindexed.
-    pub(crate) fn add(&mut self, path: RelPath, stamp: Stamp, bytes: Option<&[u8]>) {
+    /// Adds the `bytes` that stand for a file of `size` bytes. They must be under 4 GiB.
+    pub(crate) fn add(&mut self, content: ContentId, size: u64, bytes: &[u8]) {
         let first_block = self.blocks.len() as u32;
-        let kind = bytes.map_or(Kind::Unindexed, |bytes| self.add_blocks(bytes));
+        let kind = self.add_blocks(bytes);
         self.documents.push(Document {
-            path,
-            stamp,
+            content,
+            size,
             kind,
             first_block,
-            was_read: false.into(),
         });
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.documents.is_empty()
     }
 
     fn add_blocks(&mut self, bytes: &[u8]) -> Kind {

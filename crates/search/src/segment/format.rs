@@ -7,28 +7,21 @@
 //! | list offsets | u32 for each bucket, and one more |
 //! | lists | a bitmap over the chunks if it has exactly that length; else gaps of one byte, where 255 adds to the next |
 //! | blocks | u32 each: document, start, end, first line |
-//! | documents | u64 each: device, inode, size, mtime, ctime; u32 first block; u8 kind; u32 length and bytes of the path |
+//! | documents | u128 content id; u64 size; u32 first block; u8 kind |
 
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
 
-use vfs::{RelPath, Stamp};
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::content::ContentId;
 use crate::grams::{BUCKET_BITS, BUCKETS, ROWS};
 
 /// The last byte is the format's version.
-const MAGIC: &[u8; 8] = b"mcpcidx\x01";
+const MAGIC: &[u8; 8] = b"mcpcidx\x02";
 const CHECKSUM: Range<usize> = 8..16;
 const HEADER_BYTES: usize = 64;
 const BLOCK_BYTES: usize = 16;
-const KINDS: [Kind; 5] = [
-    Kind::Text,
-    Kind::NotUtf8,
-    Kind::Utf16,
-    Kind::Binary,
-    Kind::Unindexed,
-];
+const KINDS: [Kind; 4] = [Kind::Text, Kind::NotUtf8, Kind::Utf16, Kind::Binary];
 pub(super) const MIN_BUCKET_BITS: u32 = 10;
 pub(super) const NON_ASCII_ROW: usize = ROWS;
 pub(super) const CHUNK_BLOCKS: usize = 16;
@@ -40,18 +33,15 @@ pub(crate) enum Kind {
     /// The blocks' offsets refer to the transcoded text, so the file is searched whole.
     Utf16,
     Binary,
-    /// The file is too large or unreadable. It has no blocks, and every query tries it.
-    Unindexed,
 }
 
+/// One content, which any number of files in any worktree may have.
 #[derive(Debug)]
 pub(crate) struct Document {
-    pub(crate) path: RelPath,
-    pub(crate) stamp: Stamp,
+    pub(crate) content: ContentId,
+    pub(crate) size: u64,
     pub(crate) kind: Kind,
     pub(crate) first_block: u32,
-    /// The first query that reads the file sets this. A second read makes the file worth mapping.
-    pub(crate) was_read: AtomicBool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -166,14 +156,10 @@ pub(super) fn encode(parts: &Parts) -> Vec<u8> {
         push_words(&mut bytes, &words);
     }
     for document in parts.documents {
-        let (stamp, path) = (document.stamp, document.path.as_bytes());
-        let (mtime, ctime) = (stamp.mtime_ns as u64, stamp.ctime_ns as u64);
-        let numbers = [stamp.device, stamp.inode, stamp.size, mtime, ctime];
-        bytes.extend(numbers.map(u64::to_le_bytes).as_flattened());
+        bytes.extend(document.content.0.to_le_bytes());
+        bytes.extend(document.size.to_le_bytes());
         push_words(&mut bytes, &[document.first_block]);
         bytes.push(document.kind as u8);
-        push_words(&mut bytes, &[path.len() as u32]);
-        bytes.extend(path);
     }
     seal(&mut bytes);
     bytes
@@ -186,11 +172,15 @@ pub(super) fn seal(bytes: &mut [u8]) {
     }
 }
 
+pub(super) fn is_sealed(bytes: &[u8]) -> bool {
+    let parts = bytes.split_at_checked(CHECKSUM.end);
+    parts.is_some_and(|(head, rest)| head[CHECKSUM] == xxh3_64(rest).to_le_bytes())
+}
+
+/// Any bytes are safe to decode and to query, but only sealed ones give right answers.
 pub(super) fn decode(bytes: &[u8]) -> Option<(Layout, Vec<Document>)> {
     let mut header = Reader(bytes.strip_prefix(MAGIC)?);
-    if header.u64()? != xxh3_64(header.0) {
-        return None;
-    }
+    let _checksum = header.u64()?;
     let (documents, blocks, bucket_bits, list_bytes) =
         (header.u32()?, header.u32()?, header.u32()?, header.u32()?);
     if !(MIN_BUCKET_BITS..=BUCKET_BITS).contains(&bucket_bits) {
@@ -202,8 +192,7 @@ pub(super) fn decode(bytes: &[u8]) -> Option<(Layout, Vec<Document>)> {
     let documents: Vec<_> = (0..documents)
         .map(|_| table.document())
         .collect::<Option<_>>()?;
-    let is_ordered =
-        documents.is_sorted_by(|a, b| a.path < b.path && a.first_block <= b.first_block);
+    let is_ordered = documents.is_sorted_by_key(|it| it.first_block);
     let is_in_range = documents.last().is_none_or(|it| it.first_block <= blocks);
     (is_ordered && is_in_range).then_some((layout, documents))
 }
@@ -220,23 +209,11 @@ impl Reader<'_> {
     }
 
     fn document(&mut self) -> Option<Document> {
-        let (device, inode, size) = (self.u64()?, self.u64()?, self.u64()?);
-        let stamp = Stamp {
-            device,
-            inode,
-            size,
-            mtime_ns: self.u64()? as i64,
-            ctime_ns: self.u64()? as i64,
-        };
-        let first_block = self.u32()?;
-        let kind = *KINDS.get(usize::from(*self.0.split_off_first()?))?;
-        let path_length = self.u32()? as usize;
         Some(Document {
-            path: RelPath::from_bytes(self.0.split_off(..path_length)?),
-            stamp,
-            kind,
-            first_block,
-            was_read: false.into(),
+            content: ContentId(u128::from_le_bytes(*self.0.split_off(..16)?.first_chunk()?)),
+            size: self.u64()?,
+            first_block: self.u32()?,
+            kind: *KINDS.get(usize::from(*self.0.split_off_first()?))?,
         })
     }
 }

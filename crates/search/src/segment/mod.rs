@@ -1,4 +1,5 @@
-//! One immutable piece of the index, covering some tens of megabytes of files.
+//! One immutable piece of the index, covering some tens of megabytes of files. It names them
+//! only by their contents, so it holds for every worktree and branch.
 //!
 //! Files are cut into blocks of whole lines, and `CHUNK_BLOCKS` blocks in a row
 //! make a chunk. Two filters rule blocks out:
@@ -38,12 +39,11 @@ impl Bytes {
 pub(crate) struct Segment {
     bytes: Bytes,
     layout: Layout,
-    /// The documents are ordered by path.
     pub(crate) documents: Vec<Document>,
 }
 
 impl Segment {
-    /// Returns `None` if the bytes are damaged, or of another format version.
+    /// Returns `None` if the bytes are malformed, or of another format version.
     pub(crate) fn open(bytes: Bytes) -> Option<Self> {
         let (layout, documents) = bytes.with(format::decode)??;
         Some(Self {
@@ -51,6 +51,15 @@ impl Segment {
             layout,
             documents,
         })
+    }
+
+    /// Checks the checksum, which reads every byte.
+    pub(crate) fn is_intact(&self) -> bool {
+        self.bytes.with(format::is_sealed) == Some(true)
+    }
+
+    pub(crate) fn to_bytes(&self) -> Option<Vec<u8>> {
+        self.bytes.with(<[u8]>::to_vec)
     }
 
     pub(crate) fn size(&self) -> u64 {

@@ -172,11 +172,16 @@ pub fn seems_to_define(path: &Path, text: &str, name: &str) -> Option<bool> {
 
 /// The prefilter for definitions. Returns false when `line`, of the file `path`, only uses `name`.
 pub fn may_define(path: &Path, line: &str, name: &str) -> bool {
-    Language::of(path).is_some_and(|language| {
+    Language::of(path).is_some_and(|language| language.line_may_define(line, name))
+}
+
+impl Language {
+    /// Works as [`may_define`] does, for a line in this language.
+    pub fn line_may_define(&self, line: &str, name: &str) -> bool {
         // PHP defines the property `name` as `$name`.
         let variable = line.contains('$').then(|| format!("${name}"));
         (Occurrence::all(line, name))
             .chain(variable.iter().flat_map(|it| Occurrence::all(line, it)))
-            .any(|it| it.follows_any(language.definition_keywords) || (language.may_define)(&it))
-    })
+            .any(|it| it.follows_any(self.definition_keywords) || (self.may_define)(&it))
+    }
 }

@@ -1,5 +1,6 @@
 mod calls;
 mod data;
+mod around;
 mod dependencies;
 mod errors;
 mod excerpts;

@@ -1,9 +1,9 @@
 //! The lines around a file's hits.
 
 use std::borrow::Cow;
-use std::cell::RefCell;
 use std::ops::RangeInclusive;
 
+use parking_lot::Mutex;
 use syntax::Lines;
 use vfs::{Location, PagedFile};
 use workspace::Request;
@@ -13,7 +13,7 @@ use crate::Memory;
 pub(super) enum Context<'a> {
     Loaded(Lines<'a>),
     /// The file is large, so each line is read when it is asked for.
-    OnDisk(&'a RefCell<PagedFile>),
+    OnDisk(&'a Mutex<PagedFile>),
 }
 
 impl Context<'_> {
@@ -21,7 +21,7 @@ impl Context<'_> {
     pub fn get(&self, line: usize) -> Option<Cow<'_, str>> {
         match self {
             Self::Loaded(lines) => Some(lines.get(line).into()),
-            Self::OnDisk(file) => file.borrow_mut().line(line).map(Cow::Owned),
+            Self::OnDisk(file) => file.lock().line(line).map(Cow::Owned),
         }
     }
 
@@ -29,7 +29,7 @@ impl Context<'_> {
     pub fn clamp(&self, line: usize) -> usize {
         match self {
             Self::Loaded(lines) => lines.count().min(line),
-            Self::OnDisk(file) => file.borrow_mut().clamp(line).unwrap_or(line),
+            Self::OnDisk(file) => file.lock().clamp(line).unwrap_or(line),
         }
     }
 

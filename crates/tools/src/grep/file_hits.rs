@@ -1,8 +1,8 @@
 //! Loads one file's hits, and puts them in the order in which they are shown.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use search::{FileHits, Found, Line, Pattern};
 use syntax::{Kind, Language, Outline, Symbol};
 use vfs::text::Encoding;
@@ -10,14 +10,31 @@ use vfs::{LineTable, Location, PagedFile};
 use workspace::{Document, RawDocument, Request};
 
 use super::parts::{self, Parts};
-use super::rank;
+use super::{grade, import_lines};
 
 /// A larger file's hits go without labels, unless its text is needed anyway.
-const MAX_LABELLED_BYTES: u64 = 2 << 20;
+pub(super) const MAX_LABELLED_BYTES: u64 = 2 << 20;
 /// A larger file has no symbols, so only the lines around its hits are read.
 const MAX_LOADED_BYTES: u64 = 32 << 20;
 /// With more hits than this, a file's hits stay in line order, and only those needed are fetched.
-const MAX_REORDERED_HITS: usize = 1000;
+pub(super) const MAX_REORDERED_HITS: usize = 1000;
+
+/// Says which of a file's hits are meant. Only a file that is loaded whole can be divided.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Selection {
+    All,
+    WithoutImports,
+    Imports,
+}
+
+/// Asks for at least `hits` hits of a file, after the first `skip`.
+#[derive(Clone, Copy)]
+pub(super) struct Wanted {
+    pub skip: usize,
+    pub hits: usize,
+    pub needs_text: bool,
+    pub has_context: bool,
+}
 
 #[derive(Default)]
 pub(super) struct LoadedHits {
@@ -28,7 +45,7 @@ pub(super) struct LoadedHits {
     /// The hits are so long that fewer were loaded than wanted.
     pub is_cut: bool,
     /// A file that is too large to be a `document` gives its context from here.
-    pub on_disk: Option<(Location, RefCell<PagedFile>)>,
+    pub on_disk: Option<(Location, Mutex<PagedFile>)>,
     /// The very text that the hits were found in.
     pub document: Option<Document>,
     pub outline: Option<Arc<Outline>>,
@@ -39,37 +56,38 @@ pub(super) struct LoadedHits {
 }
 
 impl LoadedHits {
-    /// Loads at least `wanted` hits of `file`, after the first `skip`.
     pub fn open(
         request: &Request,
         found: &Found,
         file: &FileHits,
-        (skip, wanted): (usize, usize),
-        needs_text: bool,
-        has_context: bool,
+        selection: Selection,
+        wanted: Wanted,
     ) -> Self {
-        let max_bytes = match needs_text && Language::of(file.path.as_path()).is_some() {
+        let max_bytes = match wanted.needs_text && Language::of(file.path.as_path()).is_some() {
             true => MAX_LOADED_BYTES,
             false => MAX_LABELLED_BYTES,
         };
-        let fits = |it: &Location| it.real.metadata().is_ok_and(|it| it.len() <= max_bytes);
-        let location = request.resolve_listed(&file.path).ok();
         if let Some(notebook) = request.listed_notebook(&file.path) {
             let document = Document {
                 name: request.show(&file.path),
                 text: "".into(),
                 encoding: Encoding::Utf8,
                 path: None,
-                location,
+                location: request.resolve_listed(&file.path).ok(),
             };
             let cells = parts::of_cells(&document, &notebook, 0..notebook.cells.len());
             return Self::of_parts(cells, found.pattern());
         }
-        let loadable = location.clone().filter(fits);
-        if let Some(raw) = loadable.and_then(|it| request.open_file(it, None).ok()) {
-            let (pattern, all) = (found.pattern(), |_| true);
-            return Self::in_text(request, raw, pattern, all, (skip, wanted), has_context);
+        if let Some(raw) = request.open_listed(&file.path, max_bytes) {
+            return Self::in_text(request, raw, found.pattern(), |_| true, selection, wanted);
         }
+        let Wanted {
+            skip,
+            hits: wanted,
+            has_context,
+            ..
+        } = wanted;
+        let location = request.resolve_listed(&file.path).ok();
         let (page, paged) = match has_context {
             true => found.page_and_file(file, skip, wanted),
             false => (found.page(file, skip, wanted), None),
@@ -79,7 +97,7 @@ impl LoadedHits {
             hits: page.lines,
             skipped: skip,
             is_cut: page.is_cut,
-            on_disk: location.zip(paged.map(RefCell::new)),
+            on_disk: location.zip(paged.map(Mutex::new)),
             ..Self::default()
         }
     }
@@ -107,22 +125,32 @@ impl LoadedHits {
         raw: RawDocument,
         pattern: &Pattern,
         in_scope: impl Fn(u64) -> bool,
-        (skip, wanted): (usize, usize),
-        in_line_order: bool,
+        selection: Selection,
+        Wanted {
+            skip,
+            hits: wanted,
+            has_context,
+            ..
+        }: Wanted,
     ) -> Self {
         // Either all hits are loaded, or too many to be reordered.
         let skipped = skip.saturating_sub(MAX_REORDERED_HITS + 1);
         let wanted = (skip - skipped + wanted).max(MAX_REORDERED_HITS + 1);
-        let hits = pattern.lines_in(&raw.bytes, skipped, wanted, in_scope);
+        let mut hits = pattern.lines_in(&raw.bytes, skipped, wanted, in_scope);
+        if selection != Selection::All {
+            let wants_imports = selection == Selection::Imports;
+            hits.retain(|hit| import_lines::is_import(hit.text.as_bytes()) == wants_imports);
+        }
         Self {
             skipped,
-            ..Self::of(request, raw.decode(), hits, in_line_order)
+            ..Self::of(request, raw.decode(), hits, has_context)
         }
     }
 
     /// Unless `in_line_order`, hits outside any symbol come first, and then those in a definition.
     fn of(request: &Request, document: Document, mut hits: Vec<Line>, in_line_order: bool) -> Self {
-        let outline = request.outline_for_labels(&document);
+        let lines = Vec::from_iter(hits.iter().map(|hit| hit.number as usize));
+        let outline = request.outline_around(&document, &lines);
         if let Some(outline) = &outline
             && hits.len() <= MAX_REORDERED_HITS
             && !in_line_order
@@ -131,7 +159,7 @@ impl LoadedHits {
             let symbol = |hit: &Line| labelling_symbol(outline, hit).map(|it| it.name_offset);
             let defining: Vec<_> = hits
                 .iter()
-                .filter(|hit| rank::is_definition(outline, hit))
+                .filter(|hit| defined_name(outline, hit).is_some())
                 .map(symbol)
                 .collect();
             hits.sort_by_cached_key(|hit| {
@@ -157,6 +185,11 @@ impl LoadedHits {
     /// although it has no language.
     pub fn is_cell(&self) -> bool {
         (self.document.as_ref()).is_some_and(|it| it.path.is_none() && it.location.is_some())
+    }
+
+    /// Yields the names of the symbols that the hits define.
+    pub fn defined_names(&self) -> impl Iterator<Item = &str> {
+        (self.hits.iter()).filter_map(|hit| defined_name(self.outline.as_ref()?, hit))
     }
 
     /// Returns a target for the innermost symbol around `hit` that other code can use by name.
@@ -186,6 +219,17 @@ impl LoadedHits {
         };
         symbol.map(|symbol| (symbol, outline.qualified_name(symbol)))
     }
+}
+
+/// Returns the name that a hit is on, if a symbol of that name is defined there.
+fn defined_name<'a>(outline: &'a Outline, hit: &Line) -> Option<&'a str> {
+    let line = hit.number as usize;
+    let is_defined = |symbol: &&Symbol| {
+        symbol.name_line == line
+            && symbol.kind.is_definition()
+            && grade::subject(&hit.text, hit.column) == Some(&symbol.name)
+    };
+    Some(&outline.holders(line).find(is_defined)?.name)
 }
 
 /// A symbol that the hit's line shows whole is no label, since it would only repeat that line.

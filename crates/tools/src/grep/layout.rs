@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use protocol::tools::GrepArguments;
-use search::{FileHits, Found, Line};
+use search::Line;
 use syntax::{Lines, Piece};
-use workspace::{Request, Result};
+use workspace::Request;
 
 use super::bodies::Bodies;
 use super::context::Context;
-use super::file_hits::LoadedHits;
+use super::file_hits::{LoadedHits, Wanted};
 use crate::Memory;
 use crate::budget::Page;
 use crate::listing::{Listing, MAX_LINE_BYTES, numbered, row};
@@ -18,8 +18,6 @@ use crate::styled::Styled;
 
 /// No hit takes fewer bytes than this, which bounds how many fit a budget.
 const MIN_HIT_BYTES: usize = 4;
-/// Files are opened side by side, this many at a time.
-const BATCH_FILES: usize = 8;
 
 pub(super) struct Layout<'a> {
     request: &'a Request<'a>,
@@ -88,50 +86,14 @@ impl<'a> Layout<'a> {
         (remaining / MIN_HIT_BYTES + 1).min(self.page.limit - self.shown)
     }
 
-    /// Adds the hits of `files`, after the page's `skip`. Only files that may still fit are opened.
-    pub fn add_files(&mut self, found: &Found, mut files: &[&FileHits]) -> Result<()> {
-        let mut skip = self.page.skip;
-        while let Some((first, rest)) = files
-            .split_first()
-            .filter(|(first, _)| first.count as usize <= skip)
-        {
-            (skip, files) = (skip - first.count as usize, rest);
+    /// Returns what to load of a file, for its hits after the first `skip`.
+    pub fn wanted(&self, skip: usize) -> Wanted {
+        Wanted {
+            skip,
+            hits: self.capacity(),
+            needs_text: self.needs_text(),
+            has_context: self.has_context(),
         }
-        let (request, needs_text, in_line_order) =
-            (self.request, self.needs_text(), self.has_context());
-        while !files.is_empty() {
-            request.check_cancelled()?;
-            let capacity = self.capacity();
-            let most = skip + capacity;
-            let hits_before = |index| {
-                files[..index]
-                    .iter()
-                    .map(|it| it.count as usize)
-                    .sum::<usize>()
-            };
-            let further =
-                (1..files.len().min(BATCH_FILES)).take_while(|&index| hits_before(index) < most);
-            let (batch, rest) = files.split_at(further.count() + 1);
-            let open = |file: &&FileHits| {
-                let skip = if file.path == batch[0].path { skip } else { 0 };
-                LoadedHits::open(
-                    request,
-                    found,
-                    file,
-                    (skip, capacity),
-                    needs_text,
-                    in_line_order,
-                )
-            };
-            if !parallel::map(batch, open)
-                .iter()
-                .all(|file| self.add(file, std::mem::take(&mut skip)))
-            {
-                break;
-            }
-            files = rest;
-        }
-        Ok(())
     }
 
     /// Adds a file's hits after the first `skip`. Returns false once the page is full.

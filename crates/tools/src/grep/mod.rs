@@ -4,6 +4,9 @@ mod bodies;
 mod callers;
 mod context;
 mod file_hits;
+mod fill;
+mod grade;
+mod import_lines;
 mod layout;
 mod parts;
 mod query;
@@ -13,11 +16,12 @@ mod searched;
 
 use protocol::methods::search::GrepMode;
 use protocol::tools::GrepArguments;
-use search::{FileHits, Found, Pattern};
+use search::{Found, Pattern};
 use workspace::text::{LineRange, count};
 use workspace::{Error, Part, RawDocument, Request, Result, RevisionFiles, find_symbols};
 
-use self::file_hits::LoadedHits;
+use self::file_hits::{LoadedHits, Selection};
+use self::grade::Grader;
 use self::layout::Layout;
 use self::query::{GrepQuery, Subject};
 use self::revision::AtRevision;
@@ -90,32 +94,22 @@ fn in_files(
     query: &mut GrepQuery,
     layout: &mut Layout,
 ) -> Result<String> {
-    let mut found = query.run(|query| request.grep(query))?;
-    let mut only_in_json = request.search_cells(&query.search, &mut found)?;
-    only_in_json.retain(|path| query.has_type(path));
+    let grader = grader(mode, query);
+    let mut found = query.run(|query| request.grep_ranked(query, Some(&grader)))?;
+    let only_in_json = request.search_cells(&query.search, &grader, &mut found)?;
     let json_note = only_in_json.first().map_or_else(String::new, |path| {
         let (total, path) = (count(only_in_json.len(), "notebook"), request.show(path));
         format!("\nOnly the JSON matches, and no cell, in {total}; path={path}:1- searches that")
     });
-    let files: Vec<&FileHits> = found
-        .files()
-        .iter()
-        .filter(|it| query.has_type(&it.path))
-        .collect();
-    if files.is_empty() {
+    if found.files().is_empty() {
         return Ok(no_hits(request, query, &found) + &json_note);
     }
     let searched = InWorktree {
         request,
         found: &found,
     };
-    let add = |layout: &mut Layout, files: &[&FileHits]| layout.add_files(&found, files);
-    let text = lay_out(request, &searched, files, mode, query, layout, add)?;
-    Ok(
-        text + &omissions::suffix(&request.omitted_by(&found))
-            + &encoding_note(&found)
-            + &json_note,
-    )
+    let text = lay_out(request, &searched, mode, &grader, layout)?;
+    Ok(text + &omissions::suffix(&request.omitted_by(&found)) + &encoding_note(&found) + &json_note)
 }
 
 /// Does what [`in_files`] does, for the files of a commit.
@@ -137,11 +131,7 @@ fn at_revision(
             listed: &listed,
             found: &found,
         };
-        let (files, add) = (
-            Vec::from_iter(&found.files),
-            |layout: &mut Layout, files: &[&_]| searched.add_files(layout, files),
-        );
-        lay_out(request, &searched, files, mode, query, layout, add)?
+        lay_out(request, &searched, mode, &grader(mode, query), layout)?
             + &omissions::suffix(&found.omitted)
     };
     text.extend(found.not_utf8.filter(|&files| files > 0).map(not_utf8_note));
@@ -151,24 +141,29 @@ fn at_revision(
     Ok(text)
 }
 
+fn grader(mode: GrepMode, query: &GrepQuery) -> Grader {
+    Grader::new(
+        &query.search.pattern,
+        query.file_type.clone(),
+        mode != GrepMode::Count,
+    )
+}
+
 /// Ranks the files with hits, lists what `mode` asks for, and returns the totals.
 fn lay_out<S: Searched>(
     request: &Request,
     searched: &S,
-    mut files: Vec<&S::File>,
     mode: GrepMode,
-    query: &GrepQuery,
+    grader: &Grader,
     layout: &mut Layout,
-    add_hits: impl FnOnce(&mut Layout, &[&S::File]) -> Result<()>,
 ) -> Result<String> {
-    if mode != GrepMode::Count {
-        rank::sort(request, searched, &mut files, &query.search.pattern)?;
-    }
-    let (page, hits) = (layout.page, files.iter().map(|file| S::count(file)).sum());
+    let files = searched.files();
+    let (page, hits) = (layout.page, files.iter().map(S::count).sum());
     let (hit_count, file_count) = (count(hits, "hit"), count(files.len(), "file"));
     Ok(match mode {
         GrepMode::Count => format!("{hit_count} in {file_count}"),
         GrepMode::Files => {
+            let files = rank::files(searched, grader, layout)?;
             let row = |file: &&S::File| format!("{} ({})", searched.name(file), S::count(file));
             let rows = page.select(&files).map(row);
             let shown = budget::push_lines(&mut layout.listing.reply.text, page.budget, rows);
@@ -180,7 +175,12 @@ fn lay_out<S: Searched>(
             )
         }
         GrepMode::Lines => {
-            add_hits(layout, &files)?;
+            fill::page(
+                request,
+                searched,
+                rank::hits(searched, grader, layout)?,
+                layout,
+            )?;
             summary(
                 layout.shown,
                 page.skip,
@@ -235,8 +235,9 @@ fn in_text(
         (0, _) if is_binary => format!("no hits in {place}{}", searched_as_bytes()),
         (0, _) => format!("no hits in {place}"),
         (_, GrepMode::Lines) => {
-            let (wanted, in_line_order) = ((skip, layout.capacity()), layout.has_context());
-            let hits = LoadedHits::in_text(request, raw, &pattern, in_scope, wanted, in_line_order);
+            let wanted = layout.wanted(skip);
+            let hits =
+                LoadedHits::in_text(request, raw, &pattern, in_scope, Selection::All, wanted);
             layout.add(&hits, skip);
             summary(layout.shown, skip, total, &count(total, "hit"))
         }

@@ -11,7 +11,8 @@ use crate::read::{matching_at, split_glob};
 
 pub(super) struct GrepQuery {
     pub search: Query,
-    file_type: Option<Types>,
+    /// A type's name, and its files.
+    pub file_type: Option<(String, Types)>,
     has_path: bool,
     /// These say how the pattern was reinterpreted.
     pub notes: Vec<&'static str>,
@@ -39,7 +40,7 @@ impl GrepQuery {
             .r#type
             .as_deref()
             .filter(|it| !it.is_empty())
-            .map(file_type)
+            .map(|name| file_type(name).map(|types| (name.to_owned(), types)))
             .transpose()?;
         let globs = Vec::from_iter(arguments.glob.iter().filter(|it| !it.is_empty()));
         let path = arguments.path.as_deref().filter(|it| !it.is_empty());
@@ -99,7 +100,7 @@ impl GrepQuery {
     pub fn has_type(&self, path: &RelPath) -> bool {
         self.file_type
             .as_ref()
-            .is_none_or(|types| types.matched(path.as_path(), false).is_whitelist())
+            .is_none_or(|(_, types)| types.matched(path.as_path(), false).is_whitelist())
     }
 
     /// Names the likeliest slip behind an empty answer, if a try shows that it was one.

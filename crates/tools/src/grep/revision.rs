@@ -1,14 +1,13 @@
 //! A search of the files of a commit.
 
 use git::TreeFile;
-use search::Line;
-use vfs::RelPath;
-use workspace::{Document, Request, Result, RevisionFiles, RevisionHits};
+use search::{Grade, MAX_GRADED_HITS, Ranking};
+use workspace::{Request, Result, RevisionFiles, RevisionHits};
 
-use super::file_hits::LoadedHits;
-use super::layout::Layout;
+use super::file_hits::{LoadedHits, Selection, Wanted};
+use super::grade::Grader;
 use super::parts;
-use super::searched::Searched;
+use super::searched::{Searched, has_generated_head};
 
 type FileHits = (TreeFile, usize);
 
@@ -18,68 +17,60 @@ pub(super) struct AtRevision<'a> {
     pub found: &'a RevisionHits,
 }
 
-impl AtRevision<'_> {
-    /// Adds the hits of `files` after the page's `skip`, until it is full.
-    pub fn add_files(&self, layout: &mut Layout, files: &[&FileHits]) -> Result<()> {
-        let mut skip = layout.page.skip;
-        for (file, count) in files {
-            if let Some(rest) = skip.checked_sub(*count) {
-                skip = rest;
-                continue;
-            }
-            let raw = self.request.open_at(self.listed, file)?;
-            let (pattern, wanted) = (&self.found.pattern, (skip, layout.capacity()));
-            let hits = match parts::of_target(self.request, &raw, None)? {
-                Some(cells) => LoadedHits::of_parts(cells, pattern),
-                None => LoadedHits::in_text(
-                    self.request,
-                    raw,
-                    pattern,
-                    |_| true,
-                    wanted,
-                    layout.has_context(),
-                ),
-            };
-            if !layout.add(&hits, std::mem::take(&mut skip)) {
-                break;
-            }
-        }
-        Ok(())
-    }
-}
-
 impl Searched for AtRevision<'_> {
     type File = FileHits;
 
-    fn path((file, _): &FileHits) -> &RelPath {
-        &file.path
+    fn files(&self) -> &[FileHits] {
+        &self.found.files
     }
 
     fn count((_, count): &FileHits) -> usize {
         *count
     }
 
+    fn size(_: &FileHits) -> u64 {
+        0
+    }
+
     fn name(&self, (file, _): &FileHits) -> String {
         self.request.show_at(&file.path, &self.listed.rev)
     }
 
-    fn map_hits<T: Send>(
-        &self,
-        files: &[&FileHits],
-        limit: usize,
-        visit: impl Fn(&RelPath, Vec<Line>) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        let files: Vec<_> = files.iter().map(|(file, _)| file).collect();
+    fn grades(&self, grader: &Grader) -> Result<Vec<Grade>> {
+        let files = Vec::from_iter(self.files().iter().map(|(file, _)| file));
         self.request.map_at(self.listed, &files, |file, bytes| {
-            let hits = self
-                .found
-                .pattern
-                .lines_in(&bytes.unwrap_or_default(), 0, limit, |_| true);
-            visit(&file.path, hits)
+            let (pattern, bytes) = (&self.found.pattern, bytes.unwrap_or_default());
+            let hits = pattern.lines_in(&bytes, 0, MAX_GRADED_HITS, |_| true);
+            let mut hits = hits.iter().map(|it| (it.text.as_bytes(), it.column));
+            grader.grade(&file.path, &mut hits)
         })
     }
 
-    fn open(&self, (file, _): &FileHits) -> Option<Document> {
-        Some(self.request.open_at(self.listed, file).ok()?.decode())
+    fn is_generated(&self, (file, _): &FileHits) -> bool {
+        let raw = self.request.open_at(self.listed, file);
+        raw.is_ok_and(|it| has_generated_head(&it.bytes))
+    }
+
+    fn load(
+        &self,
+        (file, _): &FileHits,
+        selection: Selection,
+        wanted: Wanted,
+    ) -> Result<LoadedHits> {
+        let (raw, pattern) = (
+            self.request.open_at(self.listed, file)?,
+            &self.found.pattern,
+        );
+        if let Some(cells) = parts::of_target(self.request, &raw, None)? {
+            return Ok(LoadedHits::of_parts(cells, pattern));
+        }
+        Ok(LoadedHits::in_text(
+            self.request,
+            raw,
+            pattern,
+            |_| true,
+            selection,
+            wanted,
+        ))
     }
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use syntax::Outline;
+use syntax::{Outline, Syntax};
 use vfs::text::Encoding;
 use vfs::{Location, RelPath};
 
@@ -90,6 +90,21 @@ impl Request<'_> {
         })
     }
 
+    /// Reads a file that a search listed, unless it is gone or larger than `max_bytes`.
+    pub fn open_listed(&self, path: &RelPath, max_bytes: u64) -> Option<RawDocument> {
+        let Some((location, bytes)) = self.vfs.read_plain(path, max_bytes) else {
+            let location = self.resolve_listed(path).ok()?;
+            let fits = location.real.metadata().ok()?.len() <= max_bytes;
+            return fits.then(|| self.open_file(location, None).ok())?;
+        };
+        Some(RawDocument {
+            name: self.show(path),
+            bytes,
+            path: Some(path.clone()),
+            location: Some(location),
+        })
+    }
+
     pub fn open_log(&self, job: &str) -> Result<RawDocument> {
         let name = format!("log:{}", self.show_id(job));
         let unreadable = |error| Error::new(Kind::Io, format!("cannot read {name}: {error}"));
@@ -119,6 +134,16 @@ impl Request<'_> {
         let has_keys = (document.path.as_ref()).is_some_and(|it| syntax::has_keys(it.as_path()));
         (has_keys || !syntax::is_generated(&document.text))
             .then(|| self.outline_of(document).ok())?
+    }
+
+    /// Works as [`Self::outline_for_labels`] does, but may leave out the symbols that enclose none
+    /// of `lines`, which are in order.
+    pub fn outline_around(&self, document: &Document, lines: &[usize]) -> Option<Arc<Outline>> {
+        let path = document.path.as_ref()?.as_path();
+        match Syntax::outline_around(path, &document.text, lines) {
+            Some(outline) => (!syntax::is_generated(&document.text)).then(|| outline.into()),
+            None => self.outline_for_labels(document),
+        }
     }
 
     /// Works as [`Self::document_of`] does, for a definition that was found at a revision.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use search::{Found, Pattern, Query};
+use search::{Found, Line, Pattern, Query, Ranking};
 use syntax::{CellPart, NotANotebook, Notebook, cell_name, is_notebook};
 use vfs::text::Encoding;
 use vfs::{RelPath, Stamp};
@@ -41,7 +41,7 @@ impl Request<'_> {
 
     /// Counts the hits of each notebook that `query` covers in its cells, instead of in its JSON.
     /// Returns the notebooks that had hits only in their JSON.
-    pub fn search_cells(&self, query: &Query, found: &mut Found) -> Result<Vec<RelPath>> {
+    pub fn search_cells(&self, query: &Query, ranking: &dyn Ranking, found: &mut Found) -> Result<Vec<RelPath>> {
         let is_ruled_out = match &query.path {
             Some(place) if !place.real.is_dir() => !is_notebook(place.path.as_path()),
             _ if !found.is_of_file_set() => false,
@@ -54,17 +54,16 @@ impl Request<'_> {
         let files = Vec::from_iter(
             scope
                 .files()
-                .filter(|(path, _)| is_notebook(path.as_path())),
+                .filter(|(path, _)| is_notebook(path.as_path()) && ranking.wants(path)),
         );
         let counts = parallel::map(&files, |&(path, stamp)| {
             let notebook = self
                 .listed_notebook(path)
                 .filter(|_| !self.cancel.is_cancelled())?;
-            Some((
-                path.clone(),
-                *stamp,
-                count_in_cells(found.pattern(), &notebook) as u64,
-            ))
+            let hits = hits_in_cells(found.pattern(), &notebook);
+            let mut lines = hits.iter().map(|it| (it.text.as_bytes(), it.column));
+            let grade = ranking.grade(path, &mut lines.by_ref().take(search::MAX_GRADED_HITS));
+            Some((path.clone(), *stamp, hits.len() as u64, grade))
         });
         self.check_cancelled()?;
         let counts = Vec::from_iter(counts.into_iter().flatten());
@@ -76,21 +75,22 @@ impl Request<'_> {
         };
         let only_in_json = counts
             .iter()
-            .filter(|(path, _, hits)| *hits == 0 && had_hits(path));
+            .filter(|(path, _, hits, _)| *hits == 0 && had_hits(path));
         let only_in_json = only_in_json.map(|(path, ..)| path.clone()).collect();
         found.recount(counts);
         Ok(only_in_json)
     }
 }
 
-/// Counts the matching lines of the sources and the outputs.
-pub(super) fn count_in_cells(pattern: &Pattern, notebook: &Notebook) -> usize {
+/// Returns the matching lines of the sources and the outputs.
+pub(super) fn hits_in_cells(pattern: &Pattern, notebook: &Notebook) -> Vec<Line> {
     let texts = || (notebook.cells.iter()).flat_map(|it| [&it.source[..], &it.outputs.text]);
-    let count = |text: &str| pattern.count_in(text.as_bytes(), |_| true);
+    let hits = |text: &str| pattern.lines_in(text.as_bytes(), 0, usize::MAX, |_| true);
     // Most notebooks have no hit, and one search shows that.
-    match count(&String::from_iter(texts().flat_map(|it| [it, "\n"]))) {
-        0 => 0,
-        _ => texts().filter(|it| !it.is_empty()).map(count).sum(),
+    let joined = String::from_iter(texts().flat_map(|it| [it, "\n"]));
+    match pattern.count_in(joined.as_bytes(), |_| true) {
+        0 => Vec::new(),
+        _ => texts().filter(|it| !it.is_empty()).flat_map(hits).collect(),
     }
 }
 

@@ -182,7 +182,7 @@ impl Request<'_> {
             }
             Searched::Text {
                 hits: match self.cells_in(&file.path, &bytes) {
-                    Some(notebook) => super::notebook::count_in_cells(&pattern, &notebook),
+                    Some(notebook) => super::notebook::hits_in_cells(&pattern, &notebook).len(),
                     None => pattern.count_in(&bytes, |_| true),
                 },
                 is_utf8: is_ascii || is_utf16 || str::from_utf8(&bytes).is_ok(),

@@ -1,7 +1,7 @@
 //! Searching, for callers and for the syntax engine.
 
 use protocol::{OmissionReason, Omissions};
-use search::{Found, Query, Search};
+use search::{Found, Query, Ranking, Search};
 use syntax::{Matches, ProjectError, TextSearch};
 use vfs::{Cancel, RelPath, Vfs};
 
@@ -10,7 +10,13 @@ use crate::{Request, Result};
 impl Request<'_> {
     /// Counts each file's matching lines. The result loads a file's lines only when asked.
     pub fn grep(&self, query: &Query) -> Result<Found> {
-        let found = self.workspace.search.grep(&self.vfs, query, self.cancel)?;
+        self.grep_ranked(query, None)
+    }
+
+    /// Works as [`Self::grep`] does, for the files that `ranking` wants, and has it grade them.
+    pub fn grep_ranked(&self, query: &Query, ranking: Option<&dyn Ranking>) -> Result<Found> {
+        let search = &self.workspace.search;
+        let found = search.grep_ranked(&self.vfs, query, ranking, self.cancel)?;
         self.meter.cache_hit(found.from_cache);
         Ok(found)
     }

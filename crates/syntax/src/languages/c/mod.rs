@@ -3,6 +3,7 @@
 mod branches;
 mod cpp;
 mod directives;
+mod excerpts;
 mod gaps;
 mod headers;
 mod lexer;

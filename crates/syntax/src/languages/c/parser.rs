@@ -6,6 +6,7 @@
 
 use std::ops::Range;
 
+use super::excerpts::{self, Excerpts};
 use super::lexer::{Class, Lexer};
 use super::tokens::Tokens;
 use super::{branches, cpp, directives, gaps, statements};
@@ -14,7 +15,7 @@ use crate::import::{Import, Role};
 use crate::lexical::{Lexicon, Quote, Special};
 use crate::lines::Lines;
 use crate::parser::{ErrorKind, LimitExceeded, Parsed, Parser, SyntaxError};
-use crate::symbol::RawOutline;
+use crate::symbol::{RawOutline, RawSymbol};
 
 /// The largest text that the lexer is given.
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -64,15 +65,16 @@ impl Dialect {
     fn is_cpp(&self, tokens: &Tokens) -> bool {
         *self == Self::Cpp || *self == Self::Detected && cpp::is_detected(tokens)
     }
-}
 
-impl Parser for Dialect {
-    fn symbols(&self, text: &str) -> Parsed<RawOutline> {
-        let (tokens, mut symbols) = directives::preprocess(text, lexer(text)?);
-        let (grammar, skeleton) = match self.is_cpp(&tokens) {
-            true => (&CPP, cpp::skeleton(&tokens, &mut symbols)),
-            false => (&C, statements::skeleton(&tokens, &mut symbols)),
+    /// Adds what the tokens define to the `symbols` of the preprocessor.
+    fn outline(&self, tokens: &Tokens, mut symbols: Vec<RawSymbol>) -> Parsed<RawOutline> {
+        let (grammar, skeleton) = match self.is_cpp(tokens) {
+            true => (&CPP, cpp::skeleton(tokens, &mut symbols)),
+            false => (&C, statements::skeleton(tokens, &mut symbols)),
         };
+        if skeleton.text.is_empty() {
+            return Ok(RawOutline::new(symbols, Vec::new()));
+        }
         let found = grammar.symbols(&skeleton.text)?;
         for mut symbol in found.symbols {
             symbol.relocate(|offset| skeleton.original_offset(offset));
@@ -88,6 +90,29 @@ impl Parser for Dialect {
             .map(original)
             .collect();
         Ok(RawOutline::new(symbols, unparsed))
+    }
+}
+
+impl Parser for Dialect {
+    fn symbols(&self, text: &str) -> Parsed<RawOutline> {
+        let (tokens, macros) = directives::preprocess(text, lexer(text)?);
+        self.outline(&tokens, macros)
+    }
+
+    fn symbols_around(&self, text: &str, lines: &[usize]) -> Option<RawOutline> {
+        if *self == Self::Cpp || *self == Self::Detected && excerpts::may_be_cpp(text) {
+            return None;
+        }
+        let excerpts = Excerpts::around(text, lines)?;
+        let (tokens, macros) = directives::preprocess(&excerpts.text, lexer(&excerpts.text).ok()?);
+        if self.is_cpp(&tokens) || !excerpts.are_balanced(&tokens) {
+            return None;
+        }
+        let mut symbols = self.outline(&tokens, macros).ok()?.symbols;
+        for symbol in &mut symbols {
+            symbol.relocate(|offset| excerpts.original_offset(offset));
+        }
+        Some(RawOutline::new(symbols, Vec::new()))
     }
 
     fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
