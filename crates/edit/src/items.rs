@@ -10,8 +10,8 @@ use crate::deadline::Deadline;
 use crate::draft::Draft;
 use crate::plan::{FileId, Plan};
 use crate::replace::{CallKeys, Replacement, Replacer};
-use crate::structure::Planned;
 use crate::rewrite::{self, Tracked};
+use crate::structure::Planned;
 use crate::text::{Splice, insert, line_ends, parts};
 use crate::{EditContext, Error, Item, Part, Result, Rewrite, Side};
 

@@ -31,6 +31,6 @@ pub use limits::{MAX_CALL_BYTES, MAX_EDITS, MAX_FILE_BYTES, MAX_FILES, check_cou
 pub use outcome::{Action, EditedFile, Outcome};
 #[doc(hidden)]
 pub use patch::exercise_patch;
-pub use structure::{Haystack, Matches, Structure, StructuredFile, StructuredPlan};
 pub use request::{EditContext, FileRewrite, Item, Part, ReplaceGuard, Rewrite, Side, WriteHook};
+pub use structure::{Haystack, Matches, Structure, StructuredFile, StructuredPlan};
 pub use text::lines::{LineIndex, excerpt_of_changes};

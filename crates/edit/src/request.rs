@@ -75,7 +75,7 @@ impl Item {
             | Self::Write { part, .. }
             | Self::Insert { part, .. }
             | Self::Remove { part, .. } => Some(part),
-            Self::Move { .. } | Self::Delete { .. } => None,
+            Self::Move { .. } | Self::Delete { .. } | Self::Rewrite(_) => None,
         }
     }
 }

@@ -45,7 +45,7 @@ impl Found {
     pub fn recount(&mut self, files: Vec<(RelPath, Stamp, u64, Grade)>) {
         let paths = Vec::from_iter(files.iter().map(|(path, ..)| path.clone()));
         let hits = |(path, stamp, count, grade)| FileHits {
- grade,
+            grade,
             path,
             count,
             stamp,

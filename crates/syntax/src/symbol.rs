@@ -92,7 +92,7 @@ impl Kind {
     /// Returns false for titles, data, and for symbols that repeat a name which is defined elsewhere.
     pub fn is_definition(self) -> bool {
         !self.is_titled()
- && !self.is_data()
+            && !self.is_data()
             && !self.extends_type()
             && !matches!(self, Self::Declaration | Self::Package)
     }

@@ -225,7 +225,7 @@ fn pyright() {
 }
 
 #[test]
-fn without_servers() {
+fn with_a_missing_server() {
     let script = r##"
         rpc code.servers
         > code {"op": "def", "target": "b.py:2"}

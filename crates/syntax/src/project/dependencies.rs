@@ -105,7 +105,8 @@ impl Project<'_> {
             first.push(start);
         }
         let files = Files::new(self);
-        let untied = |file: &&RelPath| (CodeRules::of(file)?.resolver.as_ref()?.untied)(&files, file);
+        let untied =
+            |file: &&RelPath| (CodeRules::of(file)?.resolver.as_ref()?.untied)(&files, file);
         found.untied = first.iter().filter_map(untied).collect();
         self.with_table(|loader, table| {
             let walk = Walk {

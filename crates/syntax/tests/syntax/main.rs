@@ -1,6 +1,6 @@
+mod around;
 mod calls;
 mod data;
-mod around;
 mod dependencies;
 mod errors;
 mod excerpts;

@@ -109,7 +109,11 @@ fn in_files(
         found: &found,
     };
     let text = lay_out(request, &searched, mode, &grader, layout)?;
-    Ok(text + &omissions::suffix(&request.omitted_by(&found)) + &encoding_note(&found) + &json_note)
+    Ok(
+        text + &omissions::suffix(&request.omitted_by(&found))
+            + &encoding_note(&found)
+            + &json_note,
+    )
 }
 
 /// Does what [`in_files`] does, for the files of a commit.

@@ -40,7 +40,7 @@ impl Request<'_> {
     /// Finds a shortest path of calls from the symbol that `from` names to the one that `to` does.
     pub fn call_path(&self, from: &str, to: &str) -> Result<CallRoute> {
         let project = self.symbols()?;
-        let symbols = |target: &str| match self.subject(&project, target)? {
+        let symbols = |target: &str| match self.call_subject(&project, target)? {
             Subject::Symbols(symbols) => Ok(symbols),
             Subject::File(_) => Err(Error::bad_params(format!(
                 "{target} is not a symbol. path takes #name or path#name; deps follows a file's imports"
@@ -56,7 +56,7 @@ impl Request<'_> {
     /// Finds the tests that reach the symbol or the file that `target` names.
     pub fn tests(&self, target: &str) -> Result<Tests> {
         let project = self.symbols()?;
-        let all = match self.subject(&project, target)? {
+        let all = match self.call_subject(&project, target)? {
             Subject::Symbols(symbols) => project.tests_reaching(&symbols, Reach::All)?,
             Subject::File(file) => project.tests_of_file(&self.listed_path(&file))?,
         };
@@ -71,7 +71,7 @@ impl Request<'_> {
         vfs::RelPath::within(self.root(), &file.real)
     }
 
-    fn subject(&self, project: &Project, target: &str) -> Result<Subject> {
+    fn call_subject(&self, project: &Project, target: &str) -> Result<Subject> {
         let name = match self.target(target)? {
             Target::Path {
                 location,

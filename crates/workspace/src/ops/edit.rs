@@ -100,8 +100,14 @@ impl Request<'_> {
                 failure
             },
         )?;
-        let structures = Structures { request: self, guard };
-        let outcome = refactor::apply(&mut items, |items| editor.edit_structured(&context, Some(&structures), items)).map_err(failure)?;
+        let structures = Structures {
+            request: self,
+            guard,
+        };
+        let outcome = refactor::apply(&mut items, |items| {
+            editor.edit_structured(&context, Some(&structures), items)
+        })
+        .map_err(failure)?;
         let refactored = self.finish_refactoring(plan, &outcome);
         Ok((outcome, refactored))
     }

@@ -187,7 +187,7 @@ impl Request<'_> {
         for batch in words.chunks(64) {
             let any = Vec::from_iter(batch.iter().map(|it| regex::escape(it))).join("|");
             let pattern = format!(r"(?-u:\b{{start-half}})(?:{any})(?-u:\b{{end-half}})");
-            files.extend(TextSearch::files(&self, &pattern)?);
+            files.extend(self.project_search().files(&pattern)?);
         }
         Ok(files)
     }

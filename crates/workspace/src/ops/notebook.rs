@@ -41,7 +41,12 @@ impl Request<'_> {
 
     /// Counts the hits of each notebook that `query` covers in its cells, instead of in its JSON.
     /// Returns the notebooks that had hits only in their JSON.
-    pub fn search_cells(&self, query: &Query, ranking: &dyn Ranking, found: &mut Found) -> Result<Vec<RelPath>> {
+    pub fn search_cells(
+        &self,
+        query: &Query,
+        ranking: &dyn Ranking,
+        found: &mut Found,
+    ) -> Result<Vec<RelPath>> {
         let is_ruled_out = match &query.path {
             Some(place) if !place.real.is_dir() => !is_notebook(place.path.as_path()),
             _ if !found.is_of_file_set() => false,
