@@ -64,7 +64,7 @@ fn it_prints_what_changed_and_what_that_permits() {
         + permissions.deny = ["Glob"]
         + permissions.allow = ["mcp__mcp-cli__read","mcp__mcp-cli__grep","mcp__mcp-cli__find","mcp__mcp-cli__git","mcp__mcp-cli__code","mcp__mcp-cli__edit","mcp__mcp-cli__run","mcp__mcp-cli__*"]
         + hooks.PreToolUse = [{"matcher":"mcp__mcp-cli__.*","hooks":[{"type":"command","command":"BRIDGE --claude-hook"}]}]
-      Runs without asking: read, grep, git, code, edit, run, and tools that you add later.
+      Runs without asking: read, grep, find, git, code, edit, run, and tools that you add later.
       Claude Code's own Grep and Glob are denied.
       Edits and commands are confined by mcp-cli's sandbox, not by the agent's.
     This was a dry run: nothing was written.

@@ -284,9 +284,10 @@ fn random_edits_change_only_what_they_match() {
             replace("f", "TAIL", ""),
             delete("absent"),
         ];
-        let Err(Error::InItem { number, .. }) = project.edit(&probe) else {
-            panic!("the probe applied")
-        };
-        assert!(number == 1 || number == 4, "{before:?} {old:?} {new:?}");
+        let failed = project.edit(&probe).expect_err("the probe").failed_items();
+        assert!(
+            matches!(failed[..], [3] | [0, 3]),
+            "{failed:?} {before:?} {old:?} {new:?}"
+        );
     }
 }

@@ -63,7 +63,7 @@ fn a_search_covers_the_folder_and_counts_the_rest_when_it_finds_nothing() {
     assert!(grep(json!({"pattern": "needle", "path": ".."})).starts_with("../lib/util.py"));
     assert!(grep(json!({"pattern": "helper", "glob": "src/*.py"})).starts_with("src/app.py"));
     assert!(read(&mut bridge, "**/*.py").contains("(1 path)\n==> src/app.py"));
-    assert!(read(&mut bridge, "../lib/*.py").contains("(1 path)\n../lib/util.py"));
+    assert!(read(&mut bridge, "../lib/*.py").contains("(1 path)\n==> ../lib/util.py"));
 }
 
 #[test]

@@ -15,7 +15,10 @@ const OLD: &str = r"git init -q; mkdir -p src/deep gone 'app/[id]' tests types/@
 const NEW: &str = "git rm -rq src/deep gone app; echo 'y = 2' | tee src/a.py src/cart.py > src/new.py; save Second";
 
 fn read(rpc: &mut Rpc, target: &str) -> String {
-    rpc.tool("read", json!({"targets": [target]})).ok()
+    // At a revision, a glob gives only its paths.
+    let fold = target.contains(['*', '?']);
+    rpc.tool("read", json!({"targets": [target], "fold": fold}))
+        .ok()
 }
 
 fn in_folder(project: &Project, folder: &str, name: &str, arguments: Value) -> String {
@@ -121,7 +124,10 @@ fn every_location_can_be_read_from_the_callers_folder() {
             &["==> ../gone/b.py@v1:1-2"],
         );
         for path in ["@v1", ".@v1", "./@v1", "../src@v1"] {
-            let hits = call("grep", json!({"pattern": "return", "path": path}));
+            let hits = call(
+                "grep",
+                json!({"pattern": "return", "path": path, "body": false}),
+            );
             assert_eq!(
                 hits,
                 "cart.py@v1\n#Cart.total\n4: return 1\n1 hit in 1 file"

@@ -122,7 +122,10 @@ fn one_warm_pyright_serves_every_agent() {
             json!({"edits": [{"path": "main.py", "old": "def bags", "new": "def sacks"}]}),
         )
         .ok();
-    assert_eq!(cold, "main.py:6 edited", "an edit starts no server");
+    assert!(
+        cold.starts_with("main.py:6 edited\n") && !cold.contains("pyright"),
+        "an edit starts no server: {cold}"
+    );
 
     let exact = "main.py\n#boxes\n4: return Box().size()\n1 reference to size in 1 file (exact, from pyright)";
     assert_eq!(code(&mut first, "refs", "shapes.py#Box.size"), exact);

@@ -23,7 +23,8 @@ fn the_innermost_frames_come_first_in_every_style_and_at_any_depth() {
                 .agent("agent")
                 .tool("run", json!({"cmd": cmd, "body": true}))
                 .ok();
-            let (output, code) = reply.split_once("\n==> ").expect(&reply);
+            // Code that the output has whole is not shown again.
+            let (output, code) = reply.split_once("\n==> ").unwrap_or((&reply, ""));
             let line = depth * 3 + 2;
             let places = [
                 format!("steps.py:{line}:"),
@@ -35,7 +36,7 @@ fn the_innermost_frames_come_first_in_every_style_and_at_any_depth() {
                 style == "line" || output.contains("return {}['missing']"),
                 "{reply}"
             );
-            assert!(code.contains(&format!("def step{depth}()")), "{reply}");
+            assert!(reply.contains(&format!("def step{depth}()")), "{reply}");
             assert!(!code.contains("def step0"), "{reply}");
         }
     }

@@ -66,12 +66,10 @@ fn serve(mut client: &TcpStream, seen: &Mutex<Vec<String>>) -> std::io::Result<(
         .take(length.unwrap_or(0))
         .read_to_string(&mut body)?;
     if head.contains("chunked") {
-        body.extend(
-            reader
-                .lines()
-                .map_while(Result::ok)
-                .take_while(|it| !it.is_empty()),
-        );
+        // Closing with the last chunk unread would reset the connection, and cut the reply.
+        let mut lines = reader.lines().map_while(Result::ok);
+        body.extend(lines.by_ref().take_while(|it| it != "0"));
+        lines.next();
     }
     write!(
         client,

@@ -20,7 +20,7 @@ fn the_definitions_stay_small() {
         .map(|tool| tool["annotations"]["readOnlyHint"] == true);
     assert_eq!(
         read_only.collect::<Vec<_>>(),
-        [true, true, true, true, false, false]
+        [true, true, true, true, true, false, false]
     );
 }
 

@@ -32,7 +32,7 @@ static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| {
             "read",
             Reads,
             "Read all you may need in one call: a.rs, a.rs:10-40, a.rs#Type.method, #name (no grep needed), \
-             dir/ (map), *.toml, each also @REV; changes:, jobs:, log:JOB. \
+             a.json#key, dir/ (map), *.toml, each also @REV; changes:, jobs:, log:JOB. \
              A symbol comes with its callees and callers. [line N] numbers the next line.",
         ),
         Tool::new::<GrepArguments>(
@@ -48,26 +48,26 @@ static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| {
         Tool::new::<GitArguments>(
             "git",
             Reads,
-            "Git. diff is worktree against HEAD unless rev is given (REV, a..b, staged).",
+            "diff is worktree against HEAD unless rev is given (REV, a..b, staged).",
         ),
         Tool::new::<CodeArguments>(
             "code",
             Reads,
-            "refs: uses of a symbol (#name, a.rs#name). def: definitions used at a.rs:12[:col]. deps, rdeps: what a file imports, or what imports it. \
-             diagnostics: errors in a file, or in changed files.",
+            "target: #name, a.rs#name or a file. def: of the names at a.rs:12. deps, rdeps: imports, importers. \
+             path: calls from target to `to`. tests: those reaching target. diagnostics: of changed files by default.",
         ),
         Tool::new::<EditArguments>(
             "edit",
             Writes,
             "Edit many files, all or nothing; shows the result. {path,old,new} replaces unique text (all: everywhere). \
-             {path,new} writes a file, path:10-40 or path#symbol; with insert, adds beside it. {path:a.rs#name,rename} renames everywhere. {path,to} moves. \
-             Or a patch, or undo. Call run in the same turn to test.",
+             {path,new} writes a file, a.rs:10-40 or a.rs#name; with insert, adds beside it. rename: that symbol, everywhere. to: moves. \
+             Call run in the same turn to test.",
         ),
         Tool::new::<RunArguments>(
             "run",
             Writes,
             "Run a shell command, sandboxed. Long output is cut to its failures, with their source. \
-             After wait seconds it goes on as a job: pass job to follow it.",
+             After wait seconds it goes on as a job.",
         ),
     ]
 });
