@@ -34,7 +34,7 @@ const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// Codex describes its turn under this key of a call's `_meta`.
 const CODEX_TURN: &str = "x-codex-turn-metadata";
 /// A model pays for these words on every turn.
-const INSTRUCTIONS: &str = "Prefer these tools to the shell for reading, searching and git.";
+const INSTRUCTIONS: &str = "Use these tools instead of the shell and other file tools, also to edit and run tests: their replies save turns.";
 
 #[derive(Clone)]
 pub(crate) struct Server(Arc<Shared>);

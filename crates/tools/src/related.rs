@@ -11,7 +11,9 @@ use crate::listing::{Listing, numbered, window};
 use crate::styled::Styled;
 
 const MAX_SYMBOLS: usize = 4;
-const TOKENS_EACH: usize = 500;
+/// An agent that reads several symbols at once has mostly found its way, so each adds little.
+const TOKENS: usize = 400;
+const TOKENS_EACH: usize = 100;
 /// A list needs this much for a heading, a line and the notice of its cut.
 const MIN_LIST_BYTES: usize = 300;
 const NOTICE_BYTES: usize = 100;
@@ -28,7 +30,7 @@ pub(crate) fn render(
 ) -> Styled {
     let mut symbols = Vec::from_iter(symbols.iter().filter(|it| it.symbol.kind.is_definition()));
     symbols.truncate(MAX_SYMBOLS);
-    let limit = limit.min(budget::bytes(None, TOKENS_EACH) * symbols.len());
+    let limit = limit.min(budget::bytes(None, TOKENS + TOKENS_EACH * symbols.len()));
     symbols.truncate(limit / (2 * MIN_LIST_BYTES));
     let all = Vec::from_iter(
         symbols
@@ -43,17 +45,16 @@ pub(crate) fn render(
     reply
 }
 
-/// Lists the signatures of what the symbols use, with the guesses last.
+/// Lists the signatures of what the symbols use, with functions first and the guesses last.
 fn uses(
     request: &Request,
     all: &[(&Definition, Neighbours)],
     is_shown: impl Fn(&vfs::RelPath, usize) -> bool,
     budget: usize,
 ) -> Styled {
-    let certain = all
-        .iter()
-        .flat_map(|(_, it)| &it.uses.found)
-        .map(|it| (it, ""));
+    let mut certain = Vec::from_iter(all.iter().flat_map(|(_, it)| &it.uses.found));
+    certain.sort_by_key(|it| !it.symbol.kind.is_callable());
+    let certain = certain.into_iter().map(|it| (it, ""));
     let guesses = all
         .iter()
         .flat_map(|(_, it)| &it.uses.possible)

@@ -15,10 +15,13 @@ const OLD: &str = r"git init -q; mkdir -p src/deep gone 'app/[id]' tests types/@
 const NEW: &str = "git rm -rq src/deep gone app; echo 'y = 2' | tee src/a.py src/cart.py > src/new.py; save Second";
 
 fn read(rpc: &mut Rpc, target: &str) -> String {
-    // At a revision, a glob gives only its paths.
+    // At a revision, a glob gives only its paths, and a symbol no neighbours.
     let fold = target.contains(['*', '?']);
-    rpc.tool("read", json!({"targets": [target], "fold": fold}))
-        .ok()
+    rpc.tool(
+        "read",
+        json!({"targets": [target], "fold": fold, "callees": false}),
+    )
+    .ok()
 }
 
 fn in_folder(project: &Project, folder: &str, name: &str, arguments: Value) -> String {

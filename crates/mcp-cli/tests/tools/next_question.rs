@@ -211,3 +211,38 @@ fn an_edit_shows_its_lines_among_their_neighbours() {
          ==> a.txt:29-62 of 70\nline 29\nline 30\nnew 1\nnew 2\n… 33-58\nnew 29\nnew 30\nline 31\nline 32\n"
     );
 }
+
+#[test]
+fn a_search_that_is_cut_names_the_next_files_but_no_lockfile() {
+    let many = "total = total + 1 # and a comment that takes some space\n".repeat(400);
+    let project = Project::with_files(&[
+        ("a.py", &many),
+        ("b.py", "print(total)\n"),
+        ("Cargo.lock", "total\n"),
+        ("tests/test_b.py", "print(total)\nprint(total)\n"),
+    ]);
+    let mut agent = project.agent("a");
+    let reply = agent.tool("grep", json!({"pattern": "total"})).ok();
+    let next = reply.lines().nth_back(1);
+    assert_eq!(next, Some("next: b.py (1), tests/test_b.py (2)"), "{reply}");
+    let reply = agent.tool("grep", json!({"pattern": "total", "max": 200}));
+    assert!(!reply.ok().contains("b.py"));
+}
+
+#[test]
+fn a_guessed_path_is_answered_with_the_files_that_have_its_words() {
+    let project = Project::with_files(&[
+        ("src/de/mod.rs", ""),
+        ("src/decode.rs", ""),
+        ("tests/test_accounts.py", ""),
+        ("tests/test_parameter_count.py", ""),
+    ]);
+    for (guess, nearest) in [
+        ("tests/test_count.py", "tests/test_parameter_count.py"),
+        ("src/de.rs", "src/de/mod.rs"),
+    ] {
+        let reply = project.agent("a").tool("read", json!({"targets": guess}));
+        let reply = reply.err();
+        assert!(reply.ends_with(&format!("Nearest: {nearest}")), "{reply}");
+    }
+}

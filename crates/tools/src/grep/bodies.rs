@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use search::Line;
-use syntax::{Origin, Outline, Symbol};
+use syntax::{Kind, Origin, Outline, Symbol};
 use workspace::{Document, Request};
 
 use super::file_hits::LoadedHits;
@@ -82,7 +82,8 @@ impl Bodies {
                 TOKENS
             }
             _ => {
-                self.symbols.retain(|it| it.is_definition && !it.is_test);
+                self.symbols
+                    .retain(|it| it.is_definition && !it.is_test && it.symbol.kind != Kind::Module);
                 if self.symbols.len() > FEW_DEFINITIONS {
                     return Styled::default();
                 }

@@ -15,13 +15,15 @@ const MAX_BATCH_FILES: usize = 32;
 const MAX_BATCH_TEXTS: usize = 4;
 /// A file's path and a label take about this many bytes.
 const HEADING_BYTES: usize = 60;
+const NEXT_FILES_BYTES: usize = 400;
 
-pub(super) fn page<S: Searched>(
+/// Returns the entries that the page has no hit of.
+pub(super) fn page<'a, S: Searched>(
     request: &Request,
     searched: &S,
-    mut entries: VecDeque<Entry<S::File>>,
+    mut entries: VecDeque<Entry<'a, S::File>>,
     layout: &mut Layout,
-) -> Result<()> {
+) -> Result<VecDeque<Entry<'a, S::File>>> {
     let mut skip = layout.page.skip;
     while let Some(skipped) = entries.pop_front_if(|it| it.count <= skip) {
         skip -= skipped.count;
@@ -63,13 +65,33 @@ pub(super) fn page<S: Searched>(
             )
         };
         let mut loaded = parallel::map(&missing, load).into_iter();
-        for (entry, skip) in batch {
-            let kept = entry.loaded.filter(|_| skip == 0).map(|it| Ok(*it));
+        let mut batch = batch.into_iter();
+        while let Some((mut entry, skip)) = batch.next() {
+            let shown = layout.shown;
+            let kept = entry.loaded.take().filter(|_| skip == 0).map(|it| Ok(*it));
             let hits = kept.or_else(|| loaded.next()).transpose()?;
             if !hits.is_some_and(|hits| layout.add(&hits, skip)) {
-                return Ok(());
+                (batch.rev()).for_each(|(entry, _)| entries.push_front(entry));
+                if layout.shown == shown {
+                    entries.push_front(entry);
+                }
+                return Ok(entries);
             }
         }
     }
-    Ok(())
+    Ok(entries)
+}
+
+/// Names the next files, so that an agent can go straight to the one that it wants.
+pub(super) fn next_files<S: Searched>(searched: &S, rest: &VecDeque<Entry<S::File>>) -> String {
+    let mut line = String::new();
+    for entry in rest.iter().take_while(|it| !it.is_minor()) {
+        let file = format!("{} ({})", searched.name(entry.file), S::count(entry.file));
+        if line.len() + file.len() > NEXT_FILES_BYTES {
+            break;
+        }
+        line += if line.is_empty() { "next: " } else { ", " };
+        line += &file;
+    }
+    if line.is_empty() { line } else { line + "\n" }
 }

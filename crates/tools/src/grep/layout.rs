@@ -73,6 +73,11 @@ impl<'a> Layout<'a> {
         self.context() != [0, 0]
     }
 
+    /// A caller that states a budget or a number of hits gets no extras beyond it.
+    pub fn has_default_size(&self) -> bool {
+        self.arguments.paging.max.is_none() && self.arguments.paging.limit.is_none()
+    }
+
     fn needs_text(&self) -> bool {
         self.arguments.body == Some(true) || self.has_context()
     }

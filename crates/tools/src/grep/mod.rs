@@ -179,18 +179,14 @@ fn lay_out<S: Searched>(
             )
         }
         GrepMode::Lines => {
-            fill::page(
-                request,
-                searched,
-                rank::hits(searched, grader, layout)?,
-                layout,
-            )?;
-            summary(
-                layout.shown,
-                page.skip,
-                hits,
-                &format!("{hit_count} in {file_count}"),
-            )
+            let ranked = rank::hits(searched, grader, layout)?;
+            let rest = fill::page(request, searched, ranked, layout)?;
+            let totals = format!("{hit_count} in {file_count}");
+            let summary = summary(layout.shown, page.skip, hits, &totals);
+            match layout.has_default_size() {
+                true => fill::next_files(searched, &rest) + &summary,
+                false => summary,
+            }
         }
     })
 }

@@ -36,6 +36,11 @@ pub(super) struct Entry<'a, F> {
 }
 
 impl<F> Entry<'_, F> {
+    /// Whether these are import lines, or the hits of a lockfile or a generated file.
+    pub fn is_minor(&self) -> bool {
+        self.rank == Rank::OnlyImports || self.key().0
+    }
+
     fn key(&self) -> (bool, Rank, u8) {
         let origin = grade::origin(&self.grade);
         let is_last = origin == Origin::Generated as u8 && self.rank != Rank::DefinesThePattern;
