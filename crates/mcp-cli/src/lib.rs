@@ -17,8 +17,8 @@ use clap::{CommandFactory, Parser, Subcommand};
 use protocol::tools::{FindArguments, GrepArguments, ReadArguments};
 
 use commands::{
-    call, code, doctor, edit, git, grants, install, logs, manuals, mount, registry, run, stats,
-    status,
+    call, code, completions, doctor, edit, git, grants, install, logs, manpages, mount, registry,
+    run, stats, status,
 };
 use project::Project;
 
@@ -115,7 +115,7 @@ fn dispatch(project: &Project, command: Command) -> anyhow::Result<ExitCode> {
         Command::Grants(command) => grants::run(project, command),
         Command::Registry(command) => registry::run(project, command),
         Command::Mount(command) => mount::run(project, command),
-        Command::Completions { shell } => manuals::completions(Cli::command(), shell),
-        Command::Manpages { folder } => manuals::manpages(Cli::command(), &folder),
+        Command::Completions { shell } => completions::run(Cli::command(), shell),
+        Command::Manpages { folder } => manpages::run(Cli::command(), &folder),
     }
 }

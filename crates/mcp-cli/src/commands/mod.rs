@@ -2,6 +2,7 @@
 
 pub(crate) mod call;
 pub(crate) mod code;
+pub(crate) mod completions;
 pub(crate) mod doctor;
 pub(crate) mod edit;
 pub(crate) mod git;
@@ -9,7 +10,7 @@ pub(crate) mod grants;
 pub(crate) mod install;
 pub(crate) mod logs;
 pub(crate) mod lsp;
-pub(crate) mod manuals;
+pub(crate) mod manpages;
 pub(crate) mod mount;
 pub(crate) mod registry;
 pub(crate) mod run;

@@ -1,6 +1,5 @@
-//! Completions and man pages, from the flags' own declarations.
+//! Man pages, from the flags' own declarations.
 
-use std::io::Write;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -9,14 +8,7 @@ use clap::{Command, CommandFactory};
 
 use crate::programs::{BridgeArgs, DaemonArgs};
 
-pub(crate) fn completions(mut cli: Command, shell: clap_complete::Shell) -> Result<ExitCode> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut cli, "mcp-cli", &mut script);
-    std::io::stdout().write_all(&script)?;
-    Ok(ExitCode::SUCCESS)
-}
-
-pub(crate) fn manpages(cli: Command, folder: &Path) -> Result<ExitCode> {
+pub(crate) fn run(cli: Command, folder: &Path) -> Result<ExitCode> {
     let write = || {
         std::fs::create_dir_all(folder)?;
         [cli, DaemonArgs::command(), BridgeArgs::command()]
