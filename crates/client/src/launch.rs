@@ -37,7 +37,25 @@ const KEPT_PREFIXES: [&str; 6] = [
 ];
 
 fn program() -> Option<PathBuf> {
-    Some(std::env::current_exe().ok()?.with_file_name(DAEMON_PROGRAM))
+    let beside = std::env::current_exe().ok()?.with_file_name(DAEMON_PROGRAM);
+    if beside.exists() {
+        return Some(beside);
+    }
+    upgraded_program().or(Some(beside))
+}
+
+/// An upgrade may remove the folder of a running bridge. The name that it was started by then
+/// leads to the new programs.
+fn upgraded_program() -> Option<PathBuf> {
+    let name = PathBuf::from(std::env::args_os().next()?);
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path = std::env::split_paths(&path).map(|folder| folder.join(&name));
+    // A relative path would start in the project, whose files must not run unconfined.
+    let candidates = std::iter::once(name.clone()).chain(on_path);
+    let started = candidates
+        .filter(|it| it.is_absolute())
+        .find_map(|it| it.canonicalize().ok())?;
+    Some(started.with_file_name(DAEMON_PROGRAM)).filter(|it| it.exists())
 }
 
 /// Whether the daemon that we would start is newer than the one that runs.

@@ -8,15 +8,19 @@
 //!   and modes stay, and a file that does not parse is never written.
 //! - Every change is recorded with the value that it replaced, so it can be
 //!   taken back, unless the user has since changed that setting again.
+//! - An agent starts the native bridge, at a path that outlasts an upgrade and a cleared cache.
 //! - No setting lifts a denial that the user wrote.
 
 mod agents;
 mod change;
+mod cleanup;
+mod copy;
 mod document;
 mod error;
 mod file;
 mod hook;
 mod installed;
+mod location;
 mod machine;
 mod plan;
 mod receipt;
@@ -27,6 +31,7 @@ mod tool_rules;
 
 pub use agents::{AGENTS, Agent, Mode, Options, Scope};
 pub use change::Change;
+pub use cleanup::{Cleanup, remove_unused_copy};
 pub use error::Error;
 pub use machine::Machine;
 pub use plan::{FileEdit, Plan};

@@ -3,7 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crate::{BRIDGE, Error};
+use crate::copy::{self, ProgramCopy};
+use crate::{BRIDGE, Error, location};
 
 /// Everything that this crate takes from its surroundings.
 #[derive(Debug, Clone)]
@@ -67,28 +68,50 @@ impl Machine {
             .find(|file| file.is_file())
     }
 
+    pub(crate) fn copy(&self) -> ProgramCopy {
+        ProgramCopy {
+            source: self.bridge.parent().unwrap_or(&self.bridge).to_owned(),
+            folder: self.home.join(copy::FOLDER),
+        }
+    }
+
+    pub(crate) fn copied_bridge(&self) -> PathBuf {
+        self.home.join(copy::FOLDER).join(BRIDGE)
+    }
+
+    /// Whether `program` leads to the bridge of this `mcp-cli`, or to a current copy of it.
     pub(crate) fn is_our_bridge(&self, program: &Path) -> bool {
-        matches!((program.canonicalize(), self.bridge.canonicalize()), (Ok(a), Ok(b)) if a == b)
+        is_same_file(program, &self.bridge)
+            || location::is_npm_launcher_of(program, &self.bridge)
+            || program == self.copied_bridge() && self.copy().is_current()
     }
 
     /// Says how a configuration should name the bridge.
     ///
     /// A link on `$PATH` wins over the file behind it, which package managers
     /// move at each upgrade. A file that is `shared` with a team gets the bare
-    /// name, if that works here.
+    /// name, if that works here. If neither path is stable, this names the copy.
     pub(crate) fn command(&self, shared: bool) -> Result<String, Error> {
         if !self.bridge.is_file() {
             return Err(Error::NoBridge {
                 path: self.bridge.clone(),
             });
         }
-        let path = match self.find(BRIDGE).filter(|found| self.is_our_bridge(found)) {
+        let on_path = self
+            .find(BRIDGE)
+            .filter(|found| is_same_file(found, &self.bridge) && location::is_stable(found));
+        let path = match on_path {
             Some(_) if shared => BRIDGE.into(),
             Some(found) => found,
-            None => self.bridge.clone(),
+            None if location::is_stable(&self.bridge) => self.bridge.clone(),
+            None => self.copied_bridge(),
         };
         path.to_str()
             .map(str::to_owned)
             .ok_or(Error::BridgeNotUtf8 { path })
     }
+}
+
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((a.canonicalize(), b.canonicalize()), (Ok(a), Ok(b)) if a == b)
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::agents::Request;
+use crate::copy::ProgramCopy;
 use crate::document::{self, Document};
 use crate::installed::{self, InstalledFile};
 use crate::receipt::Receipt;
@@ -19,6 +20,10 @@ pub struct Plan {
     pub permits: Vec<String>,
     /// The user's rules that do not fully bind our tools, a sentence for each.
     pub unenforced: Vec<String>,
+    /// This says what to do, if the agent also starts us through its plugin.
+    pub duplicates_plugin: Option<String>,
+    /// This is set if the agent is to start a copy that is missing or outdated.
+    copy: Option<ProgramCopy>,
     goal: Goal,
     agent: &'static Agent,
     store: Store,
@@ -67,6 +72,10 @@ impl Plan {
             files: files.into_iter().map(plan_file).collect::<Result<_, _>>()?,
             permits: agent.permits(&request),
             unenforced: (agent.unenforced)(machine),
+            duplicates_plugin: (agent.plugin)(machine).map(|it| it.conflict(agent, options.scope)),
+            copy: (Path::new(command) == machine.copied_bridge())
+                .then(|| machine.copy())
+                .filter(|copy| !copy.is_current()),
             goal: Goal::Install,
             agent,
             store: Store::of(machine),
@@ -84,26 +93,34 @@ impl Plan {
             files: files.map(plan_file).collect::<Result<_, _>>()?,
             permits: Vec::new(),
             unenforced: Vec::new(),
+            duplicates_plugin: None,
+            copy: None,
             goal: Goal::Uninstall,
             agent,
             store: Store::of(machine),
         })
     }
 
+    /// Returns the folder to which [`Plan::commit`] copies the programs, if it does.
+    pub fn copies_to(&self) -> Option<&Path> {
+        self.copy.as_ref().map(|copy| &*copy.folder)
+    }
+
     pub fn changes_anything(&self) -> bool {
-        self.files.iter().any(|edit| !edit.changes.is_empty())
+        self.copy.is_some() || self.files.iter().any(|edit| !edit.changes.is_empty())
     }
 
     /// Writes the files. After a failure or a crash, each file is whole, and
     /// another install or uninstall finishes the job.
     pub fn commit(&mut self) -> Result<(), Error> {
-        if self.files.iter().all(|edit| edit.old == edit.new) {
+        if self.copy.is_none() && self.files.iter().all(|edit| edit.old == edit.new) {
             return Ok(());
         }
         let _lock = self.store.lock()?;
         for edit in self.files.iter().filter(|edit| edit.old.0 != edit.new.0) {
             file::check_writable(&edit.path)?;
         }
+        self.copy.iter().try_for_each(ProgramCopy::write)?;
         let mut edits = self.files.iter_mut().filter(|edit| edit.old != edit.new);
         let commit = |edit: &mut FileEdit| edit.commit(self.agent, &self.store);
         match self.goal {

@@ -6,13 +6,13 @@ use crate::agents::Request;
 use crate::document::{self, strings};
 use crate::installed::{self, InstalledFile};
 use crate::setting::{Setting, Want};
-use crate::{AGENTS, Agent, Error, Machine, Mode, Options, Scope, hook};
+use crate::{AGENTS, Agent, BRIDGE, Error, Machine, Mode, Options, Scope, hook};
 
 #[derive(Debug)]
 pub struct Registration {
     pub agent: &'static Agent,
     pub scope: Scope,
-    /// The file that lists the agent's servers.
+    /// The file that lists the agent's servers, or its plugins.
     pub path: PathBuf,
     pub state: State,
     /// What keeps a registration from working, and the fix, in a sentence or two.
@@ -30,6 +30,8 @@ pub enum State {
         mode: Mode,
         read_only: bool,
     },
+    /// The agent starts us through its plugin alone, which `path` turns on.
+    Plugin,
     Unreadable,
 }
 
@@ -70,10 +72,30 @@ pub fn registrations(machine: &Machine) -> Vec<Registration> {
         .map(|each| each.agent.id)
         .collect();
     found.retain(|each| each.state != State::Absent || !in_project.contains(&each.agent.id));
+    for each in &mut found {
+        each.account_for_plugin(machine);
+    }
     found
 }
 
 impl Registration {
+    fn account_for_plugin(&mut self, machine: &Machine) {
+        let Some(plugin) = (self.agent.plugin)(machine) else {
+            return;
+        };
+        match self.state {
+            State::Registered { .. } => self.warnings.push(plugin.conflict(self.agent, self.scope)),
+            State::Absent => {
+                self.problem = plugin.bridge.is_none().then(|| {
+                    format!("The plugin is on, but finds no {BRIDGE}. Put that on your PATH.")
+                });
+                self.warnings.extend((self.agent.unenforced)(machine));
+                (self.state, self.path) = (State::Plugin, plugin.enabled_in);
+            }
+            State::Plugin | State::Unreadable => {}
+        }
+    }
+
     fn inspect(&mut self, machine: &Machine) -> Result<(), Error> {
         let (agent, scope) = (self.agent, self.scope);
         let Some(entry) = document::load(&self.path)?.get(&agent.entry_key()) else {
@@ -111,12 +133,16 @@ impl Registration {
             None => Some(format!(
                 "It starts {program:?}, which does not exist. {fix}"
             )),
-            Some(found) if !machine.is_our_bridge(&found) => Some(format!(
+            Some(found) if machine.is_our_bridge(&found) => None,
+            Some(found) if found == machine.copied_bridge() => Some(format!(
+                "It starts {}, which is a copy of another build. {fix}",
+                found.display()
+            )),
+            Some(found) => Some(format!(
                 "It starts {}, not {}. {fix}",
                 found.display(),
                 machine.bridge.display()
             )),
-            Some(_) => None,
         };
         if self.problem.is_none() {
             self.warnings.extend(hook_warning(machine, &files, &fix));

@@ -53,6 +53,11 @@ impl Store {
         Ok(self.load()?.files.remove(&*config.to_string_lossy()))
     }
 
+    /// Lists the configuration files that have a receipt.
+    pub fn files(&self) -> Result<impl Iterator<Item = PathBuf>, Error> {
+        Ok(self.load()?.files.into_keys().map(PathBuf::from))
+    }
+
     pub fn save_receipt(&self, config: &Path, receipt: Option<Receipt>) -> Result<(), Error> {
         let mut receipts = self.load()?;
         let name = config.to_string_lossy().into_owned();

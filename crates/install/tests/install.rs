@@ -5,7 +5,8 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 
 use mcp_cli_install::{
-    AGENTS, Agent, Error, Machine, Mode, Options, Plan, Registration, Scope, State, registrations,
+    AGENTS, Agent, Cleanup, Error, Machine, Mode, Options, Plan, Registration, Scope, State,
+    registrations, remove_unused_copy,
 };
 use serde_json::{Value, json};
 
@@ -15,6 +16,9 @@ const PERMISSIONS: &str = ".claude/settings.json";
 const OPENCODE: &str = ".config/opencode/opencode.json";
 const GEMINI: &str = ".gemini/settings.json";
 const POLICY: &str = ".gemini/policies/mcp-cli.toml";
+
+const COPY: &str = ".local/share/mcp-cli/bin/mcp-cli-bridge";
+const NPX: &str = ".npm/_npx/1f/node_modules/a/bin";
 
 const PLAIN: Options = Options {
     scope: Scope::User,
@@ -124,6 +128,15 @@ impl Home {
         let moved = self.path("mcp-cli-bridge");
         fs::rename(&self.machine.bridge, &moved).unwrap();
         self.machine.bridge = moved;
+    }
+
+    /// Makes this `mcp-cli` one whose programs lie in `folder`, and each hold `build`.
+    fn run_from(&mut self, folder: &str, build: &str) {
+        for name in ["mcp-cli", "mcp-cli-bridge", "mcp-cli-daemon"] {
+            self.write(&format!("{folder}/{name}"), build);
+        }
+        self.machine.bridge = self.path(folder).join("mcp-cli-bridge");
+        self.machine.path = vec![self.path(folder)];
     }
 
     fn lose_receipts(&self) {
@@ -890,6 +903,101 @@ fn a_link_on_the_path_is_preferred_and_shared_files_get_the_bare_name() {
         home.path("mcp-cli-bridge").to_str().unwrap()
     );
     assert_eq!(command("../project/.cursor/mcp.json"), "mcp-cli-bridge");
+}
+
+#[test]
+fn programs_are_copied_only_from_a_folder_that_may_vanish() {
+    let cellar = format!("brew/Cellar/a/{}/bin", env!("CARGO_PKG_VERSION"));
+    for (folder, files, is_copied) in [
+        (".cargo/bin", "", false),
+        ("node/lib/node_modules/a/node_modules/b/bin", "", false),
+        ("uv/a/bin", "uv/a/pyvenv.cfg uv/a/uv-receipt.toml", false),
+        ("px/a/bin", "px/a/pyvenv.cfg px/a/pipx_metadata.json", false),
+        (
+            "px/a/bin",
+            "px/a/pyvenv.cfg px/a/pipx_metadata.json px/CACHEDIR.TAG",
+            true,
+        ),
+        ("app/.venv/bin", "app/.venv/pyvenv.cfg", true),
+        ("app/node_modules/a/bin", "", true),
+        (NPX, "", true),
+        (&cellar, "", true),
+    ] {
+        let mut home = Home::new();
+        home.run_from(folder, "first");
+        files.split_whitespace().for_each(|it| home.write(it, ""));
+        home.install("codex", PLAIN);
+        let expected = if is_copied {
+            home.path(COPY)
+        } else {
+            home.machine.bridge.clone()
+        };
+        let command = &home.value(CODEX)["mcp_servers"]["mcp-cli"]["command"];
+        assert_eq!(command, expected.to_str().unwrap());
+        assert_eq!(home.path(COPY).exists(), is_copied, "{folder}");
+        assert_eq!(registrations(&home.machine)[0].problem, None);
+    }
+}
+
+#[test]
+fn an_outdated_copy_is_reported_and_install_replaces_it() {
+    let mut home = Home::new();
+    home.run_from(NPX, "first");
+    home.install("codex", PLAIN);
+    assert!(!home.install("codex", PLAIN).changes_anything());
+    home.run_from(NPX, "later");
+    let problem = registrations(&home.machine).remove(0).problem.unwrap();
+    assert!(problem.contains("a copy of another build"), "{problem}");
+    assert!(home.install("codex", PLAIN).changes_anything());
+    assert_eq!(home.text(COPY), "later");
+}
+
+#[test]
+fn the_copy_stays_until_no_project_and_no_plugin_starts_it() {
+    let mut home = Home::new();
+    home.run_from(NPX, "first");
+    let in_project = Options {
+        scope: Scope::Project,
+        ..PLAIN
+    };
+    home.install("cursor", in_project);
+    let elsewhere = Machine {
+        project: home.path("other"),
+        ..home.machine.clone()
+    };
+    let cleanup = || remove_unused_copy(&elsewhere).unwrap();
+    assert!(matches!(cleanup(), Cleanup::Kept { .. }));
+
+    home.uninstall("cursor", Scope::Project);
+    home.write(
+        PERMISSIONS,
+        r#"{"enabledPlugins": {"mcp-cli@mcp-cli": true}}"#,
+    );
+    // The plugin prefers programs that are installed for the whole machine.
+    let is_installed = |folder| PathBuf::from(folder).join("mcp-cli-bridge").exists();
+    if !["/opt/homebrew/bin", "/usr/local/bin"]
+        .into_iter()
+        .any(is_installed)
+    {
+        assert!(matches!(cleanup(), Cleanup::Kept { .. }));
+    }
+    home.write(
+        PERMISSIONS,
+        r#"{"enabledPlugins": {"mcp-cli@mcp-cli": false}}"#,
+    );
+    cleanup();
+    assert!(!home.path(".local/share/mcp-cli").exists());
+}
+
+#[test]
+fn a_copy_on_the_path_stays_for_a_file_that_gives_the_bare_name() {
+    let mut home = Home::new();
+    home.run_from(".local/share/mcp-cli/bin", "first");
+    let scope = Scope::Project;
+    home.install("cursor", Options { scope, ..PLAIN });
+    assert!(!home.text("../project/.cursor/mcp.json").contains(".local"));
+    remove_unused_copy(&home.machine).unwrap();
+    assert!(home.path(COPY).exists());
 }
 
 #[test]

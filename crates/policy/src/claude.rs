@@ -10,7 +10,8 @@ use crate::Environment;
 const MANAGED_FOLDER: &str = "/etc/claude-code";
 #[cfg(target_os = "macos")]
 const MANAGED_FOLDER: &str = "/Library/Application Support/ClaudeCode";
-const OUR_SERVER: &str = "mcp__mcp-cli";
+/// What rules call our server, as `install` registers it and as the plugin does.
+const OUR_SERVERS: [&str; 2] = ["mcp__mcp-cli", "mcp__plugin_mcp-cli_mcp-cli"];
 
 /// Where a settings file lies, and where its rules that begin with one slash start.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -146,9 +147,11 @@ impl ClaudeRules {
 
     /// Finds the rule that denies one of our own tools.
     pub(crate) fn denying_tool(&self, tool: &str) -> Option<String> {
-        let name = format!("{OUR_SERVER}__{tool}");
         let matches = |rule: &&String| {
-            *rule == OUR_SERVER || rule.starts_with("mcp__") && wildcard_match(rule, &name)
+            OUR_SERVERS.iter().any(|server| {
+                let name = format!("{server}__{tool}");
+                rule == server || rule.starts_with("mcp__") && wildcard_match(rule, &name)
+            })
         };
         self.deny.iter().find(matches).map(|rule| self.cite(rule))
     }
@@ -156,6 +159,10 @@ impl ClaudeRules {
     /// Describes each rule that does not bind our tools as fully as its author would expect.
     pub fn not_fully_enforced(&self) -> Vec<String> {
         let path_of = |rule| pattern_of(rule, "Read").or_else(|| pattern_of(rule, "Edit"));
+        let names_our_tool = |rule: &str| {
+            let mut rests = OUR_SERVERS.iter().filter_map(|it| rule.strip_prefix(it));
+            rests.any(|rest| rest.starts_with("__"))
+        };
         let denies_run = self.denying_tool("run").is_some();
         let denied = self.deny.iter().filter_map(|rule| {
             let limit = if pattern_of(rule, "Bash").is_some_and(|it| it != "*") {
@@ -164,9 +171,9 @@ impl ClaudeRules {
                 "matches nothing, as in Claude Code. Write it without braces or ../"
             } else if pattern_of(rule, "Write").is_some() {
                 "does nothing, as in Claude Code. Write it as Edit(…)"
-            } else if rule.starts_with(&format!("{OUR_SERVER}__")) && rule.ends_with(')') {
+            } else if names_our_tool(rule) && rule.ends_with(')') {
                 "is not enforced, since a rule for an MCP tool takes no pattern. Use Read(…), Edit(…) or Bash(…)"
-            } else if rule.starts_with(&format!("{OUR_SERVER}__")) && !denies_run {
+            } else if names_our_tool(rule) && !denies_run {
                 "turns that tool off, but a command given to run can do the same work"
             } else {
                 return None;

@@ -30,6 +30,8 @@ pub struct Agent {
     pub(crate) tool_rules: fn(&Machine, Scope, Loader) -> Result<ToolRules, Error>,
     /// Describes the user's rules that do not fully bind our tools.
     pub(crate) unenforced: fn(&Machine) -> Vec<String>,
+    /// Finds our plugin for the agent, if the user has turned it on.
+    pub(crate) plugin: fn(&Machine) -> Option<Plugin>,
     /// What the user must still do for a project's file to take effect.
     pub(crate) project_hint: Option<&'static str>,
 }
@@ -39,6 +41,29 @@ pub(crate) struct ConfigFile {
     pub user: fn(&Machine) -> PathBuf,
     pub project: Option<fn(&Machine) -> PathBuf>,
     pub settings: fn(&Request) -> Vec<Setting>,
+}
+
+/// A plugin that starts the bridge without a registration.
+pub(crate) struct Plugin {
+    /// The settings file that turns it on.
+    pub enabled_in: PathBuf,
+    /// The bridge that it would start.
+    pub bridge: Option<PathBuf>,
+    /// The command that removes it.
+    pub removal: String,
+}
+
+impl Plugin {
+    /// Says how to end up with one server, when a registration in `scope` starts another.
+    pub fn conflict(&self, agent: &Agent, scope: Scope) -> String {
+        format!(
+            "The plugin is on too, in {}, so each tool is offered twice. Run either `{}` or \
+             `mcp-cli uninstall --target {} --scope {scope}`.",
+            self.enabled_in.display(),
+            self.removal,
+            agent.id
+        )
+    }
 }
 
 impl Agent {

@@ -6,16 +6,29 @@ use std::path::PathBuf;
 
 use policy::{ClaudeRules, SettingsFile};
 
+use super::agent::Plugin;
 use super::request::{Mode, Request, Scope};
 use super::server::typed_server;
 use crate::setting::Setting;
-use crate::{Machine, SERVER, hook};
+use crate::{BRIDGE, Machine, SERVER, copy, document, hook, location};
 
 pub const EFFECTS: [&str; 3] = [
     "Claude Code's own rules decide on the other tools.",
     "Claude Code's own Grep and Glob are denied.",
     "Claude Code's own Bash, Edit, Grep and Glob are denied. It keeps Read, for PDFs and files outside \
      the project, Write, for its plans and memory, and NotebookEdit.",
+];
+
+/// The plugin's name, then its marketplace's.
+const PLUGIN: &str = "mcp-cli@mcp-cli";
+
+/// Where `plugin/scripts/bridge` looks after `$PATH`. A relative folder is in the home folder.
+const PLUGIN_FOLDERS: [&str; 5] = [
+    ".local/bin",
+    ".cargo/bin",
+    "/opt/homebrew/bin",
+    "/usr/local/bin",
+    copy::FOLDER,
 ];
 
 pub fn folder(machine: &Machine) -> PathBuf {
@@ -45,6 +58,36 @@ pub fn settings(request: &Request) -> Vec<Setting> {
     }
     settings.push(Setting::hook(hook::command(request.command)));
     settings
+}
+
+pub fn plugin(machine: &Machine) -> Option<Plugin> {
+    // The first file that mentions the plugin decides.
+    let files = [
+        (
+            "local",
+            machine.working_folder.join(".claude/settings.local.json"),
+        ),
+        ("local", machine.project.join(".claude/settings.local.json")),
+        (
+            "project",
+            machine.working_folder.join(".claude/settings.json"),
+        ),
+        ("user", folder(machine).join("settings.json")),
+    ];
+    let (scope, enabled_in, is_on) = files.into_iter().find_map(|(scope, path)| {
+        let plugins = document::value_at(&*document::load(&path).ok()?, "enabledPlugins");
+        Some((scope, path, plugins[PLUGIN].as_bool()?))
+    })?;
+    let mut elsewhere = PLUGIN_FOLDERS
+        .iter()
+        .map(|folder| machine.home.join(folder).join(BRIDGE));
+    // `npx` and `uvx` put their caches on the PATH of this process, but not on the agent's.
+    let on_path = machine.find(BRIDGE).filter(|it| location::is_stable(it));
+    is_on.then(|| Plugin {
+        enabled_in,
+        bridge: on_path.or_else(|| elsewhere.find(|it| it.is_file())),
+        removal: format!("claude plugin uninstall {PLUGIN} --scope {scope}"),
+    })
 }
 
 pub fn unenforced(machine: &Machine) -> Vec<String> {

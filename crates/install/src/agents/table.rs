@@ -29,6 +29,7 @@ pub static AGENTS: [Agent; 8] = [
         ],
         effects: Some(claude_code::EFFECTS),
         unenforced: claude_code::unenforced,
+        plugin: claude_code::plugin,
         ..OTHER
     },
     Agent {
@@ -143,6 +144,7 @@ const OTHER: Agent = Agent {
     effects: None,
     tool_rules: |_, _, _| Ok(ToolRules::default()),
     unenforced: |_| Vec::new(),
+    plugin: |_| None,
     project_hint: None,
 };
 

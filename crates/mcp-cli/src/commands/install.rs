@@ -5,7 +5,9 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use install::{AGENTS, Agent, FileEdit, Machine, Mode, Options, Plan, Registration, Scope, State};
+use install::{
+    AGENTS, Agent, Cleanup, FileEdit, Machine, Mode, Options, Plan, Registration, Scope, State,
+};
 use protocol::methods::daemon::Status;
 
 use crate::check::Check;
@@ -124,6 +126,11 @@ pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
         .into_iter()
         .map(|agent| (agent, carry_out(agent)))
         .collect();
+    let cleanup = if selection.dry_run {
+        Ok(Cleanup::NoCopy)
+    } else {
+        install::remove_unused_copy(&machine)
+    };
 
     let out = &mut anstream::stdout();
     for (agent, outcome) in &outcomes {
@@ -134,6 +141,30 @@ pub(crate) fn run(project: &Project, command: Command) -> Result<ExitCode> {
                 paint::error(&format!("error: {}: {error}", agent.title))
             ),
         }
+    }
+    let mut plans = outcomes.iter().filter_map(|(_, it)| it.as_ref().ok());
+    if let Some(folder) = plans.find_map(Plan::copies_to) {
+        writeln!(
+            out,
+            "Agents start a copy of the programs in {}, since {} may be gone after an upgrade or a \
+             cleared cache. After an upgrade, run install again.",
+            folder.display(),
+            machine.bridge.display()
+        )?;
+    }
+    match cleanup? {
+        Cleanup::Removed { folder } => writeln!(
+            out,
+            "Removed the copy of the programs in {}.",
+            folder.display()
+        )?,
+        Cleanup::Kept { folder, used_by } if options.is_none() => writeln!(
+            out,
+            "The copy of the programs in {} stays, since {} still uses it.",
+            folder.display(),
+            used_by.display()
+        )?,
+        _ => {}
     }
     if selection.dry_run {
         writeln!(out, "This was a dry run: nothing was written.")?;
@@ -172,6 +203,9 @@ fn print_plan(out: &mut impl Write, agent: &Agent, plan: &Plan) -> io::Result<()
     plan.permits
         .iter()
         .try_for_each(|line| writeln!(out, "  {line}"))?;
+    if let Some(advice) = &plan.duplicates_plugin {
+        writeln!(out, "  {}", paint::styled(paint::DOUBTFUL, advice))?;
+    }
     if !plan.unenforced.is_empty() {
         writeln!(
             out,
@@ -238,6 +272,7 @@ fn describe(found: &Registration) -> String {
             format!("registered in {path}{flags}")
         }
         (_, Some(problem)) => problem.clone(),
+        (State::Plugin, None) => format!("served by the plugin, which is on in {path}"),
         (_, None) => format!(
             "not registered. Run: mcp-cli install --target {}",
             found.agent.id
