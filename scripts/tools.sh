@@ -82,6 +82,18 @@ need_gopls() {
     fi
 }
 
+# conda-forge has it ready built, and compiling it takes minutes.
+need_cargo_deny() {
+    command -v cargo-deny >/dev/null && return
+    if command -v micromamba >/dev/null; then
+        micromamba create --quiet --yes --prefix "$tools/cargo-deny" --channel conda-forge cargo-deny=0.19
+        mkdir -p "$tools/bin"
+        ln -sf "$tools/cargo-deny/bin/cargo-deny" "$tools/bin/"
+    else
+        cargo install --locked --root "$tools" cargo-deny@0.19.0
+    fi
+}
+
 need_language_servers() {
     need_programs clangd:clangd go:golang-go npm:npm
     need_npm_program pyright-langserver pyright@1

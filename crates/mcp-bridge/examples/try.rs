@@ -42,8 +42,8 @@ fn main() {
         call("git", json!({"op": "log", "max": 100}));
     }
     println!(
-        "To give these tools to your agents: {} install",
-        program.with_file_name("mcp-cli").display()
+        "These programs are only partly optimised, to build sooner. To give the tools to your \
+         agents at full speed:\n  cargo install --locked --path crates/mcp-cli && mcp-cli install"
     );
 }
 

@@ -1,15 +1,17 @@
 //! Both sides of SOCKS5's `CONNECT` (RFC 1928 and 1929).
 
 use std::io::{self, Read, Write};
-use std::net::TcpStream;
+use std::net::{IpAddr, Ipv4Addr, TcpStream};
 
 use policy::HostRule;
-use socks5_impl::{Address, StreamOperation};
 
 pub(crate) const VERSION: u8 = 5;
 const NO_LOGIN: u8 = 0;
 const PASSWORD: u8 = 2;
 const CONNECT: u8 = 1;
+const IPV4: u8 = 1;
+const NAME: u8 = 3;
+const IPV6: u8 = 4;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reply {
@@ -24,22 +26,17 @@ pub(crate) fn accept(mut client: &TcpStream) -> io::Result<(String, u16)> {
     let [_, methods] = read(client)?;
     client.read_exact(&mut vec![0; methods.into()])?;
     client.write_all(&[VERSION, NO_LOGIN])?;
-    let ([_, command, _], address) = (read(client)?, Address::retrieve_from_stream(&mut client)?);
+    let ([_, command, _], address) = (read(client)?, read_address(client)?);
     if command != CONNECT {
         reply(client, Reply::Unsupported)?;
         return Err(io::ErrorKind::Unsupported.into());
     }
-    Ok((address.host(), address.port()))
+    Ok(address)
 }
 
 pub(crate) fn reply(mut client: &TcpStream, reply: Reply) -> io::Result<()> {
-    client.write_all(
-        &[
-            vec![VERSION, reply as u8, 0],
-            Address::unspecified_v4().into(),
-        ]
-        .concat(),
-    )
+    let bound = encode_address(Some(Ipv4Addr::UNSPECIFIED.into()), "", 0)?;
+    client.write_all(&[vec![VERSION, reply as u8, 0], bound].concat())
 }
 
 /// Asks the user's proxy for a connection.
@@ -74,18 +71,65 @@ pub(crate) fn request(
         _ => return refused("login"),
     }
     let port = wanted.port().unwrap_or_default();
-    let address = wanted.address().map_or_else(
-        || Address::from((wanted.host(), port)),
-        |it| (it, port).into(),
-    );
-    proxy.write_all(&[vec![VERSION, CONNECT, 0], address.into()].concat())?;
+    let address = encode_address(wanted.address(), &wanted.host(), port)?;
+    proxy.write_all(&[vec![VERSION, CONNECT, 0], address].concat())?;
     let [_, 0, _] = read(proxy)? else {
         return refused("connection");
     };
-    Address::retrieve_from_stream(&mut proxy).map(drop)
+    read_address(proxy).map(drop)
 }
 
-fn read<const N: usize>(mut stream: &TcpStream) -> io::Result<[u8; N]> {
+/// Encodes `address`, or `name` if there is none.
+fn encode_address(address: Option<IpAddr>, name: &str, port: u16) -> io::Result<Vec<u8>> {
+    let host = match address {
+        Some(IpAddr::V4(address)) => [&[IPV4][..], &address.octets()].concat(),
+        Some(IpAddr::V6(address)) => [&[IPV6][..], &address.octets()].concat(),
+        None => {
+            let length = u8::try_from(name.len()).map_err(io::Error::other)?;
+            [&[NAME, length], name.as_bytes()].concat()
+        }
+    };
+    Ok([&host[..], &port.to_be_bytes()].concat())
+}
+
+/// Returns the host and the port. An IPv6 address has no brackets.
+fn read_address(mut stream: impl Read) -> io::Result<(String, u16)> {
+    let host = match read(&mut stream)? {
+        [IPV4] => IpAddr::from(read::<4>(&mut stream)?).to_string(),
+        [IPV6] => IpAddr::from(read::<16>(&mut stream)?).to_string(),
+        [NAME] => {
+            let [length] = read(&mut stream)?;
+            let mut name = vec![0; length.into()];
+            stream.read_exact(&mut name)?;
+            String::from_utf8(name).map_err(io::Error::other)?
+        }
+        _ => return Err(io::ErrorKind::InvalidData.into()),
+    };
+    Ok((host, u16::from_be_bytes(read(stream)?)))
+}
+
+fn read<const N: usize>(mut stream: impl Read) -> io::Result<[u8; N]> {
     let mut bytes = [0; N];
     stream.read_exact(&mut bytes).map(|()| bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_address_has_the_bytes_of_the_standard() {
+        let v6 = [&[4][..], &[0; 15], &[1, 1, 187]].concat();
+        for (host, bytes) in [
+            ("192.0.2.1", &[1, 192, 0, 2, 1, 1, 187][..]),
+            ("a.test", b"\x03\x06a.test\x01\xbb"),
+            ("::1", &v6),
+        ] {
+            assert_eq!(encode_address(host.parse().ok(), host, 443).unwrap(), bytes);
+            assert_eq!(read_address(bytes).unwrap(), (host.to_owned(), 443));
+            assert!(read_address(&bytes[..bytes.len() - 1]).is_err());
+        }
+        assert!(read_address(&[2, 0, 0][..]).is_err());
+        assert!(encode_address(None, &"a".repeat(256), 443).is_err());
+    }
 }
