@@ -17,7 +17,8 @@ from agents.isolation import keep_to_loopback
 from agents.model import Conversation, ScriptedModel
 from agents.script import Call, Script
 
-TARGET = Path(os.environ.get("CARGO_TARGET_DIR", Path(__file__).parents[4] / "target"))
+CHECKOUT = Path(__file__).resolve().parents[4]
+TARGET = Path(os.environ.get("CARGO_TARGET_DIR", CHECKOUT / "target"))
 PROGRAMS = Path(os.environ.get("MCP_CLI_PROGRAMS", TARGET / "debug")).resolve()
 
 
