@@ -12,6 +12,7 @@ use crate::cache::{Analysis, Cache, CacheStats};
 use crate::conflicts::Conflicted;
 use crate::data::cache::KeyCache;
 use crate::data::format::Format;
+use crate::declarations::Indexes;
 use crate::error::Error;
 use crate::import::Import;
 use crate::import_table::Tables;
@@ -31,6 +32,7 @@ pub struct Syntax {
     pub(crate) imports: Cache<Vec<Import>>,
     pub(crate) non_code: Cache<NonCode>,
     pub(crate) import_tables: Tables,
+    pub(crate) declarations: Indexes,
     /// Each word's candidates, with the position in the change log at which they were current.
     pub(crate) candidates: quick_cache::sync::Cache<String, (Arc<Candidates>, Cursor)>,
 }
@@ -60,6 +62,7 @@ impl Syntax {
             imports: Cache::new(store.clone()),
             non_code: Cache::new(store),
             import_tables: Tables::default(),
+            declarations: Indexes::default(),
             candidates: quick_cache::sync::Cache::new(CACHED_WORDS),
         }
     }

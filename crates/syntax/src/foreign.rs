@@ -27,7 +27,7 @@ pub fn is_comment(line: &str) -> bool {
 }
 
 impl CodeRules {
-    /// Returns whether a file that no grammar reads can use this language's code, by its name alone.
+    /// Returns whether a file of another language can use this one's code, by its name alone.
     pub fn has_foreign_user(&self, path: &RelPath) -> bool {
         // `config.h.in` is the template of a file in the language.
         let inner = path
@@ -36,12 +36,16 @@ impl CodeRules {
             .and_then(|it| Language::of(it.as_ref()));
         let extension = path.as_path().extension().unwrap_or_default();
         let mut extensions = self.foreign_users.extensions.iter();
-        (extensions.any(|it| extension.eq_ignore_ascii_case(it))
-            || inner.and_then(Language::code_rules) == Some(self))
-            && unparsed_extension(path).is_some()
+        match extensions.any(|it| extension.eq_ignore_ascii_case(it)) {
+            true => Origin::of(path.as_path()) != Origin::Generated,
+            false => {
+                inner.and_then(Language::code_rules) == Some(self)
+                    && unparsed_extension(path).is_some()
+            }
+        }
     }
 
-    /// Returns whether a file that no grammar reads, and that starts with `text`, can use it.
+    /// Returns whether a file of another language, which starts with `text`, can use it.
     pub fn is_used_by(&self, path: &RelPath, text: &str) -> bool {
         let line = text.strip_prefix("#!").and_then(|it| it.lines().next());
         let mut words = line.unwrap_or_default().split([' ', '/']);

@@ -7,6 +7,8 @@ use std::ffi::OsStr;
 
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
+use crate::declarations::DeclarationRules;
 use crate::import::Import;
 use crate::lines::Lines;
 use crate::parser::Parser;
@@ -56,6 +58,7 @@ pub(crate) struct CodeRules {
     pub format_arguments: bool,
     /// Tells from a file's path, and the text before and after a match, that it is a whole name.
     pub is_whole_name: fn(&RelPath, &str, &str) -> bool,
+    pub calls: CallSyntax,
     /// This is set if a call can reach a function in any file, whatever its own file imports.
     pub linkage: Option<Linkage>,
     /// Without a resolver, every import is unresolved.
@@ -65,10 +68,10 @@ pub(crate) struct CodeRules {
     pub tests: Option<TestRules>,
 }
 
-/// The files that can use a language's code, although no grammar reads them.
+/// The files of other languages, mostly without a grammar, that can use a language's code.
 pub(crate) struct ForeignUsers {
     pub extensions: &'static [&'static str],
-    /// A script without an extension counts if its `#!` line names one of these.
+    /// A script that no grammar reads counts if its `#!` line names one of these.
     pub interpreters: &'static [&'static str],
     /// They can use a file by its name alone, as Kotlin uses a Java class of its own package.
     pub need_no_import: bool,
@@ -98,6 +101,10 @@ pub(crate) struct Resolver {
     pub bound_names: for<'a> fn(&'a Import, &Lines<'a>) -> Vec<&'a str>,
     /// Files that are not code, such as stylesheets and tables of data, can be imported too.
     pub imports_assets: bool,
+    /// Tells the files outside the language that can be imported, although not every asset can.
+    pub also_imports: fn(&RelPath) -> bool,
+    /// This is set if the resolver looks for the files that declare a name.
+    pub declarations: Option<&'static DeclarationRules>,
     /// Returns a clause that says how code can use, or be used by, a file without an import of it.
     pub untied: fn(&Files, &RelPath) -> Option<&'static str>,
 }
@@ -116,6 +123,11 @@ impl Language {
     /// Returns whether code in this language can import code in `other`.
     pub fn imports_from(&self, other: &Self) -> bool {
         self.is_code() && self.code_rules() == other.code_rules()
+    }
+
+    /// Returns whether a `#!` line can say that a file is in this language.
+    pub(crate) fn has_scripts(&self) -> bool {
+        self.file_types.iter().any(|it| !it.interpreters.is_empty())
     }
 
     pub(crate) fn code_rules(&self) -> Option<&'static CodeRules> {
@@ -157,9 +169,11 @@ impl CodeRules {
         self.resolver.as_ref().is_some_and(|it| it.imports_assets)
     }
 
-    /// `other` is `None` for a file that is not code.
-    pub fn can_import(&self, other: Option<&Self>) -> bool {
-        self.imports_assets() || other == Some(self)
+    /// `rules` are those of `file`, or `None` if it is not code.
+    pub fn can_import(&self, file: &RelPath, rules: Option<&Self>) -> bool {
+        self.imports_assets()
+            || rules == Some(self)
+            || (self.resolver.as_ref()).is_some_and(|it| (it.also_imports)(file))
     }
 }
 

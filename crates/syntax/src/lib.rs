@@ -4,9 +4,11 @@
 //! be stale. Offsets refer to the text that the caller gave, and lines count from 1.
 
 mod cache;
+mod call_syntax;
 mod check;
 mod conflicts;
 mod data;
+mod declarations;
 mod engine;
 mod error;
 mod excerpt;

@@ -1,81 +1,76 @@
-//! Finds the files that declare a name, for languages whose imports name namespaces, not files.
-//!
-//! Each file's text says cheaply which namespaces it may add to. Only the files of a namespace
-//! that is asked about are then parsed.
+//! The tools of the resolvers for languages whose imports name namespaces, not files.
 
-use std::collections::HashMap;
-use std::marker::PhantomData;
-use std::rc::Rc;
-
+use foldhash::HashSet;
 use vfs::RelPath;
 
-use crate::prefilter::is_identifier;
+use crate::declarations::DeclarationRules;
+use crate::prefilter::{identifiers, is_identifier, word_offsets};
 use crate::resolve::Files;
-use crate::symbol::Kind;
+use crate::symbol::{Kind, Symbol};
 
-/// Which namespaces the files of a language declare their names in.
-pub(crate) trait Namespaced: 'static {
-    /// The endings of the files' names.
-    const ENDINGS: &[&str];
+/// The names that one file declares outside any type or function.
+struct TopLevel(HashSet<String>);
 
-    /// Returns a file's namespaces, with dots between their parts. The global one is empty.
-    fn namespaces(files: &Files, file: &RelPath) -> Vec<String>;
+impl DeclarationRules {
+    pub fn files_of(&self, files: &Files, namespace: &str) -> Vec<RelPath> {
+        files.declaring(self, namespace, |_, own| {
+            own.iter().any(|it| it == namespace)
+        })
+    }
+
+    /// Returns the files that declare `name` directly in `namespace`.
+    pub fn find(&self, files: &Files, namespace: &str, name: &str) -> Vec<RelPath> {
+        let mut found = files.declaring(self, name, |_, own| own.iter().any(|it| it == namespace));
+        found.retain(|file| declares(files, file, name));
+        found
+    }
 }
 
-/// Files, grouped by a namespace.
-struct ByNamespace<L>(HashMap<String, Vec<RelPath>>, PhantomData<fn(L)>);
-/// The files of one namespace, grouped by each name that they declare at its top level.
-struct ByName<L>(HashMap<String, Vec<RelPath>>, PhantomData<fn(L)>);
-
-fn by_namespace<L: Namespaced>(files: &Files) -> Rc<ByNamespace<L>> {
-    let root = RelPath::default();
-    files.memo(&root, || {
-        let mut found = HashMap::<_, Vec<_>>::new();
-        let is_source = |file: &&RelPath| {
-            (L::ENDINGS.iter()).any(|it| file.as_bytes().ends_with(it.as_bytes()))
+pub(crate) fn declares(files: &Files, file: &RelPath, name: &str) -> bool {
+    let top_level = files.memo(file, || {
+        let outline = files.sources.outline(file);
+        let counts = |it: &&Symbol| {
+            it.kind.is_definition()
+                && it.kind != Kind::Module
+                && outline.ancestors(it).all(|it| it.kind == Kind::Module)
         };
-        for file in files.under(&root).filter(is_source) {
-            for namespace in L::namespaces(files, file) {
-                found.entry(namespace).or_default().push(file.clone());
-            }
-        }
-        found.values_mut().for_each(Vec::dedup);
-        ByNamespace(found, PhantomData)
-    })
-}
-
-pub(crate) fn exists<L: Namespaced>(files: &Files, namespace: &str) -> bool {
-    by_namespace::<L>(files).0.contains_key(namespace)
-}
-
-pub(crate) fn files_of<L: Namespaced>(files: &Files, namespace: &str) -> Vec<RelPath> {
-    let all = by_namespace::<L>(files);
-    all.0.get(namespace).cloned().unwrap_or_default()
-}
-
-/// Returns the files that declare `name` directly in `namespace`.
-pub(crate) fn declaring<L: Namespaced>(files: &Files, namespace: &str, name: &str) -> Vec<RelPath> {
-    let by_name = files.memo(&RelPath::from(namespace), || {
-        let mut found = HashMap::<_, Vec<_>>::new();
-        for file in files_of::<L>(files, namespace) {
-            let outline = files.sources.outline(&file);
-            for symbol in outline.symbols() {
-                let is_top_level = outline.ancestors(symbol).all(|it| it.kind == Kind::Module);
-                if is_top_level && symbol.kind.is_definition() && symbol.kind != Kind::Module {
-                    let declaring = found.entry(symbol.name.clone()).or_default();
-                    declaring.push(file.clone());
-                }
-            }
-        }
-        found.values_mut().for_each(Vec::dedup);
-        ByName::<L>(found, PhantomData)
+        let symbols = outline.symbols().iter().filter(counts);
+        TopLevel(symbols.map(|it| it.name.clone()).collect())
     });
-    by_name.0.get(name).cloned().unwrap_or_default()
+    top_level.0.contains(name)
 }
 
-/// Returns the qualified name after `keyword`, for each line of `file` that starts with that.
-pub(crate) fn named_after(files: &Files, file: &RelPath, keyword: &str) -> Vec<String> {
-    let text = files.sources.text(file).unwrap_or_default();
+/// Skims a text for declared names. Both lists of keywords have spaces between them.
+///
+/// The word after one of `types` counts anywhere. After one of `others`, each word up to the
+/// parameters or the value counts, if `is_top_level` accepts the line up to the keyword.
+pub(crate) fn names_after<'a>(
+    text: &'a str,
+    types: &'static str,
+    others: &'static str,
+    is_top_level: impl Fn(&str) -> bool,
+) -> Vec<&'a str> {
+    /// This keeps the work on a very long line linear.
+    const MAX_HEADER_BYTES: usize = 400;
+    let places = |keywords: &'static str| {
+        let keywords = keywords.split_whitespace();
+        keywords.flat_map(|word| word_offsets(text, word).map(move |at| (at, at + word.len())))
+    };
+    let after = |at: usize| &text[at..text.floor_char_boundary(at + MAX_HEADER_BYTES)];
+    let named = places(types).filter_map(|it| identifiers(after(it.1)).next());
+    let mut names = Vec::from_iter(named);
+    for (start, end) in places(others) {
+        let before = &text[text.floor_char_boundary(start.saturating_sub(MAX_HEADER_BYTES))..start];
+        if is_top_level(before.rsplit('\n').next().unwrap_or(before)) {
+            let header = after(end).split(['(', '=', '{', '\n']).next();
+            names.extend(identifiers(header.unwrap_or_default()));
+        }
+    }
+    names
+}
+
+/// Returns the qualified name after `keyword`, for each line that starts with that.
+pub(crate) fn named_after(text: &str, keyword: &str) -> Vec<String> {
     let name = |line: &str| {
         let line = line
             .trim_start_matches('\u{feff}')

@@ -16,6 +16,7 @@ const VENDORED_FOLDERS: &[&str] = &[
     "node_modules",
     "site-packages",
     "deps",
+    "Pods",
 ];
 const GENERATED_FOLDERS: &[&str] = &["generated", "__generated__", "dist"];
 const GENERATED_ENDINGS: &[&str] = &[
@@ -38,10 +39,21 @@ const GENERATED_ENDINGS: &[&str] = &[
     "_pb2.py",
     "_pb2_grpc.py",
     ".snap",
+    ".g.dart",
+    ".freezed.dart",
+    ".pb.dart",
+    ".pb.swift",
+    "_pb.rb",
+    ".g.cs",
+    ".Designer.cs",
 ];
 const TEST_FOLDERS: &[&str] = &[
     "test",
     "tests",
+    "Tests",
+    "androidTest",
+    "commonTest",
+    "jvmTest",
     "testing",
     "__tests__",
     "testdata",
@@ -88,6 +100,8 @@ impl Origin {
         } else if is_in(VENDORED_FOLDERS) {
             Self::Vendored
         } else if is_in(TEST_FOLDERS)
+            || folders.split('/').any(|it| it.ends_with(".Tests"))
+            || name.ends_with(".bats")
             || ends(stem, TEST_STEM_ENDINGS)
             || stem.starts_with("test_")
             || matches!(stem, "test" | "tests" | "conftest")

@@ -19,6 +19,9 @@ pub(crate) enum Fact<'a> {
     Content(&'a RelPath),
     /// What this file imports, on whichever lines.
     Imports(&'a RelPath),
+    /// Which files have come to declare this name or namespace. That one has ceased to is told by
+    /// its content.
+    Declares(&'a str),
 }
 
 impl Fact<'_> {
@@ -30,6 +33,7 @@ impl Fact<'_> {
             Self::Listing(path) => (path.as_bytes(), 2),
             Self::Content(path) => (path.as_bytes(), 3),
             Self::Imports(path) => (path.as_bytes(), 4),
+            Self::Declares(name) => (name.as_bytes(), 5),
         };
         xxh3_64_with_seed(bytes, seed)
     }
@@ -60,6 +64,10 @@ pub(crate) struct Changed {
 impl Changed {
     pub fn add(&mut self, fact: Fact) {
         self.keys.insert(fact.key());
+    }
+
+    pub fn add_keys(&mut self, keys: Vec<u64>) {
+        self.keys.extend(keys);
     }
 
     pub fn is_empty(&self) -> bool {

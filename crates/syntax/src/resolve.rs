@@ -13,6 +13,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use vfs::{RelPath, View};
 
+use crate::declarations::{DeclarationRules, Declarations};
 use crate::import::Import;
 use crate::outline::Outline;
 use crate::reads::{Fact, Reads, Recorder};
@@ -52,6 +53,8 @@ pub(crate) trait Sources {
     fn text(&self, path: &RelPath) -> Option<Arc<str>>;
     fn imports(&self, path: &RelPath) -> Arc<Vec<Import>>;
     fn outline(&self, path: &RelPath) -> Arc<Outline>;
+    /// Returns an index that is no older than `view`.
+    fn declarations(&self, rules: &DeclarationRules, view: &View) -> Arc<Declarations>;
 }
 
 /// Works as [`Sources`] does, and records each read.
@@ -97,6 +100,7 @@ pub(crate) struct Files<'a> {
     /// Holds one file of each extension from each folder, under the folder's name.
     by_folder: OnceCell<ByName<'a>>,
     memos: RefCell<HashMap<(TypeId, RelPath), Memo>>,
+    declarations: RefCell<HashMap<&'static [&'static str], Arc<Declarations>>>,
 }
 
 impl<'a> Files<'a> {
@@ -109,6 +113,7 @@ impl<'a> Files<'a> {
             by_name: OnceCell::new(),
             by_folder: OnceCell::new(),
             memos: RefCell::default(),
+            declarations: RefCell::default(),
         }
     }
 
@@ -183,6 +188,41 @@ impl<'a> Files<'a> {
         });
         let named = by_name.get(name).into_iter().flatten().copied();
         named.filter(|it| it.as_path().ends_with(path)).collect()
+    }
+
+    /// Returns the files that may declare `name`, and that pass a test of their namespaces.
+    pub fn declaring(
+        &self,
+        rules: &DeclarationRules,
+        name: &str,
+        is_wanted: impl Fn(&RelPath, &[String]) -> bool,
+    ) -> Vec<RelPath> {
+        let (view, index) = (
+            self.sources.view_for(Fact::Declares(name)),
+            self.index(rules),
+        );
+        let found =
+            (index.with(name)).filter(|it| view.get(it.0).is_some() && is_wanted(it.0, it.1));
+        let found = Vec::from_iter(found.map(|it| it.0.clone()));
+        (found.iter()).for_each(|it| self.sources.recorder.note(Fact::Content(it)));
+        found
+    }
+
+    pub fn has_namespace(&self, rules: &DeclarationRules, namespace: &str) -> bool {
+        let (view, index) = (self.sources.inner.view(), self.index(rules));
+        let is_member = |(file, namespaces): &(&RelPath, &[String])| {
+            view.get(file).is_some() && namespaces.iter().any(|it| it == namespace)
+        };
+        // While one file is in it, the others do not matter.
+        let member = index.with(namespace).find(is_member).map(|it| it.0);
+        (self.sources.recorder).note(member.map_or(Fact::Declares(namespace), Fact::Content));
+        member.is_some()
+    }
+
+    fn index(&self, rules: &DeclarationRules) -> Arc<Declarations> {
+        let (sources, mut all) = (self.sources.inner, self.declarations.borrow_mut());
+        let load = || sources.declarations(rules, sources.view());
+        all.entry(rules.endings).or_insert_with(load).clone()
     }
 
     /// Returns whether a folder whose path ends with `path` has a file with `extension`, as `.go`.

@@ -217,7 +217,12 @@ static SPELLINGS: &[Spelling] = &[
 impl Spelling {
     /// A file in an unknown language has no keywords.
     pub fn of(path: &Path) -> &'static Self {
-        let name = Language::of(path).map_or("", |it| it.name);
+        Self::of_text(path, "")
+    }
+
+    /// Works as [`Spelling::of`] does, but also reads a script's `#!` line.
+    pub fn of_text(path: &Path, text: &str) -> &'static Self {
+        let name = Language::of_text(path, text).map_or("", |it| it.name);
         let row = SPELLINGS.iter().find(|it| it.languages.contains(&name));
         row.unwrap_or(&PLAIN)
     }

@@ -7,7 +7,7 @@ use vfs::RelPath;
 
 use crate::outline::Outline;
 use crate::resolve::{Files, folders_above};
-use crate::symbol::Symbol;
+use crate::symbol::{Kind, Symbol};
 
 pub(crate) struct TestRules {
     /// Returns whether a runner takes the file as a whole for a test, so that its top-level code counts.
@@ -66,6 +66,37 @@ impl<'a> TestSite<'a> {
         names
     }
 
+    /// Returns the file's path, with the symbol's line as in `a_spec.rb:7` unless that is a class.
+    pub fn place_from(&self, folder: &RelPath) -> String {
+        match self.symbol.filter(|it| !it.kind.is_type()) {
+            Some(symbol) => format!("{}:{}", self.path_from(folder), symbol.name_line),
+            None => self.path_from(folder),
+        }
+    }
+
+    /// Returns the names of the types that are the site, hold it or, for a file, are in it.
+    /// Nested ones are joined by `separator`.
+    pub fn classes(&self, separator: &str) -> Vec<String> {
+        let is_class = |it: &&Symbol| it.kind.is_type() || it.kind.extends_type();
+        let name = |symbol: &'a Symbol| {
+            let outwards = std::iter::successors(Some(symbol), |it| self.outline.parent(it));
+            let names = outwards.filter(is_class).map(|it| &it.name).collect_vec();
+            (!names.is_empty()).then(|| names.into_iter().rev().join(separator))
+        };
+        let is_outermost = |it: &&Symbol| !self.outline.ancestors(it).any(|it| is_class(&it));
+        match self.symbol {
+            Some(symbol) => Vec::from_iter(name(symbol)),
+            None => (self
+                .outline
+                .symbols()
+                .iter()
+                .filter(is_outermost)
+                .filter_map(name))
+            .unique()
+            .collect(),
+        }
+    }
+
     /// Returns the file's path as an argument of a command that runs in `folder`.
     pub fn path_from(&self, folder: &RelPath) -> String {
         relative(self.path, folder)
@@ -112,6 +143,37 @@ pub(crate) fn grouped<'a, K: Ord>(
         groups.entry(key).or_default().push(test);
     }
     groups
+}
+
+/// Yields the tests of each file.
+pub(crate) fn by_file<'a>(
+    tests: &[TestSite<'a>],
+) -> impl Iterator<Item = Vec<TestSite<'a>>> + use<'a> {
+    grouped(tests, |it| Some(it.path)).into_values()
+}
+
+/// The role of a symbol in a language whose tests are all titled blocks.
+pub(crate) fn role_of_block(site: &TestSite) -> Option<TestRole> {
+    (site.symbol?.kind == Kind::Test).then_some(TestRole::Test)
+}
+
+/// Returns the titles of the tests, unless one of them is no block, or has a computed title.
+pub(crate) fn titles<'a>(tests: &[TestSite<'a>]) -> Option<Vec<&'a str>> {
+    let title = |test: &TestSite<'a>| {
+        let name = &test.symbol.filter(|it| it.kind == Kind::Test)?.name;
+        (!name.contains(['$', '\\']) && test.text.contains(name)).then_some(name.as_str())
+    };
+    tests.iter().map(title).collect()
+}
+
+/// Returns the names of the tests, unless one of them is no function.
+pub(crate) fn functions<'a>(tests: &[TestSite<'a>]) -> Option<Vec<&'a str>> {
+    let name = |it: &TestSite<'a>| {
+        it.symbol
+            .filter(|it| it.kind.is_callable())
+            .map(|_| it.name())
+    };
+    tests.iter().map(name).collect()
 }
 
 /// Returns `path` from `folder`, in a form that no program takes for an option.

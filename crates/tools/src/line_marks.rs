@@ -15,8 +15,8 @@ const MAX_DISTANCE: usize = 12;
 /// A run of this many lines or fewer is counted from its two ends.
 const MAX_UNMARKED_LINES: usize = 20;
 
-pub(crate) fn applies_to(path: &Path) -> bool {
-    Language::of(path).is_some_and(|it| it.is_code()) || syntax::is_unparsed_source(path)
+pub(crate) fn applies_to(path: &Path, text: &str) -> bool {
+    Language::of_text(path, text).is_some_and(|it| it.is_code()) || syntax::is_unparsed_source(path)
 }
 
 pub(crate) fn mark(line: usize) -> String {
@@ -70,11 +70,11 @@ pub(crate) fn remove(request: &Request, item: &mut EditItem) {
     else {
         return;
     };
-    let is_marked = applies_to(location.path.as_path());
-    let Some(file) = request.open_file(location, None).ok().filter(|_| is_marked) else {
+    let path = location.path.clone();
+    let file = request.open_file(location, None).ok().map(|it| it.decode());
+    let Some(file) = file.filter(|it| applies_to(path.as_path(), &it.text)) else {
         return;
     };
-    let file = file.decode();
     let in_file: HashSet<_> = file.text.lines().map(str::trim).collect();
     let without_marks = |text: &str| {
         let lines = Vec::from_iter(text.split_inclusive('\n'));

@@ -23,7 +23,9 @@ impl Numbering {
             .or(document.location.as_ref().map(|it| &it.path));
         match numbers {
             Some(true) => Self::EveryLine,
-            None if path.is_some_and(|it| line_marks::applies_to(it.as_path())) => Self::Marks,
+            None if path.is_some_and(|it| line_marks::applies_to(it.as_path(), &document.text)) => {
+                Self::Marks
+            }
             _ => Self::None,
         }
     }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Parser;
 use mcp_cli_bench::table;
-use syntax::{Language, Outline, Symbol, Syntax, may_define};
+use syntax::{Language, Outline, Symbol, Syntax};
 
 use crate::references::Expected;
 
@@ -115,18 +115,18 @@ impl Score {
                 self.misses.push(describe(wanted.line, &what));
             }
         }
-        let is_recognised = Language::of(path).is_some();
+        let language = Language::of_text(path, text);
         for symbol in outline
             .symbols()
             .iter()
-            .filter(|it| is_recognised && it.kind.is_definition())
+            .filter(|it| it.kind.is_definition())
         {
             self.definitions += 1;
-            if !may_define(
-                path,
+            let (line, word) = (
                 lines.get(symbol.name_line),
                 syntax::Name::new(&symbol.name).word(),
-            ) {
+            );
+            if !language.is_some_and(|it| it.line_may_define(line, word)) {
                 let what = format!("passed over {}", symbol.name);
                 self.prefiltered_out.push(describe(symbol.name_line, &what));
             }

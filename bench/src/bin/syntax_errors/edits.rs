@@ -8,7 +8,8 @@ use fastrand::Rng;
 use regex::Regex;
 use syntax::{Lines, Symbol, Syntax};
 
-const CODE: &str = "c h cc cpp hpp go java js mjs cjs jsx ts tsx py rs";
+const CODE: &str = "c h cc cpp hpp go java js mjs cjs jsx ts tsx py rs \
+    cs dart ex exs kt lua php proto rb scala swift tf zig";
 
 /// Each has a name, the extensions that it applies to, a pattern, and what replaces its group.
 #[rustfmt::skip]
@@ -19,6 +20,9 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("An operator is doubled", CODE, r"\w( = )\w", " = = "),
     ("A semicolon is lost", "c cc cpp java rs", r"(?m)^\s+[\w ]+ = [\w.()]+(;)\n\s+[a-z]", ""),
     ("A comma is lost", CODE, r"\w\([a-z]\w*\.\w+(,) [a-z]\w*[,)]", ""),
+    ("A block's end is lost", "rb ex exs lua sh", r"(?m)^[ \t]*(end|fi|done|esac)$", ""),
+    ("A closing brace is lost", "css scss less sh vue svelte astro", r"(?m)^(\})$", ""),
+    ("A closing bracket is lost", "sql", r"(?m)^(\));$", ""),
     ("A line is indented", "py", r"(?m)^ *[\w.]+ = [\w.]+\n() *[\w.]+ = ", " "),
     ("A colon is lost", "py", r"(?m)^ *(?:def|if|for|class) [^#\n]*(:)$", ""),
     ("Data loses a comma", "json", r#"(?m)(,)\n *""#, ""),
@@ -133,9 +137,10 @@ impl<'a> Sample<'a> {
             .filter(|&it| it == 1 || !self.lines.get(it - 1).ends_with('\\'));
         let start = self.lines.start_of(random.choice(Vec::from_iter(lines))?);
         let line = match self.extension {
-            "py" | "pyi" | "toml" => "# A note (on this.\n",
-            "json" | "yaml" | "yml" => "\n",
-            _ => "// A note (on this.\n",
+            "py" | "pyi" | "toml" | "rb" | "ex" | "exs" | "sh" | "bash" => "# A note (on this.\n",
+            "lua" | "sql" => "-- A note (on this.\n",
+            other if CODE.split(' ').any(|it| it == other) => "// A note (on this.\n",
+            _ => "\n",
         };
         Some(self.splice("a line is inserted", start..start, line))
     }

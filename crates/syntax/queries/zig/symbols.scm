@@ -20,6 +20,7 @@
 (union_declaration (variable_declaration ["const" "var"] . (identifier) @name) @variable)
 (opaque_declaration (variable_declaration ["const" "var"] . (identifier) @name) @variable)
 
-(enum_declaration (container_field name: (identifier) @name) @variant)
+(enum_declaration (container_field name: [(identifier) (builtin_type)] @name) @variant)
+(union_declaration (container_field name: (builtin_type) @name) @variable)
 (error_set_declaration (identifier) @name @variant)
 (container_field name: (identifier) @name) @variable

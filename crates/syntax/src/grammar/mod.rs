@@ -70,7 +70,8 @@ pub struct Quirks {
     pub prepare: fn(&str) -> Cow<'_, str>,
     /// The nodes that belong to the definition which precedes them.
     pub trailers: &'static [&'static str],
-    /// Corrects the symbols that the query found, which are in the order of their names.
+    /// Corrects the symbols that the query found, which are in the order of their names. It gets
+    /// the text as it was before `prepare`.
     pub refine: fn(&mut Vec<RawSymbol>, &str),
 }
 
@@ -110,7 +111,7 @@ impl Grammar {
 impl Parser for Grammar {
     fn symbols(&self, text: &str) -> Parsed<RawOutline> {
         let (deadline, query) = (Deadline::start(), self.compiled(&self.symbols));
-        let text = &*(self.quirks.prepare)(text);
+        let (original, text) = (text, &*(self.quirks.prepare)(text));
         let trailers = self.quirks.trailers;
         let extent = |node: Node| extent::of(node, self.wrappers, self.attributes, trailers);
         let (mut symbols, mut unparsed) = (Vec::new(), Vec::new());
@@ -143,7 +144,7 @@ impl Parser for Grammar {
         if let Some(is_overload) = self.is_overload {
             overloads::attach(&mut symbols, text, is_overload);
         }
-        (self.quirks.refine)(&mut symbols, text);
+        (self.quirks.refine)(&mut symbols, original);
         Ok(RawOutline::new(symbols, unparsed))
     }
 

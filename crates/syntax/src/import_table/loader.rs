@@ -10,8 +10,10 @@ use vfs::{Cancel, ChangeKind, RelPath, Stamp, Vfs, View};
 use super::scan::{Failure, Scan, Scanner};
 use super::table::{Group, Polled, Table};
 use crate::cache::Cache;
+use crate::declarations::{DeclarationRules, Declarations};
 use crate::error::ProjectError;
 use crate::import::Import;
+use crate::language::CodeRules;
 use crate::outline::Outline;
 use crate::reads::{Changed, Fact};
 use crate::resolve::{Files, Resolved, Sources, folders_above};
@@ -66,6 +68,10 @@ impl Loader<'_> {
         let mut scans = HashMap::from_iter(compared.into_iter().zip(scans));
 
         let mut changed = Changed::default();
+        for (path, _) in changes.iter().filter(|_| table.len() > 0) {
+            changed.add_keys(self.declared_in(path).unwrap_or_default());
+        }
+        self.check_cancelled()?;
         if polls_unlisted {
             table.unlisted.retain(|path, known| {
                 let is_same = *known != Polled::Racy && *known == self.poll(path);
@@ -99,7 +105,7 @@ impl Loader<'_> {
                 table.removed_files += usize::from(*kind == ChangeKind::Removed);
                 store(table, path, scans.remove(path));
             }
-            if Group::of(path).is_some_and(|it| table.is_complete(it)) {
+            if table.complete.iter().any(|it| it.contains(path)) {
                 table.pending.insert(path.clone());
             }
         }
@@ -187,6 +193,13 @@ impl Loader<'_> {
         Ok(scans)
     }
 
+    /// Returns the keys of the facts that say what a file declares now.
+    fn declared_in(&self, path: &RelPath) -> Option<Vec<u64>> {
+        let rules = CodeRules::of(path)?.resolver.as_ref()?.declarations?;
+        let text = rules.cover(path).then(|| self.sources.text(path))??;
+        Some(rules.skim(path, &text).keys)
+    }
+
     fn poll(&self, path: &RelPath) -> Polled {
         match Stamp::at(&self.vfs.root().join(path.as_path())) {
             Err(_) => Polled::Absent,
@@ -253,5 +266,9 @@ impl Sources for Resolving<'_> {
 
     fn outline(&self, path: &RelPath) -> Arc<Outline> {
         self.loader.sources.outline(path)
+    }
+
+    fn declarations(&self, rules: &DeclarationRules, view: &View) -> Arc<Declarations> {
+        self.loader.sources.declarations(rules, view)
     }
 }

@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use vfs::Vfs;
 
 pub use self::loader::Loader;
-pub use self::table::{FileId, Group, Link, Table};
+pub use self::table::{FileId, Group, Link, Node, Table};
 
 /// Callers with this many different policies can take turns without rebuilding a table.
 const MAX_TABLES: usize = 4;

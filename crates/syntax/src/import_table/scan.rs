@@ -8,7 +8,7 @@ use super::suspects::Suspects;
 use crate::cache::{Analysis, Cache};
 use crate::import::Import;
 use crate::language::CodeRules;
-use crate::languages::{code_rules, recognise};
+use crate::languages::{code_rules, recognise_text};
 
 /// A file with more bytes of suspect lines than this is read again when they are needed.
 const MAX_SUSPECT_BYTES: usize = 256 << 10;
@@ -28,6 +28,8 @@ pub enum Failure {
 pub struct Scan {
     /// The imports are in postcard encoding, which takes a sixth of their usual memory.
     imports: Box<[u8]>,
+    /// The rules of the file's language, which may be known only from its `#!` line.
+    pub rules: Option<&'static CodeRules>,
     pub failure: Option<Failure>,
     /// This is `None` if the lines are too many to keep.
     pub suspects: Option<Suspects>,
@@ -43,7 +45,7 @@ impl Scan {
     pub fn has_same_imports(&self, other: &Self) -> bool {
         let on_any_line = |import| Import { line: 0, ..import };
         let [a, b] = [self, other].map(|it| it.imports().into_iter().map(on_any_line));
-        self.failure == other.failure && a.eq(b)
+        self.failure == other.failure && self.rules == other.rules && a.eq(b)
     }
 
     pub fn heap_bytes(&self) -> usize {
@@ -86,7 +88,8 @@ impl<'a> Scanner<'a> {
             return scan;
         }
         let text = vfs::text::decode(&self.bytes).text;
-        let suspects = if !is_code {
+        scan.rules = CodeRules::of_text(path, &text).filter(|_| is_whole);
+        let suspects = if scan.rules.is_none() {
             let is_used = |it: &&CodeRules| it.is_used_by(path, &text);
             scan.uses = code_rules().filter(is_used).collect();
             Suspects::in_foreign(&text, &scan.uses)
@@ -103,7 +106,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn imports(&self, path: &RelPath, text: &str) -> Option<Arc<Vec<Import>>> {
-        let parser = recognise(path.as_path())?.1.parser;
+        let parser = recognise_text(path.as_path(), text)?.1.parser;
         match parser.has_cheap_imports() {
             true => Analysis::analyse(parser, text).ok().map(Arc::new),
             false => self.cache.get(path.as_path(), text).0.ok(),

@@ -9,6 +9,7 @@ use super::scan::Scan;
 use crate::foreign::unparsed_extension;
 use crate::import::{Import, Role};
 use crate::language::CodeRules;
+use crate::languages::may_be_script;
 use crate::reads::{Changed, Reads};
 use crate::resolve::Resolved;
 
@@ -21,18 +22,16 @@ pub enum Group {
     Code(&'static CodeRules),
     /// The files that may be code, but have no grammar.
     Foreign,
+    /// Those of [`Group::Foreign`] that a `#!` line may yet give a grammar.
+    Scripts,
 }
 
 impl Group {
-    pub fn of(path: &RelPath) -> Option<Self> {
-        let foreign = || unparsed_extension(path).map(|_| Self::Foreign);
-        CodeRules::of(path).map(Self::Code).or_else(foreign)
-    }
-
     pub fn contains(self, path: &RelPath) -> bool {
         match self {
             Self::Code(rules) => CodeRules::of(path) == Some(rules),
             Self::Foreign => unparsed_extension(path).is_some(),
+            Self::Scripts => may_be_script(path.as_path()) && Self::Foreign.contains(path),
         }
     }
 }
@@ -183,6 +182,7 @@ impl Table {
         if let Some((links, scan)) = node.links.as_mut().zip(scan.as_ref()) {
             links.list_unresolved(scan);
         }
+        node.rules = CodeRules::of(path).or(scan.as_ref().and_then(|it| it.rules));
         node.scan = scan;
     }
 
@@ -220,7 +220,7 @@ impl Table {
             if let Some(links) = node.links.take_if(is_stale) {
                 dropped.insert(id);
                 imported.extend(links.files());
-                if (node.rules).is_some_and(|it| self.complete.contains(&Group::Code(it))) {
+                if self.complete.iter().any(|it| it.contains(&node.path)) {
                     self.pending.insert(node.path.clone());
                 }
             }

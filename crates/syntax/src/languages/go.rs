@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use vfs::RelPath;
 
 use super::go_testing;
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -70,12 +71,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use vfs::RelPath;
 
 use super::{jvm, packages};
+use crate::call_syntax::{CallSite, CallSyntax, is_unassigned_word, takes_block};
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -67,12 +68,18 @@ pub(super) static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_sigil,
+    calls: CallSyntax {
+        is_bare_call,
+        ..CallSyntax::USUAL
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem().filter(|_| is_java(file)),
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: Some(&packages::DECLARED),
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
@@ -155,5 +162,14 @@ fn closest(candidates: &[&RelPath], from: &RelPath) -> Option<RelPath> {
     match candidates.iter().max_set_by_key(shared)[..] {
         [&only] => Some(only.clone()),
         _ => None,
+    }
+}
+
+/// Scala needs no brackets, and Kotlin none before a lambda.
+fn is_bare_call(it: &CallSite) -> bool {
+    match it.path.as_path().extension().and_then(|it| it.to_str()) {
+        Some("java") => false,
+        Some("kt" | "kts") => takes_block(it),
+        _ => is_unassigned_word(it),
     }
 }

@@ -1,14 +1,17 @@
-//! Tells JUnit's and TestNG's tests by their annotations, and runs them with Maven or Gradle.
+//! Tells the tests of Java, Kotlin and Scala, and runs them with Maven, Gradle, sbt or Mill.
 
 use itertools::Itertools;
 use vfs::RelPath;
 
+use crate::origin::Origin;
 use crate::prefilter::is_identifier;
 use crate::resolve::{Files, folders_above, stem};
+use crate::symbol::Kind;
 use crate::testing::{TestCommand, TestRole, TestRules, TestSite, grouped, nearest, relative};
 
 const TEST_ANNOTATIONS: [&str; 4] = ["TestFactory", "TestTemplate", "Theory", "Property"];
 const BUILD_FILES: [&str; 3] = ["pom.xml", "build.gradle", "build.gradle.kts"];
+const SCALA_BUILD_FILES: [&str; 3] = ["build.sbt", "build.mill", "build.sc"];
 
 pub const TESTS: TestRules = TestRules {
     is_test_file,
@@ -25,6 +28,15 @@ fn is_test_file(path: &RelPath) -> bool {
 }
 
 fn role(site: &TestSite) -> Option<TestRole> {
+    let symbol = site.symbol?;
+    // Kotest's tests are lambdas in the argument of a base class, such as `FunSpec({ … })`.
+    let declaration = site.text.get(symbol.name_offset..)?.split('{').next()?;
+    let is_specification = symbol.kind == Kind::Class && declaration.ends_with("Spec(");
+    if (symbol.kind == Kind::Test || is_specification)
+        && Origin::of(site.path.as_path()) == Origin::Test
+    {
+        return Some(TestRole::Test);
+    }
     site.symbol.filter(|it| it.kind.is_callable())?;
     let annotations = site.header().split('@').skip(1).filter_map(|it| {
         let path = it.split(|c| !is_identifier(c) && c != '.').next()?;
@@ -50,12 +62,10 @@ fn role(site: &TestSite) -> Option<TestRole> {
 
 /// Returns the class of a site as the JVM names it, less its package, and the method if it is one.
 fn class_and_method<'a>(site: &TestSite<'a>) -> (String, Option<&'a str>) {
-    let mut names = site.names();
-    let is_method = site.symbol.is_some_and(|it| it.kind.is_callable());
-    let method = names.pop_if(|_| is_method).map(|it| it.trim_matches('`'));
-    match names.is_empty() {
-        true => (stem(&site.path.to_string()).to_owned(), None),
-        false => (names.join("$"), method),
+    let method = site.symbol.filter(|it| it.kind.is_callable());
+    match site.symbol.and(site.classes("$").pop()) {
+        Some(class) => (class, method.map(|it| it.name.trim_matches('`'))),
+        None => (stem(&site.path.to_string()).to_owned(), None),
     }
 }
 
@@ -71,7 +81,24 @@ fn commands(files: &Files, tests: &[TestSite]) -> Vec<TestCommand> {
             None => gradle(files, &top.unwrap_or(module.clone()), &module, &tests),
         }
     };
-    grouped(tests, module).into_iter().map(command).collect()
+    let mut commands = Vec::from_iter(grouped(tests, module).into_iter().map(command));
+    let scala_build = |it: &TestSite| {
+        nearest(files, it.path, &SCALA_BUILD_FILES).filter(|_| module(it).is_none())
+    };
+    let builds = grouped(tests, scala_build).into_iter();
+    commands.extend(builds.map(|(top, tests)| sbt_or_mill(files, &top, &tests)));
+    commands
+}
+
+/// Each framework has its own way to choose one test, so whole classes are run.
+fn sbt_or_mill(files: &Files, top: &RelPath, tests: &[TestSite]) -> TestCommand {
+    let classes = tests.iter().flat_map(|it| it.classes("$")).unique();
+    let globs = classes.map(|it| format!("*{it}")).collect_vec();
+    let mill = files.find(top, "mill").map_or("mill", |_| "./mill");
+    match files.find(top, "build.sbt") {
+        Some(_) => TestCommand::new(top, ["sbt", &format!("testOnly {}", globs.join(" "))]),
+        None => TestCommand::new(top, [mill, "__.testOnly"]).with(globs),
+    }
 }
 
 fn maven(files: &Files, module: &RelPath, tests: &[TestSite]) -> TestCommand {
@@ -101,9 +128,10 @@ fn maven(files: &Files, module: &RelPath, tests: &[TestSite]) -> TestCommand {
 
 fn gradle(files: &Files, top: &RelPath, module: &RelPath, tests: &[TestSite]) -> TestCommand {
     let script = BUILD_FILES.iter().find_map(|it| files.manifest(module, it));
-    let task = match script.is_some_and(|it| it.contains("android {")) {
-        true => "testDebugUnitTest",
-        false => "test",
+    let task = match script.unwrap_or_default() {
+        it if it.contains("multiplatform") => "jvmTest",
+        it if it.contains("android {") => "testDebugUnitTest",
+        _ => "test",
     };
     let program = files.find(top, "gradlew").map_or("gradle", |_| "./gradlew");
     // Naming the module's folder works whatever the settings call its project.

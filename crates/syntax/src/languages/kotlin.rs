@@ -1,10 +1,16 @@
 //! Kotlin. It shares Java's rules for names and imports.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use super::java::RULES;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::language::{Content, FileType, Language};
 use crate::lexical::{Dialect, Lexer, Quoted};
-use crate::prefilter::Occurrence;
+use crate::prefilter::{Occurrence, last_word};
+use crate::symbol::RawSymbol;
 
 pub static KOTLIN: Language = Language {
     name: "Kotlin",
@@ -35,8 +41,9 @@ static GRAMMAR: Grammar = Grammar {
     gaps: Gaps::new(&[GAPS]),
     is_overload: None,
     quirks: Quirks {
+        prepare: without_modifiers,
         trailers: &["getter", "setter"],
-        ..Quirks::NONE
+        refine: restore_modifiers,
     },
 };
 
@@ -48,6 +55,37 @@ const GAPS: &[Gap] = &[
     Gap::new(r"\b(?:class|interface|object)\b[^{\n]*\{{CURLY}[^\s;{]( )\}", ";"),
     Gap::new(r"^\s*(context\({ROUND}\))", ""),
 ];
+
+const MODIFIERS: &str = "abstract|actual|annotation|const|data|expect|external|final|infix|inline|\
+    inner|internal|lateinit|open|operator|override|private|protected|public|sealed|suspend|tailrec|value";
+
+/// The group holds the modifiers of a declaration that starts its line.
+static MODIFIED: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(
+        r"(?m-u)^[ \t]*(?:@[\w.:]+[ \t]+)*((?:(?:{MODIFIERS})[ \t]+)+)(?:(?:enum|companion) )?(?:class|interface|object|fun|val|var|typealias)\b"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+/// Modifiers are names too, so the grammar may read `actual open class A` as infix calls, in silence.
+fn without_modifiers(text: &str) -> Cow<'_, str> {
+    let mut blanked = text.to_owned();
+    for group in MODIFIED.captures_iter(text).filter_map(|it| it.get(1)) {
+        blanked.replace_range(group.range(), &" ".repeat(group.len()));
+    }
+    blanked.into()
+}
+
+fn restore_modifiers(symbols: &mut Vec<RawSymbol>, text: &str) {
+    for symbol in symbols {
+        while let before = text[..symbol.bytes.start].trim_end_matches([' ', '\t'])
+            && let word = last_word(before)
+            && MODIFIERS.split('|').any(|it| it == word)
+        {
+            symbol.bytes.start = before.len() - word.len();
+        }
+    }
+}
 
 fn may_define(it: &Occurrence) -> bool {
     // An enum's entries start a line, or follow each other.

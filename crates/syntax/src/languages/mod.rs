@@ -28,8 +28,11 @@ mod terraform;
 mod zig;
 
 use std::ffi::OsStr;
+use std::iter::repeat;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 use vfs::RelPath;
 
@@ -70,9 +73,9 @@ pub static LANGUAGES: &[&Language] = &[
 
 /// The extensions of well-known programming languages that have no row.
 const UNPARSED_EXTENSIONS: &[&str] = &[
-    "bats", "clj", "cljs", "coffee", "cr", "el", "elm", "erl", "f90", "fish", "fs", "gd", "groovy",
-    "hs", "jl", "lisp", "m", "ml", "mm", "nim", "pl", "pm", "ps1", "pyx", "r", "rkt", "sass",
-    "scm", "sol", "tcl", "vb", "zsh",
+    "clj", "cljs", "coffee", "cr", "el", "elm", "erl", "f90", "fish", "fs", "gd", "groovy", "hs",
+    "jl", "lisp", "m", "ml", "mm", "nim", "pl", "pm", "ps1", "pyx", "r", "rkt", "sass", "scm",
+    "sol", "tcl", "vb", "zsh",
 ];
 
 /// These extensions say how a script is run, but not in which language.
@@ -90,31 +93,38 @@ pub fn is_unparsed_source(path: &Path) -> bool {
 
 type Recognised = (&'static Language, &'static FileType);
 
-fn find(is_wanted: impl Fn(&FileType) -> bool) -> Option<Recognised> {
-    LANGUAGES.iter().find_map(|&language| {
-        let mut file_types = language.file_types.iter();
-        Some((language, file_types.find(|it| is_wanted(it))?))
-    })
+/// Maps the extensions, the names or the interpreters of the table to their rows.
+type Lookup = LazyLock<HashMap<&'static str, Recognised>>;
+
+static BY_EXTENSION: Lookup = LazyLock::new(|| by(|it| it.extensions));
+static BY_NAME: Lookup = LazyLock::new(|| by(|it| it.names));
+static BY_INTERPRETER: Lookup = LazyLock::new(|| by(|it| it.interpreters));
+
+fn by(keys: fn(&FileType) -> &'static [&'static str]) -> HashMap<&'static str, Recognised> {
+    let rows = LANGUAGES
+        .iter()
+        .flat_map(|&it| repeat(it).zip(it.file_types));
+    rows.flat_map(|row| keys(row.1).iter().map(move |&key| (key, row)))
+        .collect()
 }
 
 /// Recognises a file by its extension or its name. An extension's case counts only where the table
 /// lists both cases.
 pub(crate) fn recognise(path: &Path) -> Option<Recognised> {
-    let by_extension = |extension: &str| find(|it| it.extensions.contains(&extension));
-    let (name, extension) = (
-        path.file_name()?,
-        path.extension().and_then(|it| it.to_str()),
-    );
-    extension
-        .and_then(|it| by_extension(it).or_else(|| by_extension(&it.to_ascii_lowercase())))
-        .or_else(|| find(|it| it.names.iter().any(|it| *it == name)))
+    let by_extension = |it: &str| {
+        let in_lower_case = || BY_EXTENSION.get(it.to_ascii_lowercase().as_str());
+        BY_EXTENSION.get(it).or_else(in_lower_case)
+    };
+    let extension = path.extension().and_then(|it| it.to_str());
+    let by_name = || BY_NAME.get(path.file_name()?.to_str()?);
+    extension.and_then(by_extension).or_else(by_name).copied()
 }
 
 /// Works as [`recognise`] does, but also knows a script by the program that its `#!` line names.
 pub(crate) fn recognise_text(path: &Path, text: &str) -> Option<Recognised> {
     recognise(path).or_else(|| {
         let program = interpreter(text).filter(|_| may_be_script(path))?;
-        find(|it| it.interpreters.contains(&program))
+        BY_INTERPRETER.get(program).copied()
     })
 }
 
@@ -157,15 +167,25 @@ impl CodeRules {
     pub fn of(path: &RelPath) -> Option<&'static CodeRules> {
         Language::of(path.as_path())?.code_rules()
     }
+
+    /// Works as [`CodeRules::of`] does, but also reads a script's `#!` line.
+    pub fn of_text(path: &RelPath, text: &str) -> Option<&'static CodeRules> {
+        Language::of_text(path.as_path(), text)?.code_rules()
+    }
+
+    /// Returns whether a `#!` line can say that a file follows these rules.
+    pub fn has_scripts(&self) -> bool {
+        (LANGUAGES.iter()).any(|it| it.code_rules() == Some(self) && it.has_scripts())
+    }
 }
 
 /// Applies the prefilter to a whole source file in any language. Returns `None` if it lacks `name`.
 pub fn seems_to_define(path: &Path, text: &str, name: &str) -> Option<bool> {
     let has_name = |text: &&str| word_offsets(text, name).next().is_some();
-    let is_parsed = Language::of(path).is_some();
-    let defines = |line| match is_parsed {
-        true => may_define(path, line, name),
-        false => Occurrence::all(line, name).any(|it| it.looks_defined()),
+    let language = Language::of_text(path, text);
+    let defines = |line| match language {
+        Some(language) => language.line_may_define(line, name),
+        None => Occurrence::all(line, name).any(|it| it.looks_defined()),
     };
     has_name(&text).then(|| text.lines().filter(has_name).any(defines))
 }

@@ -2,30 +2,35 @@
 
 use vfs::RelPath;
 
+use crate::declarations::DeclarationRules;
 use crate::import::{Import, Role};
-use crate::namespaces::{
-    Namespaced, declaring, dotted, enclosing, exists, named_after, qualify, split_last,
-};
+use crate::namespaces::{dotted, enclosing, named_after, names_after, qualify, split_last};
 use crate::resolve::{Files, Resolved};
 
 pub const UNTIED: &str = "Kotlin and Scala tie no import to a file, so links follow declared names";
 
-struct Declared;
+pub static DECLARED: DeclarationRules = DeclarationRules {
+    endings: &[".kt", ".scala"],
+    namespaces,
+    names: |_, text| {
+        let has_object = text.contains("package object ");
+        names_after(
+            text,
+            "class interface object trait enum typealias",
+            "fun def val var type given",
+            |before| has_object || !before.starts_with([' ', '\t']),
+        )
+    },
+};
 
-impl Namespaced for Declared {
-    const ENDINGS: &[&str] = &[".kt", ".scala"];
-
-    /// Scala's `package a` and `package b` on two lines mean `a.b`.
-    fn namespaces(files: &Files, file: &RelPath) -> Vec<String> {
-        let mut parts = named_after(files, file, "package");
-        parts.retain(|it| it != "object");
-        let package = parts.join(".");
-        let objects = named_after(files, file, "package object").into_iter();
-        objects
-            .map(|it| qualify(&package, &it))
-            .chain([package.clone()])
-            .collect()
-    }
+/// Scala's `package a` and `package b` on two lines mean `a.b`.
+fn namespaces(_: &RelPath, text: &str) -> Vec<String> {
+    let mut parts = named_after(text, "package");
+    parts.retain(|it| it != "object");
+    let package = parts.join(".");
+    let objects = named_after(text, "package object").into_iter();
+    let objects = objects.map(|it| qualify(&package, &it));
+    objects.chain([package.clone()]).collect()
 }
 
 /// The packages whose members one file can name: its own first, and then its starred ones.
@@ -36,7 +41,7 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Option<Resolve
     let (path, is_scala) = (dotted(&import.path), is_scala(from));
     let visible = files.memo(from, || visible(files, from));
     let find = |package: &str, name: &str| {
-        Some(declaring::<Declared>(files, package, name)).filter(|it| !it.is_empty())
+        Some(DECLARED.find(files, package, name)).filter(|it| !it.is_empty())
     };
     match import.role {
         Role::Import => {
@@ -53,11 +58,11 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Option<Resolve
                 .by_ref()
                 .filter(is_wanted)
                 .find_map(|it| find(it.0, it.1));
-            let is_package = paths.iter().any(|it| exists::<Declared>(files, it));
+            let is_package = paths.iter().any(|it| files.has_namespace(&DECLARED, it));
             // Scala also imports the members of any value that is in scope.
             let is_value =
                 is_scala && (path.starts_with(char::is_uppercase) || !path.contains('.'));
-            let is_own = exists::<Declared>(files, split_last(&path).0)
+            let is_own = files.has_namespace(&DECLARED, split_last(&path).0)
                 && files
                     .ending_with(&format!("{}.java", split_last(&path).1))
                     .is_empty();

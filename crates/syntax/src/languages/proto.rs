@@ -2,6 +2,7 @@
 
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -42,12 +43,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: true,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem(),
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

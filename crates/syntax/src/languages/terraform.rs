@@ -2,6 +2,7 @@
 
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -50,12 +51,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_hyphens,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
@@ -108,10 +112,10 @@ fn read_literal(lexer: &mut Lexer) -> bool {
 fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     match import.literal() {
         Some(source) if source.starts_with('.') => {
+            struct Module(Vec<RelPath>);
             let module = join(&from.parent(), source).map(|folder| {
-                [".tf", ".tofu"]
-                    .map(|ending| files.inside(&folder, ending))
-                    .concat()
+                let list = || [".tf", ".tofu"].map(|it| files.inside(&folder, it));
+                files.memo(&folder, || Module(list().concat())).0.clone()
             });
             module
                 .filter(|it| !it.is_empty())

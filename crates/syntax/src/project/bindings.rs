@@ -29,7 +29,8 @@ impl Bindings {
             return Ok(bindings);
         };
         let (files, lines) = (Files::new(project), Lines::new(&file.text));
-        let is_foreign = |path: &RelPath| unparsed_extension(path).is_some();
+        let is_foreign =
+            |path: &RelPath| unparsed_extension(path).is_some() && project.rules_of(path).is_none();
         for import in project
             .syntax
             .imports

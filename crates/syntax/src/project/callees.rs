@@ -12,7 +12,7 @@ use vfs::RelPath;
 
 use super::bindings::Bindings;
 use super::context::{Definition, ParsedFile, Project, Result};
-use super::mentions::{Mention, mentions};
+use super::mentions::{Mention, Source, mentions};
 use crate::language::{CodeRules, Linkage};
 use crate::lines::Lines;
 use crate::name::prefer;
@@ -69,11 +69,11 @@ impl Project<'_> {
     ) -> Result<Callees> {
         let own = self.parse(path, text.clone())?;
         let mut all = Callees::default();
-        let Some(rules) = CodeRules::of(path) else {
+        let Some(rules) = CodeRules::of_text(path, text) else {
             return Ok(all);
         };
         let (non_code, index) = (self.syntax.non_code.analyse(path, text)?, Lines::new(text));
-        let mentions = mentions(text, &index, &lines, &non_code);
+        let mentions = mentions(&Source::new(path, text), &index, &lines, &non_code);
         let bindings = Bindings::of(self, &own, rules)?;
         // Only a file that has one of the mentioned names needs its text.
         let names: HashSet<_> = mentions.iter().map(|(_, it)| it.name).collect();

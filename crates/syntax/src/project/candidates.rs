@@ -9,7 +9,7 @@ use vfs::{Cursor, RelPath};
 use super::context::{Project, Result, word_pattern};
 use crate::engine::Candidates;
 use crate::language::CodeRules;
-use crate::languages::{is_unparsed_source, may_define};
+use crate::languages::{is_unparsed_source, may_be_script};
 use crate::prefilter::Occurrence;
 
 /// This limit bounds the memory for a word such as `int`. Past it, the answer is marked partial.
@@ -38,7 +38,9 @@ impl Project<'_> {
             !candidates.likely.contains(path)
                 && !candidates.unlikely.contains(path)
                 && !candidates.foreign.iter().any(|it| it.0 == *path)
-                && (CodeRules::of(path).is_none() && !is_unparsed_source(path.as_path())
+                && (CodeRules::of(path).is_none()
+                    && !is_unparsed_source(path.as_path())
+                    && !may_be_script(path.as_path())
                     || self.view.get(path).is_none()
                     || self.read(path).is_ok_and(|text| !text.contains(word)))
         };
@@ -48,7 +50,7 @@ impl Project<'_> {
     }
 
     fn prefilter(&self, word: &str) -> Result<Candidates> {
-        let mut files = self.search.lines(&word_pattern(word), MAX_LINES)?;
+        let files = self.search.lines(&word_pattern(word), MAX_LINES)?;
         let mut candidates = Candidates {
             is_partial: files.iter().map(|(_, lines)| lines.len()).sum::<usize>() >= MAX_LINES,
             ..Candidates::default()
@@ -59,10 +61,15 @@ impl Project<'_> {
                 .foreign
                 .push((path.clone(), occurrences.any(|it| it.looks_defined())));
         }
-        files.retain(|(path, _)| CodeRules::of(path).is_some());
+        let with_language = |(path, lines)| {
+            let language = self.language_of(&path).filter(|it| it.is_code())?;
+            Some((path, lines, language))
+        };
+        let files: Vec<(RelPath, Vec<String>, _)> =
+            files.into_iter().filter_map(with_language).collect();
         let is_few = files.len() <= FEW_FILES;
-        for (path, lines) in files {
-            if is_few || lines.iter().any(|it| may_define(path.as_path(), it, word)) {
+        for (path, lines, language) in files {
+            if is_few || lines.iter().any(|it| language.line_may_define(it, word)) {
                 candidates.likely.push(path);
             } else if candidates.unlikely.len() < MAX_UNLIKELY_FILES {
                 candidates.unlikely.push(path);

@@ -5,18 +5,23 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use itertools::Itertools;
-use vfs::{Cancel, RelPath, Vfs, View};
+use vfs::{Cancel, RelPath, Retain, Vfs, View};
 
 use crate::cache::{Analysis, Cache};
+use crate::declarations::{DeclarationRules, Declarations};
 use crate::engine::Syntax;
 use crate::error::ProjectError;
 use crate::import::Import;
-use crate::language::CodeRules;
+use crate::language::{CodeRules, Language};
+use crate::languages::may_be_script;
 use crate::outline::Outline;
 use crate::resolve::Sources;
 use crate::symbol::Symbol;
 
 pub(super) const WORDS_PER_SEARCH: usize = 64;
+
+/// A `#!` line ends within this many bytes.
+const MAX_INTERPRETER_BYTES: usize = 256;
 
 pub(super) type Result<T> = std::result::Result<T, ProjectError>;
 
@@ -55,6 +60,12 @@ pub struct Definition {
     pub text: Arc<str>,
     pub outline: Arc<Outline>,
     pub symbol: Symbol,
+}
+
+impl Definition {
+    pub(super) fn rules(&self) -> Option<&'static CodeRules> {
+        CodeRules::of_text(&self.path, &self.text)
+    }
 }
 
 impl ParsedFile {
@@ -100,6 +111,26 @@ impl<'a> Project<'a> {
         Ok(vfs::text::decode(&content.bytes).text.into())
     }
 
+    /// Tells a file's language by its path, or else by its `#!` line.
+    pub fn language_of(&self, path: &RelPath) -> Option<&'static Language> {
+        if !may_be_script(path.as_path()) {
+            return Language::of(path.as_path());
+        }
+        let by_start = |bytes: &[u8]| {
+            let start = String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_INTERPRETER_BYTES)]);
+            Language::of_text(path.as_path(), &start)
+        };
+        let Some(entry) = self.view.get(path) else {
+            return by_start(self.read(path).ok()?.as_bytes());
+        };
+        let contents = self.vfs.contents();
+        (contents.with_file(path, &entry.stamp, Retain::No, &mut Vec::new(), by_start)).ok()?
+    }
+
+    pub(super) fn rules_of(&self, path: &RelPath) -> Option<&'static CodeRules> {
+        self.language_of(path)?.code_rules()
+    }
+
     pub(super) fn parse(&self, path: &RelPath, text: Arc<str>) -> Result<ParsedFile> {
         Ok(ParsedFile {
             path: path.clone(),
@@ -143,10 +174,11 @@ impl<'a> Project<'a> {
             .collect()
     }
 
-    /// Returns whether a file that no grammar reads can use the code that follows `rules`.
+    /// Returns whether a file of another language can use the code that follows `rules`.
     pub(super) fn is_foreign_user(&self, path: &RelPath, rules: &CodeRules) -> bool {
         rules.has_foreign_user(path)
             || path.as_path().extension().is_none()
+                && !rules.foreign_users.interpreters.is_empty()
                 && (self.read(path)).is_ok_and(|text| rules.is_used_by(path, &text))
     }
 
@@ -187,6 +219,11 @@ impl Sources for Project<'_> {
     fn outline(&self, path: &RelPath) -> Arc<Outline> {
         self.analyse(&self.syntax.outlines, path)
             .unwrap_or_default()
+    }
+
+    fn declarations(&self, rules: &DeclarationRules, view: &View) -> Arc<Declarations> {
+        let read = |path: &RelPath| self.text(path);
+        (self.syntax.declarations).current(rules, (self.vfs, view), self.cancel, read)
     }
 }
 

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use vfs::RelPath;
 
 use super::context::{Definition, ParsedFile, Project, Result};
+use crate::language::Language;
 use crate::languages::may_define;
 use crate::lines::Lines;
 use crate::name::{Name, nearest, prefer};
@@ -82,7 +83,10 @@ impl Project<'_> {
                     Lines::new(&text),
                     outline.unparsed().iter().cloned().flatten(),
                 );
-                numbers.any(|line| may_define(path.as_path(), lines.get(line), word))
+                let language = Language::of_text(path.as_path(), &text);
+                numbers.any(|line| {
+                    language.is_some_and(|it| it.line_may_define(lines.get(line), word))
+                })
             })
     }
 

@@ -14,9 +14,9 @@ use super::targets::{Target, Targets};
 use crate::error::Error;
 use crate::foreign::unparsed_extension;
 use crate::import::{Import, Role};
-use crate::import_table::{FileId, Group, Link, Loader, Table};
+use crate::import_table::{FileId, Group, Link, Loader, Node, Table};
 use crate::language::CodeRules;
-use crate::languages::code_rules;
+use crate::languages::{code_rules, may_be_script};
 use crate::resolve::{Files, Resolved, Sources, stem};
 
 /// A reverse walk of this depth or less picks the files to read by a search. A deeper one reads all
@@ -91,7 +91,7 @@ impl Project<'_> {
         let mut found = Dependencies::default();
         let is_source = |it: &RelPath| unparsed_extension(it).is_some_and(|it| !it.is_empty());
         let mut first = Vec::from_iter(self.view.files_under(start).map(|it| it.0));
-        first.retain(|it| CodeRules::of(it).is_some() || is_source(it));
+        first.retain(|it| self.rules_of(it).is_some() || is_source(it));
         if direction == Direction::Forward {
             let is_code = |it: &&RelPath| it.is_within(start) && CodeRules::of(it).is_some();
             found.denied = self.view.denied().filter(is_code).count();
@@ -100,13 +100,14 @@ impl Project<'_> {
             // A single file whose imports cannot be read is an error, not an empty graph.
             if direction == Direction::Forward && !self.root().join(start.as_path()).is_dir() {
                 self.analyse(&self.syntax.imports, start)?;
-                CodeRules::of(start).ok_or_else(|| Error::NoGrammar.in_file(start))?;
+                self.rules_of(start)
+                    .ok_or_else(|| Error::NoGrammar.in_file(start))?;
             }
             first.push(start);
         }
         let files = Files::new(self);
         let untied =
-            |file: &&RelPath| (CodeRules::of(file)?.resolver.as_ref()?.untied)(&files, file);
+            |file: &&RelPath| (self.rules_of(file)?.resolver.as_ref()?.untied)(&files, file);
         found.untied = first.iter().filter_map(untied).collect();
         self.with_table(|loader, table| {
             let walk = Walk {
@@ -135,6 +136,16 @@ impl Walk<'_> {
         let mut visited = HashSet::from_iter(frontier.iter().copied());
         while !frontier.is_empty() && self.steps.len() < depth {
             self.project.check_cancelled()?;
+            // Only its text tells whether a script is code.
+            let paths = frontier
+                .iter()
+                .map(|&id| table.node(id))
+                .filter(|it| it.rules.is_none());
+            let scripts = paths
+                .map(|it| &it.path)
+                .filter(|it| may_be_script(it.as_path()));
+            let scripts = Vec::from_iter(scripts.cloned());
+            self.loader.load(table, &scripts)?;
             let step = match direction {
                 Direction::Forward => self.forward(table, &frontier)?,
                 Direction::Reverse => self.reverse(table, &frontier)?,
@@ -177,7 +188,7 @@ impl Walk<'_> {
         for &from in files {
             let (node, path) = (table.node(from), &table.node(from).path);
             let is_listed = self.loader.view.get(path).is_some();
-            if is_listed && unparsed_extension(path).is_some() {
+            if is_listed && node.rules.is_none() && unparsed_extension(path).is_some() {
                 found.foreign.insert(path.clone());
             }
             let (Some(scan), Some(links)) = (&node.scan, &node.links) else {
@@ -237,10 +248,17 @@ impl Walk<'_> {
         files: &[FileId],
     ) -> Result<()> {
         let (group, nodes) = (Group::Code(rules), files.iter().map(|&id| table.node(id)));
-        let importable = Vec::from_iter(nodes.filter(|it| rules.can_import(it.rules)));
+        let importable = Vec::from_iter(nodes.filter(|it| rules.can_import(&it.path, it.rules)));
         let Some(resolver) = rules.resolver.as_ref().filter(|_| !importable.is_empty()) else {
             return Ok(());
         };
+        // A script is not taken to import the code of another language as an asset.
+        let suits_scripts = |it: &&Node| {
+            it.rules.is_none_or(|own| own == rules) || (resolver.also_imports)(&it.path)
+        };
+        let has_scripts = rules.has_scripts() && importable.iter().any(suits_scripts);
+        let groups = [Some(group), has_scripts.then_some(Group::Scripts)];
+        let mut groups = groups.into_iter().flatten();
         let may_search = self.is_shallow || importable.iter().all(|it| it.rules.is_none());
         let word = |path| (resolver.word_in_importers)(&self.files, path)?.to_str();
         let words = importable.iter().map(|it| word(&it.path)).unique();
@@ -250,10 +268,11 @@ impl Walk<'_> {
         match words.filter(|it| it.len() <= MAX_SEARCHED_NAMES) {
             Some(words) => {
                 let found = self.project.files_containing(&words)?.into_iter();
-                let found = found.filter(|it| group.contains(it)).unique().collect_vec();
+                let is_member = |path: &RelPath| groups.clone().any(|it| it.contains(path));
+                let found = found.filter(is_member).unique().collect_vec();
                 self.loader.load(table, &found)
             }
-            None => self.loader.complete(table, group),
+            None => groups.try_for_each(|it| self.loader.complete(table, it)),
         }
     }
 
@@ -297,7 +316,7 @@ impl Walk<'_> {
         found.unparsed = doubts.unparsed();
         found.possible = doubts.possible_imports()?;
         let paths = found.possible.iter().map(|it| &it.path);
-        let foreign = paths.filter(|it| CodeRules::of(it).is_none());
+        let foreign = paths.filter(|it| table.find(it).is_none_or(|it| it.rules.is_none()));
         found.foreign = foreign.cloned().collect();
         // A language that we do not know may import a file without naming it.
         let assets = nodes.iter().filter(|it| it.rules.is_none());

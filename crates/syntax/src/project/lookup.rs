@@ -12,7 +12,6 @@ use crate::lines::Lines;
 use crate::name::prefer;
 use crate::prefilter::{last_word, word_offsets};
 use crate::resolve::{Files, Resolved};
-use crate::symbol::Kind;
 
 /// Where an import takes a name from.
 #[derive(Debug, PartialEq, Eq)]
@@ -41,7 +40,7 @@ impl Definition {
     /// Returns whether the symbol belongs to a type, and so is named through a receiver.
     pub fn is_member(&self) -> bool {
         match self.outline.parent(&self.symbol) {
-            Some(parent) => parent.kind.is_type() || parent.kind == Kind::Impl,
+            Some(parent) => parent.kind.is_type() || parent.kind.extends_type(),
             None => self.outline.owner(&self.symbol).is_some(),
         }
     }
@@ -50,7 +49,7 @@ impl Definition {
 impl Project<'_> {
     /// Returns the source of the import that binds `name` in a file, if one does.
     pub fn source_of(&self, path: &RelPath, text: &str, name: &str) -> Option<ImportSource> {
-        let rules = CodeRules::of(path).filter(|it| it.linkage.is_none())?;
+        let rules = CodeRules::of_text(path, text).filter(|it| it.linkage.is_none())?;
         let (resolver, lines) = (rules.resolver.as_ref()?, Lines::new(text));
         let imports = self.syntax.imports.analyse(path, text).ok()?;
         let mut statements = imports.iter().filter(|it| it.role == Role::Import);
@@ -107,7 +106,9 @@ impl Project<'_> {
         found.retain(|it| {
             let owner = it.outline.parent(&it.symbol);
             let is_member = owner.is_some_and(|it| it.kind.is_type());
-            let rules = CodeRules::of(&it.path).filter(|it| Some(*it) == CodeRules::of(path));
+            let rules = it
+                .rules()
+                .filter(|it| Some(*it) == CodeRules::of_text(path, text));
             let is_in_scope = it.path == *path || !(is_bare && is_member);
             rules.is_some_and(|it| is_in_scope || it.implicit_self || it.unscoped_variants)
         });

@@ -8,13 +8,13 @@ use vfs::RelPath;
 use super::bindings::Bindings;
 use super::context::{ParsedFile, Project, Result};
 use crate::foreign::is_comment;
-use crate::language::{CodeRules, Language};
+use crate::language::CodeRules;
 use crate::languages::code_rules;
 use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::outline::Outline;
 use crate::prefilter::{is_whole_word, word_offsets};
-use crate::symbol::Symbol;
+use crate::symbol::{Kind, Symbol};
 
 /// Files are read in batches of this many, until there are enough references.
 const BATCH_FILES: usize = 32;
@@ -79,10 +79,10 @@ impl Project<'_> {
         if name.is_empty() || name.contains('\n') {
             return Ok(all);
         }
-        let language = like.and_then(|path| Language::of(path.as_path()));
+        let language = like.and_then(|path| self.language_of(path));
         let counts = |rules| language.is_none_or(|it| it.code_rules() == Some(rules));
         let mut files = self.files_containing(&[name])?;
-        files.retain(|path| CodeRules::of(path).is_some_and(counts));
+        files.retain(|path| self.rules_of(path).is_some_and(counts));
         files.sort_by_cached_key(Origin::sort_key);
         let mut batches = files.chunks(BATCH_FILES);
         while all.found.len() <= wanted
@@ -103,9 +103,12 @@ impl Project<'_> {
         defining: &[&RelPath],
         is_known: impl Fn(&RelPath, usize) -> bool + Sync,
     ) -> Result<Usages> {
-        let (mut all, languages) = (Usages::default(), languages_of(defining));
+        let (mut all, languages) = (Usages::default(), self.languages_of(defining));
         let mut files = self.files_containing(&[name])?;
-        files.retain(|path| CodeRules::of(path).is_some_and(|it| languages.contains(&it)));
+        files.retain(|path| {
+            self.rules_of(path)
+                .is_some_and(|it| languages.contains(&it))
+        });
         let mut files = self.find_in_each(&files, &mut all.unparsed, |path| {
             let text = self.read(path)?;
             let lines = Lines::new(&text);
@@ -118,10 +121,11 @@ impl Project<'_> {
             let file = self.parse(path, self.read(path)?)?;
             let (lines, mut offsets) = (Lines::new(&file.text), self.offsets_of_uses(&file, name)?);
             offsets.retain(|&at| !is_known(path, lines.line_at(at)));
-            let is_imported = match CodeRules::of(path).filter(|_| !offsets.is_empty()) {
-                Some(rules) => Bindings::binds(self, &file, rules, name)?,
-                None => false,
-            };
+            let is_imported =
+                match CodeRules::of_text(path, &file.text).filter(|_| !offsets.is_empty()) {
+                    Some(rules) => Bindings::binds(self, &file, rules, name)?,
+                    None => false,
+                };
             let usage = |offset| Usage {
                 reference: Reference::at(path, &lines, Some(&file.outline), lines.line_at(offset)),
                 offset,
@@ -137,9 +141,13 @@ impl Project<'_> {
         if name.is_empty() || name.contains('\n') {
             return Ok(ForeignUses::default());
         }
-        let languages = languages_of(defining);
+        let languages = self.languages_of(defining);
         let mut files = self.files_containing(&[name])?;
-        files.retain(|path| languages.iter().any(|it| self.is_foreign_user(path, it)));
+        let is_searched =
+            |path: &RelPath| CodeRules::of(path).is_some_and(|it| languages.contains(&it));
+        files.retain(|path| {
+            !is_searched(path) && languages.iter().any(|it| self.is_foreign_user(path, it))
+        });
         files.sort_by_cached_key(Origin::sort_key);
         let found = self.find_in_each(&files, &mut Vec::new(), |path| {
             let text = self.read(path)?;
@@ -173,27 +181,30 @@ impl Project<'_> {
     fn offsets_of_uses(&self, file: &ParsedFile, name: &str) -> Result<Vec<usize>> {
         let (path, text) = (&file.path, &*file.text);
         let non_code = self.syntax.non_code.analyse(path, text)?;
-        let introduces = |it: &&Symbol| it.name == name && !it.kind.extends_type();
+        let introduces =
+            |it: &&Symbol| it.name == name && !it.kind.extends_type() && it.kind != Kind::Test;
         let symbols = file.outline.symbols().iter().filter(introduces);
         let defined_at: Vec<_> = symbols.map(|it| it.name_offset).collect();
-        let formats = CodeRules::of(path).is_some_and(|rules| rules.format_arguments);
+        let rules = CodeRules::of_text(path, text);
+        let formats = rules.is_some_and(|rules| rules.format_arguments);
         let is_code = |at: usize| {
             !non_code.contains(at)
                 || formats && is_format_argument(&text[..at], &text[at + name.len()..])
         };
-        let is_whole_name = CodeRules::of(path).map_or(is_whole_word as _, |it| it.is_whole_name);
+        let is_whole_name = rules.map_or(is_whole_word as _, |it| it.is_whole_name);
         let matches = memchr::memmem::find_iter(text.as_bytes(), name)
             .filter(|&at| is_whole_name(path, &text[..at], &text[at + name.len()..]));
         let uses = matches.filter(|at| is_code(*at) && !defined_at.contains(at));
         Ok(uses.collect())
     }
-}
 
-/// Returns the rules of the files' languages, or of every language if there are no files.
-fn languages_of(files: &[&RelPath]) -> Vec<&'static CodeRules> {
-    let all = code_rules();
-    let is_used = |rules| files.iter().any(|it| CodeRules::of(it) == Some(rules));
-    all.filter(|it| files.is_empty() || is_used(*it)).collect()
+    /// Returns the rules of the files' languages, or of every language if there are no files.
+    fn languages_of(&self, files: &[&RelPath]) -> Vec<&'static CodeRules> {
+        let own = Vec::from_iter(files.iter().filter_map(|it| self.rules_of(it)));
+        code_rules()
+            .filter(|it| files.is_empty() || own.contains(it))
+            .collect()
+    }
 }
 
 /// Tells from the text around a name whether it is used as in `"{name}"` or `"{name:?}"`.

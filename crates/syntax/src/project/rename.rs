@@ -29,7 +29,7 @@ impl Project<'_> {
             let name = it.outline.qualified_name(&it.symbol);
             name.strip_suffix(&it.symbol.name).map(str::to_owned)
         };
-        let rules = CodeRules::of(&renamed.path);
+        let rules = renamed.rules();
         let shares_scope = |path: &RelPath| {
             let rules = rules.filter(|it| CodeRules::of(path) == Some(it));
             rules.is_some_and(|it| it.folder_scope && path.parent() == renamed.path.parent())
@@ -49,11 +49,11 @@ impl Project<'_> {
     /// something else.
     pub fn rename_by_name(&self, renamed: &Definition, new: &str) -> Result<ByName> {
         let name = &renamed.symbol.name;
-        let Some(rules) = CodeRules::of(&renamed.path) else {
+        let Some(rules) = renamed.rules() else {
             return Ok(ByName::Unparsed(vec![renamed.path.clone()]));
         };
         let (mut files, mut unparsed) = (self.files_with(name)?, Vec::new());
-        files.retain(|it| CodeRules::of(it) == Some(rules));
+        files.retain(|it| self.rules_of(it) == Some(rules));
         let parsed = self.find_in_each(&files, &mut unparsed, |path| {
             Ok(vec![self.parse(path, self.read(path)?)?])
         })?;
@@ -101,7 +101,7 @@ impl Project<'_> {
 fn introduces(outline: &Outline, symbol: &Symbol) -> bool {
     let owner = outline.owner(symbol).and_then(|it| it.rsplit('.').next());
     !symbol.kind.is_titled()
-        && symbol.kind != Kind::Impl
+        && !symbol.kind.extends_type()
         && !outline.is_overload(symbol)
         && (owner != Some(&symbol.name) || symbol.kind == Kind::Variant)
 }

@@ -78,7 +78,7 @@ impl<'a> Targets<'a> {
         });
         let folder = parts.next().filter(|_| is_folder).map(stem);
         // Sass imports `_colours.scss` as `colours`.
-        let partial = own.strip_prefix('_').filter(|_| rules.is_none());
+        let partial = own.strip_prefix('_');
         let names = [Some(own), folder.filter(|it| *it != own), partial];
         for name in names.into_iter().flatten().filter(|it| !it.is_empty()) {
             self.by_name.entry(name).or_default().push(file);
@@ -102,7 +102,7 @@ impl<'a> Targets<'a> {
         rules: &'r CodeRules,
     ) -> impl Iterator<Item = &'a Target> + use<'a, 'r> {
         let files = self.files.iter();
-        files.filter(move |it| rules.can_import(it.rules))
+        files.filter(move |it| rules.can_import(&it.path, it.rules))
     }
 
     pub fn nameless_for(&self, rules: &CodeRules) -> &[&'a RelPath] {
@@ -124,7 +124,7 @@ impl<'a> Targets<'a> {
         let written = || [&import.path].into_iter().chain(&import.member);
         let fits = |file: &&Target| {
             let word = || (resolver.word_in_importers)(files, &file.path)?.to_str();
-            rules.can_import(file.rules)
+            rules.can_import(&file.path, file.rules)
                 && word().is_none_or(|word| written().any(|it| it.contains(word)))
         };
         let is_name = |name: &str| self.by_name.get(name).is_some_and(|it| it.iter().any(fits));

@@ -8,7 +8,6 @@ use vfs::RelPath;
 use super::context::{Definition, Project, Result};
 use super::references::Reference;
 use crate::import::Role;
-use crate::language::CodeRules;
 use crate::origin::Origin;
 use crate::prefilter::word_offsets;
 use crate::resolve::Sources;
@@ -37,8 +36,8 @@ impl Project<'_> {
             ..
         } = definition;
         let mut files = self.files_containing(&[&symbol.name])?;
-        files
-            .retain(|it| CodeRules::of(it).is_some_and(|rules| Some(rules) == CodeRules::of(path)));
+        let rules = definition.rules();
+        files.retain(|it| rules.is_some() && self.rules_of(it) == rules);
         let (total, owner) = (files.len(), outline.owner(symbol));
         let is_shared =
             total > MAX_CHECKED_FILES || self.definitions(&symbol.name)?.found.len() > 1;
@@ -47,7 +46,7 @@ impl Project<'_> {
             let stem = path.as_path().file_stem().and_then(|it| it.to_str());
             let folder = path.parent();
             let folder = folder.as_path().file_name().and_then(|it| it.to_str());
-            let is_folder_module = CodeRules::of(path).is_some_and(|it| it.folder_scope)
+            let is_folder_module = rules.is_some_and(|it| it.folder_scope)
                 || matches!(stem, Some("mod" | "lib" | "index" | "__init__"));
             let qualifier = owner.or(if is_folder_module { folder } else { stem });
             let words = Vec::from_iter(qualifier.filter(|it| !it.is_empty() && !it.contains('\n')));

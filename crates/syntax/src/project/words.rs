@@ -6,7 +6,7 @@ use std::sync::Arc;
 use vfs::RelPath;
 
 use super::context::{Project, Result};
-use super::mentions::{is_called, receiver};
+use super::mentions::Source;
 use super::references::is_format_argument;
 use crate::engine::NonCode;
 use crate::language::CodeRules;
@@ -49,6 +49,7 @@ impl Word {
 
 struct Scanner<'a> {
     text: &'a str,
+    source: Source<'a>,
     non_code: Option<Arc<NonCode>>,
     has_format_arguments: bool,
 }
@@ -57,11 +58,12 @@ impl Scanner<'_> {
     fn word(&self, range: Range<usize>) -> Word {
         let (before, after) = (&self.text[..range.start], &self.text[range.end..]);
         let is_text = (self.non_code.as_ref()).is_some_and(|it| it.contains(range.start));
+        let mention = self.source.mention(range.start, range.len());
         Word {
             offset: range.start,
             name: self.text[range].to_owned(),
-            receiver: receiver(before).map(str::to_owned),
-            is_called: is_called(before, after),
+            receiver: mention.receiver.map(str::to_owned),
+            is_called: mention.is_called && !mention.lacks_brackets,
             is_qualifier: [".", "::", "->"].iter().any(|it| after.starts_with(it)),
             is_code: !is_text || self.has_format_arguments && is_format_argument(before, after),
         }
@@ -71,7 +73,10 @@ impl Scanner<'_> {
 impl Project<'_> {
     /// Returns the names in some whole lines of `text`, without the numbers.
     pub fn words(&self, path: &RelPath, text: &str, bytes: Range<usize>) -> Vec<Word> {
-        let (scanner, spelling) = (self.scanner(path, text), Spelling::of(path.as_path()));
+        let (scanner, spelling) = (
+            self.scanner(path, text),
+            Spelling::of_text(path.as_path(), text),
+        );
         let (mut at, mut found) = (bytes.start, Vec::new());
         while let Some(skipped) = text[at..bytes.end].find(|c| spelling.is_letter(c)) {
             let start = at + skipped;
@@ -87,7 +92,7 @@ impl Project<'_> {
     pub fn occurrences_in(&self, path: &RelPath, text: Arc<str>, name: &str) -> Occurrences {
         let scanner = self.scanner(path, &text);
         // A marker holds the name of the variable whose value it hides.
-        let offsets = Spelling::of(path.as_path())
+        let offsets = Spelling::of_text(path.as_path(), &text)
             .offsets(&text, name)
             .filter(|&at| !text[..at].ends_with("[masked:"));
         Occurrences {
@@ -122,10 +127,11 @@ impl Project<'_> {
         })
     }
 
-    fn scanner<'t>(&self, path: &RelPath, text: &'t str) -> Scanner<'t> {
-        let rules = CodeRules::of(path);
+    fn scanner<'t>(&self, path: &'t RelPath, text: &'t str) -> Scanner<'t> {
+        let rules = CodeRules::of_text(path, text);
         Scanner {
             text,
+            source: Source::new(path, text),
             non_code: rules.and_then(|_| self.syntax.non_code.analyse(path, text).ok()),
             has_format_arguments: rules.is_some_and(|it| it.format_arguments),
         }

@@ -4,14 +4,14 @@ use mcp_cli_syntax::{Definition, Reach, ReachingTests};
 
 use crate::fixture::Fixture;
 
-fn named(fixture: &Fixture, name: &str) -> Vec<Definition> {
+pub fn named(fixture: &Fixture, name: &str) -> Vec<Definition> {
     let found = fixture.project().definitions(name).unwrap().found;
     assert!(!found.is_empty(), "{name}");
     found
 }
 
 /// Prints each step's callee, with a `?` if it goes by name.
-fn path(fixture: &Fixture, from: &str, to: &str) -> String {
+pub fn path(fixture: &Fixture, from: &str, to: &str) -> String {
     let (from, to) = (named(fixture, from), named(fixture, to));
     let Some(steps) = fixture.project().call_path(&from, &to).unwrap().steps else {
         return "none".to_owned();
@@ -39,7 +39,7 @@ fn listed(all: &ReachingTests) -> String {
     Vec::from_iter(tests).join(" ")
 }
 
-fn tests(fixture: &Fixture, name: &str) -> String {
+pub fn tests(fixture: &Fixture, name: &str) -> String {
     listed(
         &fixture
             .project()
@@ -49,7 +49,7 @@ fn tests(fixture: &Fixture, name: &str) -> String {
 }
 
 /// Prints the commands for a symbol's tests, each after its folder.
-fn commands(fixture: &Fixture, name: &str) -> String {
+pub fn commands(fixture: &Fixture, name: &str) -> String {
     let project = fixture.project();
     let found = project
         .tests_reaching(&named(fixture, name), Reach::All)

@@ -4,7 +4,7 @@ use mcp_cli_syntax::Direction::{self, Forward, Reverse};
 
 use crate::fixture::Fixture;
 
-fn graph(fixture: &Fixture, path: &str, direction: Direction, depth: usize) -> String {
+pub fn graph(fixture: &Fixture, path: &str, direction: Direction, depth: usize) -> String {
     let found = fixture
         .project()
         .dependencies(&path.into(), direction, depth)
@@ -29,7 +29,7 @@ fn graph(fixture: &Fixture, path: &str, direction: Direction, depth: usize) -> S
 
 /// Checks what `path` imports, and that each of those files finds `path` in reverse.
 #[track_caller]
-fn check(fixture: &Fixture, path: &str, expected: &str) {
+pub fn check(fixture: &Fixture, path: &str, expected: &str) {
     assert_eq!(
         graph(fixture, path, Forward, 1).replace(&format!("{path} > "), ""),
         expected

@@ -51,16 +51,51 @@ const JAVA: Files = &[
      &["package org.a;", "import org.a.A;", "import org.b.*;", "import org.b.B;", "class X { A a; B b; }"]),
 ];
 
+#[rustfmt::skip]
+const KOTLIN: Files = &[
+    ("A.kt B.kt c/C.kt D.scala p/A.java",
+     &["package p\nclass A", "package q\nimport p.A\nclass B", "package p\nclass B : A()", "import p.*\nval b = B()", "import q.B", "class A", "val a = A()"]),
+];
+#[rustfmt::skip]
+const CSHARP: Files = &[
+    ("A.cs B.cs s/C.cs s/G.cs", &["namespace P;\nclass A {}", "using P;\nclass B : A {}", "global using P;", "class C : A { B b; }", "class A {}"]),
+    ("s/S.csproj", &["<Project/>"]),
+];
+#[rustfmt::skip]
+const SWIFT: Files = &[
+    ("Sources/A/a.swift Sources/A/b.swift Sources/B/c.swift App/d.swift", &["import A\nlet x = Cart()", "struct Cart {}", "let y = Cart()", "func f() {}", "f()"]),
+    ("Package.swift", &["// A package."]),
+];
+#[rustfmt::skip]
+const ELIXIR: Files = &[
+    ("a.ex b.ex c.exs", &["defmodule A do\nend", "defmodule A.B do\nend", "alias A.B", "B.f()", "A.f()"]),
+];
+#[rustfmt::skip]
+const SCRIPTS: Files = &[
+    ("bin/tool bin/run", &["#!/usr/bin/env python3\nimport a", "#!/bin/sh\n. lib.sh\nbin/tool", "#!/bin/sh\n./a.py", "import a"]),
+    ("a.py b.py", &["import a", "import b"]),
+    ("lib.sh", &["bin/run", ". bin/tool", "./b.py"]),
+];
+
 #[test]
 fn an_updated_table_answers_as_a_new_one_does() {
-    for (files, seed) in [C, SCRIPT, RUST, GO, PYTHON, JAVA].into_iter().zip(0..) {
+    compare_with_new_tables(&[C, SCRIPT, RUST, GO, PYTHON, JAVA], 120, 100);
+}
+
+#[test]
+fn declared_names_and_scripts_are_followed_as_they_change() {
+    compare_with_new_tables(&[KOTLIN, CSHARP, SWIFT, ELIXIR, SCRIPTS], 60, 10);
+}
+
+fn compare_with_new_tables(projects: &[Files], rounds: usize, min_edges: usize) {
+    for (files, seed) in projects.iter().zip(0..) {
         let mut rng = fastrand::Rng::with_seed(seed);
         let all = files
             .iter()
             .flat_map(|(paths, lines)| paths.split(' ').map(move |it| (it, *lines)));
         let all = Vec::from_iter(all);
         let (fixture, mut edges) = (Fixture::new("\n== .ignore\nbuild/"), 0);
-        for round in 0..120 {
+        for round in 0..rounds {
             for _ in 0..if round == 0 {
                 all.len() * 2
             } else {
@@ -102,7 +137,7 @@ fn an_updated_table_answers_as_a_new_one_does() {
                 edges += new.map_or(0, |it| it.edges.len());
             }
         }
-        assert!(edges > 100, "seed {seed} made only {edges} edges");
+        assert!(edges > min_edges, "seed {seed} made only {edges} edges");
     }
 }
 

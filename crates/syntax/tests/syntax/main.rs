@@ -9,3 +9,6 @@ mod import_table;
 mod languages;
 mod outline;
 mod project;
+mod resolvers;
+mod runners;
+mod scripts;

@@ -30,16 +30,9 @@ fn the_prefilter_passes_every_definition_in_the_samples() {
             .iter()
             .filter(|it| it.kind.is_definition())
         {
-            let word = symbol
-                .name
-                .rsplit(|c: char| !c.is_alphanumeric() && c != '_')
-                .find(|it| !it.is_empty());
+            let word = mcp_cli_syntax::Name::new(&symbol.name).word();
             let line = lines.get(symbol.name_line);
-            assert!(
-                may_define(&path, line, word.unwrap()),
-                "{} in {line}",
-                symbol.name
-            );
+            assert!(may_define(&path, line, word), "{} in {line}", symbol.name);
         }
     }
 }

@@ -240,7 +240,14 @@ impl Request<'_> {
                 .filter(|file| file.real.is_file())
         };
         let (mut wanted, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|it| {
-            unmerged.contains(it) || is_source(it) || syntax::is_data(it.as_path())
+            let is_script = || {
+                let text = existing(it).and_then(|file| self.text_of(&file).ok());
+                text.is_some_and(|text| syntax::Language::of_text(it.as_path(), &text).is_some())
+            };
+            unmerged.contains(it)
+                || is_source(it)
+                || syntax::is_data(it.as_path())
+                || syntax::may_be_script(it.as_path()) && is_script()
         });
         let unparsed = others
             .iter()

@@ -65,7 +65,7 @@ impl Request<'_> {
             expected,
             find_symbol: &|file, text, name| self.symbol_bytes(&outlines, file, text, name),
             find_comment: |file, text, line| {
-                let language = Language::of(file.path.as_path())?;
+                let language = Language::of_text(file.path.as_path(), text)?;
                 let is_prose = !language.is_code() && !syntax::is_data(file.path.as_path());
                 syntax::comment_above(&Lines::new(text), line).filter(|_| !is_prose)
             },

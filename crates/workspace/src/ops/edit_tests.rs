@@ -64,8 +64,10 @@ struct Lookup {
 impl Request<'_> {
     /// Starts to look for the nearest tests of the symbols that an edit changed in `files`.
     pub fn start_nearest_tests(&self, files: &[EditedFile]) -> Option<PendingTests> {
-        let is_code =
-            |it: &&EditedFile| Language::of(&it.location.real).is_some_and(Language::is_code);
+        let is_code = |it: &&EditedFile| {
+            let text = it.after.as_deref().unwrap_or_default();
+            Language::of_text(&it.location.real, text).is_some_and(Language::is_code)
+        };
         let files = Some(files).filter(|it| it.len() <= MAX_FILES)?;
         let changes = Vec::from_iter(files.iter().filter(is_code).filter_map(|file| {
             let text = file

@@ -215,7 +215,10 @@ impl Request<'_> {
     /// Finds every definition of `name` at a revision, or its declarations if it has none.
     pub fn definitions_at(&self, name: &str, rev: &str) -> Result<RevisionDefinitions> {
         let listed = self.list_at(rev, None, &[])?;
-        let is_code = |path: &RelPath| Language::of(path.as_path()).is_some_and(Language::is_code);
+        let is_script = |path: &RelPath| syntax::may_be_script(path.as_path());
+        let is_code = |path: &RelPath| {
+            Language::of(path.as_path()).is_some_and(Language::is_code) || is_script(path)
+        };
         let is_source =
             |it: &&TreeFile| is_code(&it.path) || syntax::is_unparsed_source(it.path.as_path());
         let mut files = Vec::from_iter(listed.all().iter().filter(is_source));
@@ -224,9 +227,11 @@ impl Request<'_> {
         files.retain(|_| !word.is_empty());
         let mut verdicts = self.map_at(&listed, &files, |file, bytes| match bytes {
             Some(bytes) => {
-                syntax::seems_to_define(file.path.as_path(), &vfs::text::decode(&bytes).text, word)
+                let (path, text) = (file.path.as_path(), vfs::text::decode(&bytes).text);
+                let is_source = !is_script(&file.path) || Language::of_text(path, &text).is_some();
+                syntax::seems_to_define(path, &text, word).filter(|_| is_source)
             }
-            None => Some(true),
+            None => (!is_script(&file.path)).then_some(true),
         })?;
         if verdicts.iter().flatten().count() <= FEW_FILES {
             let parsed = files
@@ -241,7 +246,11 @@ impl Request<'_> {
         };
         let submodules = listed.tree.submodules.iter().map(|it| self.show(it));
         all.omitted.add(OmissionReason::Submodule, submodules);
-        let denied = listed.tree.denied.iter().filter(|path| is_code(path));
+        let denied = listed
+            .tree
+            .denied
+            .iter()
+            .filter(|path| is_code(path) && !is_script(path));
         all.omitted
             .add_unnamed(OmissionReason::Denied, denied.count());
         let defines = |it: &Definition| it.symbol.kind.is_definition();

@@ -54,7 +54,10 @@ pub(super) fn splices(
             splices.push(entry.empty_collection(owner));
         }
         match change.leaves_nothing() {
-            true => splices.push(entry.delete(next.map(|&at| &tree.nodes[at]))),
+            true => splices.push(entry.delete(
+                next.map(|&at| &tree.nodes[at]),
+                position + 1 == children.len(),
+            )),
             false => entry.rewrite(&mut splices),
         }
     }
@@ -135,7 +138,7 @@ impl Entry<'_> {
     }
 
     /// `next` is the entry after this one, if no edit names it.
-    fn delete(&self, next: Option<&Node>) -> Splice {
+    fn delete(&self, next: Option<&Node>, is_last: bool) -> Splice {
         let (&Self { text, end, .. }, start) = (self, self.node.bytes.start);
         let Some(indent) = indentation(text, start) else {
             // The entry follows a `-`, and the next one moves up to take its place.
@@ -150,6 +153,8 @@ impl Entry<'_> {
             blank_line_at(text, lines.end),
         );
         let range = match (above.filter(|it| it.start > self.floor), below) {
+            // What is inserted after the entry's owner goes before the empty line below.
+            (Some(above), Some(_)) if is_last => above.start..lines.end,
             (above, Some(below)) if above.is_some() || lines.start == 0 => lines.start..below.end,
             (Some(above), None) if lines.end == text.len() => above.start..lines.end,
             _ => lines,

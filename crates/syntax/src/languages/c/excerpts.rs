@@ -103,7 +103,12 @@ fn statements(text: &[u8], line: usize) -> Option<Range<usize>> {
         end = (closers.find_map(|at| definition_end(text, end + at))).unwrap_or(text.len());
     }
     let is_cut_off = |at: usize| text[at..].trim_ascii_start().starts_with(b"{");
-    let is_indented = matches!(text[start], b' ' | b'\t');
+    // An empty line between two lines of a body is no boundary.
+    let is_inside = |at: usize| {
+        let next = text.len() - text[at..].trim_ascii_start().len();
+        next < text.len() && (line_start(text, next) < next || text[next] == b'}')
+    };
+    let is_indented = matches!(text[start], b' ' | b'\t') || is_inside(start);
     let is_doubtful = is_indented || is_cut_off(start) || is_cut_off(end);
     (!is_doubtful && open_comment(&text[start..end]).is_none()).then_some(start..end)
 }

@@ -17,6 +17,7 @@ mod tokens;
 use vfs::RelPath;
 
 use self::parser::Dialect;
+use crate::call_syntax::CallSyntax;
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Linkage, Resolver};
 use crate::prefilter::{Occurrence, is_identifier, is_whole_word};
@@ -51,6 +52,7 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: true,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: Some(Linkage {
         keywords: &[
             "defined", "for", "if", "return", "sizeof", "switch", "typeof", "while",
@@ -62,6 +64,8 @@ static RULES: CodeRules = CodeRules {
         word_in_importers: |_, file| file.as_path().file_name(),
         bound_names: Import::last_name,
         imports_assets: true,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

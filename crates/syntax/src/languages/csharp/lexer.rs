@@ -54,9 +54,10 @@ struct Condition {
     is_whole: bool,
 }
 
-/// The grammar reads only the first branch of an `#if`. This blanks the directives of each one
-/// whose branches can follow each other, so that all of them are read.
+/// The grammar reads only the first branch of an `#if`. This blanks the directives, so that all
+/// are read. Of branches that cannot follow each other, such as two signatures, the last is kept.
 pub fn with_all_branches(text: &str) -> Cow<'_, str> {
+    const ENDS: &[u8] = b";{}],";
     if !text.contains("#el") {
         return text.into();
     }
@@ -77,20 +78,21 @@ pub fn with_all_branches(text: &str) -> Cow<'_, str> {
             open.push(Condition {
                 directives: vec![bytes],
                 depth,
-                is_whole: true,
+                is_whole: ENDS.contains(&last_byte),
             });
-        } else if let Some(condition) = open.last_mut() {
+        } else if let Some(condition) = open.last_mut().filter(|_| directive.starts_with(b"e")) {
             condition.directives.push(bytes);
-            condition.is_whole &= depth == condition.depth && b";{}]".contains(&last_byte);
-            depth = condition.depth;
+            condition.is_whole &= depth == condition.depth && ENDS.contains(&last_byte);
+            if !directive.starts_with(b"endif") {
+                depth = condition.depth;
+            }
         }
-        let ended = open.pop_if(|_| directive.starts_with(b"endif"));
-        for bytes in ended
-            .into_iter()
-            .filter(|it| it.is_whole)
-            .flat_map(|it| it.directives)
-        {
-            blanked[bytes].fill(b' ');
+        if let Some(ended) = open.pop_if(|_| directive.starts_with(b"endif")) {
+            if let ([first, .., last, _], false) = (&ended.directives[..], ended.is_whole) {
+                let dropped = blanked[first.start..last.start].iter_mut();
+                dropped.filter(|it| **it != b'\n').for_each(|it| *it = b' ');
+            }
+            (ended.directives.into_iter()).for_each(|it| blanked[it].fill(b' '));
         }
     }
     String::from_utf8(blanked).map_or(text.into(), Cow::Owned)

@@ -2,11 +2,13 @@
 
 mod lexer;
 mod resolve;
+mod testing;
 
 use itertools::Itertools;
 
 use self::lexer::{read_literal, with_all_branches};
 use self::resolve::{read_import, resolve};
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -65,18 +67,21 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: Some(&resolve::DECLARED),
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

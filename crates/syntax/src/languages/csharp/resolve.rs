@@ -4,30 +4,36 @@ use itertools::Itertools;
 use tree_sitter::Node;
 use vfs::RelPath;
 
+use crate::declarations::DeclarationRules;
 use crate::grammar::tree::{line_of, text_of};
 use crate::import::{Import, Role};
-use crate::namespaces::{
-    Namespaced, declaring, enclosing, exists, files_of, named_after, qualify, split_last,
-};
+use crate::namespaces::{enclosing, named_after, names_after, qualify, split_last};
 use crate::resolve::{Files, Resolved, folders_above};
 
 /// The files that have a `global using` are listed as if they were in a namespace of this name.
 const GLOBAL: &str = "global using";
 
-struct CSharp;
+pub static DECLARED: DeclarationRules = DeclarationRules {
+    endings: &[".cs"],
+    namespaces,
+    names: |_, text| {
+        names_after(
+            text,
+            "class struct interface enum record union",
+            "delegate",
+            |_| true,
+        )
+    },
+};
 
-impl Namespaced for CSharp {
-    const ENDINGS: &[&str] = &[".cs"];
-
-    fn namespaces(files: &Files, file: &RelPath) -> Vec<String> {
-        let mut namespaces = named_after(files, file, "namespace");
-        if namespaces.is_empty() {
-            namespaces.push(String::new());
-        }
-        let has_global = !named_after(files, file, GLOBAL).is_empty();
-        namespaces.extend(has_global.then(|| GLOBAL.to_owned()));
-        namespaces
+fn namespaces(_: &RelPath, text: &str) -> Vec<String> {
+    let mut namespaces = named_after(text, "namespace");
+    if namespaces.is_empty() {
+        namespaces.push(String::new());
     }
+    let has_global = !named_after(text, GLOBAL).is_empty();
+    namespaces.extend(has_global.then(|| GLOBAL.to_owned()));
+    namespaces
 }
 
 /// The namespaces whose types one file can name.
@@ -64,9 +70,9 @@ pub fn read_import(capture: &str, node: Node, text: &str, imports: &mut Vec<Impo
 pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     let (qualifier, name) = split_last(&import.path);
     match import.role {
-        Role::Import if exists::<CSharp>(files, &import.path) => Resolved::NOTHING,
+        Role::Import if files.has_namespace(&DECLARED, &import.path) => Resolved::NOTHING,
         // `using static` and an alias name a type.
-        Role::Import => match declaring::<CSharp>(files, qualifier, name) {
+        Role::Import => match DECLARED.find(files, qualifier, name) {
             found if found.is_empty() => Resolved::External(import.path.clone()),
             found => Resolved::Files(found),
         },
@@ -80,8 +86,7 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
                 ("", outer),
             ];
             let mut found = names.iter().flat_map(|(qualifier, name)| {
-                let within =
-                    move |it: &String| declaring::<CSharp>(files, &qualify(it, qualifier), name);
+                let within = move |it: &String| DECLARED.find(files, &qualify(it, qualifier), name);
                 visible.0.iter().map(within)
             });
             Resolved::Files(found.find(|it| !it.is_empty()).unwrap_or_default())
@@ -98,9 +103,8 @@ fn visible(files: &Files, from: &RelPath) -> Visible {
     }
     namespaces.push(String::new());
     namespaces.extend(with_role(Role::Import).map(|it| it.path.clone()));
-    let project = project_of(files, from);
-    for file in files_of::<CSharp>(files, GLOBAL) {
-        if project_of(files, &file) == project {
+    for file in DECLARED.files_of(files, GLOBAL) {
+        if project_of(files, &file) == project_of(files, from) {
             let imports = files.imports(&file);
             let global = imports.iter().filter(|it| !it.within.is_empty());
             namespaces.extend(global.map(|it| it.path.clone()));
@@ -110,7 +114,7 @@ fn visible(files: &Files, from: &RelPath) -> Visible {
 }
 
 /// Returns the nearest folder above `file` that has a project file.
-fn project_of(files: &Files, file: &RelPath) -> Option<RelPath> {
+pub fn project_of(files: &Files, file: &RelPath) -> Option<RelPath> {
     struct IsProject(bool);
     let is_project = |it: &RelPath| {
         files

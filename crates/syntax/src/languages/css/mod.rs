@@ -8,6 +8,7 @@ mod rules;
 use std::ops::Range;
 
 use super::script;
+use crate::call_syntax::CallSyntax;
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Dialect, Lexer, Quoted, words};
@@ -44,12 +45,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_hyphens,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve: script::resolve,
         word_in_importers: |_, _| None,
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
+        also_imports: |file| Language::of(file.as_path()).is_none(),
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: Some("index"),
         runs_parents: false,

@@ -2,9 +2,11 @@
 
 mod lexer;
 mod resolve;
+mod testing;
 
 use self::lexer::{mark_blocks, read_literal};
 use self::resolve::{read_import, resolve};
+use crate::call_syntax::{CallSite, CallSyntax};
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -44,18 +46,24 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_suffix,
+    calls: CallSyntax {
+        is_bare_call,
+        ..CallSyntax::USUAL
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: Some(&resolve::DECLARED),
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
@@ -126,4 +134,12 @@ fn start_of_attributes(code: &[u8], mut start: usize) -> usize {
         }
     }
     start
+}
+
+/// A function needs no brackets in a pipeline, nor in a capture such as `&total/1`.
+fn is_bare_call(it: &CallSite) -> bool {
+    let is_in_path = |c: char| c.is_alphanumeric() || c == '.';
+    let before = it.before.trim_end_matches(is_in_path).trim_end_matches(' ');
+    !it.name.starts_with(char::is_uppercase) && before.ends_with("|>")
+        || before.ends_with('&') && it.after.starts_with('/')
 }

@@ -4,26 +4,24 @@ use itertools::Itertools;
 use tree_sitter::Node;
 use vfs::RelPath;
 
+use crate::declarations::DeclarationRules;
 use crate::grammar::plain_import;
 use crate::grammar::tree::{line_of, text_of};
 use crate::import::{Import, Role};
-use crate::namespaces::{
-    Namespaced, dotted, enclosing, files_of, named_after, qualify, split_last,
-};
+use crate::namespaces::{dotted, enclosing, named_after, qualify, split_last};
 use crate::prefilter::identifiers;
 use crate::resolve::{Files, Resolved, folders_above};
 
-struct Modules;
-
-impl Namespaced for Modules {
-    const ENDINGS: &[&str] = &[".ex", ".exs"];
-
-    fn namespaces(files: &Files, file: &RelPath) -> Vec<String> {
+/// Each module is a namespace.
+pub static DECLARED: DeclarationRules = DeclarationRules {
+    endings: &[".ex", ".exs"],
+    namespaces: |_, text| {
         ["defmodule", "defprotocol"]
-            .map(|it| named_after(files, file, it))
+            .map(|it| named_after(text, it))
             .concat()
-    }
-}
+    },
+    names: |_, _| Vec::new(),
+};
 
 /// An `alias` has the name that it binds as its member.
 pub fn read_import(capture: &str, node: Node, text: &str, imports: &mut Vec<Import>) {
@@ -78,7 +76,7 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     // A nested module is listed under the one around it.
     let mut found = Vec::from_iter(
         enclosing(&module)
-            .flat_map(|it| files_of::<Modules>(files, it))
+            .flat_map(|it| DECLARED.files_of(files, it))
             .unique(),
     );
     found.retain(|file| {

@@ -5,6 +5,7 @@ mod testing;
 
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -67,12 +68,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem().filter(|it| *it != "__init__"),
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: Some("__init__"),
         runs_parents: true,
@@ -80,7 +84,7 @@ static RULES: CodeRules = CodeRules {
     }),
     foreign_users: ForeignUsers {
         extensions: &["ipynb", "pyx", "pxd", "pxi", "sage", "qmd", "rpy"],
-        interpreters: &["python", "pypy", "uv"],
+        interpreters: &[],
         need_no_import: false,
     },
     tests: Some(testing::TESTS),

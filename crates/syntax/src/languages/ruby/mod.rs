@@ -2,9 +2,11 @@
 
 mod lexer;
 mod resolve;
+mod testing;
 
 use self::lexer::{mark_blocks, read_literal};
 use self::resolve::{read_import, resolve};
+use crate::call_syntax::{CallSyntax, is_unassigned_word};
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -70,18 +72,24 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_suffix,
+    calls: CallSyntax {
+        is_bare_call: is_unassigned_word,
+        ..CallSyntax::USUAL
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

@@ -5,6 +5,7 @@ mod imports;
 mod resolve;
 mod testing;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -91,12 +92,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: true,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve: resolve::resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: Some("mod"),
         runs_parents: false,

@@ -13,6 +13,7 @@ pub(super) use self::resolve::resolve;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Interpolation, Lexicon, Quote, Special};
 use crate::parser::Parser;
@@ -114,12 +115,15 @@ pub(super) static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: names::bound_names,
         imports_assets: true,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: doubts::may_lead_to,
         folder_module: Some("index"),
         runs_parents: false,
@@ -130,7 +134,7 @@ pub(super) static RULES: CodeRules = CodeRules {
             "mdx", "svx", "marko", "riot", "gjs", "gts", "coffee", "civet", "es6", "ejs", "erb",
             "hbs", "njk", "pug", "res", "qml",
         ],
-        interpreters: &["node", "deno", "bun", "tsx", "zx"],
+        interpreters: &[],
         need_no_import: false,
     },
     tests: Some(testing::TESTS),

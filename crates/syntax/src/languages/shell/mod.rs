@@ -1,36 +1,41 @@
 //! Bash and the POSIX shell. A script imports what it sources, and mentions the scripts that it runs.
 
+mod bats;
 mod lexer;
 
 use vfs::RelPath;
 
 use self::lexer::{mark_blocks, read_literal};
-use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
+use crate::call_syntax::{CallSite, CallSyntax};
+use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::Dialect;
-use crate::prefilter::is_whole_with_sigil;
+use crate::prefilter::{is_whole_with_hyphens, is_whole_with_sigil, last_word};
 use crate::resolve::{Files, Resolved, folders_above};
 use crate::symbol::{Kind, RawSymbol};
 
 pub static SHELL: Language = Language {
     name: "Shell",
-    file_types: &[FileType::new(
-        Some("shellscript"),
-        &["sh", "bash", "ksh", "ebuild"],
-        &GRAMMAR,
-    )
-    .named(&[
-        ".bashrc",
-        ".bash_profile",
-        ".bash_aliases",
-        ".bash_logout",
-        ".profile",
-        ".envrc",
-        "PKGBUILD",
-        "APKBUILD",
-    ])
-    .run_by(&["sh", "bash", "dash", "ash", "ksh", "mksh"])],
+    file_types: &[
+        FileType::new(
+            Some("shellscript"),
+            &["sh", "bash", "ksh", "ebuild"],
+            &GRAMMAR,
+        )
+        .named(&[
+            ".bashrc",
+            ".bash_profile",
+            ".bash_aliases",
+            ".bash_logout",
+            ".profile",
+            ".envrc",
+            "PKGBUILD",
+            "APKBUILD",
+        ])
+        .run_by(&["sh", "bash", "dash", "ash", "ksh", "mksh"]),
+        FileType::new(None, &["bats"], &bats::Bats(&GRAMMAR)).run_by(&["bats"]),
+    ],
     definition_keywords: &["function"],
     may_define: |it| it.after.starts_with(['(', '=', '+']) || it.comes_after("function"),
     content: Content::Code(&RULES),
@@ -55,7 +60,7 @@ static GRAMMAR: Grammar = Grammar {
         mark_blocks: Some(mark_blocks),
     },
     semicolons: Semicolons::Commands,
-    gaps: Gaps::new(&[]),
+    gaps: Gaps::new(&[GAPS]),
     is_overload: None,
     quirks: Quirks {
         refine: name_aliases,
@@ -63,30 +68,77 @@ static GRAMMAR: Grammar = Grammar {
     },
 };
 
+#[rustfmt::skip]
+const GAPS: &[Gap] = &[
+    Gap::new(r"\bfor[ \t]+\w+( )[ \t]*do\b", ";"),
+    // To the shell, the arguments of a test are plain words, and so is a pattern.
+    Gap::new(r"(?:^|[\s;&|(!])\[[ \t]+((?:[^\n\\]|\\.|\\\n)+?)\s\](?:[\s;&|)]|$)", "_"),
+    Gap::new(r"(?:\bin|;;|;&)\s+\(?((?:[^\n\\();]|\\.|\\\n)+)\)", "_"),
+    Gap::new(r"\s(==?|=~)[ \t]", "_"),
+    Gap::new(r"`([^`]+)`", "_"),
+    Gap::new(r"\$\(\(({ROUND})\)\)", "1"),
+    Gap::new(r"\$\{({CURLY})\}", "_"),
+    // A redirection may follow an assignment, and may be `<>`.
+    Gap::new(r"[ \t](\d?(?:<>|[<>]&?|>>)[ \t]*[\w/$.-]+)", ""),
+    // Two subshells may open together, where `((` would start arithmetic.
+    Gap::lossy(r"(?:^|[\s;&|])\((\({ROUND}\))[^)]", "_"),
+];
+
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(bats::TESTS),
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
-    is_whole_name: is_whole_with_sigil,
+    is_whole_name,
+    calls: CallSyntax {
+        member_operators: &[],
+        is_bare_call: is_command,
+        constructors: &[],
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem(),
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
+        also_imports: can_be_run,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
         untied: |_, _| None,
     }),
     foreign_users: ForeignUsers {
-        extensions: &["zsh", "bats", "mk"],
+        extensions: &["zsh", "mk"],
         interpreters: &[],
         need_no_import: false,
     },
 };
+
+/// `up` is not used in `up-all`, but a variable is in `$up-all` and `${a:-$up}`.
+fn is_whole_name(path: &RelPath, before: &str, after: &str) -> bool {
+    match before.ends_with('$') || before.ends_with("${") {
+        true => is_whole_with_sigil(path, before, after),
+        false => is_whole_with_hyphens(path, before, after),
+    }
+}
+
+/// A name is a command if it is the first word, or follows one that runs the rest.
+fn is_command(it: &CallSite) -> bool {
+    const RUNNERS: &str = "if then elif else while until do time exec command run trap";
+    let before = it.before.trim_end_matches([' ', '\t']);
+    let is_first =
+        before.is_empty() || before.ends_with(['\n', ';', '|', '&', '(', '{', '!', '`', ')']);
+    let is_variable =
+        it.after.starts_with('=') || it.before.ends_with("${") || it.name.starts_with('$');
+    !is_variable && (is_first || RUNNERS.split(' ').any(|it| it == last_word(before)))
+}
+
+/// A script can run one in another language, and source a file of settings.
+fn can_be_run(file: &RelPath) -> bool {
+    Language::of(file.as_path()).is_none_or(Language::has_scripts)
+}
 
 fn name_aliases(symbols: &mut Vec<RawSymbol>, _: &str) {
     for alias in symbols.iter_mut().filter(|it| it.kind == Kind::Macro) {
@@ -107,12 +159,18 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     let is_outside = ["/", "~", "$HOME", "${HOME}"]
         .iter()
         .any(|it| written.starts_with(it));
-    let found = folders_above(from).find_map(|it| files.find(&it, &path));
-    match (found, &files.ending_with(&path)[..]) {
-        _ if is_outside && import.role == Role::Import => Resolved::External(written),
-        _ if is_outside => Resolved::NOTHING,
-        (Some(found), _) => Resolved::Files(vec![found]),
-        (None, [only]) => Resolved::Files(vec![(*only).clone()]),
-        _ => Resolved::Unresolved,
+    let anywhere = || match files.ending_with(&path)[..] {
+        [only] => Some(only.clone()),
+        _ => None,
+    };
+    // Bats loads `helper.bash` as `helper`.
+    let names = [path.clone(), format!("{path}.bash")];
+    match is_outside {
+        true if import.role == Role::Import => Resolved::External(written),
+        true => Resolved::NOTHING,
+        false => {
+            let found = folders_above(from).find_map(|it| files.find_first(&it, &names));
+            Resolved::file(found.or_else(anywhere).filter(can_be_run))
+        }
     }
 }

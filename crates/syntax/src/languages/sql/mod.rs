@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lines::Lines;
@@ -38,12 +39,15 @@ static RULES: CodeRules = CodeRules {
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem(),
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
+        also_imports: |file| Language::of(file.as_path()).is_none(),
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

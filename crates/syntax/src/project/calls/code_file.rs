@@ -11,18 +11,9 @@ use crate::language::CodeRules;
 use crate::outline::Outline;
 use crate::prefilter::{is_identifier, last_word};
 use crate::project::context::{Definition, ParsedFile, Project, Result};
+use crate::project::mentions::Source;
 use crate::symbol::{Kind, Symbol};
 use crate::testing::{TestRole, TestSite};
-
-/// A method with one of these names runs when its type is called.
-const CONSTRUCTORS: [&str; 6] = [
-    "__init__",
-    "__new__",
-    "__post_init__",
-    "__construct",
-    "constructor",
-    "initialize",
-];
 
 pub struct CodeFile {
     pub parsed: ParsedFile,
@@ -34,8 +25,9 @@ pub struct CodeFile {
 
 impl CodeFile {
     pub fn read(project: &Project, path: &RelPath) -> Result<Self> {
-        let rules = CodeRules::of(path).ok_or_else(|| Error::NoGrammar.in_file(path))?;
         let parsed = project.parse(path, project.read(path)?)?;
+        let rules = CodeRules::of_text(path, &parsed.text);
+        let rules = rules.ok_or_else(|| Error::NoGrammar.in_file(path))?;
         let non_code = project.syntax.non_code.analyse(path, &parsed.text)?;
         let text = &*parsed.text;
         // Inside a function, `as` more likely makes a cast.
@@ -63,13 +55,18 @@ impl CodeFile {
         &self.parsed.path
     }
 
+    pub fn source(&self) -> Source<'_> {
+        Source::new(&self.parsed.path, &self.parsed.text)
+    }
+
     /// Returns the name that `word` stands for in this file.
     pub fn unaliased<'a>(&'a self, word: &'a str) -> &'a str {
         let alias = self.aliases.iter().find(|it| it.1 == word);
         alias.map_or(word, |it| &it.0)
     }
 
-    /// Returns the innermost symbol that holds the byte at `offset`, unless that is a module.
+    /// Returns the innermost symbol that holds the byte at `offset`, unless that is a module or
+    /// one clause of a function.
     pub fn holder(&self, offset: usize) -> Option<&Symbol> {
         holder(&self.parsed.outline, offset)
     }
@@ -80,7 +77,9 @@ fn holder(outline: &Outline, offset: usize) -> Option<&Symbol> {
         .symbols()
         .partition_point(|it| it.bytes.start <= offset);
     let mut outwards = successors(outline.symbols()[..started].last(), |it| outline.parent(it));
-    outwards.find(|it| it.bytes.contains(&offset) && it.kind != Kind::Module)
+    outwards.find(|it| {
+        it.bytes.contains(&offset) && it.kind != Kind::Module && !outline.is_overload(it)
+    })
 }
 
 impl Definition {
@@ -117,8 +116,12 @@ impl Definition {
 
     pub(super) fn is_constructor(&self) -> bool {
         let name = self.symbol.name.as_str();
+        let is_reserved = || {
+            self.rules()
+                .is_some_and(|it| it.calls.constructors.contains(&name))
+        };
         self.symbol.kind.is_callable()
-            && (self.owner()).is_some_and(|it| it == name || CONSTRUCTORS.contains(&name))
+            && (self.owner()).is_some_and(|it| it == name || is_reserved())
     }
 
     /// Returns the word by which other code reaches it.
@@ -130,7 +133,7 @@ impl Definition {
     /// Returns whether using it runs or includes the code that it mentions.
     pub(super) fn passes_calls_on(&self) -> bool {
         use Kind::*;
-        [Function, Method, Macro, Constant, Variable].contains(&self.symbol.kind)
+        [Function, Method, Macro, Constant, Variable, Property].contains(&self.symbol.kind)
     }
 
     pub(super) fn test_role(&self) -> Option<TestRole> {
@@ -140,6 +143,6 @@ impl Definition {
             outline: &self.outline,
             symbol: Some(&self.symbol),
         };
-        (CodeRules::of(&self.path)?.tests.as_ref()?.role)(&site)
+        (self.rules()?.tests.as_ref()?.role)(&site)
     }
 }

@@ -15,7 +15,7 @@ use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::prefilter::word_offsets;
 use crate::project::context::{Definition, Project, Result};
-use crate::project::mentions::{Mention, mentions};
+use crate::project::mentions::mentions;
 use crate::resolve::folders_above;
 use crate::symbol::{Kind, Symbol};
 
@@ -77,7 +77,7 @@ impl<'a> Graph<'a> {
                 let site = Site {
                     file,
                     offset,
-                    mention: Mention::at(&file.parsed.text, offset, word.len()),
+                    mention: file.source().mention(offset, word.len()),
                     holder: file.holder(offset),
                 };
                 // Outside any symbol, a name that is not called is being imported or exported.
@@ -117,11 +117,11 @@ impl<'a> Graph<'a> {
             list.insert(caller.path.clone());
             return Ok(Vec::new());
         };
-        let (text, lines) = (&*file.parsed.text, Lines::new(&file.parsed.text));
+        let lines = Lines::new(&file.parsed.text);
         let range = caller.symbol.start_line..=caller.symbol.end_line;
         let defined_at = name_offsets(&file);
         let (mut calls, mut meanings) = (Vec::new(), HashMap::default());
-        for (offset, mention) in mentions(text, &lines, &range, &file.non_code) {
+        for (offset, mention) in mentions(&file.source(), &lines, &range, &file.non_code) {
             if !caller.symbol.bytes.contains(&offset) || defined_at.contains(&offset) {
                 continue;
             }
@@ -248,21 +248,25 @@ impl<'a> Graph<'a> {
                 None => words.push(target.called_as()),
             }
         }
-        let languages = targets.iter().filter_map(|it| CodeRules::of(&it.path));
+        let languages = targets.iter().filter_map(Definition::rules);
         let languages = languages
             .unique_by(|it| std::ptr::from_ref(*it))
             .collect_vec();
         let words = words.into_iter().sorted().dedup().collect_vec();
         let own: HashSet<_> = targets.iter().map(|it| it.path.clone()).collect();
         let found = project.files_containing(&words)?.into_iter();
-        let (mut paths, others): (Vec<_>, Vec<_>) =
-            (found.chain(own.iter().cloned()).unique()).partition(|it| CodeRules::of(it).is_some());
+        let (mut paths, others): (Vec<_>, Vec<_>) = (found.chain(own.iter().cloned()).unique())
+            .partition(|it| project.rules_of(it).is_some());
         let can_use = |path: &RelPath| languages.iter().any(|it| project.is_foreign_user(path, it));
         gaps.foreign.extend(others.into_iter().filter(can_use));
         if !words.is_empty() {
             gaps.denied = gaps.denied.max(project.denied_users(&languages));
         }
-        paths.retain(|path| CodeRules::of(path).is_some_and(|it| languages.contains(&it)));
+        paths.retain(|path| {
+            project
+                .rules_of(path)
+                .is_some_and(|it| languages.contains(&it))
+        });
         let near: HashSet<_> = own.iter().flat_map(folders_above).collect();
         paths.sort_by_cached_key(|path| {
             let origin = Origin::of(path.as_path());
@@ -318,7 +322,10 @@ fn occurrences<'a>(
     let mut found = Vec::new();
     for (word, targets) in by_name.iter().map(|it| (*it.0, it.1)).chain(aliases) {
         let offsets = word_offsets(&file.parsed.text, word).filter(|_| !word.is_empty());
-        let in_code = offsets.filter(|&at| !file.non_code.contains(at));
+        let text = &*file.parsed.text;
+        let is_whole =
+            |at| (file.rules.is_whole_name)(file.path(), &text[..at], &text[at + word.len()..]);
+        let in_code = offsets.filter(|&at| !file.non_code.contains(at) && is_whole(at));
         found.extend(in_code.map(|at| (at, word, &targets[..])));
     }
     let defined_at = name_offsets(file);

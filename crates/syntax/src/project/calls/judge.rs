@@ -57,7 +57,28 @@ impl Site<'_> {
     }
 
     fn is_call(&self) -> bool {
-        self.mention.is_called || self.before().ends_with('@')
+        let Mention {
+            is_called,
+            lacks_brackets,
+            receiver,
+            ..
+        } = self.mention;
+        is_called && !(lacks_brackets && receiver.is_none() && self.is_local())
+            || self.before().ends_with('@')
+    }
+
+    /// Returns whether the enclosing function takes the name as a parameter, or has assigned to it.
+    fn is_local(&self) -> bool {
+        let (code, name) = (self.code_so_far(), self.mention.name);
+        let is_function = self.holder.is_some_and(|it| it.kind.is_callable());
+        let header = code
+            .find(['{', '\n', '='])
+            .filter(|_| is_function)
+            .unwrap_or(0);
+        word_offsets(code, name).any(|at| {
+            let after = &code[at + name.len()..];
+            at < header || after.starts_with(" = ") || after.starts_with('|')
+        })
     }
 
     fn has_word(&self, word: &str) -> bool {
@@ -106,7 +127,7 @@ pub struct Judge<'a, 'p> {
 impl Judge<'_, '_> {
     pub fn judge(&mut self, site: &Site, target: &Definition) -> Result<Verdict> {
         let (is_here, receiver) = (*site.file.path() == target.path, site.mention.receiver);
-        if CodeRules::of(&target.path) != Some(site.file.rules) {
+        if target.rules() != Some(site.file.rules) {
             return Ok(Verdict::No);
         }
         if target.test_role() == Some(TestRole::Fixture) {
@@ -210,7 +231,7 @@ impl Judge<'_, '_> {
         let last = word_offsets(site.before(), name)
             .filter(|&at| !site.file.non_code.contains(at))
             .last();
-        let mention = last.map(|at| Mention::at(&site.file.parsed.text, at, name.len()));
+        let mention = last.map(|at| site.file.source().mention(at, name.len()));
         if let Some(module) = mention.and_then(|it| it.receiver)
             && site.file.rules.linkage.is_none()
             && let Some(binding) = self.reader.scope(site.file)?.binding(site.file, module)
@@ -343,6 +364,16 @@ impl Judge<'_, '_> {
                 return Ok(Verdict::No);
             }
         }
+        // A module of Lua is a table, which each importer names as it likes.
+        let is_table =
+            |it: &Symbol| it.kind == Kind::Variable && it.name == owner && it.parent.is_none();
+        if let Some(module) = mention.receiver.filter(|_| symbol.scope.is_some())
+            && target.outline.symbols().iter().any(is_table)
+            && let Some(binding) = self.reader.scope(file)?.binding(file, module)
+            && binding.files.contains(&target.path)
+        {
+            return Ok(Verdict::Certain);
+        }
         let is_type =
             |it: &str| mention.is_on_type() && (it == owner || it.contains(char::is_lowercase));
         let (receiver_type, is_static) = match mention.receiver {
@@ -360,7 +391,7 @@ impl Judge<'_, '_> {
             }
             Some("") => (None, false),
             Some(variable) => {
-                let code = site.code_so_far().trim_end_matches(['.', '-', '>']);
+                let code = site.code_so_far().trim_end_matches(['.', '-', '>', ':']);
                 let code = code
                     .strip_suffix(variable)
                     .filter(|it| !it.ends_with(['.', '>']));

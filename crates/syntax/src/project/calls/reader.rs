@@ -134,9 +134,7 @@ impl<'a> Reader<'a> {
             self.definitions.insert(name.to_owned(), found);
         }
         let all = self.definitions.get(name).into_iter().flatten();
-        let counts = |it: &&Definition| {
-            it.symbol.kind.is_definition() && CodeRules::of(&it.path) == Some(rules)
-        };
+        let counts = |it: &&Definition| it.symbol.kind.is_definition() && it.rules() == Some(rules);
         Ok(all.filter(counts).collect())
     }
 }

@@ -180,7 +180,7 @@ impl Project<'_> {
     /// Returns the tests that reach a file's symbols or, if none does, the test files that import it.
     pub fn tests_of_file(&self, path: &RelPath) -> Result<ReachingTests> {
         let mut all = ReachingTests::default();
-        if CodeRules::of(path).is_some() {
+        if self.rules_of(path).is_some() {
             let file = self.parse(path, self.read(path)?)?;
             let symbols = file.outline.symbols().iter().map(|it| file.definition(it));
             let counts = |it: &Definition| {
@@ -259,7 +259,7 @@ impl Project<'_> {
         for rules in code_rules() {
             let own = sites
                 .iter()
-                .filter(|it| CodeRules::of(it.path) == Some(rules));
+                .filter(|it| CodeRules::of_text(it.path, it.text) == Some(rules));
             let own = own.copied().collect_vec();
             if let Some(testing) = rules.tests.as_ref().filter(|_| !own.is_empty()) {
                 commands.extend((testing.commands)(&files, &own));

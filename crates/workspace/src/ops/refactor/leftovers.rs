@@ -62,11 +62,12 @@ impl Request<'_> {
             OmissionReason::Denied,
             project.foreign_uses(name, &[&file.path])?.denied,
         );
-        let language = Language::of(&file.real);
-        let is_alike = |it: &Occurrences| match (Language::of(it.path.as_path()), language) {
-            (Some(other), Some(own)) => other.imports_from(own),
-            _ => it.path.as_path().extension() == file.real.extension(),
-        };
+        let language = project.language_of(&file.path);
+        let is_alike =
+            |it: &Occurrences| match (Language::of_text(it.path.as_path(), &it.text), language) {
+                (Some(other), Some(own)) => other.imports_from(own),
+                _ => it.path.as_path().extension() == file.real.extension(),
+            };
         if has_server {
             let mut alike = Vec::from_iter(all.iter_mut().filter(|it| is_alike(it)));
             self.drop_other_meanings(&project, name, file, &mut alike)?;

@@ -129,7 +129,7 @@ impl Request<'_> {
             .strip_suffix(&subject.name)
             .and_then(|it| it.rsplit_once('#'));
         let new = (owners.and_then(|(_, owners)| new.strip_prefix(owners))).unwrap_or(new);
-        let spelling = Spelling::of(&subject.file.real);
+        let spelling = Spelling::of_text(&subject.file.real, &subject.text);
         let problem = match new {
             _ if !spelling.is_identifier(new) => "is not an identifier",
             _ if spelling.reserves(new, subject.is_member) => "is a keyword",

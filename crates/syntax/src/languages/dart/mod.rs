@@ -1,10 +1,13 @@
 //! Dart. Imports are relative paths, or start at the `lib` of a package that a `pubspec.yaml` names.
 
+mod testing;
+
 use std::collections::HashMap;
 
 use itertools::Itertools;
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -70,18 +73,21 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_sigil,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem(),
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

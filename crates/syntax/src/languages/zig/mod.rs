@@ -1,11 +1,14 @@
 //! Zig. An import is a relative path, or the name that `build.zig` gives a module.
 
+mod testing;
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -18,8 +21,9 @@ pub static ZIG: Language = Language {
     file_types: &[FileType::new(Some("zig"), &["zig"], &GRAMMAR)],
     definition_keywords: &["fn", "const", "var"],
     may_define: |it| {
-        (it.before.is_empty() || it.before.ends_with([',', '{']))
-            && !it.after.starts_with(['.', '('])
+        it.before.contains("@\"")
+            || (it.before.is_empty() || it.before.ends_with([',', '{']))
+                && !it.after.starts_with(['.', '('])
     },
     content: Content::Code(&RULES),
 };
@@ -53,18 +57,21 @@ const GAPS: &[Gap] = &[
 ];
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax::USUAL,
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::assigned_names,
         imports_assets: true,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,

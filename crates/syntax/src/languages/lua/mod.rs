@@ -1,7 +1,10 @@
 //! Lua. A module is looked for under the folders above the file, and their usual source folders.
 
+mod testing;
+
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -44,18 +47,29 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_word,
+    calls: CallSyntax {
+        member_operators: &[".", ":"],
+        is_bare_call: |it| {
+            it.after
+                .trim_start_matches(' ')
+                .starts_with(['"', '\'', '{'])
+        },
+        ..CallSyntax::USUAL
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, file| file.as_path().file_stem().filter(|it| *it != "init"),
         bound_names: Import::assigned_names,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: None,
         may_lead_to: |_, _, _, _| false,
         folder_module: Some("init"),
         runs_parents: false,

@@ -1,14 +1,18 @@
 //! PHP. A class is resolved to the file that declares it, which is what an autoloader arranges.
 
+mod testing;
+
 use tree_sitter::Node;
 use vfs::RelPath;
 
+use crate::call_syntax::CallSyntax;
+use crate::declarations::DeclarationRules;
 use crate::grammar::tree::{line_of, text_of};
 use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Dialect, Heredoc, Lexer, Quoted};
-use crate::namespaces::{Namespaced, declaring, dotted, exists, named_after, qualify, split_last};
+use crate::namespaces::{dotted, named_after, names_after, qualify, split_last};
 use crate::prefilter::{Occurrence, is_whole_word};
 use crate::resolve::{Files, Resolved, folders_above};
 
@@ -51,18 +55,24 @@ static GRAMMAR: Grammar = Grammar {
 };
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name,
+    calls: CallSyntax {
+        member_operators: &["->", "::"],
+        ..CallSyntax::USUAL
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: is_template,
+        declarations: Some(&DECLARED),
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
@@ -75,19 +85,29 @@ static RULES: CodeRules = CodeRules {
     },
 };
 
-struct Php;
+static DECLARED: DeclarationRules = DeclarationRules {
+    endings: &[".php"],
+    namespaces: |_, text| match named_after(text, "namespace") {
+        named if named.is_empty() => vec![String::new()],
+        named => named,
+    },
+    names: |_, text| {
+        names_after(
+            text,
+            "class interface trait enum",
+            "function const",
+            |before| {
+                !["public", "protected", "private"]
+                    .iter()
+                    .any(|it| before.contains(it))
+            },
+        )
+    },
+};
 
-impl Namespaced for Php {
-    const ENDINGS: &[&str] = &[".php"];
-
-    fn namespaces(files: &Files, file: &RelPath) -> Vec<String> {
-        let named = named_after(files, file, "namespace");
-        if named.is_empty() {
-            vec![String::new()]
-        } else {
-            named
-        }
-    }
+/// A page may include any text, but seldom the code of another language.
+fn is_template(file: &RelPath) -> bool {
+    Language::of(file.as_path()).is_none() || file.as_bytes().ends_with(b".html")
 }
 
 fn may_define(it: &Occurrence) -> bool {
@@ -215,10 +235,10 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
         },
         Role::Import => match declared(files, &name) {
             found if !found.is_empty() => Resolved::Files(found),
-            _ if exists::<Php>(files, name.trim_start_matches('.')) => Resolved::NOTHING,
+            _ if files.has_namespace(&DECLARED, name.trim_start_matches('.')) => Resolved::NOTHING,
             _ => match split_last(name.trim_start_matches('.')) {
                 ("", global) => Resolved::External(global.to_owned()),
-                (namespace, _) if exists::<Php>(files, namespace) => Resolved::Unresolved,
+                (namespace, _) if files.has_namespace(&DECLARED, namespace) => Resolved::Unresolved,
                 (namespace, _) => Resolved::External(namespace.replace('.', "\\")),
             },
         },
@@ -230,7 +250,7 @@ fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
 
 fn declared(files: &Files, qualified: &str) -> Vec<RelPath> {
     let (namespace, name) = split_last(qualified.trim_start_matches('.'));
-    declaring::<Php>(files, namespace, name)
+    DECLARED.find(files, namespace, name)
 }
 
 /// Looks a name up under the file's aliases, then in its namespace, and then globally.

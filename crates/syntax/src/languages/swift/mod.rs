@@ -1,12 +1,16 @@
 //! Swift. An import names a module, so a file is linked to those that declare the names it uses.
 
+mod testing;
+
 use vfs::RelPath;
 
+use crate::call_syntax::{CallSyntax, takes_block};
+use crate::declarations::DeclarationRules;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Dialect, Lexer, Quoted, trailing_word};
-use crate::namespaces::{Namespaced, declaring, exists};
+use crate::namespaces::{declares, names_after};
 use crate::prefilter::is_whole_with_sigil;
 use crate::resolve::{Files, Resolved, folders_above};
 
@@ -52,18 +56,25 @@ const GAPS: &[Gap] = &[
 ];
 
 static RULES: CodeRules = CodeRules {
-    tests: None,
+    tests: Some(testing::TESTS),
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
     format_arguments: false,
     is_whole_name: is_whole_with_sigil,
+    calls: CallSyntax {
+        is_bare_call: takes_block,
+        constructors: &["init"],
+        ..CallSyntax::USUAL
+    },
     linkage: None,
     resolver: Some(Resolver {
         resolve,
         word_in_importers: |_, _| None,
         bound_names: Import::last_name,
         imports_assets: false,
+        also_imports: |_| false,
+        declarations: Some(&DECLARED),
         may_lead_to: |_, _, _, _| false,
         folder_module: None,
         runs_parents: false,
@@ -76,22 +87,30 @@ static RULES: CodeRules = CodeRules {
     },
 };
 
-struct Modules;
+static DECLARED: DeclarationRules = DeclarationRules {
+    endings: &[".swift"],
+    namespaces: |file, _| module_folders(file).map(|it| name_of(&it)).collect(),
+    names: |_, text| {
+        let types = "class struct enum actor protocol typealias macro";
+        names_after(text, types, "func let var", |before| {
+            !before.starts_with([' ', '\t'])
+        })
+    },
+};
 
-impl Namespaced for Modules {
-    const ENDINGS: &[&str] = &[".swift"];
+/// Yields the folders above `file` that lie directly in a `Sources` or a `Tests`.
+fn module_folders(file: &RelPath) -> impl Iterator<Item = RelPath> {
+    folders_above(file).filter(|it| matches!(it.parent().file_name(), b"Sources" | b"Tests"))
+}
 
-    /// A package's modules are the folders in its `Sources` and `Tests`. All other files, such as
-    /// those of an Xcode project, are taken for one module.
-    fn namespaces(files: &Files, file: &RelPath) -> Vec<String> {
-        let is_module = |folder: &RelPath| {
-            let parent = folder.parent();
-            matches!(parent.file_name(), b"Sources" | b"Tests")
-                && files.find(&parent.parent(), "Package.swift").is_some()
-        };
-        let module = folders_above(file).find(is_module).unwrap_or_default();
-        vec![String::from_utf8_lossy(module.file_name()).into_owned()]
-    }
+fn name_of(folder: &RelPath) -> String {
+    String::from_utf8_lossy(folder.file_name()).into_owned()
+}
+
+/// All files outside a package's modules, such as those of an Xcode project, are taken for one module.
+fn module_of(files: &Files, file: &RelPath) -> String {
+    let is_in_package = |it: &RelPath| files.find(&it.parent().parent(), "Package.swift").is_some();
+    name_of(&module_folders(file).find(is_in_package).unwrap_or_default())
 }
 
 /// The modules whose names one file can use, its own first.
@@ -99,21 +118,22 @@ struct Visible(Vec<String>);
 
 fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
     if import.role == Role::Import {
-        return match exists::<Modules>(files, &import.path) {
+        return match files.has_namespace(&DECLARED, &import.path) {
             true => Resolved::NOTHING,
             false => Resolved::External(import.path.clone()),
         };
     }
     let visible = files.memo(from, || {
-        let (imports, mut modules) = (files.imports(from), Modules::namespaces(files, from));
+        let (imports, mut modules) = (files.imports(from), vec![module_of(files, from)]);
         let imported = imports.iter().filter(|it| it.role == Role::Import);
         modules.extend(imported.map(|it| it.path.clone()).chain([String::new()]));
         Visible(modules)
     });
-    let mut found = visible
-        .0
-        .iter()
-        .map(|it| declaring::<Modules>(files, it, &import.path));
+    let mut found = visible.0.iter().map(|module| {
+        files.declaring(&DECLARED, &import.path, |file, _| {
+            module_of(files, file) == *module && declares(files, file, &import.path)
+        })
+    });
     let found = found
         .find(|it| !it.is_empty())
         .filter(|it| !it.contains(from));
