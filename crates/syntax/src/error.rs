@@ -1,16 +1,12 @@
 use vfs::RelPath;
 
 use crate::data::tree::{MAX_DATA_BYTES, MAX_KEYS};
-use crate::languages::LANGUAGES;
 use crate::parser::{LimitExceeded, MAX_PARSE_BYTES, PARSE_DEADLINE};
 
 /// The reason why a file has no outline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
-    #[error(
-        "symbols are known only in {}. Use grep, or a line range",
-        language_names()
-    )]
+    #[error("no grammar reads this kind of file. Use grep, or a line range")]
     NoGrammar,
 
     #[error("it holds over {} MiB of code to parse. Use grep, or a line range", MAX_PARSE_BYTES >> 20)]
@@ -53,11 +49,4 @@ impl From<LimitExceeded> for Error {
             LimitExceeded::Time => Self::Stalled,
         }
     }
-}
-
-fn language_names() -> String {
-    let mut names: Vec<_> = LANGUAGES.iter().map(|language| language.name).collect();
-    names.extend(["JSON", "YAML", "TOML"]);
-    let last = names.pop().unwrap_or_default();
-    format!("{} and {last}", names.join(", "))
 }

@@ -52,7 +52,7 @@ pub enum Kind {
     Resource,
     /// A CSS rule, named after its selectors.
     Rule,
-    /// An HTML element, named after its `id`.
+    /// An HTML element, named after its `id`, or Terraform's `locals` block.
     Element,
 }
 

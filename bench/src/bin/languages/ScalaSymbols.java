@@ -9,11 +9,16 @@ import java.nio.file.Path;
 /** Prints the path, name, line and last line of each member that Scala 3's parser finds. */
 public class ScalaSymbols {
     public static void main(String[] paths) throws Exception {
+        var base = new Contexts.ContextBase();
+        var root = base.initialCtx().fresh();
+        root.setSetting(root.settings().usejavacp(), true);
+        base.initialize(root);
+        root = (Contexts.FreshContext) new dotty.tools.dotc.Compiler().newRun(root).runContext().fresh();
         for (String path : paths) {
             SourceFile source = SourceFile.virtual(path, Files.readString(Path.of(path)), false);
-            Contexts.Context context = new Contexts.ContextBase().initialCtx().fresh()
+            Contexts.Context context = root.fresh()
                 .setReporter(new dotty.tools.dotc.reporting.StoreReporter(null, false))
-                .setCompilationUnit(dotty.tools.dotc.CompilationUnit.apply(source, false, new Contexts.ContextBase().initialCtx()));
+                .setCompilationUnit(dotty.tools.dotc.CompilationUnit.apply(source, false, root));
             report(source, new Parsers.Parser(source, context).parse(), context);
         }
     }
@@ -22,7 +27,8 @@ public class ScalaSymbols {
         if (tree instanceof Trees.MemberDef<?> member && !member.name().isEmpty()) {
             var position = member.sourcePos(context);
             int last = source.offsetToLine(position.end() - 1) + 1;
-            System.out.println(source.path() + "\t" + member.name() + "\t" + (position.line() + 1) + "\t" + last);
+            String name = member.name().toString().replace("<init>", "this");
+            System.out.println(source.path() + "\t" + name + "\t" + (position.line() + 1) + "\t" + last);
         }
         scala.collection.immutable.List<?> members = null;
         if (tree instanceof Trees.PackageDef<?> it) {

@@ -1,6 +1,7 @@
 //! Symbols, folding and imports, through a real daemon.
 
 mod completeness;
+mod languages;
 mod methods;
 mod symbols;
 mod test_commands;

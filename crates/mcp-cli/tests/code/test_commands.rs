@@ -213,3 +213,36 @@ fn an_edit_names_the_nearest_tests_of_what_it_changed() {
     );
     assert!(!reply.ok().contains("tests"));
 }
+
+#[test]
+fn minitest_phpunit_and_bats_run_only_the_named_tests() {
+    let probes = [["ruby", "-v"], ["phpunit", "--version"], ["bats", "-v"]];
+    if probes.iter().any(|it| skip_unless_installed(it)) {
+        return;
+    }
+    let project = Project::with_files(&[
+        ("lib/price.rb", "def ruby_rate = 1\n"),
+        (
+            "test/price_test.rb",
+            "require 'minitest/autorun'\nrequire 'price'\nclass PriceTest < Minitest::Test\n\
+             def teardown = File.write(ENV['RAN'], name + \"\\n\", mode: 'a')\n\
+             def test_a = ruby_rate\ndef test_ab = 1\nend\n",
+        ),
+        ("price.php", "<?php\nfunction php_rate() { return 1; }\n"),
+        (
+            "test/PriceTest.php",
+            "<?php\nrequire __DIR__ . '/../price.php';\nclass PriceTest extends PHPUnit\\Framework\\TestCase {\n\
+             function ran($name) { file_put_contents(getenv('RAN'), \"$name\\n\", FILE_APPEND); $this->assertTrue(true); }\n\
+             function testA() { php_rate(); $this->ran('a'); }\nfunction testAB() { $this->ran('ab'); }\n}\n",
+        ),
+        ("price.bash", "shell_rate() { :; }\n"),
+        (
+            "test/price.bats",
+            "load ../price\n@test \"is 1 (net) | *\" {\n  shell_rate; echo a >> \"$RAN\"\n}\n\
+             @test \"is 1\" {\n  echo b >> \"$RAN\"\n}\n",
+        ),
+    ]);
+    assert_eq!(run_tests_of(&project, "#ruby_rate"), "test_a");
+    assert_eq!(run_tests_of(&project, "#php_rate"), "a");
+    assert_eq!(run_tests_of(&project, "#shell_rate"), "a");
+}

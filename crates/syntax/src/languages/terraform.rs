@@ -74,8 +74,11 @@ static RULES: CodeRules = CodeRules {
 
 /// Names things as expressions do: `aws_vpc.main`, `data.aws_ami.base`, `var.region`, `local.name`.
 fn name_blocks(symbols: &mut Vec<RawSymbol>, text: &str) {
-    symbols.retain(|it| it.kind != Kind::Resource || it.name != "locals");
     for symbol in symbols {
+        // An element owns nothing, so its name is no part of `local.name`.
+        if symbol.kind == Kind::Resource && symbol.name == "locals" {
+            symbol.kind = Kind::Element;
+        }
         let header = &text[symbol.bytes.start..symbol.name_offset];
         let owners = header.split([' ', '\t', '"']).filter(|it| !it.is_empty());
         let scope = match &Vec::from_iter(owners)[..] {

@@ -13,7 +13,8 @@ use crate::languages::code_rules;
 use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::outline::Outline;
-use crate::prefilter::{is_whole_word, word_offsets};
+use crate::prefilter::{is_whole_with_hyphens, is_whole_word, word_offsets};
+use crate::resolve::Sources;
 use crate::symbol::{Kind, Symbol};
 
 /// Files are read in batches of this many, until there are enough references.
@@ -142,21 +143,42 @@ impl Project<'_> {
             return Ok(ForeignUses::default());
         }
         let languages = self.languages_of(defining);
+        // Markup and scripts use the selector `.cart` as `cart`, and in a string.
+        let has_rule = |path: &&RelPath| {
+            self.outline(path)
+                .find(name)
+                .iter()
+                .any(|it| it.kind == Kind::Rule)
+        };
+        let class = selected_name(name).filter(|_| defining.iter().any(has_rule));
+        let name = class.unwrap_or(name);
         let mut files = self.files_containing(&[name])?;
         let is_searched =
             |path: &RelPath| CodeRules::of(path).is_some_and(|it| languages.contains(&it));
-        files.retain(|path| {
-            !is_searched(path) && languages.iter().any(|it| self.is_foreign_user(path, it))
+        files.retain(|path| match is_searched(path) {
+            true => class.is_some(),
+            false => languages.iter().any(|it| self.is_foreign_user(path, it)),
         });
         files.sort_by_cached_key(Origin::sort_key);
         let found = self.find_in_each(&files, &mut Vec::new(), |path| {
             let text = self.read(path)?;
             let lines = Lines::new(&text);
+            let outline = class
+                .filter(|_| is_searched(path))
+                .map(|_| self.outline(path));
+            let is_selector = |before: &str| {
+                let holder = || outline.as_ref()?.enclosing(lines.line_at(before.len()));
+                holder().is_some_and(|it| it.kind == Kind::Rule)
+            };
             // `font-size` is not `size`, but `a->size` is.
             let is_whole = |&at: &usize| {
-                !text[..at]
-                    .strip_suffix('-')
-                    .is_some_and(|it| it.ends_with(char::is_alphabetic))
+                let (before, after) = (&text[..at], &text[at + name.len()..]);
+                match class {
+                    Some(_) => is_whole_with_hyphens(path, before, after) && !is_selector(before),
+                    None => !before
+                        .strip_suffix('-')
+                        .is_some_and(|it| it.ends_with(char::is_alphabetic)),
+                }
             };
             let numbers = word_offsets(&text, name)
                 .filter(is_whole)
@@ -205,6 +227,15 @@ impl Project<'_> {
             .filter(|it| files.is_empty() || own.contains(it))
             .collect()
     }
+}
+
+/// Returns the `cart` of the selectors `.cart` and `#cart`.
+fn selected_name(selector: &str) -> Option<&str> {
+    let name = selector.strip_prefix(['.', '#'])?;
+    let is_plain = name
+        .chars()
+        .all(|c| c.is_alphanumeric() || "-_".contains(c));
+    (is_plain && !name.is_empty()).then_some(name)
 }
 
 /// Tells from the text around a name whether it is used as in `"{name}"` or `"{name:?}"`.

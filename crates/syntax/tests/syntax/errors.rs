@@ -55,6 +55,18 @@ fn an_unclosed_bracket_is_found_beside_any_such_code() {
 }
 
 #[test]
+fn valid_shell_that_the_grammar_rejects_has_no_errors() {
+    for text in [
+        "for i do\n  echo $i\ndone\n",
+        "if [ \"$a\" = x -o \\( \"$b\" = ~ -a -n \"$c\" \\) ]; then :; fi\n",
+        "case $a in\n  ?*' '?*) : ;;\nesac\n",
+        "n=$(($1 + 0)) 2>/dev/null && test \"$n\" = \"$1\"\n",
+    ] {
+        assert_eq!(errors("sh", text), [], "{text}");
+    }
+}
+
+#[test]
 fn a_mistake_is_reported_at_its_line() {
     #[rustfmt::skip]
     let cases = [
@@ -78,6 +90,12 @@ fn a_mistake_is_reported_at_its_line() {
         ("py", "if a:\n\tb = 1\n        c = 2\n", 3, Certain),
         ("py", "a = 1\nif a\n    b = 1\n", 2, Certain),
         ("py", "a = 1\nb = (c d)\n", 2, Possible),
+        ("rb", "class A\n  def b\n    if c\n      d\n  end\nend\n", 3, Unpaired),
+        ("php", "<?php\n$a = 1\n$b = 2;\n", 2, Certain),
+        ("lua", "local a = [[ ( ]]\nf(1\n", 2, Unpaired),
+        ("sh", "a() {\n  if b; then\n    c\n}\n", 2, Unpaired),
+        ("sql", "-- (\nCREATE TABLE a (b int;\n", 2, Unpaired),
+        ("vue", "<template>(</template>\n<script>\nf(1\n</script>\n", 3, Unpaired),
         ("json", "{\n\"a\": 1 \"b\": 2}", 2, Certain),
         ("json", "{\n\"a\": 1,}", 2, Certain),
         ("jsonl", "{}\n{\n{}\n", 2, Certain),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use mcp_cli_syntax::{Direction, Error, LANGUAGES, Language};
+use mcp_cli_syntax::{Direction, LANGUAGES, Language};
 
 use crate::fixture::Fixture;
 use crate::outline::{outline, samples};
@@ -46,13 +46,12 @@ fn every_extension_belongs_to_one_language_whose_queries_compile() {
 }
 
 #[test]
-fn every_language_has_a_sample_and_is_named_when_a_file_has_no_outline() {
+fn every_language_has_a_sample() {
     let sampled: Vec<_> = samples()
         .iter()
         .map(|(path, _)| Language::of(path).unwrap().name)
         .collect();
     for Language { name, .. } in LANGUAGES {
         assert!(sampled.contains(name), "{name} has no sample");
-        assert!(Error::NoGrammar.to_string().contains(name), "{name}");
     }
 }

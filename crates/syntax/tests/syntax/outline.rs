@@ -510,3 +510,20 @@ fn syntax_that_a_grammar_lacks_hides_no_symbol() {
         assert_eq!(outline(path, &text).unparsed(), []);
     }
 }
+
+#[test]
+fn what_misleads_a_grammar_still_has_its_symbols() {
+    let kotlin = "package a\n\nactual open class A {\n  actual companion object {\n    actual val B = A()\n  }\n}\n";
+    let found = outline("a.kt", kotlin);
+    assert_eq!(
+        listing(&found),
+        "1-1 package a\n3-7 class A\n5-5 variable A.B\n"
+    );
+    assert!(kotlin[found.find("A")[0].bytes.clone()].starts_with("actual open class"));
+    let csharp =
+        "class A {\n#if B\n  void F(Span<int> a)\n#else\n  void F(int[] a)\n#endif\n  {\n  }\n}\n";
+    assert_eq!(
+        listing(&outline("a.cs", csharp)),
+        "1-9 class A\n5-8 method A.F\n"
+    );
+}

@@ -228,7 +228,7 @@ fn a_shell_function_is_called_as_a_command() {
 == cart.sh
 round_off() { :; }
 total() { echo 1 | round_off; }
-count() { echo round_off; }
+count() { echo "round_off"; }
 == test/cart.bats
 load ../cart.sh
 @test "sums" {

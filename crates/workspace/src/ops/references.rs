@@ -55,8 +55,11 @@ impl Request<'_> {
         let (asked, definitions) = self.definitions_of(&project, target)?;
         let name = definitions
             .first()
-            .map_or(Name::new(&asked).last, |(_, symbol)| &symbol.name)
-            .to_owned();
+            .map_or(Name::new(&asked).last, |(_, symbol)| &symbol.name);
+        // A CSS rule is named after all its selectors.
+        let is_asked =
+            |it: &&str| it.trim_start_matches(['.', '#']) == asked.trim_start_matches(['.', '#']);
+        let name = name.split(", ").find(is_asked).unwrap_or(name).to_owned();
         let defining = Vec::from_iter(definitions.iter().map(|(file, _)| &file.path));
         let reason = match (!definitions.is_empty())
             .then(|| self.confirmed_uses(&project, &name, &definitions))

@@ -108,7 +108,9 @@ fn may_define(it: &Occurrence) -> bool {
     let is_constructor =
         it.before.ends_with('.') && it.after.starts_with('(') && !it.before.contains(['=', '(']);
     let is_use = it.after.starts_with(['.', '>']) || it.before.ends_with(['(', '<']);
-    is_constructor || !is_use && (it.before.ends_with('?') || !it.is_in_expression())
+    is_constructor
+        || it.before.starts_with("extension type")
+        || !is_use && (it.before.ends_with('?') || !it.is_in_expression())
 }
 
 /// Gives `operator ==` its whole name.

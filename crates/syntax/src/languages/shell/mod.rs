@@ -70,7 +70,7 @@ static GRAMMAR: Grammar = Grammar {
 
 #[rustfmt::skip]
 const GAPS: &[Gap] = &[
-    Gap::new(r"\bfor[ \t]+\w+( )[ \t]*do\b", ";"),
+    Gap::new(r"\bfor[ \t]+\w+( )[ \t]*do\b", ";").everywhere(),
     // To the shell, the arguments of a test are plain words, and so is a pattern.
     Gap::new(r"(?:^|[\s;&|(!])\[[ \t]+((?:[^\n\\]|\\.|\\\n)+?)\s\](?:[\s;&|)]|$)", "_"),
     Gap::new(r"(?:\bin|;;|;&)\s+\(?((?:[^\n\\();]|\\.|\\\n)+)\)", "_"),
@@ -130,9 +130,12 @@ fn is_command(it: &CallSite) -> bool {
     let before = it.before.trim_end_matches([' ', '\t']);
     let is_first =
         before.is_empty() || before.ends_with(['\n', ';', '|', '&', '(', '{', '!', '`', ')']);
+    let is_continued = before.trim_end_matches(['\r', '\n']).strip_suffix('\\');
+    let is_argument = is_continued.is_some_and(|it| !it.trim_end().ends_with(['|', '&', ';']));
     let is_variable =
         it.after.starts_with('=') || it.before.ends_with("${") || it.name.starts_with('$');
-    !is_variable && (is_first || RUNNERS.split(' ').any(|it| it == last_word(before)))
+    !is_variable
+        && (is_first && !is_argument || RUNNERS.split(' ').any(|it| it == last_word(before)))
 }
 
 /// A script can run one in another language, and source a file of settings.

@@ -1,0 +1,114 @@
+//! What every language promises, through the real programs.
+
+use std::fs;
+use std::path::Path;
+
+use testkit::{Project, Rpc, json, program};
+
+/// Each row has a file, and its text, in which `total` holds `marker`, and is used once below.
+#[rustfmt::skip]
+const FILES: &[(&str, &str)] = &[
+    ("a.rb", "def total(a)\n  marker(a)\nend\n# total\ntotal(1)\n"),
+    ("Rakefile", "def total(a)\n  marker(a)\nend\n# total\ntotal(1)\n"),
+    ("a.php", "<?php\nfunction total($a) {\n  marker($a);\n}\n// total\ntotal(1);\n"),
+    ("a.cs", "class A {\nvoid total(int a) {\n  marker(a);\n}\n// total\nvoid b() { total(1); }\n}\n"),
+    ("a.kt", "fun total(a: Int) {\n  marker(a)\n}\n// total\nval b = total(1)\n"),
+    ("a.swift", "func total(_ a: Int) {\n  marker(a)\n}\n// total\ntotal(1)\n"),
+    ("a.scala", "def total(a: Int) = {\n  marker(a)\n}\n// total\nval b = total(1)\n"),
+    ("a.dart", "void total(int a) {\n  marker(a);\n}\n// total\nvar b = total(1);\n"),
+    ("a.ex", "defmodule A do\ndef total(a) do\n  marker(a)\nend\n# total\ndef b, do: total(1)\nend\n"),
+    ("a.lua", "function total(a)\n  marker(a)\nend\n-- total\ntotal(1)\n"),
+    ("a.zig", "fn total(a: u8) void {\n  marker(a);\n}\n// total\nconst b = total(1);\n"),
+    ("a.sh", "total() {\n  echo $(marker a)\n}\n# total\ntotal 1\n"),
+    ("bin/tool", "#!/usr/bin/env bash\n\ntotal() {\n  echo $(marker a)\n}\n# total\ntotal 1\n"),
+    ("a.sql", "CREATE VIEW total AS\n  SELECT marker(a)\n  FROM b;\n-- total\nSELECT * FROM total;\n"),
+    ("a.proto", "message total {\n  option (marker) = 1;\n}\n// total\nmessage B { total b = 1; }\n"),
+    ("a.tf", "variable \"total\" {\n  default = marker(1)\n}\n# total\noutput \"b\" { value = var.total }\n"),
+    ("a.scss", "@mixin total {\n  width: marker(1);\n}\n// total\na { @include total; }\n"),
+    ("a.html", "<script>\nfunction total(a) {\n  marker(a)\n}\n</script>\n<p>total</p>\n<a onclick=\"total(1)\"></a>\n"),
+    ("a.vue", "<script setup>\nfunction total(a) {\n  marker(a)\n}\n</script>\n<template><p>total</p>\n{{ total(1) }}</template>\n"),
+    ("a.svelte", "<script>\nfunction total(a) {\n  marker(a)\n}\n</script>\n<p>total</p>\n{total(1)}\n"),
+    ("a.astro", "---\nfunction total(a) {\n  marker(a)\n}\n---\n<p>total</p>\n{total(1)}\n"),
+];
+
+fn check(project: &Project, rpc: &mut Rpc, path: &str, text: &str) {
+    project.write(path, text);
+    let lines = Vec::from_iter(text.split_inclusive('\n'));
+    let body = lines.iter().position(|it| it.contains("marker")).unwrap();
+    let symbol = lines[body - 1..=body + 1].concat().replace('\r', "");
+    let mut call = |tool: &str, arguments| rpc.tool(tool, arguments).ok().replace('\r', "");
+
+    let read = call("read", json!({"targets": ["#total"]}));
+    let header = format!("==> {path}:{body}-{} ", body + 2);
+    assert!(read.contains(&header) && read.contains(&symbol), "{read}");
+    let folded = call("read", json!({"targets": [path], "fold": true}));
+    assert!(folded.contains(lines[body - 1].trim()), "{folded}");
+    let hits = call("grep", json!({"pattern": "marker"}));
+    let is_label = |it: &str| it.starts_with('#') && it.ends_with("total");
+    assert!(hits.lines().any(is_label), "{hits}");
+    let uses = call(
+        "code",
+        json!({"op": "refs", "target": format!("{path}#total")}),
+    );
+    assert!(
+        uses.contains("\n1 reference to total in 1 file"),
+        "{path}: {uses}"
+    );
+
+    let target = format!("{path}#total");
+    let new = symbol.replace("marker", "other");
+    let edited = call("edit", json!({"edits": [{"path": target, "new": new}]}));
+    assert!(!edited.contains("syntax error"), "{edited}");
+    assert_eq!(project.read(path), text.replace("marker", "other"));
+    let (start, end) = new.rsplit_once(')').unwrap();
+    let broken = call(
+        "edit",
+        json!({"edits": [{"path": target, "new": format!("{start}{end}")}]}),
+    );
+    assert!(broken.contains("syntax error"), "{broken}");
+    fs::remove_file(project.path(path)).unwrap();
+}
+
+#[test]
+fn every_language_is_read_searched_edited_and_checked_by_symbol() {
+    let project = Project::new();
+    let mut rpc = project.agent("a");
+    for (path, text) in FILES {
+        check(&project, &mut rpc, path, text);
+        // A shell takes a CR for a part of the word before it.
+        if !text.contains("echo") {
+            check(&project, &mut rpc, path, &text.replace('\n', "\r\n"));
+        }
+    }
+}
+
+#[test]
+fn a_class_of_a_stylesheet_is_looked_for_in_markup() {
+    let project = Project::with_files(&[
+        ("site.css", ".card, .panel { color: red }\n"),
+        (
+            "index.html",
+            "<p class=\"wide card\">\n<p class=\"card-title\">\n",
+        ),
+        ("app.jsx", "const a = <p className={styles.card} />\n"),
+    ]);
+    let reply = project
+        .rpc()
+        .tool("code", json!({"op": "refs", "target": "site.css#.card"}))
+        .ok();
+    assert!(
+        reply.contains("wide card") && reply.contains("styles.card"),
+        "{reply}"
+    );
+    assert!(!reply.contains("card-title"), "{reply}");
+}
+
+#[test]
+fn only_the_daemon_holds_grammars() {
+    let has_grammar = |path: &Path| {
+        let node = regex::bytes::Regex::new("heredoc_beginning|template_substitution").unwrap();
+        node.is_match(&fs::read(path).unwrap())
+    };
+    assert!(has_grammar(&program("mcp-cli-daemon")));
+    assert!(!has_grammar(&program("mcp-cli-bridge")));
+}
