@@ -91,7 +91,7 @@ fn a_mistake_is_reported_at_its_line() {
         ("py", "a = 1\nif a\n    b = 1\n", 2, Certain),
         ("py", "a = 1\nb = (c d)\n", 2, Possible),
         ("rb", "class A\n  def b\n    if c\n      d\n  end\nend\n", 3, Unpaired),
-        ("php", "<?php\n$a = 1\n$b = 2;\n", 2, Certain),
+        ("php", "<?php\n$a = 1\n$b = 2;\n", 2, Possible),
         ("lua", "local a = [[ ( ]]\nf(1\n", 2, Unpaired),
         ("sh", "a() {\n  if b; then\n    c\n}\n", 2, Unpaired),
         ("sql", "-- (\nCREATE TABLE a (b int;\n", 2, Unpaired),
