@@ -157,11 +157,11 @@ impl Scorer<'_> {
                 continue;
             }
             let postings = self.index.postings(keyword.term);
-            let in_text = rarity(postings.len(), total);
+            let in_text = if crate::k!("SRCIDF", 0.0) > 0.0 { 0.5 * rarity(postings.len(), total) + 0.5 * rarity(postings.iter().filter(|it| self.texts[it.0].0 == Role::Source).count(), sums[0].1 as usize) } else { rarity(postings.len(), total) };
             let in_names = rarity(postings.iter().filter(|it| it.1.is_defined).count(), total);
             for (file, occurrences) in postings {
                 let value =
-                    keyword.weight * in_text * saturated(occurrences.count as f32, lengths[file]);
+                    keyword.weight * in_text * { let (k1, b, c) = (crate::k!("K1", 1.2), crate::k!("B", 0.75), occurrences.count as f32); c * (k1 + 1.0) / (c + k1 * (1.0 - b + b * lengths[file])) };
                 self.add(file, Signal::Text, value);
                 if keyword.is_in_title {
                     self.add(file, Signal::Title, value);
@@ -252,6 +252,7 @@ impl Scorer<'_> {
         }
         let scales: [f32; SUMS] =
             std::array::from_fn(|it| best[1][it].max(best[0][it] / 2.0).max(1.0));
+        if std::env::var_os("DUMP").is_some() { println!("S\t{:?}", scales); } // TUNE
         for signals in &mut self.signals {
             for (signal, scale) in signals.iter_mut().zip(scales) {
                 *signal /= scale;

@@ -65,6 +65,7 @@ pub(crate) fn rank<'a>(
     let (mut files, mut windows): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();
     normalize(&mut windows, 4, candidates.greatest_rarity);
     for (file, window) in files.iter_mut().zip(&windows) {
+        if std::env::var_os("DUMP").is_some() { println!("F\t{}\t{}\t{}\t{:?}\t{:?}", file.candidate.path, file.candidate.role as u8, file.candidate.prior, file.candidate.signals, window); } // TUNE
         file.score += weigh(window, &WINDOW_WEIGHTS);
     }
     files.sort_by(|a, b| b.score.total_cmp(&a.score));

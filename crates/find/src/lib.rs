@@ -103,7 +103,7 @@ impl Finder {
                 .select(vfs, &listed, are_all, cancel)
                 .ok_or(Error::Cancelled)?;
             Ok((
-                candidates::select(&question, &selection, READ_FILES),
+                candidates::select(&question, &selection, knob("POOL", 32.0) as usize),
                 skipped(&selection),
             ))
         };
@@ -120,6 +120,8 @@ impl Finder {
         if cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
+        #[allow(non_snake_case)] let (OUTLINED, _) = (crate::knob("OUTLINED", OUTLINED_FILES as f32) as usize, 0); files.truncate(OUTLINED); // TUNE
+        #[cfg(any())] // TUNE
         files.truncate(OUTLINED_FILES);
         let mut hits = symbols::rank(&question, &candidates, &files, syntax);
         keep_varied(&mut hits, limit);
@@ -192,3 +194,5 @@ fn keep_varied(hits: &mut Vec<Hit>, limit: usize) {
         positions.next().is_some_and(|it| firsts.contains(&it)) || others.next().is_some()
     });
 }
+pub(crate) fn knob(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |it| it.parse().unwrap()) } // TUNE
+#[macro_export] macro_rules! k { ($n:literal, $d:expr) => {{ static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| $crate::knob($n, $d)); *V }} } // TUNE

@@ -76,6 +76,7 @@ pub(crate) fn rank(
     let (mut hits, mut signals): (Vec<_>, Vec<_>) = scored.into_iter().flatten().unzip();
     normalize(&mut signals, SUMS, candidates.greatest_rarity);
     for (hit, signals) in hits.iter_mut().zip(&signals) {
+        if std::env::var_os("DUMP").is_some() { let f = files.iter().find(|f| Arc::ptr_eq(&f.text, &hit.file)).unwrap(); println!("C\t{}\t{}\t{}\t{}\t{}\t{:?}", hit.file.location.path, hit.start_line, hit.end_line, hit.score / FILE_WEIGHT - f.score, hit.name().unwrap_or_default(), signals); } // TUNE
         hit.score += weigh(signals, &WEIGHTS);
     }
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -1,5 +1,6 @@
 //! Reads a question: its weighted terms, and the names, phrases and places in it.
 
+mod boilerplate;
 mod intent;
 mod places;
 mod vocabulary;
@@ -56,12 +57,16 @@ impl Question {
         let title = &text[..overflow
             .as_ref()
             .map_or(text.len(), |it| it.start.min(first_line))];
+        let original = text;
+        let places = places::places(text);
+        let text = &format!("{title}{}", boilerplate::without_boilerplate(&text[title.len()..]));
+        let text = if crate::k!("CLEAN", 1.0) > 0.0 { &**text } else { original };
         let mut question = Self {
             keywords: Vec::new(),
             positions: HashMap::default(),
             pairs: HashSet::default(),
             names: names(text, title.len()),
-            places: places::places(text),
+            places,
             intent: Intent::of(title, overflow.is_some()),
         };
         let mut tokens = Vec::new();
@@ -87,7 +92,7 @@ impl Question {
                 _ if has_other_words && is_stop_word(token) => 0.0,
                 word if vocabulary::is_task_word(word) => TASK_WORD_WEIGHT,
                 _ => 1.0,
-            };
+            } / (1.0 + token.bytes.start as f32 / crate::k!("DECAY", 1e9));
         }
         for (position, count) in counts {
             let keyword = &mut self.keywords[position];
@@ -139,11 +144,11 @@ impl Question {
 
 /// Each repetition of a word adds less than the one before.
 fn repeated(count: f32) -> f32 {
-    if count > 1.0 { 1.0 + count.ln() } else { count }
+    if count > 1.0 { 1.0 + crate::k!("QTF", 1.0) * count.ln() } else { count }
 }
 
 fn emphasis(is_in_title: bool) -> f32 {
-    if is_in_title { TITLE_WEIGHT } else { 1.0 }
+    if is_in_title { crate::k!("TITLE", 2.0) } else { 1.0 }
 }
 
 /// Lists the identifiers that are written as code, and the plain words of the title.

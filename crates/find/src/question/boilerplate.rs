@@ -1,0 +1,27 @@
+//! Removes from a report what says nothing of the problem.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+const PATTERNS: [&str; 5] = [
+    // An issue template leaves comments, checklists and headings.
+    r"(?s:<!--.*?-->)",
+    r"^\s*(?:[-*] \[[ xX]\]|#{2,}) .*",
+    // A list of versions has a line for each package.
+    r"^[-*\s]*[\w.-]+(?: [\w.-]+)?[\s:=@]+v?\d+\.\d+\S*\s*$",
+    // Only the end of a link, or of an absolute path, is about this project.
+    r"https?://\S*/",
+    r"(?:[\w.~:-]*[/\\]){3,}",
+];
+
+static BOILERPLATE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!("(?mR){}", PATTERNS.join("|"));
+    let ascii = pattern.replace(r"\w", "0-9A-Za-z_");
+    Regex::new(&ascii).expect("the pattern is valid")
+});
+
+pub(super) fn without_boilerplate(body: &str) -> Cow<'_, str> {
+    BOILERPLATE.replace_all(body, "\n")
+}
