@@ -1,4 +1,4 @@
-//! Guesses from one line, in any language, which name it defines.
+//! Guesses from one line, in any language, which name it defines and which it calls.
 //!
 //! Parsing a whole project would take many times longer than indexing it. A wrong guess only moves
 //! a file in the ranking.
@@ -61,6 +61,16 @@ pub(crate) fn defined_name(line: &[u8]) -> Option<Range<usize>> {
         }
     }
     None
+}
+
+/// Yields the names that `line` seems to call.
+pub(crate) fn called_names(line: &str) -> impl Iterator<Item = &str> {
+    let defined = defined_name(line.as_bytes());
+    let is_call =
+        move |it: &Range<usize>| line[it.end..].starts_with('(') && defined.as_ref() != Some(it);
+    identifiers(line.as_bytes())
+        .filter(is_call)
+        .map(|it| &line[it])
 }
 
 fn after_marker(line: &[u8]) -> Option<Range<usize>> {

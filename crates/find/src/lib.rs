@@ -10,6 +10,7 @@ mod chunks;
 mod files;
 mod headers;
 mod index;
+mod logic;
 mod matches;
 mod question;
 mod role;
@@ -22,7 +23,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use syntax::Syntax;
+use syntax::{Project, Syntax};
 use vfs::{Cancel, RelPath, Scope, ScopeSource, Vfs};
 
 pub use files::Text;
@@ -33,9 +34,10 @@ use index::{Content, Index, Listed, Selection};
 use question::Question;
 
 pub const MAX_QUESTION_BYTES: usize = 256 << 10;
-/// The second stage reads this many files, and the last one outlines this many.
-const READ_FILES: usize = 32;
-const OUTLINED_FILES: usize = 10;
+/// The last stage outlines a few files, and some more if they are this likely next to the best one.
+const MIN_OUTLINED_FILES: usize = 6;
+const MAX_OUTLINED_FILES: usize = 10;
+const MIN_OUTLINED_ODDS: f32 = 0.2;
 /// However the scores fall, the hits come from this many files if they can. One in this many at
 /// most is kept for that reason alone.
 const MIN_FILES: usize = 5;
@@ -51,6 +53,14 @@ pub enum Error {
     TooLong(usize),
     #[error("cancelled")]
     Cancelled,
+}
+
+/// What one request may read, and with which engines.
+pub struct Context<'a> {
+    pub vfs: &'a Vfs,
+    pub syntax: &'a Syntax,
+    pub project: &'a Project<'a>,
+    pub cancel: &'a Cancel,
 }
 
 #[derive(Default)]
@@ -78,13 +88,17 @@ impl Finder {
     /// Returns the `limit` best hits among the files of `scope`.
     pub fn find(
         &self,
-        vfs: &Vfs,
-        syntax: &Syntax,
+        context: &Context,
         scope: Scope,
         query: &str,
         limit: usize,
-        cancel: &Cancel,
     ) -> Result<Answer, Error> {
+        let Context {
+            vfs,
+            syntax,
+            project,
+            cancel,
+        } = *context;
         if query.len() > MAX_QUESTION_BYTES {
             return Err(Error::TooLong(query.len()));
         }
@@ -103,7 +117,7 @@ impl Finder {
                 .select(vfs, &listed, are_all, cancel)
                 .ok_or(Error::Cancelled)?;
             Ok((
-                candidates::select(&question, &selection, knob("POOL", 32.0) as usize),
+                candidates::select(&question, &selection),
                 skipped(&selection),
             ))
         };
@@ -111,18 +125,24 @@ impl Finder {
             true => select(&mut *self.lock(cancel)?)?,
             false => select(&mut Index::default())?,
         };
-        let mut files = files::rank(&question, &candidates, |candidate| {
+        let texts = parallel::map(&Vec::from_iter(&candidates.files), |&candidate| {
+            let resolve = || vfs.resolve_path(candidate.path.as_path()).ok();
             let location = named
                 .clone()
-                .or_else(|| vfs.resolve_path(candidate.path.as_path()).ok());
-            Text::read(vfs, location.filter(|_| !cancel.is_cancelled())?)
+                .or_else(resolve)
+                .filter(|_| !cancel.is_cancelled())?;
+            Some((candidate, Arc::new(Text::read(vfs, location)?)))
         });
+        // A file that cannot be read any more is left out.
+        let texts = Vec::from_iter(texts.into_iter().flatten());
+        // This fails only when the request is cancelled, or the root is gone.
+        let imports = |files: &[RelPath]| project.imports_of_each(files).unwrap_or_default();
+        let mut files = files::rank(&question, &candidates, &texts, imports);
         if cancel.is_cancelled() {
             return Err(Error::Cancelled);
         }
-        #[allow(non_snake_case)] let (OUTLINED, _) = (crate::knob("OUTLINED", OUTLINED_FILES as f32) as usize, 0); files.truncate(OUTLINED); // TUNE
-        #[cfg(any())] // TUNE
-        files.truncate(OUTLINED_FILES);
+        let likely = files.partition_point(|it| it.chance >= files[0].chance * MIN_OUTLINED_ODDS);
+        files.truncate(likely.clamp(MIN_OUTLINED_FILES, MAX_OUTLINED_FILES));
         let mut hits = symbols::rank(&question, &candidates, &files, syntax);
         keep_varied(&mut hits, limit);
         Ok(Answer { hits, skipped })
@@ -194,5 +214,3 @@ fn keep_varied(hits: &mut Vec<Hit>, limit: usize) {
         positions.next().is_some_and(|it| firsts.contains(&it)) || others.next().is_some()
     });
 }
-pub(crate) fn knob(name: &str, default: f32) -> f32 { std::env::var(name).map_or(default, |it| it.parse().unwrap()) } // TUNE
-#[macro_export] macro_rules! k { ($n:literal, $d:expr) => {{ static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| $crate::knob($n, $d)); *V }} } // TUNE

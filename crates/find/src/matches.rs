@@ -1,13 +1,17 @@
 //! Finds where a question's words and phrases are in one text, and scores runs of its lines.
 
+use crate::chunks::Chunk;
 use crate::question::Question;
-use crate::scoring::saturated;
+use crate::scoring::{rarity, saturated};
 use crate::terms::tokenize;
 
 /// A run of lines with this many words counts as being of average length.
 const AVERAGE_WORDS: f32 = 120.0;
 /// This many words in the question's order are a quotation, such as an error message.
 const MIN_QUOTED_WORDS: usize = 4;
+
+/// This puts rarities within a file on the scale of those within a project.
+const TYPICAL_RARITY: f32 = 4.0;
 
 struct Hit {
     line: u32,
@@ -35,6 +39,15 @@ pub(crate) struct Relevance {
     pub pairs: f32,
     /// The rarity of the best quotation.
     pub quotation: f32,
+}
+
+/// How well a chunk matches, by the rarity of words within its own file.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Distinction {
+    /// BM25 of the whole question.
+    pub text: f32,
+    /// The rarity, in both the file and the project, of the title's words that the chunk has at all.
+    pub coverage: f32,
 }
 
 impl Matches {
@@ -81,13 +94,11 @@ impl Matches {
         self.words[last] - self.words[first - 1]
     }
 
-    pub fn relevance(
-        &self,
-        question: &Question,
-        rarities: &[f32],
-        first: usize,
-        last: usize,
-    ) -> Relevance {
+    pub fn has_hits(&self, line: usize) -> bool {
+        (self.hits.binary_search_by_key(&line, |it| it.line as usize)).is_ok()
+    }
+
+    fn sorted_hits(&self, first: usize, last: usize) -> Vec<(u32, Option<u32>)> {
         let start = self.hits.partition_point(|it| (it.line as usize) < first);
         let end = self.hits.partition_point(|it| it.line as usize <= last);
         let mut hits = Vec::from_iter(
@@ -96,6 +107,48 @@ impl Matches {
                 .map(|it| (it.keyword, it.after)),
         );
         hits.sort_unstable();
+        hits
+    }
+
+    /// Scores each of the text's chunks by the words that set it apart from the others. A file's
+    /// topic is rare in the project, but is all over the file.
+    pub fn distinctions(
+        &self,
+        question: &Question,
+        rarities: &[f32],
+        chunks: &[Chunk],
+    ) -> Vec<Distinction> {
+        let counts = Vec::from_iter(chunks.iter().map(|chunk| {
+            let hits = self.sorted_hits(chunk.first, chunk.last);
+            let runs = hits.chunk_by(|a, b| a.0 == b.0);
+            Vec::from_iter(runs.map(|it| (it[0].0 as usize, it.len() as f32)))
+        }));
+        let mut holders = vec![0; question.keywords.len()];
+        counts.iter().flatten().for_each(|it| holders[it.0] += 1);
+        let distinction = |(chunk, counts): (&Chunk, Vec<(usize, f32)>)| {
+            let length = self.words(chunk.first, chunk.last) as f32 / AVERAGE_WORDS;
+            let mut sums = Distinction::default();
+            for (position, count) in counts {
+                let keyword = &question.keywords[position];
+                let local = rarity(holders[position], chunks.len()) / rarity(1, chunks.len());
+                sums.text += keyword.weight * local * TYPICAL_RARITY * saturated(count, length);
+                if keyword.is_in_title {
+                    sums.coverage += keyword.weight * local * rarities[position];
+                }
+            }
+            sums
+        };
+        chunks.iter().zip(counts).map(distinction).collect()
+    }
+
+    pub fn relevance(
+        &self,
+        question: &Question,
+        rarities: &[f32],
+        first: usize,
+        last: usize,
+    ) -> Relevance {
+        let hits = self.sorted_hits(first, last);
         let length = self.words(first, last) as f32 / AVERAGE_WORDS;
         let worth = |it: u32| question.keywords[it as usize].weight * rarities[it as usize];
         let mut relevance = Relevance::default();

@@ -34,6 +34,16 @@ const SETTINGS_EXTENSIONS: &[&str] = &[
 const DATA_EXTENSIONS: &[&str] = &[
     "csv", "ipynb", "jsonl", "log", "patch", "po", "pot", "svg", "tsv",
 ];
+const LAYOUT_FOLDERS: &[&str] = &[
+    "__tests__",
+    "lib",
+    "main",
+    "spec",
+    "src",
+    "test",
+    "testing",
+    "tests",
+];
 /// A file with such a stem goes by its folder's name.
 const FOLDER_MODULES: &[&str] = &["__init__", "mod", "index", "lib", "main"];
 
@@ -71,6 +81,26 @@ impl Role {
             _ => Self::Other,
         }
     }
+
+    pub fn is_code(self) -> bool {
+        matches!(self, Self::Source | Self::Test)
+    }
+}
+
+/// Rust and Zig keep tests in the file that they test.
+pub(crate) fn has_inline_tests(text: &str) -> bool {
+    let markers = ["#[test]", "::test]", "\ntest \""];
+    (markers.iter()).any(|it| memchr::memmem::find(text.as_bytes(), it.as_bytes()).is_some())
+}
+
+/// Returns a file's folders without those that only tell tests from sources, so that a test agrees
+/// with the code beside it, above it or in a parallel tree.
+pub(crate) fn package(path: &[u8]) -> Vec<&[u8]> {
+    let folders = split_last(path).0.split(|it| *it == b'/');
+    let is_layout = |folder: &[u8]| LAYOUT_FOLDERS.iter().any(|it| it.as_bytes() == folder);
+    folders
+        .filter(|it| !it.is_empty() && !is_layout(it))
+        .collect()
 }
 
 /// Splits a path into its folders and the name that code would import it by.

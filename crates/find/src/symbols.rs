@@ -2,28 +2,57 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 use syntax::{Kind, Outline, Symbol, Syntax};
 
 use crate::candidates::{Candidates, prior};
 use crate::chunks::{Chunk, chunks};
 use crate::files::{File, Text};
-use crate::headers::defined_name;
+use crate::headers::{called_names, defined_name};
+use crate::logic::LineCounts;
+use crate::matches::Distinction;
 use crate::question::Question;
 use crate::role::Role;
-use crate::scoring::{normalize, weigh};
-use crate::terms::tokenize;
+use crate::scoring::{chances, normalize, signals, weigh};
 
-/// The evidence for a chunk, in the order of [`Scorer::signals`].
-type Signals = [f32; 11];
+/// This many of the best chunks speak for the symbols that they call.
+const VOTING_CHUNKS: usize = 10;
+/// Votes that add up to less than this are weak evidence, even if they are the most.
+const MIN_VOTES: f32 = 0.1;
 
-const WEIGHTS: Signals = [1.3, 1.3, 0.5, 1.0, 1.3, 1.3, 0.8, 1.2, 2.8, 0.8, 0.7];
-/// This many of the signals are sums over terms, which are scaled by the best chunk's.
-const SUMS: usize = 8;
-/// A chunk is a hit only by its text, its name or a frame, and not by its neighbours.
-const OWN_EVIDENCE: [usize; 4] = [0, 5, 6, 8];
-/// How much of its file's score a chunk gets.
-const FILE_WEIGHT: f32 = 0.7;
+signals! {
+    /// BM25 of the chunk.
+    Text = 0.35,
+    /// BM25 of the whole function that it is part of.
+    Function = 0.8,
+    /// The chunk has the title's words that the rest of its file lacks.
+    Coverage = 1.2,
+    /// Pairs of words are in the question's order.
+    Pairs = 0.4,
+    /// A line quotes the question, as an error's message does.
+    Quotation = 1.3,
+    /// The question's words make up the symbol's name.
+    NameWords = 1.45,
+    /// The question spells that name.
+    Name = 0.8,
+    /// Its words make up the name of the symbol's type.
+    Owner = 1.5,
+    /// BM25 with the rarity of words within the file. It is scaled by the best in that file.
+    Distinction = 1.9,
+    /// A stack frame gives a line of the chunk, or its function.
+    Frame = 2.0,
+    /// The best chunks call the symbol.
+    Called = 0.9,
+    /// The logarithm of the number of lines that do something.
+    Logic = 1.05,
+    /// The same for comments, which match more often than they are meant.
+    Comments = -0.5,
+}
+
+/// The signals before this one are sums over terms, which are scaled by the best chunk's.
+const SUMS: usize = Signal::Distinction as usize;
+/// A chunk is a hit only by these, and not by its neighbours or its size.
+const OWN_EVIDENCE: [Signal; 4] = [Signal::Text, Signal::NameWords, Signal::Name, Signal::Frame];
 
 /// Lines that may answer the question: a symbol, a part of a long one, or a window of other text.
 pub struct Hit {
@@ -49,155 +78,195 @@ impl Hit {
     }
 }
 
-/// Returns the best hit first.
+/// A chunk, with the evidence for it.
+struct Scored {
+    hit: Hit,
+    signals: Signals,
+    /// What the chunk's role adds to its score, beyond its file's.
+    prior: f32,
+}
+
+/// Returns the best hit first. `files` must be in order, and their first hits keep that order.
 pub(crate) fn rank(
     question: &Question,
     candidates: &Candidates,
     files: &[File],
     syntax: &Syntax,
 ) -> Vec<Hit> {
-    let names = question.names.iter().zip(&candidates.name_rarities);
-    let names = HashMap::from_iter(names.map(|(name, rarity)| (&*name.text, name.weight * rarity)));
-    let scored = parallel::map(files, |file| {
-        let text = &file.text.text;
-        let is_parsed = file.candidate.role != Role::Other;
-        let outline = is_parsed.then(|| syntax.outline(file.candidate.path.as_path(), text).ok());
-        let outline = outline.flatten();
+    let mut groups = parallel::map(files, |file| {
+        let (path, is_parsed) = (
+            file.candidate.path.as_path(),
+            file.candidate.role != Role::Other,
+        );
+        let outline = is_parsed.then(|| syntax.outline(path, &file.text.text).ok());
         let scorer = Scorer {
             question,
-            rarities: &candidates.rarities,
-            names: &names,
+            candidates,
             file,
-            lines: text.lines().collect(),
-            outline: outline.as_deref(),
+            outline: outline.flatten(),
         };
-        scorer.hits(&outline)
+        scorer.chunks()
     });
-    let (mut hits, mut signals): (Vec<_>, Vec<_>) = scored.into_iter().flatten().unzip();
-    normalize(&mut signals, SUMS, candidates.greatest_rarity);
-    for (hit, signals) in hits.iter_mut().zip(&signals) {
-        if std::env::var_os("DUMP").is_some() { let f = files.iter().find(|f| Arc::ptr_eq(&f.text, &hit.file)).unwrap(); println!("C\t{}\t{}\t{}\t{}\t{}\t{:?}", hit.file.location.path, hit.start_line, hit.end_line, hit.score / FILE_WEIGHT - f.score, hit.name().unwrap_or_default(), signals); } // TUNE
-        hit.score += weigh(signals, &WEIGHTS);
+    let rows = groups.iter_mut().flatten().map(|it| &mut it.signals);
+    normalize(rows, 0..SUMS, candidates.floor);
+    share_chances(files, &mut groups);
+    add_calls(files, &mut groups);
+    share_chances(files, &mut groups);
+    // A large file spreads its chance over many chunks, which must not put it behind a worse file.
+    let mut least = 0.0f32;
+    for group in groups.iter_mut().rev() {
+        group.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
+        if let Some(best) = group.first_mut() {
+            least = least.max(best.hit.score);
+            best.hit.score = least;
+        }
     }
+    let mut hits = Vec::from_iter(groups.into_iter().flatten().map(|it| it.hit));
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let best = hits.first().map_or(0.0, |it| it.score);
-    let total: f32 = hits.iter().map(|it| (it.score - best).exp()).sum();
-    for hit in &mut hits {
-        hit.score = (hit.score - best).exp() / total;
-    }
+    let total: f32 = hits.iter().map(|it| it.score).sum();
+    hits.iter_mut()
+        .for_each(|it| it.score /= total.max(f32::MIN_POSITIVE));
     hits
+}
+
+/// Divides each file's chance among its chunks.
+fn share_chances(files: &[File], groups: &mut [Vec<Scored>]) {
+    for (file, group) in files.iter().zip(groups) {
+        let shares = chances(
+            group
+                .iter()
+                .map(|it| weigh(&it.signals, &WEIGHTS) + it.prior),
+        );
+        for (chunk, share) in group.iter_mut().zip(shares) {
+            chunk.hit.score = file.chance * share;
+        }
+    }
+}
+
+fn add_calls(files: &[File], groups: &mut [Vec<Scored>]) {
+    let mut voters = Vec::new();
+    for (file, group) in files.iter().zip(&*groups) {
+        let lines = |hit: &Hit| &file.lines[hit.start_line - 1..hit.end_line];
+        voters.extend(group.iter().map(|it| (&it.hit, lines(&it.hit))));
+    }
+    voters.sort_by(|a, b| b.0.score.total_cmp(&a.0.score));
+    let votes = Vec::from_iter(voters.into_iter().take(VOTING_CHUNKS).map(|(hit, lines)| {
+        let mut names = HashSet::from_iter(lines.iter().flat_map(|it| called_names(it)));
+        names.retain(|name| hit.symbol().is_none_or(|it| it.name != *name));
+        (hit.score, names)
+    }));
+    let mut chunks = Vec::from_iter(groups.iter_mut().flatten());
+    chunks.retain(|it| it.hit.symbol.is_some());
+    chunks.sort_by(|a, b| own_name(a).cmp(own_name(b)));
+    for namesakes in chunks.chunk_by_mut(|a, b| own_name(a) == own_name(b)) {
+        let callers = votes
+            .iter()
+            .filter(|it| it.1.contains(own_name(namesakes[0])));
+        let share = callers.map(|it| it.0).sum::<f32>() / namesakes.len() as f32;
+        namesakes
+            .iter_mut()
+            .for_each(|it| it.signals[Signal::Called as usize] = share);
+    }
+    let rows = chunks.into_iter().map(|it| &mut it.signals);
+    normalize(rows, [Signal::Called as usize], MIN_VOTES);
+}
+
+fn own_name(chunk: &Scored) -> &str {
+    chunk.hit.symbol().map_or("", |it| &it.name)
 }
 
 struct Scorer<'a> {
     question: &'a Question,
-    rarities: &'a [f32],
-    /// What each identifier of the question is worth as a definition.
-    names: &'a HashMap<&'a str, f32>,
+    candidates: &'a Candidates,
     file: &'a File<'a>,
-    lines: Vec<&'a str>,
-    outline: Option<&'a Outline>,
+    outline: Option<Arc<Outline>>,
 }
 
 impl Scorer<'_> {
     /// Returns the chunks that have any evidence. A file that matches by its path gives its first.
-    fn hits(&self, outline: &Option<Arc<Outline>>) -> Vec<(Hit, Signals)> {
-        let mut chunks = chunks(&self.file.text.text, &self.lines, self.outline);
-        chunks.retain(|it| self.file.matches.words(it.first, it.last) > 0);
-        let mut scored = Vec::from_iter(chunks.iter().map(|it| (it, self.signals(it))));
-        let has_evidence = |it: &(_, Signals)| OWN_EVIDENCE.iter().any(|at| it.1[*at] > 0.0);
+    fn chunks(&self) -> Vec<Scored> {
+        let (file, rarities) = (self.file, &self.candidates.rarities);
+        let mut chunks = chunks(&file.text.text, &file.lines, self.outline.as_deref());
+        chunks.retain(|it| file.matches.words(it.first, it.last) > 0);
+        let distinctions = file.matches.distinctions(self.question, rarities, &chunks);
+        let score = |(chunk, distinction): (&Chunk, Distinction)| Scored {
+            hit: Hit {
+                file: file.text.clone(),
+                outline: self.outline.clone(),
+                symbol: chunk.symbol,
+                start_line: chunk.first,
+                end_line: chunk.last,
+                score: 0.0,
+            },
+            signals: self.signals(chunk, distinction),
+            prior: prior(self.question, self.role(chunk)) - file.candidate.prior,
+        };
+        let mut scored = Vec::from_iter(chunks.iter().zip(distinctions).map(score));
+        let has_evidence =
+            |it: &Scored| OWN_EVIDENCE.iter().any(|at| it.signals[*at as usize] > 0.0);
         match scored.iter().any(has_evidence) {
             true => scored.retain(has_evidence),
             false => scored.truncate(1),
         }
-        let hit = |chunk: &Chunk| Hit {
-            file: self.file.text.clone(),
-            outline: outline.clone(),
-            symbol: chunk.symbol,
-            start_line: chunk.first,
-            end_line: chunk.last,
-            score: FILE_WEIGHT * (self.file.score + self.shift_for_inline_test(chunk)),
-        };
-        Vec::from_iter(
-            scored
-                .into_iter()
-                .map(|(chunk, signals)| (hit(chunk), signals)),
-        )
+        let rows = scored.iter_mut().map(|it| &mut it.signals);
+        normalize(rows, [Signal::Distinction as usize], self.candidates.floor);
+        scored
     }
 
     /// Some languages keep tests in the source file, and these are to rank as other tests do.
-    fn shift_for_inline_test(&self, chunk: &Chunk) -> f32 {
+    fn role(&self, chunk: &Chunk) -> Role {
         let is_test = |it: &Symbol| {
             it.kind == Kind::Test
                 || it.kind == Kind::Module && matches!(&*it.name, "test" | "tests")
         };
-        let is_in_test = self
-            .outline
-            .is_some_and(|it| it.holders(chunk.last).any(is_test));
-        match is_in_test && self.file.candidate.role == Role::Source {
-            true => prior(self.question, Role::Test),
-            false => 0.0,
+        let holds_test = |it: &Outline| it.holders(chunk.last).any(is_test);
+        match self.file.candidate.role {
+            Role::Source if self.outline.as_deref().is_some_and(holds_test) => Role::Test,
+            role => role,
         }
     }
 
-    fn signals(&self, chunk: &Chunk) -> Signals {
-        let matches = &self.file.matches;
-        let relevance = |first, last| matches.relevance(self.question, self.rarities, first, last);
+    fn signals(&self, chunk: &Chunk, distinction: Distinction) -> Signals {
+        let (question, file, rarities) = (self.question, self.file, &self.candidates.rarities);
+        let relevance = |first, last| file.matches.relevance(question, rarities, first, last);
         let own = relevance(chunk.first, chunk.last);
-        let symbol = self
-            .outline
-            .zip(chunk.symbol)
-            .map(|(it, at)| &it.symbols()[at]);
-        let function = symbol.filter(|it| it.kind.is_callable());
-        let whole = function.filter(|it| it.start_line < chunk.first || chunk.last < it.end_line);
-        let whole = whole.map_or(own, |it| {
-            relevance(it.start_line, it.end_line.min(self.lines.len()))
-        });
-        let names = self.names_of(chunk, symbol);
-        let owner = self
-            .outline
+        let outline = self.outline.as_deref();
+        let symbol = outline.zip(chunk.symbol).map(|(it, at)| &it.symbols()[at]);
+        let is_larger = |it: &&Symbol| it.start_line < chunk.first || chunk.last < it.end_line;
+        let function = symbol.filter(|it| it.kind.is_callable()).filter(is_larger);
+        let whole = function.map(|it| relevance(it.start_line, it.end_line.min(file.lines.len())));
+        let owner = outline
             .zip(symbol)
             .and_then(|(outline, it)| outline.owner(it));
+        let lines = &file.lines[chunk.first - 1..chunk.last];
+        let names = names_of(lines, symbol);
         let best =
             |value: &dyn Fn(&str) -> f32| names.iter().map(|it| value(it)).fold(0.0, f32::max);
-        [
-            own.text,
-            own.title,
-            own.pairs,
-            own.quotation,
-            whole.text,
-            best(&|name| self.worth_of_words(name)),
-            best(&|name| self.names.get(name).copied().unwrap_or(0.0)),
-            owner.map_or(0.0, |it| self.worth_of_words(it)),
-            self.frame_weight(chunk, &names),
-            f32::from(function.is_some() || self.outline.is_none()),
-            (1.0 + matches.words(chunk.first, chunk.last) as f32).ln(),
-        ]
-    }
-
-    /// Returns the name of the chunk's symbol, or else the names that its lines seem to define.
-    fn names_of<'a>(&'a self, chunk: &Chunk, symbol: Option<&'a Symbol>) -> Vec<&'a str> {
-        let defined = |line: &&'a str| line.get(defined_name(line.as_bytes())?);
-        match symbol {
-            Some(symbol) => vec![&symbol.name],
-            None => Vec::from_iter(
-                self.lines[chunk.first - 1..chunk.last]
-                    .iter()
-                    .filter_map(defined),
-            ),
+        let by_words = |name: &str| question.worth_of_name(name, rarities, |_| true);
+        let by_spelling = |name: &str| self.candidates.names.get(name).copied().unwrap_or(0.0);
+        let counts = match file.candidate.role.is_code() {
+            true => LineCounts::of(lines),
+            false => LineCounts::default(),
+        };
+        let interest = question.intent.interest_in_logic();
+        let mut signals = Signals::default();
+        for (signal, value) in [
+            (Signal::Text, own.text),
+            (Signal::Function, whole.unwrap_or(own).text),
+            (Signal::Coverage, distinction.coverage),
+            (Signal::Pairs, own.pairs),
+            (Signal::Quotation, own.quotation),
+            (Signal::NameWords, best(&by_words)),
+            (Signal::Name, best(&by_spelling)),
+            (Signal::Owner, owner.map_or(0.0, by_words)),
+            (Signal::Distinction, distinction.text),
+            (Signal::Frame, self.frame_weight(chunk, &names)),
+            (Signal::Logic, interest * counts.logic.ln_1p()),
+            (Signal::Comments, interest * counts.comments.ln_1p()),
+        ] {
+            signals[signal as usize] = value;
         }
-    }
-
-    /// Sums what the question's words in `name` are worth, less if the name has others too.
-    fn worth_of_words(&self, name: &str) -> f32 {
-        let (mut worth, mut asked, mut all) = (0.0, 0.0, 0.0f32);
-        tokenize(name.as_bytes(), |token| {
-            all += 1.0;
-            if let Some(&position) = self.question.positions.get(&token.term) {
-                worth += self.question.keywords[position].weight * self.rarities[position];
-                asked += 1.0;
-            }
-        });
-        worth * (asked / all.max(1.0)).sqrt()
+        signals
     }
 
     /// A frame's line may come from another version of the file, so its function counts as well.
@@ -211,5 +280,14 @@ impl Scorer<'_> {
             place.weight * (f32::from(has_line) + f32::from(has_name)) / 2.0
         });
         weights.fold(0.0, f32::max)
+    }
+}
+
+/// Returns the name of a chunk's symbol, or else the names that its lines seem to define.
+fn names_of<'a>(lines: &[&'a str], symbol: Option<&'a Symbol>) -> Vec<&'a str> {
+    let defined = |line: &&'a str| line.get(defined_name(line.as_bytes())?);
+    match symbol {
+        Some(symbol) => vec![&symbol.name],
+        None => lines.iter().filter_map(defined).collect(),
     }
 }

@@ -19,7 +19,6 @@ pub(crate) enum Field {
     /// The term is the whole of a defined name.
     Name = 1,
     FileName,
-    WholeFileName,
     Folder,
 }
 

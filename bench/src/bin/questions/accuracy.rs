@@ -1,7 +1,9 @@
 //! Asks questions with known answers. One daemon for each repository follows the checkouts.
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::thread::ScopedJoinHandle;
 
 use anyhow::{Context, Result};
 use mcp_cli_bench::{median, table, tokens};
@@ -46,8 +48,14 @@ pub fn run(clones: &Path, files: &[PathBuf]) -> Result<()> {
     ]);
     for file in files {
         let mut all = Vec::new();
-        for (repository, questions) in load(file)? {
-            let outcomes = ask(&clones.join(&repository), questions)?;
+        let repositories = std::thread::scope(|scope| {
+            let threads = Vec::from_iter(load(file)?.into_iter().map(|(name, questions)| {
+                scope.spawn(move || Ok((ask(&clones.join(&name), questions)?, name)))
+            }));
+            let join = |it: ScopedJoinHandle<_>| it.join().unwrap_or_else(|it| resume_unwind(it));
+            threads.into_iter().map(join).collect::<Result<Vec<_>>>()
+        })?;
+        for (outcomes, repository) in repositories {
             print_row(&repository, &outcomes);
             all.extend(outcomes);
         }

@@ -5,7 +5,7 @@ use vfs::{Cancel, RelPath, Retain, Stamp, Vfs, text};
 
 use super::segment::{Builder, Occurrences, Segment};
 use crate::headers::defined_name;
-use crate::role::{Role, folders_and_module};
+use crate::role::{Role, folders_and_module, has_inline_tests};
 use crate::terms::{Field, Term, tokenize};
 
 /// A larger file is left out.
@@ -25,7 +25,12 @@ pub(crate) struct Listed {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Content {
-    Text { role: Role, words: u32 },
+    Text {
+        role: Role,
+        words: u32,
+        /// The file is source code with its own tests in it.
+        has_tests: bool,
+    },
     Binary,
     TooLarge,
     Unreadable,
@@ -86,7 +91,7 @@ fn count_terms(path: &RelPath, text: &str, counts: &mut HashMap<Term, Occurrence
     };
     let mut words = 0;
     for line in text.lines().map(str::as_bytes) {
-        let name = matches!(role, Role::Source | Role::Test).then(|| defined_name(line));
+        let name = role.is_code().then(|| defined_name(line));
         let name = name.flatten().unwrap_or_default();
         let mut is_one_word = !name.is_empty();
         tokenize(line, |token| {
@@ -101,7 +106,6 @@ fn count_terms(path: &RelPath, text: &str, counts: &mut HashMap<Term, Occurrence
         }
     }
     let (folders, module) = folders_and_module(path.as_bytes());
-    add(Term::of(module).within(Field::WholeFileName), false, false);
     for (part, field) in [
         (folders, Field::Folder),
         (module, Field::FileName),
@@ -109,5 +113,10 @@ fn count_terms(path: &RelPath, text: &str, counts: &mut HashMap<Term, Occurrence
     ] {
         tokenize(part, |token| add(token.term.within(field), false, false));
     }
-    Content::Text { role, words }
+    let has_tests = role == Role::Source && has_inline_tests(text);
+    Content::Text {
+        role,
+        words,
+        has_tests,
+    }
 }

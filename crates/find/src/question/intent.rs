@@ -1,4 +1,4 @@
-//! Tells whether a question asks for tests, documents or settings, and not for source code.
+//! Tells what a question is after: a change or an answer, and in code, tests, documents or settings.
 
 use std::sync::LazyLock;
 
@@ -30,6 +30,22 @@ static PATTERNS: LazyLock<[(Role, Regex, Regex); 3]> = LazyLock::new(|| {
     CUES.map(|(role, asks, touches)| (role, compile(asks), compile(touches)))
 });
 
+static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?-u)\b(fix\w*|bugs?|add|allow|avoid|broken|correct\w*|crash\w*|(do|does) ?n.?t|fail\w*|handle|hangs?|incorrect\w*|leaks?|make|panics?|prevent|should|support|wrong\w*)\b";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+const QUESTION_WORDS: [&str; 5] = ["how", "what", "where", "which", "who"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// It asks where something is or how it works, or only gives some words.
+    Inquiry,
+    /// It asks briefly for a change.
+    Task,
+    /// It is a long text with a title.
+    Report,
+}
+
 /// How much a question wants files of some role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Interest {
@@ -38,13 +54,22 @@ pub(crate) enum Interest {
     Stated,
 }
 
-pub(crate) struct Intent([(Role, Interest); 3]);
+pub(crate) struct Intent {
+    pub form: Form,
+    interests: [(Role, Interest); 3],
+}
 
 impl Intent {
     /// A report tells of its tests and settings in passing, so it never states an interest.
     pub fn of(title: &str, is_report: bool) -> Self {
         let title = title.trim_end_matches(['?', '.', ' ']).to_lowercase();
-        Self(PATTERNS.each_ref().map(|(role, asks, touches)| {
+        let asks = QUESTION_WORDS.contains(&title.split(' ').next().unwrap_or_default());
+        let form = match is_report {
+            true => Form::Report,
+            false if !asks && CHANGE.is_match(&title) => Form::Task,
+            false => Form::Inquiry,
+        };
+        let interests = PATTERNS.each_ref().map(|(role, asks, touches)| {
             let interest = match (asks.is_match(&title), is_report) {
                 (true, false) => Interest::Stated,
                 (true, true) => Interest::Possible,
@@ -52,11 +77,21 @@ impl Intent {
                 _ => Interest::None,
             };
             (*role, interest)
-        }))
+        });
+        Self { form, interests }
+    }
+
+    /// Says how much it counts that code has logic. Faults lie there, but a type or a constant may
+    /// well answer an inquiry.
+    pub fn interest_in_logic(&self) -> f32 {
+        match self.form {
+            Form::Inquiry => 0.4,
+            Form::Task | Form::Report => 1.0,
+        }
     }
 
     pub fn interest_in(&self, role: Role) -> Interest {
-        let found = self.0.iter().find(|it| it.0 == role);
+        let found = self.interests.iter().find(|it| it.0 == role);
         found.map_or(Interest::None, |it| it.1)
     }
 }

@@ -5,18 +5,24 @@ mod intent;
 mod places;
 mod vocabulary;
 
-use foldhash::{HashMap, HashSet};
+use std::ops::Range;
+use std::sync::LazyLock;
 
-pub(crate) use self::intent::{Intent, Interest};
+use foldhash::{HashMap, HashSet};
+use regex::Regex;
+
+pub(crate) use self::intent::{Form, Intent, Interest};
 pub(crate) use self::places::Place;
 use crate::terms::{Field, Term, Token, identifiers, tokenize};
 
 /// The first line of a report says what it is about, so its words count this much more.
-const TITLE_WEIGHT: f32 = 2.0;
+pub(crate) const TITLE_WEIGHT: f32 = 1.4;
+/// A word that a report's text puts in backquotes counts this much more.
+const QUOTED_WEIGHT: f32 = 1.6;
 /// A word that only says what kind of work is wanted counts this much.
 const TASK_WORD_WEIGHT: f32 = 0.3;
 /// A term that the question only suggests, as a synonym or by joining two words, counts this much.
-const SUGGESTED_WEIGHT: f32 = 0.5;
+const SUGGESTED_WEIGHT: f32 = 0.3;
 /// A plain word may be a name too, and counts this much as one.
 const PLAIN_NAME_WEIGHT: f32 = 0.3;
 /// A question with more words than this is a report, whose first line or words are its title.
@@ -46,6 +52,8 @@ pub(crate) struct Question {
     pub pairs: HashSet<(usize, usize)>,
     pub names: Vec<Name>,
     pub places: Vec<Place>,
+    /// The words of a prefix such as `parser:` or `fix(parser):`.
+    pub topics: Vec<Term>,
     pub intent: Intent,
 }
 
@@ -57,16 +65,16 @@ impl Question {
         let title = &text[..overflow
             .as_ref()
             .map_or(text.len(), |it| it.start.min(first_line))];
-        let original = text;
         let places = places::places(text);
-        let text = &format!("{title}{}", boilerplate::without_boilerplate(&text[title.len()..]));
-        let text = if crate::k!("CLEAN", 1.0) > 0.0 { &**text } else { original };
+        let body = boilerplate::without_boilerplate(&text[title.len()..]);
+        let text = &format!("{title}{body}");
         let mut question = Self {
             keywords: Vec::new(),
             positions: HashMap::default(),
             pairs: HashSet::default(),
             names: names(text, title.len()),
             places,
+            topics: places::topics(title),
             intent: Intent::of(title, overflow.is_some()),
         };
         let mut tokens = Vec::new();
@@ -77,13 +85,33 @@ impl Question {
         question
     }
 
+    /// Sums what the words of `name` are worth that pass `counts`, less if it has others too.
+    pub fn worth_of_name(&self, name: &str, rarities: &[f32], counts: fn(&Keyword) -> bool) -> f32 {
+        let (mut worth, mut asked, mut all) = (0.0, 0.0, 0.0f32);
+        tokenize(name.as_bytes(), |token| {
+            all += 1.0;
+            if let Some(&position) = self.positions.get(&token.term)
+                && counts(&self.keywords[position])
+            {
+                worth += self.keywords[position].weight * rarities[position];
+                asked += 1.0;
+            }
+        });
+        worth * (asked / all.max(1.0)).sqrt()
+    }
+
     fn add_words(&mut self, text: &str, title_end: usize, tokens: &[Token]) {
         let is_stop_word = |it: &Token| vocabulary::is_stop_word(&text[it.bytes.clone()]);
         let has_other_words = !tokens.iter().all(is_stop_word);
         let (mut counts, mut previous) = (HashMap::<usize, f32>::default(), None);
+        let (spans, mut quoted) = (code_spans(text, title_end), HashSet::default());
         for token in tokens {
             let is_in_title = token.bytes.start < title_end;
             let position = self.add(token.term, 0.0, is_in_title);
+            let span = spans.get(spans.partition_point(|it| it.end <= token.bytes.start));
+            if span.is_some_and(|it| it.contains(&token.bytes.start)) {
+                quoted.insert(position);
+            }
             if !token.is_compound {
                 self.pairs
                     .extend(previous.replace(position).map(|it| (it, position)));
@@ -92,11 +120,14 @@ impl Question {
                 _ if has_other_words && is_stop_word(token) => 0.0,
                 word if vocabulary::is_task_word(word) => TASK_WORD_WEIGHT,
                 _ => 1.0,
-            } / (1.0 + token.bytes.start as f32 / crate::k!("DECAY", 1e9));
+            };
         }
         for (position, count) in counts {
             let keyword = &mut self.keywords[position];
             keyword.weight = repeated(count) * emphasis(keyword.is_in_title);
+            if quoted.contains(&position) {
+                keyword.weight *= QUOTED_WEIGHT;
+            }
         }
     }
 
@@ -142,13 +173,21 @@ impl Question {
     }
 }
 
+/// Lists in order what stands between two backquotes on one line, from `start` on.
+fn code_spans(text: &str, start: usize) -> Vec<Range<usize>> {
+    static SPAN: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("`[^`\n]+`").expect("the pattern is valid"));
+    let spans = SPAN.find_iter(text).map(|it| it.range());
+    spans.filter(|it| it.start >= start).collect()
+}
+
 /// Each repetition of a word adds less than the one before.
 fn repeated(count: f32) -> f32 {
-    if count > 1.0 { 1.0 + crate::k!("QTF", 1.0) * count.ln() } else { count }
+    if count > 1.0 { 1.0 + count.ln() } else { count }
 }
 
 fn emphasis(is_in_title: bool) -> f32 {
-    if is_in_title { crate::k!("TITLE", 2.0) } else { 1.0 }
+    if is_in_title { TITLE_WEIGHT } else { 1.0 }
 }
 
 /// Lists the identifiers that are written as code, and the plain words of the title.
@@ -170,7 +209,8 @@ fn names(text: &str, title_end: usize) -> Vec<Name> {
         let is_in_title = range.start < title_end;
         let is_plain = !vocabulary::is_stop_word(word) && !vocabulary::is_task_word(word);
         let weight = match is_code {
-            true => emphasis(is_in_title),
+            true if is_in_title => TITLE_WEIGHT,
+            true => 1.0 / TITLE_WEIGHT,
             false if is_in_title && is_plain => PLAIN_NAME_WEIGHT * TITLE_WEIGHT,
             false => continue,
         };

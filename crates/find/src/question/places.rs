@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use crate::role::folders_and_module;
-use crate::terms::identifiers;
+use crate::terms::{Term, identifiers, tokenize};
 
 const MAX_PLACES: usize = 256;
 
@@ -14,6 +14,24 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?-u)([\w-]+(?:(?:[./\\]|::)[\w-]+)+)(?:(?:", line |:|#L|\(| line )(\d+))?"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
+
+/// Matches the start of `fix(parser): …`, or of `net/http: …`.
+static TOPIC: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?-u)^(?:\w+\(([\w/., -]+)\)!?|([\w/., -]{2,30})):(?:\s|$)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+/// A prefix that ends like this says what kind of text follows, and not what it is about.
+const LABELS: [&str; 9] = [
+    "bug",
+    "error",
+    "exception",
+    "fatal",
+    "feat",
+    "fix",
+    "panic",
+    "question",
+    "warning",
+];
 
 pub(crate) struct Place {
     /// The folders and then the module, such as `["a", "b"]` for `a/b.py` or `a.b`.
@@ -64,6 +82,21 @@ pub(super) fn places(text: &str) -> Vec<Place> {
     }
     weigh_frames(text, &mut places);
     places
+}
+
+/// Returns the words of the prefix by which a title names its part of the project.
+pub(super) fn topics(title: &str) -> Vec<Term> {
+    let is_topic = |it: &regex::Match| {
+        let lower = it.as_str().to_ascii_lowercase();
+        !LABELS.iter().any(|label| lower.ends_with(label))
+    };
+    let found = TOPIC.captures(title);
+    let prefix = found.and_then(|it| it.get(1).or(it.get(2).filter(is_topic)));
+    let mut terms = Vec::new();
+    tokenize(prefix.map_or("", |it| it.as_str()).as_bytes(), |token| {
+        terms.extend((!token.is_compound).then_some(token.term));
+    });
+    terms
 }
 
 /// Python prints the innermost frame last, and other languages print it first.

@@ -94,6 +94,85 @@ fn each_kind_of_evidence_leads_to_its_code() {
     }
 }
 
+/// Lists the files of the results, in order.
+fn files(rpc: &mut Rpc, query: &str) -> Vec<String> {
+    let mut paths = Vec::new();
+    for result in results(rpc, query) {
+        let path = result["path"].as_str().unwrap().to_owned();
+        paths.extend((!paths.contains(&path)).then_some(path));
+    }
+    paths
+}
+
+#[test]
+fn what_the_best_file_imports_or_calls_now_comes_before_its_twin() {
+    let project = Project::with_files(&[
+        ("a.py", "def first(rows):\n    return rows.invoice\n"),
+        ("b.py", "def other(rows):\n    return rows.invoice\n"),
+    ]);
+    let mut rpc = project.rpc();
+    for (import, call, expected) in [
+        ("import b", "len", ["b.py", "a.py"]),
+        ("import a", "len", ["a.py", "b.py"]),
+        ("", "other", ["b.py", "a.py"]),
+        ("", "first", ["a.py", "b.py"]),
+    ] {
+        let text = format!("{import}\ndef export_invoice(it):\n    return {call}(it)\n");
+        project.write("export.py", text);
+        assert_eq!(
+            files(&mut rpc, "export an invoice")[1..],
+            expected,
+            "{import}{call}"
+        );
+    }
+}
+
+#[test]
+fn spelling_prefixes_and_tests_tell_twins_apart() {
+    let code = |name| format!("class {name}:\n    def close(self):\n        self.flush()\n");
+    let project = Project::with_files(&[
+        ("disk/io.py", &code("Streamer")),
+        ("net/io.py", &code("Stream")),
+    ]);
+    let mut rpc = project.rpc();
+    for (query, expected) in [
+        ("`Stream` is closed twice", "net/io.py"),
+        ("`Streamer` is closed twice", "disk/io.py"),
+        ("fix(net): flush before the disk closes", "net/io.py"),
+        ("disk: flush before the net closes", "disk/io.py"),
+        ("flush when the peer hangs up", "disk/io.py"),
+    ] {
+        assert_eq!(files(&mut rpc, query)[0], expected, "{query}");
+    }
+    project.write(
+        "tests/net/test_peers.py",
+        "def test_peer_hangs_up():\n    pass\n",
+    );
+    let found = files(&mut rpc, "flush when the peer hangs up");
+    let rank = |path| found.iter().position(|it| it == path).unwrap();
+    assert!(rank("net/io.py") < rank("disk/io.py"), "{found:?}");
+}
+
+#[test]
+fn tests_inside_a_source_file_come_first_only_when_asked_for() {
+    let text = "fn clamp_volume(it: u8) -> u8 {\n    it.min(9)\n}\n\n#[cfg(test)]\nmod tests {\n    \
+        #[test]\n    fn a_loud_volume_is_clamped() {\n        assert_eq!(clamp_volume(11), 9);\n    }\n}\n";
+    let project = Project::with_files(&[
+        ("src/sound.rs", text),
+        (
+            "tests/cli.rs",
+            "#[test]\nfn help() {\n    run(\"volume\");\n}\n",
+        ),
+    ]);
+    let mut rpc = project.rpc();
+    assert_eq!(
+        best(&mut rpc, "clamping a loud volume"),
+        "src/sound.rs#clamp_volume"
+    );
+    let found = best(&mut rpc, "which tests cover clamping the volume");
+    assert!(found.ends_with("a_loud_volume_is_clamped"), "{found}");
+}
+
 #[test]
 fn every_write_is_seen_at_once() {
     let project = project();

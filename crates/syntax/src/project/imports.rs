@@ -55,6 +55,20 @@ impl Project<'_> {
         })
     }
 
+    /// Lists for each of `files` the others that it imports, each once. No file may be repeated.
+    pub fn imports_of_each(&self, files: &[RelPath]) -> Result<Vec<Vec<RelPath>>> {
+        self.with_table(|loader, table| {
+            loader.load(table, files)?;
+            let imported = |path: &RelPath| {
+                let links = table.find(path).and_then(|it| it.links.as_ref());
+                let ids = links.into_iter().flat_map(|it| it.files()).unique();
+                let paths = ids.map(|id| &table.node(id).path);
+                paths.filter(|it| *it != path).cloned().collect()
+            };
+            Ok(files.iter().map(imported).collect())
+        })
+    }
+
     /// Returns the imports of each file, with the places that they lead to. No file may be repeated.
     pub(super) fn resolved_imports(
         &self,

@@ -25,9 +25,15 @@ impl Request<'_> {
         let unlisted = &scope.unlisted;
         let mut omitted = self.omitted_paths(&unlisted.links_elsewhere, &unlisted.unreadable);
         omitted.add_unnamed(OmissionReason::Denied, scope.denied);
-        let (finder, syntax) = (&self.workspace.finder, &self.workspace.syntax);
+        let project = self.symbols()?;
+        let context = find::Context {
+            vfs: &self.vfs,
+            syntax: &self.workspace.syntax,
+            project: &project,
+            cancel: self.cancel,
+        };
         let find::Answer { hits, skipped } =
-            finder.find(&self.vfs, syntax, scope, query, limit, self.cancel)?;
+            self.workspace.finder.find(&context, scope, query, limit)?;
         omitted.add_unnamed(OmissionReason::Binary, skipped.binary);
         omitted.add_unnamed(OmissionReason::Unreadable, skipped.unreadable);
         let too_large = skipped.too_large.iter().map(|it| self.show(it));
