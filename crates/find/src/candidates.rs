@@ -286,8 +286,14 @@ impl Scorer<'_> {
             let agreement = |file: &usize| place.agreement(self.index.files[*file].0.as_bytes());
             let best = files.iter().map(agreement).max().filter(|it| *it > 0);
             let meant = Vec::from_iter(files.iter().filter(|it| Some(agreement(it)) == best));
-            // A module is often named only to import from it.
-            let strength = if place.file_name.is_some() { 1.0 } else { 0.5 };
+            let strength = match (&place.file_name, place.line) {
+                // A module is often named only to import from it.
+                (None, _) => 0.5,
+                // A report names many files on the way to the fault, and a short text only its own.
+                _ if self.question.intent.form == Form::Report => 1.0,
+                (Some(_), None) => 2.0,
+                (Some(_), Some(_)) => 4.0,
+            };
             for &file in &meant {
                 let signal = &mut self.signals[*file][Signal::Named as usize];
                 *signal = signal.max(strength * place.weight / meant.len() as f32);

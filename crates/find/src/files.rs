@@ -10,15 +10,16 @@ use vfs::{Location, RelPath, Vfs};
 use crate::candidates::{Candidate, Candidates};
 use crate::chunks::chunks;
 use crate::headers::{called_names, defined_name};
+use crate::index::MAX_FILE_BYTES;
 use crate::logic::LineCounts;
 use crate::matches::Matches;
 use crate::question::Question;
 use crate::role::{Role, package};
 use crate::scoring::{chances, normalize, signals, weigh};
 
-/// This many of the best files speak for what they import and call, if they have some chance.
-const VOTING_FILES: usize = 5;
-const MIN_VOTING_CHANCE: f32 = 0.05;
+/// A file with this chance speaks for what it imports and calls. Reading its imports may take a
+/// parse, which a smaller vote is not worth.
+const MIN_VOTING_CHANCE: f32 = 0.12;
 /// Ordinary code has about one line of logic for this many words.
 const WORDS_FOR_EACH_LINE: f32 = 10.0;
 
@@ -133,7 +134,7 @@ fn add_imports_and_calls(
 ) {
     let votes =
         |it: &usize| files[*it].chance >= MIN_VOTING_CHANCE && files[*it].candidate.role.is_code();
-    let voters = Vec::from_iter((0..files.len().min(VOTING_FILES)).filter(votes));
+    let voters = Vec::from_iter((0..files.len()).filter(votes));
     let paths = Vec::from_iter(voters.iter().map(|it| files[*it].candidate.path.clone()));
     for (&voter, imported) in voters.iter().zip(imports(&paths)) {
         let mut calls = vec![0.0f32; files.len()];
@@ -240,13 +241,25 @@ impl<'a> File<'a> {
 }
 
 impl Text {
+    /// Reads a listed file without keeping it mapped, since most candidates are never shown.
+    pub(crate) fn read_listed(vfs: &Vfs, path: &RelPath) -> Option<Self> {
+        match vfs.read_plain(path, MAX_FILE_BYTES) {
+            Some((location, bytes)) => Some(Self::decode(location, &bytes)),
+            None => Self::read(vfs, vfs.resolve_path(path.as_path()).ok()?),
+        }
+    }
+
     pub(crate) fn read(vfs: &Vfs, location: Location) -> Option<Self> {
         let bytes = vfs.read(&location).ok()?.bytes;
-        let decoded = vfs::text::decode(&bytes);
-        Some(Self {
+        Some(Self::decode(location, &bytes))
+    }
+
+    fn decode(location: Location, bytes: &[u8]) -> Self {
+        let decoded = vfs::text::decode(bytes);
+        Self {
             location,
             text: decoded.text.into(),
             encoding: decoded.encoding,
-        })
+        }
     }
 }

@@ -126,12 +126,12 @@ impl Finder {
             false => select(&mut Index::default())?,
         };
         let texts = parallel::map(&Vec::from_iter(&candidates.files), |&candidate| {
-            let resolve = || vfs.resolve_path(candidate.path.as_path()).ok();
-            let location = named
-                .clone()
-                .or_else(resolve)
-                .filter(|_| !cancel.is_cancelled())?;
-            Some((candidate, Arc::new(Text::read(vfs, location)?)))
+            let text = match &named {
+                _ if cancel.is_cancelled() => None,
+                Some(location) => Text::read(vfs, location.clone()),
+                None => Text::read_listed(vfs, &candidate.path),
+            };
+            Some((candidate, Arc::new(text?)))
         });
         // A file that cannot be read any more is left out.
         let texts = Vec::from_iter(texts.into_iter().flatten());

@@ -11,10 +11,12 @@ use crate::files::{File, Text};
 use crate::headers::{called_names, defined_name};
 use crate::logic::LineCounts;
 use crate::matches::Distinction;
-use crate::question::Question;
+use crate::question::{Form, Question};
 use crate::role::Role;
 use crate::scoring::{chances, normalize, signals, weigh};
 
+/// How much a file's evidence counts beside a chunk's own, which repeats part of it.
+const FILE_WEIGHT: f32 = 0.7;
 /// This many of the best chunks speak for the symbols that they call.
 const VOTING_CHUNKS: usize = 10;
 /// Votes that add up to less than this are weak evidence, even if they are the most.
@@ -86,7 +88,13 @@ struct Scored {
     prior: f32,
 }
 
-/// Returns the best hit first. `files` must be in order, and their first hits keep that order.
+impl Scored {
+    fn score(&self) -> f32 {
+        weigh(&self.signals, &WEIGHTS) + self.prior
+    }
+}
+
+/// Returns the best hit first. `files` must be in order.
 pub(crate) fn rank(
     question: &Question,
     candidates: &Candidates,
@@ -109,17 +117,18 @@ pub(crate) fn rank(
     });
     let rows = groups.iter_mut().flatten().map(|it| &mut it.signals);
     normalize(rows, 0..SUMS, candidates.floor);
-    share_chances(files, &mut groups);
+    // The answer to an inquiry looks like one. A fault need not, so its file's evidence decides.
+    let is_inquiry = question.intent.form == Form::Inquiry;
+    let score = if is_inquiry {
+        score_together
+    } else {
+        score_within_files
+    };
+    score(files, &mut groups);
     add_calls(files, &mut groups);
-    share_chances(files, &mut groups);
-    // A large file spreads its chance over many chunks, which must not put it behind a worse file.
-    let mut least = 0.0f32;
-    for group in groups.iter_mut().rev() {
-        group.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
-        if let Some(best) = group.first_mut() {
-            least = least.max(best.hit.score);
-            best.hit.score = least;
-        }
+    score(files, &mut groups);
+    if !is_inquiry {
+        keep_order_of_files(&mut groups);
     }
     let mut hits = Vec::from_iter(groups.into_iter().flatten().map(|it| it.hit));
     hits.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -129,16 +138,36 @@ pub(crate) fn rank(
     hits
 }
 
+/// Lets the chunks of all files compete, each with its file's evidence added to its own.
+fn score_together(files: &[File], groups: &mut [Vec<Scored>]) {
+    let scores = files.iter().zip(&*groups).flat_map(|(file, group)| {
+        let of_file = FILE_WEIGHT * file.chance.max(f32::MIN_POSITIVE).ln();
+        group.iter().map(move |it| it.score() + of_file)
+    });
+    let chances = chances(scores);
+    for (chunk, chance) in groups.iter_mut().flatten().zip(chances) {
+        chunk.hit.score = chance;
+    }
+}
+
 /// Divides each file's chance among its chunks.
-fn share_chances(files: &[File], groups: &mut [Vec<Scored>]) {
+fn score_within_files(files: &[File], groups: &mut [Vec<Scored>]) {
     for (file, group) in files.iter().zip(groups) {
-        let shares = chances(
-            group
-                .iter()
-                .map(|it| weigh(&it.signals, &WEIGHTS) + it.prior),
-        );
+        let shares = chances(group.iter().map(Scored::score));
         for (chunk, share) in group.iter_mut().zip(shares) {
             chunk.hit.score = file.chance * share;
+        }
+    }
+}
+
+/// A large file spreads its chance over many chunks, which must not put it behind a worse file.
+fn keep_order_of_files(groups: &mut [Vec<Scored>]) {
+    let mut least = 0.0f32;
+    for group in groups.iter_mut().rev() {
+        group.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
+        if let Some(best) = group.first_mut() {
+            least = least.max(best.hit.score);
+            best.hit.score = least;
         }
     }
 }
@@ -270,6 +299,7 @@ impl Scorer<'_> {
     }
 
     /// A frame's line may come from another version of the file, so its function counts as well.
+    /// A short text that gives a line is about little else.
     fn frame_weight(&self, chunk: &Chunk, names: &[&str]) -> f32 {
         let places = self.file.candidate.places.iter();
         let weights = places.map(|it| &self.question.places[*it]).map(|place| {
@@ -279,7 +309,8 @@ impl Scorer<'_> {
             let has_name = place.names.iter().any(|it| names.contains(&&**it));
             place.weight * (f32::from(has_line) + f32::from(has_name)) / 2.0
         });
-        weights.fold(0.0, f32::max)
+        let is_report = self.question.intent.form == Form::Report;
+        weights.fold(0.0, f32::max) * if is_report { 1.0 } else { 2.0 }
     }
 }
 

@@ -31,7 +31,7 @@ static PATTERNS: LazyLock<[(Role, Regex, Regex); 3]> = LazyLock::new(|| {
 });
 
 static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?-u)\b(fix\w*|bugs?|add|allow|avoid|broken|correct\w*|crash\w*|(do|does) ?n.?t|fail\w*|handle|hangs?|incorrect\w*|leaks?|make|panics?|prevent|should|support|wrong\w*)\b";
+    let pattern = r"(?-u)\b(fix\w*|bugs?|add|allow|avoid|broken|correct\w*|crash\w*|(do|does) ?n['o]?t|fail\w*|handle|hangs?|incorrect\w*|leaks?|make|panics?|prevent|should|support|wrong\w*)\b";
     Regex::new(pattern).expect("the pattern is valid")
 });
 const QUESTION_WORDS: [&str; 5] = ["how", "what", "where", "which", "who"];

@@ -7,10 +7,11 @@ const STOP_WORDS: &str = "a about after again also am an and any are as at be be
     thanks that the their them then there these they think this those to too us very was we were \
     what when where whether which while who why will with would you your";
 
-/// These say what kind of work is wanted, and not where.
-const TASK_WORDS: &str = "add avoid bug code correct correctly ensure find fix fixed fixes \
-    implement implementation implemented improve incorrect instead issue make problem properly \
-    use used wrong";
+/// These say what kind of work or answer is wanted, and not where.
+const TASK_WORDS: &str = "add avoid bug code considered correct correctly cover covers decided \
+    defined determined documented done enforced ensure explain find fix fixed fixes handled happen \
+    happens implement implementation implemented improve incorrect instead issue located made make \
+    problem properly responsible tested tests use used work works wrong";
 
 /// Each row holds words that name the same thing in code.
 const SYNONYMS: &str = "address addr,allocate alloc,application app,argument arg,attribute attr,\

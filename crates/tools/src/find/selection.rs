@@ -7,15 +7,20 @@ use syntax::Symbol;
 use workspace::Request;
 use workspace::text::{LineRange, line_span};
 
+use crate::grep::import_lines::is_import;
 use crate::quote::Quote;
 
 /// Without a `max`, a hit is shown only if it is at least this likely, next to the best one.
 const MIN_SHOWN_ODDS: f32 = 0.05;
+/// While the reply is short, these odds are enough, since a second call costs far more.
+const MIN_EARLY_ODDS: f32 = 0.012;
+const EARLY_SHARE: f32 = 0.2;
 /// A hit that is less likely than this, next to the best one, is not even listed.
 const MIN_LISTED_ODDS: f32 = 0.005;
 /// A long symbol is shown whole if it takes no more of the budget than this.
 const WHOLE_SHARE: f32 = 0.2;
 const BEST_WHOLE_SHARE: f32 = 0.45;
+const MAX_SMALL_FILE_BYTES: usize = 800;
 const MAX_SIGNATURE_LINES: usize = 8;
 const MAX_SIGNATURE_BYTES: usize = 100;
 
@@ -40,7 +45,10 @@ impl<'a> Selection<'a> {
         let (mut left, size) = (budget, |it: &Entry| it.quote(request).size());
         for hit in hits {
             let odds = hit.score / hits[0].score;
-            let is_wanted = fills || odds >= MIN_SHOWN_ODDS;
+            let is_early = ((budget - left) as f32) < budget as f32 * EARLY_SHARE;
+            let is_wanted = fills
+                || odds >= MIN_SHOWN_ODDS
+                || is_early && odds >= MIN_EARLY_ODDS && unit_of(hit).is_some();
             if let Some(entry) = shown.iter_mut().find(|it| it.takes(hit)) {
                 let mut wider = entry.clone();
                 wider.kept.push(lines_of(hit));
@@ -61,7 +69,10 @@ impl<'a> Selection<'a> {
             } else {
                 WHOLE_SHARE
             };
-            let whole = Entry::whole(hit)
+            let is_first_of_file = !(shown.iter()).any(|it| Arc::ptr_eq(&it.hit.file, &hit.file));
+            let whole = Entry::small_file(hit)
+                .filter(|_| is_first_of_file)
+                .or_else(|| Entry::whole(hit))
                 .filter(|it| size(it) <= left.min((budget as f32 * share) as usize));
             // The best hit is shortened to fit, where any other is only listed.
             let shortest = if is_best {
@@ -84,6 +95,9 @@ impl<'a> Selection<'a> {
                 None => {}
             }
         }
+        if !shown.is_empty() {
+            others.retain(|it| !it.starts_with_import());
+        }
         Self { shown, others }
     }
 }
@@ -92,6 +106,18 @@ impl<'a> Entry<'a> {
     fn whole(hit: &'a Hit) -> Option<Self> {
         let kept = vec![LineRange::of(unit_of(hit)?), lines_of(hit)];
         Some(Self { hit, kept })
+    }
+
+    /// Loose lines of a small file mean little without the rest of it.
+    fn small_file(hit: &'a Hit) -> Option<Self> {
+        let text = &hit.file.text;
+        (unit_of(hit).is_none() && text.len() <= MAX_SMALL_FILE_BYTES).then(|| Self {
+            hit,
+            kept: vec![LineRange {
+                first: 1,
+                last: text.lines().count(),
+            }],
+        })
     }
 
     /// Keeps the hit's lines up to `last`, and what frames them: a signature, and the last line.
@@ -114,10 +140,21 @@ impl<'a> Entry<'a> {
         Self { hit, kept }
     }
 
-    /// Whether `hit` is another part of this entry's symbol.
+    /// Whether `hit` is another part of this entry's symbol or lines.
     fn takes(&self, hit: &Hit) -> bool {
         let holds = |it: &Symbol| LineRange::of(it).contains(hit.end_line);
-        Arc::ptr_eq(&self.hit.file, &hit.file) && unit_of(self.hit).is_some_and(holds)
+        let is_within = unit_of(self.hit).is_some_and(holds) || self.shows(hit.end_line);
+        Arc::ptr_eq(&self.hit.file, &hit.file) && is_within
+    }
+
+    /// Such an entry's row would tell nothing.
+    fn starts_with_import(&self) -> bool {
+        let line = line_span(
+            &self.hit.file.text,
+            self.hit.start_line,
+            self.hit.start_line,
+        );
+        unit_of(self.hit).is_none() && is_import(line.as_bytes())
     }
 
     pub fn shows(&self, line: usize) -> bool {
@@ -141,7 +178,8 @@ impl<'a> Entry<'a> {
         let line = line
             .trim_end_matches([' ', '{'])
             .replace("( ", "(")
-            .replace(", )", ")");
+            .replace(", )", ")")
+            .replace(" )", ")");
         let end = line.floor_char_boundary(MAX_SIGNATURE_BYTES);
         let ellipsis = if end < line.len() { "…" } else { "" };
         let owner = match (&hit.outline, hit.symbol()) {

@@ -20,7 +20,7 @@ pub(super) fn is_keyword(word: &str) -> bool {
     KEYWORDS.contains(&word)
 }
 
-pub(super) fn is_import(line: &[u8]) -> bool {
+pub(crate) fn is_import(line: &[u8]) -> bool {
     let text = line.trim_ascii();
     let (first, rest) = split_word(text);
     let has = |part: &str| memchr::memmem::find(rest, part.as_bytes()).is_some();

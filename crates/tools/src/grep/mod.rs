@@ -6,7 +6,7 @@ mod context;
 mod file_hits;
 mod fill;
 mod grade;
-mod import_lines;
+pub(crate) mod import_lines;
 mod layout;
 mod parts;
 mod query;
