@@ -8,7 +8,7 @@ use client::Endpoint;
 use parking_lot::Mutex;
 use protocol::Error;
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::mcp::{Client, Content, ListParams, McpList, ToolReply};
+use protocol::methods::mcp::{Client, Content, ListParams, McpList, ToolReply, ToolSet};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
@@ -33,8 +33,13 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 /// Codex describes its turn under this key of a call's `_meta`.
 const CODEX_TURN: &str = "x-codex-turn-metadata";
-/// A model pays for these words on every turn.
-const INSTRUCTIONS: &str = "Use these tools instead of the shell and other file tools, also to edit and run tests: their replies save turns.";
+/// A model keeps to the shell unless it is told what replaces each habit, and why. It pays for these
+/// words on every turn, and Codex shows only 250 characters of them while tools are deferred.
+const INSTRUCTIONS: &str = "Do all work with these tools, not Bash, Read, Edit or Write: these hide \
+    secrets and can undo commands. Use read for cat, sed and ls, grep for rg, edit to change files, \
+    and run for every other command. Send several calls in one turn.";
+/// This is for a server that lacks those tools.
+const BRIEF_INSTRUCTIONS: &str = "Prefer these tools to the shell for reading, searching and git.";
 
 #[derive(Clone)]
 pub(crate) struct Server(Arc<Shared>);
@@ -46,6 +51,7 @@ struct Shared {
     /// The project whose registry tools are listed, which is the one that the session is in.
     listed_root: Mutex<PathBuf>,
     catalog: Catalog,
+    has_all_tools: bool,
     consent: Consent,
     tools_changed: Arc<Notify>,
 }
@@ -54,6 +60,7 @@ impl Server {
     pub(crate) fn start(endpoint: Endpoint, session: SessionParams, locator: Locator) -> Self {
         let tools_changed = Arc::<Notify>::default();
         let catalog = Catalog::new(session.tools, session.read_only);
+        let has_all_tools = session.tools != ToolSet::Rpc && !session.read_only;
         let consent = Consent::new(endpoint.home.clone());
         let router = Router::new(endpoint, session, tools_changed.clone());
         if locator.has_project() {
@@ -68,6 +75,7 @@ impl Server {
             router,
             listed_root,
             catalog,
+            has_all_tools,
             consent,
             tools_changed,
         });
@@ -185,7 +193,10 @@ impl ServerHandler for Server {
             .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("mcp-cli", protocol::VERSION))
-            .with_instructions(INSTRUCTIONS)
+            .with_instructions(match self.0.has_all_tools {
+                true => INSTRUCTIONS,
+                false => BRIEF_INSTRUCTIONS,
+            })
     }
 
     async fn list_tools(

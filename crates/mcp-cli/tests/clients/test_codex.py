@@ -62,6 +62,8 @@ def test_a_read_only_turn_writes_nothing(registered):
 def test_only_mcp_leaves_ours_and_apply_patch_with_the_proxy_and_no_warning(machine_with):
     machine = machine_with(Codex())
     machine.install("--only-mcp")
+    # With the network closed, commands would get the sandbox's own proxy settings.
+    machine.write("~/.mcp-cli/config.toml", "[sandbox]\nnetwork = true\n")
     machine.environment["no_proxy"] = "127.0.0.1,passed.invalid"
     [output] = machine.replies(mcp("run", cmd="echo $no_proxy"))
     assert "passed.invalid" in output
