@@ -191,7 +191,7 @@ fn an_edit_names_the_nearest_tests_of_what_it_changed() {
         ("test_price.py", &format!("{RECORD_PY}{cases}")),
     ]);
     let (mut rpc, mut count, mut reply) = (project.indexed(), 0, String::new());
-    // The line is left out until the files are parsed, and whenever the machine is too busy.
+    // The line is left out whenever the machine is too busy.
     wait_until("an edit names tests", || {
         let (old, new) = (
             format!("return {count}\n"),

@@ -84,7 +84,11 @@ pub fn spelling(node: Node, text: &str) -> String {
         name = name.split('(').next().unwrap_or(name);
     }
     let name = name.trim_start_matches("r#").trim_start_matches("@\"");
-    let name = name.trim_matches(['"', '\'', '`']);
+    let quote = name
+        .chars()
+        .next_back()
+        .filter(|it| ['"', '\'', '`'].contains(it));
+    let name = quote.map_or(name, |quote| name.trim_matches(quote));
     name.split_whitespace().join(" ")
 }
 

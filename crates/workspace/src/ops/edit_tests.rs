@@ -20,6 +20,9 @@ use crate::Request;
 
 /// The reply waits until this long after the files were written.
 const REPLY_TIMEOUT: Duration = Duration::from_millis(40);
+/// A small project is searched quickly even when cold, so there the reply waits for the answer.
+const SMALL_PROJECT_FILES: usize = 500;
+const SMALL_PROJECT_TIMEOUT: Duration = Duration::from_secs(1);
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(3);
 const MAX_SEARCHES: usize = 2;
 /// A larger edit gets no search, since no short line could name its tests.
@@ -49,7 +52,7 @@ pub struct NearestTests {
 /// A search that is under way.
 pub struct PendingTests {
     answer: Receiver<Option<NearestTests>>,
-    started: Instant,
+    deadline: Instant,
     cancel: Cancel,
 }
 
@@ -85,6 +88,17 @@ impl Request<'_> {
         if changes.is_empty() {
             return None;
         }
+        let is_small = self
+            .vfs
+            .latest()
+            .ok()?
+            .files()
+            .nth(SMALL_PROJECT_FILES)
+            .is_none();
+        // Without the index, each step would read the whole tree.
+        if !is_small && self.workspace.search.status().phase != Phase::Ready {
+            return None;
+        }
         let (others, slot) = (SEARCHES.fetch_add(1, SeqCst), Slot);
         if others >= MAX_SEARCHES {
             return None;
@@ -106,7 +120,12 @@ impl Request<'_> {
         thread.name("nearest tests".to_owned()).spawn(work).ok()?;
         Some(PendingTests {
             answer,
-            started: Instant::now(),
+            deadline: Instant::now()
+                + if is_small {
+                    SMALL_PROJECT_TIMEOUT
+                } else {
+                    REPLY_TIMEOUT
+                },
             cancel,
         })
     }
@@ -115,7 +134,7 @@ impl Request<'_> {
 impl PendingTests {
     /// Returns `None` if there is no test, or if the search takes too long.
     pub fn finish(self) -> Option<NearestTests> {
-        let left = REPLY_TIMEOUT.saturating_sub(self.started.elapsed());
+        let left = self.deadline.saturating_duration_since(Instant::now());
         match self.answer.recv_timeout(left) {
             Err(RecvTimeoutError::Timeout) => {
                 tracing::debug!("naming no tests: the search for them takes too long");
@@ -136,10 +155,6 @@ impl PendingTests {
 
 impl Lookup {
     fn run(&self) -> Option<NearestTests> {
-        // Without the index, each step would read the whole tree.
-        if self.search.status().phase != Phase::Ready {
-            return None;
-        }
         let mut symbols = Vec::new();
         for (path, text, ranges) in &self.changes {
             let Ok(outline) = self.syntax.outline(path.as_path(), text) else {
