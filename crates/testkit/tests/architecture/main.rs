@@ -3,6 +3,7 @@
 mod crate_table;
 mod cycles;
 mod imports;
+mod links;
 
 use std::path::Path;
 
