@@ -31,9 +31,10 @@ static TOOLS: LazyLock<[Tool; 7]> = LazyLock::new(|| {
         Tool::new::<ReadArguments>(
             "read",
             Reads,
-            "Read all you may need in one call: a.rs, a.rs:10-40, a.rs#Type.method, #name (no grep needed), \
+            "Read all you may need at once: a.rs, a.rs:10-40, a.rs#Type.method, #name (no grep needed), \
              a.json#key, dir/ (map), *.toml, each also @REV; changes:, jobs:, log:JOB. \
-             A symbol comes with its callees and callers. [line N] numbers the next line.",
+             A symbol comes with its callees and callers. [line N] numbers the next line. \
+             A call holds about 1,000 lines; for more, send several.",
         ),
         Tool::new::<GrepArguments>(
             "grep",

@@ -33,6 +33,9 @@ use crate::styled::Styled;
 use crate::{Memory, budget, instructions, related};
 
 const DEFAULT_TOKENS: usize = 8000;
+/// A file that is cut from a batch is usually read again, so a batch gets all that a reply can hold.
+const BATCH_TOKENS: usize = 10_000;
+const MIN_BATCH_TARGETS: usize = 4;
 /// A name with more definitions than this is still being looked for, and gets no neighbours.
 const MAX_FOLLOWED_DEFINITIONS: usize = 2;
 
@@ -59,10 +62,12 @@ pub(crate) fn render(
         arguments,
         texts: Default::default(),
     };
-    let (budget, targets) = (
-        budget::bytes(arguments.max, DEFAULT_TOKENS),
-        &arguments.targets,
-    );
+    let targets = &arguments.targets;
+    let default_tokens = match targets.len() {
+        ..MIN_BATCH_TARGETS => DEFAULT_TOKENS,
+        _ => BATCH_TOKENS,
+    };
+    let budget = budget::bytes(arguments.max, default_tokens);
     let (mut plan, taken) = plan::sections(reader, budget)?;
     if taken == targets.len() {
         check_some_succeeded(&plan)?;
