@@ -84,7 +84,7 @@ impl Outline {
         let matches = |it: &Symbol| match it.kind.is_titled() {
             _ if it.name == name.whole => true,
             true => titles(it).any(|title| title == slug(name.whole)),
-            false if it.name == name.last && self.is_within(it, &name.qualifiers) => true,
+            false if is_spelt(&it.name, name.last) && self.is_within(it, &name.qualifiers) => true,
             // A symbol's own name may contain dots, as `[Symbol.iterator]` does.
             false => name.whole.ends_with(&it.name) && self.qualified_name(it) == name.whole,
         };
@@ -103,7 +103,8 @@ impl Outline {
     fn candidates(&self, name: &Name) -> impl Iterator<Item = &Symbol> {
         let (whole, title) = (name.whole, slug(name.whole));
         let ends = (whole.match_indices(['.', ' '])).map(|(at, _)| &whole[at + 1..]);
-        let keys = ends.chain([whole, name.last, &title]);
+        let operators = ["operator", "operator "].map(|it| format!("{it}{}", name.last));
+        let keys = ends.chain([whole, name.last, &title, &operators[0], &operators[1]]);
         let entries = self.symbols().iter().enumerate().flat_map(|(index, it)| {
             let names = match it.kind.is_titled() {
                 true => Either::Left(titles(it).map(Cow::Owned)),
@@ -130,7 +131,9 @@ impl Outline {
     }
 
     fn extensions(&self, extended: &str) -> Vec<&Symbol> {
-        let wanted = Name::new(extended);
+        // Dart writes `extension on List<int>`.
+        let extended = extended.trim_start_matches("on ");
+        let wanted = Name::new(extended.split('<').next().unwrap_or(extended));
         let extends = |it: &&Symbol| it.kind == Kind::Extension && it.name == wanted.last;
         self.symbols().iter().filter(extends).collect()
     }
@@ -219,6 +222,12 @@ pub(crate) fn nearest<T>(
     let best = scored.first().map_or(0.0, |(similarity, _)| *similarity);
     scored.retain(|(similarity, _)| best - similarity <= MAX_GAP_TO_BEST);
     scored.into_iter().map(|(_, item)| item).collect()
+}
+
+/// `==` is a spelling of `operator ==`.
+fn is_spelt(own: &str, typed: &str) -> bool {
+    let sign = own.strip_prefix("operator").map(str::trim_start);
+    own == typed || sign == Some(typed) && identifiers(typed).next().is_none()
 }
 
 fn parts_inside_out(symbol: &Symbol, with_scope: bool) -> impl Iterator<Item = &str> {

@@ -30,21 +30,35 @@ def send(**message: Any) -> Any:
 
 def report(path: str, symbols: list[dict[str, Any]]) -> None:
     for symbol in symbols:
-        line, last = symbol["selectionRange"]["start"]["line"], symbol["range"]["end"]["line"]
+        line, last = (
+            symbol["selectionRange"]["start"]["line"],
+            symbol["range"]["end"]["line"],
+        )
         print(path, symbol["name"], line + 1, last + 1, sep="\t")
         report(path, symbol.get("children", []))
 
 
 # The files are copied out of their packages, so that nothing else is analysed.
 with tempfile.TemporaryDirectory() as folder:
-    copies = {path: Path(folder, f"f{index}.dart") for index, path in enumerate(sys.argv[1:])}
+    copies = {
+        path: Path(folder, f"f{index}.dart") for index, path in enumerate(sys.argv[1:])
+    }
     for path, copy in copies.items():
         copy.write_bytes(Path(path).read_bytes())
-    wanted = {"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}}
-    start = {"processId": None, "rootUri": Path(folder).as_uri(), "capabilities": wanted}
+    wanted = {
+        "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}
+    }
+    start = {
+        "processId": None,
+        "rootUri": Path(folder).as_uri(),
+        "capabilities": wanted,
+    }
     send(id=0, method="initialize", params=start)
     send(method="initialized", params={})
     for path, copy in copies.items():
         document = {"textDocument": {"uri": copy.as_uri()}}
-        report(path, send(id=1, method="textDocument/documentSymbol", params=document) or [])
+        report(
+            path,
+            send(id=1, method="textDocument/documentSymbol", params=document) or [],
+        )
     server.kill()

@@ -527,3 +527,21 @@ fn what_misleads_a_grammar_still_has_its_symbols() {
         "1-9 class A\n5-8 method A.F\n"
     );
 }
+
+#[test]
+fn operators_and_extensions_are_found_as_they_are_written() {
+    let text = "class A {\n  bool operator ==(Object b) => true;\n}\nextension on Set<A> {}\n";
+    let found = outline("a.dart", text);
+    for (name, line) in [
+        ("==", 2),
+        ("A.==", 2),
+        ("operator ==", 2),
+        ("extension on Set<A>", 4),
+    ] {
+        assert_eq!(
+            Vec::from_iter(found.find(name).iter().map(|it| it.start_line)),
+            [line],
+            "{name}"
+        );
+    }
+}

@@ -53,6 +53,9 @@ static GRAMMAR: Grammar = Grammar {
 #[rustfmt::skip]
 const GAPS: &[Gap] = &[
     Gap::new(r"\bin\s+(try)\s", ""),
+    // The empty tuple is a value, and a diagnostic may be among a type's members.
+    Gap::lossy(r"[(,:=]\s*(\(\))\s*[,)\n]", "v"),
+    Gap::lossy(r"^[ \t]*(#(?:error|warning)\({ROUND}\))", ""),
 ];
 
 static RULES: CodeRules = CodeRules {
