@@ -19,6 +19,9 @@ EXTENSIONS = {".rs", ".ts", ".tsx", ".py"}
 NO_NAMES = {"impl", "test", "heading"}
 # The language itself gives these names their meaning.
 FIXED_NAMES = re.compile(r"__\w+__|constructor|main")
+PROBLEM = re.compile("error|warning")
+# Cargo words its totals by the order in which the targets finish.
+TOTALS = re.compile(r"generated \d+ warning")
 
 
 @dataclass
@@ -48,7 +51,8 @@ class Project:
         """Returns the checker's errors and warnings, without their numbers, under the old name."""
         result = self.run("sh", "-c", self.checker)
         lines = (result.stdout + result.stderr).replace(new, old).splitlines()
-        found = [re.sub(r"\d+", "", it) for it in lines if re.search("error|warning", it)]
+        problems = [it for it in lines if PROBLEM.search(it) and not TOTALS.search(it)]
+        found = [re.sub(r"\d+", "", it) for it in problems]
         return Counter([*found, f"exit {result.returncode}"])
 
     def symbols(self) -> list[tuple[str, str]]:

@@ -79,7 +79,7 @@ class Bridge:
         ):
             return None
         parts = re.split(r"^(==> .*|-- #cell\d+.*)\n?", reply, flags=re.MULTILINE)[1:]
-        is_own = [not head.endswith(" comment") and ".output" not in head for head in parts[::2]]
+        is_own = [not re.search(r" comment$|#cell\d+\.output", head) for head in parts[::2]]
         return "".join(body for body, keep in zip(parts[1::2], is_own, strict=True) if keep)
 
     def close(self) -> None:

@@ -18,7 +18,7 @@ use vfs::Cancel;
 
 use crate::error::{Reason, one_line};
 use crate::handshake;
-use crate::hang_timer::HangTimer;
+use crate::hang_timer::{HangTimer, IDLE_SHARE, MIN_WORK};
 use crate::spec::{Dialect, Spec};
 use crate::state::{Ended, State};
 
@@ -85,6 +85,7 @@ impl Connection {
             spec: spec.clone(),
             state: Mutex::new(State {
                 is_loading: spec.dialect == Dialect::RustAnalyzer,
+                offers_pull: spec.answers_pull,
                 hang_timer: Some(HangTimer::start()),
                 ..State::default()
             }),
@@ -127,7 +128,25 @@ impl Connection {
     }
 
     pub fn notify<N: lsp::Notification>(&self, params: N::Params) {
+        self.state().idle_since = None;
         self.shared.notify::<N>(params);
+    }
+
+    /// Returns how long the server has been seen to do nothing. Call this often while waiting.
+    pub fn idle_time(&self) -> Duration {
+        let activity = self.shared.child.lock().activity();
+        let (cpu, mut state) = (activity.map_or(Duration::ZERO, |it| it.cpu), self.state());
+        let has_worked = |(since, earlier): (Instant, Duration)| {
+            cpu.saturating_sub(earlier) >= MIN_WORK.max(since.elapsed() / IDLE_SHARE)
+        };
+        if !state.progress.is_empty() || state.idle_since.is_some_and(has_worked) {
+            state.idle_since = None;
+        }
+        state
+            .idle_since
+            .get_or_insert((Instant::now(), cpu))
+            .0
+            .elapsed()
     }
 
     /// Sends a request, and sends it again whenever the server drops it because its state changed.

@@ -10,9 +10,9 @@ use exec::Activity;
 /// A server that works this many timeouts without a word is taken to be in an endless loop.
 const TIMEOUTS_WHILE_BUSY: u32 = 20;
 /// An idle server's timers take less than one part in this many of a core.
-const IDLE_SHARE: u32 = 100;
+pub(crate) const IDLE_SHARE: u32 = 100;
 /// Processor time is too coarse to show less work than this.
-const MIN_WORK: Duration = Duration::from_millis(30);
+pub(crate) const MIN_WORK: Duration = Duration::from_millis(30);
 /// A server counts as busy for this long after it was seen at work.
 const BUSY_FOR: Duration = Duration::from_secs(1);
 

@@ -17,6 +17,7 @@ mod importers;
 mod meanings;
 mod messages;
 mod position;
+mod published;
 mod refactor;
 mod references;
 mod report;

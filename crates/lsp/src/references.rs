@@ -51,7 +51,10 @@ pub(crate) fn prepare(
         involved.retain(|&it| *it == file.real || mentions.contains(&RelPath::within(root, it)));
         session.rebuild(&involved)?;
         for real in &open {
-            session.published(real)?;
+            match session.published(real) {
+                Ok(_) | Err(Reason::Failed(_)) => {}
+                Err(reason) => return Err(reason),
+            }
         }
     }
     session.connection.round_trip(session.deadline)?;

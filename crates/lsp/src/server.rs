@@ -38,6 +38,8 @@ pub(crate) struct Documents {
 pub(crate) struct Document {
     pub text: Arc<str>,
     pub version: i32,
+    /// The text has been changed since the document was last opened.
+    pub was_edited: bool,
     /// The last generation at which the server's build of this document saw every other file.
     pub current_at: u64,
     /// The last text whose diagnostics were received, with those diagnostics.

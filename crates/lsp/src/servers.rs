@@ -61,20 +61,29 @@ impl Servers {
         mentions: &[Mention],
     ) -> Vec<Meaning> {
         let files = Vec::from_iter(symbols.iter().map(|it| it.file));
-        self.meanings_to(call, &files, name, symbols, mentions)
+        self.meanings_to(
+            call,
+            call.setup.timing.answer / 3,
+            &files,
+            name,
+            symbols,
+            mentions,
+        )
     }
 
-    /// Works as [`Self::meanings`] does, but asks the servers of `files`. `symbols` may be empty.
+    /// Works as [`Self::meanings`] does, but asks the servers of `files` for up to `wait`.
+    /// `symbols` may be empty.
     pub fn meanings_to(
         &self,
         call: &Call,
+        wait: Duration,
         files: &[&Location],
         name: &str,
         symbols: &[Mention],
         mentions: &[Mention],
     ) -> Vec<Meaning> {
         let mut meanings = vec![Meaning::Unknown; mentions.len()];
-        let deadline = call.deadline(call.setup.timing.answer / 3);
+        let deadline = call.deadline(wait);
         let specs = files.iter().filter_map(|it| call.spec_for(&it.real));
         for spec in BTreeMap::from_iter(specs.map(|it| (it.name.clone(), it))).values() {
             let is_served = |it: &Mention| spec.serves(&it.file.real);

@@ -16,6 +16,7 @@ use crate::connection::{Connection, Deadline};
 use crate::error::Reason;
 use crate::messages::RawDiagnostic;
 use crate::position::{LineIndex, document_id, uri};
+use crate::published;
 use crate::report::{self, Diagnostic};
 use crate::server::{Document, Documents, MAX_OPEN, Server};
 use crate::spec::{Dialect, Spec};
@@ -182,6 +183,7 @@ impl<'a> Session<'a> {
             let document = Document {
                 text: text.clone(),
                 version: 0,
+                was_edited: false,
                 current_at: 0,
                 last_checked: None,
                 last_used: Instant::now(),
@@ -193,7 +195,8 @@ impl<'a> Session<'a> {
         if document.text != *text {
             documents.last_version += 1;
             (document.text, document.version) = (text.clone(), documents.last_version);
-            if self.spec.dialect == Dialect::Standard {
+            document.was_edited = true;
+            if self.spec.dialect == Dialect::Standard && !self.spec.publishes_only_changes {
                 self.connection.state().published.remove(real);
             }
             let id = lsp::VersionedTextDocumentIdentifier::new(document.version, document_id(real));
@@ -223,6 +226,7 @@ impl<'a> Session<'a> {
         };
         documents.last_version += 1;
         (document.version, document.current_at) = (documents.last_version, documents.generation);
+        document.was_edited = false;
         let language = self.spec.language_of(real).unwrap_or("plaintext");
         let params = lsp::DidOpenTextDocumentParams::new(lsp::TextDocumentItem {
             uri: uri(real),
@@ -253,7 +257,8 @@ impl<'a> Session<'a> {
             .collect();
         by_age.sort();
         // A server that publishes indexes a document by building it, and must get to finish.
-        let publishes = self.connection.publishes_diagnostics();
+        let publishes =
+            self.connection.publishes_diagnostics() && !self.spec.publishes_only_changes;
         for (_, real) in &by_age[..by_age.len().saturating_sub(MAX_OPEN)] {
             if !publishes || self.connection.state().published.contains_key(real) {
                 self.close(real);
@@ -274,7 +279,9 @@ impl<'a> Session<'a> {
         // Closing is answered with an empty list, which must not be taken for the new one.
         let flushed = self.connection.round_trip(self.deadline);
         for real in outdated {
-            self.connection.state().published.remove(real);
+            if !self.spec.publishes_only_changes {
+                self.connection.state().published.remove(real);
+            }
             self.send_did_open(real);
         }
         flushed
@@ -282,11 +289,11 @@ impl<'a> Session<'a> {
 
     /// Waits for the diagnostics that the server publishes for a document's current version.
     pub fn published(&self, real: &Path) -> Result<Vec<RawDiagnostic>, Reason> {
-        let version = self.documents.open.get(real).map(|it| it.version.into());
-        self.connection.wait(self.deadline, |state| {
-            let published = state.published.get(real)?;
-            let is_current = !state.sends_versions || published.version == version;
-            is_current.then(|| published.diagnostics.clone())
-        })
+        published::wait(
+            self.connection,
+            real,
+            self.documents.open.get(real),
+            self.deadline,
+        )
     }
 }

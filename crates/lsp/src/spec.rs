@@ -33,6 +33,11 @@ pub struct Spec {
     pub writes_project: bool,
     /// The server reports errors.
     pub diagnoses: bool,
+    /// The server answers a request for diagnostics although it does not offer to. What it publishes
+    /// comes in stages, and the last cannot be told from the others.
+    pub answers_pull: bool,
+    /// The server publishes a document's diagnostics only when they differ from the last, or from none.
+    pub publishes_only_changes: bool,
     /// The server is known to update a moved file's importers, so a move is worth starting it.
     pub follows_moves: bool,
     pub install_hint: String,
@@ -89,6 +94,8 @@ impl Spec {
             index_needs: Vec::new(),
             writes_project: false,
             diagnoses: true,
+            answers_pull: false,
+            publishes_only_changes: false,
             follows_moves: false,
             install_hint: "install it".into(),
             toolchain: Toolchain::None,

@@ -33,6 +33,8 @@ pub(crate) struct State {
     pub published: HashMap<PathBuf, Published>,
     /// The server has published with a version, so a list without one is for a closed document.
     pub sends_versions: bool,
+    /// Since this time, and this processor time, the server has had no news and has done no work.
+    pub idle_since: Option<(Instant, Duration)>,
     pub check: CargoCheck,
     pub hang_timer: Option<HangTimer>,
     pub ended: Option<Ended>,
@@ -71,6 +73,7 @@ impl State {
         let line = |text: Option<String>| one_line(&text.unwrap_or_default(), 300);
         match Method::from(method) {
             Method::TextDocumentPublishDiagnostics => {
+                self.idle_since = None;
                 let published: Published = from_value(params)?;
                 if let Some(path) = position::path(&published.uri) {
                     self.sends_versions |= published.version.is_some();
@@ -78,6 +81,7 @@ impl State {
                 }
             }
             Method::Progress => {
+                self.idle_since = None;
                 let Progress { token, value } = from_value(params)?;
                 let (token, check) = (token.to_string(), &mut self.check);
                 match (value, token.contains("/flycheck/")) {

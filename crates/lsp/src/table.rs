@@ -135,11 +135,14 @@ impl Spec {
                 &["elixir-ls"],
                 "`brew install elixir-ls`, or from github.com/elixir-lsp/elixir-ls",
             )),
-            row(
-                &["lua"],
-                &lua,
-                "`brew install lua-language-server`, or from luals.github.io",
-            ),
+            Spec {
+                publishes_only_changes: true,
+                ..row(
+                    &["lua"],
+                    &lua,
+                    "`brew install lua-language-server`, or from luals.github.io",
+                )
+            },
             row(
                 &["zig"],
                 &["zls"],
@@ -192,6 +195,7 @@ impl Spec {
                 // In hybrid mode, which is all that version 3 has, an editor must relay to tsserver.
                 options: json!({ "vue": { "hybridMode": false } }),
                 toolchain: Toolchain::TypeScriptSdk,
+                answers_pull: true,
                 ..row(
                     &["vue"],
                     &["vue-language-server", "--stdio"],
@@ -205,6 +209,7 @@ impl Spec {
             ),
             Spec {
                 toolchain: Toolchain::TypeScriptSdk,
+                answers_pull: true,
                 ..row(
                     &["astro"],
                     &["astro-ls", "--stdio"],

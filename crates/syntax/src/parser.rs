@@ -7,6 +7,7 @@ use crate::import::Import;
 use crate::lexical::Mistake;
 use crate::lines::Lines;
 use crate::symbol::{RawOutline, RawSymbol};
+use crate::usage::Usage;
 
 /// The largest text that a grammar is given. A syntax tree is some thirty times its text.
 pub const MAX_PARSE_BYTES: usize = 4 << 20;
@@ -80,6 +81,11 @@ pub(crate) trait Parser: Sync {
     /// It is `None` unless that is quicker than finding all.
     fn symbols_around(&self, _text: &str, _lines: &[usize]) -> Option<RawOutline> {
         None
+    }
+
+    /// Returns the usage at each of `offsets`, which are the occurrences of one name, in order.
+    fn usages(&self, _text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
+        Ok(vec![Usage::default(); offsets.len()])
     }
 
     fn reads_prose(&self) -> bool {

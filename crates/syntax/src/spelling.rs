@@ -13,9 +13,14 @@ pub struct Spelling {
     /// A name may start with one of `prefixes`, and end with one of `endings`.
     prefixes: &'static [&'static str],
     endings: &'static str,
-    /// The `name` of `{ name: value }` is a key or a label, and not a use.
-    pub(crate) has_bare_keys: bool,
     members_take_keywords: bool,
+    /// These names have a meaning of their own, except in a file that defines or imports them.
+    built_ins: &'static str,
+    pub(crate) ignores_case: bool,
+    /// A symbol is used only in its own folder, and after its owner, as in `var.name`.
+    pub(crate) is_always_qualified: bool,
+    /// A type that has a namespace must be in a file of its own name.
+    pub(crate) names_files_after_types: bool,
 }
 
 const PLAIN: Spelling = Spelling {
@@ -24,8 +29,11 @@ const PLAIN: Spelling = Spelling {
     letters: "",
     prefixes: &[],
     endings: "",
-    has_bare_keys: false,
     members_take_keywords: false,
+    built_ins: "",
+    ignores_case: false,
+    is_always_qualified: false,
+    names_files_after_types: false,
 };
 
 static SPELLINGS: &[Spelling] = &[
@@ -36,7 +44,9 @@ static SPELLINGS: &[Spelling] = &[
             pub ref return self static struct super trait true try type typeof unsafe unsized \
             use virtual where while yield _",
         prefixes: &["r#"],
-        has_bare_keys: true,
+        built_ins: "AsMut AsRef Box Clone Copy Debug Default Drop Eq Err Extend Fn From Hash Into \
+            IntoIterator Iterator None Ok Option Ord Result Send Some String Sync ToString \
+            TryFrom Vec alloc core drop std",
         ..PLAIN
     },
     Spelling {
@@ -44,6 +54,12 @@ static SPELLINGS: &[Spelling] = &[
         keywords: "False None True and as assert async await break class continue def del elif else \
             except finally for from global if import in is lambda nonlocal not or pass raise \
             return try while with yield",
+        built_ins: "ConnectionError Exception IndexError KeyError NotImplementedError OSError \
+            PermissionError RuntimeError SyntaxError TimeoutError TypeError ValueError Warning abs \
+            all any ascii bin bool bytes callable chr compile complex dict dir enumerate eval exec \
+            exit filter float format getattr hash help hex id input int iter len list map max min \
+            next object open ord pow print property range repr reversed round set slice sorted str \
+            sum tuple type vars zip",
         ..PLAIN
     },
     Spelling {
@@ -63,6 +79,7 @@ static SPELLINGS: &[Spelling] = &[
             private protected public requires template this throw true try typeid typename using \
             virtual xor",
         prefixes: &["~"],
+        built_ins: "boost std",
         ..PLAIN
     },
     Spelling {
@@ -73,7 +90,13 @@ static SPELLINGS: &[Spelling] = &[
             this throw true try typeof var void while with yield",
         letters: "$",
         prefixes: &["#"],
-        has_bare_keys: true,
+        built_ins: "Array Blob Buffer Cache Comment Date Document Element Error Event File FormData \
+            Headers History Image Iterator Location Map Math Node Notification Number Object Omit \
+            Option Partial Pick Promise Proxy Range Record Request Required Response Selection Set \
+            Storage String Symbol SyntaxError Text TypeError URL WebSocket Worker alert close \
+            confirm console crypto describe document escape event expect fetch history isNaN \
+            location name open origin parseFloat parseInt performance print process prompt \
+            setTimeout status test window",
         members_take_keywords: true,
         ..PLAIN
     },
@@ -81,6 +104,7 @@ static SPELLINGS: &[Spelling] = &[
         languages: &["Go"],
         keywords: "break case chan const continue default defer else fallthrough for func go goto if \
             import interface map package range return select struct switch type var _",
+        built_ins: "any append cap clear close copy delete error len make max min new panic print",
         ..PLAIN
     },
     Spelling {
@@ -90,6 +114,7 @@ static SPELLINGS: &[Spelling] = &[
             instanceof int interface long native new null package private protected public \
             return short static strictfp super switch synchronized this throw throws transient \
             true try void volatile while _",
+        names_files_after_types: true,
         letters: "$",
         ..PLAIN
     },
@@ -109,7 +134,7 @@ static SPELLINGS: &[Spelling] = &[
             function global goto if implements include instanceof insteadof interface isset list \
             match namespace new or print private protected public readonly require return static \
             switch throw trait try unset use var while xor yield",
-        letters: "$",
+        names_files_after_types: true,
         members_take_keywords: true,
         ..PLAIN
     },
@@ -138,7 +163,6 @@ static SPELLINGS: &[Spelling] = &[
             inout internal is let nil operator private protocol public repeat rethrows return \
             self static struct subscript super switch throw throws true try typealias var where \
             while",
-        has_bare_keys: true,
         ..PLAIN
     },
     Spelling {
@@ -160,13 +184,13 @@ static SPELLINGS: &[Spelling] = &[
         languages: &["Elixir"],
         keywords: "after and catch do else end false fn in nil not or rescue true when",
         endings: "?!",
-        has_bare_keys: true,
         ..PLAIN
     },
     Spelling {
         languages: &["Lua"],
         keywords: "and break do else elseif end false for function goto if in local nil not or repeat \
             return then true until while",
+        built_ins: "assert error ipairs load next pairs pcall print select tonumber tostring type unpack",
         ..PLAIN
     },
     Spelling {
@@ -191,6 +215,7 @@ static SPELLINGS: &[Spelling] = &[
             distinct drop else end exists from group having in index insert into is join like \
             limit not null on or order primary references select set table then to union unique \
             update values when where with",
+        ignores_case: true,
         ..PLAIN
     },
     Spelling {
@@ -202,6 +227,7 @@ static SPELLINGS: &[Spelling] = &[
     Spelling {
         languages: &["Terraform"],
         keywords: "false for if in null true",
+        is_always_qualified: true,
         letters: "-",
         ..PLAIN
     },
@@ -228,7 +254,12 @@ impl Spelling {
     }
 
     pub fn is_keyword(&self, word: &str) -> bool {
-        self.keywords.split_whitespace().any(|it| it == word)
+        let is_it = |it: &str| it == word || self.ignores_case && it.eq_ignore_ascii_case(word);
+        self.keywords.split_whitespace().any(is_it)
+    }
+
+    pub(crate) fn is_built_in(&self, word: &str) -> bool {
+        self.built_ins.split_whitespace().any(|it| it == word)
     }
 
     /// Returns whether a keyword cannot name a member of a type, or else any other symbol.
@@ -262,7 +293,14 @@ impl Spelling {
     pub fn offsets<'a>(&'a self, text: &'a str, name: &'a str) -> impl Iterator<Item = usize> {
         let last_letter = name.char_indices().rfind(|it| self.is_letter(it.1));
         let last_letter = last_letter.map(|it| it.0);
-        memchr::memmem::find_iter(text.as_bytes(), name).filter(move |&at| {
+        let starts = |text: &str, name: &str| {
+            Vec::from_iter(memchr::memmem::find_iter(text.as_bytes(), name))
+        };
+        let starts = match self.ignores_case {
+            true => starts(&text.to_ascii_lowercase(), &name.to_ascii_lowercase()),
+            false => starts(text, name),
+        };
+        starts.into_iter().filter(move |&at| {
             let before = &text[..at];
             // The `n` of `"\nname"` is no part of the name.
             let is_escaped = ["\\n", "\\t"].iter().any(|it| before.ends_with(it));

@@ -89,7 +89,7 @@ fn refactoring_reply(request: &Request, (outcome, refactored): (Outcome, Refacto
             path: request.show(&it.path),
             line: it.line,
             text: it.text.clone(),
-            within: None,
+            within: it.cell.clone(),
         });
     EditReply {
         notes: tools::refactoring_notes(request, &refactored),

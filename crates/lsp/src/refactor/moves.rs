@@ -68,11 +68,7 @@ fn plan(
     for (index, (from, to)) in moves.iter().enumerate() {
         let (deadline, importers) = (session.deadline, if index == 0 { importers } else { &[] });
         references::prepare(session, from, &|| importers.to_vec(), deadline)?;
-        let answer = changes::request(session, |session| {
-            let files = vec![lsp::FileRename::new(uri(&from.real), uri(&to.real))];
-            let params = lsp::RenameFilesParams::new(files);
-            Ok(session.request::<lsp::WillRenameFilesRequest, _>(params)?)
-        })?;
+        let answer = ask(session, &from.real, &to.real)?;
         let (own, mut others): (Vec<_>, Vec<_>) =
             (answer.files.into_iter()).partition(|it| it.file.real == from.real);
         for file in &mut others {
@@ -88,6 +84,13 @@ fn plan(
     }
     result.merge(own_imports)?;
     Ok(result)
+}
+
+pub(super) fn ask(session: &mut Session, from: &Path, to: &Path) -> Result<Refactoring, Failure> {
+    changes::request(session, |session| {
+        let params = lsp::RenameFilesParams::new(vec![lsp::FileRename::new(uri(from), uri(to))]);
+        Ok(session.request::<lsp::WillRenameFilesRequest, _>(params)?)
+    })
 }
 
 /// Makes a relative import that is right in the file `from` right in the file `to`.

@@ -1,13 +1,14 @@
 //! Renames a symbol.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use gen_lsp_types as lsp;
-use vfs::Location;
+use vfs::{Location, RelPath};
 
 use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
 use super::request::Rename;
-use super::{collision, python};
+use super::{collision, moves, python};
 use crate::error::{Reason, Unavailable};
 use crate::servers::{Servers, no_server};
 use crate::session::Session;
@@ -47,6 +48,12 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
     }
     let (file, offset) = definition(session, rename)?;
     let mut result = ask(session, &file, offset, rename.new)?;
+    // rust-analyzer gives a module's moves alone, and expects to be asked about those in turn.
+    if result.files.is_empty() && session.connection.state().offers_moves {
+        for (from, to) in result.moves.clone() {
+            result.merge(moves::ask(session, &from, &to)?.files)?;
+        }
+    }
     // pyright declines a symbol that is defined in a file which its settings leave out.
     if result.files.is_empty()
         && session.spec.toolchain == Toolchain::Python
@@ -66,7 +73,7 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
         }
     }
     if result.files.is_empty() {
-        return Err(Reason::unknown_symbol().into());
+        return Err(why_nothing(session, rename)?);
     }
     match session.spec.toolchain {
         Toolchain::Python => python::complete(session, rename, &mut result)?,
@@ -79,6 +86,30 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
         return Err(Failure::Refused(refusal));
     }
     Ok(result)
+}
+
+/// Explains why the server has no changes for a name.
+fn why_nothing(session: &Session, rename: &Rename) -> Result<Failure, Reason> {
+    let position = session.line_index(rename.text).position(rename.offset);
+    let places = meanings::definitions(session, rename.file, position)?;
+    let (old, root) = (rename.old, session.vfs.root());
+    let is_own = |path: &Path| {
+        session
+            .vfs
+            .sync()
+            .is_ok_and(|it| it.get(&RelPath::within(root, path)).is_some())
+    };
+    Ok(match places.first() {
+        Some((path, _)) if !is_own(path) && *path != rename.file.real => Failure::refused(format!(
+            "finds {old} in a dependency, where it cannot be renamed"
+        )),
+        Some((path, start)) if *path != rename.file.real && *start == lsp::Position::new(0, 0) => {
+            Failure::refused(format!(
+                "does not rename the module {old}; move its file with `to`"
+            ))
+        }
+        _ => Reason::unknown_symbol().into(),
+    })
 }
 
 /// Goes from a use to its definition, because TypeScript renames an imported name only in the one

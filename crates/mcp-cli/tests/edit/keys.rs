@@ -348,3 +348,20 @@ fn templates_and_masked_secrets_keep_their_keys() {
         .ok();
     assert_eq!(project.read("s.yaml"), settings.replace("host", "other"));
 }
+
+#[test]
+fn adding_an_entry_and_deleting_it_gives_back_the_bytes() {
+    for (path, text, beside, new, added) in [
+        ("a.json", r#"["a","b", "c", "d"]"#, "[2]", "1", "[3]"),
+        ("a.yaml", "a: 1\r\nb:\r\n  - 2", "b", "c: 3", "c"),
+        ("a.toml", "a = 1", "a", "c = 3", "c"),
+    ] {
+        let project = Project::with_files(&[(path, text)]);
+        let [beside, added] = [beside, added].map(|key| format!("{path}#{key}"));
+        project
+            .cli(&["edit", &beside, "--insert", "after", "--new", new])
+            .ok();
+        project.cli(&["edit", &added, "--delete"]).ok();
+        assert_eq!(project.read(path), text);
+    }
+}

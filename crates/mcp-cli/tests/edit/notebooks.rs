@@ -374,3 +374,24 @@ fn random_edits_give_valid_notebooks_that_are_spelt_as_before() {
         .ok();
     }
 }
+
+#[test]
+fn a_whole_notebook_can_be_written_as_cells() {
+    let project = Project::new();
+    let mut agent = project.agent("a");
+    let write = |new: &str| json!({"path": "n.ipynb", "new": new});
+    agent
+        .tool("edit", write("# %% [markdown]\n# Title\n# %%\nx = 1\n"))
+        .ok();
+    assert_eq!(sources(&project.read("n.ipynb")), ["# Title", "x = 1"]);
+
+    project.write(
+        "n.ipynb",
+        project.read("n.ipynb").replace("python3", "other"),
+    );
+    read(&mut agent, "n.ipynb");
+    agent.tool("edit", write("# %%\ny = 2\n")).ok();
+    let text = project.read("n.ipynb");
+    assert_eq!(sources(&text), ["y = 2"]);
+    assert!(text.contains("\"other\""), "{text}");
+}

@@ -99,3 +99,13 @@ fn without_a_server_imports_decide_and_the_reply_says_so() {
         assert_eq!(reply.matches("return").count(), 1, "{reply}");
     }
 }
+
+#[test]
+fn a_method_is_not_repeated_after_its_class() {
+    let project = trusted(
+        &[("shapes.py", crate::SHAPES), ("main.py", crate::MAIN)],
+        LONG_WAITS,
+    );
+    let reply = code(&mut project.agent("a"), "def", "main.py:4");
+    assert_eq!(reply.matches("return 1").count(), 1, "{reply}");
+}

@@ -62,6 +62,20 @@ fn a_deleted_file_breaks_its_importers_and_unchecked_ones_are_named() {
     project.configure("[lsp]\nenabled = false\n");
     assert_has(
         &code(&mut agent, "diagnostics", ""),
-        &["skipped 2 importers", "shop/__init__.py"],
+        &["1 deleted file; skipped 2 importers", "shop/__init__.py"],
+    );
+}
+
+#[test]
+fn a_changed_script_without_an_extension_is_checked() {
+    let project = trusted(&[("README", "(\n")], LONG_WAITS);
+    project.write("bin/tool", "#!/usr/bin/env python3\nprint(\n");
+    project.commit("first");
+    project.write("bin/tool", "#!/usr/bin/env python3\n\nprint(\n");
+    project.write("README", "((\n");
+    let reply = code(&mut project.agent("a"), "diagnostics", "");
+    assert!(
+        reply.starts_with("bin/tool:3") && !reply.contains("README"),
+        "{reply}"
     );
 }

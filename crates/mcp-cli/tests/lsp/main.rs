@@ -4,7 +4,9 @@ mod definitions;
 mod environments;
 mod importers;
 mod moves;
+mod published;
 mod renames;
+mod renames_by_name;
 
 use std::fs;
 
@@ -149,7 +151,11 @@ fn one_warm_pyright_serves_every_agent() {
             json!({"edits": [{"path": "main.py", "old": "Box().size()", "new": "Box().weight()"}]}),
         )
         .ok();
-    let errors: Vec<_> = reply.lines().skip(2).collect();
+    let errors: Vec<_> = reply
+        .lines()
+        .skip_while(|it| !it.contains("new errors"))
+        .skip(1)
+        .collect();
     assert!(
         errors.len() == 1 && errors[0].starts_with("main.py:4") && errors[0].contains("weight"),
         "{reply}"
@@ -485,35 +491,51 @@ fn gopls_leaves_files_outside_the_build_unconfirmed() {
     check_references(&["gopls", "version"], "a.go#A.Size", &files);
 }
 
-#[test]
-fn a_busy_pyright_is_left_to_work_but_a_stopped_one_is_restarted() {
-    let project = trusted(&[("shapes.py", SHAPES)], LONG_WAITS);
-    let mut agent = project.agent("a");
-    assert!(code(&mut agent, "diagnostics", "shapes.py").starts_with("0 errors"));
-    let function = |n| {
-        format!(
-            "def f{n}(a: list[int]):\n    return sorted(zip(map(str, a), enumerate(a)), key=lambda b: b[1])\n"
-        )
-    };
-    project.write("large.py", String::from_iter((0..5000).map(function)));
-    project.configure("[lsp]\nwait = 0.3\nhang_timeout = 600\n");
-    let reply = code(&mut agent, "diagnostics", "large.py");
-    assert!(reply.contains("pyright is still working"), "{reply}");
-    // It stays silent for longer than the timeout.
-    project.configure("[lsp]\nhang_timeout = 2\n");
-    std::thread::sleep(std::time::Duration::from_secs(3));
-    let state = status(&mut agent, "pyright")["state"].take();
-    assert!(state != "silent" && state != "failed", "{state}");
+/// Works on each request for diagnostics, without a word, for as long as the file `busy` exists.
+const BUSY_SERVER: &str = r#"
+import json, os, sys
+while line := sys.stdin.buffer.readline():
+    sys.stdin.buffer.readline()
+    message = json.loads(sys.stdin.buffer.read(int(line.split()[1])))
+    if "id" not in message:
+        continue
+    while message["method"] == "textDocument/diagnostic" and os.path.exists("busy"):
+        pass
+    result = {"capabilities": {"diagnosticProvider": {}}, "kind": "full", "items": []}
+    body = json.dumps({"jsonrpc": "2.0", "id": message["id"], "result": result}).encode()
+    sys.stdout.buffer.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+    sys.stdout.flush()
+"#;
 
-    let server = processes(&project, "pyright");
-    server.iter().for_each(|&pid| testkit::suspend(pid));
-    project.configure("[lsp]\nwait = 0.3\nhang_timeout = 2\n");
-    code(&mut agent, "diagnostics", "shapes.py");
-    wait_until("it is given up", || {
-        status(&mut agent, "pyright")["state"] == "failed"
+#[test]
+fn a_busy_server_is_left_to_work_but_a_stopped_one_is_restarted() {
+    let server = "[lsp.servers.toy]\ncommand = ['python3', 'busy.py']\nextensions = ['toy']\n";
+    let files = [("busy.py", BUSY_SERVER), ("a.toy", "")];
+    let project = trusted(&files, &format!("{LONG_WAITS}{server}"));
+    let configure = |times: &str| project.configure(&format!("{times}{server}"));
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "a.toy").starts_with("0 errors"));
+    project.write("busy", "");
+    configure("[lsp]\nwait = 0.3\nhang_timeout = 600\n");
+    wait_until("it is at work", || {
+        let reply = code(&mut agent, "diagnostics", "a.toy");
+        assert!(reply.starts_with("not ready"), "{reply}");
+        status(&mut agent, "toy")["state"] == "busy"
     });
-    project.configure(LONG_WAITS);
-    assert!(code(&mut agent, "diagnostics", "shapes.py").starts_with("0 errors"));
+    // It stays silent for longer than the timeout.
+    configure("[lsp]\nhang_timeout = 2\n");
+    std::thread::sleep(std::time::Duration::from_secs(3));
+    assert_eq!(status(&mut agent, "toy")["state"], "busy");
+
+    (processes(&project, "busy.py").into_iter()).for_each(testkit::suspend);
+    wait_until("it is given up", || {
+        status(&mut agent, "toy")["state"] == "failed"
+    });
+    fs::remove_file(project.path("busy")).unwrap();
+    configure(LONG_WAITS);
+    wait_until("it is restarted", || {
+        code(&mut agent, "diagnostics", "a.toy").starts_with("0 errors")
+    });
 }
 
 #[test]

@@ -131,6 +131,22 @@ fn parameters_and_fields_are_renamed_by_a_server_alone() {
 }
 
 #[test]
+fn a_module_or_a_dependencys_name_is_refused_with_the_reason() {
+    let files = [
+        ("a.py", "import b, json\njson.dumps(b)\n"),
+        ("b.py", "x = 1\n"),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    let mut agent = project.agent("a");
+    for (target, reason) in [
+        ("a.py:2:dumps", "in a dependency"),
+        ("a.py:1:b", "move its file"),
+    ] {
+        assert_has(&rename(&mut agent, target, "c").err(), &[reason]);
+    }
+}
+
+#[test]
 fn typescript_renames_through_exports_and_keeps_shorthand_keys() {
     if skip_unless_installed(&["typescript-language-server", "--version"]) {
         return;
@@ -141,7 +157,7 @@ fn typescript_renames_through_exports_and_keeps_shorthand_keys() {
         ("index.ts", "export { @ } from './a';\n"),
         (
             "b.ts",
-            "import { @ } from './index';\nexport const b = ['😀', @(), new Set().size];\n",
+            "import { @ } from './index';\nexport const b = ['😀', @(), new Blob().size];\n",
         ),
     ];
     let reply = check(

@@ -76,6 +76,7 @@ pub struct EditItem {
     #[arg(
         help = "Rename the symbol wherever it is used",
         long,
+        allow_hyphen_values = true,
         value_name = "NAME"
     )]
     #[schemars(extend("aliases" = ["new_name"]))]
@@ -124,6 +125,7 @@ pub struct EditReply {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notes: Vec<String>,
     /// The lines that still have a renamed symbol's old name, or still import a moved file by its old path.
+    /// In a notebook, `within` names the cell, and `line` counts in its source.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchanged: Vec<Reference>,
 }

@@ -13,7 +13,7 @@
 //! | `@scope` | An owner that does not enclose the definition, such as a Go receiver |
 //! | `@items` | A macro's argument, which is parsed again for definitions |
 //!
-//! [`plain_import`] lists the captures of an imports query.
+//! [`plain_import`] lists the captures of an imports query, and [`usages`] those of a usages query.
 
 mod captures;
 mod errors;
@@ -23,6 +23,7 @@ mod names;
 mod overloads;
 mod semicolons;
 pub mod tree;
+mod usages;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -41,11 +42,14 @@ use crate::import::{Import, Role};
 use crate::lexical::LexicalRules;
 use crate::parser::{Parsed, Parser, SyntaxError};
 use crate::symbol::{RawOutline, RawSymbol};
+use crate::usage::Usage;
 
 pub struct Grammar {
     pub language: fn() -> tree_sitter::Language,
     pub symbols: LazyQuery,
     pub imports: LazyQuery,
+    /// Tells locals, keys and labels from the uses of a symbol. It may be empty.
+    pub usages: LazyQuery,
     /// Adds the imports that one capture of the imports query gives. See [`plain_import`].
     pub read_import: fn(&str, Node, &str, &mut Vec<Import>),
     /// The nodes, such as `export`, that belong to a definition if it is the only one in them.
@@ -191,6 +195,13 @@ impl Parser for Grammar {
             return Ok(Vec::new());
         };
         Ok(errors::of(&tree, text, scan, self.semicolons))
+    }
+
+    fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
+        let (query, deadline) = (self.compiled(&self.usages), Deadline::start());
+        let text = &*(self.quirks.prepare)(text);
+        let tree = parse(self.language, text.as_bytes(), &deadline)?;
+        usages::find(query, &tree, text, offsets, &deadline)
     }
 
     fn fingerprint(&self) -> u64 {

@@ -26,6 +26,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_go::LANGUAGE.into(),
     symbols: query!("go/symbols"),
     imports: query!("go/imports"),
+    usages: query!("go/usages"),
     read_import: plain_import,
     wrappers: &["type_declaration", "const_declaration", "var_declaration"],
     attributes: &[],

@@ -24,6 +24,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_java::LANGUAGE.into(),
     symbols: query!("java/symbols"),
     imports: query!("java/imports"),
+    usages: query!("java/usages"),
     read_import: plain_import,
     wrappers: &["field_declaration", "constant_declaration"],
     attributes: &[],

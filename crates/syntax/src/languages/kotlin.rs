@@ -24,6 +24,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_kotlin_sg::LANGUAGE.into(),
     symbols: query!("kotlin/symbols"),
     imports: query!("kotlin/imports"),
+    usages: query!("kotlin/usages"),
     read_import: plain_import,
     wrappers: &[],
     attributes: &[],

@@ -22,6 +22,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_proto::LANGUAGE.into(),
     symbols: query!("proto/symbols"),
     imports: query!("proto/imports"),
+    usages: query!("proto/usages"),
     read_import: plain_import,
     wrappers: &[],
     attributes: &[],

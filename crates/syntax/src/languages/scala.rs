@@ -31,6 +31,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_scala::LANGUAGE.into(),
     symbols: query!("scala/symbols"),
     imports: query!("scala/imports"),
+    usages: query!("scala/usages"),
     read_import,
     wrappers: &["enum_case_definitions"],
     attributes: &[],

@@ -27,6 +27,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_hcl::LANGUAGE.into(),
     symbols: query!("terraform/symbols"),
     imports: query!("terraform/imports"),
+    usages: query!("terraform/usages"),
     read_import: plain_import,
     wrappers: &[],
     attributes: &[],

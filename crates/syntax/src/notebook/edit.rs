@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::cells::{NotANotebook, Notebook};
 use super::strings::Spelling;
-use crate::data::edit::change::{Change, Entries, Fate, Refusal, Splice, join, overlap};
+use crate::data::edit::change::{Change, Entries, Fate, Refusal, Splice, apply, join, overlap};
 use crate::data::edit::flow;
 use crate::data::layout::indentation;
 use crate::data::tree::Tree;
@@ -171,6 +171,28 @@ impl<'a> NotebookDraft<'a> {
             seed += 1;
         }
     }
+}
+
+/// Returns a new Python notebook with the cells of `text`, as [`split_cells`] finds them.
+pub fn new_notebook(text: &str) -> Option<String> {
+    const EMPTY: &str = r#"{
+ "cells": [],
+ "metadata": {
+  "kernelspec": {
+   "display_name": "Python 3",
+   "language": "python",
+   "name": "python3"
+  }
+ },
+ "nbformat": 4,
+ "nbformat_minor": 5
+}
+"#;
+    let mut draft = NotebookDraft::parse(EMPTY).ok()?;
+    for (cell_type, source) in split_cells(text)? {
+        draft.insert(0, 0, cell_type, &source);
+    }
+    Some(apply(EMPTY, &draft.finish().ok()?))
 }
 
 /// Splits a text that starts with a line such as `# %% [markdown]` at each such line, and returns

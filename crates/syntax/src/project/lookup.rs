@@ -65,22 +65,13 @@ impl Project<'_> {
         let own = self.parse(path, text.clone())?;
         let line = Lines::new(text).line_at(word.offset);
         let is_bare = word.receiver.is_none();
-        if is_bare
-            && !word.is_called
-            && let Some(function) = own.outline.holders(line).find(|it| it.kind.is_callable())
-            && !(own.outline.symbols().iter())
-                .any(|it| it.name == word.name && !own.definition(it).is_member())
-            && self.source_of(path, text, &word.name).is_none()
-            && word.name.starts_with(|c: char| !c.is_uppercase())
+        let uses = self.occurrences_in(path, text.clone(), &word.name);
+        let mut usages = uses.words.iter().zip(uses.usages().unwrap_or_default());
+        if let Some((_, usage)) = usages.find(|it| it.0.offset == word.offset && is_bare)
+            && let Some(local) = usage.means_local()
+            && !(own.outline.symbols().iter()).any(|it| it.name_offset == local.offset)
         {
-            let uses = self.occurrences_in(path, text.clone(), &word.name).words;
-            let is_inside = |it: &&Word| {
-                it.is_code && it.receiver.is_none() && function.bytes.contains(&it.offset)
-            };
-            let first = uses.iter().find(is_inside).map(|it| it.offset);
-            if let Some(first) = first.filter(|it| *it < word.offset) {
-                return Ok(Resolution::Local(first));
-            }
+            return Ok(Resolution::Local(local.offset));
         }
         let imported = word.receiver.as_deref().unwrap_or(&word.name);
         let name = match is_bare {

@@ -5,13 +5,16 @@ use std::sync::Arc;
 
 use vfs::RelPath;
 
-use super::context::{Project, Result};
+use super::context::{Project, Result, word_pattern};
 use super::mentions::Source;
 use super::references::is_format_argument;
 use crate::engine::NonCode;
+use crate::error::Error;
 use crate::language::CodeRules;
+use crate::languages::recognise_text;
 use crate::origin::Origin;
 use crate::spelling::Spelling;
+use crate::usage::{NameRole, Usage};
 
 /// One occurrence of a name.
 #[derive(Clone, Debug)]
@@ -36,7 +39,32 @@ pub struct Occurrences {
     pub is_parsed: bool,
 }
 
+impl Occurrences {
+    /// Returns the usage of each word.
+    pub(super) fn usages(&self) -> Result<Vec<Usage>> {
+        let offsets = Vec::from_iter(self.words.iter().map(|it| it.offset));
+        let recognised = recognise_text(self.path.as_path(), &self.text).ok_or(Error::NoGrammar);
+        let usages = recognised.and_then(|it| Ok(it.1.parser.usages(&self.text, &offsets)?));
+        usages.map_err(|error| error.in_file(&self.path))
+    }
+
+    /// Drops the words that mean a parameter or a local variable, and corrects `is_code` by the
+    /// syntax around the others.
+    pub fn drop_locals(&mut self) {
+        let mut usages = self.usages().unwrap_or_default().into_iter();
+        self.words.retain_mut(|word| {
+            let usage = usages.next().unwrap_or_default();
+            word.is_code = word.is_in_code(&usage);
+            !word.is_code || word.receiver.is_some() || usage.means_local().is_none()
+        });
+    }
+}
+
 impl Word {
+    pub(super) fn is_in_code(&self, usage: &Usage) -> bool {
+        usage.role == NameRole::Use || self.is_code && usage.role != NameRole::Text
+    }
+
     pub fn range(&self) -> Range<usize> {
         self.offset..self.offset + self.name.len()
     }
@@ -106,8 +134,11 @@ impl Project<'_> {
     }
 
     /// Lists the files that may hold `name`: code first, and source before tests.
-    pub fn files_with(&self, name: &str) -> Result<Vec<RelPath>> {
-        let mut files = self.files_containing(&[name])?;
+    pub fn files_with(&self, name: &str, spelling: &Spelling) -> Result<Vec<RelPath>> {
+        let flags = if spelling.ignores_case { "(?i)" } else { "" };
+        let mut files = self
+            .search
+            .files(&format!("{flags}{}", word_pattern(name)))?;
         files.sort_by_cached_key(|it| (CodeRules::of(it).is_none(), Origin::sort_key(it)));
         Ok(files)
     }

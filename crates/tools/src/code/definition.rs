@@ -60,7 +60,19 @@ pub(super) fn text(request: &Request, memory: &Memory, target: &str, page: Page)
     let listing_bytes: usize = places.iter().skip(1).map(|it| it.len() + 1).sum();
     let for_texts = page.budget - listing_bytes.min(page.budget / 3);
     let in_full = in_full.min((for_texts / MIN_TEXT_BYTES).max(1));
-    let shown = Vec::from_iter(ranked[..in_full].iter().map(|it| it.2));
+    let texts = Vec::from_iter(ranked[..in_full].iter().map(|it| it.2));
+    // A method is not repeated after its class, unless the class is too long to be shown whole.
+    let includes = |outer: &Destination, inner: &Destination| {
+        let lines = outer.lines;
+        outer.document.name == inner.document.name
+            && lines != inner.lines
+            && lines.contains(inner.lines.first)
+            && lines.contains(inner.lines.last)
+            && line_span(&outer.document.text, lines.first, lines.last).len()
+                < for_texts / in_full / 2
+    };
+    let mut shown = texts.clone();
+    shown.retain(|inner| !texts.iter().any(|outer| includes(outer, inner)));
     let mut reply = read::destinations(request, memory, &shown, for_texts)?;
     let mut listed = in_full;
     if in_full < ranked.len() {

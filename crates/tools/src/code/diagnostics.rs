@@ -46,11 +46,17 @@ pub fn diagnostics_notes(request: &Request, report: &DiagnosticsReport) -> Vec<S
 pub(super) fn text(request: &Request, target: Option<&str>, page: Page) -> Result<String> {
     let report = request.diagnostics(target)?;
     if report.files.is_empty() && report.importers.files.is_empty() {
-        let nothing = target.map_or(
-            "no source files have changed since HEAD",
-            |_| "no source files there",
-        );
-        return Ok(omissions::claim(nothing, &report.omitted));
+        let deleted = count(report.deleted, "deleted file");
+        return Ok(match (target, omissions::list(&report.omitted)) {
+            (Some(_), _) => omissions::claim("no source files there", &report.omitted),
+            _ if report.deleted == 0 => {
+                omissions::claim("no source files have changed since HEAD", &report.omitted)
+            }
+            (_, Some(skipped)) => format!("nothing was checked for {deleted}; skipped {skipped}"),
+            (_, None) => format!(
+                "no source files have changed since HEAD but {deleted}, which nothing imports"
+            ),
+        });
     }
     let mut listed: Vec<_> = report
         .diagnostics()

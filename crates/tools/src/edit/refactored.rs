@@ -1,6 +1,6 @@
 //! Words what a rename or a move reached, and what it left.
 
-use workspace::text::count;
+use workspace::text::{abridged_list, count};
 use workspace::{Leftover, LeftoverKind, Moved, Refactored, Renamed, Request};
 
 use crate::listing::window;
@@ -44,6 +44,16 @@ fn renamed(request: &Request, rename: &Renamed) -> Vec<String> {
         false => omissions::suffix(&rename.omitted),
     };
     let mut lines = vec![summary];
+    if !rename.guesses.is_empty() {
+        let places = rename
+            .guesses
+            .iter()
+            .map(|(path, line)| format!("{}:{line}", request.show(path)));
+        let places = abridged_list(places, MAX_ELSEWHERE);
+        lines.push(format!(
+            "changed after a receiver of unknown type, which may be a library's: {places}"
+        ));
+    }
     for group in leftovers.chunk_by(|a, b| a.kind == b.kind) {
         let (place, limit) = match group[0].kind {
             LeftoverKind::Code => ("code that may mean it", MAX_IN_CODE),
@@ -96,5 +106,6 @@ fn moved(request: &Request, moved: &Moved) -> Vec<String> {
 fn leftover(request: &Request, it: &Leftover, name: &str) -> String {
     let text = it.text.trim();
     let text = window(text, text.find(name).unwrap_or(0));
-    format!("{}:{} {text}", request.show(&it.path), it.line)
+    let cell = String::from_iter(it.cell.iter().map(|it| format!("#{it}")));
+    format!("{}{cell}:{} {text}", request.show(&it.path), it.line)
 }

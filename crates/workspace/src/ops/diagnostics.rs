@@ -13,6 +13,9 @@ use super::target::{Part, Target};
 use crate::text::{LineRange, line_count};
 use crate::{Error, Request, Result};
 
+/// Linux reads this much of a `#!` line.
+const MAX_FIRST_LINE_BYTES: usize = 256;
+
 #[derive(Default)]
 pub struct DiagnosticsReport {
     /// The files that were checked, ordered by path.
@@ -28,6 +31,8 @@ pub struct DiagnosticsReport {
     pub part: Option<(Part, usize)>,
     /// Without a target, the unchanged files that import changed ones.
     pub importers: ImporterCheck,
+    /// Without a target, the number of source files that are gone.
+    pub deleted: usize,
 }
 
 pub struct FileDiagnostics {
@@ -139,6 +144,7 @@ impl Request<'_> {
             before: before.as_deref(),
             after: after.as_deref(),
         }));
+        report.deleted = changed.iter().filter(|it| it.after.is_none()).count();
         // A server that has not answered for the changed files is not waited for again.
         let is_awaited =
             |it: &FileDiagnostics| it.unchecked.as_ref().is_some_and(|it| it.is_temporary());
@@ -158,6 +164,7 @@ impl Request<'_> {
         let answers = self.with_servers(|servers, call| {
             let is_source = |path: &RelPath| {
                 syntax::Language::of(path.as_path()).is_some_and(|language| language.is_code())
+                    || self.is_script(path)
                     || call
                         .setup
                         .specs
@@ -204,6 +211,21 @@ impl Request<'_> {
         Ok(report)
     }
 
+    /// Returns whether a file's `#!` line names a known language.
+    fn is_script(&self, path: &RelPath) -> bool {
+        let has_language = |file: Location| {
+            let bytes = self.vfs.read(&file).ok()?.bytes;
+            let head = String::from_utf8_lossy(&bytes[..bytes.len().min(MAX_FIRST_LINE_BYTES)]);
+            syntax::Language::of_text(&file.real, &head)
+        };
+        syntax::may_be_script(path.as_path())
+            && self
+                .resolve_listed(path)
+                .ok()
+                .and_then(has_language)
+                .is_some()
+    }
+
     /// Chooses the unmerged files, source files and data files, and notes in `report` what is left out.
     fn files_to_check(
         &self,
@@ -240,14 +262,7 @@ impl Request<'_> {
                 .filter(|file| file.real.is_file())
         };
         let (mut wanted, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|it| {
-            let is_script = || {
-                let text = existing(it).and_then(|file| self.text_of(&file).ok());
-                text.is_some_and(|text| syntax::Language::of_text(it.as_path(), &text).is_some())
-            };
-            unmerged.contains(it)
-                || is_source(it)
-                || syntax::is_data(it.as_path())
-                || syntax::may_be_script(it.as_path()) && is_script()
+            unmerged.contains(it) || is_source(it) || syntax::is_data(it.as_path())
         });
         let unparsed = others
             .iter()

@@ -88,7 +88,7 @@ impl Request<'_> {
                         all: edit.all,
                     }
                 }
-                (_, Some(new), None, false) => Item::Write { path, part, new },
+                (_, Some(new), None, false) => self.write_item(path, part, new),
                 (Some(_), None, None, false) => {
                     return bad("`old` needs `new`; an empty `new` removes the text");
                 }
@@ -99,6 +99,31 @@ impl Request<'_> {
                 }
             },
         )
+    }
+
+    /// A whole notebook may be given as its cells, in place of its JSON.
+    fn write_item(&self, path: String, part: Part, new: String) -> Item {
+        let is_whole_notebook = part == Part::Whole && syntax::is_notebook(path.as_ref());
+        let Some(notebook) = is_whole_notebook
+            .then(|| syntax::new_notebook(&new))
+            .flatten()
+        else {
+            return Item::Write { path, part, new };
+        };
+        let text = self.resolve(&path).and_then(|it| self.text_of(&it));
+        let existing = text.ok().and_then(|it| syntax::Notebook::parse(&it).ok());
+        match existing.is_some_and(|it| !it.cells.is_empty()) {
+            true => Item::Write {
+                path,
+                part: Part::Symbol("cell1-".into()),
+                new,
+            },
+            false => Item::Write {
+                path,
+                part,
+                new: notebook,
+            },
+        }
     }
 
     /// Returns the file that `text` names, and the part of it. A name that only looks like a

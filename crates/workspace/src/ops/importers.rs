@@ -148,13 +148,23 @@ impl Request<'_> {
                 omitted.add(OmissionReason::UnknownImporters, [self.show(path)]);
                 continue;
             }
+            let can_import = |it: &RelPath| {
+                Language::of(it.as_path()).is_some_and(|it| it.imports_from(language))
+            };
             let (mut direct, mut indirect) = match change.after {
                 Some(_) => importers_of(&project, path, MAX_DEPTH, omitted)?,
                 // No import leads to a file that is gone.
-                None => (
-                    self.files_with_any(module_name(path).as_slice())?,
-                    Vec::new(),
-                ),
+                None => {
+                    let mut direct = self.files_with_any(module_name(path).as_slice())?;
+                    direct.retain(can_import);
+                    let mut indirect = Vec::new();
+                    let exporters = direct.iter().filter(|it| mentioning.contains(*it));
+                    for file in exporters.take_while(|_| started.elapsed() <= wait) {
+                        let (next, further) = importers_of(&project, file, MAX_DEPTH - 1, omitted)?;
+                        indirect.extend(next.into_iter().chain(further));
+                    }
+                    (direct, indirect)
+                }
             };
             if language.has_folder_scope() {
                 indirect.extend(
@@ -165,9 +175,7 @@ impl Request<'_> {
                 );
             }
             direct.extend(indirect.into_iter().filter(|it| mentioning.contains(it)));
-            direct.retain(|it| {
-                Language::of(it.as_path()).is_some_and(|it| it.imports_from(language))
-            });
+            direct.retain(can_import);
             ranks.extend(
                 direct
                     .into_iter()

@@ -56,7 +56,7 @@ impl Request<'_> {
         let index = Lines::new(&text);
         let bytes = index.start_of(first)..index.start_of(last + 1).max(index.start_of(first));
         let mut words = project.words(&file.path, &text, bytes.clone());
-        let spelling = Spelling::of(file.path.as_path());
+        let spelling = Spelling::of_text(file.path.as_path(), &text);
         let is_name =
             |it: &Word| it.is_code && (it.receiver.is_some() || !spelling.is_keyword(&it.name));
         let chosen = choice.and_then(|choice| match choice.parse::<usize>() {

@@ -61,6 +61,16 @@ pub(super) fn splices(
             false => entry.rewrite(&mut splices),
         }
     }
+    // A file that ends without a line end still does, unless that would change a block scalar.
+    if let ([only], 1) = (&mut splices[..], changes.len())
+        && only.new.is_empty()
+        && only.range.end == text.len()
+        && !text.ends_with('\n')
+        && let Some(kept) = text[..only.range.start].strip_suffix('\n')
+        && !opens_block_scalar(kept)
+    {
+        only.range.start = kept.strip_suffix('\r').unwrap_or(kept).len();
+    }
     splices
 }
 

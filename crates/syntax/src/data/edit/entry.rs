@@ -48,7 +48,12 @@ impl Site<'_> {
         }
         (self.entries(new).filter(|_| !self.is_own_content(new)))
             .or_else(|| self.under_head(new))
-            .ok_or_else(|| self.expectation())
+            .ok_or_else(|| match (self.node().style, self.node().kind) {
+                (Style::Flow | Style::Block, Kind::Key) => {
+                    self.expectation() + ". A value alone will do too; a string needs its quotes"
+                }
+                _ => self.expectation(),
+            })
     }
 
     fn expectation(&self) -> String {

@@ -21,7 +21,7 @@ pub(crate) fn splices(
         edit: (children.iter().find_map(|at| changes.get(at))).map_or(0, |it| it.edit),
         ..Change::default()
     };
-    // New entries within a line are spaced as the first entry is.
+    // New entries within a line are spaced as their neighbour is, or else as the first entry is.
     let is_spaced = children.first().is_some_and(|&at| {
         let node = &tree.nodes[at];
         let probe = node.comma.map_or(node.head_end, |it| it + 1);
@@ -32,6 +32,12 @@ pub(crate) fn splices(
     let (mut splices, mut floor) = (Vec::new(), 0);
     for &at in &children {
         let node = &tree.nodes[at];
+        let before = &text[..node.bytes.start];
+        let is_spaced = match node.comma {
+            Some(comma) => text[comma + 1..].starts_with(char::is_whitespace),
+            None if before.trim_end_matches(' ').ends_with(',') => before.ends_with(' '),
+            None => is_spaced,
+        };
         let entry = Entry {
             text,
             node,

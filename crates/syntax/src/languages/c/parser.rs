@@ -16,6 +16,7 @@ use crate::lexical::{Lexicon, Quote, Special};
 use crate::lines::Lines;
 use crate::parser::{ErrorKind, LimitExceeded, Parsed, Parser, SyntaxError};
 use crate::symbol::{RawOutline, RawSymbol};
+use crate::usage::Usage;
 
 /// The largest text that the lexer is given.
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -24,6 +25,7 @@ static C: Grammar = Grammar {
     language: || tree_sitter_c::LANGUAGE.into(),
     symbols: query!("c/symbols"),
     imports: query!(),
+    usages: query!("c/usages"),
     read_import: plain_import,
     wrappers: &[],
     attributes: &[],
@@ -48,6 +50,7 @@ static CPP: Grammar = Grammar {
     language: || tree_sitter_cpp::LANGUAGE.into(),
     symbols: query!("c/symbols", "cpp/symbols"),
     imports: query!(),
+    usages: query!("c/usages", "cpp/usages"),
     wrappers: &["template_declaration"],
     gaps: Gaps::new(&[gaps::SHARED, gaps::CPP, gaps::MACROS]),
     ..C
@@ -159,6 +162,12 @@ impl Parser for Dialect {
                 .for_each(|it| it.kind = ErrorKind::Possible);
         }
         Ok(errors)
+    }
+
+    fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
+        let (tokens, _) = directives::preprocess(text, lexer(text)?);
+        let grammar = if self.is_cpp(&tokens) { &CPP } else { &C };
+        grammar.usages(text, offsets)
     }
 
     /// The queries of C++ include those of C.

@@ -36,6 +36,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_c_sharp::LANGUAGE.into(),
     symbols: query!("csharp/symbols"),
     imports: query!("csharp/imports"),
+    usages: query!("csharp/usages"),
     read_import,
     wrappers: &[
         "variable_declaration",

@@ -36,6 +36,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_dart::LANGUAGE.into(),
     symbols: query!("dart/symbols"),
     imports: query!("dart/imports"),
+    usages: query!("dart/usages"),
     read_import: plain_import,
     wrappers: &[
         "method_signature",

@@ -28,6 +28,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_elixir::LANGUAGE.into(),
     symbols: query!("elixir/symbols"),
     imports: query!("elixir/imports"),
+    usages: query!("elixir/usages"),
     read_import,
     wrappers: &[],
     attributes: &[],

@@ -32,6 +32,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_lua::LANGUAGE.into(),
     symbols: query!("lua/symbols"),
     imports: query!("lua/imports"),
+    usages: query!("lua/usages"),
     read_import: plain_import,
     wrappers: &["variable_declaration"],
     attributes: &[],

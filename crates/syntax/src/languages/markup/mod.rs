@@ -19,6 +19,7 @@ use crate::parser::within_limit;
 use crate::parser::{Parsed, Parser, SyntaxError};
 use crate::prefilter::Occurrence;
 use crate::symbol::RawOutline;
+use crate::usage::{NameRole, Usage};
 
 pub static HTML: Language = Language {
     name: "HTML",
@@ -153,6 +154,39 @@ impl Parser for Markup {
             }
         }
         Ok(all)
+    }
+
+    fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
+        let (mut all, mut top_level) = (vec![None; offsets.len()], None);
+        for Embedded { bytes, parser } in self.read(text)?.embedded {
+            let [first, end] =
+                [bytes.start, bytes.end].map(|at| offsets.partition_point(|&it| it < at));
+            let inner = Vec::from_iter(offsets[first..end].iter().map(|it| it - bytes.start));
+            for (at, mut usage) in (first..).zip(parser.usages(&text[bytes.clone()], &inner)?) {
+                if let Some(local) = &mut usage.local {
+                    local.offset += bytes.start;
+                    if local.scope.end == usize::MAX {
+                        top_level = Some(local.clone());
+                    } else {
+                        local.scope =
+                            bytes.start + local.scope.start..bytes.start + local.scope.end;
+                    }
+                }
+                // A Vue template names the keys of `components` and of what `setup` returns.
+                if self.0 == Flavor::Vue && usage.role == NameRole::Shorthand {
+                    usage.role = NameRole::Plain;
+                }
+                all[at] = Some(usage);
+            }
+        }
+        let in_template = Usage {
+            role: NameRole::Plain,
+            local: top_level,
+        };
+        Ok(all
+            .into_iter()
+            .map(|it| it.unwrap_or(in_template.clone()))
+            .collect())
     }
 
     fn fingerprint(&self) -> u64 {

@@ -36,6 +36,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_php::LANGUAGE_PHP.into(),
     symbols: query!("php/symbols"),
     imports: query!("php/imports"),
+    usages: query!("php/usages"),
     read_import,
     wrappers: &[
         "const_declaration",

@@ -29,6 +29,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_python::LANGUAGE.into(),
     symbols: query!("python/symbols"),
     imports: query!("python/imports"),
+    usages: query!("python/usages"),
     read_import: plain_import,
     wrappers: &["decorated_definition"],
     attributes: &[],

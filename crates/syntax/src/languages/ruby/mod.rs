@@ -49,6 +49,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_ruby::LANGUAGE.into(),
     symbols: query!("ruby/symbols"),
     imports: query!("ruby/imports"),
+    usages: query!("ruby/usages"),
     read_import,
     wrappers: &[],
     attributes: &[],

@@ -26,6 +26,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_rust::LANGUAGE.into(),
     symbols: query!("rust/symbols"),
     imports: query!("rust/imports"),
+    usages: query!("rust/usages"),
     read_import: imports::read,
     wrappers: &[],
     attributes: &["attribute_item"],

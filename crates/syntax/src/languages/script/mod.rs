@@ -10,7 +10,7 @@ mod testing;
 mod tsconfig;
 
 pub(super) use self::resolve::resolve;
-use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, plain_import, query};
+use crate::grammar::{Gaps, Grammar, LazyQuery, Quirks, Semicolons, plain_import, query};
 use vfs::RelPath;
 
 use crate::call_syntax::CallSyntax;
@@ -48,12 +48,26 @@ pub static JAVASCRIPT: Language = Language {
 static TS: Grammar = typescript(
     || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     &WITHOUT_JSX,
+    query!("javascript/usages", "typescript/usages"),
 );
-static TSX: Grammar = typescript(|| tree_sitter_typescript::LANGUAGE_TSX.into(), &WITH_JSX);
+static TSX: Grammar = typescript(
+    || tree_sitter_typescript::LANGUAGE_TSX.into(),
+    &WITH_JSX,
+    query!(
+        "javascript/usages",
+        "typescript/usages",
+        "javascript/elements"
+    ),
+);
 static JS: Grammar = Grammar {
     language: || tree_sitter_javascript::LANGUAGE.into(),
     symbols: query!("javascript/symbols", "javascript/fields"),
     imports: query!("javascript/imports"),
+    usages: query!(
+        "javascript/usages",
+        "javascript/parameters",
+        "javascript/elements"
+    ),
     read_import: plain_import,
     wrappers: &[
         "export_statement",
@@ -86,11 +100,16 @@ static WITHOUT_JSX: Lexicon = Lexicon {
     ..WITH_JSX
 };
 
-const fn typescript(language: fn() -> tree_sitter::Language, lexicon: &'static Lexicon) -> Grammar {
+const fn typescript(
+    language: fn() -> tree_sitter::Language,
+    lexicon: &'static Lexicon,
+    usages: LazyQuery,
+) -> Grammar {
     Grammar {
         language,
         symbols: query!("javascript/symbols", "typescript/symbols"),
         imports: query!("javascript/imports", "typescript/imports"),
+        usages,
         attributes: &["decorator"],
         lexicon,
         gaps: Gaps::new(&[gaps::SHARED, gaps::TYPESCRIPT]),

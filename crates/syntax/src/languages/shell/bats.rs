@@ -10,6 +10,7 @@ use crate::parser::{Parsed, Parser, SyntaxError};
 use crate::resolve::Files;
 use crate::symbol::{Kind, RawOutline};
 use crate::testing::{TestCommand, TestRole, TestRules, TestSite, any_of, by_file, titles};
+use crate::usage::Usage;
 
 pub const TESTS: TestRules = TestRules {
     is_test_file,
@@ -90,6 +91,10 @@ impl Parser for Bats {
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
         self.0.syntax_errors(&as_bash(text))
+    }
+
+    fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
+        self.0.usages(&as_bash(text), offsets)
     }
 
     fn fingerprint(&self) -> u64 {

@@ -45,6 +45,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_bash::LANGUAGE.into(),
     symbols: query!("shell/symbols"),
     imports: query!("shell/imports"),
+    usages: query!("shell/usages"),
     read_import: plain_import,
     wrappers: &["declaration_command"],
     attributes: &[],

@@ -28,6 +28,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_swift::LANGUAGE.into(),
     symbols: query!("swift/symbols"),
     imports: query!("swift/imports"),
+    usages: query!("swift/usages"),
     read_import: plain_import,
     wrappers: &[],
     attributes: &[],

@@ -32,6 +32,7 @@ static GRAMMAR: Grammar = Grammar {
     language: || tree_sitter_zig::LANGUAGE.into(),
     symbols: query!("zig/symbols"),
     imports: query!("zig/imports"),
+    usages: query!("zig/usages"),
     read_import: plain_import,
     wrappers: &[],
     attributes: &[],

@@ -136,7 +136,7 @@ impl Definition {
         [Function, Method, Macro, Constant, Variable, Property].contains(&self.symbol.kind)
     }
 
-    pub(super) fn test_role(&self) -> Option<TestRole> {
+    pub(in crate::project) fn test_role(&self) -> Option<TestRole> {
         let site = TestSite {
             path: &self.path,
             text: &self.text,

@@ -14,6 +14,8 @@ mod scope;
 mod tests;
 
 pub use self::graph::Call;
+pub(super) use self::judge::is_common;
 pub use self::path::CallPath;
 pub use self::reader::Gaps;
+pub(super) use self::receivers::declared_type;
 pub use self::tests::{Reach, ReachingTest, ReachingTests};

@@ -2,7 +2,7 @@
 
 use lsp::{Meaning, Mention};
 use protocol::{OmissionReason, Omissions};
-use syntax::{Language, Lines, Occurrences, Project};
+use syntax::{Language, Lines, Notebook, Occurrences, Project, Spelling, cell_name, is_notebook};
 use vfs::{Location, RelPath};
 
 use crate::{Request, Result};
@@ -23,6 +23,8 @@ pub enum LeftoverKind {
 pub struct Leftover {
     pub kind: LeftoverKind,
     pub path: RelPath,
+    /// The name of a notebook's cell, from whose source the line is counted.
+    pub cell: Option<String>,
     pub line: usize,
     pub text: String,
 }
@@ -32,11 +34,11 @@ impl Request<'_> {
     pub(super) fn leftovers(
         &self,
         name: &str,
-        file: &Location,
+        (file, language): (&Location, Option<&Language>),
         has_server: bool,
     ) -> (Vec<Leftover>, Omissions) {
         let mut omitted = Omissions::default();
-        let found = self.find_leftovers(name, file, has_server, &mut omitted);
+        let found = self.find_leftovers(name, (file, language), has_server, &mut omitted);
         if found.is_err() {
             omitted.add(OmissionReason::UncheckedMentions, [self.show(&file.path)]);
         }
@@ -46,12 +48,12 @@ impl Request<'_> {
     fn find_leftovers(
         &self,
         name: &str,
-        file: &Location,
+        (file, language): (&Location, Option<&Language>),
         has_server: bool,
         omitted: &mut Omissions,
     ) -> Result<Vec<Leftover>> {
         let project = self.symbols()?;
-        let mut files = project.files_with(name)?;
+        let mut files = project.files_with(name, Spelling::of(&file.real))?;
         let mut unread = files.split_off(files.len().min(MAX_FILES));
         let mut all = project.occurrences(name, &files, &mut unread)?;
         omitted.add(
@@ -62,18 +64,22 @@ impl Request<'_> {
             OmissionReason::Denied,
             project.foreign_uses(name, &[&file.path])?.denied,
         );
-        let language = project.language_of(&file.path);
         let is_alike =
             |it: &Occurrences| match (Language::of_text(it.path.as_path(), &it.text), language) {
                 (Some(other), Some(own)) => other.imports_from(own),
                 _ => it.path.as_path().extension() == file.real.extension(),
             };
+        let mut alike = Vec::from_iter(all.iter_mut().filter(|it| is_alike(it)));
+        alike.iter_mut().for_each(|it| it.drop_locals());
         if has_server {
-            let mut alike = Vec::from_iter(all.iter_mut().filter(|it| is_alike(it)));
             self.drop_other_meanings(&project, name, file, &mut alike)?;
         }
         let mut leftovers = Vec::new();
         for found in &all {
+            if let Some(cells) = self.in_cells(found, name) {
+                leftovers.extend(cells);
+                continue;
+            }
             let lines = Lines::new(&found.text);
             let mut places = Vec::from_iter(found.words.iter().map(|word| {
                 let kind = match (is_alike(found), word.is_code) {
@@ -88,12 +94,45 @@ impl Request<'_> {
             leftovers.extend(places.into_iter().map(|(line, kind)| Leftover {
                 kind,
                 path: found.path.clone(),
+                cell: None,
                 line,
                 text: lines.get(line).to_owned(),
             }));
         }
-        leftovers.sort_by_key(|it| it.kind);
+        // A string that ends with the name, as a key or a path does, matters more than prose.
+        let is_quoted = |it: &Leftover| {
+            it.text.match_indices(name).any(|(at, _)| {
+                it.text[..at].ends_with(['"', '\'', '.'])
+                    && it.text[at + name.len()..].starts_with(['"', '\''])
+            })
+        };
+        leftovers
+            .sort_by_cached_key(|it| (it.kind, it.kind != LeftoverKind::Code && !is_quoted(it)));
         Ok(leftovers)
+    }
+
+    /// Returns the lines of a notebook's sources that have `name`, or `None` for any other file.
+    fn in_cells(&self, found: &Occurrences, name: &str) -> Option<Vec<Leftover>> {
+        let path = found.path.as_path();
+        let notebook = is_notebook(path)
+            .then(|| Notebook::parse(&found.text))?
+            .ok()?;
+        let mut leftovers = Vec::new();
+        for (index, cell) in notebook.cells.into_iter().enumerate() {
+            let mut source = cell.source;
+            // JSON's escapes can hide a secret from the masking of the file.
+            secrets::Originals::take(&self.policy().masker, &mut source);
+            let has_name = |line: &&str| Spelling::of(path).offsets(line, name).next().is_some();
+            let lines = source.lines().zip(1..).filter(|it| has_name(&it.0));
+            leftovers.extend(lines.map(|(text, line)| Leftover {
+                kind: LeftoverKind::OtherFile,
+                path: found.path.clone(),
+                cell: Some(cell_name(index, false)),
+                line,
+                text: text.to_owned(),
+            }));
+        }
+        Some(leftovers)
     }
 
     /// The symbol no longer has `name`, so whatever a server still resolves is another one.
@@ -114,7 +153,14 @@ impl Request<'_> {
             })
         }));
         let meanings = self.with_servers(|servers, call| {
-            servers.meanings_to(call, &[file], name, &[], &mentions)
+            servers.meanings_to(
+                call,
+                call.setup.timing.answer,
+                &[file],
+                name,
+                &[],
+                &mentions,
+            )
         })?;
         let mut meanings = meanings.into_iter();
         for found in all {

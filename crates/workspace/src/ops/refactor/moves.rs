@@ -134,6 +134,7 @@ impl Request<'_> {
                     kind: LeftoverKind::Code,
                     text: lines.get(line).to_owned(),
                     path,
+                    cell: None,
                     line,
                 });
             }

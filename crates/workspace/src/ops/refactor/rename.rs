@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use edit::{FileRewrite, Rewrite};
 use lsp::{Refactoring, Refusal, Unavailable};
 use protocol::Omissions;
-use syntax::{ByName, Definition, Lines, Project, Resolution, Spelling};
+use syntax::{ByName, Definition, Language, Lines, Project, Resolution, Spelling};
 use vfs::{Location, RelPath};
 
 use super::leftovers::Leftover;
@@ -28,12 +28,15 @@ pub struct Renamed {
     pub caveat: Option<String>,
     /// The lines that still have the old name, except those known to mean another symbol.
     pub leftovers: Vec<Leftover>,
+    /// The lines on which a member was renamed by name, after a receiver of an unknown type.
+    pub guesses: Vec<(RelPath, usize)>,
     pub omitted: Omissions,
 }
 
 pub(super) struct RenamePlan {
     result: Renamed,
     file: Location,
+    language: Option<&'static Language>,
     changed: BTreeSet<String>,
     /// The folders that a module's files move out of.
     vacated: Vec<PathBuf>,
@@ -57,7 +60,9 @@ impl Request<'_> {
         let project = self.symbols()?;
         let subject = self.subject(&project, target)?;
         let new = self.checked_name(&project, &subject, target, new)?;
-        let (mentions, rivals) = (project.files_with(&subject.name)?, project.files_with(new)?);
+        let spelling = Spelling::of_text(&subject.file.real, &subject.text);
+        let mentions = project.files_with(&subject.name, spelling)?;
+        let rivals = project.files_with(new, spelling)?;
         let rename = lsp::Rename {
             file: &subject.file,
             text: &subject.text,
@@ -70,9 +75,19 @@ impl Request<'_> {
         };
         // A view that is held while a server loads would make each change copy the file set.
         drop(project);
-        let answer = self.with_servers(|servers, call| servers.rename(call, &rename))?;
+        let answer = match subject
+            .definition
+            .as_ref()
+            .is_some_and(Definition::is_fixture)
+        {
+            true => Err(Unavailable {
+                server: "no language server".into(),
+                reason: lsp::Reason::Failed("follows a fixture to its tests".into()),
+            }),
+            false => self.with_servers(|servers, call| servers.rename(call, &rename))?,
+        };
         self.check_cancelled()?;
-        let (mut vacated, mut caveat) = (Vec::new(), None);
+        let (mut vacated, mut caveat, mut guesses) = (Vec::new(), None, Vec::new());
         let (server, mut rewrite) = match answer {
             Ok(Ok(refactoring)) => {
                 caveat.clone_from(&refactoring.caveat);
@@ -87,7 +102,7 @@ impl Request<'_> {
                 return Err(Error::new(Kind::Timeout, why));
             }
             Err(why) => {
-                let rewrite = self.rename_by_name(&subject, new, &why)?;
+                let rewrite = self.rename_by_name(&subject, new, &why, &mut guesses)?;
                 (Err(why), rewrite)
             }
         };
@@ -100,8 +115,10 @@ impl Request<'_> {
                 server,
                 caveat,
                 leftovers: Vec::new(),
+                guesses,
                 omitted: Omissions::default(),
             },
+            language: Language::of_text(&subject.file.real, &subject.text),
             file: subject.file,
             changed: rewrite.files.iter().map(|it| it.path.clone()).collect(),
             vacated,
@@ -113,7 +130,8 @@ impl Request<'_> {
         plan.vacated.iter().for_each(|it| remove_if_empty(it));
         let mut result = plan.result;
         let asked = result.server.is_ok();
-        (result.leftovers, result.omitted) = self.leftovers(&result.old, &plan.file, asked);
+        (result.leftovers, result.omitted) =
+            self.leftovers(&result.old, (&plan.file, plan.language), asked);
         result
     }
 
@@ -129,6 +147,12 @@ impl Request<'_> {
             .strip_suffix(&subject.name)
             .and_then(|it| it.rsplit_once('#'));
         let new = (owners.and_then(|(_, owners)| new.strip_prefix(owners))).unwrap_or(new);
+        // The `$` of a PHP property, or the `@` of an Elixir attribute, is no part of its name.
+        let sigil = subject.text[..subject.offset]
+            .chars()
+            .next_back()
+            .filter(|it| "$@".contains(*it));
+        let new = sigil.and_then(|it| new.strip_prefix(it)).unwrap_or(new);
         let spelling = Spelling::of_text(&subject.file.real, &subject.text);
         let problem = match new {
             _ if !spelling.is_identifier(new) => "is not an identifier",
@@ -232,7 +256,13 @@ impl Request<'_> {
         Ok(rewrite)
     }
 
-    fn rename_by_name(&self, subject: &Subject, new: &str, why: &Unavailable) -> Result<Rewrite> {
+    fn rename_by_name(
+        &self,
+        subject: &Subject,
+        new: &str,
+        why: &Unavailable,
+        guesses: &mut Vec<(RelPath, usize)>,
+    ) -> Result<Rewrite> {
         let (project, old) = (self.symbols()?, &subject.name);
         let needs_server = |kind, problem: String| {
             Error::new(
@@ -250,15 +280,19 @@ impl Request<'_> {
         };
         let is_defined = |it: &Definition| it.symbol.kind.is_definition();
         if !is_defined(&renamed) && !project.definitions(old)?.found.iter().any(is_defined) {
-            let problem =
-                format!("{old} is only declared here, as a module's file or a foreign function is");
+            let problem = match renamed.symbol.kind {
+                syntax::Kind::Declaration => format!(
+                    "{old} is only declared here, as a module's file or a foreign function is"
+                ),
+                kind => format!("the uses of a {} cannot be told by name", kind.as_str()),
+            };
             return Err(needs_server(Kind::Unavailable, problem));
         }
         if let Some(sibling) = project.sibling_named(&renamed, new)? {
             return Err(self.collision(new, &sibling.path, sibling.symbol.name_line));
         }
         let files = match project.rename_by_name(&renamed, new)? {
-            ByName::Places(files) => files,
+            ByName::Changes(files) => files,
             ByName::Collision(path, line) => return Err(self.collision(new, &path, line)),
             ByName::Unparsed(files) => {
                 let files = abridged_list(files.iter().map(|it| self.show(it)), 3);
@@ -280,17 +314,24 @@ impl Request<'_> {
                 return Err(error);
             }
         };
-        let rewrite = |it: syntax::Occurrences| FileRewrite {
+        for file in &files {
+            let lines = Lines::new(&file.text);
+            guesses.extend(
+                file.guesses
+                    .iter()
+                    .map(|&at| (file.path.clone(), lines.line_at(at))),
+            );
+        }
+        guesses.dedup();
+        let rewrite = |it: syntax::RenamedFile| FileRewrite {
             path: self.show(&it.path),
-            changes: it
-                .words
-                .iter()
-                .map(|it| (it.range(), new.to_owned()))
-                .collect(),
             text: it.text,
+            changes: it.changes,
         };
+        let target = project.file_named_after(&renamed, new);
         Ok(Rewrite {
             files: files.into_iter().map(rewrite).collect(),
+            moves: Vec::from_iter(target.map(|it| (self.show(&renamed.path), self.show(&it)))),
             ..Rewrite::default()
         })
     }

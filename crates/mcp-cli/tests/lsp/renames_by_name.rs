@@ -1,0 +1,73 @@
+//! Renames without a server, in every language.
+
+use testkit::{Project, json};
+
+use crate::{assert_has, edit};
+
+#[test]
+fn each_use_is_renamed_and_nothing_else() {
+    let project = Project::new();
+    let mut agent = project.agent("a");
+    for case in include_str!("renames_by_name.txt").split("\n=== ").skip(1) {
+        let mut files = case
+            .split("\n== ")
+            .map(|it| it.split_once('\n').unwrap_or((it, "")));
+        let header = Vec::from_iter(files.next().unwrap().0.split(' '));
+        let ([target, old, new], files) = (header.try_into().unwrap(), Vec::from_iter(files));
+        let before = |text: &str| text.replace(['¤', '§'], old) + "\n";
+        let after = |text: &str| {
+            text.replace('¤', new)
+                .replace('§', &format!("{old}: {new}"))
+                + "\n"
+        };
+        for (path, text) in &files {
+            project.write(path.replace('¤', old), before(text));
+        }
+        let reply = edit(&mut agent, json!([{"path": target, "rename": new}])).ok();
+        for (path, text) in &files {
+            let path = path.replace('¤', new);
+            assert_eq!(project.read(&path), after(text), "{target}: {reply}");
+            std::fs::remove_file(project.path(&path)).unwrap();
+        }
+    }
+}
+
+#[test]
+fn doubtful_uses_and_notebook_cells_are_listed_but_locals_are_not() {
+    let cell = json!({"cell_type": "code", "metadata": {}, "source": ["x = 1\n", "cache.get(x)"]});
+    let notebook = json!({"cells": [cell], "nbformat": 4, "nbformat_minor": 4}).to_string();
+    let library = "class Cache:\n    def get(self): ...\ndef f(thing, get):\n    thing.get()\n    return get\n";
+    let project = Project::with_files(&[("a.py", library), ("n.ipynb", &notebook)]);
+    let edits = json!([{"path": "a.py#Cache.get", "rename": "lookup"}]);
+    assert_has(
+        &edit(&mut project.agent("a"), edits).ok(),
+        &[
+            "may mean it:\na.py:4 thing.get()\nnot changed in other files:\nn.ipynb#cell1:2 cache.get(x)",
+        ],
+    );
+}
+
+#[test]
+fn a_member_may_not_take_the_name_of_an_inherited_one() {
+    let files = [
+        ("a.rb", "class Base\n  def save; end\nend\n"),
+        ("b.rb", "class Cart < Base\n  def store; end\nend\n"),
+    ];
+    let project = Project::with_files(&files);
+    let mut agent = project.agent("a");
+    for (path, new, place) in [("#store", "save", "a.rb:2"), ("#save", "store", "b.rb:2")] {
+        let reply = edit(&mut agent, json!([{"path": path, "rename": new}])).err();
+        assert_has(&reply, &["would collide", place]);
+    }
+}
+
+#[test]
+fn guesses_are_named_and_a_quoted_name_comes_before_prose() {
+    let text = "class Cart:\n    def tally(self): ...\n# tally\nCart().tally()\nthing.tally()\ngetattr(thing, 'tally')\n";
+    let project = Project::with_files(&[("a.py", text)]);
+    let edits = json!([{"path": "#tally", "rename": "count_up"}]);
+    assert_has(
+        &edit(&mut project.agent("a"), edits).ok(),
+        &["a library's: a.py:5\n", "comments:\na.py:6 getattr"],
+    );
+}

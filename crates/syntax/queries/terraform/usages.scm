@@ -1,0 +1,2 @@
+(attribute . (identifier) @key)
+(block . (identifier) @key)
