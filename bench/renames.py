@@ -88,7 +88,11 @@ def measure(project: Project, count: int, seed: int) -> Counter[str]:
     totals: Counter[str] = Counter()
     symbols, before = project.symbols(), project.complaints()
     random.Random(seed).shuffle(symbols)
-    for target, old in symbols:
+    # Many symbols of one name may all lead to the same rename.
+    first_targets: dict[str, str] = {}
+    for target, name in symbols:
+        first_targets.setdefault(name, target)
+    for old, target in first_targets.items():
         if totals["made"] == count:
             break
         new = new_name(old)

@@ -71,3 +71,18 @@ fn guesses_are_named_and_a_quoted_name_comes_before_prose() {
         &["a library's: a.py:5\n", "comments:\na.py:6 getattr"],
     );
 }
+
+#[test]
+fn a_member_of_a_dependencys_trait_is_refused() {
+    let text = "struct A;\nimpl std::fmt::Display for A {\n    fn fmt(&self) {}\n}\n\
+        trait Own<T> {\n    fn go(&self);\n}\nimpl crate::Own<u8> for A {\n    fn go(&self) {}\n}\n";
+    let project = Project::with_files(&[("lib.rs", text)]);
+    let mut agent = project.agent("a");
+    for (path, reason) in [
+        ("lib.rs:3:fmt", "the trait Display"),
+        ("lib.rs:9:go", "2 definitions"),
+    ] {
+        let reply = edit(&mut agent, json!([{"path": path, "rename": "other"}])).err();
+        assert_has(&reply, &[reason]);
+    }
+}

@@ -166,6 +166,15 @@ impl Request<'_> {
                 "{shown:?} {problem}; choose another name"
             )));
         }
+        if let Some(definition) = &subject.definition
+            && let Some(name) = foreign_trait(project, definition)?
+        {
+            let message = format!(
+                "{} has its name from the trait {name}, which the project does not define",
+                subject.name
+            );
+            return Err(Error::new(Kind::Conflict, message));
+        }
         let sibling = match &subject.definition {
             Some(definition) => {
                 (project.sibling_named(definition, new)?).map(|it| (it.path, it.symbol.name_line))
@@ -335,6 +344,21 @@ impl Request<'_> {
             ..Rewrite::default()
         })
     }
+}
+
+/// Returns the trait of a dependency that `member` implements. rust-analyzer would rename the member
+/// alone, and find no error in that.
+fn foreign_trait<'a>(project: &Project, member: &'a Definition) -> Result<Option<&'a str>> {
+    let block = member.outline.parent(&member.symbol);
+    let block = block.filter(|it| it.kind == syntax::Kind::Impl);
+    let Some(name) = block.and_then(|it| it.scope.as_deref()?.rsplit(['.', ':']).next()) else {
+        return Ok(None);
+    };
+    let declares_it = |it: &Definition| {
+        let body = &it.text[it.symbol.bytes.clone()];
+        it.symbol.kind == syntax::Kind::Trait && body.contains(&member.symbol.name)
+    };
+    Ok((!project.definitions(name)?.found.iter().any(declares_it)).then_some(name))
 }
 
 /// Returns the symbol of the project that a use of a name leads to.
