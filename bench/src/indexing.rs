@@ -1,5 +1,6 @@
 //! What it costs a daemon to get its index ready, and the scan that this is compared with.
 
+use std::path::Path;
 use std::time::Duration;
 
 use testkit::{Project, json, memory, wait_until};
@@ -24,6 +25,23 @@ pub struct Ready {
     pub index_bytes: u64,
     /// The most anonymous memory that the daemon was seen to have.
     pub peak: u64,
+}
+
+/// Checks a repository out into a new project, and writes that to disk.
+pub fn clone_of(tree: &Path) -> Project {
+    let (project, tree) = (Project::new(), tree.canonicalize().unwrap());
+    let source = tree.to_str().unwrap();
+    project.git(&[
+        "clone",
+        "-q",
+        "--shared",
+        "-c",
+        "checkout.workers=0",
+        source,
+        ".",
+    ]);
+    capture(&mut project.command("sync"));
+    project
 }
 
 /// Starts the daemon, and waits until its index is ready.
@@ -70,12 +88,12 @@ pub fn scan(project: &Project) -> Cost {
     }
 }
 
-enum Whose {
+pub enum Whose {
     Own,
     Children,
 }
 
-fn processor_time(pid: u32, whose: Whose) -> Duration {
+pub fn processor_time(pid: u32, whose: Whose) -> Duration {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
     let after_name = stat.rsplit_once(") ").unwrap().1.split(' ');
     let user_and_system = after_name.skip(11 + 2 * whose as usize).take(2);

@@ -1,13 +1,14 @@
 //! Measures `rdeps` against one `rg -n` of the tree, and what naming its tests adds to an edit.
 //!
-//! Usage: `bench/run imports [TREE [FILE]]`. The edits are made in a copy of the tree, of hard links.
+//! Usage: `bench/run imports [TREE [FILE]]`. The edits are made in a clone of the tree.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use clap::Parser;
-use mcp_cli_bench::{capture, median, median_time, show_time, table, time};
+use mcp_cli_bench::indexing::{self, Whose, clone_of, processor_time};
+use mcp_cli_bench::{median, show_time, table, time};
 use testkit::{Bridge, Project, json};
 
 const RUNS: usize = 5;
@@ -24,7 +25,7 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
-    in_tree(&args.tree.canonicalize()?, &args.file)?;
+    in_tree(&args.tree.canonicalize()?, &args.file);
     in_chains();
     edits();
     Ok(())
@@ -35,45 +36,10 @@ fn rdeps(bridge: &mut Bridge, file: &str, depth: usize) -> (Duration, String) {
     time(|| bridge.tool("code", arguments).ok())
 }
 
-/// Returns the processor time of a process, or that of the children which it has waited for.
-fn processor_time(pid: u32, of_children: bool) -> Duration {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap_or_default();
-    let fields = stat.rsplit(") ").next().unwrap_or_default().split(' ');
-    let ticks = fields.skip(if of_children { 13 } else { 11 }).take(2);
-    Duration::from_millis(10 * ticks.flat_map(str::parse::<u64>).sum::<u64>())
-}
-
-fn in_tree(tree: &Path, file: &str) -> Result<()> {
-    let project = Project::new();
-    let copy = |flags| {
-        project
-            .command("cp")
-            .arg(flags)
-            .arg(tree.join("."))
-            .arg(".")
-            .status()
-    };
-    ensure!(
-        copy("-Rl")?.success() || copy("-R")?.success(),
-        "cannot copy the tree"
-    );
-    // A new file takes the place of the link, so the original tree stays as it is.
-    let replace = |path: &str, text: String| {
-        std::fs::remove_file(project.path(path)).ok();
-        project.write(path, text);
-    };
-    let scan = || {
-        capture(
-            project
-                .command("rg")
-                .args(["-n", "no_such_identifier", "."]),
-        )
-    };
-    scan();
+fn in_tree(tree: &Path, file: &str) {
+    let project = clone_of(tree);
     let (mut rpc, pid) = (project.indexed(), project.daemon_pid());
-    let before = processor_time(std::process::id(), true);
-    let scan = median_time(RUNS, scan);
-    let scan_work = (processor_time(std::process::id(), true) - before) / RUNS as u32;
+    let scan = indexing::scan(&project);
     let mut bridge = project.bridge(&[]);
     table(&[
         "`rdeps`, depth 10",
@@ -83,7 +49,7 @@ fn in_tree(tree: &Path, file: &str) -> Result<()> {
     ]);
     let mut totals = String::new();
     let mut row = |name: &str, runs: usize, change: &dyn Fn(usize)| {
-        let before = processor_time(pid, false);
+        let before = processor_time(pid, Whose::Own);
         let run = |round| {
             change(round);
             let (taken, text) = rdeps(&mut bridge, file, 10);
@@ -91,10 +57,10 @@ fn in_tree(tree: &Path, file: &str) -> Result<()> {
             taken
         };
         let taken = median((0..runs).map(run).collect());
-        let work = (processor_time(pid, false) - before) / runs as u32;
+        let work = (processor_time(pid, Whose::Own) - before) / runs as u32;
         let (scans, by_work) = (
-            taken.div_duration_f64(scan),
-            work.div_duration_f64(scan_work),
+            taken.div_duration_f64(scan.wall),
+            work.div_duration_f64(scan.processor),
         );
         println!(
             "| {name} | {} | {scans:.2} | {by_work:.2} |",
@@ -105,14 +71,14 @@ fn in_tree(tree: &Path, file: &str) -> Result<()> {
     row("At first", 1, &|_| {});
     row("Again", RUNS, &|_| {});
     row("After an edit", RUNS, &|round| {
-        replace(file, format!("{}{text}", "\n".repeat(round + 1)))
+        project.write(file, format!("{}{text}", "\n".repeat(round + 1)))
     });
     let name = file.rsplit('/').next().unwrap_or(file);
     row("After a new include", RUNS, &|round| {
-        replace(file, format!("{text}#include \"new{round}.h\"\n"))
+        project.write(file, format!("{text}#include \"new{round}.h\"\n"))
     });
     row("After a new file", RUNS, &|round| {
-        replace(&format!("new{round}.c"), format!("#include \"{name}\"\n"))
+        project.write(format!("new{round}.c"), format!("#include \"{name}\"\n"))
     });
     let memory = rpc.call("daemon.memory", json!({}));
     let parts = memory["parts"].as_array().into_iter().flatten();
@@ -121,10 +87,9 @@ fn in_tree(tree: &Path, file: &str) -> Result<()> {
         .filter_map(|it| it["bytes"].as_u64());
     println!(
         "\nA scan takes {}. The table takes {} MB. The last reply ends: {totals}",
-        show_time(scan),
+        show_time(scan.wall),
         bytes.sum::<u64>() / 1_000_000
     );
-    Ok(())
 }
 
 fn in_chains() {

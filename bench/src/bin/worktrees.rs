@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use mcp_cli_bench::indexing::{scan, start};
+use mcp_cli_bench::indexing::{clone_of, scan, start};
 use mcp_cli_bench::{capture, megabytes, show_ratio, show_time, speedup, table};
-use testkit::{Project, json};
+use testkit::json;
 
 /// Each further worktree has its own changes to this many files.
 const CHANGED_FILES: usize = 40;
@@ -19,17 +19,8 @@ struct Args {
 }
 
 fn main() {
-    let (args, mut project) = (Args::parse(), Project::new());
-    let tree = args.tree.canonicalize().unwrap();
-    project.git(&[
-        "clone",
-        "-q",
-        "--shared",
-        "-c",
-        "checkout.workers=0",
-        tree.to_str().unwrap(),
-        ".",
-    ]);
+    let args = Args::parse();
+    let mut project = clone_of(&args.tree);
     let listing = project.git(&["ls-files", "-z"]);
     let files = Vec::from_iter(listing.split_terminator('\0'));
     let (mut pids, mut rows) = (Vec::new(), Vec::new());

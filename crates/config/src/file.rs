@@ -57,8 +57,7 @@ impl ConfigFile {
     }
 
     pub fn load(&self) -> Result<Arc<Config>, Error> {
-        // Most people have no such file, and a failed `open` costs twice a failed `stat`.
-        let bytes = match self.path.metadata().and_then(|_| std::fs::read(&self.path)) {
+        let bytes = match std::fs::read(&self.path) {
             Ok(bytes) => bytes,
             Err(error)
                 if matches!(

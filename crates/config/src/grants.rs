@@ -45,11 +45,14 @@ pub struct StoredGrants {
 }
 
 impl StoredGrants {
+    pub fn path(home: &Home) -> PathBuf {
+        home.path().join("grants.json")
+    }
+
     pub fn load(home: &Home) -> io::Result<Self> {
-        let path = file(home);
+        let path = Self::path(home);
         let unusable =
             |reason: String| io::Error::other(format!("cannot use {}: {reason}", path.display()));
-        // This runs for every request, and a failed `open` costs more than a failed `stat`.
         if !path.exists() {
             return Ok(Self::default());
         }
@@ -126,11 +129,11 @@ impl StoredGrants {
             None => &mut all.global,
         });
         all.projects.retain(|_, grants| !grants.is_empty());
-        let staged = file(home).with_extension("json.new");
+        let staged = Self::path(home).with_extension("json.new");
         let mut out = File::create(&staged)?;
         out.write_all(&serde_json::to_vec_pretty(&all)?)?;
         out.sync_all()?;
-        fs::rename(staged, file(home)).map(|()| result)
+        fs::rename(staged, Self::path(home)).map(|()| result)
     }
 }
 
@@ -143,10 +146,6 @@ pub fn create_granted_path(grant: &Grant, root: &Path) -> io::Result<()> {
         Grant::Write(path) => File::create_new(path).map(drop),
         _ => Ok(()),
     }
-}
-
-fn file(home: &Home) -> PathBuf {
-    home.path().join("grants.json")
 }
 
 fn refusals_file(home: &Home, root: &Path) -> PathBuf {

@@ -23,7 +23,8 @@ pub fn open_regular(path: &Path, follow_links: bool) -> io::Result<File> {
 
 /// Reads a file of settings or rules, up to [`MAX_FILE_BYTES`].
 pub fn read_config(path: &Path, follow_links: bool) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
+    // Every status reads several such files, and most then take a single `read`.
+    let mut bytes = Vec::with_capacity(4096);
     let file = open_regular(path, follow_links)?;
     file.take(MAX_FILE_BYTES as u64).read_to_end(&mut bytes)?;
     Ok(bytes)

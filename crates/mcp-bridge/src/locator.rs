@@ -94,14 +94,17 @@ fn text(path: &Path) -> String {
 
 /// Returns the project that holds a folder, and the folder, whose links must be resolved already.
 fn place_of(folder: &Path) -> Result<(PathBuf, PathBuf), Error> {
-    if !folder.is_dir() {
+    // A folder that has a `.git` exists, which saves most calls a `stat`.
+    let top = worktree::top(folder);
+    if top != Some(folder) && !folder.is_dir() {
         let message = format!(
             "your folder {} no longer exists. Nothing was done; move to one that does",
             folder.display()
         );
         return Err(Error::new(Kind::NotFound, message));
     }
-    Ok((worktree::project_of(folder).to_owned(), folder.to_owned()))
+    let project = top.filter(|top| !worktree::is_too_broad(top));
+    Ok((project.unwrap_or(folder).to_owned(), folder.to_owned()))
 }
 
 /// Accepts the hook's folder only in a worktree of the session's repository, or in its project.

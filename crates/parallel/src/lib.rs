@@ -67,7 +67,8 @@ pub fn map_with<T: Sync, S, R: Send>(
     new_state: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, &T) -> R + Sync,
 ) -> Vec<R> {
-    let batches = Batches::new(items.len(), 1);
+    // Neighbouring items often share something, such as a folder.
+    let batches = Batches::new(items.len(), (items.len() / 1024).clamp(1, 32));
     let drain = |_| {
         let (mut state, claimed) = (new_state(), std::iter::from_fn(|| batches.take()).flatten());
         claimed

@@ -14,7 +14,9 @@ use crate::stream::{LongLines, MAX_MAPPED_BYTES};
 use crate::{Error, Pattern, Result};
 
 /// Opening a file costs about as much as scanning this many bytes.
-const FILE_COST_BYTES: usize = 8 << 10;
+const OPEN_COST_BYTES: usize = 64 << 10;
+/// Finding a file's mapping costs about this much.
+const LOOKUP_COST_BYTES: usize = 8 << 10;
 /// Less work than this does not repay waking a thread.
 const BYTES_PER_THREAD: usize = 128 << 10;
 /// A large file is scanned in pieces of this size, which stay in the processor's cache from the
@@ -51,11 +53,14 @@ impl<'a> Task<'a> {
     }
 
     fn cost(&self) -> usize {
-        FILE_COST_BYTES
-            + match &self.extent {
-                Extent::Blocks(ranges, _) => ranges.iter().map(ExactSizeIterator::len).sum(),
-                _ => self.stamp.size as usize,
-            }
+        let file = match self.retain {
+            Retain::Yes => LOOKUP_COST_BYTES,
+            Retain::No => OPEN_COST_BYTES,
+        };
+        file + match &self.extent {
+            Extent::Blocks(ranges, _) => ranges.iter().map(ExactSizeIterator::len).sum(),
+            _ => self.stamp.size as usize,
+        }
     }
 }
 

@@ -1,5 +1,9 @@
 //! Finds the lines that tell a reader nothing: licences, data, generated and minified code.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 use crate::excerpt::{Cut, Piece, pieces};
 use crate::lines::Lines;
 
@@ -36,6 +40,10 @@ const MIN_DATA_BYTES: usize = 400;
 const MINIFIED_LINE_BYTES: usize = 1000;
 const BUNDLED_LINE_BYTES: usize = 300;
 
+/// Every banner has this word.
+static GENERATED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("(?i-u)generated").expect("the pattern is valid"));
+
 /// Divides a text into the lines to show and the noise to cut.
 pub fn strip_noise(lines: &Lines) -> Vec<Piece> {
     let mut cuts: Vec<_> = lines.iter().map(line_noise).collect();
@@ -63,8 +71,13 @@ pub fn is_generated(text: &str) -> bool {
     let head = &text[..text.floor_char_boundary(4 * MINIFIED_LINE_BYTES)];
     let is_minified =
         |line: &str| line.len() >= MINIFIED_LINE_BYTES && line_noise(line) == Some(Cut::Minified);
-    generated_banner(&Lines::new(head)).is_some()
-        || head.lines().any(is_minified)
+    // Every search asks this of every file that it shows, so cheap tests come first.
+    let mut halves = head.as_bytes().chunks_exact(MINIFIED_LINE_BYTES / 2);
+    let may_have_long_line = halves.any(|it| memchr::memchr(b'\n', it).is_none());
+    let banner_end = memchr::memchr_iter(b'\n', head.as_bytes()).nth(BANNER_LINES - 1);
+    let top = &head[..banner_end.unwrap_or(head.len())];
+    GENERATED.is_match(top) && generated_banner(&Lines::new(top)).is_some()
+        || may_have_long_line && head.lines().any(is_minified)
         || is_bundle(text)
 }
 

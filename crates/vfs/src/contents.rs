@@ -138,18 +138,21 @@ impl Contents {
         self.mapped.remove(&stamp.identity());
     }
 
+    pub(crate) fn read_cached(&self, Location { path, real }: &Location) -> Option<Content> {
+        let _whole = self.rewrites.read_recursive();
+        let stamp = self.last_read.get(path)?;
+        let bytes = self.cached(&stamp)?.mapping.with(<[u8]>::to_vec)?;
+        (Stamp::of(&real.symlink_metadata().ok()?) == stamp).then(|| Content::of(bytes))
+    }
+
     pub(crate) fn read(&self, location: &Location) -> Result<Content> {
+        if let Some(content) = self.read_cached(location) {
+            return Ok(content);
+        }
         let Location { path, real } = location;
         let _whole = self.rewrites.read_recursive();
         let failed = |source| Error::io(path, source);
-        let guess = self
-            .last_read
-            .get(path)
-            .and_then(|stamp| Some((stamp, self.cached(&stamp)?.mapping.with(<[u8]>::to_vec)?)));
         let mut metadata = real.symlink_metadata().map_err(failed)?;
-        if let Some((_, bytes)) = guess.filter(|(stamp, _)| *stamp == Stamp::of(&metadata)) {
-            return Ok(Content::of(bytes));
-        }
         for _ in 0..3 {
             check_readable(path, &metadata)?;
             let stamp = Stamp::of(&metadata);
@@ -279,7 +282,16 @@ impl Reader<'_> {
             tracing::debug!("reading {path} again, unmapped: it shrank during the read");
             self.contents.forget(&mapped.stamp);
         }
-        let (file, found) = self.opener.open(path)?;
+        let (file, size) = (self.opener.open_unchecked(path)?, stamp.size as usize);
+        if size <= MAX_COPIED_BYTES {
+            // Asking for one byte more shows that the file still has its size, and saves an `fstat`.
+            self.buffer.resize(self.buffer.len().max(size + 1), 0);
+            let length = file.read_at(&mut self.buffer[..=size], 0);
+            if length.is_ok_and(|length| length == size) {
+                return Ok(read(&self.buffer[..size]));
+            }
+        }
+        let (file, found) = open::with_stamp(file)?;
         let whole = 0..found.size as usize;
         let ends = copy(&file, std::slice::from_ref(&whole), &mut self.buffer)?;
         Ok(read(&self.buffer[..ends[1]]))

@@ -50,6 +50,7 @@ pub use mapping::{Mapping, TruncationGuard};
 pub use naming::Naming;
 pub use paged::PagedFile;
 pub use path::RelPath;
+pub use polled::PolledFile;
 pub use scope::{Scope, ScopeSource, Unlisted};
 pub use stamp::Stamp;
 pub use tracker::WatchStatus;
@@ -190,6 +191,13 @@ impl Vfs {
             .map_err(|error| error.about(self.show(&location.path)))?;
         text::mask(&self.policy.masker, &mut content.bytes);
         Ok(content)
+    }
+
+    /// Works as [`Vfs::read`] does, if the file is small, was read lately and has not changed since.
+    pub fn read_cached(&self, location: &Location) -> Option<Content> {
+        let mut content = self.contents.read_cached(location)?;
+        text::mask(&self.policy.masker, &mut content.bytes);
+        Some(content)
     }
 
     /// Works as [`Vfs::resolve_path`] and then [`Vfs::read`] do, in fewer steps, for a file that is

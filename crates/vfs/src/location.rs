@@ -50,7 +50,9 @@ pub(crate) fn resolve(policy: &Policy, naming: &Naming, named: &Path) -> Result<
     if real_path.is_outside_root() && policy.is_credential()(&real) {
         return Err(Error::Credential(shown()));
     }
-    if (deny.denies(path.as_path()) || deny.denies(real_path.as_path())) && !real.is_dir() {
+    let is_denied =
+        deny.denies(path.as_path()) || real_path != path && deny.denies(real_path.as_path());
+    if is_denied && !real.is_dir() {
         let rule = [&path, &real_path]
             .into_iter()
             .find_map(|it| deny.rule_for(it.as_path()));

@@ -28,7 +28,7 @@ const MIN_SIBLINGS: usize = 3;
 
 /// It fails if a link was swapped in after the path was checked.
 pub(crate) fn regular(real: &Path) -> io::Result<(File, Stamp)> {
-    with_stamp(without_links(CWD, real.as_os_str().as_bytes(), FILE)?)
+    with_stamp(without_links(CWD, real.as_os_str().as_bytes(), FILE)?.into())
 }
 
 /// Opens a folder as a place for other paths to start.
@@ -61,6 +61,11 @@ impl<'a> Opener<'a> {
     }
 
     pub(crate) fn open(&mut self, path: &RelPath) -> io::Result<(File, Stamp)> {
+        with_stamp(self.open_unchecked(path)?)
+    }
+
+    /// The path may name anything but a link by now, so only a read at an offset is safe.
+    pub(crate) fn open_unchecked(&mut self, path: &RelPath) -> io::Result<File> {
         if self.siblings > 0 && self.root_folder.is_none() {
             self.root_folder = folder(self.root.as_os_str().as_bytes());
         }
@@ -72,27 +77,31 @@ impl<'a> Opener<'a> {
         }
         self.siblings += 1;
         let Some(root) = &self.root_folder else {
-            return regular(&self.root.join(path.as_path()));
+            let real = self.root.join(path.as_path());
+            return Ok(without_links(CWD, real.as_os_str().as_bytes(), FILE)?.into());
         };
         if self.siblings == MIN_SIBLINGS && !parent.is_empty() {
             self.parent_folder = without_links(root.as_fd(), parent, FOLDER).ok();
         }
         let (start, rest) = (self.parent_folder.as_ref()).map_or((root, bytes), |it| (it, name));
-        with_stamp(match without_links(start.as_fd(), rest, self.flags) {
-            // Only a file's owner may keep its access time.
-            Err(Errno::PERM) => {
-                self.flags = FILE;
-                without_links(start.as_fd(), rest, FILE)?
-            }
-            opened => opened?,
-        })
+        Ok(File::from(
+            match without_links(start.as_fd(), rest, self.flags) {
+                // Only a file's owner may keep its access time.
+                Err(Errno::PERM) => {
+                    self.flags = FILE;
+                    without_links(start.as_fd(), rest, FILE)?
+                }
+                opened => opened?,
+            },
+        ))
     }
 }
 
-fn with_stamp(opened: OwnedFd) -> io::Result<(File, Stamp)> {
+/// Fails unless the file is regular.
+pub(crate) fn with_stamp(opened: File) -> io::Result<(File, Stamp)> {
     let stamp = Stamp::of_regular(&rustix::fs::fstat(&opened)?);
     let stamp = stamp.ok_or_else(|| io::Error::other("not a regular file"))?;
-    Ok((opened.into(), stamp))
+    Ok((opened, stamp))
 }
 
 fn without_links(start: BorrowedFd, path: &[u8], flags: OFlags) -> rustix::io::Result<OwnedFd> {

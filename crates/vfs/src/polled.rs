@@ -1,4 +1,4 @@
-//! Detects changes to single files that no watch covers, by comparing stamps at each sync.
+//! Detects changes to single files that no watch covers, by comparing stamps on demand.
 
 use std::path::PathBuf;
 
@@ -6,7 +6,7 @@ use crate::Stamp;
 use crate::racy::RacyHash;
 
 #[derive(Debug)]
-pub(crate) struct PolledFile {
+pub struct PolledFile {
     path: PathBuf,
     state: State,
 }
@@ -21,7 +21,7 @@ enum State {
 
 impl PolledFile {
     /// Call this before reading the file, so that no change falls in between.
-    pub(crate) fn new(path: PathBuf) -> Self {
+    pub fn new(path: PathBuf) -> Self {
         let state = match path.metadata() {
             Err(_) => State::Absent,
             Ok(metadata) if metadata.is_dir() => State::Folder,
@@ -33,7 +33,8 @@ impl PolledFile {
         Self { path, state }
     }
 
-    pub(crate) fn changed(&mut self) -> bool {
+    /// Once this is true, the file must be polled anew.
+    pub fn changed(&mut self) -> bool {
         match (&mut self.state, self.path.metadata()) {
             (State::Absent, Err(_)) => false,
             (State::Folder, Ok(metadata)) => !metadata.is_dir(),

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use config::{Config, ConfigFile, Home, StoredGrants};
 use parking_lot::Mutex;
 use policy::{ClaudeRules, Policy, Rules, SettingsFile};
+use vfs::PolledFile;
 
 use crate::{Error, Kind, Result};
 
@@ -18,13 +19,21 @@ pub(crate) struct Settings {
     root: PathBuf,
     config: ConfigFile,
     claude_dir: PathBuf,
+    users: Mutex<Option<UserSettings>>,
     last: Mutex<Option<Loaded>>,
+}
+
+/// What `config.toml` and `grants.json` hold, until one of them changes.
+struct UserSettings {
+    files: [PolledFile; 2],
+    config: Arc<Config>,
+    stored: Arc<StoredGrants>,
 }
 
 /// A policy, with the inputs that it was made from.
 struct Loaded {
     config: Arc<Config>,
-    stored: StoredGrants,
+    stored: Arc<StoredGrants>,
     claude_files: Vec<ClaudeFile>,
     policy: Policy,
 }
@@ -36,14 +45,26 @@ impl Settings {
             root: root.to_owned(),
             config: home.config_file(),
             claude_dir: root.join(".claude"),
+            users: Mutex::default(),
             last: Mutex::default(),
         }
     }
 
     pub fn load(&self) -> Result<(Arc<Config>, Policy)> {
-        let stored = StoredGrants::load(&self.home)
-            .map_err(|error| Error::new(Kind::BadConfig, error.to_string()))?;
-        self.with_config(self.config.load()?, stored)
+        let mut users = self.users.lock();
+        users.take_if(|it| it.files.iter_mut().any(PolledFile::changed));
+        let users = match &mut *users {
+            Some(current) => current,
+            outdated => outdated.insert(UserSettings {
+                files: [self.home.config_path(), StoredGrants::path(&self.home)]
+                    .map(PolledFile::new),
+                stored: StoredGrants::load(&self.home)
+                    .map_err(|error| Error::new(Kind::BadConfig, error.to_string()))?
+                    .into(),
+                config: self.config.load()?,
+            }),
+        };
+        self.with_config(users.config.clone(), users.stored.clone())
     }
 
     /// Like [`Self::load`], but an error in `config.toml` gives the last good settings, or else
@@ -53,7 +74,7 @@ impl Settings {
             let last = self.last.lock().as_ref().map(|last| last.config.clone());
             self.with_config(
                 last.unwrap_or_default(),
-                StoredGrants::load(&self.home).unwrap_or_default(),
+                StoredGrants::load(&self.home).unwrap_or_default().into(),
             )
         })
     }
@@ -61,7 +82,7 @@ impl Settings {
     fn with_config(
         &self,
         config: Arc<Config>,
-        stored: StoredGrants,
+        stored: Arc<StoredGrants>,
     ) -> Result<(Arc<Config>, Policy)> {
         // The files are read under the lock, so that a newer policy never comes from older bytes.
         let mut last = self.last.lock();

@@ -27,15 +27,25 @@ pub fn line_count(text: &str) -> usize {
 
 /// Returns lines `first` to `last`, with their line ends.
 pub fn line_span(text: &str, first: usize, last: usize) -> &str {
-    let after = |text: &str, lines: usize| match lines {
-        0 => 0,
-        _ => memchr::memchr_iter(b'\n', text.as_bytes())
-            .nth(lines - 1)
-            .map_or(text.len(), |end| end + 1),
-    };
     let skipped = first.saturating_sub(1);
-    let rest = &text[after(text, skipped)..];
-    &rest[..after(rest, last.saturating_sub(skipped))]
+    let rest = &text[end_of_lines(text, skipped)..];
+    &rest[..end_of_lines(rest, last.saturating_sub(skipped))]
+}
+
+/// Returns the length of the first `lines` lines. Counting a block is quicker than finding each end.
+fn end_of_lines(text: &str, lines: usize) -> usize {
+    const BLOCK_BYTES: usize = 1024;
+    let Some(mut skip) = lines.checked_sub(1) else {
+        return 0;
+    };
+    for (index, block) in text.as_bytes().chunks(BLOCK_BYTES).enumerate() {
+        let mut ends = memchr::memchr_iter(b'\n', block);
+        match skip.checked_sub(ends.clone().count()) {
+            Some(rest) => skip = rest,
+            None => return index * BLOCK_BYTES + ends.nth(skip).map_or(0, |end| end + 1),
+        }
+    }
+    text.len()
 }
 
 /// Lines as a caller names them. They count from 1, and both ends are included.

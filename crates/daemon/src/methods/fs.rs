@@ -35,16 +35,19 @@ pub(super) fn register(methods: &mut Methods) {
 fn read(request: &Request, params: ReadParams) -> Result<ReadReply> {
     let range = LineRange::new(params.start_line.unwrap_or(1), params.end_line)?;
     let location = request.resolve(&params.path)?;
-    if !params.strip_noise
+    let cached = (params.rev.is_none().then(|| request.read_cached(&location))).flatten();
+    if cached.is_none()
+        && !params.strip_noise
         && params.rev.is_none()
         && let Some(mut large) = request.open_large(&location, MAX_LOADED_BYTES, range)?
         && let Some(lines) = request.large_lines(&location, &mut large, range, MAX_PAYLOAD_BYTES)?
     {
         return Ok(read_reply(&lines, large.summary));
     }
-    let file = match &params.rev {
-        Some(rev) => Content::of(request.open_file(location.clone(), Some(rev))?.bytes),
-        None => request.read_file(&location)?,
+    let file = match (&params.rev, cached) {
+        (Some(rev), _) => Content::of(request.open_file(location.clone(), Some(rev))?.bytes),
+        (None, Some(file)) => file,
+        (None, None) => request.read_file(&location)?,
     };
     if vfs::text::looks_binary(&file.bytes) {
         return Err(Error::new(

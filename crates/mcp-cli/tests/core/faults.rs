@@ -81,7 +81,10 @@ fn an_index_cut_short_under_a_running_daemon_is_rebuilt() {
     let (cut, pid) = (segments(&project), project.daemon_pid());
     cut.iter().for_each(|path| fs::write(path, b"").unwrap());
     check_answers(&project);
-    assert!(segments(&project).iter().all(|path| !cut.contains(path)));
+    testkit::wait_until("the cut segments are replaced", || {
+        let now = segments(&project);
+        !now.is_empty() && now.iter().all(|path| !cut.contains(path))
+    });
     check_answers(&project);
     assert_eq!(project.daemon_pid(), pid);
 }

@@ -93,8 +93,10 @@ fn a_second_worktree_indexes_only_what_is_its_own_and_that_goes_with_it() {
     project.stop();
     fs::remove_dir_all(std::mem::replace(&mut project.root, main)).unwrap();
     project.stop();
-    assert_eq!(settle(&project), shared);
-    assert_eq!(project.index_files("files").len(), 2);
+    wait_until("its segment is removed", || settle(&project) == shared);
+    wait_until("the lost worktree's manifest is removed", || {
+        project.index_files("files").len() == 2
+    });
 }
 
 #[test]

@@ -169,9 +169,14 @@ impl Catalog {
     }
 
     /// Yields the pending files, but for those that keep changing.
-    pub(super) fn due(&self) -> impl Iterator<Item = (&RelPath, &FileState)> {
+    fn due(&self) -> impl Iterator<Item = (&RelPath, &FileState)> {
         let pending = self.current.pending.iter();
         pending.filter(|(path, state)| self.backoff.is_due(path, &state.stamp))
+    }
+
+    /// Returns whether more files are pending than edits leave, as in the middle of a branch switch.
+    pub(super) fn is_behind(&self) -> bool {
+        self.current.pending.len() > MAX_PENDING_FILES
     }
 
     pub(super) fn has_much_due(&self) -> bool {
@@ -187,10 +192,13 @@ impl Catalog {
     }
 
     /// Notes that these files are about to be indexed.
-    pub(super) fn begin_indexing(&mut self, files: &[(RelPath, FileState)]) {
+    pub(super) fn begin_indexing<'a>(
+        &mut self,
+        files: impl Iterator<Item = (&'a RelPath, &'a FileState)>,
+    ) {
         // Of the files that were there at the start, only large ones are worth remembering.
         let may_be_a_log = |it: &FileState| it.changed_at > 0 || it.stamp.size >= MAX_PENDING_BYTES;
-        let logs = files.iter().filter(|(_, state)| may_be_a_log(state));
+        let logs = files.filter(|(_, state)| may_be_a_log(state));
         self.backoff.record(logs.map(|(path, _)| path));
     }
 

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::Index;
 use super::catalog::Catalog;
+use super::foreground::Pause;
 use super::store::Store;
 use super::update::Update;
 
@@ -42,7 +43,12 @@ fn run(index: &Index, store: &Store, is_stored: bool) {
     index.is_working.store(true, Relaxed);
     match is_stored {
         true => load(index, store),
-        false => index.catch_up(),
+        false => {
+            // The first search has read along with the walk, and needs no catalog.
+            index.vfs.sync().ok();
+            index.foreground.wait_until_idle(&mut Pause::short());
+            index.catch_up();
+        }
     }
     if Update::new(index, store).run() {
         sleep(TICK);

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 use vfs::{FileEntry, RelPath, Retain, Scope, ScopeSource, Stamp};
 
@@ -11,6 +11,9 @@ use crate::confirm::{Extent, Task};
 use crate::pattern::Pattern;
 use crate::plan::Plan;
 use crate::segment::{Block, Document, Kind};
+
+/// A mapping and its page faults cost about as much as this many reads, so it waits for them.
+const READS_BEFORE_MAPPING: u8 = 3;
 
 /// Two equal states of a file have the same bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -33,8 +36,8 @@ pub(super) struct Member {
     pub(super) path: RelPath,
     pub(super) state: FileState,
     pub(super) document: u32,
-    /// The first query that reads the file sets this. A second read makes the file worth mapping.
-    was_read: AtomicBool,
+    /// Counts the queries that have read the file, until it is worth mapping.
+    reads: AtomicU8,
 }
 
 impl Member {
@@ -43,7 +46,16 @@ impl Member {
             path,
             state,
             document,
-            was_read: false.into(),
+            reads: 0.into(),
+        }
+    }
+
+    /// Counts a read, and says whether it is to map the file.
+    fn note_read(&self) -> Retain {
+        let next = |reads| (reads < READS_BEFORE_MAPPING).then_some(reads + 1);
+        match self.reads.fetch_update(Relaxed, Relaxed, next) {
+            Ok(_) => Retain::No,
+            Err(_) => Retain::Yes,
         }
     }
 }
@@ -167,9 +179,7 @@ impl Shard {
                 } else {
                     joined(blocks)
                 };
-                let was_read = member.was_read.load(Relaxed) || member.was_read.swap(true, Relaxed);
-                let retain = if was_read { Retain::Yes } else { Retain::No };
-                tasks.push(task(member, extent, retain));
+                tasks.push(task(member, extent, member.note_read()));
             }
         }
     }

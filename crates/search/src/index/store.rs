@@ -182,16 +182,22 @@ impl Store {
 
     /// Records the segments in use, with their live bytes, and the encoded [`KnownFiles`] if they
     /// have changed. An error is worded for the user.
+    ///
+    /// If the index `is_behind`, the segments in use say nothing of the size that it will have.
     pub(super) fn record(
         &self,
         live: &[(Arc<StoredSegment>, u64)],
+        is_behind: bool,
         known_files: Option<Vec<u8>>,
     ) -> Result<(), String> {
         let mut uses = self.uses.lock();
         let mut kept = Vec::from_iter(live.iter().map(|(it, bytes)| (it.id, (*bytes).max(1))));
         let mut opened = self.opened.lock();
         let live_size: u64 = live.iter().map(|(it, _)| it.segment.size()).sum();
-        let mut budget = (live_size + live_size / 4).min(MAX_SPARE_BYTES);
+        let mut budget = match is_behind {
+            true => MAX_SPARE_BYTES,
+            false => (live_size + live_size / 4).min(MAX_SPARE_BYTES),
+        };
         let is_live = |id: SegmentId| live.iter().any(|(it, _)| it.id == id);
         let earlier = uses.segments.iter().filter(|(id, _)| !is_live(*id));
         let spare = earlier.filter_map(|(id, _)| {

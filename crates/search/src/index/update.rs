@@ -73,15 +73,17 @@ impl<'a> Update<'a> {
             state: *state,
             content: None,
         };
-        let mut files = Vec::from_iter(catalog.due().map(file));
+        let mut files = Vec::from_iter(catalog.current.pending.iter().map(file));
         drop(catalog);
         // A later daemon judges a file by its stamp alone, so a racy stamp must not be recorded.
         let racy = files.extract_if(.., |it| it.state.stamp.is_racy()).count();
         let mut has_changed = !files.is_empty();
         let mut lock = self.reuse(&mut files);
-        let states = Vec::from_iter(files.iter().map(|it| (it.path.clone(), it.state)));
-        self.index.catalog.lock().begin_indexing(&states);
-        drop(states);
+        // A file that keeps changing may take a document at once, but must wait for a new one.
+        let mut catalog = self.index.catalog.lock();
+        files.retain(|it| catalog.backoff.is_due(&it.path, &it.state.stamp));
+        catalog.begin_indexing(files.iter().map(|it| (&it.path, &it.state)));
+        drop(catalog);
         lock = lock.or_else(|| self.store.try_lock());
         if lock.is_some() {
             has_changed |= self.add_moving_files(&mut files);
@@ -282,7 +284,7 @@ impl<'a> Update<'a> {
     fn record(&self, has_changed: bool) {
         let mut catalog = self.index.catalog.lock();
         catalog.recorded = catalog.extent();
-        let shards = catalog.current.shards.clone();
+        let (shards, is_behind) = (catalog.current.shards.clone(), catalog.is_behind());
         drop(catalog);
         let files = shards.values().flat_map(|shard| {
             let live = shard.live();
@@ -291,7 +293,7 @@ impl<'a> Update<'a> {
         let known_files =
             (has_changed || !self.store.has_known_files()).then(|| KnownFiles::encode(files));
         let live = Vec::from_iter(shards.values().map(|it| (it.stored.clone(), it.live_bytes)));
-        let problem = self.store.record(&live, known_files).err();
+        let problem = self.store.record(&live, is_behind, known_files).err();
         if let Some(problem) = &problem {
             tracing::warn!("keeping the index in memory: {problem}");
         }

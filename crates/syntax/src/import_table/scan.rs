@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use vfs::{RelPath, Retain, Stamp, Vfs};
+use vfs::{Reader, RelPath, Retain, Stamp, Vfs};
 
 use super::suspects::Suspects;
 use crate::cache::{Analysis, Cache};
@@ -58,7 +58,7 @@ impl Scan {
 pub struct Scanner<'a> {
     vfs: &'a Vfs,
     cache: &'a Cache<Vec<Import>>,
-    buffer: Vec<u8>,
+    reader: Reader<'a>,
     bytes: Vec<u8>,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Scanner<'a> {
         Self {
             vfs,
             cache,
-            buffer: Vec::new(),
+            reader: vfs.contents().reader(),
             bytes: Vec::new(),
         }
     }
@@ -114,7 +114,7 @@ impl<'a> Scanner<'a> {
     }
 
     fn read(&mut self, path: &RelPath, stamp: &Stamp, is_whole: bool) -> Option<()> {
-        let (contents, buffer, bytes) = (self.vfs.contents(), &mut self.buffer, &mut self.bytes);
+        let bytes = &mut self.bytes;
         if is_whole && stamp.size > vfs::MAX_READ_BYTES {
             return None;
         }
@@ -123,7 +123,7 @@ impl<'a> Scanner<'a> {
             bytes.clear();
             bytes.extend_from_slice(&found[..found.len().min(wanted)]);
         };
-        (contents.with_file(path, stamp, Retain::No, buffer, copy)).ok()?;
+        self.reader.with_file(path, stamp, Retain::No, copy).ok()?;
         vfs::text::mask(&self.vfs.policy().masker, bytes);
         Some(())
     }

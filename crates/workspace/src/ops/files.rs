@@ -37,6 +37,11 @@ impl Request<'_> {
             .map_err(|error| self.explain(location, error))
     }
 
+    /// Works as [`Self::read_file`] does, if the file is small, was read lately and has not changed since.
+    pub fn read_cached(&self, location: &Location) -> Option<Content> {
+        self.vfs.read_cached(location)
+    }
+
     /// Reads a file that an engine listed, and that may have gone since.
     pub fn read_listed(&self, path: &RelPath) -> Result<Vec<u8>> {
         Ok(self.vfs.read(&self.resolve_listed(path)?)?.bytes)
