@@ -240,7 +240,8 @@ impl ServerHandler for Server {
         Ok(tokio::select! {
             biased;
             () = context.ct.cancelled() => response(ToolReply::error("cancelled")),
-            result = self.0.call(request, &context) => result.unwrap_or_else(|error| response(ToolReply::error(error))),
+            // rmcp moves this future several times, so its large part is boxed.
+            result = Box::pin(self.0.call(request, &context)) => result.unwrap_or_else(|error| response(ToolReply::error(error))),
             never = report_progress(&context) => match never {},
         })
     }

@@ -5,6 +5,7 @@
 
 use std::io;
 
+use rmcp::model::{CallToolRequest, ClientRequest, JsonRpcMessage};
 use rmcp::service::{RxJsonRpcMessage, TxJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{ErrorData, RoleServer};
@@ -103,6 +104,12 @@ fn parse(line: &[u8]) -> Result<Incoming, ErrorData> {
         return Err(ErrorData::invalid_request(message, None));
     }
     let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+    // rmcp would try a dozen other kinds of request first, and word an error for each.
+    type OnlyCalls = JsonRpcMessage<CallToolRequest, (), ()>;
+    if let Ok(OnlyCalls::Request(call)) = serde_json::from_slice(line) {
+        let request = ClientRequest::CallToolRequest(call.request);
+        return Ok(Incoming::request(request, call.id));
+    }
     match serde_json::from_slice(line) {
         // rmcp takes a request whose id is of the wrong type for a notification.
         Ok(Incoming::Notification(_)) if matches!(Envelope::of(line), Envelope::Request(id) if !id.is_null()) =>
@@ -128,10 +135,12 @@ impl Transport<RoleServer> for Lines {
         &mut self,
         message: TxJsonRpcMessage<RoleServer>,
     ) -> impl Future<Output = io::Result<()>> + Send + 'static {
-        let queued = serde_json::to_vec(&message).map(|mut line| {
-            line.push(b'\n');
-            self.write(line)
-        });
+        let queued = sonic_rs::to_vec(&message)
+            .map_err(io::Error::other)
+            .map(|mut line| {
+                line.push(b'\n');
+                self.write(line)
+            });
         async move { queued?.await.map_err(|_| io::ErrorKind::BrokenPipe.into()) }
     }
 
