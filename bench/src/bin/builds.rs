@@ -3,13 +3,16 @@
 //! Usage: `bench/run builds [TREE] FOLDER_OF_THE_OTHER_PROGRAMS`
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mcp_cli_bench::{geometric_mean, median, show_time, speedup, table, time};
 use testkit::{Bridge, Project, Rpc, json, program};
 
 const PATTERNS: &str = include_str!("../../search-queries.txt");
 const SCRATCH_FILE: &str = "mcp-cli-bench-scratch.txt";
+/// A comparison that has taken this long ends early, once it has had the fewest rounds.
+const ENOUGH: Duration = Duration::from_secs(3);
+const MIN_ROUNDS: usize = 3;
 
 struct Build {
     bridge: Bridge,
@@ -44,7 +47,8 @@ fn compare(
     call: impl Fn(&mut Build, usize),
 ) -> [Duration; 2] {
     let mut times = [Vec::new(), Vec::new()];
-    for round in 0..rounds {
+    let started = Instant::now();
+    for round in (0..rounds).take_while(|&it| it < MIN_ROUNDS || started.elapsed() < ENOUGH) {
         prepare(round);
         for side in [round % 2, 1 - round % 2] {
             times[side].push(time(|| call(&mut builds[side], round)).0);
