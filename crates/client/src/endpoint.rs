@@ -10,9 +10,9 @@ use std::time::Duration;
 
 use config::Home;
 use protocol::methods::Empty;
-use protocol::methods::daemon::{Identity, Ping, SessionOpen, SessionParams};
+use protocol::methods::daemon::{Ping, SessionOpen, SessionParams};
 use protocol::{Error, Kind, Method};
-use rustix::process::{Pid, Signal};
+use rustix::process::Signal;
 
 use crate::error::unavailable;
 use crate::watchdog::{self, Watchdog};
@@ -65,7 +65,7 @@ impl Endpoint {
                     let pid = identity.pid;
                     let reason = format!("a client has a newer build than this daemon, pid {pid}");
                     watchdog::log_restart(&self.log_file(), &reason);
-                    terminate(self, &connection, Some(identity))?
+                    terminate(self, &connection)?
                 }
                 Ok(_) => return handshake.map(|_| connection),
                 Err(error) if connection.hang().is_some_and(|it| !it.is_ended) => {
@@ -97,12 +97,10 @@ impl Endpoint {
 
     /// Returns once the daemon is gone, with whether there was one.
     pub fn stop(&self) -> Result<bool, Error> {
-        let Some(mut connection) = self.connect_running() else {
+        let Some(connection) = self.connect_running() else {
             return Ok(false);
         };
-        connection.set_timeout(Duration::from_secs(2));
-        let identity = connection.call::<Ping>(&Empty {}).ok();
-        terminate(self, &connection, identity).map(|()| true)
+        terminate(self, &connection).map(|()| true)
     }
 
     pub fn log_file(&self) -> PathBuf {
@@ -139,21 +137,14 @@ impl Endpoint {
     }
 }
 
-fn terminate(
-    endpoint: &Endpoint,
-    connection: &Connection,
-    identity: Option<Identity>,
-) -> Result<(), Error> {
+fn terminate(endpoint: &Endpoint, connection: &Connection) -> Result<(), Error> {
     let no_process = || {
         unavailable(format!(
             "cannot tell which process serves {}. End it by hand",
             endpoint.socket.display()
         ))
     };
-    let claimed = || Pid::from_raw(identity?.pid.try_into().ok()?);
-    let pid = process::peer(connection.stream())
-        .or_else(|| claimed().filter(|_| !cfg!(target_os = "linux")))
-        .ok_or_else(no_process)?;
+    let pid = process::peer(connection.stream()).ok_or_else(no_process)?;
     if process::end(pid, Signal::TERM) || process::end(pid, Signal::KILL) {
         return Ok(());
     }

@@ -37,7 +37,7 @@ const KEPT_PREFIXES: [&str; 6] = [
 ];
 
 fn program() -> Option<PathBuf> {
-    let beside = std::env::current_exe().ok()?.with_file_name(DAEMON_PROGRAM);
+    let beside = config::own_program().ok()?.with_file_name(DAEMON_PROGRAM);
     if beside.exists() {
         return Some(beside);
     }

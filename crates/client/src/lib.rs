@@ -13,6 +13,7 @@ pub use connection::Connection;
 pub use endpoint::Endpoint;
 pub use error::{ATTEMPTS, keeps_stopping, outcome_unknown};
 pub use launch::ALREADY_RUNNING;
+pub use process::parent_arguments;
 pub use watchdog::{CHECK_INTERVAL, Hang, Watchdog};
 
 use std::collections::BTreeMap;

@@ -132,6 +132,17 @@ pub fn socket_dir() -> PathBuf {
     ))
 }
 
+/// Returns this program's own file, beside which the other two lie.
+pub fn own_program() -> std::io::Result<PathBuf> {
+    std::env::current_exe().map(behind_links)
+}
+
+/// macOS names a program by the link that started it. Linux names one that an upgrade has replaced
+/// by a path that does not exist.
+fn behind_links(program: PathBuf) -> PathBuf {
+    program.canonicalize().unwrap_or(program)
+}
+
 /// Returns a program's modification time in milliseconds, or 0.
 pub fn built_at(program: &Path) -> u64 {
     let modified = program
@@ -149,4 +160,19 @@ fn digest(paths: &[&Path]) -> String {
         .map(|path| path.as_os_str().as_bytes())
         .collect();
     format!("{:024x}", xxh3_128(&parts.join(&0)) >> 32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_is_found_behind_its_link_and_after_it_was_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let at = |name| folder.path().canonicalize().unwrap().join(name);
+        std::fs::write(at("program"), "").unwrap();
+        std::os::unix::fs::symlink("program", at("link")).unwrap();
+        assert_eq!(behind_links(at("link")), at("program"));
+        assert_eq!(behind_links(at("gone (deleted)")), at("gone (deleted)"));
+    }
 }

@@ -24,6 +24,7 @@ use std::time::Duration;
 
 use anyhow::Context as _;
 use config::Home;
+use rustix::process::{Resource, getrlimit, setrlimit};
 
 pub use lock::AlreadyRunning;
 pub use memory::Allocator;
@@ -37,11 +38,24 @@ pub struct Options {
     pub detach: bool,
 }
 
+/// macOS starts programs with 256 descriptors, which the proxy alone may use up.
+fn raise_descriptor_limit() {
+    const ENOUGH: u64 = 1024;
+    /// This is macOS's `OPEN_MAX`, above which it may refuse a limit.
+    const RAISED: u64 = 10_240;
+    let mut limit = getrlimit(Resource::Nofile);
+    if limit.current.is_some_and(|it| it < ENOUGH) {
+        limit.current = Some(limit.maximum.map_or(RAISED, |it| it.min(RAISED)));
+        setrlimit(Resource::Nofile, limit).ok();
+    }
+}
+
 /// Serves one root until it is idle or told to stop.
 pub fn run(options: Options) -> anyhow::Result<()> {
     if options.detach {
         detach::leave_session();
     }
+    raise_descriptor_limit();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use parking_lot::Mutex;
 use secrets::Masker;
 use vfs::text::decode;
-use vfs::{Location, RelPath, Version, Vfs};
+use vfs::{RelPath, Version, Vfs};
 
 use crate::deadline::Deadline;
 use crate::draft::{Draft, Text};
@@ -117,10 +117,7 @@ impl Editor {
         let record = history.load(transaction)?;
         let mut plan = Plan::new(vfs, &self.root);
         for change in &record.changes {
-            let file = plan.load(Location {
-                path: change.path.clone(),
-                real: vfs.root().join(change.path.as_path()),
-            })?;
+            let file = plan.load_recorded(&change.path)?;
             let draft = plan.draft(file);
             if !same_content(&draft.change.before, &change.after) {
                 let how = describe_change(&change.after, draft);

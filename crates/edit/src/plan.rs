@@ -2,9 +2,10 @@
 //!
 //! Every path enters through this module, which checks it against the policy.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 
-use policy::EditProtection;
+use policy::{EditProtection, fold_path};
 use vfs::{Location, RelPath, Vfs};
 
 use crate::draft::Draft;
@@ -21,6 +22,10 @@ pub(crate) struct Plan<'a> {
     protected: EditProtection,
     drafts: Vec<Draft>,
     by_path: HashMap<RelPath, FileId>,
+    /// Where case is ignored, this has the drafts of entries that do not exist, by folded path.
+    absent: HashMap<PathBuf, FileId>,
+    /// These drafts give another's entry a new spelling, so the disk does not show them as absent.
+    respellings: HashSet<FileId>,
     loaded_bytes: u64,
 }
 
@@ -32,6 +37,8 @@ impl<'a> Plan<'a> {
             protected: vfs.policy().edit_protection(),
             drafts: Vec::new(),
             by_path: HashMap::new(),
+            absent: HashMap::new(),
+            respellings: HashSet::new(),
             loaded_bytes: 0,
         }
     }
@@ -61,6 +68,11 @@ impl<'a> Plan<'a> {
             }
             _ => self.load(location)?,
         };
+        // What is written after a deletion gets the caller's spelling.
+        let Change { before, after, .. } = &self.drafts[file].change;
+        if before.is_some() && after.is_none() && !is_link {
+            return Ok(self.respell(file, path));
+        }
         let in_place = |draft: &Draft| {
             draft
                 .shared_inode
@@ -131,9 +143,66 @@ impl<'a> Plan<'a> {
             return Err(Error::TooLarge(problem.into()));
         }
         let (node, shared_inode) = self.root.read_with_inode(&real)?;
+        if node.is_none() && self.vfs.ignores_case() {
+            let next = self.drafts.len();
+            let file = *self.absent.entry(fold_path(real.as_path())).or_insert(next);
+            if file != next {
+                return Ok(file);
+            }
+        }
         self.loaded_bytes += bytes_of(&node).len() as u64;
         check_call_size(self.loaded_bytes)?;
         self.by_path.insert(real.clone(), self.drafts.len());
+        Ok(self.add_draft(location, real, node, shared_inode))
+    }
+
+    /// Loads a path of a transaction's record. It counts as absent if only another spelling exists.
+    pub fn load_recorded(&mut self, path: &RelPath) -> Result<FileId> {
+        let real = self.vfs.root().join(path.as_path());
+        let is_misspelt = self.vfs.is_misspelt(&real);
+        let path = path.clone();
+        let file = self.load(Location { path, real })?;
+        if is_misspelt {
+            let draft = &mut self.drafts[file];
+            (draft.change.before, draft.shared_inode) = (None, None);
+            draft.put(None);
+        }
+        Ok(file)
+    }
+
+    /// Returns the draft for `file`'s entry under the spelling that `path` ends in. Every later use
+    /// of the entry gets that draft.
+    fn respell(&mut self, file: FileId, path: &str) -> FileId {
+        let (named, draft) = (RelPath::parse(path), &self.drafts[file]);
+        let Some(name) = named.as_path().file_name() else {
+            return file;
+        };
+        let renamed = |path: &RelPath| RelPath::from_path(&path.as_path().with_file_name(name));
+        let (old, new) = (&draft.change.path, renamed(&draft.change.path));
+        if *old == new || fold_path(old.as_path()) != fold_path(new.as_path()) {
+            return file;
+        }
+        let location = Location {
+            path: renamed(&draft.location.path),
+            real: draft.location.real.with_file_name(name),
+        };
+        let known = self.drafts.iter().position(|it| it.change.path == new);
+        let respelt = known.unwrap_or_else(|| {
+            self.respellings.insert(self.drafts.len());
+            self.add_draft(location, new, None, None)
+        });
+        let uses = self.by_path.values_mut().chain(self.absent.values_mut());
+        uses.filter(|it| **it == file).for_each(|it| *it = respelt);
+        respelt
+    }
+
+    fn add_draft(
+        &mut self,
+        location: Location,
+        real: RelPath,
+        node: Option<Node>,
+        shared_inode: Option<(u64, u64)>,
+    ) -> FileId {
         let change = Change {
             path: real,
             after: node.clone(),
@@ -148,7 +217,7 @@ impl<'a> Plan<'a> {
             shared_inode,
             masker: self.vfs.policy().masker.clone(),
         });
-        Ok(self.drafts.len() - 1)
+        self.drafts.len() - 1
     }
 
     pub fn existing_entry(&mut self, path: &str) -> Result<FileId> {
@@ -163,7 +232,7 @@ impl<'a> Plan<'a> {
         let file = self.entry(path)?;
         match &self.drafts[file] {
             draft if draft.exists() => Err(Error::Exists(draft.path().clone())),
-            _ => Ok(file),
+            _ => Ok(self.respell(file, path)),
         }
     }
 
@@ -175,10 +244,13 @@ impl<'a> Plan<'a> {
 
     pub fn rename(&mut self, from: &str, to: &str) -> Result<()> {
         let source = self.existing_entry(from)?;
-        if self.entry(to)? == source {
-            return Ok(());
+        let target = match self.entry(to)? == source {
+            true => self.respell(source, to),
+            false => self.vacant_entry(to)?,
+        };
+        if target == source {
+            return check_same_folders(self.drafts[source].path(), from, to);
         }
-        let target = self.vacant_entry(to)?;
         let source = &mut self.drafts[source];
         let change = &mut source.change;
         let original = change.before.is_some().then(|| change.path.clone());
@@ -200,9 +272,9 @@ impl<'a> Plan<'a> {
 
     /// Returns whether every file that was loaded is still the same on disk.
     pub fn is_current(&self) -> bool {
-        self.drafts.iter().all(|draft| {
+        self.drafts.iter().enumerate().all(|(file, draft)| {
             let now = self.root.read(&draft.change.path);
-            now.is_ok_and(|now| now == draft.change.before)
+            self.respellings.contains(&file) || now.is_ok_and(|now| now == draft.change.before)
         })
     }
 
@@ -227,6 +299,17 @@ impl<'a> Plan<'a> {
         }
         Ok(())
     }
+}
+
+/// Refuses a move of a file onto itself that was meant to respell a folder above it.
+fn check_same_folders(path: &RelPath, from: &str, to: &str) -> Result<()> {
+    let [from, to] = [from, to].map(RelPath::parse);
+    let (from, to) = (from.as_path(), to.as_path());
+    if from != to && fold_path(from) == fold_path(to) {
+        let rest = " is there already, since this filesystem ignores case. To change the case of a folder, run `mv` on the folder";
+        return Err(Error::bad_request("", path, rest));
+    }
+    Ok(())
 }
 
 /// Refuses to change or remove the content of a read-only file, though a rename could replace it.

@@ -48,6 +48,8 @@ pub(crate) struct SocketPlan {
     pub is_shared: bool,
     pub granted: Vec<SocketAddr>,
     pub reserved_ports: Vec<u16>,
+    /// Whether the proxy leads anywhere.
+    pub has_hosts: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

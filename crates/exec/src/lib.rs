@@ -30,6 +30,7 @@ mod plan;
 mod ports;
 mod profile;
 mod project;
+mod promises;
 mod refusals;
 mod sandbox;
 mod wire;
@@ -63,6 +64,7 @@ pub use project::{
     ProjectCommands, ProtectedChanges, ProtectedSnapshot, hints, likely_causes, refused_reads,
     remove_abandoned_temp_folders,
 };
+pub use promises::{Promise, try_promises};
 pub use proxy::Reach;
 pub use refusals::{Refusal, Refusals};
 pub use sandbox::Sandbox;

@@ -7,7 +7,7 @@ use proxy::Reach;
 use serde::{Deserialize, Serialize};
 
 /// Paths are absolute and cover all beneath them. One that does not exist is skipped, except in
-/// `protect` where there is a guard.
+/// `protect` where there is a guard, and on macOS.
 /// Where rules nest, the deepest wins: a folder in `write` may lie inside one in `hide`.
 #[derive(Clone, Debug, Default)]
 pub struct Profile {
@@ -16,7 +16,7 @@ pub struct Profile {
     /// These paths may be read, written and executed.
     pub write: Vec<PathBuf>,
     /// These files may be created, opened for writing and removed, though their folder is not
-    /// writable. That takes a guard. No link in these paths is followed.
+    /// writable. On Linux that takes a guard. No link in these paths is followed.
     pub creatable: Vec<PathBuf>,
     /// These paths cannot be changed or moved, even inside `write`.
     pub protect: Vec<PathBuf>,
@@ -38,6 +38,9 @@ pub struct Profile {
     pub network: Network,
     /// With [`Network::Loopback`], this says what can be reached through a proxy or a granted port.
     pub reach: Option<Reach>,
+    /// Whether the command needs to reach servers that it or its like start. On macOS that opens
+    /// every port of the loopback that is free when it starts.
+    pub own_servers: bool,
     /// Whether the command may open pseudo-terminals of its own.
     pub terminals: bool,
     pub limits: Limits,
@@ -83,7 +86,7 @@ pub enum Level {
     Unconfined,
 }
 
-/// Resource limits apply at every [`Level`].
+/// Resource limits apply at every [`Level`], but not on macOS.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Limits {
     /// This sets `RLIMIT_NPROC`, from which the kernel exempts root.
@@ -120,12 +123,24 @@ const SYSTEM: &[&str] = &[
     "/etc/ssl/cert.pem",
     "/etc/ssl/certs",
     "/etc/ssl/openssl.cnf",
-    #[cfg(target_os = "macos")]
-    "/System",
-    #[cfg(target_os = "macos")]
+];
+
+/// macOS needs these too. `/System` is not among them, since the users' own volume lies in it.
+const APPLE_SYSTEM: &[&str] = &[
+    "/Applications/Xcode.app",
+    "/Library/Apple",
     "/Library/Developer",
-    #[cfg(target_os = "macos")]
+    "/Library/Frameworks",
+    "/Library/Java",
+    "/Library/Preferences/com.apple.dt.Xcode.plist",
+    "/System/Cryptexes",
+    "/System/Library",
+    "/System/Volumes/Preboot/Cryptexes",
+    "/private/var/db/timezone",
     "/private/var/select",
+    // These links lead to the chosen developer folder, whose frameworks lie beside it.
+    "/private/var/db/xcode_select_link/..",
+    "/private/var/select/developer_dir/..",
 ];
 
 impl Profile {
@@ -181,8 +196,9 @@ impl Profile {
 
     /// Reads only the system's programs and libraries, writes nothing, and has no network.
     pub fn system_only() -> Self {
+        let apple = APPLE_SYSTEM.iter().filter(|_| cfg!(target_os = "macos"));
         Self {
-            read: SYSTEM.iter().map(PathBuf::from).collect(),
+            read: SYSTEM.iter().chain(apple).map(PathBuf::from).collect(),
             scratch: vec!["/dev/shm".into()],
             ..Self::default()
         }

@@ -53,6 +53,13 @@ struct Launched {
     gateway: Option<Arc<Gateway>>,
 }
 
+/// A new supervisor, with what it shares with the others of its launcher.
+struct Forked {
+    supervisor: UnixStream,
+    gateway: Option<Arc<Gateway>>,
+    launcher: i32,
+}
+
 impl Sandbox {
     pub fn with_options(&self, options: SandboxOptions) -> Self {
         Self {
@@ -97,7 +104,7 @@ impl Sandbox {
 
     /// Returns whether commands can have this overlay, which takes namespaces and a suitable filesystem.
     pub fn mount(&self, overlay: &Overlay) -> bool {
-        cfg!(target_os = "linux")
+        os::HAS_NAMESPACES
             && self.isolation().level == Level::Full
             && self.shared.overlays.lock().mount(overlay)
     }
@@ -126,7 +133,11 @@ impl Sandbox {
             network,
             guards_sockets: level == Level::Partial && reach.is_some(),
         };
-        let (supervisor, gateway) = self.supervisor(kind, reach.as_ref())?;
+        let Forked {
+            supervisor,
+            gateway,
+            launcher,
+        } = self.supervisor(kind, reach.as_ref())?;
         let refusals = Arc::new(Refusals::from_now(gateway.clone()));
         let mut sockets = None;
         if let Some((gateway, reach)) = gateway.as_ref().zip(reach) {
@@ -138,7 +149,8 @@ impl Sandbox {
                 .chain([gateway.proxy()])
                 .collect();
             sockets = Some(SocketPlan {
-                is_shared: kind.guards_sockets,
+                is_shared: !gateway.is_private(),
+                has_hosts: !grants.hosts.is_empty(),
                 granted,
                 reserved_ports: grants.reserved_ports,
             });
@@ -165,13 +177,15 @@ impl Sandbox {
         os::hide_special_files(level, &mut command.profile);
         let profile = &mut command.profile;
         let guard = has_guard
-            .then(|| GuardPlan::new(level, profile, sockets, &self.shared.tracked))
+            .then(|| GuardPlan::new(level, profile, sockets.clone(), &self.shared.tracked))
             .flatten();
         if guard.is_none() {
             profile.hide.append(&mut profile.deny);
         }
+        let wrapper = os::wrapper(level, profile, &mut command.env, sockets, launcher);
         let request = SpawnRequest {
             guard,
+            wrapper,
             argv: [command.program].into_iter().chain(command.args).collect(),
             env: command.env.into_iter().collect(),
             cwd: command.cwd.into_os_string(),
@@ -195,11 +209,7 @@ impl Sandbox {
         }
     }
 
-    fn supervisor(
-        &self,
-        kind: LauncherKind,
-        reach: Option<&Reach>,
-    ) -> Result<(UnixStream, Option<Arc<Gateway>>)> {
+    fn supervisor(&self, kind: LauncherKind, reach: Option<&Reach>) -> Result<Forked> {
         let key = (kind, reach.map(|it| it.name.clone()).unwrap_or_default());
         let mut launchers = self.shared.launchers.lock();
         match launchers.get(&key).map(Launched::fork) {
@@ -224,16 +234,20 @@ impl Launched {
                 .pop()
                 .ok_or(io::ErrorKind::InvalidData.into())
         });
-        let gateway = reach
-            .map(|reach| Gateway::start((!kind.guards_sockets).then_some(inner), reach.clone()));
+        let inner = (os::HAS_NAMESPACES && kind.level == Level::Full).then_some(inner);
+        let gateway = reach.map(|reach| Gateway::start(inner, reach.clone()));
         Ok(Self {
             launcher,
             gateway: gateway.transpose().during("start the proxy")?.map(Arc::new),
         })
     }
 
-    fn fork(&self) -> io::Result<(UnixStream, Option<Arc<Gateway>>)> {
-        Ok((self.launcher.fork()?, self.gateway.clone()))
+    fn fork(&self) -> io::Result<Forked> {
+        Ok(Forked {
+            supervisor: self.launcher.fork()?,
+            gateway: self.gateway.clone(),
+            launcher: self.launcher.pid(),
+        })
     }
 }
 
@@ -258,9 +272,8 @@ fn ask(
     fds: Vec<OwnedFd>,
 ) -> io::Result<SpawnReply> {
     let borrowed: Vec<_> = fds.iter().map(AsFd::as_fd).collect();
-    let sent = wire::send(supervisor, request, &borrowed);
-    drop(fds);
-    match sent {
+    // The descriptors stay open until the reply, since macOS may close a socket that is in transit.
+    match wire::send(supervisor, request, &borrowed) {
         // A launcher that cannot fork hangs up without reading, and leaves its reason.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error),
         _ => wire::receive(supervisor),

@@ -25,11 +25,11 @@ pub(crate) struct LauncherKind {
     pub guards_sockets: bool,
 }
 
-/// A launcher answers each of these but `Fork` with a [`StepResult`] and any descriptors.
+/// A launcher answers these with a [`StepResult`] and any descriptors.
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum LauncherRequest {
-    /// Forks a supervisor, which serves the attached socket.
-    Fork,
+    /// Forks a supervisor, which serves the attached socket. It is answered only if it asks to be.
+    Fork { acknowledge: bool },
     /// Creates a TCP socket in the launcher's network.
     Socket { is_ipv6: bool },
     /// Mounts the overlay of a folder, in a namespace of the launcher's own. Without `lower`, the
@@ -51,6 +51,8 @@ pub(crate) type StepResult = Result<(), String>;
 pub(crate) struct SpawnRequest {
     /// An empty `argv` tests the sandbox and runs nothing.
     pub argv: Vec<OsString>,
+    /// These words go before `argv`. They name a program that confines the command.
+    pub wrapper: Vec<OsString>,
     pub env: Vec<(OsString, OsString)>,
     pub cwd: OsString,
     pub plan: Plan,

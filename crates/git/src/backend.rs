@@ -101,6 +101,8 @@ pub struct Caller<'a> {
     pub mount: &'a [u8],
     pub trusted: &'a (dyn Fn() -> bool + Sync),
     pub cancel: &'a Cancel,
+    /// Whether git composes the accents in paths. A session sets it from the configuration.
+    pub precomposes: bool,
 }
 
 impl Caller<'_> {
@@ -120,7 +122,13 @@ impl Caller<'_> {
         }
         let path = paths::join(&self.layout.prefix, path.as_bytes());
         let path = path.strip_suffix(b"/").unwrap_or(&path);
-        Ok(paths::strip(path, self.mount).unwrap_or(path).to_vec())
+        Ok(self.composed(paths::strip(path, self.mount).unwrap_or(path).to_vec()))
+    }
+
+    /// Returns git's spelling of a path that a listing gave.
+    pub fn composed(&self, path: Vec<u8>) -> Vec<u8> {
+        let composed = (self.precomposes).then(|| crate::spelling::precomposed(self.layout, &path));
+        composed.flatten().unwrap_or(path)
     }
 
     /// Converts one of git's paths to a path from the root.

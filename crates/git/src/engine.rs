@@ -174,6 +174,7 @@ impl Git {
                 mount: b"",
                 trusted: &|| self.vfs.policy().is_trusted(),
                 cancel,
+                precomposes: false,
             };
             return self.repository.session(&caller, self.watch, work);
         };
@@ -184,6 +185,7 @@ impl Git {
             mount: folder.as_bytes(),
             trusted: &|| false,
             cancel,
+            precomposes: false,
         };
         self.nested.session(&caller, watch::Backend::None, work)
     }

@@ -31,6 +31,7 @@ mod program;
 mod repository;
 mod revision;
 mod session;
+mod spelling;
 mod tree;
 
 pub use engine::Git;

@@ -7,9 +7,10 @@ use std::{env, fs};
 
 use bstr::ByteSlice;
 use git2::{Config, Repository, RepositoryOpenFlags};
+use gix_glob::pattern::Case;
 
 use crate::layout::{Layout, RELOCATING_VARIABLES};
-use crate::{disk, paths};
+use crate::{disk, paths, spelling};
 
 /// A configuration key and its value.
 pub type ConfigEntry = (Vec<u8>, Vec<u8>);
@@ -20,6 +21,8 @@ pub struct Settings {
     pub file_mode: bool,
     pub symlinks: bool,
     pub autocrlf: bool,
+    pub ignores_case: bool,
+    pub precomposes: bool,
     pub status_renames: bool,
     pub diff_renames: bool,
     /// The texts of the user's ignore file and of `info/exclude`, which overrides it.
@@ -32,6 +35,20 @@ pub struct Settings {
     pub filters: Vec<ConfigEntry>,
     /// The `submodule.*` entries.
     pub submodules: Vec<ConfigEntry>,
+}
+
+impl Settings {
+    /// Returns whether the index may spell a path differently from the disk.
+    pub fn has_spellings(&self) -> bool {
+        self.ignores_case || self.precomposes
+    }
+
+    pub fn case(&self) -> Case {
+        match self.ignores_case {
+            true => Case::Fold,
+            false => Case::Sensitive,
+        }
+    }
 }
 
 pub struct Probe {
@@ -149,11 +166,17 @@ fn read_settings(layout: &Layout, sources: &mut Sources) -> Result<Settings, &'s
         let matching = entries.iter().filter(|(key, _)| key.starts_with_str(name));
         matching.cloned().collect()
     };
+    let precomposes = flag("core.precomposeunicode", false);
+    if precomposes && spelling::is_decomposed(&layout.prefix) {
+        return Err("a root whose name is decomposed");
+    }
     let diff_renames = flag("diff.renames", true);
     Ok(Settings {
         file_mode: flag("core.filemode", true),
         symlinks: flag("core.symlinks", true),
         autocrlf: flag("core.autocrlf", false) || lowercase(&config, "core.autocrlf") == "input",
+        ignores_case: flag("core.ignorecase", false),
+        precomposes,
         status_renames: flag("status.renames", diff_renames),
         diff_renames,
         excludes: [user_ignore, read(shared_file("info/exclude"))],
@@ -178,7 +201,6 @@ fn unsupported_feature(config: &Config, entries: &[ConfigEntry]) -> Option<&'sta
         (is_not("extensions.objectformat", "sha1"), "SHA-256"),
         (is_partial, "partial clone"),
         (is_on("core.sparsecheckout"), "sparse checkout"),
-        (is_on("core.ignorecase"), "core.ignoreCase"),
         (finds_copies, "copy detection"),
         (has(".renamelimit"), "a configured rename limit"),
         (has("diff.ignoresubmodules"), "diff.ignoreSubmodules"),

@@ -34,6 +34,10 @@ impl RepositoryCache {
         work: impl FnOnce(Session<'_>) -> Result<T>,
     ) -> Result<T> {
         let Repository { probe, native, .. } = &*self.open(caller.layout, watch);
+        let caller = &Caller {
+            precomposes: probe.settings.as_ref().is_ok_and(|it| it.precomposes),
+            ..*caller
+        };
         let run = |reader: &dyn Reader| {
             work(Session {
                 caller,
@@ -93,6 +97,7 @@ pub fn is_ref(file: &Path, name: &str) -> bool {
         mount: b"",
         trusted: &|| false,
         cancel: &Cancel::new(),
+        precomposes: false,
     };
     matches!(Program::new(&caller, reason).commit_id(name), Ok(Some(_)))
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 /// Returns each `--settings` value, as an absolute path or as JSON, and `--disallowedTools` as JSON.
 pub(crate) fn settings(launch: &Path) -> Vec<String> {
     let (mut settings, mut denied, mut flag) = (Vec::new(), Vec::new(), String::new());
-    for word in parent_arguments() {
+    for word in client::parent_arguments() {
         let value = match word.split_once('=') {
             _ if !word.starts_with('-') => &word[..],
             split => {
@@ -47,19 +47,4 @@ fn split_rules(list: &str) -> Vec<String> {
         .filter(|rule| !rule.is_empty())
         .map(str::to_owned)
         .collect()
-}
-
-#[cfg(target_os = "linux")]
-fn parent_arguments() -> Vec<String> {
-    let file = format!("/proc/{}/cmdline", std::os::unix::process::parent_id());
-    let bytes = std::fs::read(file).unwrap_or_default();
-    String::from_utf8_lossy(&bytes)
-        .split('\0')
-        .map(str::to_owned)
-        .collect()
-}
-
-#[cfg(not(target_os = "linux"))]
-fn parent_arguments() -> Vec<String> {
-    Vec::new()
 }

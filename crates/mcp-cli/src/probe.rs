@@ -13,7 +13,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Starts the bridge as an agent would, and times one tool call.
 pub(crate) fn round_trip(root: &Path) -> Result<Duration> {
-    let program = std::env::current_exe()?.with_file_name("mcp-cli-bridge");
+    let program = config::own_program()?.with_file_name("mcp-cli-bridge");
     let mut bridge = Command::new(&program)
         .args(["--tools", "rpc", "--root"])
         .arg(root)

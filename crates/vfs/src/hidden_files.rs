@@ -136,7 +136,7 @@ impl HiddenFiles {
         tracing::debug!("looking for denied files: the rules changed, or events do not tell");
         self.forget(Path::new("/"));
         if self.watcher.is_none() {
-            self.watcher = self.backend.start_broad().ok();
+            self.watcher = self.backend.start_for_names().ok();
         }
         self.watcher.iter_mut().for_each(|it| it.drain(&mut drop));
         let root = Some(Area {

@@ -23,6 +23,7 @@ mod polled;
 pub mod progress;
 mod racy;
 mod scope;
+mod spelling;
 mod stamp;
 pub mod text;
 mod tracker;
@@ -57,6 +58,7 @@ pub use tracker::WatchStatus;
 pub use view::{FileEntry, View};
 
 use hidden_files::HiddenFiles;
+use spelling::Spelling;
 use tracker::Tracker;
 
 /// A caller that can do without the file set waits this long for a running walk.
@@ -67,6 +69,7 @@ const WALK_TIMEOUT: Duration = Duration::from_millis(100);
 pub struct Vfs {
     policy: Policy,
     naming: Naming,
+    spelling: Arc<Spelling>,
     contents: Arc<Contents>,
     /// There is no tracker if the root is too broad to crawl.
     tracker: Option<Arc<Mutex<Tracker>>>,
@@ -92,6 +95,7 @@ impl Vfs {
         Ok(Self {
             policy: Policy::new(&root, Default::default())?,
             naming: Naming::default(),
+            spelling: Arc::default(),
             contents,
             first_walk: tracker
                 .as_ref()
@@ -118,6 +122,7 @@ impl Vfs {
         Self {
             policy,
             naming: self.naming.clone(),
+            spelling: self.spelling.clone(),
             contents: self.contents.clone(),
             tracker: self.tracker.clone(),
             first_walk: self.first_walk.clone(),
@@ -179,7 +184,18 @@ impl Vfs {
 
     /// Works as [`Vfs::resolve`] does, for an unquoted path that is absolute or starts at the root.
     pub fn resolve_path(&self, path: &Path) -> Result<Location> {
-        location::resolve(&self.policy, &self.naming, path)
+        location::resolve(&self.policy, &self.naming, &self.spelling, path)
+    }
+
+    /// Returns whether names that differ only in case are one entry in the root, as on a Mac.
+    pub fn ignores_case(&self) -> bool {
+        self.spelling.ignores_case(self.root())
+    }
+
+    /// Returns whether `path` opens an entry that its folder lists under another spelling.
+    pub fn is_misspelt(&self, path: &Path) -> bool {
+        let stored = self.spelling.stored(self.root(), path);
+        stored.is_some_and(|it| it.file_name() != path.file_name())
     }
 
     /// Returns a regular file's current bytes with its secrets masked, so they must never be written

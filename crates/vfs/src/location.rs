@@ -5,29 +5,42 @@ use std::path::{Component, Path, PathBuf};
 
 use policy::Policy;
 
+use crate::spelling::Spelling;
 use crate::{Error, Naming, RelPath, Result};
 
 /// A path that the caller's policy allows.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Location {
-    /// The path as the caller named it, normalised.
+    /// The path as the caller named it, normalised and in its stored spelling.
     pub path: RelPath,
     /// The absolute path, with every link followed. It may lie in a read root, so writers must check.
     pub real: PathBuf,
 }
 
-pub(crate) fn resolve(policy: &Policy, naming: &Naming, named: &Path) -> Result<Location> {
+pub(crate) fn resolve(
+    policy: &Policy,
+    naming: &Naming,
+    spelling: &Spelling,
+    named: &Path,
+) -> Result<Location> {
     let (root, deny) = (policy.root(), policy.deny_list());
     let shown = || naming.shown(root, &RelPath::from_path(named)).to_string();
     if named.as_os_str().as_bytes().contains(&0) {
         return Err(Error::NulInPath(shown()));
     }
+    let stored = spelling.stored(root, named);
+    let named = stored.as_deref().unwrap_or(named);
     let private = in_private_tmp(policy, named);
     let relative = private
         .as_deref()
         .unwrap_or(named.strip_prefix(root).unwrap_or(named));
     let real =
         policy::follow_links(root.to_owned(), relative).ok_or_else(|| Error::LinkLoop(shown()))?;
+    // A link's target has a spelling of its own.
+    let real = match names_directly(root, relative, &real) {
+        true => real,
+        false => spelling.stored(root, &real).unwrap_or(real),
+    };
     if deny.is_own_state(&real) {
         return Err(Error::OwnState(shown()));
     }

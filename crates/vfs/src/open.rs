@@ -23,6 +23,10 @@ const FOLDER: OFlags = OFlags::DIRECTORY;
 const NO_ACCESS_TIME: OFlags = OFlags::NOATIME;
 #[cfg(not(target_os = "linux"))]
 const NO_ACCESS_TIME: OFlags = OFlags::empty();
+#[cfg(target_os = "linux")]
+const NO_LINKS: OFlags = OFlags::NOFOLLOW;
+#[cfg(not(target_os = "linux"))]
+const NO_LINKS: OFlags = OFlags::from_bits_retain(libc::O_NOFOLLOW_ANY as u32);
 /// Opening a folder pays once this many files in a row lie in it.
 const MIN_SIBLINGS: usize = 3;
 
@@ -105,7 +109,7 @@ pub(crate) fn with_stamp(opened: File) -> io::Result<(File, Stamp)> {
 }
 
 fn without_links(start: BorrowedFd, path: &[u8], flags: OFlags) -> rustix::io::Result<OwnedFd> {
-    let flags = flags | OFlags::CLOEXEC | OFlags::NOFOLLOW;
+    let flags = flags | OFlags::CLOEXEC | NO_LINKS;
     #[cfg(target_os = "linux")]
     match rustix::fs::openat2(start, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
         Err(Errno::PERM) if flags.contains(NO_ACCESS_TIME) => return Err(Errno::PERM),

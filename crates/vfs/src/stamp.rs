@@ -40,17 +40,20 @@ impl Stamp {
     }
 
     /// Returns `None` for anything but a regular file.
-    #[allow(clippy::unnecessary_cast, reason = "the fields' types vary by system")]
     pub(crate) fn of_regular(stat: &Stat) -> Option<Self> {
-        FileType::from_raw_mode(stat.st_mode)
-            .is_file()
-            .then(|| Self {
-                device: stat.st_dev as u64,
-                inode: stat.st_ino as u64,
-                size: stat.st_size as u64,
-                mtime_ns: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
-                ctime_ns: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
-            })
+        let is_file = FileType::from_raw_mode(stat.st_mode).is_file();
+        is_file.then(|| Self::of_stat(stat))
+    }
+
+    #[allow(clippy::unnecessary_cast, reason = "the fields' types vary by system")]
+    pub(crate) fn of_stat(stat: &Stat) -> Self {
+        Self {
+            device: stat.st_dev as u64,
+            inode: stat.st_ino as u64,
+            size: stat.st_size as u64,
+            mtime_ns: nanos(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+            ctime_ns: nanos(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+        }
     }
 
     /// Returns the stamp of the file that `path` leads to.

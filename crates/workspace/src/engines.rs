@@ -98,7 +98,7 @@ impl Workspace {
         let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         let registry = Arc::new(Registry::new(
             layout,
-            std::env::current_exe().unwrap_or_default(),
+            config::own_program().unwrap_or_default(),
         ));
         if let Err(error) = registry.watch(on_tools_changed) {
             tracing::warn!("changes to tools will not be announced: {error}");

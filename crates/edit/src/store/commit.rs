@@ -7,6 +7,9 @@
 //!
 //! A record found pending is rolled back.
 
+use std::collections::HashSet;
+
+use policy::fold_path;
 use vfs::RelPath;
 
 use super::{Change, History, Node, Record, RootFolder, same_content};
@@ -74,10 +77,18 @@ fn stage_one(
     entry.stage(temp, node, &like)
 }
 
-/// Orders the changes with removals last, so that a moved file always has a name.
+/// Orders the changes with removals last, so that a moved file always has a name. A removal that
+/// makes way for another spelling of its name comes first, since the two may be one entry.
 fn in_order(record: &Record) -> Vec<(usize, &Change)> {
     let mut changes: Vec<_> = record.changes.iter().enumerate().collect();
-    changes.sort_by_key(|(_, change)| change.after.is_none());
+    let folded = |change: &Change| fold_path(change.path.as_path());
+    let created = record.changes.iter().filter(|it| it.before.is_none());
+    let created: HashSet<_> = created.map(folded).collect();
+    changes.sort_by_cached_key(|(_, change)| match change.after {
+        None if created.contains(&folded(change)) => 0,
+        Some(_) => 1,
+        None => 2,
+    });
     changes
 }
 

@@ -3,6 +3,7 @@
 //! There is one for each [`LauncherKind`] in use. It pays once for what its commands can share: the
 //! user and network namespaces, and the seccomp filter. It exits when its caller hangs up.
 
+pub(crate) mod attempts;
 mod supervisor;
 pub(crate) mod sys;
 pub(crate) mod tunnel;
@@ -76,8 +77,12 @@ impl Launcher {
     pub fn fork(&self) -> io::Result<UnixStream> {
         let (ours, theirs) = UnixStream::pair()?;
         let _turn = self.turn.lock();
-        wire::send(&self.socket, &LauncherRequest::Fork, &[theirs.as_fd()])?;
+        request_fork(&self.socket, theirs, os::LOSES_SOCKETS_IN_TRANSIT)?;
         Ok(ours)
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.process.id() as i32
     }
 
     /// Returns the descriptors that answer `request`. A failure of the request itself is of kind `Other`.
@@ -89,6 +94,16 @@ impl Launcher {
     }
 }
 
+/// With `acknowledge`, this keeps `theirs` open until the launcher has it.
+fn request_fork(launcher: &UnixStream, theirs: UnixStream, acknowledge: bool) -> io::Result<()> {
+    let request = LauncherRequest::Fork { acknowledge };
+    wire::send(launcher, &request, &[theirs.as_fd()])?;
+    if acknowledge {
+        wire::receive::<StepResult>(launcher)?.map_err(io::Error::other)?;
+    }
+    Ok(())
+}
+
 impl Drop for Launcher {
     fn drop(&mut self) {
         // Its supervisors go on until their own callers hang up.
@@ -98,7 +113,7 @@ impl Drop for Launcher {
     }
 }
 
-/// Becomes a launcher or SSH's tunnel, never to return, if this process was started as one.
+/// Becomes a launcher, SSH's tunnel or a trial of the sandbox, never to return, if this process was started as one.
 ///
 /// Call it first in `main`, before any thread is started.
 pub fn run_launcher_if_asked() {
@@ -107,6 +122,7 @@ pub fn run_launcher_if_asked() {
         sys::exit(0);
     }
     tunnel::run_if_asked();
+    attempts::run_if_asked();
 }
 
 fn serve() -> io::Result<()> {
@@ -127,11 +143,14 @@ fn serve() -> io::Result<()> {
 
     loop {
         let (request, mut fds) = wire::receive_with_fds(&socket)?;
-        if !matches!(request, LauncherRequest::Fork) {
+        let LauncherRequest::Fork { acknowledge } = request else {
             let answer = os::answer(request);
             let fds = Vec::from_iter(answer.iter().flatten().map(AsFd::as_fd));
             wire::send(&socket, &answer.as_ref().map(drop), &fds)?;
             continue;
+        };
+        if acknowledge {
+            report(Ok(()))?;
         }
         let Some(caller) = fds.pop().map(UnixStream::from) else {
             continue;
@@ -146,6 +165,59 @@ fn serve() -> io::Result<()> {
             Err(error) => {
                 let failure = SpawnError::Setup(format!("fork a supervisor: {error}"));
                 let _ = wire::send(&caller, &SpawnReply::Err(failure), &[]);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use super::*;
+    use crate::wire::SpawnRequest;
+    use crate::{Level, Network};
+
+    crate::launcher_in_tests!();
+
+    #[test]
+    fn a_sent_socket_stays_open_until_it_is_acknowledged() {
+        let (caller, launcher) = UnixStream::pair().unwrap();
+        let (mut ours, theirs) = UnixStream::pair().unwrap();
+        let sender = std::thread::spawn(move || request_fork(&caller, theirs, true));
+        // This drops the copy that was in transit.
+        wire::receive::<LauncherRequest>(&launcher).unwrap();
+        assert!(!is_readable(&ours, Duration::from_millis(50)));
+        wire::send(&launcher, &StepResult::Ok(()), &[]).unwrap();
+        sender.join().unwrap().unwrap();
+        assert_eq!(ours.read(&mut [0]).unwrap(), 0);
+    }
+
+    #[test]
+    fn a_supervisor_runs_a_wrapper_with_or_without_an_acknowledgement() {
+        let launcher = Launcher::start(LauncherKind {
+            level: Level::Unconfined,
+            network: Network::Host,
+            guards_sockets: false,
+        })
+        .unwrap();
+        for (acknowledge, program) in [(true, "sh"), (false, "sh"), (true, "no-such-program")] {
+            let (ours, theirs) = UnixStream::pair().unwrap();
+            request_fork(&launcher.socket, theirs, acknowledge).unwrap();
+            let request = SpawnRequest {
+                wrapper: vec!["/usr/bin/env".into(), "CODE=7".into()],
+                argv: [program, "-c", "exit $CODE"].map(Into::into).into(),
+                env: vec![("PATH".into(), "/usr/bin:/bin".into())],
+                cwd: "/".into(),
+                ..SpawnRequest::default()
+            };
+            wire::send(&ours, &request, &[]).unwrap();
+            let reply: SpawnReply = wire::receive(&ours).unwrap();
+            if program == "sh" {
+                let (exit, _): (crate::Exit, Vec<policy::Grant>) = wire::receive(&ours).unwrap();
+                assert_eq!(exit.code, Some(7));
+            } else {
+                assert!(matches!(reply, Err(SpawnError::Exec(libc::ENOENT))));
             }
         }
     }

@@ -7,6 +7,7 @@ use std::io::{self, PipeReader, Read};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -74,13 +75,18 @@ fn start(
     std::env::set_current_dir(&request.cwd)
         .during(format_args!("enter {}", request.cwd.display()))
         .map_err(SpawnError::Setup)?;
-    let argv = confinement.command_line(&request.argv);
-    let mut command = argv.split_first().map(|(program, args)| {
+    // A wrapper would report this only as an exit code.
+    if !request.wrapper.is_empty() && is_missing(request) {
+        return Err(SpawnError::Exec(libc::ENOENT));
+    }
+    let mut words = request.wrapper.iter().chain(&request.argv);
+    let mut command = words.next().map(|program| {
         let mut command = Command::new(program);
-        command.args(args).env_clear();
+        command.args(words).env_clear();
         command.envs(request.env.iter().map(|(name, value)| (name, value)));
         command
     });
+    let limit = || apply(request.limits, os::HAS_LIMITS, setrlimit);
 
     let guard = request
         .guard
@@ -102,7 +108,7 @@ fn start(
                     .during("enter the guard")
             })
             .and_then(|()| sys::install_descriptors(&fds).during("pass descriptors"))
-            .and_then(|()| apply(request.limits).during("set resource limits"));
+            .and_then(|()| limit().during("set resource limits"));
         if let Err(reason) = entered {
             return SpawnError::Setup(reason);
         }
@@ -116,15 +122,32 @@ fn start(
     Ok((pid, guard))
 }
 
-fn apply(limits: Limits) -> rustix::io::Result<()> {
+/// Whether the program is not where `exec` would look for it.
+fn is_missing(request: &SpawnRequest) -> bool {
+    let path = request.env.iter().find(|(name, _)| name == "PATH");
+    let path = path.map_or("/usr/bin:/bin".as_ref(), |it| it.1.as_os_str());
+    request
+        .argv
+        .first()
+        .is_some_and(|program| match program.as_encoded_bytes().contains(&b'/') {
+            true => !Path::new(program).exists(),
+            false => !std::env::split_paths(path).any(|folder| folder.join(program).exists()),
+        })
+}
+
+fn apply(
+    limits: Limits,
+    is_supported: bool,
+    set: impl Fn(Resource, Rlimit) -> rustix::io::Result<()>,
+) -> rustix::io::Result<()> {
     for (resource, wanted) in [
         (Resource::Nproc, limits.processes),
         (Resource::As, limits.memory_bytes),
     ] {
-        if let Some(wanted) = wanted {
+        if let Some(wanted) = wanted.filter(|_| is_supported) {
             let limit = Some(wanted.min(getrlimit(resource).maximum.unwrap_or(u64::MAX)));
             let (current, maximum) = (limit, limit);
-            setrlimit(resource, Rlimit { current, maximum })?;
+            set(resource, Rlimit { current, maximum })?;
         }
     }
     Ok(())
@@ -218,5 +241,21 @@ impl Tree {
             os::signal_tree(self.kind, self.command, Signal::KILL);
             timeout = KILL_INTERVAL;
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_limit_stops_a_command_only_where_limits_work() {
+        let limits = Limits {
+            processes: Some(8),
+            memory_bytes: Some(64 << 20),
+        };
+        let refuse = |_, _| Err(Errno::INVAL);
+        assert_eq!(apply(limits, true, refuse), Err(Errno::INVAL));
+        assert_eq!(apply(limits, false, refuse), Ok(()));
     }
 }

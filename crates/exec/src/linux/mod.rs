@@ -17,11 +17,13 @@ mod sockets;
 mod sys;
 mod tree;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
+use rustix::fs::{Mode, OFlags};
 use rustix::net::{AddressFamily, SocketFlags, SocketType, socket_with};
 use rustix::thread::{CapabilitySet, capabilities, set_capabilities};
 
@@ -37,11 +39,15 @@ pub(crate) use tree::{
 
 use crate::Level;
 use crate::error::Context;
+use crate::guard_plan::SocketPlan;
 use crate::plan::Plan;
 use crate::wire::{LauncherKind, LauncherRequest, StepResult};
 
 pub(crate) const MECHANISM: &str = "namespaces, Landlock and seccomp";
 pub(crate) const LEVELS: &[Level] = &[Level::Full, Level::Partial];
+pub(crate) const HAS_NAMESPACES: bool = true;
+pub(crate) const HAS_LIMITS: bool = true;
+pub(crate) const LOSES_SOCKETS_IN_TRANSIT: bool = false;
 
 /// Names the running program even after an upgrade has replaced its file.
 pub(crate) fn own_program() -> io::Result<PathBuf> {
@@ -52,6 +58,25 @@ pub(crate) fn own_program() -> io::Result<PathBuf> {
 pub(crate) fn hide_special_files(level: Level, profile: &mut crate::Profile) {
     sockets::hide_sockets(level, profile);
     disks::hide_disks(profile);
+}
+
+/// The supervisor confines a command itself, so no other program is needed.
+pub(crate) fn wrapper(
+    _: Level,
+    _: &mut crate::Profile,
+    _env: &mut BTreeMap<OsString, OsString>,
+    _: Option<SocketPlan>,
+    _launcher: i32,
+) -> Vec<OsString> {
+    Vec::new()
+}
+
+pub(crate) fn change_as_reader(file: &Path) -> io::Result<()> {
+    Ok(rustix::fs::open(file, OFlags::RDONLY | OFlags::TRUNC, Mode::empty()).map(drop)?)
+}
+
+pub(crate) fn read_environment(pid: u32) -> io::Result<()> {
+    std::fs::read(format!("/proc/{pid}/environ")).map(drop)
 }
 
 pub(crate) fn has_loopback(level: Level, has_guard: bool) -> bool {
@@ -66,7 +91,7 @@ pub(crate) fn has_sockets(level: Level) -> bool {
 /// Carries out a launcher's request for descriptors.
 pub(crate) fn answer(request: LauncherRequest) -> Result<Vec<OwnedFd>, String> {
     match request {
-        LauncherRequest::Fork => Ok(Vec::new()),
+        LauncherRequest::Fork { .. } => Ok(Vec::new()),
         LauncherRequest::Socket { is_ipv6 } => {
             let family = if is_ipv6 {
                 AddressFamily::INET6
@@ -161,10 +186,6 @@ impl Confinement {
         }
         let ruleset = ruleset::build(kind, plan).during("build the Landlock rules")?;
         Ok(Self(Some(ruleset)))
-    }
-
-    pub fn command_line(&self, argv: &[OsString]) -> Vec<OsString> {
-        argv.to_vec()
     }
 
     pub fn enter(&self) -> StepResult {

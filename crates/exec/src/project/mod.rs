@@ -147,6 +147,7 @@ impl ProjectCommands {
         } else {
             Network::Loopback
         };
+        profile.own_servers = true;
         profile.reach = Some(Reach {
             name: String::new(),
             grants: self.grants.clone(),

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 use std::os::unix::fs::symlink;
 use std::os::unix::net::UnixListener;
 
-use mcp_cli_exec::{Level, Network, Profile, Stdio, is_confined};
+use mcp_cli_exec::{Level, Network, Profile, Stdio, is_confined, try_promises};
 
 use crate::Fixture;
 
@@ -108,6 +108,7 @@ fn protected_paths_cannot_be_changed_replaced_or_moved_away() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs namespaces")]
 fn a_scratch_folder_is_empty_writable_and_private() {
     let Some(mut fixture) = Fixture::at(Level::Full) else {
         return;
@@ -150,6 +151,7 @@ fn a_unix_socket_outside_the_grants_is_out_of_reach() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs namespaces")]
 fn tests_get_loopback_unix_sockets_shared_memory_and_terminals() {
     let Some(mut fixture) = Fixture::at(Level::Full) else {
         return;
@@ -166,6 +168,7 @@ print(os.ttyname(os.openpty()[1]))";
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs /proc")]
 fn the_callers_process_is_out_of_reach() {
     for fixture in Fixture::confined() {
         let pid = std::process::id();
@@ -176,7 +179,12 @@ fn the_callers_process_is_out_of_reach() {
 #[test]
 fn confined_processes_are_told_from_others_and_cannot_shed_the_mark() {
     assert!(!is_confined(std::process::id()) && !is_confined(0));
-    for level in [Level::Partial, Level::Unconfined] {
+    // In a namespace, a command would not know its pid outside.
+    let confined = match cfg!(target_os = "macos") {
+        true => Level::Full,
+        false => Level::Partial,
+    };
+    for level in [confined, Level::Unconfined] {
         let fixture = Fixture::at(level).unwrap();
         let script = "exec bash -c 'ulimit -x unlimited; echo $$; exec sleep 999'";
         let mut child = fixture
@@ -187,9 +195,17 @@ fn confined_processes_are_told_from_others_and_cannot_shed_the_mark() {
         BufReader::new(child.stdout.take().unwrap())
             .read_line(&mut pid)
             .unwrap();
-        assert_eq!(
-            is_confined(pid.trim().parse().unwrap()),
-            level == Level::Partial
-        );
+        assert_eq!(is_confined(pid.trim().parse().unwrap()), level == confined);
+    }
+}
+
+#[test]
+fn a_trial_finds_every_promise_kept_and_without_a_sandbox_every_refusal_missing() {
+    for fixture in Fixture::every() {
+        let is_confined = fixture.sandbox.isolation().level != Level::Unconfined;
+        for promise in try_promises(&fixture.sandbox).unwrap() {
+            let is_refusal = promise.text.contains("cannot") || promise.text.contains("no other");
+            assert_eq!(promise.is_kept, is_confined || !is_refusal, "{promise:?}");
+        }
     }
 }

@@ -1,5 +1,4 @@
 //! Real commands in the real sandbox, against files and listeners made here.
-#![cfg(target_os = "linux")]
 
 mod guards;
 mod jobs;
@@ -38,6 +37,9 @@ struct Fixture {
 impl Fixture {
     /// Returns `None` where this machine cannot give the level, as inside another sandbox.
     fn at(level: Level) -> Option<Self> {
+        if level == Level::Partial && cfg!(target_os = "macos") {
+            return None;
+        }
         let sandbox = Sandbox::default().with_options(SandboxOptions {
             mode: if level == Level::Unconfined {
                 SandboxMode::Disabled
@@ -48,7 +50,7 @@ impl Fixture {
         });
         if sandbox.isolation().level != level {
             assert!(
-                level == Level::Full && !has_namespaces(),
+                level == Level::Full && cfg!(target_os = "linux") && !has_namespaces(),
                 "wanted {level:?}, got {}",
                 sandbox.isolation()
             );
@@ -77,7 +79,7 @@ impl Fixture {
     }
 
     fn path(&self, name: &str) -> PathBuf {
-        self.top.path().join(name)
+        self.top.path().canonicalize().unwrap().join(name)
     }
 
     fn write(&self, name: &str, text: &str) -> PathBuf {

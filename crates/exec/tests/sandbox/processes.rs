@@ -43,6 +43,7 @@ fn codes_signals_and_streams_are_reported() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs /proc")]
 fn nothing_is_inherited() {
     for fixture in Fixture::every() {
         let env = Command::new("env", fixture.profile.clone()).env("PATH", "/usr/bin");
@@ -95,6 +96,7 @@ fn a_passed_socket_is_descriptor_three() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs a subreaper")]
 fn a_kill_ends_background_detached_and_stubborn_processes() {
     let script = "sleep 999 & (setsid sh -c 'trap \"\" TERM; echo up; sleep 999' &) ; wait";
     for fixture in Fixture::every() {
@@ -119,6 +121,7 @@ fn sigterm_comes_first() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs a subreaper")]
 fn a_timeout_ends_the_tree() {
     for fixture in Fixture::every() {
         let command = fixture
@@ -153,6 +156,7 @@ fn dropping_the_child_ends_the_tree() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "macOS has no such limits")]
 fn resource_limits_apply_and_cannot_be_raised() {
     for mut fixture in Fixture::every() {
         fixture.profile.limits.memory_bytes = Some(64 << 20);

@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use gix_attributes::search::{MetadataCollection, Outcome};
 use gix_attributes::{Search, StateRef};
-use gix_glob::pattern::Case;
 
 use super::request::Request;
 use crate::object::{SUBMODULE, SYMLINK};
@@ -106,9 +105,10 @@ impl<'a> Attributes<'a> {
         }
         let mut outcome = Outcome::default();
         outcome.initialize_with_selection(&self.names, names);
+        let case = self.request.settings.case();
         let mut apply = |rules: &Search, folder: &[u8]| {
             let path = paths::strip(path, folder).unwrap_or(path).into();
-            rules.pattern_matching_relative_path(path, Case::Sensitive, Some(false), &mut outcome);
+            rules.pattern_matching_relative_path(path, case, Some(false), &mut outcome);
         };
         apply(&self.info, b"");
         paths::parents(path).for_each(|folder| apply(&self.by_folder[folder], folder));

@@ -6,16 +6,18 @@
 
 use std::collections::HashMap;
 use std::fs::{File, Metadata};
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use bstr::ByteSlice;
 use git2::Oid;
 
 use crate::object::{Object, SUBMODULE};
-use crate::{disk, paths};
+use crate::{disk, paths, spelling};
 
 /// A time in seconds and nanoseconds, each cut to 32 bits as the index stores them.
 type Time = (u32, u32);
@@ -76,6 +78,8 @@ pub struct Index {
     pub unmerged: Vec<Vec<u8>>,
     /// The paths of the entries with [`Entry::assumed_clean`].
     pub assumed_clean: Vec<Vec<u8>>,
+    /// Each path and folder, as the hash of its folded form, an entry's position and a length.
+    by_folded_path: OnceLock<Vec<(u64, u32, u32)>>,
 }
 
 /// Identifies an index file, and is `None` if there is none. The checksum tells apart two files
@@ -126,6 +130,27 @@ impl Index {
     /// Returns the entries below `folder`.
     pub fn below(&self, folder: &[u8]) -> &[Entry] {
         &self.entries[self.positions_below(folder)]
+    }
+
+    /// Yields the index's spellings of a file or folder, in any case and normalisation.
+    pub fn spellings(&self, path: &[u8]) -> impl Iterator<Item = &[u8]> {
+        let hash =
+            |path: &[u8]| foldhash::quality::FixedState::default().hash_one(spelling::folded(path));
+        let table = self.by_folded_path.get_or_init(|| {
+            let (mut table, mut last) = (Vec::new(), &b""[..]);
+            for (position, Entry { path, .. }) in (0..).zip(&self.entries) {
+                let folders = paths::parents(path).take_while(|it| !paths::is_within(last, it));
+                let starts = folders.chain([&**path]);
+                table.extend(starts.map(|it| (hash(it), position, it.len() as u32)));
+                last = path;
+            }
+            table.sort_unstable();
+            table
+        });
+        let wanted = hash(path);
+        let rest = table[table.partition_point(|it| it.0 < wanted)..].iter();
+        rest.take_while(move |it| it.0 == wanted)
+            .map(|&(_, position, length)| &self.entries[position as usize].path[..length as usize])
     }
 
     pub fn positions_below(&self, folder: &[u8]) -> Range<usize> {

@@ -206,8 +206,8 @@ impl Reader for Native<'_> {
     }
 
     fn is_in_index(&self, path: &[u8]) -> Result<bool> {
-        let index = &self.request.index;
-        Ok(!index.at(path).is_empty() || !index.below(path).is_empty())
+        let request = self.request;
+        Ok(!request.entries_at(path).is_empty() || !request.entries_below(path).is_empty())
     }
 
     fn diff(&self, comparison: &Comparison, scope: &[u8]) -> Result<Diff> {

@@ -61,8 +61,8 @@ fn each_full_scan_and_fallback_is_logged_with_its_reason() {
         ),
         ("git add -N .gitignore", fallback("intent-to-add")),
         (
-            "git reset -q; git config core.ignoreCase true",
-            fallback("core.ignoreCase"),
+            "git reset -q; git config diff.renameLimit 99",
+            fallback("a configured rename limit"),
         ),
     ] {
         repo.sh(step);
@@ -70,7 +70,7 @@ fn each_full_scan_and_fallback_is_logged_with_its_reason() {
         assert_eq!(take_log(&repo), logged, "{step}");
     }
 
-    repo.sh("git config core.ignoreCase false");
+    repo.sh("git config --unset diff.renameLimit");
     let unwatched = repo.beside("repo", watch::Backend::None);
     unwatched.status();
     take_log(&repo);

@@ -65,7 +65,7 @@ fn exit_code(exit: ExitStatus) -> ExitCode {
 
 /// Returns the lines for `doctor`. An error in `config.toml` has a line of its own.
 pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> {
-    let check = |sandbox: Sandbox| match sandbox.check() {
+    let check = |sandbox: &Sandbox| match sandbox.check() {
         Ok(isolation) if isolation.limitations.is_empty() => Check::ok("sandbox", isolation),
         Ok(isolation) if isolation.level == Level::Partial => Check::warn(
             "sandbox",
@@ -74,7 +74,35 @@ pub(crate) fn checks(project: &Project, _status: Option<&Status>) -> Vec<Check> 
         Ok(isolation) => Check::warn("sandbox", isolation),
         Err(error) => Check::fail("sandbox", error),
     };
-    project.sandbox().into_iter().map(check).collect()
+    let Ok(sandbox) = project.sandbox() else {
+        return Vec::new();
+    };
+    [check(&sandbox)]
+        .into_iter()
+        .chain(trial(&sandbox))
+        .collect()
+}
+
+/// Tries the sandbox's promises. Linux without a guard is already known to break some.
+fn trial(sandbox: &Sandbox) -> Option<Check> {
+    const NAME: &str = "sandbox trial";
+    const REMEDY: &str = "Please report this, with your system's version";
+    let isolation = sandbox.isolation();
+    if isolation.level == Level::Unconfined || !isolation.has_guard && cfg!(target_os = "linux") {
+        return None;
+    }
+    let promises = match exec::try_promises(sandbox) {
+        Ok(promises) => promises,
+        Err(error) => return Some(Check::fail(NAME, format!("{error}. {REMEDY}"))),
+    };
+    let broken = Vec::from_iter(promises.iter().filter(|it| !it.is_kept).map(|it| it.text));
+    Some(match broken.join("; or that it ") {
+        list if list.is_empty() => Check::ok(NAME, format!("all {} promises held", promises.len())),
+        list => Check::fail(
+            NAME,
+            format!("it is not true here that a command {list}. {REMEDY}"),
+        ),
+    })
 }
 
 /// Says how to get user namespaces, which give the rest of the sandbox.

@@ -543,9 +543,9 @@ fn an_answer_from_a_submodule_says_so() {
 
 #[test]
 fn a_branch_may_have_a_hash_in_its_name() {
-    for setting in ["user.name", "core.ignoreCase"] {
+    for setting in ["user.name", "diff.ignoreSubmodules"] {
         let project = project();
-        project.git(&["config", setting, "true"]);
+        project.git(&["config", setting, "none"]);
         project.git(&["branch", "fix"]);
         project.git(&["branch", "fix#12", "HEAD~"]);
         project.git(&["tag", "v#two#b"]);

@@ -4,6 +4,7 @@ use crate::run;
 use crate::sandbox::both_ways;
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn a_working_day_of_git_needs_only_a_grant_for_the_remote() {
     for (project, _) in both_ways() {
         project.write("file", "one\n");

@@ -34,6 +34,7 @@ fn tracking_a_key() -> impl Iterator<Item = Project> {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn credentials_are_unreadable_under_every_name() {
     for project in denying_keys() {
         let home = |name: &str| project.home.join(name);
@@ -70,6 +71,7 @@ fn credentials_are_unreadable_under_every_name() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn denied_files_are_unreadable_wherever_and_whenever_they_appear() {
     for project in denying_keys() {
         project.write(".ignore", "build\n");
@@ -201,6 +203,7 @@ fn only_the_user_grants_and_a_later_link_does_not_widen_a_grant() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn git_sees_no_change_in_a_tracked_file_that_is_hidden() {
     for project in tracking_a_key() {
         project.write("untracked.key", "hush\n");
@@ -223,6 +226,7 @@ fn git_sees_no_change_in_a_tracked_file_that_is_hidden() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn git_neither_shows_nor_loses_the_users_change_to_a_hidden_file() {
     for (project, version) in tracking_a_key().zip(["2", "4"]) {
         project.git(&["update-index", "--index-version", version]);

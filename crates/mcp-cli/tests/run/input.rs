@@ -48,6 +48,7 @@ fn a_debugger_is_driven_one_call_at_a_time() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs /proc")]
 fn a_call_returns_when_the_command_wants_more_and_not_while_it_works() {
     let project = Project::new();
     let mut rpc = project.rpc();

@@ -1,5 +1,4 @@
 //! Commands, through the real daemon and the command line.
-#![cfg(target_os = "linux")]
 
 mod failures;
 mod git_settings;

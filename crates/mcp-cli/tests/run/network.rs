@@ -166,6 +166,7 @@ fn the_users_own_proxy_gets_granted_names_alone_and_its_login_stays_hidden() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn a_port_is_opened_at_the_same_address_and_revoked_from_a_running_job() {
     let (server, other) = (Server::start(), Server::start());
     let port = server.port.to_string();
@@ -205,6 +206,7 @@ fn a_port_is_opened_at_the_same_address_and_revoked_from_a_running_job() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn a_socket_opens_none_beside_it() {
     for project in projects() {
         let [granted, _other] =
@@ -272,6 +274,7 @@ fn ssh_from_git_goes_through_the_proxy() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn a_refused_write_prints_the_narrowest_command_that_lifts_it() {
     for (project, _) in both_ways() {
         project.write(project.home.join("data/old"), "");

@@ -60,6 +60,7 @@ fn a_port_answers_outside_until_its_job_ends_and_the_replies_say_where() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs namespaces or the guard")]
 fn a_job_never_answers_on_a_port_that_is_taken_privileged_or_granted_to_a_project() {
     let taken = TcpListener::bind("127.0.0.1:0").unwrap();
     let taken = taken.local_addr().unwrap();

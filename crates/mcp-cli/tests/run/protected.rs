@@ -8,6 +8,7 @@ use crate::sandbox::both_ways;
 const GIT: &str = "git -c user.name=t -c user.email=t@example.com";
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn a_protected_path_cannot_be_created_in_any_way() {
     for (project, _) in both_ways() {
         project.write("staged/MCP.json", "{}");
@@ -63,6 +64,7 @@ fn a_protected_path_cannot_be_changed_though_the_user_replaces_it_meanwhile() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs the guard")]
 fn git_creates_repositories_and_worktrees_that_run_nothing() {
     for (project, _) in both_ways() {
         let attempts = |dir: &str| {
@@ -143,6 +145,7 @@ fn refuse_seccomp_listeners() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it tests Linux's fallbacks")]
 fn without_a_guard_a_commands_change_is_put_back_and_kept_aside() {
     refuse_seccomp_listeners();
     for (project, _) in both_ways() {
@@ -181,6 +184,7 @@ fn without_a_guard_a_commands_change_is_put_back_and_kept_aside() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it needs /sys")]
 fn no_disk_device_can_be_opened() {
     for (project, _) in both_ways() {
         let script = "for d in /sys/class/block/*; do grep -qx 0 $d/size || ! true </dev/${d##*/} || echo open $d; done 2>/dev/null";

@@ -7,14 +7,16 @@ use crate::run;
 
 /// With namespaces where the machine has them, and without.
 pub(crate) fn both_ways() -> impl Iterator<Item = (Project, String)> {
-    [true, false].into_iter().map(|namespaces| {
-        let (project, settings) = (
-            Project::new(),
-            format!("[sandbox]\nnamespaces = {namespaces}\n"),
-        );
-        project.configure(&settings);
-        (project, settings)
-    })
+    let ways = [true, false].into_iter();
+    ways.filter(|&it| it || cfg!(target_os = "linux"))
+        .map(|namespaces| {
+            let (project, settings) = (
+                Project::new(),
+                format!("[sandbox]\nnamespaces = {namespaces}\n"),
+            );
+            project.configure(&settings);
+            (project, settings)
+        })
 }
 
 /// Asks another program, so that a fault in our own probe cannot skip a test.
@@ -27,15 +29,21 @@ pub(crate) fn has_namespaces(project: &Project) -> bool {
         "--mount-proc",
         "true",
     ];
-    Output::of(project.command("unshare").args(trial), b"").code == Some(0)
+    cfg!(target_os = "linux")
+        && Output::of(project.command("unshare").args(trial), b"").code == Some(0)
 }
 
 #[test]
 fn a_refused_write_names_the_setting_which_holds_at_once() {
+    // Only a guard sees the path.
+    let remedy = match cfg!(target_os = "linux") {
+        true => "`mcp-cli allow write /",
+        false => "`mcp-cli allow write PATH`",
+    };
     for (project, settings) in both_ways() {
         let reply = run(&project, "touch ~/new");
         assert!(
-            reply.starts_with("exit 1\n") && reply.contains("`mcp-cli allow write /"),
+            reply.starts_with("exit 1\n") && reply.contains(remedy),
             "{reply}"
         );
         project.configure(&format!("{settings}write = [\"~\"]"));
@@ -141,7 +149,7 @@ fn a_command_can_start_and_use_a_daemon_of_its_own() {
 #[test]
 fn a_job_serves_later_commands_on_the_private_loopback() {
     let project = Project::new();
-    if has_namespaces(&project) {
+    if has_namespaces(&project) || cfg!(target_os = "macos") {
         let serve =
             "python3 -c 'import socket; socket.create_server((\"127.0.0.1\", 8000)).accept()'";
         project
@@ -155,6 +163,7 @@ fn a_job_serves_later_commands_on_the_private_loopback() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it tests Linux's fallbacks")]
 fn the_first_reply_and_doctor_say_what_is_lost_without_namespaces() {
     let project = Project::new();
     project.configure("[sandbox]\nnamespaces = false");
@@ -175,6 +184,7 @@ fn the_first_reply_and_doctor_say_what_is_lost_without_namespaces() {
 }
 
 #[test]
+#[cfg_attr(target_os = "macos", ignore = "it tests Linux's fallbacks")]
 fn where_nothing_can_confine_strict_refuses_and_warn_says_so() {
     let project = Project::new();
     // With this limit at 0, commands could not be told from ordinary processes.
@@ -221,4 +231,12 @@ fn a_read_only_session_and_a_home_folder_run_nothing() {
         project.rpc().fail("tool.run", json!({"cmd": "true"})).kind,
         "denied"
     );
+}
+
+#[test]
+fn doctor_tries_the_promises() {
+    for (project, _) in both_ways() {
+        let report = project.cli(&["doctor"]).stdout;
+        assert!(report.contains("[OK] sandbox trial — all "), "{report}");
+    }
 }

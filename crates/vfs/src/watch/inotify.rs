@@ -9,8 +9,8 @@ use rustix::fs::inotify::WatchFlags;
 use rustix::io::Errno;
 
 use super::instance::Instance;
-use super::mailbox::{Change, Mailbox, Wake};
-use super::watcher::{Error, Event, Watcher};
+use super::mailbox::{Change, Mailbox};
+use super::watcher::{Error, Event, Wake, Watcher};
 
 /// Other machines can write to these `statfs` types without an event: NFS, SMB, CIFS, SMB2, 9P,
 /// FUSE, Ceph, AFS, Lustre, VirtualBox and WSL's drives.

@@ -11,12 +11,10 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use parking_lot::Mutex;
 
-use super::watcher::Event;
+use super::watcher::{Event, Wake};
 
 /// A mailbox holds this many distinct changes, which is twice what inotify queues by default.
 pub(super) const CAPACITY: usize = 1 << 15;
-
-pub(super) type Wake = Box<dyn Fn() + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {

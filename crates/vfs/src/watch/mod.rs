@@ -9,11 +9,15 @@
 mod inotify;
 #[cfg(target_os = "linux")]
 mod instance;
+#[cfg(target_os = "linux")]
 mod mailbox;
-mod portable;
+mod stamps;
+#[cfg(any(not(target_os = "linux"), test))]
+mod waking;
 mod watcher;
 
-use mailbox::Wake;
+use stamps::{Detail, Stamps};
+use watcher::Wake;
 pub use watcher::{Error, Event, Watcher};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,7 +25,7 @@ pub enum Backend {
     /// Uses inotify on Linux, and is `Portable` elsewhere.
     #[default]
     Native,
-    /// Uses the `notify` crate.
+    /// Compares the stamps of all that is watched at each drain.
     Portable,
     /// Reports nothing, so every sync walks the tree.
     None,
@@ -34,7 +38,7 @@ impl Backend {
             Self::None => return Err(Error::TurnedOff),
             #[cfg(target_os = "linux")]
             Self::Native => Box::new(inotify::Inotify::new(instance::on_demand()?, None)),
-            _ => Box::new(portable::Portable::new(None)?),
+            _ => Box::new(Stamps::new(Detail::Contents)),
         })
     }
 
@@ -50,6 +54,16 @@ impl Backend {
             _ => self.start(),
         }
     }
+
+    /// Works as [`Backend::start_broad`] does, for a user that needs only [`Event::Entry`].
+    pub fn start_for_names(self) -> Result<Box<dyn Watcher>, Error> {
+        match self {
+            Self::None => Err(Error::TurnedOff),
+            #[cfg(target_os = "linux")]
+            Self::Native => self.start_broad(),
+            _ => Ok(Box::new(Stamps::new(Detail::Names))),
+        }
+    }
 }
 
 /// Starts a watcher that calls `wake`, on any thread, soon after it has something to drain. `wake`
@@ -57,11 +71,11 @@ impl Backend {
 ///
 /// Its events are hints, so it also accepts a folder on a network filesystem.
 pub fn start_waking(wake: impl Fn() + Send + Sync + 'static) -> Result<Box<dyn Watcher>, Error> {
-    let wake: Option<Wake> = Some(Box::new(wake));
+    let wake: Wake = Box::new(wake);
     #[cfg(target_os = "linux")]
-    let watcher = inotify::Inotify::new(instance::background()?, wake);
+    let watcher = inotify::Inotify::new(instance::background()?, Some(wake));
     #[cfg(not(target_os = "linux"))]
-    let watcher = portable::Portable::new(wake)?;
+    let watcher = waking::Waking::<notify::RecommendedWatcher>::new(wake)?;
     Ok(Box::new(watcher))
 }
 
@@ -105,6 +119,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg(target_os = "linux")]
     fn a_watcher_that_is_never_drained_overflows_alone() {
         let temporary = tempfile::tempdir().unwrap();
         let folder = temporary.path().canonicalize().unwrap();

@@ -3,11 +3,13 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+pub(super) type Wake = Box<dyn Fn() + Send + Sync>;
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Event {
     /// This file's bytes were written.
     Written(PathBuf),
-    /// This file's metadata changed, or a writer closed it.
+    /// This file's metadata changed, a writer closed it, or its stamp cannot rule out a write.
     Touched(PathBuf),
     /// A file or folder of this name came, went or was replaced; or a folder's mode changed.
     Entry(PathBuf),

@@ -143,7 +143,12 @@ fn stat_entries<'a>(
             return None;
         }
         // A folder that the walk did not enter may be a link, and git never looks through one.
-        let is_reachable = folders.contains_key(paths::split(&entry.path).0);
+        let is_folder = |path: &[u8]| {
+            let metadata = layout.on_disk(path).symlink_metadata();
+            metadata.is_ok_and(|it| it.is_dir())
+        };
+        let is_reachable = folders.contains_key(paths::split(&entry.path).0)
+            || settings.has_spellings() && paths::parents(&entry.path).all(is_folder);
         let file = layout.on_disk(&entry.path);
         let meta = match is_reachable.then(|| skip_inaccessible(&file, file.symlink_metadata())) {
             Some(Ok(Some(meta))) => meta,

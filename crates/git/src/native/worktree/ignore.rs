@@ -35,10 +35,14 @@ impl Ignores {
 
     /// Tests the path alone. The caller must check whether a folder above it is ignored.
     pub fn matches(&self, path: &[u8], is_folder: bool) -> bool {
+        self.matches_in(Case::Sensitive, path, is_folder)
+    }
+
+    pub(super) fn matches_in(&self, case: Case, path: &[u8], is_folder: bool) -> bool {
         let mut files = iter::successors(self.0.as_deref(), |file| file.outer.0.as_deref());
         let found = files.find_map(|file| {
             let (patterns, path) = (&file.patterns, paths::strip(path, &file.folder)?);
-            patterns.pattern_matching_relative_path(path.into(), Some(is_folder), Case::Sensitive)
+            patterns.pattern_matching_relative_path(path.into(), Some(is_folder), case)
         });
         found.is_some_and(|found| !found.pattern.is_negative())
     }

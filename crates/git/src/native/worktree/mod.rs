@@ -5,6 +5,7 @@
 
 mod compare;
 mod ignore;
+mod spellings;
 mod submodules;
 mod walk;
 
@@ -18,6 +19,7 @@ pub use self::ignore::Ignores;
 pub use self::submodules::{NewSubmodule, StatusQuery, Submodule};
 
 use self::compare::TrackedFiles;
+use self::spellings::Spellings;
 use self::submodules::Submodules;
 use self::walk::Walker;
 use super::index::Index;
@@ -149,12 +151,15 @@ impl Tracker {
         }
         touched.extend(self.walker.changed_repositories(request).cloned());
 
+        let mut spellings = Spellings::new(request);
         for path in &touched {
-            let path = match paths::split(path) {
-                (b"", b".git") => continue,
-                (folder, b".git" | b".gitignore" | b".gitattributes") => folder,
+            let (folder, name) = paths::split(path);
+            let path = match (folder, &name.to_ascii_lowercase()[..]) {
+                _ if path == b".git" => continue,
+                (_, b".git" | b".gitignore" | b".gitattributes") => folder,
                 _ => path,
             };
+            let path = spellings.widen(path);
             if path.is_empty() {
                 rescan = rescan.or(Some("its top folder, or a rules file there, changed"));
             } else if paths::overlaps(path, &layout.prefix) {

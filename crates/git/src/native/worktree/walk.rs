@@ -62,12 +62,15 @@ impl Walker {
                 (self.watcher, self.watch) = (None, watch::Backend::None);
             }
             let entries = list(&on_disk)?;
-            let has = |wanted: &str| entries.iter().any(|(name, _)| name == wanted);
+            let is = |name: &OsString, wanted: &str| {
+                name == wanted || request.settings.ignores_case && name.eq_ignore_ascii_case(wanted)
+            };
+            let has = |wanted: &str| entries.iter().any(|(name, _)| is(name, wanted));
             if !path.is_empty() && has(".git") {
                 let is_repository = is_repository(request, &path);
                 self.nested.insert(path.clone(), is_repository);
                 if is_repository {
-                    if request.index.at(&path).is_empty() {
+                    if request.entries_at(&path).is_empty() {
                         self.untracked.insert([&path, &b"/"[..]].concat());
                     }
                     continue;
@@ -78,8 +81,8 @@ impl Walker {
                 let rules = skip_inaccessible(&file, disk::read_config(&file, false))?;
                 folder.ignores = folder.ignores.with(&path, &rules.unwrap_or_default());
             }
-            for (name, kind) in entries.iter().filter(|(name, _)| name != ".git") {
-                let path = paths::join(&path, name.as_bytes());
+            for (name, kind) in entries.iter().filter(|(name, _)| !is(name, ".git")) {
+                let path = request.caller.composed(paths::join(&path, name.as_bytes()));
                 pending.extend(self.visit(request, path, *kind, &folder));
             }
             self.folders.insert(path, folder);
@@ -123,15 +126,16 @@ impl Walker {
         if !paths::overlaps(&path, &request.caller.layout.prefix) {
             return None;
         }
-        let indexed = request.index.at(&path);
+        let (indexed, case) = (request.entries_at(&path), request.settings.case());
         let is_ignored = || {
-            !path.is_empty() && (parent.is_ignored || parent.ignores.matches(&path, kind.is_dir()))
+            !path.is_empty()
+                && (parent.is_ignored || parent.ignores.matches_in(case, &path, kind.is_dir()))
         };
         if kind.is_dir() {
             let mut folder = parent.clone();
             folder.is_ignored = is_ignored();
             let skip = indexed.iter().any(|entry| entry.object.mode == SUBMODULE)
-                || folder.is_ignored && request.index.below(&path).is_empty();
+                || folder.is_ignored && !may_hold_tracked_files(request, &path);
             return (!skip).then_some((path, folder));
         }
         if indexed.is_empty() && (kind.is_file() || kind.is_symlink()) && !is_ignored() {
@@ -141,9 +145,14 @@ impl Walker {
     }
 }
 
+fn may_hold_tracked_files(request: &Request<'_>, folder: &[u8]) -> bool {
+    !request.index.below(folder).is_empty()
+        || request.settings.has_spellings() && request.index.spellings(folder).next().is_some()
+}
+
 /// Returns whether git treats the folder as a repository of its own, and stays out of it.
 fn is_repository(request: &Request<'_>, folder: &[u8]) -> bool {
-    request.index.below(folder).is_empty()
+    request.entries_below(folder).is_empty()
         && Layout::at(&request.caller.layout.on_disk(folder)).is_some()
 }
 
