@@ -1,6 +1,8 @@
 //! Symbols in awkward files: broken, generated, large, or in a language without a grammar.
 
-use testkit::{Project, json, memory, wait_until};
+use testkit::{Project, json};
+#[cfg(target_os = "linux")]
+use testkit::{memory, wait_until};
 
 #[test]
 fn keys_and_macro_arguments_are_found_across_the_project() {

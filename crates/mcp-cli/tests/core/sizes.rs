@@ -1,13 +1,15 @@
 //! Large files, files that grow, and a limit on the size of files.
 
-use std::fs::{File, OpenOptions};
+use std::fs::OpenOptions;
 use std::io::Write;
-use std::os::unix::fs::FileExt;
+#[cfg(target_os = "linux")]
+use std::{fs::File, os::unix::fs::FileExt};
 
 use testkit::{Project, json, wait_until};
 
 use crate::{Foreground, grep};
 
+#[cfg(target_os = "linux")]
 const MB: u64 = 1_000_000;
 
 /// Returns the most memory that the daemon has held, with its mapped files.
@@ -17,6 +19,7 @@ fn peak(project: &Project) -> u64 {
 }
 
 /// The index leaves this project's large files alone, so that only the calls take memory.
+#[cfg(target_os = "linux")]
 fn project_with_ignored(name: &str, content: impl AsRef<[u8]>) -> Project {
     let project = Project::with_files(&[(".ignore", name)]);
     project.write(name, content);

@@ -54,6 +54,15 @@ fn status(agent: &mut Rpc, name: &str) -> Value {
 
 /// The processes that run in this test's own root and have `word` in their command line.
 fn processes(project: &Project, word: &str) -> Vec<u32> {
+    if cfg!(target_os = "macos") {
+        let script = r#"for pid in $(/usr/sbin/lsof -t -a -d cwd -- "$0"); do
+            if [ $pid != $$ ] && ps -ww -o args= -p $pid | grep -qF -- "$1"; then echo $pid; fi
+        done"#;
+        let mut shell = project.command("sh");
+        shell.current_dir("/").args(["-c", script]);
+        let pids = testkit::Output::of(shell.arg(&project.root).arg(word), b"").stdout;
+        return pids.lines().map(|pid| pid.parse().unwrap()).collect();
+    }
     let ours = |pid: &u32| {
         let in_root =
             fs::read_link(format!("/proc/{pid}/cwd")).is_ok_and(|cwd| cwd == project.root);

@@ -120,6 +120,7 @@ fn settings_are_protected_in_the_agents_own_folder_and_above_it() {
 }
 
 /// Makes this thread's children run as inside another sandbox that already pauses their calls.
+#[cfg(target_os = "linux")]
 fn refuse_seccomp_listeners() {
     use seccompiler::{
         BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
@@ -145,7 +146,7 @@ fn refuse_seccomp_listeners() {
 }
 
 #[test]
-#[cfg_attr(target_os = "macos", ignore = "it tests Linux's fallbacks")]
+#[cfg(target_os = "linux")]
 fn without_a_guard_a_commands_change_is_put_back_and_kept_aside() {
     refuse_seccomp_listeners();
     for (project, _) in both_ways() {

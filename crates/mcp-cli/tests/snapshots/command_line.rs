@@ -225,7 +225,10 @@ fn status_and_doctor() {
         $ PATH=<tmp>/bin mcp-cli status
     "##;
     let transcript = dirty_shop()
-        .redact(r"(?m)^\[\w+\] (sandbox|FUSE) — .*", "<$1>")
+        .redact(
+            r"(?m)^\[\w+\] (sandbox|FUSE) — .*(\n\[OK\] sandbox trial — .*)?",
+            "<$1>",
+        )
         .redact(r"\d+ folders", "<n> folders")
         .redact(r"back in \S+", "back in <time>")
         .redact(r"\bup \d+ \w+", "up <time>")

@@ -127,7 +127,8 @@ impl Shard {
     }
 
     fn live_in(&self, range: Range<usize>) -> impl Iterator<Item = &Member> {
-        range.filter_map(|index| self.is_live[index].then(|| &self.members[index]))
+        let live = range.filter(|&index| self.is_live[index]);
+        live.map(|index| &self.members[index])
     }
 
     pub(super) fn document_of(&self, member: &Member) -> &Document {

@@ -40,8 +40,10 @@ pub(crate) struct Dialect {
     pub read_literal: ReadLiteral,
     /// This is set if keywords start and end blocks. It gets the code and a copy of it, and puts
     /// [`BLOCK_START`] or [`BLOCK_END`] in the copy at the first byte of each such keyword.
-    pub mark_blocks: Option<fn(&[u8], &mut [u8])>,
+    pub mark_blocks: Option<MarkBlocks>,
 }
+
+type MarkBlocks = fn(&[u8], &mut [u8]);
 
 pub(crate) fn scan(lexicon: &Lexicon, text: &str) -> Scan {
     let (mut code, unterminated) = scanner::blank_non_code(lexicon, text);

@@ -103,7 +103,7 @@ impl Project<'_> {
             let is_in_scope = it.path == *path || !(is_bare && is_member);
             rules.is_some_and(|it| is_in_scope || it.implicit_self || it.unscoped_variants)
         });
-        let is_module = is_bare && word.is_qualifier || found.is_empty() && is_bare;
+        let is_module = is_bare && (word.is_qualifier || found.is_empty());
         if is_module && !sources.is_empty() && !found.iter().any(|it| it.symbol.kind.is_type()) {
             return Ok(Resolution::Module(sources));
         }

@@ -115,6 +115,7 @@ fn may_define(it: &Occurrence) -> bool {
 }
 
 /// Gives `operator ==` its whole name.
+#[allow(clippy::ptr_arg, reason = "the hook's type is fixed")]
 fn name_operators(symbols: &mut Vec<RawSymbol>, text: &str) {
     for symbol in symbols
         .iter_mut()

@@ -144,6 +144,7 @@ fn can_be_run(file: &RelPath) -> bool {
     Language::of(file.as_path()).is_none_or(Language::has_scripts)
 }
 
+#[allow(clippy::ptr_arg, reason = "the hook's type is fixed")]
 fn name_aliases(symbols: &mut Vec<RawSymbol>, _: &str) {
     for alias in symbols.iter_mut().filter(|it| it.kind == Kind::Macro) {
         alias

@@ -127,13 +127,10 @@ impl<'a> Graph<'a> {
             }
             let (name, holder) = (file.unaliased(mention.name), file.holder(offset));
             let key = (name, mention.is_called);
-            if !meanings.contains_key(&key) {
+            if let std::collections::hash_map::Entry::Vacant(slot) = meanings.entry(key) {
                 let mut found = self.meanings(&file, name, mention.is_called, gaps)?;
                 found.extend(known.get(name).into_iter().flatten().cloned());
-                meanings.insert(
-                    key,
-                    found.into_iter().unique_by(Definition::key).collect_vec(),
-                );
+                slot.insert(found.into_iter().unique_by(Definition::key).collect_vec());
             }
             let site = Site {
                 file: &file,
