@@ -71,10 +71,12 @@ impl<'a> Peers<'a> {
     }
 }
 
+type TimedSearch<'a> = dyn Fn(&str) -> (Duration, u64) + Sync + 'a;
+
 /// Another index, with its server running, which is its fastest form.
 pub struct Indexed<'a> {
     pub name: &'static str,
-    search: Box<dyn Fn(&str) -> (Duration, u64) + Sync + 'a>,
+    search: Box<TimedSearch<'a>>,
     server: Child,
 }
 
