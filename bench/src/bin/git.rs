@@ -1,6 +1,7 @@
 //! Times status, diff, log and blame against the `git` program, and checks each answer.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::Duration;
@@ -138,7 +139,14 @@ impl Watchman {
         let (folder, program) = (project.scratch.join("watchman"), program.canonicalize()?);
         let socket = folder.join("socket");
         project.git(&["init", "-q", &folder.to_string_lossy()]);
-        std::os::unix::fs::symlink(&program, folder.join("watchman"))?;
+        // Some versions ignore `WATCHMAN_SOCK`, and would leave a server of their own behind.
+        let client = folder.join("watchman");
+        let (program_path, socket_path) = (program.display(), socket.display());
+        let script = format!(
+            "#!/bin/sh\nexec '{program_path}' --no-spawn --sockname '{socket_path}' \"$@\"\n"
+        );
+        fs::write(&client, script)?;
+        fs::set_permissions(&client, fs::Permissions::from_mode(0o755))?;
         let hook = folder.join(".git/hooks/fsmonitor-watchman.sample");
         ensure!(hook.exists(), "git's templates lack the hook for watchman");
         let mut command = project.command(&program);
@@ -150,17 +158,12 @@ impl Watchman {
         }
         let server = command.stdin(Stdio::null()).spawn()?;
         let (shown, hook) = (folder.display(), hook.display());
-        let fsmonitor =
-            format!("core.fsmonitor=PATH='{shown}':$PATH WATCHMAN_SOCK='{shown}/socket' '{hook}'");
+        let fsmonitor = format!("core.fsmonitor=PATH='{shown}':$PATH '{hook}'");
         let watchman = Self { server, fsmonitor };
-        testkit::wait_until("watchman listens", || socket.exists());
-        capture(
-            project
-                .command(&program)
-                .env("WATCHMAN_SOCK", &socket)
-                .arg("watch")
-                .arg(&project.root),
-        );
+        testkit::wait_until("watchman watches", || {
+            let reply = capture(project.command(&client).arg("watch").arg(&project.root));
+            String::from_utf8_lossy(&reply).contains("\"watch\"")
+        });
         Ok(watchman)
     }
 }
