@@ -40,14 +40,10 @@ def report(path: str, symbols: list[dict[str, Any]]) -> None:
 
 # The files are copied out of their packages, so that nothing else is analysed.
 with tempfile.TemporaryDirectory() as folder:
-    copies = {
-        path: Path(folder, f"f{index}.dart") for index, path in enumerate(sys.argv[1:])
-    }
+    copies = {path: Path(folder, f"f{index}.dart") for index, path in enumerate(sys.argv[1:])}
     for path, copy in copies.items():
         copy.write_bytes(Path(path).read_bytes())
-    wanted = {
-        "textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}
-    }
+    wanted = {"textDocument": {"documentSymbol": {"hierarchicalDocumentSymbolSupport": True}}}
     start = {
         "processId": None,
         "rootUri": Path(folder).as_uri(),
