@@ -136,8 +136,8 @@ fn only_so_many_files_stay_mapped() {
     let project = Project::new();
     (0..FILES).for_each(|n| project.write(format!("{}/{n}", n % 100), "needle\n"));
     let mut rpc = project.indexed();
-    // A file is mapped the second time that a query needs it.
-    for _ in 0..2 {
+    // A file is mapped the fourth time that a query needs it.
+    for _ in 0..4 {
         let query = json!({"pattern": "needle", "mode": "count", "cache": false});
         assert_eq!(rpc.call("search.grep", query)["total"], FILES);
     }
