@@ -147,7 +147,13 @@ impl Seen {
         if named == Named::ByContent && starts.any(|&start| shown_at(start)) {
             return Verdict::Seen;
         }
-        if shown_at(range.start) && shown.range(range.end..compared.end).next().is_none() {
+        // Blank lines between two pieces that were shown hide nothing.
+        let is_known = |(text, index): (&str, usize)| match shown.get(&index) {
+            Some(line) => *line.text == *text,
+            None => text.trim().is_empty() && index != range.start && index + 1 != range.end,
+        };
+        let is_all_known = current.clone().zip(range.start..).all(is_known);
+        if is_all_known && shown.range(range.end..compared.end).next().is_none() {
             let renumbered =
                 named == Named::ByNumber && shown.range(range).any(|(_, line)| line.renumbered);
             return if renumbered {

@@ -246,3 +246,19 @@ fn a_guessed_path_is_answered_with_the_files_that_have_its_words() {
         assert!(reply.ends_with(&format!("Nearest: {nearest}")), "{reply}");
     }
 }
+
+#[test]
+fn a_range_may_span_blank_lines_that_were_not_shown_but_no_others() {
+    let project = Project::with_files(&[("a.txt", "a\n\n\nb\nc\nd\n")]);
+    let mut agent = project.agent("a");
+    let targets = ["a.txt:1", "a.txt:4", "a.txt:6"];
+    for target in targets {
+        agent.tool("read", json!({"targets": target})).ok();
+    }
+    let mut replace = |path: &str| agent.tool("edit", json!({"path": path, "new": "x\n"}));
+    for unseen in ["a.txt:4-6", "a.txt:1-3", "a.txt:2"] {
+        assert!(replace(unseen).err().contains("not been shown"), "{unseen}");
+    }
+    replace("a.txt:1-4").ok();
+    assert_eq!(project.read("a.txt"), "x\nc\nd\n");
+}

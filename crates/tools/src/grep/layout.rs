@@ -64,9 +64,12 @@ impl<'a> Layout<'a> {
     }
 
     /// Returns how many lines go before and after each hit.
+    pub fn context_of(arguments: &GrepArguments) -> [usize; 2] {
+        [arguments.before, arguments.after].map(|it| it.or(arguments.context).unwrap_or(0))
+    }
+
     fn context(&self) -> [usize; 2] {
-        [self.arguments.before, self.arguments.after]
-            .map(|it| it.or(self.arguments.context).unwrap_or(0))
+        Self::context_of(self.arguments)
     }
 
     pub fn has_context(&self) -> bool {

@@ -47,6 +47,8 @@ pub(crate) fn tool(
     let default_tokens = match (arguments.body, arguments.callers) {
         (Some(true), _) => DEFAULT_BODY_TOKENS,
         (_, true) => 2 * DEFAULT_TOKENS,
+        // Context takes the place of the hits' code, and so gets part of its budget.
+        _ if Layout::context_of(arguments) != [0, 0] => 2 * DEFAULT_TOKENS,
         _ => DEFAULT_TOKENS,
     };
     let whole = Page::new(arguments.paging, default_tokens);
