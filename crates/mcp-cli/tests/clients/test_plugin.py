@@ -29,7 +29,12 @@ def machine(machine_with):
         shutil.copytree(CHECKOUT / name, machine.path("~/the market") / name)
     machine.start("claude", "plugin", "marketplace", "add", str(machine.path("~/the market")))
     machine.start("claude", "plugin", "install", "mcp-cli@mcp-cli")
-    machine.environment["PATH"] = os.pathsep.join([str(PROGRAMS), *folders])
+    # The build folder also has the benchmarks, one of which is named `git`.
+    links = machine.path("~/bin")
+    links.mkdir()
+    for name in ["mcp-cli", "mcp-cli-bridge", "mcp-cli-daemon"]:
+        (links / name).symlink_to(PROGRAMS / name)
+    machine.environment["PATH"] = os.pathsep.join([str(links), *folders])
     return machine
 
 
