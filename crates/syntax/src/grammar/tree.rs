@@ -1,5 +1,6 @@
 //! Runs tree-sitter within a size limit and a deadline.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,7 @@ use tree_sitter::{
     Language, Node, ParseOptions, Parser, Query, QueryCursor, QueryCursorOptions, QueryMatch,
     StreamingIterator, Tree,
 };
+use xxhash_rust::xxh3::xxh3_128;
 
 use crate::parser::{LimitExceeded, MAX_PARSE_BYTES, PARSE_DEADLINE, Parsed};
 
@@ -44,10 +46,48 @@ fn processor_time() -> Duration {
     Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
 }
 
+/// A tree, with the hash of its text.
+type LastTree = Option<(u128, Tree)>;
+
+thread_local! {
+    /// This is `None` outside [`sharing_parses`], so that no idle thread holds a tree.
+    static LAST_TREE: RefCell<Option<LastTree>> = const { RefCell::new(None) };
+}
+
+/// Runs `work`, in which successive analyses of one text share one parse.
+pub fn sharing_parses<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(Option<LastTree>);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            LAST_TREE.set(self.0.take());
+        }
+    }
+
+    let _outer = Restore(LAST_TREE.replace(Some(None)));
+    work()
+}
+
 pub fn parse(language: fn() -> Language, text: &[u8], deadline: &Deadline) -> Parsed<Tree> {
     if text.len() > MAX_PARSE_BYTES {
         return Err(LimitExceeded::Size);
     }
+    LAST_TREE.with_borrow_mut(|shared| {
+        let Some(last) = shared else {
+            return parse_anew(language, text, deadline);
+        };
+        let hash = xxh3_128(text);
+        let same = (last.take()).filter(|it| it.0 == hash && *it.1.language() == language());
+        let tree = match same {
+            Some((_, tree)) => tree,
+            None => parse_anew(language, text, deadline)?,
+        };
+        *last = Some((hash, tree.clone()));
+        Ok(tree)
+    })
+}
+
+fn parse_anew(language: fn() -> Language, text: &[u8], deadline: &Deadline) -> Parsed<Tree> {
     let mut parser = Parser::new();
     let loaded = parser.set_language(&language());
     loaded.expect("a test loads every grammar");

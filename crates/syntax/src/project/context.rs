@@ -11,6 +11,7 @@ use crate::cache::{Analysis, Cache};
 use crate::declarations::{DeclarationRules, Declarations};
 use crate::engine::Syntax;
 use crate::error::ProjectError;
+use crate::grammar::tree::sharing_parses;
 use crate::import::Import;
 use crate::language::{CodeRules, Language};
 use crate::languages::may_be_script;
@@ -157,7 +158,9 @@ impl<'a> Project<'a> {
         unparsed: &mut Vec<RelPath>,
         find: impl Fn(&RelPath) -> Result<Vec<T>> + Sync,
     ) -> Result<Vec<T>> {
-        let results = parallel::map(files, |path| find(path).map_err(|_| path.clone()));
+        let results = parallel::map(files, |path| {
+            sharing_parses(|| find(path)).map_err(|_| path.clone())
+        });
         self.check_cancelled()?;
         let (found, failed): (Vec<_>, Vec<_>) = results.into_iter().partition_result();
         unparsed.extend(failed);

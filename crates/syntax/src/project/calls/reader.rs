@@ -9,6 +9,7 @@ use vfs::RelPath;
 
 use super::code_file::CodeFile;
 use super::scope::Scope;
+use crate::grammar::tree::sharing_parses;
 use crate::language::CodeRules;
 use crate::project::context::{Definition, Project, Result};
 
@@ -76,7 +77,9 @@ impl<'a> Reader<'a> {
     pub fn read_all(&mut self, paths: &[RelPath]) -> Result<()> {
         let new = paths.iter().filter(|it| !self.has_read(it)).collect_vec();
         let project = self.project;
-        let read = parallel::map(&new, |path| CodeFile::read(project, path).ok());
+        let read = parallel::map(&new, |path| {
+            sharing_parses(|| CodeFile::read(project, path)).ok()
+        });
         project.check_cancelled()?;
         for (path, file) in new.into_iter().zip(read) {
             self.files.insert(path.clone(), file.map(Rc::new));
