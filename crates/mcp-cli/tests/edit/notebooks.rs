@@ -134,6 +134,27 @@ fn grep_matches_the_text_of_cells_now_and_at_a_revision() {
 }
 
 #[test]
+fn text_that_only_the_json_has_is_a_hit_over_rpc_and_a_note_in_the_tool() {
+    let project = Project::with_files(&[("n.ipynb", &sample())]);
+    project.commit("Add a notebook");
+    let mut agent = project.agent("a");
+    for (pattern, total) in [("iVBOR", 1), ("^import csv$", 0)] {
+        let found = agent.call("search.grep", json!({"pattern": pattern, "rev": "HEAD"}));
+        assert_eq!(found["total"], total, "{pattern}");
+    }
+    let mut grep = |arguments: Value| agent.tool("grep", arguments).ok();
+    let found = grep(json!({"pattern": "iVBOR", "path": "@HEAD"}));
+    assert!(
+        found.ends_with("path=n.ipynb@HEAD:1- searches that"),
+        "{found}"
+    );
+    assert!(grep(json!({"pattern": "iVBOR", "path": "n.ipynb@HEAD:1-"})).ends_with("1 hit"));
+    // A hint promises only what a second search would show.
+    assert!(!grep(json!({"pattern": "ivbor"})).contains("ignore_case"));
+    assert!(grep(json!({"pattern": "^IMPORT csv$"})).ends_with("1 hit with ignore_case"));
+}
+
+#[test]
 fn old_and_new_apply_to_sources_and_undo_restores_the_bytes() {
     let original = sample();
     let project = Project::with_files(&[("n.ipynb", &original)]);

@@ -17,6 +17,7 @@ mod searched;
 use protocol::methods::search::GrepMode;
 use protocol::tools::GrepArguments;
 use search::{Found, Pattern};
+use vfs::RelPath;
 use workspace::text::{LineRange, count};
 use workspace::{Error, Part, RawDocument, Request, Result, RevisionFiles, find_symbols};
 
@@ -99,10 +100,7 @@ fn in_files(
     let grader = grader(mode, query);
     let mut found = query.run(|query| request.grep_ranked(query, Some(&grader)))?;
     let only_in_json = request.search_cells(&query.search, &grader, &mut found)?;
-    let json_note = only_in_json.first().map_or_else(String::new, |path| {
-        let (total, path) = (count(only_in_json.len(), "notebook"), request.show(path));
-        format!("\nOnly the JSON matches, and no cell, in {total}; path={path}:1- searches that")
-    });
+    let json_note = json_note(&only_in_json, |path| request.show(path));
     if found.files().is_empty() {
         return Ok(no_hits(request, query, &found) + &json_note);
     }
@@ -127,7 +125,8 @@ fn at_revision(
     mut listed: RevisionFiles,
 ) -> Result<String> {
     listed.retain(|path| query.has_type(path));
-    let found = query.run(|query| request.grep_at(&listed, query))?;
+    let mut found = query.run(|query| request.grep_at(&listed, query))?;
+    let only_in_json = request.search_cells_at(&listed, &mut found)?;
     let mut text = if found.files.is_empty() {
         let place = request.show_at(&listed.top, &listed.rev);
         omissions::claim(&format!("no hits in {place}"), &found.omitted)
@@ -141,6 +140,7 @@ fn at_revision(
             + &omissions::suffix(&found.omitted)
     };
     text.extend(found.not_utf8.filter(|&files| files > 0).map(not_utf8_note));
+    text += &json_note(&only_in_json, |path| request.show_at(path, &listed.rev));
     if listed.all().is_empty() {
         text += "\nNo file is in scope at that revision: check path and glob";
     }
@@ -282,6 +282,14 @@ fn no_hits(request: &Request, query: &GrepQuery, found: &Found) -> String {
             .map(|hint| format!("\n{hint}")),
     );
     text
+}
+
+/// Names the notebooks in which the pattern matches the JSON, but no cell.
+fn json_note(notebooks: &[RelPath], show: impl Fn(&RelPath) -> String) -> String {
+    notebooks.first().map_or_else(String::new, |path| {
+        let (total, path) = (count(notebooks.len(), "notebook"), show(path));
+        format!("\nOnly the JSON matches, and no cell, in {total}; path={path}:1- searches that")
+    })
 }
 
 fn searched_as_bytes() -> String {

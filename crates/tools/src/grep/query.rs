@@ -7,6 +7,7 @@ use vfs::RelPath;
 use workspace::text::count;
 use workspace::{Error, Kind, Part, RawDocument, Request, Result, RevisionFiles, Target};
 
+use super::grade::Grader;
 use crate::read::{matching_at, split_glob};
 
 pub(super) struct GrepQuery {
@@ -107,13 +108,10 @@ impl GrepQuery {
     pub fn hint_for_no_hits(&self, request: &Request) -> Option<String> {
         let query = &self.search;
         let hits_of = |other: Query| {
-            let found = request.grep(&other).ok()?;
-            let hits: u64 = found
-                .files()
-                .iter()
-                .filter(|file| self.has_type(&file.path))
-                .map(|file| file.count)
-                .sum();
+            let grader = Grader::new(&other.pattern, self.file_type.clone(), false);
+            let mut found = request.grep_ranked(&other, Some(&grader)).ok()?;
+            request.search_cells(&other, &grader, &mut found).ok()?;
+            let hits = found.total();
             (hits > 0).then(|| count(hits as usize, "hit"))
         };
         if !self.has_path && !request.folder().is_root() {

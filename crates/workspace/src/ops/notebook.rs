@@ -1,5 +1,6 @@
 //! Reads and searches notebooks as cells.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use search::{Found, Line, Pattern, Query, Ranking};
@@ -8,6 +9,7 @@ use vfs::text::Encoding;
 use vfs::{RelPath, Stamp};
 
 use super::document::{Document, part_location};
+use super::revision::{RevisionFiles, RevisionHits};
 use crate::text::count;
 use crate::{Error, Kind, Request, Result};
 
@@ -85,10 +87,34 @@ impl Request<'_> {
         found.recount(counts);
         Ok(only_in_json)
     }
+
+    /// Works as [`Self::search_cells`] does, at a revision.
+    pub fn search_cells_at(
+        &self,
+        listed: &RevisionFiles,
+        found: &mut RevisionHits,
+    ) -> Result<Vec<RelPath>> {
+        let files = listed.all().iter();
+        let files = Vec::from_iter(files.filter(|it| is_notebook(it.path.as_path())));
+        let counts = self.map_at(listed, &files, |file, bytes| {
+            let notebook = self.cells_in(&file.path, &bytes?)?;
+            Some((file.clone(), hits_in_cells(&found.pattern, &notebook).len()))
+        })?;
+        let counted = found.files.drain(..).map(|it| (it.0.path.clone(), it));
+        let (mut by_path, mut only_in_json) = (BTreeMap::from_iter(counted), Vec::new());
+        for (file, hits) in counts.into_iter().flatten() {
+            match hits {
+                0 => only_in_json.extend(by_path.remove(&file.path).map(|_| file.path)),
+                _ => drop(by_path.insert(file.path.clone(), (file, hits))),
+            }
+        }
+        found.files.extend(by_path.into_values());
+        Ok(only_in_json)
+    }
 }
 
 /// Returns the matching lines of the sources and the outputs.
-pub(super) fn hits_in_cells(pattern: &Pattern, notebook: &Notebook) -> Vec<Line> {
+fn hits_in_cells(pattern: &Pattern, notebook: &Notebook) -> Vec<Line> {
     let texts = || (notebook.cells.iter()).flat_map(|it| [&it.source[..], &it.outputs.text]);
     let hits = |text: &str| pattern.lines_in(text.as_bytes(), 0, usize::MAX, |_| true);
     // Most notebooks have no hit, and one search shows that.

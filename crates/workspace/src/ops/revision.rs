@@ -181,10 +181,7 @@ impl Request<'_> {
                 return Searched::Binary;
             }
             Searched::Text {
-                hits: match self.cells_in(&file.path, &bytes) {
-                    Some(notebook) => super::notebook::hits_in_cells(&pattern, &notebook).len(),
-                    None => pattern.count_in(&bytes, |_| true),
-                },
+                hits: pattern.count_in(&bytes, |_| true),
                 is_utf8: is_ascii || is_utf16 || str::from_utf8(&bytes).is_ok(),
             }
         })?;
