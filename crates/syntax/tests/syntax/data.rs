@@ -253,3 +253,51 @@ fn edits_of_yaml_change_only_what_they_name() {
 fn edits_of_toml_change_only_what_they_name() {
     check(Format::Toml, "a.toml");
 }
+
+fn edited_yaml(text: &str, key: &str, operation: Operation) -> String {
+    let file = DataFile::parse(Path::new("a.yaml"), text).unwrap();
+    let edit = KeyEdit {
+        number: 0,
+        entries: file.outline().find(key),
+        operation,
+    };
+    let mut edited = text.to_owned();
+    for splice in file.splices(&[edit]).unwrap().iter().rev() {
+        edited.replace_range(splice.range.clone(), &splice.new);
+    }
+    edited
+}
+
+#[test]
+fn deleting_what_was_inserted_first_gives_back_every_byte() {
+    for (text, key, new) in [
+        (
+            "steps:\n  - a: 1\n    b: 2\n\n  - c: 3\n    d: 4\n",
+            "steps[0]",
+            "new",
+        ),
+        ("a: 1\n---\nb: 2\n", "[0]", "c: 3"),
+        ("# Title\na: 1\n---\nb: 2\n", "[0]", "c: 3"),
+        ("---\na: 1\n---\nb: 2\n", "[0]", "c: 3"),
+    ] {
+        let longer = edited_yaml(text, key, Operation::InsertBefore(new));
+        assert!(longer.contains(new), "{longer}");
+        assert_eq!(edited_yaml(&longer, key, Operation::Delete), text);
+    }
+}
+
+#[test]
+fn a_block_scalar_that_ends_the_file_keeps_its_value_when_a_key_follows() {
+    for (text, key) in [
+        ("a: |\n  x", "a"),
+        ("a:\n  b: &c >+\n    x", "a"),
+        ("a: |\n  x\n", "a"),
+    ] {
+        let longer = edited_yaml(text, key, Operation::InsertAfter("z: 1"));
+        assert_eq!(
+            load(Format::Yaml, &longer)["a"],
+            load(Format::Yaml, text)["a"],
+            "{longer}"
+        );
+    }
+}

@@ -56,6 +56,7 @@ pub(super) fn splices(
         match change.leaves_nothing() {
             true => splices.push(entry.delete(
                 next.map(|&at| &tree.nodes[at]),
+                position == 0,
                 position + 1 == children.len(),
             )),
             false => entry.rewrite(&mut splices),
@@ -114,11 +115,11 @@ impl Entry<'_> {
         }
         match (joined(&mut change.before.iter()), own_line) {
             (Some(new), Some(_)) if self.node.kind == Kind::Document => {
-                let has_marker = self.node.head_end > start;
-                put(
-                    start..start,
-                    &(new + if has_marker { "\n" } else { "\n---\n" }),
-                );
+                let new = match self.node.head_end > start {
+                    true => new + "\n",
+                    false => format!("{}\n---\n", new.strip_prefix("---\n").unwrap_or(&new)),
+                };
+                put(start..start, &new);
             }
             (Some(new), Some(indent)) => {
                 let at = comments_above(text, start - indent.len(), self.floor);
@@ -148,7 +149,7 @@ impl Entry<'_> {
     }
 
     /// `next` is the entry after this one, if no edit names it.
-    fn delete(&self, next: Option<&Node>, is_last: bool) -> Splice {
+    fn delete(&self, next: Option<&Node>, is_first: bool, is_last: bool) -> Splice {
         let (&Self { text, end, .. }, start) = (self, self.node.bytes.start);
         let Some(indent) = indentation(text, start) else {
             // The entry follows a `-`, and the next one moves up to take its place.
@@ -158,6 +159,15 @@ impl Entry<'_> {
             return self.change.splice(start..next.unwrap_or(end), "");
         };
         let lines = start - indent.len()..next_line(text, end);
+        // A file that starts without `---` still does.
+        if (self.node.kind, self.node.head_end) == (Kind::Document, start)
+            && let Some(next) = next.filter(|it| it.bytes.end > it.head_end)
+            && let end = next_line(text, next.bytes.start)
+            && text.get(lines.end..end).map(str::trim) == Some("---")
+        {
+            return self.change.splice(lines.start..end, "");
+        }
+        let opens_block = is_first && !is_last && next_line(text, self.floor) == lines.start;
         let (above, below) = (
             blank_line_before(text, lines.start),
             blank_line_at(text, lines.end),
@@ -165,7 +175,9 @@ impl Entry<'_> {
         let range = match (above.filter(|it| it.start > self.floor), below) {
             // What is inserted after the entry's owner goes before the empty line below.
             (Some(above), Some(_)) if is_last => above.start..lines.end,
-            (above, Some(below)) if above.is_some() || lines.start == 0 => lines.start..below.end,
+            (above, Some(below)) if above.is_some() || lines.start == 0 || opens_block => {
+                lines.start..below.end
+            }
             (Some(above), None) if lines.end == text.len() => above.start..lines.end,
             _ => lines,
         };
@@ -189,6 +201,17 @@ impl Entry<'_> {
         let at = owner.head_end + properties.unwrap_or_default().trim_end().len();
         self.change.splice(at..at, format!(" {empty}"))
     }
+}
+
+/// Returns the text of an entry with the `-` that strips its block scalar's final line end, unless
+/// it has that already or is no block scalar.
+pub(super) fn with_strip_indicator(text: &str, node: &Node) -> Option<String> {
+    let (head, value) = text[node.bytes.clone()].split_at(node.head_end - node.bytes.start);
+    let mut words = value.split_whitespace();
+    let header = words.find(|it| !it.starts_with(['&', '!']))?;
+    let stripped = header.replace('+', "") + "-";
+    (header.starts_with(['|', '>']) && !header.contains('-'))
+        .then(|| [head, &value.replacen(header, &stripped, 1)].concat())
 }
 
 fn opens_block_scalar(text: &str) -> bool {

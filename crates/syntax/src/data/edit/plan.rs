@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::change::{Change, Fate, Operation, Refusal, Splice, join, overlap};
+use super::change::{Change, Entries, Fate, Operation, Refusal, Splice, join, overlap};
 use super::entry::Site;
 use super::verify::verify;
 use super::{block, flow};
@@ -64,6 +64,7 @@ impl<'a> DataFile<'a> {
         for edit in edits {
             self.add(edit, &mut changes)?;
         }
+        self.keep_final_scalar(&mut changes);
         let (text, tree) = (self.text, &self.tree);
         let containers: BTreeSet<_> = (changes.keys().map(|&at| &tree.nodes[at]))
             .map(|node| (node.parent, node.style == Style::Flow))
@@ -136,6 +137,25 @@ impl<'a> DataFile<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A YAML block scalar that ends the file has no final line end, and would gain one from
+    /// whatever is added below it.
+    fn keep_final_scalar(&self, changes: &mut BTreeMap<usize, Change>) -> Option<()> {
+        let (text, nodes) = (self.text, &self.tree.nodes);
+        let ends_file = |at: usize| !text[nodes[at].bytes.end..].contains('\n');
+        let last = (nodes.len().checked_sub(1)).filter(|_| self.format == Format::Yaml)?;
+        let mut at_end = changes.iter().filter(|it| ends_file(*it.0)).map(|it| it.1);
+        let edit = at_end.clone().find(|it| !it.after.is_empty())?.edit;
+        let is_kept = at_end.all(|it| matches!(it.fate, Fate::Kept));
+        let new = block::with_strip_indicator(text, &nodes[last]).filter(|_| is_kept)?;
+        let change = changes.entry(last).or_default();
+        change.edit = edit;
+        change.fate = Fate::Replaced(Entries {
+            text: new.replace("\r\n", "\n"),
+            tail: String::new(),
+        });
+        Some(())
     }
 
     fn site(&self, at: usize) -> Site<'_> {
