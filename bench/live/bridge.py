@@ -59,13 +59,17 @@ class Bridge:
         return Reply(text, response["result"].get("isError", False))
 
     def warm(self) -> None:
-        """Waits for the daemon's index and its first git status."""
+        """Waits for the daemon's index and its first git status, and until it is idle."""
         deadline = time.monotonic() + _WARM_SECONDS
-        while json.loads(self._command("call", "daemon.status"))["index"] != "ready":
+        while not self._is_idle():
             if time.monotonic() > deadline:
                 raise TrialError(f"the index of {self._checkout.root} was never ready")
             time.sleep(0.2)
         self._command("call", "git.status")
+
+    def _is_idle(self) -> bool:
+        status = json.loads(self._command("call", "daemon.status"))
+        return status["index"] == "ready" and not status.get("parsing_ahead")
 
     def close(self) -> None:
         """Ends the bridge first, so that it cannot start another daemon."""

@@ -50,6 +50,9 @@ impl Sessions {
         if is_new && !params.resumed {
             *memory.changes.lock() = Some(workspace.cursor());
         }
+        if !params.command_line {
+            workspace.parse_ahead();
+        }
         let caller = Caller {
             read_only: params.read_only || earlier.caller.read_only,
             command_line: params.command_line,

@@ -11,8 +11,6 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-/// The stack is large because tree-sitter recurses on some deeply nested input.
-const STACK_BYTES: usize = 16 << 20;
 const MAX_IDLE: usize = 16;
 /// A helper ends after a longer job, which gives back the memory that its thread has cached.
 const MAX_REUSED_JOB: Duration = Duration::from_millis(50);
@@ -92,8 +90,7 @@ impl Helper {
     fn start() -> Option<Arc<Self>> {
         let helper = Arc::new(Self::default());
         let own = helper.clone();
-        let thread = std::thread::Builder::new().name("helper".into());
-        let started = thread.stack_size(STACK_BYTES).spawn(move || own.serve());
+        let started = crate::spawn("helper", move || own.serve());
         let started = started.inspect_err(|error| tracing::warn!("using fewer threads: {error}"));
         started.is_ok().then_some(helper)
     }

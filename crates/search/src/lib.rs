@@ -28,7 +28,7 @@ use vfs::{Cancel, Cursor, RelPath, Scope, ScopeSource, Vfs};
 pub use counts::FileHits;
 pub use error::{Error, Result};
 pub use found::{Found, Skipped};
-pub use index::{ForegroundGuard, Phase, Status, remove_unused};
+pub use index::{ForegroundGuard, Pause, Phase, Status, remove_unused};
 pub use page::{Line, Page};
 pub use pattern::{Pattern, Query};
 pub use ranking::{Grade, MAX_GRADED_HITS, Ranking};
@@ -109,6 +109,11 @@ impl Search {
     /// Marks a request that someone is waiting for. Indexing pauses while the guard lives.
     pub fn foreground_request(&self) -> ForegroundGuard<'_> {
         self.index.foreground.begin()
+    }
+
+    /// Lets other background work pause for those requests too.
+    pub fn give_way(&self, pause: &mut Pause) {
+        self.index.foreground.wait_until_idle(pause);
     }
 
     /// Counts each file's matching lines. Every write that finished before the call is reflected.

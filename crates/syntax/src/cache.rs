@@ -90,8 +90,7 @@ impl<T: Analysis> Cache<T> {
         };
         let key = key::<T>(file_type, Version::of(text.as_bytes()));
         self.evict_older_versions(path, key);
-        let is_stored = text.len() >= MIN_STORED_BYTES;
-        let store = self.store.as_ref().filter(|_| is_stored);
+        let store = self.store_for(text);
         let (mut counter, mut was_cached) = (&self.from_memory, true);
         let Ok(entry) = self.memory.get_or_insert_with(&key, || {
             if let Some(value) = store.and_then(|store| store.read(key)) {
@@ -107,6 +106,23 @@ impl<T: Analysis> Cache<T> {
         });
         counter.fetch_add(1, Relaxed);
         (entry, was_cached)
+    }
+
+    /// Sees to it that [`Self::get`] need not parse `text`. What the disk can hold takes no memory.
+    pub fn prepare(&self, path: &Path, text: &str) {
+        let (Some(store), Some((_, file_type))) = (self.store_for(text), recognise(path)) else {
+            return drop(self.get(path, text));
+        };
+        let key = key::<T>(file_type, Version::of(text.as_bytes()));
+        if !store.has(key)
+            && let Ok(value) = T::analyse(file_type.parser, text)
+        {
+            store.write(key, &value);
+        }
+    }
+
+    fn store_for(&self, text: &str) -> Option<&Store> {
+        (self.store.as_ref()).filter(|_| text.len() >= MIN_STORED_BYTES)
     }
 
     /// Returns the analysis that is in memory for the text with this hash, if there is one.

@@ -14,10 +14,12 @@ use crate::data::cache::KeyCache;
 use crate::data::format::Format;
 use crate::declarations::Indexes;
 use crate::error::Error;
+use crate::grammar::tree::sharing_parses;
 use crate::import::Import;
 use crate::import_table::Tables;
 use crate::languages::recognise;
 use crate::lines::Lines;
+use crate::noise::is_generated;
 use crate::outline::Outline;
 use crate::parser::{Parsed, Parser};
 use crate::store::Store;
@@ -91,6 +93,26 @@ impl Syntax {
     /// Returns the bytes of `text` that are comments or the text of strings, in order.
     pub fn non_code(&self, path: &Path, text: &str) -> Result<Vec<Range<usize>>, Error> {
         Ok(self.non_code.get(path, text).0?.0.clone())
+    }
+
+    /// Caches all that questions ask of a text of code, from one parse.
+    pub fn parse_ahead(&self, path: &Path, text: &str) {
+        let Some((_, file_type)) = recognise(path).filter(|_| !is_generated(text)) else {
+            return;
+        };
+        sharing_parses(|| {
+            self.outlines.prepare(path, text);
+            self.non_code.prepare(path, text);
+            if !file_type.parser.has_cheap_imports() {
+                self.imports.prepare(path, text);
+            }
+        });
+    }
+
+    /// Compiles the queries that these files need, which takes longer than parsing most files.
+    pub fn compile_queries<'a>(paths: impl Iterator<Item = &'a Path>) {
+        let file_types = paths.filter_map(recognise).map(|it| it.1);
+        file_types.for_each(|it| it.parser.compile_queries());
     }
 
     /// Returns the memory that the cached results take.

@@ -88,6 +88,9 @@ pub(crate) trait Parser: Sync {
         Ok(vec![Usage::default(); offsets.len()])
     }
 
+    /// Does now what the first use would otherwise do.
+    fn compile_queries(&self) {}
+
     fn reads_prose(&self) -> bool {
         false
     }

@@ -24,7 +24,7 @@ pub(crate) struct Store(pub PathBuf);
 
 impl Store {
     pub fn read<T: DeserializeOwned>(&self, key: u128) -> Option<T> {
-        let bytes = fs::read(self.folder(key).join(format!("{key:032x}"))).ok()?;
+        let bytes = fs::read(self.file(key)).ok()?;
         let (encoded, stored) = bytes.split_last_chunk()?;
         (checksum(encoded, key) == *stored).then(|| postcard::from_bytes(encoded).ok())?
     }
@@ -36,11 +36,19 @@ impl Store {
         };
         bytes.extend(checksum(&bytes, key));
         let folder = self.folder(key);
-        let write = || fs::write(folder.join(format!("{key:032x}")), &bytes);
+        let write = || fs::write(self.file(key), &bytes);
         let written = write().or_else(|_| fs::create_dir_all(&folder).and_then(|()| write()));
         if written.is_ok() && (key / FOLDERS).is_multiple_of(WRITES_PER_PRUNE) {
             let _ = prune(&folder, MAX_FOLDER_BYTES);
         }
+    }
+
+    pub fn has(&self, key: u128) -> bool {
+        self.file(key).exists()
+    }
+
+    fn file(&self, key: u128) -> PathBuf {
+        self.folder(key).join(format!("{key:032x}"))
     }
 
     fn folder(&self, key: u128) -> PathBuf {

@@ -320,8 +320,13 @@ impl Vfs {
         let is_free = self.try_lock_tracker().is_some();
         match is_free.then(|| self.sync()) {
             Some(Ok(view)) => view.cursor(),
-            _ => *self.last_cursor.lock(),
+            _ => self.last_cursor(),
         }
+    }
+
+    /// Returns the end of the change log as of the last barrier.
+    pub fn last_cursor(&self) -> Cursor {
+        *self.last_cursor.lock()
     }
 
     fn try_lock_tracker(&self) -> Option<MutexGuard<'_, Tracker>> {

@@ -22,6 +22,7 @@ use vfs::{Cursor, Vfs};
 use crate::claude_settings::ClaudeSettings;
 use crate::known_secrets::KnownSecrets;
 use crate::notebooks::Notebooks;
+use crate::parse_ahead::ParseAhead;
 use crate::rewrites::Rewrites;
 use crate::settings::Settings;
 use crate::{Error, JobContext, Result, SideEffects};
@@ -40,6 +41,7 @@ pub struct Workspace {
     pub(crate) finder: Finder,
     pub(crate) git: Git,
     pub(crate) syntax: Arc<Syntax>,
+    pub(crate) parse_ahead: Arc<ParseAhead>,
     pub(crate) notebooks: Notebooks,
     /// Reading still works where the undo data cannot be opened.
     pub(crate) editor: Result<Editor>,
@@ -103,7 +105,17 @@ impl Workspace {
         if let Err(error) = registry.watch(on_tools_changed) {
             tracing::warn!("changes to tools will not be announced: {error}");
         }
+        // Outlines are stored by content, so all roots share them and a new worktree starts warm.
+        let syntax = Arc::new(Syntax::new(Some(home.path().join("cache/syntax"))));
         Ok(Self {
+            parse_ahead: Arc::new(ParseAhead {
+                settings: settings.clone(),
+                secrets: secrets.clone(),
+                search: search.clone(),
+                syntax: syntax.clone(),
+                vfs: vfs.clone(),
+                state: Mutex::default(),
+            }),
             checkpoints: open_checkpoints(&home, &vfs, backend),
             settings,
             claude_settings: ClaudeSettings::default(),
@@ -111,8 +123,7 @@ impl Workspace {
             finder: Finder::default(),
             git,
             vfs,
-            // Outlines are stored by content, so all roots share them and a new worktree starts warm.
-            syntax: Arc::new(Syntax::new(Some(home.path().join("cache/syntax")))),
+            syntax,
             editor: Editor::open(root, &home.project_dir(root).join("undo")).map_err(Error::from),
             notebooks: Notebooks::default(),
             sandbox: Sandbox::default(),
@@ -165,8 +176,14 @@ impl Workspace {
         ]
     }
 
+    /// Call this when an agent has connected or had an answer. It returns at once.
+    pub fn parse_ahead(&self) {
+        self.parse_ahead.start();
+    }
+
+    /// Returns whether files are being indexed or parsed in the background.
     pub fn is_indexing(&self) -> bool {
-        self.search.is_indexing()
+        self.search.is_indexing() || self.parse_ahead.is_running()
     }
 
     pub fn has_running_jobs(&self) -> bool {

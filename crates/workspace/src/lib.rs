@@ -13,6 +13,7 @@ mod known_secrets;
 mod lsp_settings;
 mod notebooks;
 mod ops;
+mod parse_ahead;
 mod request;
 mod rewrites;
 mod secret_files;

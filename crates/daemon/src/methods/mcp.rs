@@ -54,6 +54,9 @@ fn call(context: &Context, params: CallParams) -> Result<ToolReply> {
     };
     tools::mask(&context.request.masker(), &mut reply);
     tools::clamp(&mut reply);
+    if !context.session.caller.command_line {
+        context.daemon.workspace.parse_ahead();
+    }
     Ok(reply)
 }
 

@@ -83,6 +83,9 @@ pub struct Status {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language_servers: Option<Vec<ServerStatus>>,
     pub outlines: OutlineCounts,
+    /// Whether code is being parsed in the background, for an agent's next questions.
+    #[serde(default)]
+    pub parsing_ahead: bool,
     pub running_jobs: usize,
 }
 

@@ -23,7 +23,7 @@ pub(crate) struct ForegroundRequests {
 pub struct ForegroundGuard<'a>(&'a ForegroundRequests);
 
 /// How one builder gives way.
-pub(super) struct Pause {
+pub struct Pause {
     remaining: Duration,
     /// It goes on only once no request has run for this long.
     quiet: Duration,
@@ -47,6 +47,14 @@ impl Pause {
             ..Self::short()
         }
     }
+
+    /// This suits work that may as well never be done.
+    pub fn unbounded() -> Self {
+        Self {
+            remaining: Duration::MAX,
+            ..Self::long()
+        }
+    }
 }
 
 impl ForegroundRequests {
@@ -57,7 +65,7 @@ impl ForegroundRequests {
     }
 
     /// Sleeps until the requests are over or the pause is used up. The caller must hold no lock.
-    pub(super) fn wait_until_idle(&self, pause: &mut Pause) {
+    pub(crate) fn wait_until_idle(&self, pause: &mut Pause) {
         let mut quiet_left = Duration::ZERO;
         while !pause.remaining.is_zero() {
             let begun = self.begun.load(Relaxed);
@@ -70,7 +78,7 @@ impl ForegroundRequests {
                 return;
             }
             let started = Instant::now();
-            std::thread::sleep(RECHECK);
+            std::thread::sleep(RECHECK.max(pause.quiet / 8));
             pause.remaining = pause.remaining.saturating_sub(started.elapsed());
             quiet_left = quiet_left.saturating_sub(started.elapsed());
         }

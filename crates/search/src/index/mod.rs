@@ -25,8 +25,8 @@ use vfs::{FirstWalk, Scope, ScopeSource, Vfs, View};
 use catalog::Catalog;
 pub use catalog::{Phase, Status};
 pub use folder::remove_unused;
-pub use foreground::ForegroundGuard;
 use foreground::ForegroundRequests;
+pub use foreground::{ForegroundGuard, Pause};
 use snapshot::Snapshot;
 
 /// A query waits this long for a stored index to load, and then searches without it.

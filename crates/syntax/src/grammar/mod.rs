@@ -204,6 +204,12 @@ impl Parser for Grammar {
         usages::find(query, &tree, text, offsets, &deadline)
     }
 
+    fn compile_queries(&self) {
+        for query in [&self.symbols, &self.imports, &self.usages] {
+            self.compiled(query);
+        }
+    }
+
     fn fingerprint(&self) -> u64 {
         xxh3_64(self.symbols.0.as_bytes()) ^ xxh3_64(self.imports.0.as_bytes())
     }

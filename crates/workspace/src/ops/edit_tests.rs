@@ -29,8 +29,6 @@ const MAX_SEARCHES: usize = 2;
 const MAX_FILES: usize = 16;
 const MAX_SYMBOLS: usize = 32;
 const COMMAND_LIMITS: Limits = Limits { tests: 4, files: 3 };
-/// The stack is large because tree-sitter recurses on some deeply nested input.
-const STACK_BYTES: usize = 16 << 20;
 
 static SEARCHES: AtomicUsize = AtomicUsize::new(0);
 
@@ -116,8 +114,7 @@ impl Request<'_> {
             drop(slot);
             sender.send(found).ok();
         };
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        thread.name("nearest tests".to_owned()).spawn(work).ok()?;
+        parallel::spawn("nearest tests", work).ok()?;
         Some(PendingTests {
             answer,
             deadline: Instant::now()

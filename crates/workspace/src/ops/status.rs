@@ -53,6 +53,7 @@ impl Request<'_> {
                 from_disk: outlines.from_disk,
                 from_memory: outlines.from_memory,
             },
+            parsing_ahead: engines.parse_ahead.is_running(),
             running_jobs: engines.jobs.running(),
         }
     }

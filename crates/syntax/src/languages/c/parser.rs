@@ -170,6 +170,10 @@ impl Parser for Dialect {
         grammar.usages(text, offsets)
     }
 
+    fn compile_queries(&self) {
+        (if *self == Self::Cpp { &CPP } else { &C }).compile_queries();
+    }
+
     /// The queries of C++ include those of C.
     fn fingerprint(&self) -> u64 {
         CPP.fingerprint()
