@@ -58,6 +58,10 @@ impl Home {
         self.projects_dir().join(Self::project_id(root))
     }
 
+    pub fn checkpoints_dir(&self, root: &Path) -> PathBuf {
+        self.project_dir(root).join("checkpoints")
+    }
+
     pub fn cache_dir(&self, root: &Path) -> PathBuf {
         self.project_dir(root).join("cache")
     }

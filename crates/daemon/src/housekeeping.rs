@@ -1,5 +1,5 @@
-//! Removes the caches of projects that are gone or long unused, and what killed daemons left.
-//! User data stays.
+//! Removes the caches of projects that are gone or long unused, their expired checkpoints, and what
+//! killed daemons left. Other user data stays.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -8,13 +8,17 @@ use std::time::Duration;
 use config::Home;
 
 const UNUSED_FOR: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+/// The first request has the cores to itself for this long.
+const DELAY: Duration = Duration::from_millis(100);
 
-pub(crate) fn start(home: Home, own_root: PathBuf) {
+pub(crate) async fn start(home: Home, own_root: PathBuf) {
+    tokio::time::sleep(DELAY).await;
     let work = move || {
         exec::remove_abandoned_temp_folders(&config::socket_dir());
         remove_old_index(&home, &own_root);
         for root in home.known_roots().iter().filter(|root| **root != own_root) {
             remove_cache_if_stale(&home, root);
+            checkpoint::remove_if_unused(&home.checkpoints_dir(root));
         }
         // The own repository's index is tidied once this worktree has taken what it needs of it.
         let own_index = home.index_dir(&own_root);

@@ -52,6 +52,7 @@ fn raise_descriptor_limit() {
 
 /// Serves one root until it is idle or told to stop.
 pub fn run(options: Options) -> anyhow::Result<()> {
+    memory::use_for_tree_sitter();
     if options.detach {
         detach::leave_session();
     }
@@ -77,7 +78,7 @@ pub fn run(options: Options) -> anyhow::Result<()> {
         if options.detach {
             detach::silence_stderr();
         }
-        housekeeping::start(home, root);
+        tokio::spawn(housekeeping::start(home, root));
         tokio::spawn(memory::release_when_idle(daemon.clone()));
         server::serve(daemon, listener, options.idle_timeout, stop).await;
         Ok(())

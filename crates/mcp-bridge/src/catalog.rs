@@ -7,7 +7,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 pub(crate) struct Catalog {
-    /// Whether a daemon may add tools from the registry.
+    /// Whether the session has all the built-in tools, to which a daemon may add the registry's.
     pub can_grow: bool,
     state: Mutex<State>,
     announce: watch::Sender<()>,

@@ -8,7 +8,7 @@ use client::Endpoint;
 use parking_lot::Mutex;
 use protocol::Error;
 use protocol::methods::daemon::SessionParams;
-use protocol::methods::mcp::{Client, Content, ListParams, McpList, ToolReply, ToolSet};
+use protocol::methods::mcp::{Client, Content, ListParams, McpList, ToolReply};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities,
@@ -51,7 +51,6 @@ struct Shared {
     /// The project whose registry tools are listed, which is the one that the session is in.
     listed_root: Mutex<PathBuf>,
     catalog: Catalog,
-    has_all_tools: bool,
     consent: Consent,
     tools_changed: Arc<Notify>,
 }
@@ -60,7 +59,6 @@ impl Server {
     pub(crate) fn start(endpoint: Endpoint, session: SessionParams, locator: Locator) -> Self {
         let tools_changed = Arc::<Notify>::default();
         let catalog = Catalog::new(session.tools, session.read_only);
-        let has_all_tools = session.tools != ToolSet::Rpc && !session.read_only;
         let consent = Consent::new(endpoint.home.clone());
         let router = Router::new(endpoint, session, tools_changed.clone());
         if locator.has_project() {
@@ -75,7 +73,6 @@ impl Server {
             router,
             listed_root,
             catalog,
-            has_all_tools,
             consent,
             tools_changed,
         });
@@ -193,7 +190,7 @@ impl ServerHandler for Server {
             .build();
         ServerConfig::new(capabilities)
             .with_server_info(Implementation::new("mcp-cli", protocol::VERSION))
-            .with_instructions(match self.0.has_all_tools {
+            .with_instructions(match self.0.catalog.can_grow {
                 true => INSTRUCTIONS,
                 false => BRIEF_INSTRUCTIONS,
             })

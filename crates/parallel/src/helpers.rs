@@ -16,6 +16,8 @@ const MAX_IDLE: usize = 16;
 const MAX_REUSED_JOB: Duration = Duration::from_millis(50);
 /// A helper is often this close to its end, and sleeping until then would take longer.
 const MAX_SPIN: Duration = Duration::from_micros(100);
+/// One call often has several jobs in a row, and waking a sleeping core for each takes longer.
+const STAY_AWAKE: Duration = Duration::from_micros(200);
 
 type Work<'a> = &'a (dyn Fn() + Sync);
 type Panic = Box<dyn Any + Send>;
@@ -113,6 +115,11 @@ impl Helper {
             *state = State::Working;
             drop(state);
             self.set(State::Done(catch_unwind(AssertUnwindSafe(work)).err()));
+            let ended = Instant::now();
+            let is_unused = || matches!(*self.state.lock(), State::Done(_) | State::Idle);
+            while is_unused() && ended.elapsed() < STAY_AWAKE {
+                std::thread::yield_now();
+            }
         }
     }
 

@@ -80,14 +80,21 @@ impl DenyList {
             None => by_rule(),
         };
         is_listed
-            || self
-                .state_dir
-                .as_ref()
-                .is_some_and(|dir| path.starts_with(dir))
+            || self.is_in_state_dir(path)
             || self
                 .base
                 .as_ref()
                 .is_some_and(|base| base.denies_folded(path))
+    }
+
+    fn is_in_state_dir(&self, folded: &Path) -> bool {
+        self.state_dir.as_ref().is_some_and(|dir| {
+            // A walk asks this of every file, and comparing components is slow.
+            let [dir_bytes, bytes] = [dir, folded].map(|it| it.as_os_str().as_encoded_bytes());
+            let mut names = bytes.split(|&byte| byte == b'/');
+            let last = dir_bytes.rsplit(|&byte| byte == b'/').next();
+            names.any(|it| Some(it) == last) && folded.starts_with(dir)
+        })
     }
 
     /// Cites the Claude Code rule that denies `path`, if one does.
@@ -140,9 +147,7 @@ impl DenyList {
 
     /// Whether an absolute path without links lies in mcp-cli's own state folder.
     pub fn is_own_state(&self, real: &Path) -> bool {
-        self.state_dir
-            .as_ref()
-            .is_some_and(|dir| fold::path(real).starts_with(dir))
+        self.is_in_state_dir(&fold::path(real))
             || self
                 .base
                 .as_ref()

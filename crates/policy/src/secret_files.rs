@@ -1,5 +1,6 @@
 //! The files that hold secrets, by name.
 
+use std::borrow::Cow;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
@@ -42,15 +43,18 @@ const PROGRAM_SETTINGS: &[&str] = &[
 /// where the agent is denied it, and the secrets in it are masked instead.
 pub fn is_needed_by_programs(path: &Path) -> bool {
     let name = lower_name(path);
-    let is_named = |listed: &str| match listed.strip_suffix(&name) {
+    let is_named = |listed: &str| match listed.strip_suffix(&*name) {
         Some("") => true,
         Some(folder) => folder.strip_suffix('/') == path.parent().map(lower_name).as_deref(),
         None => false,
     };
+    // A walk asks this of every file, and the last letter rules most of the list out.
+    let ends_alike = |it: &&&str| it.as_bytes().last() == name.as_bytes().last();
     is_env_name(&name)
         || PROGRAM_SETTINGS
             .iter()
-            .any(|it| !name.is_empty() && is_named(it))
+            .filter(ends_alike)
+            .any(|it| is_named(it))
 }
 
 /// Whether this file's values are read, to be masked. A template's are only examples.
@@ -60,7 +64,7 @@ pub fn holds_secrets(path: &Path) -> bool {
 
 /// Whether every caller is denied this file, unless the user allows it.
 pub(crate) fn is_denied_by_default(path: &Path) -> bool {
-    let name = String::from_utf8_lossy(path.file_name().unwrap_or_default().as_bytes());
+    let name = name_of(path);
     PRIVATE_KEYS.contains(&&*name) || (is_env_name(&name) && !is_template(&name))
 }
 
@@ -80,11 +84,16 @@ fn is_template(name: &str) -> bool {
         .any(|word| TEMPLATE_WORDS.contains(&word))
 }
 
-fn lower_name(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .to_ascii_lowercase()
+fn name_of(path: &Path) -> Cow<'_, str> {
+    let mut parts = path.as_os_str().as_bytes().rsplit(|&byte| byte == b'/');
+    String::from_utf8_lossy(parts.find(|it| !it.is_empty()).unwrap_or_default())
+}
+
+fn lower_name(path: &Path) -> Cow<'_, str> {
+    match name_of(path) {
+        name if name.bytes().any(|it| it.is_ascii_uppercase()) => name.to_ascii_lowercase().into(),
+        name => name,
+    }
 }
 
 #[cfg(test)]

@@ -98,6 +98,7 @@ impl<T: Analysis> Cache<T> {
                 return Ok::<_, Infallible>(Ok(Arc::new(value)));
             }
             (counter, was_cached) = (&self.parsed, false);
+            tracing::debug!("finding the {} of {}", T::NAME, path.display());
             let value = T::analyse(file_type.parser, text);
             if let (Some(store), Ok(value)) = (store, &value) {
                 store.write(key, value);

@@ -84,15 +84,25 @@ impl Syntax {
 
     /// Returns an outline that has the symbols which enclose `lines`, but may lack any other. The
     /// lines must be in order. It is `None` if this text can only be outlined whole.
-    pub fn outline_around(path: &Path, text: &str, lines: &[usize]) -> Option<Outline> {
-        let (parser, table) = (recognise(path)?.1.parser, Lines::new(text));
-        let starts = Vec::from_iter(lines.iter().map(|&line| table.start_of(line)));
-        Some(Outline::new(parser.symbols_around(text, &starts)?, &table))
+    pub fn outline_around(path: &Path, text: &Lines, lines: &[usize]) -> Option<Outline> {
+        let starts = Vec::from_iter(lines.iter().map(|&line| text.start_of(line)));
+        let found = (recognise(path)?.1.parser).symbols_around(text.text(), &starts)?;
+        Some(Outline::new(found, text))
     }
 
     /// Returns the bytes of `text` that are comments or the text of strings, in order.
     pub fn non_code(&self, path: &Path, text: &str) -> Result<Vec<Range<usize>>, Error> {
         Ok(self.non_code.get(path, text).0?.0.clone())
+    }
+
+    /// Returns what [`Syntax::outline`] does, and from the same parse caches what a search for the
+    /// text's callers asks next.
+    pub fn outline_for_calls(&self, path: &Path, text: &str) -> Result<Arc<Outline>, Error> {
+        sharing_parses(|| {
+            let outline = self.outline(path, text)?;
+            drop((self.non_code.get(path, text), self.imports.get(path, text)));
+            Ok(outline)
+        })
     }
 
     /// Caches all that questions ask of a text of code, from one parse.

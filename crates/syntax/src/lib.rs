@@ -54,7 +54,7 @@ pub use excerpt::{Cut, Piece, clip, render};
 pub use fold::{Detail, fold};
 pub use language::{FileType, Language};
 pub use languages::{LANGUAGES, is_unparsed_source, may_be_script, may_define, seems_to_define};
-pub use lines::Lines;
+pub use lines::{Lines, SharedText};
 pub use modifiers::modifiers;
 pub use name::Name;
 pub use noise::{comment_above, is_generated, strip_noise};

@@ -1,29 +1,35 @@
 //! Converts between byte offsets and lines. Lines count from 1 and end at `\n`.
 
-use std::ops::Range;
+use std::borrow::Cow;
+use std::ops::{Deref, Range};
+use std::sync::{Arc, OnceLock};
 
 use vfs::LineTable;
 
 /// An index of the lines of a text.
 pub struct Lines<'text> {
     text: &'text str,
-    table: LineTable,
+    table: Cow<'text, LineTable>,
     /// The text is an excerpt, which has this many lines above it.
     skipped: usize,
 }
 
 impl<'text> Lines<'text> {
     pub fn new(text: &'text str) -> Self {
-        Self::after(0, text)
-    }
-
-    /// Indexes an excerpt by the numbers that its lines have below `skipped` others.
-    pub fn after(skipped: usize, text: &'text str) -> Self {
         Self {
             text,
-            table: LineTable::new(text.as_bytes()),
-            skipped,
+            table: Cow::Owned(LineTable::new(text.as_bytes())),
+            skipped: 0,
         }
+    }
+
+    /// Numbers the lines as they are below `skipped` others.
+    pub fn below(self, skipped: usize) -> Self {
+        Self { skipped, ..self }
+    }
+
+    pub fn text(&self) -> &'text str {
+        self.text
     }
 
     /// Returns the number of the last line.
@@ -56,6 +62,45 @@ impl<'text> Lines<'text> {
     /// Yields each line, without its line end.
     pub fn iter(&self) -> impl Iterator<Item = &'text str> {
         self.text.lines().map(|line| line.trim_end_matches('\r'))
+    }
+}
+
+/// A text that is cheap to clone. Its lines are indexed on first use, once for all clones.
+#[derive(Clone)]
+pub struct SharedText {
+    text: Arc<str>,
+    table: Arc<OnceLock<LineTable>>,
+}
+
+impl SharedText {
+    pub fn indexed(&self) -> Lines<'_> {
+        let table = (self.table).get_or_init(|| LineTable::new(self.text.as_bytes()));
+        Lines {
+            text: &self.text,
+            table: Cow::Borrowed(table),
+            skipped: 0,
+        }
+    }
+
+    pub fn as_arc(&self) -> &Arc<str> {
+        &self.text
+    }
+}
+
+impl<T: Into<Arc<str>>> From<T> for SharedText {
+    fn from(text: T) -> Self {
+        Self {
+            text: text.into(),
+            table: Arc::default(),
+        }
+    }
+}
+
+impl Deref for SharedText {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
     }
 }
 

@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use vfs::{RelPath, View};
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::declarations::{DeclarationRules, Declarations};
 use crate::import::Import;
@@ -96,7 +97,8 @@ type ByName<'a> = HashMap<&'a [u8], Vec<&'a RelPath>>;
 /// The file set of one request, with whatever the resolvers have worked out during that request.
 pub(crate) struct Files<'a> {
     pub sources: Recorded<'a>,
-    by_name: OnceCell<ByName<'a>>,
+    /// Holds each file with the hash of its name, ordered by that hash and then by path.
+    by_name: OnceCell<Vec<(u64, &'a RelPath)>>,
     /// Holds one file of each extension from each folder, under the folder's name.
     by_folder: OnceCell<ByName<'a>>,
     memos: RefCell<HashMap<(TypeId, RelPath), Memo>>,
@@ -180,13 +182,14 @@ impl<'a> Files<'a> {
         let name = path.rsplit('/').next().unwrap_or(path).as_bytes();
         let view = self.sources.view_for(Fact::FilesNamed(name));
         let by_name = self.by_name.get_or_init(|| {
-            let mut all = ByName::default();
-            for (file, _) in view.files() {
-                all.entry(file.file_name()).or_default().push(file);
-            }
+            let hashed = view.files().map(|(it, _)| (xxh3_64(it.file_name()), it));
+            let mut all = Vec::from_iter(hashed);
+            all.sort_by_key(|it| it.0);
             all
         });
-        let named = by_name.get(name).into_iter().flatten().copied();
+        let hash = xxh3_64(name);
+        let from_first = by_name[by_name.partition_point(|it| it.0 < hash)..].iter();
+        let named = from_first.map_while(|it| (it.0 == hash).then_some(it.1));
         named.filter(|it| it.as_path().ends_with(path)).collect()
     }
 

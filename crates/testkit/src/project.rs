@@ -215,6 +215,14 @@ impl Project {
         rpc
     }
 
+    /// Waits until the daemon has parsed ahead what it will. An agent must have connected.
+    pub fn wait_until_parsed(&self) {
+        let mut rpc = self.indexed();
+        wait_until("the code is parsed", || {
+            rpc.call("daemon.status", json!({}))["parsing_ahead"] == false
+        });
+    }
+
     /// Starts a bridge in the root, and completes its handshake.
     pub fn bridge(&self, arguments: &[&str]) -> Bridge {
         let mut bridge = Bridge::spawn(self.command(program("mcp-cli-bridge")).args(arguments));

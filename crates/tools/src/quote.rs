@@ -2,8 +2,8 @@
 
 use std::ops::RangeInclusive;
 
-use syntax::{Cut, Lines, Outline, Piece, Symbol};
-use workspace::text::{LineRange, line_span};
+use syntax::{Cut, Outline, Piece, Symbol};
+use workspace::text::LineRange;
 use workspace::{Document, Request};
 
 use crate::Memory;
@@ -72,8 +72,9 @@ impl Quote {
     /// Returns the most bytes that [`Self::render`] gives.
     pub fn size(&self) -> usize {
         let numbering = Numbering::of(&self.document, None);
+        let lines = self.document.text.indexed();
         let size = |run: &LineRange| {
-            line_span(&self.document.text, run.first, run.last).len()
+            lines.slice(run.first, run.last).len()
                 + numbering.overhead(run.first, run.last)
                 + WORDING_BYTES
         };
@@ -84,7 +85,7 @@ impl Quote {
     /// Prints the quote, and records that its lines were shown.
     pub fn render(&self, request: &Request, memory: &Memory) -> Styled {
         let (lines, location) = (
-            Lines::new(&self.document.text),
+            self.document.text.indexed(),
             self.document.location.as_ref(),
         );
         memory.record_shown(
@@ -119,7 +120,7 @@ impl Quote {
             });
             next = last + 1;
         }
-        let lines = Lines::new(&self.document.text);
+        let lines = self.document.text.indexed();
         let (body, _) = Numbering::of(&self.document, None).page(&lines, &pieces, usize::MAX);
         let mut header = format!("==> {}:{}-{}", self.document.name, start.first, end.last);
         match &self.symbol {

@@ -261,7 +261,7 @@ impl Vfs {
         let view = tracker.sync(self.policy.shared_deny_list())?;
         *self.last_cursor.lock() = view.cursor();
         if tracker.take_sweep_turn() {
-            tracker::sweep_in_background(Arc::downgrade(shared), view.clone());
+            tracker::sweep_in_background(Arc::downgrade(shared));
         }
         Ok(tracker.restrict(view, self.policy.deny_list()))
     }

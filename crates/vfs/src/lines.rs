@@ -2,7 +2,7 @@
 
 use memchr::memchr_iter;
 
-/// A lookup scans at most this many bytes.
+/// A lookup scans at most this many bytes. A block's count of newlines fits a byte.
 const BLOCK_BYTES: usize = 128;
 
 /// Counts the newlines of a text, block by block. Each method must be given that same text.
@@ -19,8 +19,9 @@ impl LineTable {
     /// The text must be shorter than 4 GiB.
     pub fn new(text: &[u8]) -> Self {
         let mut total = 0;
-        let up_to_end = |block| {
-            total += memchr_iter(b'\n', block).count();
+        let up_to_end = |block: &[u8]| {
+            // This sum is vectorised in place, which beats a call to `memchr` for so few bytes.
+            total += usize::from(block.iter().map(|&it| u8::from(it == b'\n')).sum::<u8>());
             total as u32
         };
         Self {

@@ -8,7 +8,7 @@ use std::path::Path;
 
 #[cfg(target_os = "linux")]
 use rustix::fs::ResolveFlags;
-use rustix::fs::{CWD, Mode, OFlags};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 use rustix::io::Errno;
 
 use crate::{RelPath, Stamp};
@@ -98,6 +98,28 @@ impl<'a> Opener<'a> {
                 opened => opened?,
             },
         ))
+    }
+}
+
+/// Takes the stamps of many files. With its folder open, a `stat` has only one name to look up.
+#[derive(Default)]
+pub(crate) struct Stamper {
+    /// The last file's folder, with its final slash.
+    path: Vec<u8>,
+    folder: Option<OwnedFd>,
+}
+
+impl Stamper {
+    /// Returns a regular file's stamp, and whether it has several links.
+    pub(crate) fn stat(&mut self, real: &Path) -> Option<(Stamp, bool)> {
+        let real = real.as_os_str().as_bytes();
+        let (parent, name) = real.split_at(memchr::memrchr(b'/', real)? + 1);
+        if self.path != parent {
+            (self.path, self.folder) = (parent.to_vec(), folder(parent));
+        }
+        let stat =
+            rustix::fs::statat(self.folder.as_ref()?, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        Some((Stamp::of_regular(&stat)?, stat.st_nlink > 1))
     }
 }
 

@@ -17,6 +17,7 @@ use policy::DenyList;
 use crate::changes::ChangeLog;
 use crate::first_walk::{FirstWalk, Publisher};
 use crate::hard_links::HardLinks;
+use crate::open::Stamper;
 use crate::polled::PolledFile;
 use crate::racy::RacyHash;
 use crate::view::{FileSet, Restriction, below};
@@ -27,6 +28,8 @@ use crate::{Contents, Cursor, Error, FileEntry, RelPath, Result, Stamp, View};
 /// The pause between sweeps grows with the tree, which keeps them under 1% of a core.
 const MIN_SWEEP_PAUSE: Duration = Duration::from_secs(5);
 const SWEEP_PAUSE_PER_FILE: Duration = Duration::from_micros(400);
+/// The request that finds a sweep due is mostly over by then.
+const SWEEP_DELAY: Duration = Duration::from_millis(100);
 
 const NO_WATCHER: &str = "there is no watcher";
 
@@ -479,16 +482,21 @@ fn watch_folder(watches: &Mutex<Watches>, root: &Path, folder: &Path) {
 
 /// Compares every stamp, to find writes that raised no event because they went through a mapping or
 /// through a hard link that was made from outside since the file was last seen.
-pub(crate) fn sweep_in_background(tracker: Weak<Mutex<Tracker>>, view: View) {
+pub(crate) fn sweep_in_background(tracker: Weak<Mutex<Tracker>>) {
     let sweep = move || {
-        let Some(root) = tracker.upgrade().map(|it| it.lock().root.clone()) else {
+        std::thread::sleep(SWEEP_DELAY);
+        let Some((root, set)) = tracker.upgrade().map(|it| {
+            let tracker = it.lock();
+            (tracker.root.clone(), tracker.set.clone())
+        }) else {
             return;
         };
-        let stamps = view.files().map(|(path, it)| (path.clone(), it.stamp));
-        let mut changed: Vec<_> = stamps.collect();
-        drop(view);
+        let stamps = set.files.iter().map(|(path, it)| (path.clone(), it.stamp));
+        let (mut changed, mut stamper) = (Vec::from_iter(stamps), Stamper::default());
+        drop(set);
         changed.retain(|(path, stamp)| {
-            Stamp::at(&root.join(path.as_path())).is_ok_and(|now| now != *stamp)
+            let now = stamper.stat(&root.join(path.as_path()));
+            now.is_some_and(|(now, _)| now != *stamp)
         });
         if !changed.is_empty() {
             tracing::info!(

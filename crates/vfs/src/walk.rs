@@ -5,7 +5,6 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io::ErrorKind;
-use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -14,12 +13,13 @@ use std::sync::Arc;
 use ignore::{DirEntry, WalkBuilder, WalkState};
 use parking_lot::Mutex;
 use policy::DenyList;
-use rustix::fs::AtFlags;
+use rustix::fs::{AtFlags, FileType};
 use worktree::GitDirs;
 
 use crate::first_walk::Publisher;
+use crate::open::{self, Stamper};
 use crate::path::ancestors;
-use crate::{Error, RelPath, Result, Stamp, open};
+use crate::{Error, RelPath, Result, Stamp};
 
 /// Files are published this many at a time.
 const BATCH_FILES: usize = 128;
@@ -133,8 +133,7 @@ struct Visitor<'a> {
     own: Walked,
     /// This many of `own.files` have been published.
     published: usize,
-    /// The last file's folder, from which a `stat` has only one name to look up.
-    folder: (Vec<u8>, Option<OwnedFd>),
+    stamper: Stamper,
 }
 
 impl<'a> Visitor<'a> {
@@ -144,7 +143,7 @@ impl<'a> Visitor<'a> {
             all,
             own: Walked::default(),
             published: 0,
-            folder: Default::default(),
+            stamper: Stamper::default(),
         }
     }
 
@@ -172,7 +171,7 @@ impl<'a> Visitor<'a> {
         if !entry.file_type().is_some_and(|kind| kind.is_file()) {
             return Ok(None);
         }
-        let (stamp, is_linked) = match self.stat_in_folder(entry.path()) {
+        let (stamp, is_linked) = match self.stamper.stat(entry.path()) {
             Some(found) => found,
             None => match entry.metadata()? {
                 metadata if metadata.is_file() => (Stamp::of(&metadata), metadata.nlink() > 1),
@@ -186,18 +185,6 @@ impl<'a> Visitor<'a> {
             stamp,
             is_linked,
         })))
-    }
-
-    /// Returns a regular file's stamp, and whether it has several links.
-    fn stat_in_folder(&mut self, path: &Path) -> Option<(Stamp, bool)> {
-        let path = path.as_os_str().as_bytes();
-        let (folder, name) = path.split_at(memchr::memrchr(b'/', path)? + 1);
-        if self.folder.0 != folder {
-            self.folder = (folder.to_vec(), open::folder(folder));
-        }
-        let folder = self.folder.1.as_ref()?;
-        let stat = rustix::fs::statat(folder, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
-        Some((Stamp::of_regular(&stat)?, stat.st_nlink > 1))
     }
 
     fn publish(&mut self) {
@@ -315,14 +302,18 @@ pub(crate) fn rule_files_outside(root: &Path) -> Vec<PathBuf> {
     files
 }
 
-/// Yields the ignore files of `folder` that change without an event in it, which are git's exclude
+/// Returns the ignore files of `folder` that change without an event in it, which are git's exclude
 /// file and symbolic links.
-pub(crate) fn unwatched_rule_files(folder: &Path) -> impl Iterator<Item = PathBuf> {
-    let links = RULE_NAMES[..3]
-        .iter()
-        .map(|name| folder.join(name))
-        .filter(|path| path.is_symlink());
-    links.chain(exclude_file(folder))
+pub(crate) fn unwatched_rule_files(folder: &Path) -> Vec<PathBuf> {
+    // Each name is looked up from the open folder, since this runs for every folder of a walk.
+    let opened = open::folder(folder.as_os_str().as_bytes());
+    let kind = |name: &str| {
+        let stat = rustix::fs::statat(opened.as_ref()?, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        Some(FileType::from_raw_mode(stat.st_mode))
+    };
+    let links = (RULE_NAMES[..3].iter()).filter(|name| kind(name) == Some(FileType::Symlink));
+    let exclude = kind(".git").and_then(|_| exclude_file(folder));
+    links.map(|name| folder.join(name)).chain(exclude).collect()
 }
 
 fn exclude_file(folder: &Path) -> Option<PathBuf> {

@@ -81,8 +81,10 @@ impl Workspace {
         let cache = home.cache_dir(root);
         let search = Arc::new(Search::start(vfs.clone(), Some(home.index_dir(root))));
         let git = Git::new(vfs.clone(), backend);
+        let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         let secrets = Arc::new(KnownSecrets::open(
             &home,
+            &layout,
             backend,
             settings.clone(),
             &vfs,
@@ -97,7 +99,6 @@ impl Workspace {
                 .map(|(_, policy)| policy.grants())
                 .unwrap_or_default()
         };
-        let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         let registry = Arc::new(Registry::new(
             layout,
             config::own_program().unwrap_or_default(),
@@ -203,21 +204,12 @@ impl Workspace {
     }
 }
 
-/// Also removes the checkpoints of projects that are no longer in use, since no daemon of theirs will.
 fn open_checkpoints(home: &Home, vfs: &Vfs, backend: Backend) -> Arc<Checkpoints> {
-    let store = |root: &Path| home.project_dir(root).join("checkpoints");
-    home.known_roots()
-        .iter()
-        .for_each(|root| checkpoint::remove_if_unused(&store(root)));
+    let store = home.checkpoints_dir(vfs.root());
+    checkpoint::remove_if_unused(&store);
     let state = home
         .path()
         .canonicalize()
         .unwrap_or_else(|_| home.path().to_owned());
-    Checkpoints::open(
-        vfs.clone(),
-        store(vfs.root()),
-        state,
-        backend,
-        Limits::default(),
-    )
+    Checkpoints::open(vfs.clone(), store, state, backend, Limits::default())
 }

@@ -55,6 +55,7 @@ impl KnownSecrets {
     /// `vfs` and `git` must mask nothing.
     pub fn open(
         home: &Home,
+        layout: &registry::Layout,
         backend: Backend,
         settings: Arc<Settings>,
         vfs: &Vfs,
@@ -63,7 +64,6 @@ impl KnownSecrets {
     ) -> Self {
         let root = vfs.root();
         let mut files = SecretFiles::new(root, home.path(), backend);
-        let layout = registry::Layout::new(home.path(), root, &home.trust_file(root));
         files.add(layout.secrets_file(), Format::ToolSecrets);
         // This entry makes the watcher notice a root that is deleted and made again.
         files.add(root.join(".env"), Format::Env);

@@ -29,7 +29,7 @@ pub fn report(files: &[PathBuf], rng: &mut Rng) {
                 }))
             };
             let (part, whole) = (
-                Syntax::outline_around(file, &text, &[line])
+                Syntax::outline_around(file, &syntax::Lines::new(&text), &[line])
                     .as_ref()
                     .map(around),
                 around(&whole),

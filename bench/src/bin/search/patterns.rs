@@ -45,10 +45,15 @@ pub struct Trials<'a> {
 
 impl<'a> Trials<'a> {
     pub fn new(project: &Project, peers: &'a Peers) -> Self {
+        let (rpc, mut bridge) = (project.indexed(), project.bridge(&[]));
+        // The answer shows that the bridge has connected.
+        bridge.tool("read", json!({"targets": ["jobs:"]})).ok();
+        let (took, ()) = time(|| project.wait_until_parsed());
+        println!("\nParsing ahead took {}.", show_time(took));
         Self {
             peers,
-            rpc: project.indexed(),
-            bridge: project.bridge(&[]),
+            rpc,
+            bridge,
             done: Vec::new(),
         }
     }

@@ -35,9 +35,6 @@ use crate::state::Daemon;
 use read_lock::ReadLock;
 use workers::{Next, Workers};
 
-/// Deep syntax trees and regular expressions recurse.
-const STACK_BYTES: usize = 16 << 20;
-
 struct Connection {
     daemon: Arc<Daemon>,
     socket: UnixStream,
@@ -130,7 +127,7 @@ impl Connection {
         let connection = self.clone();
         let thread = std::thread::Builder::new()
             .name("connection".into())
-            .stack_size(STACK_BYTES);
+            .stack_size(parallel::STACK_BYTES);
         thread
             .spawn(move || connection.work())
             .inspect_err(|error| tracing::warn!("cannot start a thread: {error}"))

@@ -1,12 +1,14 @@
 //! The daemon's allocator: mimalloc, with a count of the bytes in use. Also the C library's heap,
-//! which libgit2 and tree-sitter allocate from.
+//! which libgit2 allocates from.
 
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::ffi::c_void;
 use std::sync::atomic::{AtomicIsize, Ordering::Relaxed};
 
+use libmimalloc_sys::{mi_calloc, mi_free, mi_malloc, mi_realloc};
 use mimalloc::MiMalloc;
 
 /// A thread keeps its count to itself up to this size, so that allocating takes no atomic operation.
@@ -79,6 +81,39 @@ unsafe impl GlobalAlloc for Allocator {
         // SAFETY: the caller's contract is the same.
         unsafe { MiMalloc.dealloc(block, layout) }
     }
+}
+
+/// Has tree-sitter allocate its many small nodes from mimalloc, uncounted. Call this once, before
+/// the process has a second thread.
+pub(crate) fn use_for_tree_sitter() {
+    /// tree-sitter does not check for a null pointer.
+    fn or_abort(block: *mut c_void) -> *mut c_void {
+        if block.is_null() {
+            std::process::abort();
+        }
+        block
+    }
+    extern "C" fn malloc(size: usize) -> *mut c_void {
+        // SAFETY: it takes no pointer.
+        or_abort(unsafe { mi_malloc(size) })
+    }
+    extern "C" fn calloc(count: usize, size: usize) -> *mut c_void {
+        // SAFETY: likewise.
+        or_abort(unsafe { mi_calloc(count, size) })
+    }
+    unsafe extern "C" fn realloc(block: *mut c_void, size: usize) -> *mut c_void {
+        // SAFETY: tree-sitter passes null, or a live block that one of these functions gave it.
+        or_abort(unsafe { mi_realloc(block, size) })
+    }
+    let functions = tree_sitter::Allocator {
+        malloc,
+        calloc,
+        realloc,
+        free: mi_free,
+    };
+    // SAFETY: the functions are of one family, align as `malloc` does, and never return null. No
+    // other thread runs yet, and nothing has been parsed.
+    unsafe { tree_sitter::set_allocator(Some(functions)) };
 }
 
 /// Returns the bytes that Rust code has allocated and not freed.

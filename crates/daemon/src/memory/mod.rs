@@ -5,6 +5,7 @@ mod regions;
 mod release;
 
 pub use allocator::Allocator;
+pub(crate) use allocator::use_for_tree_sitter;
 use protocol::methods::daemon::{MemoryPart, MemoryReply};
 pub(crate) use release::release_when_idle;
 

@@ -3,6 +3,7 @@
 mod completeness;
 mod languages;
 mod methods;
+mod parse_ahead;
 mod symbols;
 mod test_commands;
 mod tool;

@@ -140,16 +140,8 @@ impl Shard {
             + self.starts.len() * (size_of::<Document>() + size_of::<u32>())
     }
 
-    /// Adds the files in `scope` that the segment cannot rule out, with their blocks.
-    pub(super) fn add_candidates<'a>(
-        &'a self,
-        pattern: &Pattern,
-        scope: &Scope,
-        tasks: &mut Vec<Task<'a>>,
-    ) {
-        if !self.may_overlap(scope) {
-            return;
-        }
+    /// Returns the files in `scope` that the segment cannot rule out, with their blocks.
+    pub(super) fn candidates<'a>(&'a self, pattern: &Pattern, scope: &Scope) -> Vec<Task<'a>> {
         let is_wanted = |member: &&Member| scope.contains(&member.path);
         let task = |member: &'a Member, extent, retain| Task {
             path: &member.path,
@@ -164,12 +156,10 @@ impl Shard {
                 .live()
                 .filter(|it| self.document_of(it).kind != Kind::Binary);
             // A full scan would only churn the cache of mappings.
-            return tasks.extend(
-                texts
-                    .filter(is_wanted)
-                    .map(|it| task(it, Extent::Text, Retain::No)),
-            );
+            let whole = |it| task(it, Extent::Text, Retain::No);
+            return texts.filter(is_wanted).map(whole).collect();
         };
+        let mut tasks = Vec::new();
         for blocks in blocks.chunk_by(|a, b| a.document == b.document) {
             for member in self
                 .live_in(self.range_of(blocks[0].document))
@@ -183,9 +173,10 @@ impl Shard {
                 tasks.push(task(member, extent, member.note_read()));
             }
         }
+        tasks
     }
 
-    fn may_overlap(&self, scope: &Scope) -> bool {
+    pub(super) fn may_overlap(&self, scope: &Scope) -> bool {
         let ScopeSource::Listed(_, folder) = &scope.source else {
             return true;
         };

@@ -13,6 +13,9 @@ use crate::pattern::Pattern;
 use crate::plan::Plan;
 use crate::segment::Kind;
 
+/// Consulting fewer segments than this does not repay waking a thread.
+const SHARDS_PER_THREAD: usize = 6;
+
 #[derive(Clone, Default)]
 pub(crate) struct Snapshot {
     pub(crate) cursor: Cursor,
@@ -26,7 +29,7 @@ pub(crate) struct Snapshot {
 
 impl Snapshot {
     /// Returns the files and blocks in `scope` that the index cannot rule out.
-    pub(crate) fn candidates(&self, pattern: &Pattern, scope: &Scope) -> Vec<Task<'_>> {
+    pub(crate) fn candidates<'a>(&'a self, pattern: &Pattern, scope: &Scope) -> Vec<Task<'a>> {
         if pattern.plan == Plan::Anything {
             tracing::debug!(
                 "searching every file: the pattern has no literal that the index can use"
@@ -36,8 +39,11 @@ impl Snapshot {
             .filter(|(path, _)| scope.contains(path))
             .map(|(path, state)| Task::whole(path, state.stamp))
             .collect();
-        for shard in self.shards.values() {
-            shard.add_candidates(pattern, scope, &mut tasks);
+        let shards = Vec::from_iter(self.shards.values().filter(|it| it.may_overlap(scope)));
+        let of_shard = |(): &mut (), shard: &&'a Shard| shard.candidates(pattern, scope);
+        let threads = shards.len() / SHARDS_PER_THREAD;
+        for mut found in parallel::map_with(&shards, threads, || (), of_shard) {
+            tasks.append(&mut found);
         }
         tasks
     }

@@ -112,11 +112,16 @@ fn by(keys: fn(&FileType) -> &'static [&'static str]) -> HashMap<&'static str, R
 /// lists both cases.
 pub(crate) fn recognise(path: &Path) -> Option<Recognised> {
     let by_extension = |it: &str| {
+        let has_capital = it.bytes().any(|byte| byte.is_ascii_uppercase());
         let in_lower_case = || BY_EXTENSION.get(it.to_ascii_lowercase().as_str());
-        BY_EXTENSION.get(it).or_else(in_lower_case)
+        (BY_EXTENSION.get(it)).or_else(|| has_capital.then(in_lower_case)?)
     };
-    let extension = path.extension().and_then(|it| it.to_str());
-    let by_name = || BY_NAME.get(path.file_name()?.to_str()?);
+    // Questions ask this of every file of a project, and `Path`'s own methods are slow.
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let name = bytes.rsplit(|&byte| byte == b'/').next()?;
+    let dot = name.iter().rposition(|&byte| byte == b'.');
+    let extension = (dot.filter(|&at| at > 0)).and_then(|at| str::from_utf8(&name[at + 1..]).ok());
+    let by_name = || BY_NAME.get(str::from_utf8(name).ok()?);
     extension.and_then(by_extension).or_else(by_name).copied()
 }
 

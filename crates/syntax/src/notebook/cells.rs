@@ -12,7 +12,8 @@ use crate::data::tree::{MAX_KEYS, Tree};
 const LEVELS: usize = 6;
 
 pub fn is_notebook(path: &Path) -> bool {
-    (path.extension()).is_some_and(|it| it.eq_ignore_ascii_case("ipynb"))
+    let ending = path.as_os_str().as_encoded_bytes().last_chunk::<6>();
+    ending.is_some_and(|it| it.eq_ignore_ascii_case(b".ipynb"))
 }
 
 #[derive(Clone, Debug)]

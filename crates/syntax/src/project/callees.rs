@@ -118,7 +118,10 @@ impl Project<'_> {
                     all.unresolved.push(mention.name.to_owned());
                     continue;
                 }
-                let global = self.definitions(mention.name)?.found.into_iter();
+                let global = self
+                    .definitions_among(mention.name, Some(rules))?
+                    .found
+                    .into_iter();
                 let linked = global.filter(|it| is_linkable(it, rules, linkage));
                 found.extend(linked.map(|it| (Confidence::Sure, it)));
             }

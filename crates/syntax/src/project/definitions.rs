@@ -7,7 +7,7 @@ use itertools::Itertools;
 use vfs::RelPath;
 
 use super::context::{Definition, ParsedFile, Project, Result};
-use crate::language::Language;
+use crate::language::{CodeRules, Language};
 use crate::languages::may_define;
 use crate::lines::Lines;
 use crate::name::{Name, nearest, prefer};
@@ -39,6 +39,15 @@ impl Project<'_> {
     ///
     /// Leading qualifiers may name folders, files or crates: `vfs::Version::of`, `os.path.join`.
     pub fn definitions(&self, name: &str) -> Result<Definitions> {
+        self.definitions_among(name, None)
+    }
+
+    /// Works as [`Self::definitions`] does. With `rules`, it parses only the files that follow them.
+    pub(super) fn definitions_among(
+        &self,
+        name: &str,
+        rules: Option<&CodeRules>,
+    ) -> Result<Definitions> {
         let name = Name::new(name);
         let word = name.word();
         let mut all = Definitions::default();
@@ -46,11 +55,15 @@ impl Project<'_> {
             return Ok(all);
         }
         let candidates = self.candidates(word)?;
+        let [likely, unlikely] = [&candidates.likely, &candidates.unlikely].map(|files| {
+            let is_wanted = |it: &&RelPath| rules.is_none() || self.rules_of(it) == rules;
+            Vec::from_iter(files.iter().filter(is_wanted).cloned())
+        });
         let find = |path: &RelPath| self.definitions_in(path, &name);
         let defines = |it: &Definition| it.symbol.kind.is_definition();
-        let mut found = self.find_in_each(&candidates.likely, &mut all.unparsed, find)?;
+        let mut found = self.find_in_each(&likely, &mut all.unparsed, find)?;
         if !found.iter().any(defines) {
-            found.extend(self.find_in_each(&candidates.unlikely, &mut all.unparsed, find)?);
+            found.extend(self.find_in_each(&unlikely, &mut all.unparsed, find)?);
             all.unread_files = candidates.unlisted;
         }
         let settled: HashSet<_> = found
@@ -59,7 +72,7 @@ impl Project<'_> {
             .chain(&all.unparsed)
             .collect();
         let may_hide = |it: &&RelPath| !settled.contains(it) && self.may_hide_definition(it, word);
-        let doubtful = Vec::from_iter(candidates.likely.iter().filter(may_hide).cloned());
+        let doubtful = Vec::from_iter(likely.iter().filter(may_hide).cloned());
         all.unparsed.extend(doubtful);
         let foreign = candidates
             .foreign

@@ -297,7 +297,7 @@ impl Walk<'_> {
     /// Records what may import the files that were walked from, although no link says so.
     fn add_doubts(&mut self, table: &mut Table) -> Result<()> {
         let nodes = Vec::from_iter(self.expanded.iter().map(|&id| Target::new(table, id)));
-        let targets = Targets::new(&self.files, &nodes);
+        let targets = Targets::new(&nodes);
         let (project, files, targets) = (self.project, &self.files, &targets);
         let needed = Doubts::new(project, files, table, targets).needed(self.is_shallow)?;
         needed.load(self.loader, table)?;

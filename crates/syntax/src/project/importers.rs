@@ -98,7 +98,7 @@ impl<'a, 'f> Doubts<'a, 'f> {
     }
 
     fn has_aliases(&self, rules: &CodeRules) -> bool {
-        rules.imports_assets() && !self.targets.nameless_for(rules).is_empty()
+        rules.imports_assets() && !self.targets.nameless_for(self.files, rules).is_empty()
     }
 
     /// Returns the files whose imports could not be read, and that could import one of the targets.

@@ -1,6 +1,8 @@
 //! Indexes the files of a reverse walk by the names that an import may give them.
 
-use foldhash::{HashMap, HashSet};
+use std::cell::OnceCell;
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use vfs::RelPath;
 
 use crate::import::Import;
@@ -37,30 +39,22 @@ pub struct Targets<'a> {
     /// Some of the files are not code.
     pub has_assets: bool,
     /// For each language, the files that it can import without holding any word of their paths.
-    nameless: Vec<(&'static CodeRules, Vec<&'a RelPath>)>,
+    /// Each list is made on first use.
+    nameless: Vec<(&'static CodeRules, OnceCell<Vec<RelPath>>)>,
 }
 
 impl<'a> Targets<'a> {
-    pub fn new(project: &Files, files: &'a [Target]) -> Self {
+    pub fn new(files: &'a [Target]) -> Self {
         let mut targets = Self {
             files,
             paths: files.iter().map(|it| &it.path).collect(),
-            by_name: HashMap::default(),
-            endings: HashSet::default(),
+            by_name: HashMap::with_capacity(files.len()),
+            endings: HashSet::with_capacity(files.len()),
             languages: Vec::new(),
             has_assets: files.iter().any(|it| it.rules.is_none()),
-            nameless: Vec::new(),
+            nameless: code_rules().map(|it| (it, OnceCell::new())).collect(),
         };
         files.iter().for_each(|it| targets.add(it));
-        for rules in code_rules() {
-            let Some(resolver) = &rules.resolver else {
-                continue;
-            };
-            let paths = targets.importable_by(rules).map(|it| &it.path);
-            let is_nameless = |it: &&RelPath| (resolver.word_in_importers)(project, it).is_none();
-            let nameless = Vec::from_iter(paths.filter(is_nameless));
-            targets.nameless.push((rules, nameless));
-        }
         targets
     }
 
@@ -105,9 +99,16 @@ impl<'a> Targets<'a> {
         files.filter(move |it| rules.can_import(&it.path, it.rules))
     }
 
-    pub fn nameless_for(&self, rules: &CodeRules) -> &[&'a RelPath] {
+    pub fn nameless_for(&self, project: &Files, rules: &CodeRules) -> &[RelPath] {
         let found = self.nameless.iter().find(|it| it.0 == rules);
-        found.map_or(&[], |it| &it.1)
+        let Some(((_, list), resolver)) = found.zip(rules.resolver.as_ref()) else {
+            return &[];
+        };
+        list.get_or_init(|| {
+            let paths = self.importable_by(rules).map(|it| &it.path);
+            let is_nameless = |it: &&RelPath| (resolver.word_in_importers)(project, it).is_none();
+            paths.filter(is_nameless).cloned().collect()
+        })
     }
 
     /// Returns whether an import that was not resolved may lead to one of the files.
@@ -137,8 +138,8 @@ impl<'a> Targets<'a> {
             None => (identifiers(&import.path).chain(import.member.as_deref())).any(is_name),
         };
         let may_lead_to =
-            |it: &&RelPath| *it != from && (resolver.may_lead_to)(files, from, import, it);
-        has_name || self.nameless_for(rules).iter().any(may_lead_to)
+            |it: &RelPath| it != from && (resolver.may_lead_to)(files, from, import, it);
+        has_name || self.nameless_for(files, rules).iter().any(may_lead_to)
     }
 
     /// Yields the files that have a word of `line` for a name, some of them twice.

@@ -39,8 +39,8 @@ impl Project<'_> {
         let rules = definition.rules();
         files.retain(|it| rules.is_some() && self.rules_of(it) == rules);
         let (total, owner) = (files.len(), outline.owner(symbol));
-        let is_shared =
-            total > MAX_CHECKED_FILES || self.definitions(&symbol.name)?.found.len() > 1;
+        let is_shared = total > MAX_CHECKED_FILES
+            || self.definitions_among(&symbol.name, rules)?.found.len() > 1;
         let mut likely = HashSet::from([path.clone()]);
         if total > 1 && (is_shared || owner.is_some()) {
             let stem = path.as_path().file_stem().and_then(|it| it.to_str());

@@ -37,7 +37,9 @@ fn an_excerpt_gives_the_symbols_of_the_whole_file_or_nothing() {
                             .map(|it| (outline.qualified_name(it), it.bytes.clone())),
                     )
                 };
-                if let Some(part) = Syntax::outline_around(path, &text, &[line]) {
+                if let Some(part) =
+                    Syntax::outline_around(path, &mcp_cli_syntax::Lines::new(&text), &[line])
+                {
                     assert_eq!(around(&part), around(&whole), "line {line} of:\n{text}");
                     answered += 1;
                 }

@@ -1,7 +1,6 @@
 //! Shows the changed lines among their neighbours, so that no one reads the file to check an edit.
 
 use edit::{Action, EditedFile, Outcome};
-use syntax::Lines;
 use vfs::text::Encoding;
 use workspace::text::{LineRange, line_count};
 use workspace::{Document, Request};
@@ -50,7 +49,7 @@ pub(super) fn render(request: &Request, memory: &Memory, outcome: &Outcome) -> S
             reply.append(&quote.print());
             (memory.seen).record_after_edit(
                 &file.location,
-                &Lines::new(&document.text),
+                &document.text.indexed(),
                 quote.lines(),
             );
             (left, shown) = (rest, shown + 1);

@@ -45,7 +45,7 @@ impl Context<'_> {
         }
         for line in shown.into_iter().flatten() {
             if let Some(text) = self.get(line).map(|it| it.into_owned() + "\n") {
-                let text = Lines::after(line - 1, &text);
+                let text = Lines::new(&text).below(line - 1);
                 memory.record_shown(request, file, &text, usize::MAX, vec![line..=line]);
             }
         }

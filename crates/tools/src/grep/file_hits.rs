@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use search::{FileHits, Found, Line, Pattern};
 use syntax::{Kind, Language, Outline, Symbol};
 use vfs::text::Encoding;
-use vfs::{LineTable, Location, PagedFile};
+use vfs::{Location, PagedFile};
 use workspace::{Document, RawDocument, Request};
 
 use super::parts::{self, Parts};
@@ -51,8 +51,6 @@ pub(super) struct LoadedHits {
     pub outline: Option<Arc<Outline>>,
     /// The hits lie in these instead, if the file is searched as several texts.
     pub parts: Vec<LoadedHits>,
-    /// A data file has this, since a line may hold many keys.
-    line_table: Option<LineTable>,
 }
 
 impl LoadedHits {
@@ -173,8 +171,6 @@ impl LoadedHits {
         Self {
             name: document.name.clone(),
             hits,
-            line_table: (outline.as_ref().filter(|it| it.has_keys()))
-                .map(|_| LineTable::new(document.text.as_bytes())),
             document: Some(document),
             outline,
             ..Self::default()
@@ -211,10 +207,9 @@ impl LoadedHits {
     pub fn label(&self, hit: &Line) -> Option<(&Symbol, String)> {
         let outline = self.outline.as_ref()?;
         let line = hit.number as usize;
-        let symbol = match self.line_table.as_ref().zip(self.document.as_ref()) {
-            Some((table, it)) => {
-                outline.key_at(table.start(it.text.as_bytes(), line - 1) + hit.column, line)
-            }
+        let symbol = match self.document.as_ref().filter(|_| outline.has_keys()) {
+            // A line of a data file may hold many keys.
+            Some(it) => outline.key_at(it.text.indexed().start_of(line) + hit.column, line),
             None => labelling_symbol(outline, hit),
         };
         symbol.map(|symbol| (symbol, outline.qualified_name(symbol)))

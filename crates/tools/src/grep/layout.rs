@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use protocol::tools::GrepArguments;
 use search::Line;
-use syntax::{Lines, Piece};
+use syntax::Piece;
 use workspace::Request;
 
 use super::bodies::Bodies;
@@ -121,7 +121,7 @@ impl<'a> Layout<'a> {
         let (location, context) = match (&file.document, &file.on_disk) {
             (Some(it), _) => (
                 it.location.as_ref(),
-                Some(Context::Loaded(Lines::new(&it.text))),
+                Some(Context::Loaded(it.text.indexed())),
             ),
             (_, Some((location, paged))) => (Some(location), Some(Context::OnDisk(paged))),
             _ => (None, None),

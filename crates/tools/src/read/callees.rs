@@ -45,7 +45,7 @@ impl Callees {
                     .push(format!("{} is not a current file", document.name));
                 continue;
             };
-            match project.callees(path, &document.text, lines) {
+            match project.callees(path, document.text.as_arc(), lines) {
                 Ok(callees) => {
                     all.found.extend(callees.found.iter().filter_map(&mut new));
                     all.unresolved.extend(callees.unresolved);

@@ -40,7 +40,7 @@ pub(super) struct Cells {
 enum View {
     Cells(Range<usize>),
     /// One source or output, and what is to be said of its pictures.
-    Text(Excerpt, String),
+    Text(Box<Excerpt>, String),
 }
 
 /// Some cells as they are printed, with the lines of each source that are whole.
@@ -104,7 +104,7 @@ impl Cells {
                 let text = document.cell(&notebook, part.cells.start, part.is_output);
                 match part.lines {
                     Some((first, last)) => View::Text(
-                        Excerpt::lines(text, LineRange::new(first, last)?)?,
+                        Excerpt::lines(text, LineRange::new(first, last)?)?.into(),
                         String::new(),
                     ),
                     None if part.is_output => {
@@ -118,7 +118,7 @@ impl Cells {
                                 None => notes += "[an image is damaged, and not shown]\n",
                             }
                         }
-                        View::Text(Excerpt::whole(text), notes)
+                        View::Text(Excerpt::whole(text).into(), notes)
                     }
                     None => View::Cells(part.cells),
                 }

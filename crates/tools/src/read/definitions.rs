@@ -68,7 +68,7 @@ impl Definitions {
         let definition = |symbol: &&Symbol| {
             Some(Definition {
                 path: document.location.as_ref()?.path.clone(),
-                text: document.text.clone(),
+                text: document.text.as_arc().clone(),
                 outline: outline.clone(),
                 symbol: (*symbol).clone(),
             })

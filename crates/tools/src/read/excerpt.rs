@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use syntax::{Cut, Detail, Lines, Outline, Piece, Symbol};
 use vfs::text::Encoding;
-use workspace::text::{LineRange, line_count, line_span};
+use workspace::text::LineRange;
 use workspace::{Document, Result};
 
 use super::reader::Reader;
@@ -34,7 +34,7 @@ pub(super) struct Excerpt {
 
 impl Excerpt {
     pub fn whole(document: Document) -> Self {
-        let total_lines = line_count(&document.text);
+        let total_lines = document.text.indexed().count();
         let range = LineRange {
             first: 1,
             last: total_lines,
@@ -106,7 +106,7 @@ impl Excerpt {
         let path = self.document.path.as_ref()?.as_path();
         let language = syntax::Language::of_text(path, &self.document.text);
         (language.is_some_and(|it| it.is_code()) || syntax::has_keys(path)).then_some(())?;
-        let lines = Lines::new(&self.document.text);
+        let lines = self.document.text.indexed();
         let range = LineRange {
             first: syntax::comment_above(&lines, self.range.first)?,
             last: self.range.first - 1,
@@ -132,7 +132,7 @@ impl Excerpt {
     pub fn absorb(&mut self, other: &Self) -> bool {
         let fits = !other.open.is_empty()
             && (&self.document.name, self.range) == (&other.document.name, other.range)
-            && self.document.text == other.document.text;
+            && *self.document.text == *other.document.text;
         if fits {
             self.open.extend(other.open.iter().cloned());
         }
@@ -160,17 +160,12 @@ impl Excerpt {
 
     pub fn want(&self, reader: &Reader) -> usize {
         let numbering = self.numbering(reader);
+        let lines = self.document.text.indexed().below(self.skipped);
         let body = if reader.arguments.fold || reader.arguments.strip_noise {
-            let lines = Lines::after(self.skipped, &self.document.text);
             numbering.size(&lines, &self.pieces(reader, &lines, usize::MAX))
         } else {
             let LineRange { first, last } = self.range;
-            let text = line_span(
-                &self.document.text,
-                first - self.skipped,
-                last - self.skipped,
-            );
-            text.len() + numbering.overhead(first, last)
+            lines.slice(first, last).len() + numbering.overhead(first, last)
         };
         self.header_bytes() + body
     }
@@ -250,7 +245,7 @@ impl Excerpt {
         if self.total_lines == 0 {
             return format!("==> {name} (empty)");
         }
-        let lines = Lines::after(self.skipped, &self.document.text);
+        let lines = self.document.text.indexed().below(self.skipped);
         let mut budget = budget.saturating_sub(self.header_bytes());
         let pieces = self.pieces(reader, &lines, budget);
         if self.numbering(reader).size(&lines, &pieces) > budget {

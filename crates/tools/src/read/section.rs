@@ -117,8 +117,8 @@ impl Section {
             Source::File(location, rev) => TextId::File(location.path.clone(), rev.clone()),
             Source::Log(job) => TextId::Log(job.clone()),
         };
-        let loaded = match texts.get(&id) {
-            Some(loaded) => loaded,
+        let document = match texts.get(&id) {
+            Some(document) => document,
             None => {
                 let raw = match source {
                     Source::File(location, rev) => request.open_file(location, rev.as_deref())?,
@@ -133,7 +133,6 @@ impl Section {
                 texts.insert(id, raw.decode())
             }
         };
-        let document = loaded.document.clone();
         if is_notebook
             && let Some(section) =
                 Self::of_notebook(reader, &document, part.as_ref(), picture_budget)?
@@ -155,7 +154,7 @@ impl Section {
             Some(Part::Lines(lines)) if needs_symbols || arguments.strip_noise => {
                 Excerpt::lines(document, lines)?
             }
-            Some(Part::Lines(lines)) => Excerpt::of_window(texts.window(&loaded, lines)?),
+            Some(Part::Lines(lines)) => Excerpt::of_window(texts.window(&document, lines)?),
             Some(Part::Symbol(name)) => return Self::of_symbol(reader, document, &name),
         }))
     }

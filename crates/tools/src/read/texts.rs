@@ -1,12 +1,11 @@
 //! The texts that one `read` call has opened. Each is loaded once, however many targets name it,
 //! and a range keeps only its own lines.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
 
 use protocol::tools::MAX_REPLY_BYTES;
-use vfs::{LineTable, Location, RelPath};
+use vfs::{Location, RelPath};
 use workspace::text::LineRange;
 use workspace::{Document, LargeText, Request, Result};
 
@@ -33,14 +32,9 @@ pub(super) struct Window {
     pub total_lines: usize,
 }
 
-pub(super) struct Loaded {
-    pub document: Document,
-    table: OnceCell<LineTable>,
-}
-
 #[derive(Default)]
 pub(super) struct Texts {
-    loaded: RefCell<HashMap<TextId, Rc<Loaded>>>,
+    loaded: RefCell<HashMap<TextId, Document>>,
     large: RefCell<HashMap<RelPath, LargeText>>,
     held_bytes: Cell<usize>,
 }
@@ -50,35 +44,28 @@ impl Texts {
         self.held_bytes.get() > MAX_HELD_BYTES
     }
 
-    pub fn get(&self, id: &TextId) -> Option<Rc<Loaded>> {
+    pub fn get(&self, id: &TextId) -> Option<Document> {
         self.loaded.borrow().get(id).cloned()
     }
 
-    pub fn insert(&self, id: TextId, document: Document) -> Rc<Loaded> {
+    pub fn insert(&self, id: TextId, document: Document) -> Document {
         self.hold(&document.text);
-        let table = Default::default();
-        let loaded = Rc::new(Loaded { document, table });
-        self.loaded.borrow_mut().insert(id, loaded.clone());
-        loaded
+        self.loaded.borrow_mut().insert(id, document.clone());
+        document
     }
 
     /// Takes `lines` from a text that is loaded.
-    pub fn window(&self, loaded: &Loaded, lines: LineRange) -> Result<Window> {
-        let Document { name, text, .. } = &loaded.document;
-        let bytes = text.as_bytes();
-        let table = loaded.table.get_or_init(|| LineTable::new(bytes));
-        let range = lines.within(table.count(), name)?;
-        let start = table.start(bytes, range.first - 1);
-        let last = range
-            .last
-            .min(table.index_at(bytes, start + MAX_REPLY_BYTES) + 1);
-        let text = &text[start..table.start(bytes, last)];
+    pub fn window(&self, document: &Document, lines: LineRange) -> Result<Window> {
+        let table = document.text.indexed();
+        let range = lines.within(table.count(), &document.name)?;
+        let reach = table.line_at(table.start_of(range.first) + MAX_REPLY_BYTES);
+        let text = table.slice(range.first, range.last.min(reach));
         self.hold(text);
         Ok(Window {
             document: Document {
                 text: text.into(),
                 path: None,
-                ..loaded.document.clone()
+                ..document.clone()
             },
             range,
             total_lines: table.count(),

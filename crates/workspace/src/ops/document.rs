@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use syntax::{Outline, Syntax};
+use syntax::{Outline, SharedText, Syntax};
 use vfs::text::Encoding;
 use vfs::{Location, RelPath};
 
@@ -22,7 +22,7 @@ pub struct RawDocument {
 pub struct Document {
     /// The target that names the whole document.
     pub name: String,
-    pub text: Arc<str>,
+    pub text: SharedText,
     pub encoding: Encoding,
     /// The path that gives the language. A log has none.
     pub path: Option<RelPath>,
@@ -122,7 +122,7 @@ impl Request<'_> {
     pub fn document_of(&self, definition: &syntax::Definition) -> Document {
         Document {
             name: self.show(&definition.path),
-            text: definition.text.clone(),
+            text: definition.text.clone().into(),
             encoding: Encoding::Utf8,
             path: Some(definition.path.clone()),
             location: self.resolve_listed(&definition.path).ok(),
@@ -140,7 +140,7 @@ impl Request<'_> {
     /// of `lines`, which are in order.
     pub fn outline_around(&self, document: &Document, lines: &[usize]) -> Option<Arc<Outline>> {
         let path = document.path.as_ref()?.as_path();
-        match Syntax::outline_around(path, &document.text, lines) {
+        match Syntax::outline_around(path, &document.text.indexed(), lines) {
             Some(outline) => (!syntax::is_generated(&document.text)).then(|| outline.into()),
             None => self.outline_for_labels(document),
         }

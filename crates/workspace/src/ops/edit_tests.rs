@@ -154,7 +154,7 @@ impl Lookup {
     fn run(&self) -> Option<NearestTests> {
         let mut symbols = Vec::new();
         for (path, text, ranges) in &self.changes {
-            let Ok(outline) = self.syntax.outline(path.as_path(), text) else {
+            let Ok(outline) = self.syntax.outline_for_calls(path.as_path(), text) else {
                 continue;
             };
             let changed = ranges

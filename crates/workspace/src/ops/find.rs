@@ -46,7 +46,7 @@ impl Request<'_> {
         let location = &hit.file.location;
         Document {
             name: self.show(&location.path),
-            text: hit.file.text.clone(),
+            text: hit.file.text.clone().into(),
             encoding: hit.file.encoding,
             path: Some(location.path.clone()),
             location: Some(location.clone()),

@@ -10,7 +10,6 @@ use vfs::{Location, RelPath};
 
 use super::document::Document;
 use super::position::Position;
-use super::target::{Part, Target};
 use crate::text::{LineRange, line_count};
 use crate::{Error, Kind, Request, Result};
 
@@ -119,19 +118,11 @@ impl Request<'_> {
 
     /// Reads `a.rs#name` as the symbol of that name or else as the name's first use in the file.
     fn first_use(&self, project: &Project, target: &str) -> Result<Position> {
-        let (file, name) = match self.target(target)? {
-            Target::Path {
-                location,
-                rev: None,
-                part: Some(Part::Symbol(name)),
-            } => (location, name),
-            Target::Definitions(name) => (self.file_defining(&name)?, name),
-            _ => {
-                return Err(Error::bad_params(format!(
-                    "{target} is not a place in a current file. def takes a.rs:12, a.rs:12:5 or a.rs:12:name"
-                )));
-            }
-        };
+        let (file, name) = self.named_symbol(target)?.ok_or_else(|| {
+            Error::bad_params(format!(
+                "{target} is not a place in a current file. def takes a.rs:12, a.rs:12:5 or a.rs:12:name"
+            ))
+        })?;
         let text = self.text_of(&file)?;
         let outline = self.outline(&file.path, &text).unwrap_or_default();
         let (defined, name) = (outline.select(&name), syntax::Name::new(&name));
@@ -294,7 +285,7 @@ impl Request<'_> {
             scope,
             document: Document {
                 name: self.show(&file.path),
-                text: text.clone(),
+                text: text.clone().into(),
                 encoding: Encoding::Utf8,
                 path: Some(file.path.clone()),
                 location: Some(file),

@@ -3,7 +3,6 @@
 use syntax::{Callees, Definition, Users};
 
 use super::symbols::select_symbol;
-use super::target::{Part, Target};
 use crate::{Error, Request, Result};
 
 /// In a language with linkage, each called name costs a search of the project.
@@ -17,19 +16,9 @@ pub struct Neighbours {
 impl Request<'_> {
     /// Finds the definition that `#name` or `file#name` means, and fails if there are several.
     pub fn one_definition(&self, target: &str) -> Result<Definition> {
-        let (location, name) = match self.target(target)? {
-            Target::Definitions(name) => (self.file_defining(&name)?, name),
-            Target::Path {
-                location,
-                rev: None,
-                part: Some(Part::Symbol(name)),
-            } => (location, name),
-            _ => {
-                return Err(Error::bad_params(format!(
-                    "{target} names no symbol; give #name or file#name"
-                )));
-            }
-        };
+        let (location, name) = self.named_symbol(target)?.ok_or_else(|| {
+            Error::bad_params(format!("{target} names no symbol; give #name or file#name"))
+        })?;
         let source = self.source(&location)?;
         Ok(Definition {
             symbol: select_symbol(&source.outline, &self.show(&location.path), &name)?.clone(),

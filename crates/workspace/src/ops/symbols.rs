@@ -6,6 +6,7 @@ use protocol::{OmissionReason, Omissions};
 use syntax::{Outline, Symbol};
 use vfs::{Location, RelPath};
 
+use super::target::{Part, Target};
 use crate::error::syntax_kind;
 use crate::text::{abridged_list, count};
 use crate::{Error, Kind, Request, Result};
@@ -114,6 +115,19 @@ impl Request<'_> {
             message += &format!("; read #{name} lists them all");
         }
         Err(Error::new(Kind::Ambiguous, message))
+    }
+
+    /// Returns the file and the name that `file#name` or `#name` gives, or `None` for any other target.
+    pub(super) fn named_symbol(&self, target: &str) -> Result<Option<(Location, String)>> {
+        Ok(match self.target(target)? {
+            Target::Definitions(name) => Some((self.file_defining(&name)?, name)),
+            Target::Path {
+                location,
+                rev: None,
+                part: Some(Part::Symbol(name)),
+            } => Some((location, name)),
+            _ => None,
+        })
     }
 
     /// Makes the error for a name that nothing in the project defines.

@@ -43,7 +43,8 @@ pub struct Reader<'a> {
     scopes: HashMap<RelPath, Rc<Scope>>,
     /// Holds the files that each file imports within two steps.
     nearby: HashMap<RelPath, HashSet<RelPath>>,
-    definitions: HashMap<String, Vec<Definition>>,
+    /// Holds each name's definitions in the language in which it was last looked up.
+    definitions: HashMap<String, (&'static CodeRules, Vec<Definition>)>,
 }
 
 impl<'a> Reader<'a> {
@@ -131,13 +132,17 @@ impl<'a> Reader<'a> {
     }
 
     /// Returns the definitions of `name` in the files that follow `rules`.
-    pub fn definitions(&mut self, name: &str, rules: &CodeRules) -> Result<Vec<&Definition>> {
-        if !self.has_looked_up(name) {
-            let found = self.project.definitions(name)?.found;
-            self.definitions.insert(name.to_owned(), found);
+    pub fn definitions(
+        &mut self,
+        name: &str,
+        rules: &'static CodeRules,
+    ) -> Result<Vec<&Definition>> {
+        if self.definitions.get(name).is_none_or(|it| it.0 != rules) {
+            let found = self.project.definitions_among(name, Some(rules))?.found;
+            self.definitions.insert(name.to_owned(), (rules, found));
         }
-        let all = self.definitions.get(name).into_iter().flatten();
-        let counts = |it: &&Definition| it.symbol.kind.is_definition() && it.rules() == Some(rules);
+        let all = self.definitions.get(name).into_iter().flat_map(|it| &it.1);
+        let counts = |it: &&Definition| it.symbol.kind.is_definition();
         Ok(all.filter(counts).collect())
     }
 }

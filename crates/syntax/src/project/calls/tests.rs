@@ -159,7 +159,7 @@ impl Project<'_> {
                 .owner()
                 .filter(|_| is_implicit && !search.tested.contains(&at))
             {
-                let types = self.definitions(owner)?.found;
+                let types = self.definitions_among(owner, target.rules())?.found;
                 let types = crate::name::prefer(types, |it| it.path == target.path);
                 owners.extend(
                     types

@@ -7,7 +7,6 @@ use vfs::Location;
 
 use crate::ops::position::Position;
 use crate::ops::symbols::{find_symbols, select_symbol};
-use crate::ops::target::{Part, Target};
 use crate::{Error, Kind, Request, Result};
 
 pub(super) struct Subject {
@@ -27,19 +26,11 @@ impl Request<'_> {
         if let Some(position) = self.position(project, target)? {
             return self.subject_at(position);
         }
-        let (file, name) = match self.target(target)? {
-            Target::Path {
-                location,
-                rev: None,
-                part: Some(Part::Symbol(name)),
-            } => (location, name),
-            Target::Definitions(name) => (self.file_defining(&name)?, name),
-            _ => {
-                return Err(Error::bad_params(format!(
-                    "{target} is no symbol. rename takes path#name or path:line:column, and `to` moves a file"
-                )));
-            }
-        };
+        let (file, name) = self.named_symbol(target)?.ok_or_else(|| {
+            Error::bad_params(format!(
+                "{target} is no symbol. rename takes path#name or path:line:column, and `to` moves a file"
+            ))
+        })?;
         let (text, shown) = (self.text_of(&file)?, self.show(&file.path));
         let outline = self.outline(&file.path, &text)?;
         if let Err(unknown) = find_symbols(&outline, &shown, &name) {

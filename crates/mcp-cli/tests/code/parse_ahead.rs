@@ -1,0 +1,52 @@
+//! Code is parsed before an agent asks about it.
+
+use testkit::{Project, Rpc, json};
+
+const SECRET: &str = "k9Qm2xLw7Zp4Rt8Vb3Nc";
+
+/// Returns a module of about 100 kB, whose one function calls `callee`.
+fn module(name: &str, callee: &str) -> String {
+    let comment = format!("# {}\n", "padding ".repeat(10)).repeat(1200);
+    format!("import os\n{comment}def {name}():\n    key = '{SECRET}'\n    return {callee}(key)\n")
+}
+
+fn project() -> Project {
+    let project = Project::new();
+    project.write(".env", format!("API_KEY={SECRET}\n"));
+    for name in ["a", "b", "c"] {
+        project.write(format!("{name}.py"), module(name, "target"));
+    }
+    project
+}
+
+fn parsed_on_demand(rpc: &mut Rpc) -> u64 {
+    let status = rpc.call("daemon.status", json!({}));
+    status["outlines"]["parsed"].as_u64().unwrap()
+}
+
+#[test]
+fn a_first_search_parses_nothing_and_neither_does_one_after_a_change() {
+    let project = project();
+    let mut agent = project.agent("a");
+    project.wait_until_parsed();
+    let found = agent.tool("grep", json!({"pattern": "target"})).ok();
+    assert!(found.contains("==> c.py:1202-1204 #c"), "{found}");
+    assert!(!found.contains(SECRET), "{found}");
+    assert_eq!(parsed_on_demand(&mut agent), 0);
+
+    project.write("b.py", module("renamed", "other"));
+    agent.tool("grep", json!({"pattern": "nowhere"})).ok();
+    project.wait_until_parsed();
+    let found = agent.tool("grep", json!({"pattern": "other"})).ok();
+    assert!(found.contains("#renamed"), "{found}");
+    assert_eq!(parsed_on_demand(&mut agent), 0);
+}
+
+#[test]
+fn without_an_agent_files_are_parsed_on_demand() {
+    let project = project();
+    project.cli(&["grep", "nowhere"]);
+    project.wait_until_parsed();
+    project.cli(&["grep", "target"]).ok();
+    assert_eq!(parsed_on_demand(&mut project.rpc()), 3);
+}
