@@ -68,6 +68,14 @@ pub fn run<T: Send>(threads: usize, work: impl Fn(bool) -> T + Sync) -> Vec<T> {
     std::iter::once(own).chain(others.into_inner()).collect()
 }
 
+/// Runs `own` on this thread, and `other` on a helper if one begins before `own` has ended.
+pub fn join<A, B: Send>(own: impl FnOnce() -> A, other: impl Fn() -> B + Sync) -> (A, B) {
+    let result = Mutex::new(None);
+    let help = || *result.lock() = Some(other());
+    let own = helpers::alongside(usize::from(*CORES > 1), &help, own);
+    (own, result.into_inner().unwrap_or_else(other))
+}
+
 /// Applies `work`, which may be as heavy as a parse, to each item. Results keep the items' order.
 pub fn map<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     map_with(items, items.len(), || (), |(), item| work(item))

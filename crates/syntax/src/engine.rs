@@ -19,7 +19,7 @@ use crate::import::Import;
 use crate::import_table::Tables;
 use crate::languages::recognise;
 use crate::lines::Lines;
-use crate::noise::is_generated;
+use crate::noise::is_bundle;
 use crate::outline::Outline;
 use crate::parser::{Parsed, Parser};
 use crate::store::Store;
@@ -107,7 +107,7 @@ impl Syntax {
 
     /// Caches all that questions ask of a text of code, from one parse.
     pub fn parse_ahead(&self, path: &Path, text: &str) {
-        let Some((_, file_type)) = recognise(path).filter(|_| !is_generated(text)) else {
+        let Some((_, file_type)) = recognise(path).filter(|_| !is_bundle(text)) else {
             return;
         };
         sharing_parses(|| {

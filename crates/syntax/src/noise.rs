@@ -83,7 +83,7 @@ pub fn is_generated(text: &str) -> bool {
 
 /// Returns whether most of a text is long lines of code. A bundle may open with pages of licences,
 /// and its lines may be wrapped.
-fn is_bundle(text: &str) -> bool {
+pub(crate) fn is_bundle(text: &str) -> bool {
     let is_packed = |line: &&str| {
         let start = line.as_bytes().iter().take(MINIFIED_LINE_BYTES);
         let punctuation = start.filter(|byte| b";,{}()=".contains(byte));

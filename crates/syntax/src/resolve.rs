@@ -280,7 +280,14 @@ pub(crate) fn folders_above(file: &RelPath) -> impl Iterator<Item = RelPath> + u
 
 /// Returns the `page` of `asm/page.h`.
 pub(crate) fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    let stem = name.split('.').find(|part| !part.is_empty());
-    stem.unwrap_or(name)
+    // Searching for a byte in so short a text is several times quicker than for a `char`.
+    let name = &path[path
+        .bytes()
+        .rposition(|it| it == b'/')
+        .map_or(0, |at| at + 1)..];
+    let Some(start) = name.bytes().position(|it| it != b'.') else {
+        return name;
+    };
+    let rest = &name[start..];
+    &rest[..rest.bytes().position(|it| it == b'.').unwrap_or(rest.len())]
 }

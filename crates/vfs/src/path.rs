@@ -77,7 +77,8 @@ impl RelPath {
     }
 
     pub fn file_name(&self) -> &[u8] {
-        &self.0[memchr::memrchr(b'/', &self.0).map_or(0, |slash| slash + 1)..]
+        let slash = self.0.iter().rposition(|&byte| byte == b'/');
+        &self.0[slash.map_or(0, |at| at + 1)..]
     }
 
     /// Returns this path with a final slash, which marks a folder. The root stays empty.

@@ -17,7 +17,7 @@ use crate::settings::Settings;
 
 /// With less code than this, any question can parse what it needs in a moment.
 const MIN_PROJECT_BYTES: u64 = 256 << 10;
-/// A pass parses at most this much, which takes about ten seconds of one core.
+/// A pass parses at most this much, which takes some tens of seconds on one core.
 const BUDGET_BYTES: u64 = 32 << 20;
 /// With more code than this, the budget would cover too few of the files that a question needs.
 const MAX_PROJECT_BYTES: u64 = 8 * BUDGET_BYTES;
@@ -135,9 +135,13 @@ impl ParseAhead {
 fn source_files(view: &View, since: Option<Cursor>) -> Vec<SourceFile> {
     let source_file = |(path, entry): (&RelPath, &vfs::FileEntry)| {
         let language = Language::of(path.as_path()).filter(|it| it.is_code())?;
-        let is_wanted =
-            entry.stamp.size <= MAX_FILE_BYTES && Origin::of(path.as_path()) <= Origin::Test;
-        is_wanted.then(|| SourceFile {
+        let is_wanted = match Origin::of(path.as_path()) {
+            Origin::Source | Origin::Test => true,
+            // Questions about its neighbours need such a file too.
+            Origin::Generated => language.has_folder_scope(),
+            Origin::Document | Origin::Vendored => false,
+        };
+        (is_wanted && entry.stamp.size <= MAX_FILE_BYTES).then(|| SourceFile {
             path: path.clone(),
             language: language.name,
             bytes: entry.stamp.size,

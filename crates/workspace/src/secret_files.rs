@@ -143,8 +143,8 @@ impl SecretFiles {
             if is_in_project || path == self.root {
                 self.unwatch(&path);
                 let is_folder = path.symlink_metadata().is_ok_and(|it| it.is_dir());
-                if let Some(folder) = self.visit(path, is_folder) {
-                    self.walk(folder);
+                if self.visit(&path, is_folder) {
+                    self.walk(path);
                 }
             }
         }
@@ -162,20 +162,22 @@ impl SecretFiles {
         }
     }
 
-    /// Takes note of a folder's entry, and returns it if it is a folder to search.
-    fn visit(&mut self, path: PathBuf, is_folder: bool) -> Option<PathBuf> {
+    /// Takes note of a folder's entry, and returns whether it is a folder to search.
+    fn visit(&mut self, path: &Path, is_folder: bool) -> bool {
         vfs::progress::step();
-        let name = path.file_name()?;
-        if name == ".git" {
-            let common = GitDirs::of(path.parent()?).map_or_else(|| path.clone(), |it| it.common);
+        let bytes = path.as_os_str().as_encoded_bytes();
+        let name = bytes.rsplit(|&byte| byte == b'/').next().unwrap_or(bytes);
+        if let Some(top) = (name == b".git").then(|| path.parent()).flatten() {
+            let common = GitDirs::of(top).map_or_else(|| path.to_owned(), |it| it.common);
             self.add(common.join("config"), Format::Git);
         } else if is_folder {
-            let is_skipped = SKIPPED_FOLDERS.iter().any(|it| name == *it) || path == self.state_dir;
-            return (!is_skipped || path == self.root).then_some(path);
-        } else if policy::holds_secrets(&path) {
-            self.add(path.clone(), Format::of(&path));
+            let is_skipped =
+                SKIPPED_FOLDERS.iter().any(|it| name == it.as_bytes()) || path == self.state_dir;
+            return !is_skipped || path == self.root;
+        } else if policy::holds_secrets(path) {
+            self.add(path.to_owned(), Format::of(path));
         }
-        None
+        false
     }
 
     /// Searches and watches the folders at and below `top`, shallowest first. Returns how many
@@ -184,16 +186,21 @@ impl SecretFiles {
         let device = |path: &Path| path.symlink_metadata().ok().map(|it| it.dev());
         let (own_device, descends) = (device(&self.root), !worktree::is_too_broad(&self.root));
         let (mut queue, mut total) = (VecDeque::from([top]), 0);
-        while let Some(folder) = queue.pop_front().filter(|_| total < MAX_WALKED_ENTRIES) {
+        while let Some(mut folder) = queue.pop_front().filter(|_| total < MAX_WALKED_ENTRIES) {
             // Listing a mount of the registry would call this daemon, and wait for this walk.
             if folder != self.root && (!descends || device(&folder) != own_device) {
                 continue;
             }
             self.watch_folder(&folder);
+            let mut path = folder.clone();
             for entry in folder.read_dir().into_iter().flatten().flatten() {
                 let is_folder = entry.file_type().is_ok_and(|it| it.is_dir());
-                queue.extend(self.visit(entry.path(), is_folder));
                 total += 1;
+                // Most entries are plain files, whose paths need no allocation.
+                path.push(entry.file_name());
+                queue.extend(self.visit(&path, is_folder).then(|| path.clone()));
+                path.as_mut_os_string()
+                    .clone_from(folder.as_mut_os_string());
             }
         }
         total

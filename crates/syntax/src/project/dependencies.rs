@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use vfs::RelPath;
 
@@ -154,28 +154,24 @@ impl Walk<'_> {
             frontier.extend(step.iter().map(|it| it.1).filter(|it| visited.insert(*it)));
             self.steps.push(step);
         }
-        if direction == Direction::Reverse {
-            self.add_doubts(table)?;
-        }
-        table.sort();
-        let mut edges = Vec::new();
-        for mut step in self.steps {
-            let rank = |id| u64::from(table.rank(id));
-            step.sort_by_cached_key(|&(near, far)| rank(near) << 32 | rank(far));
-            edges.extend(step.into_iter().dedup().map(|(near, far)| match direction {
-                Direction::Forward => (near, far),
-                Direction::Reverse => (far, near),
-            }));
-        }
-        let path = |id| table.node(id).path.clone();
-        let cycles = cycles::find(&edges).into_iter();
-        let cycles = cycles.map(|cycle| cycle.into_iter().map(path).collect_vec());
-        self.found.cycles = cycles.sorted().collect();
-        let edge = |(from, to)| Edge {
-            from: path(from),
-            to: path(to),
+        let steps = std::mem::take(&mut self.steps);
+        let graph = |table: &Table| edges_and_cycles(table, &steps, direction);
+        (self.found.edges, self.found.cycles) = match direction {
+            Direction::Forward => {
+                table.sort();
+                graph(table)
+            }
+            Direction::Reverse => {
+                let nodes = Vec::from_iter(self.expanded.iter().map(|&id| Target::new(table, id)));
+                let targets = Targets::new(&nodes);
+                let doubts = Doubts::new(self.project, &self.files, table, &targets);
+                doubts.needed(self.is_shallow)?.load(self.loader, table)?;
+                table.sort();
+                let add_doubts = || self.add_doubts(table, &nodes, &targets);
+                let (added, graph) = parallel::join(add_doubts, || graph(table));
+                added.map(|()| graph)?
+            }
         };
-        self.found.edges = edges.into_iter().map(edge).collect();
         Ok(self.found)
     }
 
@@ -227,7 +223,16 @@ impl Walk<'_> {
     }
 
     fn reverse(&self, table: &mut Table, files: &[FileId]) -> Result<Vec<(FileId, FileId)>> {
-        for rules in code_rules() {
+        // Whether a language can import a file depends only on the file's type.
+        let file_type = |&id: &FileId| {
+            let Node { path, rules, .. } = table.node(id);
+            let extension = path.as_bytes().rsplit(|&byte| byte == b'.').next();
+            (rules.map(std::ptr::from_ref), extension)
+        };
+        let samples = HashMap::from_iter(files.iter().map(|id| (file_type(id), table.node(*id))));
+        let can_import =
+            |rules: &&CodeRules| (samples.values()).any(|it| rules.can_import(&it.path, it.rules));
+        for rules in code_rules().filter(can_import).collect_vec() {
             self.load_importers(table, rules, files)?;
         }
         let importers = |&to| table.node(to).importers.iter().map(move |&from| (to, from));
@@ -295,13 +300,8 @@ impl Walk<'_> {
     }
 
     /// Records what may import the files that were walked from, although no link says so.
-    fn add_doubts(&mut self, table: &mut Table) -> Result<()> {
-        let nodes = Vec::from_iter(self.expanded.iter().map(|&id| Target::new(table, id)));
-        let targets = Targets::new(&nodes);
-        let (project, files, targets) = (self.project, &self.files, &targets);
-        let needed = Doubts::new(project, files, table, targets).needed(self.is_shallow)?;
-        needed.load(self.loader, table)?;
-        table.sort();
+    fn add_doubts(&mut self, table: &Table, nodes: &[Target], targets: &Targets) -> Result<()> {
+        let (project, files) = (self.project, &self.files);
         let (doubts, found) = (Doubts::new(project, files, table, targets), &mut self.found);
         let mut doubtful = Vec::new();
         for (_, node) in table.in_order() {
@@ -333,6 +333,34 @@ impl Walk<'_> {
         found.denied = project.denied_users(&targets.languages);
         Ok(())
     }
+}
+
+/// Puts the steps' edges in order. The table must be sorted.
+fn edges_and_cycles(
+    table: &Table,
+    steps: &[Vec<(FileId, FileId)>],
+    direction: Direction,
+) -> (Vec<Edge>, Vec<Vec<RelPath>>) {
+    let rank = |id| u64::from(table.rank(id));
+    let mut edges = Vec::new();
+    for step in steps {
+        let step = (step.iter()).sorted_by_cached_key(|it| rank(it.0) << 32 | rank(it.1));
+        edges.extend(step.dedup().map(|&(near, far)| match direction {
+            Direction::Forward => (near, far),
+            Direction::Reverse => (far, near),
+        }));
+    }
+    let path = |id| table.node(id).path.clone();
+    let cycles = cycles::find(&edges).into_iter();
+    let cycles = cycles.map(|cycle| cycle.into_iter().map(path).collect_vec());
+    let edge = |(from, to)| Edge {
+        from: path(from),
+        to: path(to),
+    };
+    (
+        edges.into_iter().map(edge).collect(),
+        cycles.sorted().collect(),
+    )
 }
 
 fn unresolved(file: &RelPath, import: &Import) -> Unresolved {

@@ -31,7 +31,6 @@ impl Target {
 
 pub struct Targets<'a> {
     files: &'a [Target],
-    paths: HashSet<&'a RelPath>,
     by_name: HashMap<&'a str, Vec<&'a Target>>,
     /// The words on either side of the last dot in each file's name.
     endings: HashSet<(&'a str, &'a str)>,
@@ -47,7 +46,6 @@ impl<'a> Targets<'a> {
     pub fn new(files: &'a [Target]) -> Self {
         let mut targets = Self {
             files,
-            paths: files.iter().map(|it| &it.path).collect(),
             by_name: HashMap::with_capacity(files.len()),
             endings: HashSet::with_capacity(files.len()),
             languages: Vec::new(),
@@ -70,7 +68,7 @@ impl<'a> Targets<'a> {
         let is_folder = rules.is_some_and(|it| {
             it.folder_scope || it.resolver.as_ref().and_then(|it| it.folder_module) == Some(own)
         });
-        let folder = parts.next().filter(|_| is_folder).map(stem);
+        let folder = is_folder.then(|| parts.next()).flatten().map(stem);
         // Sass imports `_colours.scss` as `colours`.
         let partial = own.strip_prefix('_');
         let names = [Some(own), folder.filter(|it| *it != own), partial];
@@ -88,7 +86,11 @@ impl<'a> Targets<'a> {
     }
 
     pub fn contains(&self, path: &RelPath) -> bool {
-        self.paths.contains(path)
+        let is_it = |it: &Target| it.path == *path;
+        match stem(str::from_utf8(path.file_name()).unwrap_or_default()) {
+            "" => self.files.iter().any(is_it),
+            name => (self.by_name.get(name)).is_some_and(|it| it.iter().copied().any(is_it)),
+        }
     }
 
     pub fn importable_by<'r>(

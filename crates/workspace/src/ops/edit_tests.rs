@@ -152,11 +152,12 @@ impl PendingTests {
 
 impl Lookup {
     fn run(&self) -> Option<NearestTests> {
+        let outlines = parallel::map(&self.changes, |(path, text, _)| {
+            self.syntax.outline_for_calls(path.as_path(), text)
+        });
         let mut symbols = Vec::new();
-        for (path, text, ranges) in &self.changes {
-            let Ok(outline) = self.syntax.outline_for_calls(path.as_path(), text) else {
-                continue;
-            };
+        for ((path, text, ranges), outline) in self.changes.iter().zip(outlines) {
+            let Ok(outline) = outline else { continue };
             let changed = ranges
                 .iter()
                 .flat_map(|it| outline.innermost_on(it.clone()));
