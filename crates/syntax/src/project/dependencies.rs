@@ -167,8 +167,12 @@ impl Walk<'_> {
                 let doubts = Doubts::new(self.project, &self.files, table, &targets);
                 doubts.needed(self.is_shallow)?.load(self.loader, table)?;
                 table.sort();
-                let add_doubts = || self.add_doubts(table, &nodes, &targets);
-                let (added, graph) = parallel::join(add_doubts, || graph(table));
+                let project = self.project;
+                let (added, (graph, doubtful)) = parallel::join(
+                    || self.add_doubts(table, &nodes, &targets),
+                    || (graph(table), doubtful_imports(project, table, &targets)),
+                );
+                self.found.unresolved = doubtful;
                 added.map(|()| graph)?
             }
         };
@@ -303,16 +307,6 @@ impl Walk<'_> {
     fn add_doubts(&mut self, table: &Table, nodes: &[Target], targets: &Targets) -> Result<()> {
         let (project, files) = (self.project, &self.files);
         let (doubts, found) = (Doubts::new(project, files, table, targets), &mut self.found);
-        let mut doubtful = Vec::new();
-        for (_, node) in table.in_order() {
-            if let Some((rules, links)) = node.rules.zip(node.links.as_ref()) {
-                let may_be_meant =
-                    |it: &&Import| targets.may_be_meant(files, &node.path, rules, it);
-                let imports = links.unresolved.iter().filter(may_be_meant);
-                doubtful.extend(imports.map(|it| unresolved(&node.path, it)));
-            }
-        }
-        found.unresolved = BTreeSet::from_iter(doubtful);
         found.unparsed = doubts.unparsed();
         found.possible = doubts.possible_imports()?;
         let paths = found.possible.iter().map(|it| &it.path);
@@ -361,6 +355,19 @@ fn edges_and_cycles(
         edges.into_iter().map(edge).collect(),
         cycles.sorted().collect(),
     )
+}
+
+/// Returns the unresolved imports that may lead to one of `targets`.
+fn doubtful_imports(project: &Project, table: &Table, targets: &Targets) -> BTreeSet<Unresolved> {
+    let (files, mut doubtful) = (Files::new(project), Vec::new());
+    for (_, node) in table.in_order() {
+        if let Some((rules, links)) = node.rules.zip(node.links.as_ref()) {
+            let may_be_meant = |it: &&Import| targets.may_be_meant(&files, &node.path, rules, it);
+            let imports = links.unresolved.iter().filter(may_be_meant);
+            doubtful.extend(imports.map(|it| unresolved(&node.path, it)));
+        }
+    }
+    BTreeSet::from_iter(doubtful)
 }
 
 fn unresolved(file: &RelPath, import: &Import) -> Unresolved {

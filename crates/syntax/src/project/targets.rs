@@ -1,6 +1,6 @@
 //! Indexes the files of a reverse walk by the names that an import may give them.
 
-use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 use vfs::RelPath;
@@ -39,7 +39,7 @@ pub struct Targets<'a> {
     pub has_assets: bool,
     /// For each language, the files that it can import without holding any word of their paths.
     /// Each list is made on first use.
-    nameless: Vec<(&'static CodeRules, OnceCell<Vec<RelPath>>)>,
+    nameless: Vec<(&'static CodeRules, OnceLock<Vec<RelPath>>)>,
 }
 
 impl<'a> Targets<'a> {
@@ -50,7 +50,7 @@ impl<'a> Targets<'a> {
             endings: HashSet::with_capacity(files.len()),
             languages: Vec::new(),
             has_assets: files.iter().any(|it| it.rules.is_none()),
-            nameless: code_rules().map(|it| (it, OnceCell::new())).collect(),
+            nameless: code_rules().map(|it| (it, OnceLock::new())).collect(),
         };
         files.iter().for_each(|it| targets.add(it));
         targets
