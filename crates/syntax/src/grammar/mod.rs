@@ -72,6 +72,8 @@ pub struct Grammar {
 pub struct Quirks {
     /// Blanks what would hide code from the grammar. It must keep every offset.
     pub prepare: fn(&str) -> Cow<'_, str>,
+    /// The check for syntax errors needs the prepared text too.
+    pub always_prepares: bool,
     /// The nodes that belong to the definition which precedes them.
     pub trailers: &'static [&'static str],
     /// Corrects the symbols that the query found, which are in the order of their names. It gets
@@ -82,6 +84,7 @@ pub struct Quirks {
 impl Quirks {
     pub const NONE: Self = Self {
         prepare: |text| Cow::Borrowed(text),
+        always_prepares: false,
         trailers: &[],
         refine: |_, _| {},
     };
@@ -181,6 +184,8 @@ impl Parser for Grammar {
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
         let deadline = Deadline::start();
+        let prepared = (self.quirks.always_prepares).then(|| (self.quirks.prepare)(text));
+        let text = prepared.as_deref().unwrap_or(text);
         let mut tree = parse(self.language, text.as_bytes(), &deadline)?;
         let scan = if tree.root_node().has_error() {
             let scan = self.lexicon.scan(text);

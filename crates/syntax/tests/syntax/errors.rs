@@ -186,3 +186,21 @@ fn mangled_samples_give_lines_inside_the_text() {
         }
     }
 }
+
+#[test]
+fn a_ruby_heredoc_with_a_long_name_does_not_abort_the_process() {
+    let (path, long) = (std::path::Path::new("a.rb"), "A".repeat(300));
+    for opener in [
+        format!("<<{long}"),
+        format!("<<~\"{long}\""),
+        format!("<<'A\n{long}'"),
+    ] {
+        let text = format!("describe \"#<<\" do\n  # {long}\nend\ndef f\n  x = {opener}\nend\n");
+        let outline = mcp_cli_syntax::Syntax::new(None)
+            .outline(path, &text)
+            .unwrap();
+        let names = Vec::from_iter(outline.symbols().iter().map(|it| &it.name[..]));
+        assert_eq!(names, ["#<<", "f"]);
+        mcp_cli_syntax::syntax_errors(path, &text).unwrap();
+    }
+}

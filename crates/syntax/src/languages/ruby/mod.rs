@@ -4,6 +4,8 @@ mod lexer;
 mod resolve;
 mod testing;
 
+use std::borrow::Cow;
+
 use self::lexer::{mark_blocks, read_literal};
 use self::resolve::{read_import, resolve};
 use crate::call_syntax::{CallSyntax, is_unassigned_word};
@@ -67,6 +69,8 @@ static GRAMMAR: Grammar = Grammar {
     gaps: Gaps::new(&[]),
     is_overload: None,
     quirks: Quirks {
+        prepare: without_long_heredoc_names,
+        always_prepares: true,
         trailers: &["heredoc_body"],
         ..Quirks::NONE
     },
@@ -110,4 +114,29 @@ fn may_define(it: &Occurrence) -> bool {
         || it.is_assigned()
         || it.after.starts_with("||=")
         || it.after.starts_with(',') && it.after.contains('=')
+}
+
+/// The grammar aborts the process at a heredoc whose name has over 255 characters, as a lost quote
+/// easily makes it. Such a `<<` becomes another operator.
+fn without_long_heredoc_names(text: &str) -> Cow<'_, str> {
+    let mut safe = Cow::Borrowed(text);
+    for (at, _) in text.rmatch_indices("<<") {
+        let rest = &text[at + 2..];
+        let mut name = rest.strip_prefix(['~', '-']).unwrap_or(rest).chars();
+        let is_long = match name.next() {
+            Some(quote @ ('"' | '\'' | '`')) => {
+                let line = text[..at].chars().rev().take_while(|it| *it != '\n');
+                let opens = || line.take(1000).filter(|it| *it == quote).count() % 2 == 0;
+                name.take_while(|it| *it != quote).nth(255).is_some() && opens()
+            }
+            _ => (name
+                .take_while(|it| it.is_alphanumeric() || *it == '_')
+                .nth(254))
+            .is_some(),
+        };
+        if is_long {
+            safe.to_mut().replace_range(at..at + 2, " +");
+        }
+    }
+    safe
 }
