@@ -286,18 +286,17 @@ fn deleting_what_was_inserted_first_gives_back_every_byte() {
     }
 }
 
+/// By the specification and for libyaml, such a scalar has no final line end.
 #[test]
 fn a_block_scalar_that_ends_the_file_keeps_its_value_when_a_key_follows() {
-    for (text, key) in [
-        ("a: |\n  x", "a"),
-        ("a:\n  b: &c >+\n    x", "a"),
-        ("a: |\n  x\n", "a"),
+    for (text, value) in [
+        ("a: |\n  x", json!("x")),
+        ("a:\n  b: &c >+\n    x", json!({"b": "x"})),
+        ("a: # note\n  |\n  x", json!("x")),
+        ("a: !<tag:yaml.org,2002:str> >\n  x", json!("x")),
+        ("a: |\n  x\n", json!("x\n")),
     ] {
-        let longer = edited_yaml(text, key, Operation::InsertAfter("z: 1"));
-        assert_eq!(
-            load(Format::Yaml, &longer)["a"],
-            load(Format::Yaml, text)["a"],
-            "{longer}"
-        );
+        let longer = edited_yaml(text, "a", Operation::InsertAfter("z: 1"));
+        assert_eq!(load(Format::Yaml, &longer), json!({"a": value, "z": 1}));
     }
 }

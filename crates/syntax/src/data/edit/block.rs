@@ -206,12 +206,17 @@ impl Entry<'_> {
 /// Returns the text of an entry with the `-` that strips its block scalar's final line end, unless
 /// it has that already or is no block scalar.
 pub(super) fn with_strip_indicator(text: &str, node: &Node) -> Option<String> {
-    let (head, value) = text[node.bytes.clone()].split_at(node.head_end - node.bytes.start);
-    let mut words = value.split_whitespace();
+    let mut words = text[node.head_end..node.bytes.end]
+        .lines()
+        .flat_map(|line| (line.split_whitespace()).take_while(|it| !it.starts_with('#')));
     let header = words.find(|it| !it.starts_with(['&', '!']))?;
-    let stripped = header.replace('+', "") + "-";
+    let start = text.as_bytes().element_offset(header.as_bytes().first()?)?;
+    let (before, after) = (
+        &text[node.bytes.start..start],
+        &text[start + header.len()..node.bytes.end],
+    );
     (header.starts_with(['|', '>']) && !header.contains('-'))
-        .then(|| [head, &value.replacen(header, &stripped, 1)].concat())
+        .then(|| format!("{before}{}-{after}", header.replace('+', "")))
 }
 
 fn opens_block_scalar(text: &str) -> bool {
