@@ -11,6 +11,7 @@ use crate::import::Role;
 use crate::origin::Origin;
 use crate::prefilter::word_offsets;
 use crate::resolve::Sources;
+use crate::symbol::Kind;
 
 const MAX_PARSED_FILES: usize = 12;
 /// A name in more files than this is taken to mean several things, without a look at them.
@@ -79,6 +80,10 @@ impl Project<'_> {
                 is_shared
                     && owner.is_some_and(|owner| is_on_other_type(&it.text, &symbol.name, owner))
             };
+            let needs_receiver = symbol.kind == Kind::Method
+                && file != path
+                && rules.is_some_and(|it| !it.implicit_self);
+            uses.retain(|it| !needs_receiver || !is_only_variable(&it.text, &symbol.name));
             uses.retain(|it| {
                 !is_own(it)
                     && !imports.contains(&it.line)
@@ -117,5 +122,13 @@ fn is_on_other_type(line: &str, name: &str, owner: &str) -> bool {
         it.is_some_and(|it| {
             it.starts_with(char::is_uppercase) && it.len() > 1 && ![owner, "Self"].contains(&it)
         })
+    })
+}
+
+/// Returns whether no `name` in the line has a receiver or is called.
+fn is_only_variable(line: &str, name: &str) -> bool {
+    word_offsets(line, name).all(|at| {
+        let (before, after) = (&line[..at], &line[at + name.len()..]);
+        !before.ends_with(['.', ':', '>']) && !after.starts_with(['(', '<'])
     })
 }
