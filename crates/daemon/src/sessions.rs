@@ -50,14 +50,12 @@ impl Sessions {
         if is_new && !params.resumed {
             *memory.changes.lock() = Some(workspace.cursor());
         }
-        if !params.command_line {
-            workspace.parse_ahead();
-        }
         let caller = Caller {
             read_only: params.read_only || earlier.caller.read_only,
             command_line: params.command_line,
             ..Caller::new(params.id, params.env)
         };
+        workspace.parse_ahead(&caller);
         Session {
             caller,
             full_paths: params.full_paths,

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+/// The stack is large because tree-sitter recurses on some deeply nested input.
+pub const STACK_BYTES: usize = 16 << 20;
 const MAX_IDLE: usize = 16;
 /// A helper ends after a longer job, which gives back the memory that its thread has cached.
 const MAX_REUSED_JOB: Duration = Duration::from_millis(50);
@@ -38,6 +40,12 @@ enum State {
 struct Helper {
     state: Mutex<State>,
     changed: Condvar,
+}
+
+/// Starts a thread that may parse.
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
+    let thread = std::thread::Builder::new().name(name.to_owned());
+    thread.stack_size(STACK_BYTES).spawn(work).map(drop)
 }
 
 /// Runs `own` on this thread, and meanwhile `work` on up to `count` helpers.
@@ -92,7 +100,7 @@ impl Helper {
     fn start() -> Option<Arc<Self>> {
         let helper = Arc::new(Self::default());
         let own = helper.clone();
-        let started = crate::spawn("helper", move || own.serve());
+        let started = spawn("helper", move || own.serve());
         let started = started.inspect_err(|error| tracing::warn!("using fewer threads: {error}"));
         started.is_ok().then_some(helper)
     }

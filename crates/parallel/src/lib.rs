@@ -12,23 +12,16 @@ use std::thread;
 
 use parking_lot::Mutex;
 
+pub use helpers::{STACK_BYTES, spawn};
+
 /// Each thread of a [`map`] may hold a syntax tree, so this bounds memory.
 const MAX_MAP_THREADS: usize = 8;
 
 static CORES: LazyLock<usize> =
     LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
 
-/// The stack is large because tree-sitter recurses on some deeply nested input.
-pub const STACK_BYTES: usize = 16 << 20;
-
 pub fn cores() -> usize {
     *CORES
-}
-
-/// Starts a thread that may parse.
-pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> std::io::Result<()> {
-    let thread = thread::Builder::new().name(name.to_owned());
-    thread.stack_size(STACK_BYTES).spawn(work).map(drop)
 }
 
 /// Hands out `0..items` in batches, each once.

@@ -110,15 +110,25 @@ impl<T: Analysis> Cache<T> {
     }
 
     /// Sees to it that [`Self::get`] need not parse `text`. What the disk can hold takes no memory.
-    pub fn prepare(&self, path: &Path, text: &str) {
-        let (Some(store), Some((_, file_type))) = (self.store_for(text), recognise(path)) else {
-            return drop(self.get(path, text));
+    /// Returns false if this or an earlier attempt has failed.
+    ///
+    /// The entry is claimed first. So a text on which a grammar stalls, or aborts the process, is
+    /// never tried again unasked.
+    pub fn prepare(&self, path: &Path, text: &str) -> bool {
+        let (Some(store), Some((_, file_type))) = (&self.store, recognise(path)) else {
+            return false;
         };
         let key = key::<T>(file_type, Version::of(text.as_bytes()));
-        if !store.has(key)
-            && let Ok(value) = T::analyse(file_type.parser, text)
-        {
-            store.write(key, &value);
+        if !store.claim(key) {
+            return store.is_written(key);
+        }
+        match self.store_for(text) {
+            Some(_) => (T::analyse(file_type.parser, text).map(|it| store.write(key, &it))).is_ok(),
+            None => self
+                .get(path, text)
+                .0
+                .inspect(|_| store.remove(key))
+                .is_ok(),
         }
     }
 

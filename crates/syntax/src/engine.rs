@@ -111,11 +111,9 @@ impl Syntax {
             return;
         };
         sharing_parses(|| {
-            self.outlines.prepare(path, text);
-            self.non_code.prepare(path, text);
-            if !file_type.parser.has_cheap_imports() {
-                self.imports.prepare(path, text);
-            }
+            self.outlines.prepare(path, text)
+                && self.non_code.prepare(path, text)
+                && (file_type.parser.has_cheap_imports() || self.imports.prepare(path, text))
         });
     }
 

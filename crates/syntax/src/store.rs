@@ -35,16 +35,34 @@ impl Store {
             return;
         };
         bytes.extend(checksum(&bytes, key));
-        let folder = self.folder(key);
-        let write = || fs::write(self.file(key), &bytes);
-        let written = write().or_else(|_| fs::create_dir_all(&folder).and_then(|()| write()));
+        let written = self.in_folder(key, || fs::write(self.file(key), &bytes));
         if written.is_ok() && (key / FOLDERS).is_multiple_of(WRITES_PER_PRUNE) {
-            let _ = prune(&folder, MAX_FOLDER_BYTES);
+            let _ = prune(&self.folder(key), MAX_FOLDER_BYTES);
         }
     }
 
-    pub fn has(&self, key: u128) -> bool {
-        self.file(key).exists()
+    /// Leaves an empty entry, which no reader accepts. Returns false if there is an entry already.
+    pub fn claim(&self, key: u128) -> bool {
+        self.in_folder(key, || fs::File::create_new(self.file(key)).map(drop))
+            .is_ok()
+    }
+
+    pub fn is_written(&self, key: u128) -> bool {
+        self.file(key).metadata().is_ok_and(|it| it.len() > 0)
+    }
+
+    pub fn remove(&self, key: u128) {
+        fs::remove_file(self.file(key)).ok();
+    }
+
+    /// Runs `write`, and once more if the key's folder had to be made.
+    fn in_folder(&self, key: u128, write: impl Fn() -> io::Result<()>) -> io::Result<()> {
+        match write() {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                fs::create_dir_all(self.folder(key)).and_then(|()| write())
+            }
+            result => result,
+        }
     }
 
     fn file(&self, key: u128) -> PathBuf {
@@ -71,7 +89,7 @@ fn prune(folder: &Path, max_bytes: u64) -> io::Result<()> {
     entries.sort_unstable();
     let mut kept = 0;
     for (_, bytes, path) in entries.into_iter().rev() {
-        kept += bytes.next_multiple_of(BLOCK_BYTES);
+        kept += bytes.max(1).next_multiple_of(BLOCK_BYTES);
         if kept > max_bytes {
             fs::remove_file(path)?;
         }
@@ -84,6 +102,16 @@ mod tests {
     use std::time::{Duration, UNIX_EPOCH};
 
     use super::*;
+
+    #[test]
+    fn a_claim_is_no_entry_and_is_granted_once() {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store(folder.path().join("cache"));
+        assert!(store.claim(7) && !store.claim(7));
+        assert!(!store.is_written(7) && store.read::<u32>(7).is_none());
+        store.write(7, &1_u32);
+        assert!(store.is_written(7) && store.read(7) == Some(1_u32));
+    }
 
     #[test]
     fn pruning_keeps_the_newest_entries() {

@@ -1,6 +1,7 @@
 //! Who makes a request.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use policy::Environment;
 
@@ -13,7 +14,7 @@ pub struct Caller {
     /// Whether this is a person at the command line, and not an agent.
     pub command_line: bool,
     pub environment: Environment,
-    pub variables: Variables,
+    pub variables: Arc<Variables>,
 }
 
 impl Caller {
@@ -32,7 +33,7 @@ impl Caller {
             read_only: false,
             command_line: false,
             environment: variables.clone().into_iter().collect(),
-            variables: Variables::new(variables),
+            variables: Variables::new(variables).into(),
         }
     }
 }

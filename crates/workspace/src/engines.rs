@@ -25,7 +25,7 @@ use crate::notebooks::Notebooks;
 use crate::parse_ahead::ParseAhead;
 use crate::rewrites::Rewrites;
 use crate::settings::Settings;
-use crate::{Error, JobContext, Result, SideEffects};
+use crate::{Caller, Error, JobContext, Result, SideEffects};
 
 /// This is long enough for SIGTERM, its second of grace, and SIGKILL.
 pub(crate) const KILL_TIMEOUT: Duration = Duration::from_secs(3);
@@ -177,9 +177,11 @@ impl Workspace {
         ]
     }
 
-    /// Call this when an agent has connected or had an answer. It returns at once.
-    pub fn parse_ahead(&self) {
-        self.parse_ahead.start();
+    /// Call this when a caller has connected or had an answer. It returns at once.
+    pub fn parse_ahead(&self, caller: &Caller) {
+        if !caller.command_line {
+            self.parse_ahead.start(caller);
+        }
     }
 
     /// Returns whether files are being indexed or parsed in the background.

@@ -11,9 +11,9 @@ use search::{Pause, Search};
 use syntax::{Language, Origin, Syntax};
 use vfs::{Cursor, RelPath, Vfs, View};
 
-use crate::Result;
 use crate::known_secrets::KnownSecrets;
 use crate::settings::Settings;
+use crate::{Caller, Result, Variables};
 
 /// With less code than this, any question can parse what it needs in a moment.
 const MIN_PROJECT_BYTES: u64 = 256 << 10;
@@ -61,16 +61,16 @@ struct SourceFile {
 
 impl ParseAhead {
     /// Starts a pass in the background, unless one runs or no file is known to have changed.
-    pub fn start(self: &Arc<Self>) {
+    pub fn start(self: &Arc<Self>, caller: &Caller) {
         let mut state = self.state.lock();
         let earlier = match std::mem::replace(&mut *state, State::Running) {
             State::NotStarted => None,
             State::Done(covered) if covered.cursor < self.vfs.last_cursor() => Some(covered),
             other => return *state = other,
         };
-        let this = self.clone();
+        let (this, variables) = (self.clone(), caller.variables.clone());
         let work = move || {
-            let pass = std::panic::AssertUnwindSafe(|| this.pass(earlier));
+            let pass = std::panic::AssertUnwindSafe(|| this.pass(earlier, &variables));
             let covered = std::panic::catch_unwind(pass).ok().and_then(Result::ok);
             *this.state.lock() = covered.flatten().map_or(State::Off, State::Done);
         };
@@ -85,18 +85,14 @@ impl ParseAhead {
     }
 
     /// Returns `None` if the project's size rules parsing ahead out.
-    fn pass(&self, earlier: Option<Covered>) -> Result<Option<Covered>> {
+    fn pass(&self, earlier: Option<Covered>, variables: &Variables) -> Result<Option<Covered>> {
         std::thread::sleep(INDEX_RECHECK);
         while self.search.is_indexing() {
             std::thread::sleep(INDEX_RECHECK);
         }
         let give_way = |pause: &mut Pause| self.search.give_way(pause);
         give_way(&mut Pause::unbounded());
-        // A cache key is the hash of the text as requests see it, with its secrets masked.
-        let (_, mut policy) = self.settings.load()?;
-        policy.masker = self.secrets.refresh(None);
-        let vfs = self.vfs.with_policy(policy);
-        let view = vfs.sync()?;
+        let view = self.current_vfs(variables)?.sync()?;
         let (cursor, is_first) = (view.cursor(), earlier.is_none());
         let mut files = source_files(&view, earlier.as_ref().map(|it| it.cursor));
         drop(view);
@@ -122,12 +118,21 @@ impl ParseAhead {
         let threads = parallel::cores() / 2;
         parallel::map_with(&files, threads, Pause::unbounded, |pause, file| {
             give_way(pause);
-            if let Some((_, bytes)) = vfs.read_plain(&file.path, MAX_FILE_BYTES) {
+            if let Ok(vfs) = self.current_vfs(variables)
+                && let Some((_, bytes)) = vfs.read_plain(&file.path, MAX_FILE_BYTES)
+            {
                 let text = vfs::text::decode(&bytes).text;
                 self.syntax.parse_ahead(file.path.as_path(), &text);
             }
         });
         Ok(Some(Covered { languages, cursor }))
+    }
+
+    /// Returns the files as a request would see them now, so that no secret reaches the cache.
+    fn current_vfs(&self, variables: &Variables) -> Result<Vfs> {
+        let (_, mut policy) = self.settings.load()?;
+        policy.masker = self.secrets.refresh(Some(variables));
+        Ok(self.vfs.with_policy(policy))
     }
 }
 

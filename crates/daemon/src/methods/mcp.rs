@@ -54,9 +54,10 @@ fn call(context: &Context, params: CallParams) -> Result<ToolReply> {
     };
     tools::mask(&context.request.masker(), &mut reply);
     tools::clamp(&mut reply);
-    if !context.session.caller.command_line {
-        context.daemon.workspace.parse_ahead();
-    }
+    context
+        .daemon
+        .workspace
+        .parse_ahead(&context.session.caller);
     Ok(reply)
 }
 

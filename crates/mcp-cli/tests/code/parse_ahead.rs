@@ -50,3 +50,29 @@ fn without_an_agent_files_are_parsed_on_demand() {
     project.cli(&["grep", "target"]).ok();
     assert_eq!(parsed_on_demand(&mut project.rpc()), 3);
 }
+
+#[test]
+fn a_secret_of_the_agents_environment_never_reaches_the_cache() {
+    let project = Project::new();
+    for name in ["a", "b", "c"] {
+        project.write(
+            format!("{name}.py"),
+            format!("import {SECRET}\n{}", module(name, "f")),
+        );
+    }
+    let mut agent = project.rpc();
+    agent.call(
+        "session.open",
+        json!({"id": "a", "env": {"API_TOKEN": SECRET}}),
+    );
+    project.wait_until_parsed();
+    let cache = project.project_state().join("../../cache/syntax");
+    let list = |folder: std::path::PathBuf| folder.read_dir().unwrap().map(|it| it.unwrap().path());
+    let entries = Vec::from_iter(
+        list(cache)
+            .flat_map(list)
+            .map(|it| std::fs::read(it).unwrap()),
+    );
+    assert_eq!(entries.len(), 9);
+    assert!(!String::from_utf8_lossy(&entries.concat()).contains(SECRET));
+}
