@@ -4,17 +4,23 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use gen_lsp_types as lsp;
+use syntax::Spelling;
 use vfs::{Location, RelPath};
 
 use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
 use super::request::Rename;
 use super::{collision, moves, python};
 use crate::error::{Reason, Unavailable};
+use crate::meanings::{Meaning, Mention};
 use crate::servers::{Servers, no_server};
 use crate::session::Session;
 use crate::setup::Call;
 use crate::spec::Toolchain;
 use crate::{meanings, references};
+
+/// Past these limits, a use that rust-analyzer missed is only listed in the reply.
+const MAX_CHECKED_FILES: usize = 64;
+const MAX_CHECKED_MENTIONS: usize = 8;
 
 impl Servers {
     /// Works out a rename. It waits for a server that has yet to start and load.
@@ -78,6 +84,9 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
     match session.spec.toolchain {
         Toolchain::Python => python::complete(session, rename, &mut result)?,
         _ => follow_exports(session, &mut result, rename)?,
+    }
+    if file.real.extension().is_some_and(|it| it == "rs") && result.moves.is_empty() {
+        follow_other_crates(session, (&file, offset), rename, &mut result)?;
     }
     if !rename.rivals.is_empty()
         && result.moves.is_empty()
@@ -159,6 +168,51 @@ fn ask(
             other => Ok(other?),
         }
     })
+}
+
+/// A Rust file may be a module of several crates, as `tests/common/mod.rs` is, and rust-analyzer
+/// renames in only one. This asks again from each other file that uses the same definition.
+fn follow_other_crates(
+    session: &mut Session,
+    (file, offset): (&Location, usize),
+    rename: &Rename,
+    result: &mut Refactoring,
+) -> Result<(), Failure> {
+    let is_rust = |it: &&RelPath| it.as_bytes().ends_with(b".rs");
+    for path in rename
+        .mentions
+        .iter()
+        .filter(is_rust)
+        .take(MAX_CHECKED_FILES)
+    {
+        let is_missed = |it: &Location| result.files.iter().all(|own| own.file.real != it.real);
+        let other = session
+            .vfs
+            .resolve_path(path.as_path())
+            .ok()
+            .filter(is_missed);
+        let Some((other, text)) = other.and_then(|it| Some((it.clone(), session.open(&it).ok()?)))
+        else {
+            continue;
+        };
+        let offsets = Spelling::of(&other.real).offsets(&text, rename.old);
+        let mention = |offset| Mention {
+            file: &other,
+            offset,
+        };
+        let mut found = [Meaning::NotAsked; MAX_CHECKED_MENTIONS];
+        let mut mentions = Vec::from_iter(offsets.map(mention).zip(&mut found));
+        meanings::resolve(
+            session,
+            rename.old,
+            &[Mention { file, offset }],
+            &mut mentions,
+        )?;
+        if let Some((used, _)) = mentions.iter().find(|it| *it.1 == Meaning::Symbol) {
+            result.merge(ask(session, &other, used.offset, rename.new)?.files)?;
+        }
+    }
+    Ok(())
 }
 
 /// TypeScript keeps the old name where it is exported again, as `export { new as old }`. This renames

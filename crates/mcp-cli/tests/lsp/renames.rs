@@ -175,6 +175,31 @@ fn typescript_renames_through_exports_and_keeps_shorthand_keys() {
 }
 
 #[test]
+fn a_rust_file_that_several_crates_include_is_renamed_in_all() {
+    if skip_unless_installed(&["rust-analyzer", "--version"]) {
+        return;
+    }
+    let test = "mod util;\nuse util::*;\n#[test]\nfn works() { @() }\n";
+    let files = [
+        (
+            "Cargo.toml",
+            "[package]\nname = \"a\"\nedition = \"2021\"\n",
+        ),
+        ("src/lib.rs", "pub fn helper() {}\n"),
+        ("tests/util/mod.rs", "pub fn @() {}\n"),
+        ("tests/one.rs", test),
+        ("tests/two.rs", test),
+    ];
+    let project = trusted(&files[..2], LONG_WAITS);
+    check(
+        project,
+        &files,
+        "tests/util/mod.rs#helper",
+        ["helper", "fresh"],
+    );
+}
+
+#[test]
 fn a_rust_module_takes_its_files_along() {
     if skip_unless_installed(&["rust-analyzer", "--version"]) {
         return;

@@ -112,8 +112,9 @@ pub(crate) fn tool(
         result.end_line();
         result.text += &line;
     }
+    let longer = (!refactored.renames.is_empty()).then(|| request.with_longer_check());
     let mut text = reply::render(
-        request,
+        longer.as_ref().unwrap_or(request),
         &outcome,
         &guard.renumbered.borrow(),
         &dropped,
