@@ -32,6 +32,11 @@ pub(crate) fn render(
     symbols.truncate(MAX_SYMBOLS);
     let limit = limit.min(budget::bytes(None, TOKENS + TOKENS_EACH * symbols.len()));
     symbols.truncate(limit / (2 * MIN_LIST_BYTES));
+    if !symbols.is_empty() && !request.are_neighbours_quick() {
+        return "[uses are not listed until the index is ready; code refs gives them]\n"
+            .to_owned()
+            .into();
+    }
     let all = Vec::from_iter(
         symbols
             .into_iter()

@@ -262,3 +262,24 @@ fn a_range_may_span_blank_lines_that_were_not_shown_but_no_others() {
     replace("a.txt:1-4").ok();
     assert_eq!(project.read("a.txt"), "x\nc\nd\n");
 }
+
+#[test]
+fn a_large_project_lists_no_uses_unasked_until_it_is_indexed() {
+    let project = Project::with_files(&[("a.py", "def f():\n    pass\n"), ("b.py", "f()\n")]);
+    (0..5000).for_each(|it| project.write(format!("data/{it}.txt"), format!("{it}\n")));
+    let mut agent = project.agent("a");
+    let early = agent.tool("read", json!({"targets": ["a.py#f"]})).ok();
+    // The index may be ready by then, but no reply leaves the uses out without saying so.
+    assert_ne!(
+        early.contains("until the index is ready"),
+        early.contains("==> uses of f"),
+        "{early}"
+    );
+    project.indexed();
+    assert!(
+        agent
+            .tool("read", json!({"targets": ["a.py#f"]}))
+            .ok()
+            .contains("==> uses of f")
+    );
+}

@@ -1,5 +1,6 @@
 //! Finds what a definition uses, and what uses it. Both go by name, and start no language server.
 
+use search::Phase;
 use syntax::{Callees, Definition, Users};
 
 use super::symbols::select_symbol;
@@ -7,6 +8,8 @@ use crate::{Error, Request, Result};
 
 /// In a language with linkage, each called name costs a search of the project.
 const MAX_LOOKUPS: usize = 10;
+/// Without the index, a search of more files than this takes too long to be made unasked.
+const MAX_UNINDEXED_FILES: usize = 5000;
 
 pub struct Neighbours {
     pub uses: Callees,
@@ -26,6 +29,13 @@ impl Request<'_> {
             text: source.text.into(),
             outline: source.outline,
         })
+    }
+
+    /// Returns false while a large project is being indexed, when each search reads every file.
+    pub fn are_neighbours_quick(&self) -> bool {
+        let is_large =
+            || (self.vfs.latest()).is_ok_and(|it| it.files().nth(MAX_UNINDEXED_FILES).is_some());
+        self.workspace.search.status().phase != Phase::Building || !is_large()
     }
 
     pub fn neighbours(&self, definition: &Definition) -> Result<Neighbours> {
