@@ -186,21 +186,17 @@ impl SecretFiles {
         let device = |path: &Path| path.symlink_metadata().ok().map(|it| it.dev());
         let (own_device, descends) = (device(&self.root), !worktree::is_too_broad(&self.root));
         let (mut queue, mut total) = (VecDeque::from([top]), 0);
-        while let Some(mut folder) = queue.pop_front().filter(|_| total < MAX_WALKED_ENTRIES) {
+        while let Some(folder) = queue.pop_front().filter(|_| total < MAX_WALKED_ENTRIES) {
             // Listing a mount of the registry would call this daemon, and wait for this walk.
             if folder != self.root && (!descends || device(&folder) != own_device) {
                 continue;
             }
             self.watch_folder(&folder);
-            let mut path = folder.clone();
             for entry in folder.read_dir().into_iter().flatten().flatten() {
                 let is_folder = entry.file_type().is_ok_and(|it| it.is_dir());
+                let path = entry.path();
+                queue.extend(self.visit(&path, is_folder).then_some(path));
                 total += 1;
-                // Most entries are plain files, whose paths need no allocation.
-                path.push(entry.file_name());
-                queue.extend(self.visit(&path, is_folder).then(|| path.clone()));
-                path.as_mut_os_string()
-                    .clone_from(folder.as_mut_os_string());
             }
         }
         total
