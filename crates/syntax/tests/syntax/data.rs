@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use mcp_cli_syntax::{DataFile, KeyEdit, Operation};
+use mcp_cli_syntax::{DataFile, KeyEdit, Operation, Splice};
 use serde_json::{Map, Value, json};
 
 const KEYS: [&str; 10] = [
@@ -215,8 +215,7 @@ fn check(format: Format, name: &str) {
         let splices = file
             .splices(&edits)
             .unwrap_or_else(|it| panic!("seed {seed}: {it:?}\n{chosen:?}\n{text}"));
-        let mut edited = text.clone();
-        (splices.iter().rev()).for_each(|it| edited.replace_range(it.range.clone(), &it.new));
+        let edited = spliced(&text, &splices);
         let found = load(format, &edited).to_string();
         assert_eq!(
             found,
@@ -261,10 +260,12 @@ fn edited_yaml(text: &str, key: &str, operation: Operation) -> String {
         entries: file.outline().find(key),
         operation,
     };
+    spliced(text, &file.splices(&[edit]).unwrap())
+}
+
+fn spliced(text: &str, splices: &[Splice]) -> String {
     let mut edited = text.to_owned();
-    for splice in file.splices(&[edit]).unwrap().iter().rev() {
-        edited.replace_range(splice.range.clone(), &splice.new);
-    }
+    (splices.iter().rev()).for_each(|it| edited.replace_range(it.range.clone(), &it.new));
     edited
 }
 
