@@ -1,7 +1,7 @@
 //! The commands' temporary folder, and the removal of those that killed daemons left.
 //!
 //! Invariant: a folder in use is under a shared `flock`, which ends with its daemon however that
-//! ends. Only a folder whose exclusive lock can be had is removed.
+//! ends. Only a folder whose exclusive lock can be had, and that holds no mount, is removed.
 
 use std::fs::{self, File, Permissions};
 use std::io;
@@ -81,10 +81,19 @@ fn remove_abandoned_in(parent: &Path) {
             continue;
         };
         let user = rustix::process::geteuid().as_raw();
-        if lock.metadata().is_ok_and(|meta| meta.uid() == user) && lock.try_lock().is_ok() {
+        let is_candidate = |meta: fs::Metadata| meta.uid() == user && !holds_a_mount(&path, &meta);
+        if lock.metadata().is_ok_and(is_candidate) && lock.try_lock().is_ok() {
             drop(TempFolder { path, lock });
         }
     }
+}
+
+/// A sandbox mounts a live `$TMPDIR` inside a stand-in for its parent, which nobody has locked.
+fn holds_a_mount(folder: &Path, metadata: &fs::Metadata) -> bool {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries
+        .filter_map(|entry| entry.metadata().ok())
+        .any(|entry| entry.is_dir() && entry.dev() != metadata.dev())
 }
 
 fn open_folder(path: &Path) -> io::Result<File> {

@@ -147,6 +147,23 @@ fn a_command_can_start_and_use_a_daemon_of_its_own() {
 }
 
 #[test]
+fn a_commands_own_daemon_does_not_take_the_temporary_folder_for_abandoned() {
+    let project = Project::new();
+    if has_namespaces(&project) {
+        // The daemon tidies $TMPDIR last, so the folder there shows when it has finished.
+        let script = format!(
+            "export MCP_CLI_HOME=$TMPDIR/state; cd $TMPDIR; mkdir mcp-cli-run-1-dead; echo kept >note; \
+             '{0}' --root \"$OLDPWD\" call ping >/dev/null; \
+             while [ -e mcp-cli-run-1-dead ]; do sleep 0.05; done; \
+             cat note && '{0}' --root \"$OLDPWD\" stop",
+            testkit::program("mcp-cli").display()
+        );
+        let reply = run(&project, &script);
+        assert!(reply.starts_with("exit 0\nkept\n"), "{reply}");
+    }
+}
+
+#[test]
 fn a_job_serves_later_commands_on_the_private_loopback() {
     let project = Project::new();
     if has_namespaces(&project) || cfg!(target_os = "macos") {
