@@ -11,14 +11,19 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 EXTENSIONS = {".rs", ".ts", ".tsx", ".py"}
 NO_NAMES = {"impl", "test", "heading"}
 # The language itself gives these names their meaning.
 FIXED_NAMES = re.compile(r"__\w+__|constructor|main")
+TYPES = {"class", "interface", "struct", "type"}
+FIELD = re.compile(r"\s+(?:(?:pub\S*|public|private|protected|readonly|declare) )*(\w+)\??: ")
 PROBLEM = re.compile("error|warning")
 # Cargo words its totals by the order in which the targets finish.
 TOTALS = re.compile(r"generated \d+ warning")
@@ -55,8 +60,8 @@ class Project:
         found = [re.sub(r"\d+", "", it) for it in problems]
         return Counter([*found, f"exit {result.returncode}"])
 
-    def symbols(self) -> list[tuple[str, str]]:
-        """Returns the target and the name of each symbol whose name occurs more than once."""
+    def symbols(self, fields: bool) -> list[tuple[str, str]]:
+        """Returns the target and the name of each symbol, or field, whose name occurs again."""
         paths = self.run("git", "ls-files", "-z").stdout.split("\0")
         texts = {it: (self.root / it).read_text() for it in paths if Path(it).suffix in EXTENSIONS}
         words = Counter(word for text in texts.values() for word in re.findall(r"\w+", text))
@@ -66,6 +71,10 @@ class Project:
                 self.cli("call", "code.outline", json.dumps({"path": path})).stdout
             )
             lines = text.split("\n")
+            if fields:
+                for line, name in declared_fields(outline["symbols"], lines):
+                    found += [(f"{path}:{line}:{name}", name)] * (words[name] > 1)
+                continue
             for symbol in outline["symbols"]:
                 name = symbol["name"]
                 if symbol["kind"] in NO_NAMES or words[name] < 2 or FIXED_NAMES.fullmatch(name):
@@ -77,6 +86,17 @@ class Project:
         return found
 
 
+def declared_fields(symbols: list[dict[str, Any]], lines: list[str]) -> Iterator[tuple[int, str]]:
+    """Finds `name: ` on each line that lies in a type, and in none of its methods."""
+    kinds = {}
+    for symbol in symbols:
+        for line in range(symbol["start_line"], symbol["end_line"] + 1):
+            kinds[line] = symbol["kind"]
+    for line, kind in kinds.items():
+        if kind in TYPES and (field := FIELD.match(lines[line - 1])):
+            yield line, field[1]
+
+
 def new_name(name: str) -> str:
     """Keeps the name's style, so that no lint objects to it."""
     if name.isupper():
@@ -84,9 +104,9 @@ def new_name(name: str) -> str:
     return name + ("_renamed" if name.islower() else "Renamed")
 
 
-def measure(project: Project, count: int, seed: int) -> Counter[str]:
+def measure(project: Project, count: int, seed: int, fields: bool) -> Counter[str]:
     totals: Counter[str] = Counter()
-    symbols, before = project.symbols(), project.complaints()
+    symbols, before = project.symbols(fields), project.complaints()
     random.Random(seed).shuffle(symbols)
     # Many symbols of one name may all lead to the same rename.
     first_targets: dict[str, str] = {}
@@ -96,7 +116,9 @@ def measure(project: Project, count: int, seed: int) -> Counter[str]:
         if totals["made"] == count:
             break
         new = new_name(old)
+        started = time.monotonic()
         reply = project.cli("edit", target, "--rename", new)
+        seconds = time.monotonic() - started
         if reply.returncode != 0:
             totals["refused"] += 1
             print(f"refused {target}: {reply.stderr.splitlines()[0]}", file=sys.stderr)
@@ -110,7 +132,7 @@ def measure(project: Project, count: int, seed: int) -> Counter[str]:
             warned=int(bool(added) and "may mean it" in reply.stdout),
         )
         print(
-            f"{'BROKE' if added else 'clean'} {target}: {places[1]} places",
+            f"{'BROKE' if added else 'clean'} {target}: {places[1]} places, {seconds:.1f} s",
             file=sys.stderr,
         )
         if added:
@@ -134,6 +156,7 @@ def main() -> None:
     )
     parser.add_argument("--count", type=int, default=7, help="renames in each project")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--fields", action="store_true", help="draw fields instead of symbols")
     parser.add_argument("--by-name", action="store_true", help="use no language server")
     arguments = parser.parse_args()
     print("| Project | Renames | By a server | Places | Nothing new | Warned | Refused |")
@@ -151,7 +174,7 @@ def main() -> None:
             try:
                 if not arguments.by_name:
                     project.cli("trust", "--yes").check_returncode()
-                totals = measure(project, arguments.count, arguments.seed)
+                totals = measure(project, arguments.count, arguments.seed, arguments.fields)
             finally:
                 project.cli("stop")
         cells = [totals[it] for it in ("made", "by_server", "places", "clean", "warned", "refused")]

@@ -137,21 +137,26 @@ fn checked(
     }
 }
 
-/// Returns the server's own diagnostics for an open document, and remembers them.
+/// Asks for an open document's diagnostics, and remembers them.
 pub(crate) fn diagnose(session: &mut Session, real: &Path) -> Result<Vec<Diagnostic>, Reason> {
-    let offers_pull = session.connection.state().offers_pull;
-    let raw = match session.spec.dialect {
-        Dialect::Tsserver => ask_tsserver(session, real)?,
-        _ if offers_pull => pull(session, real)?.items,
-        // Older releases cannot be asked, and leave every diagnostic to `cargo check`.
-        Dialect::RustAnalyzer => Vec::new(),
-        Dialect::Standard => session.published(real)?,
-    };
+    let raw = ask(session, real)?;
     let diagnostics = session.convert(real, raw);
     if let Some(document) = session.documents.open.get_mut(real) {
         document.last_checked = Some((document.text.clone(), diagnostics.clone()));
     }
     Ok(diagnostics)
+}
+
+/// Returns the server's own diagnostics for an open document.
+pub(crate) fn ask(session: &Session, real: &Path) -> Result<Vec<RawDiagnostic>, Reason> {
+    let offers_pull = session.connection.state().offers_pull;
+    match session.spec.dialect {
+        Dialect::Tsserver => ask_tsserver(session, real),
+        _ if offers_pull => Ok(pull(session, real)?.items),
+        // Older releases cannot be asked, and leave every diagnostic to `cargo check`.
+        Dialect::RustAnalyzer => Ok(Vec::new()),
+        Dialect::Standard => session.published(real),
+    }
 }
 
 fn pull(session: &Session, real: &Path) -> Result<Pulled, Reason> {

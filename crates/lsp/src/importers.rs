@@ -17,8 +17,8 @@ use crate::spec::{Dialect, Spec};
 /// How much a check may cost.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
-    /// Only servers that are ready are asked, for at most [`Timing::edit`](crate::Timing::edit).
-    Quick,
+    /// Only servers that are ready are asked, for at most this long.
+    Quick(Duration),
     /// Servers are started and compilers are run, as for [`Servers::diagnostics`].
     Full,
 }
@@ -26,7 +26,7 @@ pub enum Effort {
 impl Effort {
     fn wait(self, call: &Call) -> Duration {
         match self {
-            Self::Quick => call.setup.timing.edit,
+            Self::Quick(wait) => wait,
             Self::Full => call.setup.timing.answer,
         }
     }

@@ -109,6 +109,17 @@ pub(crate) fn definitions(
     Ok(found.into_iter().filter_map(place).collect())
 }
 
+/// Returns whether the name at `offset` leads to itself.
+pub(crate) fn is_definition(
+    session: &Session,
+    file: &Location,
+    text: &str,
+    offset: usize,
+) -> Result<bool, Reason> {
+    let position = session.line_index(text).position(offset);
+    Ok(definitions(session, file, position)?.contains(&(file.real.clone(), position)))
+}
+
 /// A server that guesses a definition has nothing to show on hovering there.
 fn is_guess(session: &Session, file: &Location, at: Position) -> Result<bool, Reason> {
     let params = lsp::HoverParams {

@@ -58,7 +58,7 @@ pub(crate) fn convert(raw: Vec<RawDiagnostic>, index: &LineIndex, server: &str) 
                 Some(DiagnosticSeverity::Warning) => Severity::Warning,
                 Some(_) => Severity::Hint,
             },
-            message: one_line(&raw.message.trim().replace('\n', "; "), 600),
+            message: message(&raw),
             source: raw.source.unwrap_or_else(|| server.into()),
             code: raw.code.as_str().map(Into::into).or(number),
         }
@@ -67,4 +67,8 @@ pub(crate) fn convert(raw: Vec<RawDiagnostic>, index: &LineIndex, server: &str) 
     diagnostics.sort();
     diagnostics.dedup();
     diagnostics
+}
+
+pub(crate) fn message(raw: &RawDiagnostic) -> String {
+    one_line(&raw.message.trim().replace('\n', "; "), 600)
 }

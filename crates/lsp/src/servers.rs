@@ -123,8 +123,9 @@ impl Servers {
         &self,
         call: &Call,
         files: &[Edited],
+        wait: Duration,
     ) -> Vec<Option<Result<Checked, Unavailable>>> {
-        let deadlines = [Duration::ZERO, call.setup.timing.edit].map(|it| call.deadline(it));
+        let deadlines = [Duration::ZERO, wait].map(|it| call.deadline(it));
         let check = |spec: &Spec, files: &[&Edited]| {
             self.ask(call, spec, false, deadlines, |it| {
                 diagnostics::new_errors(it, files)

@@ -19,8 +19,6 @@ pub struct Timing {
     pub loading: Duration,
     /// The longest that a call waits in all.
     pub answer: Duration,
-    /// The longest that an edit's reply waits for new errors.
-    pub edit: Duration,
     /// The longest that a rename or a move waits, for a server that may have to load first.
     pub refactor: Duration,
     /// A server that owes an answer is restarted after this much silence.

@@ -62,6 +62,13 @@ pub enum Toolchain {
     NativeTypeScript,
 }
 
+impl Toolchain {
+    /// Returns whether a type can stand for another just by having the same members.
+    pub(crate) fn matches_types_by_shape(self) -> bool {
+        matches!(self, Self::Python | Self::Tsserver | Self::NativeTypeScript)
+    }
+}
+
 /// The steps, beyond the protocol, by which an answer is known to be current.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {

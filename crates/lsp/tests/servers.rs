@@ -90,7 +90,6 @@ fn exercise(language: &Language) {
         timing: Timing {
             loading: Duration::from_millis(200),
             answer: long,
-            edit: long,
             refactor: long,
             hung: long,
             idle: long,
@@ -172,6 +171,7 @@ fn exercise(language: &Language) {
                         location: &at(user),
                         before: Some(before),
                     }],
+                    call.setup.timing.answer,
                 )
                 .remove(0)
                 .unwrap()

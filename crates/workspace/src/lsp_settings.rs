@@ -30,7 +30,6 @@ pub(crate) fn setup(
     let timing = Timing {
         loading: settings.loading_wait.0,
         answer: settings.wait.0,
-        edit: settings.edit_wait.0,
         refactor: settings.rename_wait.0,
         hung: settings.hang_timeout.0,
         idle: Some(settings.idle_timeout.0)

@@ -122,23 +122,6 @@ impl<'a> Request<'a> {
         })
     }
 
-    /// Returns this request with as much time to check an edit as a question has, unless that check
-    /// is off. A rename needs it, since a server may miss uses that only its errors show.
-    pub fn with_longer_check(&self) -> Self {
-        let mut config = Config::clone(&self.config);
-        if !config.lsp.edit_wait.0.is_zero() {
-            config.lsp.edit_wait.0 = config.lsp.edit_wait.0.max(config.lsp.wait.0);
-        }
-        Self {
-            config: config.into(),
-            agent: self.agent.clone(),
-            launch: self.launch.clone(),
-            vfs: self.vfs.clone(),
-            _foreground: None,
-            ..*self
-        }
-    }
-
     /// Returns the caller's folder, where its relative paths start.
     pub fn folder(&self) -> &RelPath {
         &self.vfs.naming().folder

@@ -5,13 +5,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gen_lsp_types::Uri;
+use gen_lsp_types::{self as lsp, Uri};
 use vfs::{Location, RelPath};
 
 use crate::error::Reason;
 use crate::messages::{DocumentChange, RawTextEdit, RawWorkspaceEdit};
-use crate::position;
 use crate::session::Session;
+use crate::{meanings, position};
 
 /// A request is sent this many times, while its answer names files that the server read by itself.
 const MAX_ATTEMPTS: usize = 4;
@@ -33,6 +33,8 @@ pub struct Refactoring {
     pub moves: Vec<(PathBuf, PathBuf)>,
     /// The reason why the server may have missed some places.
     pub caveat: Option<String>,
+    /// A line of each other member that is renamed too, since the types would otherwise not match.
+    pub followed: Vec<(RelPath, usize)>,
 }
 
 /// Why a refactoring must not be made, by a server or by any other means.
@@ -44,6 +46,12 @@ pub enum Refusal {
     Policy(vfs::Error),
     /// At this line the new name already means something else.
     Collision(RelPath, usize),
+    /// The rename would bring in this error, and no further renaming removes it.
+    NewError {
+        path: RelPath,
+        line: usize,
+        message: String,
+    },
 }
 
 pub(super) enum Failure {
@@ -64,7 +72,39 @@ impl Failure {
 }
 
 impl FileChanges {
-    pub(super) fn applied(&self) -> String {
+    /// Returns the changed text of each of `files` that the server takes.
+    pub(super) fn texts_for<'a>(
+        session: &Session,
+        files: &'a [Self],
+    ) -> Vec<(&'a Location, Arc<str>)> {
+        let served = files.iter().filter(|it| session.spec.serves(&it.file.real));
+        served.map(|it| (&it.file, it.applied().into())).collect()
+    }
+
+    /// Returns where each change starts once all are applied.
+    pub(super) fn new_starts(&self) -> Vec<usize> {
+        let (mut added, mut removed) = (0, 0);
+        let start = |(range, new): &(Range<usize>, String)| {
+            let start = range.start + added - removed;
+            (added, removed) = (added + new.len(), removed + range.len());
+            start
+        };
+        self.changes.iter().map(start).collect()
+    }
+
+    /// Maps an offset back to the text before the changes. For one inside a change, the error is
+    /// that change's start.
+    pub(super) fn earlier_offset(&self, offset: usize) -> Result<usize, usize> {
+        let starts = self.new_starts();
+        let Some(index) = starts.partition_point(|&it| it <= offset).checked_sub(1) else {
+            return Ok(offset);
+        };
+        let (range, new) = &self.changes[index];
+        let beyond = offset.checked_sub(starts[index] + new.len());
+        Ok(range.end + beyond.ok_or(range.start)?)
+    }
+
+    fn applied(&self) -> String {
         let (mut text, mut copied) = (String::with_capacity(self.text.len()), 0);
         for (range, new) in &self.changes {
             text.extend([&self.text[copied..range.start], new]);
@@ -75,6 +115,12 @@ impl FileChanges {
 }
 
 impl Refactoring {
+    /// Returns whether a change starts at `offset` of `file`.
+    pub(super) fn covers(&self, file: &Location, offset: usize) -> bool {
+        let own = self.files.iter().find(|it| it.file.real == file.real);
+        own.is_some_and(|it| (it.changes.binary_search_by_key(&offset, |it| it.0.start)).is_ok())
+    }
+
     /// Adds the changes of `other`, except those that touch a range which is changed already.
     pub(super) fn merge(&mut self, other: Vec<FileChanges>) -> Result<(), Failure> {
         for mut file in other {
@@ -94,6 +140,38 @@ impl Refactoring {
         }
         Ok(())
     }
+}
+
+/// Asks for the changes that rename the name at `offset`.
+pub(super) fn rename_at(
+    session: &mut Session,
+    file: &Location,
+    offset: usize,
+    new: &str,
+) -> Result<Refactoring, Failure> {
+    let text = session.open(file)?;
+    let position = session.line_index(&text).position(offset);
+    request(session, |session| {
+        let params = lsp::RenameParams {
+            text_document_position_params: meanings::place(file, position),
+            new_name: new.into(),
+            work_done_progress_params: Default::default(),
+        };
+        match session.request::<lsp::RenameRequest, _>(params) {
+            // A server that knows the symbol has a reason to refuse.
+            Err(Reason::Failed(message)) => {
+                match meanings::definitions(session, file, position)?.is_empty() {
+                    true => Err(Reason::unknown_symbol().into()),
+                    false => Err(Failure::refused(message.replacen(
+                        "could not answer",
+                        "refuses",
+                        1,
+                    ))),
+                }
+            }
+            other => Ok(other?),
+        }
+    })
 }
 
 /// Sends a request until every file in its answer is one whose text the server had from us. What it

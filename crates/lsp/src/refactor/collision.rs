@@ -29,7 +29,7 @@ pub(super) fn find(
     let changes_of = |real: &PathBuf| files.iter().find(|it| it.file.real == *real);
     let renamed = changes_of(&file.real).and_then(|own| {
         let index = own.changes.iter().position(|it| it.0.start == offset)?;
-        Some(new_starts(own)[index] + own.changes[index].1.rfind(new)?)
+        Some(own.new_starts()[index] + own.changes[index].1.rfind(new)?)
     });
     // A server that builds each document in its own time would answer from both texts.
     let can_try = session.connection.state().offers_references;
@@ -38,8 +38,7 @@ pub(super) fn find(
         return Ok(None);
     };
     let before = uses(session, file, offset)?;
-    let served = files.iter().filter(|it| session.spec.serves(&it.file.real));
-    let texts = Vec::from_iter(served.map(|it| (&it.file, Arc::from(it.applied()))));
+    let texts = FileChanges::texts_for(session, files);
     let after = session.with_texts(&texts, |session| uses(session, file, renamed))?;
     let has = |uses: &Uses, real: &PathBuf, at| uses.get(real).is_some_and(|it| it.1.contains(&at));
     let collision = |real: &PathBuf, text: &str, at| {
@@ -48,7 +47,7 @@ pub(super) fn find(
     };
     for (real, (text, offsets)) in &after {
         for &at in offsets.iter().filter(|&&at| text[at..].starts_with(new)) {
-            let earlier = changes_of(real).map_or(Some(at), |it| earlier_offset(it, at));
+            let earlier = changes_of(real).map_or(Some(at), |it| it.earlier_offset(at).ok());
             if earlier.is_some_and(|it| !has(&before, real, it)) {
                 return collision(real, text, at);
             }
@@ -56,7 +55,7 @@ pub(super) fn find(
     }
     for changed in files.iter().filter(|it| it.text.contains(new)) {
         let real = &changed.file.real;
-        for ((range, text), start) in changed.changes.iter().zip(new_starts(changed)) {
+        for ((range, text), start) in changed.changes.iter().zip(changed.new_starts()) {
             let is_lost = has(&before, real, range.start) && !has(&after, real, start);
             if text == new && is_lost && !after.is_empty() {
                 return collision(real, &changed.text, range.start);
@@ -64,27 +63,6 @@ pub(super) fn find(
         }
     }
     Ok(None)
-}
-
-/// Returns where each change starts once all are applied.
-fn new_starts(file: &FileChanges) -> Vec<usize> {
-    let (mut added, mut removed) = (0, 0);
-    let start = |(range, new): &(std::ops::Range<usize>, String)| {
-        let start = range.start + added - removed;
-        (added, removed) = (added + new.len(), removed + range.len());
-        start
-    };
-    file.changes.iter().map(start).collect()
-}
-
-/// Maps an offset back to the text before the changes. Returns `None` for one inside a change.
-fn earlier_offset(file: &FileChanges, offset: usize) -> Option<usize> {
-    let starts = new_starts(file);
-    let Some(index) = starts.partition_point(|&it| it <= offset).checked_sub(1) else {
-        return Some(offset);
-    };
-    let (range, new) = &file.changes[index];
-    Some(range.end + offset.checked_sub(starts[index] + new.len())?)
 }
 
 /// Finds the uses in the project, the declaration included.

@@ -8,6 +8,8 @@ mod moves;
 mod python;
 mod rename;
 mod request;
+mod structural;
+mod trial;
 
 pub use self::changes::{FileChanges, Refactoring, Refusal};
 pub use self::request::Rename;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::Path;
+use std::time::Duration;
 
 use gen_lsp_types as lsp;
 use syntax::Spelling;
@@ -9,7 +10,7 @@ use vfs::{Location, RelPath};
 
 use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
 use super::request::Rename;
-use super::{collision, moves, python};
+use super::{collision, moves, python, structural};
 use crate::error::{Reason, Unavailable};
 use crate::meanings::{Meaning, Mention};
 use crate::servers::{Servers, no_server};
@@ -32,7 +33,7 @@ impl Servers {
         let spec = call.spec_for(&rename.file.real).ok_or_else(no_server)?;
         let deadlines = [call.deadline(call.setup.timing.refactor); 2];
         let result = self.ask(call, &spec, true, deadlines, |session| {
-            match plan(session, rename) {
+            match plan(session, rename, call.setup.timing.answer) {
                 Ok(refactoring) => Ok(Ok(refactoring)),
                 Err(Failure::Refused(refusal)) => Ok(Err((spec.name.clone(), refusal))),
                 Err(Failure::Unavailable(reason)) => Err(reason),
@@ -42,7 +43,11 @@ impl Servers {
     }
 }
 
-fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> {
+fn plan(
+    session: &mut Session,
+    rename: &Rename,
+    check_timeout: Duration,
+) -> Result<Refactoring, Failure> {
     if !session.connection.state().offers_rename {
         return Err(Reason::Failed("does not rename".into()).into());
     }
@@ -53,7 +58,7 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
         return Err(Reason::Busy.into());
     }
     let (file, offset) = definition(session, rename)?;
-    let mut result = ask(session, &file, offset, rename.new)?;
+    let mut result = changes::rename_at(session, &file, offset, rename.new)?;
     // rust-analyzer gives a module's moves alone, and expects to be asked about those in turn.
     if result.files.is_empty() && session.connection.state().offers_moves {
         for (from, to) in result.moves.clone() {
@@ -66,9 +71,7 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
         && !file.path.is_outside_root()
     {
         let text = session.open(&file)?;
-        let position = session.line_index(&text).position(offset);
-        if meanings::definitions(session, &file, position)?.contains(&(file.real.clone(), position))
-        {
+        if meanings::is_definition(session, &file, &text, offset)? {
             let changes = vec![(offset..offset + rename.old.len(), rename.new.to_owned())];
             let file = file.clone();
             result.files.push(FileChanges {
@@ -93,6 +96,13 @@ fn plan(session: &mut Session, rename: &Rename) -> Result<Refactoring, Failure> 
         && let Some(refusal) = collision::find(session, &file, offset, rename.new, &result.files)?
     {
         return Err(Failure::Refused(refusal));
+    }
+    // A server that publishes would take too long for each trial.
+    if rename.is_member
+        && session.spec.toolchain.matches_types_by_shape()
+        && !session.connection.publishes_diagnostics()
+    {
+        structural::complete(session, rename, &mut result, check_timeout)?;
     }
     Ok(result)
 }
@@ -139,37 +149,6 @@ fn definition(session: &mut Session, rename: &Rename) -> Result<(Location, usize
     Ok((rename.file.clone(), rename.offset))
 }
 
-fn ask(
-    session: &mut Session,
-    file: &Location,
-    offset: usize,
-    new: &str,
-) -> Result<Refactoring, Failure> {
-    let text = session.open(file)?;
-    let position = session.line_index(&text).position(offset);
-    changes::request(session, |session| {
-        let params = lsp::RenameParams {
-            text_document_position_params: meanings::place(file, position),
-            new_name: new.into(),
-            work_done_progress_params: Default::default(),
-        };
-        match session.request::<lsp::RenameRequest, _>(params) {
-            // A server that knows the symbol has a reason to refuse.
-            Err(Reason::Failed(message)) => {
-                match meanings::definitions(session, file, position)?.is_empty() {
-                    true => Err(Reason::unknown_symbol().into()),
-                    false => Err(Failure::refused(message.replacen(
-                        "could not answer",
-                        "refuses",
-                        1,
-                    ))),
-                }
-            }
-            other => Ok(other?),
-        }
-    })
-}
-
 /// A Rust file may be a module of several crates, as `tests/common/mod.rs` is, and rust-analyzer
 /// renames in only one. This asks again from each other file that uses the same definition.
 fn follow_other_crates(
@@ -209,7 +188,7 @@ fn follow_other_crates(
             &mut mentions,
         )?;
         if let Some((used, _)) = mentions.iter().find(|it| *it.1 == Meaning::Symbol) {
-            result.merge(ask(session, &other, used.offset, rename.new)?.files)?;
+            result.merge(changes::rename_at(session, &other, used.offset, rename.new)?.files)?;
         }
     }
     Ok(())
@@ -234,7 +213,7 @@ fn follow_exports(
             return Ok(());
         };
         if followed.insert((file.real.clone(), offset)) {
-            result.merge(ask(session, &file, offset, rename.new)?.files)?;
+            result.merge(changes::rename_at(session, &file, offset, rename.new)?.files)?;
         }
     }
 }

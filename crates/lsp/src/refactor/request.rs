@@ -15,6 +15,12 @@ pub struct Rename<'a> {
     /// The files in which `old` occurs at all, and those in which `new` does.
     pub mentions: &'a [RelPath],
     pub rivals: &'a [RelPath],
+    /// The name may belong to a type.
+    pub is_member: bool,
+    /// The call has other edits, which may remove the errors that the rename brings in.
+    pub may_break: bool,
+    /// Lists the files that import any of these, directly or not, the nearest first.
+    pub importers: &'a dyn Fn(&[RelPath]) -> Vec<RelPath>,
     /// Outlines a file's text. The outline is empty where that fails.
     pub outline: &'a dyn Fn(&Location, &str) -> Arc<Outline>,
 }

@@ -7,6 +7,7 @@ mod moves;
 mod published;
 mod renames;
 mod renames_by_name;
+mod renames_by_shape;
 
 use std::fs;
 

@@ -6,12 +6,17 @@ use testkit::{Project, Rpc, ToolText, json, skip_unless_installed};
 
 use crate::{LONG_WAITS, MAIN, SHAPES, assert_has, edit, trusted};
 
-fn rename(agent: &mut Rpc, path: &str, new: &str) -> ToolText {
+pub fn rename(agent: &mut Rpc, path: &str, new: &str) -> ToolText {
     edit(agent, json!([{"path": path, "rename": new}]))
 }
 
 /// Renames `old` to `new` at `target`. In `files`, `@` marks each name that must change.
-fn check(project: Project, files: &[(&str, &str)], target: &str, [old, new]: [&str; 2]) -> String {
+pub fn check(
+    project: Project,
+    files: &[(&str, &str)],
+    target: &str,
+    [old, new]: [&str; 2],
+) -> String {
     for (path, text) in files {
         project.write(path, text.replace('@', old));
     }

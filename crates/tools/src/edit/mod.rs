@@ -112,14 +112,14 @@ pub(crate) fn tool(
         result.end_line();
         result.text += &line;
     }
-    let longer = (!refactored.renames.is_empty()).then(|| request.with_longer_check());
     let mut text = reply::render(
-        longer.as_ref().unwrap_or(request),
+        request,
         &outcome,
         &guard.renumbered.borrow(),
         &dropped,
         &result,
         only_renames,
+        !refactored.renames.is_empty(),
     );
     let unapplied = (memory.failed_batches.lock()).forget_outdated(request, &edits, &outcome);
     if let Some(note) = unapplied {

@@ -44,15 +44,16 @@ fn renamed(request: &Request, rename: &Renamed) -> Vec<String> {
         false => omissions::suffix(&rename.omitted),
     };
     let mut lines = vec![summary];
-    if !rename.guesses.is_empty() {
-        let places = rename
-            .guesses
-            .iter()
-            .map(|(path, line)| format!("{}:{line}", request.show(path)));
-        let places = abridged_list(places, MAX_ELSEWHERE);
-        lines.push(format!(
-            "changed after a receiver of unknown type, which may be a library's: {places}"
-        ));
+    for (places, what) in [
+        (&rename.followed, "also renamed, for the types to match"),
+        (
+            &rename.guesses,
+            "changed after a receiver of unknown type, which may be a library's",
+        ),
+    ] {
+        let shown = (places.iter()).map(|(path, line)| format!("{}:{line}", request.show(path)));
+        let shown = abridged_list(shown, MAX_ELSEWHERE);
+        lines.extend((!places.is_empty()).then(|| format!("{what}: {shown}")));
     }
     for group in leftovers.chunk_by(|a, b| a.kind == b.kind) {
         let (place, limit) = match group[0].kind {

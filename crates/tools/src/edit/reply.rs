@@ -18,6 +18,7 @@ pub(super) fn render(
     dropped: &[Dropped],
     result: &Styled,
     is_brief: bool,
+    has_rename: bool,
 ) -> Styled {
     let moved = |gone: &EditedFile| {
         outcome.files.iter().any(
@@ -60,7 +61,10 @@ pub(super) fn render(
     match outcome.transaction {
         None => lines.push("nothing changed".to_owned()),
         Some(id) => {
-            lines.extend(new_errors::lines(request, &request.check_edit(&files)));
+            lines.extend(new_errors::lines(
+                request,
+                &request.check_edit(&files, has_rename),
+            ));
             lines.extend(
                 (request.caller.command_line && outcome.undid.is_none())
                     .then(|| format!("transaction {}", request.show_id(id))),

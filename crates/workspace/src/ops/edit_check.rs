@@ -35,9 +35,14 @@ pub struct EditCheck {
 
 impl Request<'_> {
     /// Asks the servers that are running already, and parses the files that none of them checked.
-    pub fn check_edit(&self, files: &[&EditedFile]) -> EditCheck {
+    /// A rename gets as long as a question does, since only errors show the uses that a server missed.
+    pub fn check_edit(&self, files: &[&EditedFile], has_rename: bool) -> EditCheck {
+        let (usual, longest) = (self.config.lsp.edit_wait.0, self.config.lsp.wait.0);
         let mut check = EditCheck {
-            wait: self.config.lsp.edit_wait.0,
+            wait: match has_rename && !usual.is_zero() {
+                true => usual.max(longest),
+                false => usual,
+            },
             ..EditCheck::default()
         };
         let changed: Vec<_> = files
@@ -51,8 +56,9 @@ impl Request<'_> {
                 before: it.before.as_deref(),
             })
             .collect();
-        let answers = (self.workspace.servers.any_running() && !check.wait.is_zero())
-            .then(|| self.with_servers(|servers, call| servers.new_errors(call, &edited)));
+        let answers = (self.workspace.servers.any_running() && !check.wait.is_zero()).then(|| {
+            self.with_servers(|servers, call| servers.new_errors(call, &edited, check.wait))
+        });
         let mut answers = answers.and_then(Result::ok).unwrap_or_default().into_iter();
         let (started, mut checked_files) = (Instant::now(), Vec::new());
         for file in changed {
@@ -123,13 +129,14 @@ impl Request<'_> {
         if changed.is_empty() {
             return;
         }
-        check.importers = (self.check_importers(&changed, Effort::Quick, MAX_IMPORTERS))
-            .unwrap_or_else(|_| {
-                let mut failed = ImporterCheck::default();
-                let paths = changed.iter().map(|it| self.show(&it.file.path));
-                failed.omitted.add(OmissionReason::UnknownImporters, paths);
-                failed
-            });
+        check.importers =
+            (self.check_importers(&changed, Effort::Quick(check.wait), MAX_IMPORTERS))
+                .unwrap_or_else(|_| {
+                    let mut failed = ImporterCheck::default();
+                    let paths = changed.iter().map(|it| self.show(&it.file.path));
+                    failed.omitted.add(OmissionReason::UnknownImporters, paths);
+                    failed
+                });
         for (path, checked) in &check.importers.files {
             let errors = checked.diagnostics.iter();
             check

@@ -44,7 +44,7 @@ impl Request<'_> {
         let mut check = ImporterCheck::default();
         let names = self.changed_names(changed);
         let wait = match effort {
-            Effort::Quick => self.config.lsp.edit_wait.0,
+            Effort::Quick(wait) => wait,
             Effort::Full => self.config.lsp.wait.0,
         };
         let mut files = self.affected_files(changed, &names, wait, &mut check.omitted)?;

@@ -39,13 +39,21 @@ impl Request<'_> {
         items: &mut [Item],
     ) -> Result<Plan, (usize, Error)> {
         let mut plan = Plan::default();
-        for (index, (edit, item)) in edits.iter().zip(&mut *items).enumerate() {
-            let (Item::Rewrite(rewrite), Some(target), Some(new)) =
-                (item, &edit.path, &edit.rename)
+        let may_break = edits.iter().any(|it| it.rename.is_none());
+        for (index, edit) in edits.iter().enumerate() {
+            let (earlier, rest) = items.split_at_mut(index);
+            let (Some(Item::Rewrite(rewrite)), Some(target), Some(new)) =
+                (rest.first_mut(), &edit.path, &edit.rename)
             else {
                 continue;
             };
-            let (planned, changes) = self.plan_rename(target, new).map_err(|it| (index, it))?;
+            let (mut planned, mut changes) =
+                (self.plan_rename(target, new, may_break)).map_err(|it| (index, it))?;
+            for item in earlier {
+                if let Item::Rewrite(earlier) = item {
+                    planned.drop_repeated(&mut changes, earlier);
+                }
+            }
             if let Some(other) = plan.renames.iter().find(|it| it.clashes_with(&planned)) {
                 let message = format!(
                     "an earlier edit renames {} in the same files; make the two in separate calls",

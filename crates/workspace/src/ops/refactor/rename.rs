@@ -11,10 +11,14 @@ use vfs::{Location, RelPath};
 
 use super::leftovers::Leftover;
 use super::subject::Subject;
+use crate::ops::importers::importers_of;
 use crate::text::{LineRange, abridged_list};
 use crate::{Error, Kind, Request, Result};
 
 const LISTED_DEFINITIONS: usize = 10;
+/// A rename is tried on the importers of this many changed files, up to this many imports away.
+const MAX_IMPORTED_FILES: usize = 100;
+const MAX_IMPORT_DEPTH: usize = 8;
 /// A package manager owns what is in these folders.
 const PACKAGE_FOLDERS: [&str; 3] = ["node_modules", "site-packages", "dist-packages"];
 
@@ -30,6 +34,8 @@ pub struct Renamed {
     pub leftovers: Vec<Leftover>,
     /// The lines on which a member was renamed by name, after a receiver of an unknown type.
     pub guesses: Vec<(RelPath, usize)>,
+    /// A line of each other member that was renamed too, since the types would otherwise not match.
+    pub followed: Vec<(RelPath, usize)>,
     pub omitted: Omissions,
 }
 
@@ -50,13 +56,31 @@ impl RenamePlan {
             && !self.changed.is_disjoint(&other.changed)
     }
 
+    /// Drops the changes that an earlier rename of the call makes too, as it does for a member that
+    /// it had to take along.
+    pub fn drop_repeated(&mut self, own: &mut Rewrite, earlier: &Rewrite) {
+        for file in &mut own.files {
+            if let Some(other) = earlier.files.iter().find(|it| it.path == file.path) {
+                file.changes.retain(|it| !other.changes.contains(it));
+            }
+        }
+        own.files.retain(|it| !it.changes.is_empty());
+        self.result.places = own.files.iter().map(|it| it.changes.len()).sum();
+    }
+
     pub fn describe(&self) -> String {
         format!("{} to {}", self.result.old, self.result.new)
     }
 }
 
 impl Request<'_> {
-    pub(super) fn plan_rename(&self, target: &str, new: &str) -> Result<(RenamePlan, Rewrite)> {
+    /// With `may_break`, a rename that brings in errors is planned all the same.
+    pub(super) fn plan_rename(
+        &self,
+        target: &str,
+        new: &str,
+        may_break: bool,
+    ) -> Result<(RenamePlan, Rewrite)> {
         let project = self.symbols()?;
         let subject = self.subject(&project, target)?;
         let new = self.checked_name(&project, &subject, target, new)?;
@@ -71,6 +95,9 @@ impl Request<'_> {
             new,
             mentions: &mentions,
             rivals: &rivals,
+            is_member: subject.may_be_member(&project),
+            may_break,
+            importers: &|files| self.all_importers(files).unwrap_or_default(),
             outline: &|file, text| self.outline(&file.path, text).unwrap_or_default(),
         };
         // A view that is held while a server loads would make each change copy the file set.
@@ -88,8 +115,10 @@ impl Request<'_> {
         };
         self.check_cancelled()?;
         let (mut vacated, mut caveat, mut guesses) = (Vec::new(), None, Vec::new());
+        let mut followed = Vec::new();
         let (server, mut rewrite) = match answer {
             Ok(Ok(refactoring)) => {
+                followed.clone_from(&refactoring.followed);
                 caveat.clone_from(&refactoring.caveat);
                 vacated.extend(refactoring.moves.iter().map(|it| it.0.clone()));
                 (
@@ -116,6 +145,7 @@ impl Request<'_> {
                 caveat,
                 leftovers: Vec::new(),
                 guesses,
+                followed,
                 omitted: Omissions::default(),
             },
             language: Language::of_text(&subject.file.real, &subject.text),
@@ -133,6 +163,21 @@ impl Request<'_> {
         (result.leftovers, result.omitted) =
             self.leftovers(&result.old, (&plan.file, plan.language), asked);
         result
+    }
+
+    /// Lists the files that import any of `files`, directly or not, the nearest first.
+    fn all_importers(&self, files: &[RelPath]) -> Result<Vec<RelPath>> {
+        let (project, mut omitted) = (self.symbols()?, Omissions::default());
+        let (mut direct, mut indirect) = (Vec::new(), Vec::new());
+        for file in files.iter().take(MAX_IMPORTED_FILES) {
+            let found = importers_of(&project, file, MAX_IMPORT_DEPTH, &mut omitted)?;
+            direct.extend(found.0);
+            indirect.extend(found.1);
+        }
+        direct.append(&mut indirect);
+        let mut seen = BTreeSet::new();
+        direct.retain(|it| seen.insert(it.clone()));
+        Ok(direct)
     }
 
     /// Returns the new name, without the owners that `target` has too.
@@ -222,6 +267,18 @@ impl Request<'_> {
                 format!("{server} {}", message.trim_end_matches('.')),
             ),
             Refusal::Collision(path, line) => self.collision(new, &path, line),
+            Refusal::NewError {
+                path,
+                line,
+                message,
+            } => {
+                let (path, message) = (self.show(&path), message.trim_end_matches('.'));
+                let message = format!(
+                    "{server} would then report at {path}:{line}: {message}. No further renaming \
+                     removes that, so send the rename together with the edits that do"
+                );
+                Error::new(Kind::Conflict, message)
+            }
             Refusal::Policy(vfs::Error::OutsideRoot { path, .. }) => {
                 let message =
                     format!("the rename would change {path}, which lies outside the project");

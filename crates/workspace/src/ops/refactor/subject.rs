@@ -20,6 +20,18 @@ pub(super) struct Subject {
     pub is_member: bool,
 }
 
+impl Subject {
+    /// A name that is no symbol may be a field, unless it is a parameter or a local variable.
+    pub fn may_be_member(&self, project: &Project) -> bool {
+        if self.is_member || self.definition.is_some() {
+            return self.is_member;
+        }
+        let mut found = project.occurrences_in(&self.file.path, self.text.clone(), &self.name);
+        found.drop_locals();
+        found.words.iter().any(|it| it.offset == self.offset)
+    }
+}
+
 impl Request<'_> {
     /// Takes `a.rs#name`, `#name`, `a.rs#Type.field`, `a.rs#function.variable` or a position.
     pub(super) fn subject(&self, project: &Project, target: &str) -> Result<Subject> {
