@@ -15,6 +15,9 @@ pub enum Error {
     #[error("it holds over {} MiB or {MAX_KEYS} keys. Use grep, or a line range", MAX_DATA_BYTES >> 20)]
     TooManyKeys,
 
+    #[error("it is nested too deeply to parse. Use grep, or a line range")]
+    TooDeep,
+
     #[error("parsing it took over {} s. Use grep, or a line range", PARSE_DEADLINE.as_secs())]
     Stalled,
 }
@@ -46,6 +49,7 @@ impl From<LimitExceeded> for Error {
     fn from(limit: LimitExceeded) -> Self {
         match limit {
             LimitExceeded::Size => Self::TooLarge,
+            LimitExceeded::Depth => Self::TooDeep,
             LimitExceeded::Time => Self::Stalled,
         }
     }

@@ -17,6 +17,7 @@ pub const PARSE_DEADLINE: Duration = Duration::from_secs(5);
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum LimitExceeded {
     Size,
+    Depth,
     Time,
 }
 

@@ -116,7 +116,9 @@ impl From<git::Error> for Error {
 pub(crate) fn syntax_kind(error: syntax::Error) -> Kind {
     match error {
         syntax::Error::NoGrammar => Kind::Unsupported,
-        syntax::Error::TooLarge | syntax::Error::TooManyKeys => Kind::TooLarge,
+        syntax::Error::TooLarge | syntax::Error::TooManyKeys | syntax::Error::TooDeep => {
+            Kind::TooLarge
+        }
         syntax::Error::Stalled => Kind::Timeout,
     }
 }

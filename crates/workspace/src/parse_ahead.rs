@@ -42,7 +42,7 @@ pub(crate) enum State {
     NotStarted,
     Running,
     Done(Covered),
-    /// The project is too small or too large, or a pass has failed.
+    /// The project is too small or too large, or a pass has panicked.
     Off,
 }
 
@@ -70,9 +70,17 @@ impl ParseAhead {
         };
         let (this, variables) = (self.clone(), caller.variables.clone());
         let work = move || {
-            let pass = std::panic::AssertUnwindSafe(|| this.pass(earlier, &variables));
-            let covered = std::panic::catch_unwind(pass).ok().and_then(Result::ok);
-            *this.state.lock() = covered.flatten().map_or(State::Off, State::Done);
+            let pass = std::panic::AssertUnwindSafe(|| this.pass(earlier.as_ref(), &variables));
+            let next = match std::panic::catch_unwind(pass) {
+                Ok(Ok(Some(covered))) => State::Done(covered),
+                // The cause, such as a broken setting, may be gone by the next call.
+                Ok(Err(error)) => {
+                    tracing::debug!("parsing ahead later: {}", error.message);
+                    earlier.map_or(State::NotStarted, State::Done)
+                }
+                Ok(Ok(None)) | Err(_) => State::Off,
+            };
+            *this.state.lock() = next;
         };
         if let Err(error) = parallel::spawn("parse ahead", work) {
             tracing::warn!("parsing files only when they are asked about: {error}");
@@ -85,7 +93,7 @@ impl ParseAhead {
     }
 
     /// Returns `None` if the project's size rules parsing ahead out.
-    fn pass(&self, earlier: Option<Covered>, variables: &Variables) -> Result<Option<Covered>> {
+    fn pass(&self, earlier: Option<&Covered>, variables: &Variables) -> Result<Option<Covered>> {
         std::thread::sleep(INDEX_RECHECK);
         while self.search.is_indexing() {
             std::thread::sleep(INDEX_RECHECK);
@@ -94,14 +102,15 @@ impl ParseAhead {
         give_way(&mut Pause::unbounded());
         let view = self.current_vfs(variables)?.sync()?;
         let (cursor, is_first) = (view.cursor(), earlier.is_none());
-        let mut files = source_files(&view, earlier.as_ref().map(|it| it.cursor));
+        let mut files = source_files(&view, earlier.map(|it| it.cursor));
         drop(view);
 
         let total: u64 = files.iter().map(|it| it.bytes).sum();
         if is_first && total < MIN_PROJECT_BYTES {
             return Ok(None);
         }
-        let languages = earlier.map_or_else(|| main_languages(&files, total), |it| it.languages);
+        let languages =
+            earlier.map_or_else(|| main_languages(&files, total), |it| it.languages.clone());
         files.retain(|it| languages.contains(&it.language));
         Syntax::compile_queries(files.iter().map(|it| it.path.as_path()));
         if total > MAX_PROJECT_BYTES {

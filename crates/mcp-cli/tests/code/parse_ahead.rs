@@ -76,3 +76,22 @@ fn a_secret_of_the_agents_environment_never_reaches_the_cache() {
     assert_eq!(entries.len(), 9);
     assert!(!String::from_utf8_lossy(&entries.concat()).contains(SECRET));
 }
+
+#[test]
+fn a_pass_that_meets_broken_settings_is_made_again_later() {
+    let project = project();
+    let mut agent = project.agent("a");
+    project.wait_until_parsed();
+    project.write("b.py", module("renamed", "other"));
+    agent.tool("grep", json!({"pattern": "nowhere"})).ok();
+    // The pass that this call has started waits a moment before it reads the settings.
+    project.configure("broken = [");
+    std::thread::sleep(std::time::Duration::from_millis(300));
+
+    project.configure("");
+    project.wait_until_parsed();
+    agent.tool("grep", json!({"pattern": "nowhere"})).ok();
+    project.wait_until_parsed();
+    agent.tool("grep", json!({"pattern": "other"})).ok();
+    assert_eq!(parsed_on_demand(&mut agent), 0);
+}

@@ -70,10 +70,11 @@ pub struct Grammar {
 /// What a few grammars need besides their queries.
 #[derive(Clone, Copy)]
 pub struct Quirks {
+    /// Refuses or rewrites a text on which the grammar's scanner would abort the process. It must
+    /// keep every offset.
+    pub guard: fn(&str) -> Parsed<Cow<'_, str>>,
     /// Blanks what would hide code from the grammar. It must keep every offset.
     pub prepare: fn(&str) -> Cow<'_, str>,
-    /// The check for syntax errors needs the prepared text too.
-    pub always_prepares: bool,
     /// The nodes that belong to the definition which precedes them.
     pub trailers: &'static [&'static str],
     /// Corrects the symbols that the query found, which are in the order of their names. It gets
@@ -83,8 +84,8 @@ pub struct Quirks {
 
 impl Quirks {
     pub const NONE: Self = Self {
+        guard: |text| Ok(Cow::Borrowed(text)),
         prepare: |text| Cow::Borrowed(text),
-        always_prepares: false,
         trailers: &[],
         refine: |_, _| {},
     };
@@ -105,6 +106,14 @@ macro_rules! query {
 pub(crate) use query;
 
 impl Grammar {
+    /// Returns the text that the grammar is given, except to check its syntax.
+    fn prepared<'t>(&self, text: &'t str) -> Parsed<Cow<'t, str>> {
+        Ok(match (self.quirks.guard)(text)? {
+            Cow::Borrowed(text) => (self.quirks.prepare)(text),
+            Cow::Owned(text) => (self.quirks.prepare)(&text).into_owned().into(),
+        })
+    }
+
     fn compiled<'a>(&self, LazyQuery(source, query): &'a LazyQuery) -> &'a Query {
         query.get_or_init(|| {
             let language = (self.language)();
@@ -118,7 +127,7 @@ impl Grammar {
 impl Parser for Grammar {
     fn symbols(&self, text: &str) -> Parsed<RawOutline> {
         let (deadline, query) = (Deadline::start(), self.compiled(&self.symbols));
-        let (original, text) = (text, &*(self.quirks.prepare)(text));
+        let (original, text) = (text, &*self.prepared(text)?);
         let trailers = self.quirks.trailers;
         let extent = |node: Node| extent::of(node, self.wrappers, self.attributes, trailers);
         let (mut symbols, mut unparsed) = (Vec::new(), Vec::new());
@@ -157,7 +166,7 @@ impl Parser for Grammar {
 
     fn imports(&self, text: &str) -> Parsed<Vec<Import>> {
         let (query, deadline) = (self.compiled(&self.imports), Deadline::start());
-        let text = &*(self.quirks.prepare)(text);
+        let text = &*self.prepared(text)?;
         let tree = parse(self.language, text.as_bytes(), &deadline)?;
         let mut imports = Vec::new();
         for_each_match(query, &tree, text, &deadline, |matched| {
@@ -170,7 +179,7 @@ impl Parser for Grammar {
     }
 
     fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
-        let (text, mut ranges) = ((self.quirks.prepare)(text), Vec::new());
+        let (text, mut ranges) = (self.prepared(text)?, Vec::new());
         walk(
             &parse(self.language, text.as_bytes(), &Deadline::start())?,
             |node| {
@@ -184,8 +193,7 @@ impl Parser for Grammar {
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
         let deadline = Deadline::start();
-        let prepared = (self.quirks.always_prepares).then(|| (self.quirks.prepare)(text));
-        let text = prepared.as_deref().unwrap_or(text);
+        let text = &*(self.quirks.guard)(text)?;
         let mut tree = parse(self.language, text.as_bytes(), &deadline)?;
         let scan = if tree.root_node().has_error() {
             let scan = self.lexicon.scan(text);
@@ -204,7 +212,7 @@ impl Parser for Grammar {
 
     fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
         let (query, deadline) = (self.compiled(&self.usages), Deadline::start());
-        let text = &*(self.quirks.prepare)(text);
+        let text = &*self.prepared(text)?;
         let tree = parse(self.language, text.as_bytes(), &deadline)?;
         usages::find(query, &tree, text, offsets, &deadline)
     }

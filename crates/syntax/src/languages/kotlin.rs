@@ -9,6 +9,7 @@ use super::java::RULES;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::language::{Content, FileType, Language};
 use crate::lexical::{Dialect, Lexer, Quoted};
+use crate::parser::{LimitExceeded, Parsed};
 use crate::prefilter::{Occurrence, last_word};
 use crate::symbol::RawSymbol;
 
@@ -42,12 +43,24 @@ static GRAMMAR: Grammar = Grammar {
     gaps: Gaps::new(&[GAPS]),
     is_overload: None,
     quirks: Quirks {
+        guard: guard_nested_strings,
         prepare: without_modifiers,
         trailers: &["getter", "setter"],
         refine: restore_modifiers,
-        ..Quirks::NONE
     },
 };
+
+/// The scanner aborts inside 512 strings. The lexer loses track long before that depth, except in
+/// strings with a `$` before them, whose code it does not follow.
+fn guard_nested_strings(text: &str) -> Parsed<Cow<'_, str>> {
+    const MAX_DEPTH: usize = 400;
+    let exceeds = |opener: &str, count| text.matches(opener).nth(count).is_some();
+    let may_nest = || exceeds("$\"", MAX_DEPTH / 4) || !GRAMMAR.lexicon.scan(text).is_sure;
+    match exceeds("${", MAX_DEPTH) && may_nest() {
+        true => Err(LimitExceeded::Depth),
+        false => Ok(text.into()),
+    }
+}
 
 #[rustfmt::skip]
 const GAPS: &[Gap] = &[

@@ -7,6 +7,7 @@ mod excerpts;
 mod fixture;
 mod import_table;
 mod languages;
+mod nesting;
 mod outline;
 mod project;
 mod resolvers;

@@ -1,6 +1,11 @@
 //! Checks Python's indentation and the colons of its blocks, about which the grammar is lax.
 
+use std::borrow::Cow;
+
+use foldhash::HashSet;
+
 use crate::lexical::Mistake;
+use crate::parser::{LimitExceeded, Parsed};
 
 const BLOCK_KEYWORDS: &[&str] = &[
     "class", "def", "elif", "else", "except", "finally", "for", "if", "try", "while", "with",
@@ -8,6 +13,18 @@ const BLOCK_KEYWORDS: &[&str] = &[
 
 /// The width of an indentation, with tabs eight columns wide and one column wide.
 type Width = (usize, usize);
+
+/// The grammar's scanner can abort beyond this many levels. Python itself allows 100.
+const MAX_LEVELS: usize = 380;
+
+/// Refuses a text with more distinct indentations than the scanner can keep levels.
+pub fn guard(text: &str) -> Parsed<Cow<'_, str>> {
+    let margins = (text.lines()).map(|it| &it[..it.len() - it.trim_ascii_start().len()]);
+    match HashSet::from_iter(margins).len() > MAX_LEVELS {
+        true => Err(LimitExceeded::Depth),
+        false => Ok(text.into()),
+    }
+}
 
 /// The brackets of `code` must pair up. Its continued lines are joined.
 pub fn check(code: &mut [u8]) -> Vec<Mistake> {

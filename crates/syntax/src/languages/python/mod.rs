@@ -50,7 +50,10 @@ static GRAMMAR: Grammar = Grammar {
     is_overload: Some(|_, header| {
         header.contains('@') && identifiers(header).any(|it| it == "overload")
     }),
-    quirks: Quirks::NONE,
+    quirks: Quirks {
+        guard: indentation::guard,
+        ..Quirks::NONE
+    },
 };
 
 #[rustfmt::skip]

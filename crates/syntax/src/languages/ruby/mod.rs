@@ -13,6 +13,7 @@ use crate::grammar::{Gaps, Grammar, Quirks, Semicolons, query};
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::Dialect;
+use crate::parser::{LimitExceeded, Parsed};
 use crate::prefilter::{Occurrence, is_whole_with_suffix};
 
 pub static RUBY: Language = Language {
@@ -69,8 +70,7 @@ static GRAMMAR: Grammar = Grammar {
     gaps: Gaps::new(&[]),
     is_overload: None,
     quirks: Quirks {
-        prepare: without_long_heredoc_names,
-        always_prepares: true,
+        guard: guard_heredocs,
         trailers: &["heredoc_body"],
         ..Quirks::NONE
     },
@@ -116,8 +116,29 @@ fn may_define(it: &Occurrence) -> bool {
         || it.after.starts_with(',') && it.after.contains('=')
 }
 
-/// The grammar aborts the process at a heredoc whose name has over 255 characters, as a lost quote
-/// easily makes it. Such a `<<` becomes another operator.
+/// The scanner keeps each open heredoc's name, with four more bytes, in a kilobyte.
+fn guard_heredocs(text: &str) -> Parsed<Cow<'_, str>> {
+    const MAX_BYTES: usize = 700;
+    let safe = without_long_heredoc_names(text);
+    let stored_bytes = |rest: &str| {
+        let name = rest.trim_start_matches(['~', '-', '"', '\'', '`']);
+        match name.bytes().take_while(|it| !b" ,)".contains(it)).count() {
+            0 => 0,
+            length => length.min(255) + 4,
+        }
+    };
+    let overflows = |line: &str| {
+        line.len() > MAX_BYTES / 4
+            && line.split("<<").skip(1).map(stored_bytes).sum::<usize>() > MAX_BYTES
+    };
+    match safe.lines().any(overflows) {
+        true => Err(LimitExceeded::Depth),
+        false => Ok(safe),
+    }
+}
+
+/// The scanner aborts at a heredoc whose name has over 255 characters, as a lost quote easily makes
+/// it. Such a `<<` becomes another operator.
 fn without_long_heredoc_names(text: &str) -> Cow<'_, str> {
     let mut safe = Cow::Borrowed(text);
     for (at, _) in text.rmatch_indices("<<") {
