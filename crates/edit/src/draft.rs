@@ -191,15 +191,21 @@ impl Text {
         for (splice, placed) in splices.iter().zip(placed) {
             let old = &self.string[splice.range.clone()];
             let (head, tail) = common_affixes(old.as_bytes(), splice.new.as_bytes());
-            // Lines added after a line's last character start on the next line.
             let added = &splice.new.as_bytes()[head..splice.new.len() - tail];
-            let skip = match added {
-                [b'\n', ..] => 1,
-                [b'\r', b'\n', ..] => 2,
+            let earlier = self.string.as_bytes();
+            let (start, end) = (splice.range.start + head, splice.range.end - tail);
+            // Lines added after a line's last character start on the next line.
+            let skip = match (added, earlier.get(start)) {
+                ([b'\n', ..], None | Some(b'\n')) => 1,
+                ([b'\r', b'\n', ..], None | Some(b'\r' | b'\n')) => 2,
                 _ => 0,
             };
+            // The rest of a line that was split is a changed line too.
+            let is_split = added.ends_with(b"\n")
+                && !matches!(earlier[..end].last(), None | Some(b'\n'))
+                && !matches!(earlier.get(end), None | Some(b'\r' | b'\n'));
             self.changed
-                .push(placed.start + head + skip..placed.end - tail);
+                .push(placed.start + head + skip..placed.end - tail + usize::from(is_split));
         }
         self.string = out;
         self.table.take();

@@ -187,6 +187,21 @@ fn a_miss_shows_the_closest_text() {
 }
 
 #[test]
+fn both_halves_of_a_split_line_count_as_changed() {
+    for (old, new, changed) in [
+        ("a b", "a\nc", 1..=2),
+        ("a b", "a \nb", 1..=2),
+        ("b", "c\nb", 1..=2),
+        ("a b", "a b\nc", 2..=2),
+        ("a b", "c\na b", 1..=1),
+    ] {
+        let after = "a b\nz\n".replace(old, new);
+        let outcome = check("a b\nz\n", &[replace("f", old, new)], &after);
+        assert_eq!(outcome.files[0].changed_lines, [changed], "{new:?}");
+    }
+}
+
+#[test]
 fn ranges_refer_to_the_text_before_the_call() {
     let items = [
         replace("f", "1", "one\nuno"),
