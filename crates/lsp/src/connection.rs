@@ -315,14 +315,17 @@ impl Shared {
     }
 
     /// Drains stderr. What a starting server prints usually explains its death, so its first error,
-    /// or else its last line, is kept. What a running server logs rarely does.
+    /// or else its last line outside a backtrace, is kept. What a running server logs rarely does.
     fn read_stderr(&self, stderr: impl Read) {
         let (mut stderr, mut line) = (BufReader::new(stderr), Vec::new());
         while let Ok(1..) = stderr.by_ref().take(4096).read_until(b'\n', &mut line) {
             let text = one_line(&String::from_utf8_lossy(&line), 200);
             let mut state = self.state.lock();
             let has_error = state.startup_error.to_lowercase().contains("error");
-            if !state.is_initialized && !text.is_empty() && !has_error {
+            let is_frame = ["#", "<", "at ", "from "]
+                .iter()
+                .any(|it| text.starts_with(it));
+            if !state.is_initialized && !text.is_empty() && !has_error && !is_frame {
                 state.startup_error = text;
             }
             line.clear();

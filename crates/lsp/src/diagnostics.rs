@@ -150,13 +150,27 @@ pub(crate) fn diagnose(session: &mut Session, real: &Path) -> Result<Vec<Diagnos
 /// Returns the server's own diagnostics for an open document.
 pub(crate) fn ask(session: &Session, real: &Path) -> Result<Vec<RawDiagnostic>, Reason> {
     let offers_pull = session.connection.state().offers_pull;
-    match session.spec.dialect {
-        Dialect::Tsserver => ask_tsserver(session, real),
-        _ if offers_pull => Ok(pull(session, real)?.items),
+    let mut found = match session.spec.dialect {
+        Dialect::Tsserver => ask_tsserver(session, real)?,
+        _ if offers_pull => pull(session, real)?.items,
         // Older releases cannot be asked, and leave every diagnostic to `cargo check`.
-        Dialect::RustAnalyzer => Ok(Vec::new()),
-        Dialect::Standard => session.published(real),
+        Dialect::RustAnalyzer => Vec::new(),
+        Dialect::Standard => session.published(real)?,
+    };
+    if !session.spec.serves(Path::new("component.vue")) {
+        found.retain(|it| !misses_a_component(it, real));
     }
+    Ok(found)
+}
+
+/// TypeScript's own server finds no Vue file, although the project's checker does. Only a relative
+/// path can show that one is really missing.
+fn misses_a_component(found: &RawDiagnostic, importer: &Path) -> bool {
+    const MODULE_NOT_FOUND: u32 = 2307;
+    let module = found.message.split('\'').nth(1).unwrap_or_default();
+    found.code == MODULE_NOT_FOUND
+        && module.ends_with(".vue")
+        && (!module.starts_with('.') || importer.with_file_name(module).is_file())
 }
 
 fn pull(session: &Session, real: &Path) -> Result<Pulled, Reason> {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use syntax::Language;
 use vfs::Location;
 
 use crate::diagnostics::{Edited, diagnose, open_all};
@@ -74,6 +75,9 @@ impl Servers {
                 // Cargo, and servers that build each document, read its imports from disk.
                 if session.connection.publishes_diagnostics()
                     || effort == Effort::Full && spec.dialect == Dialect::RustAnalyzer
+                    || changed
+                        .iter()
+                        .any(|it| is_foreign_import(spec, it.location, files))
                 {
                     return Err(Reason::NoServer);
                 }
@@ -88,6 +92,13 @@ impl Servers {
         let results = by_server(call, files, |file| file, check).into_iter();
         results.map(|it| Some(it.ok()?.diagnostics)).collect()
     }
+}
+
+/// Returns whether `files` can import `changed` although their server cannot be given its text.
+fn is_foreign_import(spec: &Spec, changed: &Location, files: &[&Location]) -> bool {
+    let languages = |file: &&Location| Language::of(&file.real).zip(Language::of(&changed.real));
+    !spec.serves(&changed.real)
+        && (files.iter().filter_map(languages)).any(|(own, other)| own.imports_from(other))
 }
 
 fn errors_in(session: &mut Session, file: &Location, runs_cargo: bool) -> Result<Checked, Reason> {

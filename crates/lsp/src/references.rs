@@ -72,6 +72,13 @@ pub(crate) fn find(
     if !session.connection.state().offers_references {
         return Err(Reason::Failed("does not find references".into()));
     }
+    let is_constant = |text: &str| {
+        text.get(offset..)
+            .is_some_and(|it| it.starts_with(char::is_uppercase))
+    };
+    if session.spec.finds_methods_by_name && !is_constant(&session.open(file)?) {
+        return Err(Reason::Failed("does not tell methods apart".into()));
+    }
     let text = prepare(session, file, mentions, indexed_by)?;
     let encoding = session.connection.state().encoding;
     let position = LineIndex::new(&text, encoding).position(offset);

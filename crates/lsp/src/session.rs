@@ -178,6 +178,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn set_text(&mut self, real: &Path, text: &Arc<str>) {
+        let needs_reopening = !self.spec.tracks_changes && !self.connection.publishes_diagnostics();
         let documents = &mut *self.documents;
         let Some(document) = documents.open.get_mut(real) else {
             let document = Document {
@@ -192,7 +193,12 @@ impl<'a> Session<'a> {
             return self.send_did_open(real);
         };
         document.last_used = Instant::now();
-        if document.text != *text {
+        if document.text != *text && needs_reopening {
+            document.text = text.clone();
+            self.send_did_close(real);
+            self.send_did_open(real);
+            self.outdate_others(real);
+        } else if document.text != *text {
             documents.last_version += 1;
             (document.text, document.version) = (text.clone(), documents.last_version);
             document.was_edited = true;
@@ -266,13 +272,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Makes a server that publishes rebuild each of these documents for which another file has
-    /// changed. They are reopened, as only that is sure to be answered if the diagnostics are the same.
+    /// Makes the server rebuild each of these documents for which another file has changed, unless it
+    /// does so when asked. They are reopened, as only that is sure to be answered if the diagnostics are the same.
     pub fn rebuild(&mut self, reals: &[&PathBuf]) -> Result<(), Reason> {
         let (open, generation) = (&self.documents.open, self.documents.generation);
         let mut outdated = reals.to_vec();
         outdated.retain(|&real| open.get(real).is_some_and(|it| it.current_at != generation));
-        if outdated.is_empty() || !self.connection.publishes_diagnostics() {
+        let is_automatic = self.spec.tracks_changes && !self.connection.publishes_diagnostics();
+        if outdated.is_empty() || is_automatic {
             return Ok(());
         }
         outdated.iter().for_each(|real| self.send_did_close(real));

@@ -16,6 +16,8 @@ pub struct Spec {
     pub name: String,
     /// The program, then its arguments.
     pub command: Vec<String>,
+    /// The variables that the program gets besides the caller's.
+    pub variables: Vec<(String, String)>,
     /// The extensions that the server serves, each with its LSP language id.
     pub languages: Vec<(String, String)>,
     pub dialect: Dialect,
@@ -27,6 +29,11 @@ pub struct Spec {
     pub searches_project: bool,
     /// In code that it has not compiled, the server guesses a definition from the name.
     pub guesses_definitions: bool,
+    /// The server takes every method of a name for a reference, whatever its receiver.
+    pub finds_methods_by_name: bool,
+    /// The server is known to take a document's whole text as a change, and to answer a request for
+    /// diagnostics from the current text of the other files too. Any other has documents reopened.
+    pub tracks_changes: bool,
     /// The server indexes the project only if one of these files exists, unless the list is empty.
     pub index_needs: Vec<String>,
     /// The server may write in the project, which is otherwise read-only for it.
@@ -92,12 +99,15 @@ impl Spec {
         Spec {
             name: name.into(),
             command: command.iter().map(|word| word.as_ref().into()).collect(),
+            variables: Vec::new(),
             languages: extensions.iter().map(|it| with_id(it.as_ref())).collect(),
             dialect: Dialect::Standard,
             options: Value::Null,
             settings: Value::Null,
             searches_project: false,
             guesses_definitions: false,
+            finds_methods_by_name: false,
+            tracks_changes: false,
             index_needs: Vec::new(),
             writes_project: false,
             diagnoses: true,

@@ -32,6 +32,7 @@ impl Spec {
         vec![
             Spec {
                 dialect: Dialect::RustAnalyzer,
+                tracks_changes: true,
                 settings: json!({ "rust-analyzer": rust_analyzer }),
                 options: rust_analyzer,
                 searches_project: true,
@@ -60,6 +61,7 @@ impl Spec {
             Spec {
                 name: "pyright".into(),
                 toolchain: Toolchain::Python,
+                tracks_changes: true,
                 ..row(
                     &["python"],
                     &["pyright-langserver", "--stdio"],
@@ -68,6 +70,7 @@ impl Spec {
             },
             Spec {
                 options: json!({ "pullDiagnostics": true }),
+                tracks_changes: true,
                 searches_project: true,
                 ..row(
                     &["go"],
@@ -77,6 +80,7 @@ impl Spec {
             },
             Spec {
                 toolchain: Toolchain::NativeTypeScript,
+                tracks_changes: true,
                 follows_moves: true,
                 ..row(SCRIPTS, &["tsc", "--lsp", "--stdio"], "`npm install`")
             },
@@ -88,6 +92,7 @@ impl Spec {
                     "tsserver": { "useSyntaxServer": "never" },
                 }),
                 toolchain: Toolchain::Tsserver,
+                tracks_changes: true,
                 follows_moves: true,
                 ..row(
                     SCRIPTS,
@@ -95,7 +100,12 @@ impl Spec {
                     "`npm install -g typescript-language-server typescript@5`",
                 )
             },
-            building(row(&["ruby"], &["ruby-lsp"], "`gem install ruby-lsp`")),
+            Spec {
+                // Otherwise it first runs `bundle install`, which needs the network.
+                variables: vec![("BUNDLE_GEMFILE".into(), "Gemfile".into())],
+                finds_methods_by_name: true,
+                ..row(&["ruby"], &["ruby-lsp"], "`gem install ruby-lsp`")
+            },
             Spec {
                 options: json!({
                     "storagePath": in_cache("intelephense"),
@@ -117,16 +127,28 @@ impl Spec {
                 &["kotlin-lsp", "--stdio"],
                 "`brew install --cask kotlin-lsp`, or from github.com/Kotlin/kotlin-lsp",
             )),
-            building(row(&["swift"], &["sourcekit-lsp"], "the Swift toolchain")),
+            Spec {
+                options: json!({ "backgroundIndexing": true }),
+                answers_pull: true,
+                ..building(row(&["swift"], &["sourcekit-lsp"], "the Swift toolchain"))
+            },
             Spec {
                 follows_moves: true,
                 ..building(row(&["scala"], &["metals"], "`cs install metals`"))
             },
             Spec {
+                // It ends at once if it cannot write its state and its analytics in the home folder.
+                variables: vec![("ANALYZER_STATE_LOCATION_OVERRIDE".into(), in_cache("dart"))],
+                publishes_only_changes: true,
                 follows_moves: true,
                 ..row(
                     &["dart"],
-                    &["dart", "language-server", "--protocol=lsp"],
+                    &[
+                        "dart",
+                        "--suppress-analytics",
+                        "language-server",
+                        "--protocol=lsp",
+                    ],
                     "the Dart or Flutter SDK",
                 )
             },
@@ -196,6 +218,7 @@ impl Spec {
                 options: json!({ "vue": { "hybridMode": false } }),
                 toolchain: Toolchain::TypeScriptSdk,
                 answers_pull: true,
+                tracks_changes: true,
                 ..row(
                     &["vue"],
                     &["vue-language-server", "--stdio"],
@@ -210,6 +233,7 @@ impl Spec {
             Spec {
                 toolchain: Toolchain::TypeScriptSdk,
                 answers_pull: true,
+                tracks_changes: true,
                 ..row(
                     &["astro"],
                     &["astro-ls", "--stdio"],

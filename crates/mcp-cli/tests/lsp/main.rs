@@ -8,6 +8,7 @@ mod published;
 mod renames;
 mod renames_by_name;
 mod renames_by_shape;
+mod stale;
 
 use std::fs;
 

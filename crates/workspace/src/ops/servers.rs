@@ -40,7 +40,8 @@ impl Request<'_> {
                 .workspace
                 .commands
                 .command(&self.sandbox(), &policy, program)?
-                .args(&spec.command[1..]);
+                .args(&spec.command[1..])
+                .envs(spec.variables.iter().cloned());
             if is_read_only || !spec.writes_project {
                 command = command.without_writes_to(self.root());
             }
