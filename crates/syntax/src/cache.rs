@@ -109,6 +109,24 @@ impl<T: Analysis> Cache<T> {
         (entry, was_cached)
     }
 
+    /// Returns the analysis of `text` if that takes no parse.
+    pub fn cached(&self, path: &Path, text: &str) -> Option<Arc<T>> {
+        let key = key::<T>(recognise_text(path, text)?.1, Version::of(text.as_bytes()));
+        match self.memory.get(&key) {
+            Some(entry) => entry.ok(),
+            None => self.store_for(text)?.read(key).map(Arc::new),
+        }
+    }
+
+    /// Keeps an analysis that was worked out in another way, in memory only.
+    pub fn insert(&self, path: &Path, text: &str, value: T) {
+        if let Some((_, file_type)) = recognise_text(path, text) {
+            let key = key::<T>(file_type, Version::of(text.as_bytes()));
+            self.evict_older_versions(path, key);
+            self.memory.insert(key, Ok(Arc::new(value)));
+        }
+    }
+
     /// Sees to it that [`Self::get`] need not parse `text`. What the disk can hold takes no memory.
     /// Returns false if this or an earlier attempt has failed.
     ///

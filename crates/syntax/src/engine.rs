@@ -17,11 +17,12 @@ use crate::error::Error;
 use crate::grammar::tree::sharing_parses;
 use crate::import::Import;
 use crate::import_table::Tables;
-use crate::languages::recognise;
+use crate::languages::{recognise, recognise_text};
 use crate::lines::Lines;
 use crate::noise::is_bundle;
 use crate::outline::Outline;
-use crate::parser::{Parsed, Parser};
+use crate::parser::{MAX_PARSE_BYTES, Parsed, Parser};
+use crate::reparse::{self, Cuts, Earlier, TextEdit};
 use crate::store::Store;
 use crate::symbol::Symbol;
 
@@ -105,11 +106,57 @@ impl Syntax {
         })
     }
 
+    /// Caches what questions ask of an edited text, from what is cached of the earlier one, by parsing
+    /// only the parts around the changes. Returns true if that worked, which also shows that the edit
+    /// brought in no syntax error.
+    pub fn follow_edit(&self, path: &Path, edit: &TextEdit) -> bool {
+        let file_type = |text| recognise_text(path, text).map(|it| it.1);
+        let (Some(own), Some(earlier)) = (file_type(edit.after), file_type(edit.before)) else {
+            return false;
+        };
+        let is_usable = std::ptr::eq(own, earlier) && edit.after.len() <= MAX_PARSE_BYTES;
+        let Some(outline) = self
+            .outlines
+            .cached(path, edit.before)
+            .filter(|_| is_usable)
+        else {
+            return false;
+        };
+        let cuts = Cuts::choose(edit, &outline);
+        // Two excerpts are parsed, so they must be well under half of the text.
+        if cuts.bytes() * 5 < edit.after.len() * 3 {
+            return false;
+        }
+        let non_code = self.non_code.cached(path, edit.before);
+        let imports = self.imports.cached(path, edit.before);
+        let earlier = Earlier {
+            outline: &outline,
+            non_code: non_code.as_ref().map(|it| &it.0[..]),
+            imports: imports.as_ref().map(|it| &it[..]),
+        };
+        let Some(derived) = reparse::derive(own.parser, &cuts, earlier) else {
+            tracing::debug!("parsing {} whole: an excerpt leaves doubt", path.display());
+            return false;
+        };
+        self.outlines.insert(path, edit.after, derived.outline);
+        if let Some(ranges) = derived.non_code {
+            self.non_code.insert(path, edit.after, NonCode(ranges));
+        }
+        if let Some(imports) = derived.imports {
+            self.imports.insert(path, edit.after, imports);
+        }
+        true
+    }
+
     /// Caches all that questions ask of a text of code, from one parse.
     pub fn parse_ahead(&self, path: &Path, text: &str) {
-        let Some((_, file_type)) = recognise(path).filter(|_| !is_bundle(text)) else {
+        let Some((language, file_type)) = recognise(path) else {
             return;
         };
+        // A question about a bundle's neighbours needs it only if they share their names.
+        if is_bundle(text) && !language.has_folder_scope() {
+            return;
+        }
         sharing_parses(|| {
             self.outlines.prepare(path, text)
                 && self.non_code.prepare(path, text)
@@ -163,12 +210,8 @@ impl Analysis for Vec<Import> {
 
     /// An import that is repeated is kept only at its first line.
     fn analyse(parser: &dyn Parser, text: &str) -> Parsed<Self> {
-        let on_any_line = |import: &Import| Import {
-            line: 0,
-            ..import.clone()
-        };
         let imports = parser.imports(text)?.into_iter();
-        Ok(imports.unique_by(on_any_line).collect())
+        Ok(imports.unique_by(Import::on_any_line).collect())
     }
 
     fn heap_bytes(&self) -> usize {

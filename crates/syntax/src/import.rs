@@ -44,6 +44,14 @@ impl Import {
         }
     }
 
+    /// Returns what two imports must share to be one repeated.
+    pub fn on_any_line(&self) -> Self {
+        Self {
+            line: 0,
+            ..self.clone()
+        }
+    }
+
     /// Makes an import of a path that is known, as if that had been written in quotes.
     pub fn quoted(role: Role, path: &str, line: usize) -> Self {
         Self::new(role, &format!("\"{path}\""), line)

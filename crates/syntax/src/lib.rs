@@ -33,6 +33,7 @@ mod parser;
 mod prefilter;
 mod project;
 mod reads;
+mod reparse;
 mod resolve;
 mod spelling;
 mod store;
@@ -75,6 +76,7 @@ pub use project::references::{ForeignUses, Reference, References, Usage, Usages}
 pub use project::rename::{ByName, RenamedFile};
 pub use project::users::Users;
 pub use project::words::{Occurrences, Word};
+pub use reparse::TextEdit;
 pub use spelling::Spelling;
 pub use symbol::{Kind, Symbol};
 pub use testing::TestCommand;

@@ -84,6 +84,12 @@ pub(crate) trait Parser: Sync {
         None
     }
 
+    /// Returns the kinds of the syntax nodes around each of `offsets`, innermost first. It is `None`
+    /// if the text has an error, or if the parser builds no tree.
+    fn contexts(&self, _text: &str, _offsets: &[usize]) -> Option<Vec<Vec<u16>>> {
+        None
+    }
+
     /// Returns the usage at each of `offsets`, which are the occurrences of one name, in order.
     fn usages(&self, _text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
         Ok(vec![Usage::default(); offsets.len()])

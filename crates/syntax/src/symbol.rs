@@ -5,6 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 
+use crate::lines::Lines;
+
 /// The kind of a symbol. Queries and replies spell it in lower case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, EnumString, IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -139,6 +141,18 @@ impl RawSymbol {
             bytes,
             name_offset,
             signature_end: name_offset,
+        }
+    }
+
+    /// Takes a symbol of the outline of `text` back to what a parser finds.
+    pub fn of(symbol: &Symbol, text: &Lines) -> Self {
+        Self {
+            name: symbol.name.clone(),
+            kind: symbol.kind,
+            scope: symbol.scope.clone(),
+            bytes: symbol.bytes.clone(),
+            name_offset: symbol.name_offset,
+            signature_end: text.start_of(symbol.signature_end_line),
         }
     }
 

@@ -95,3 +95,23 @@ fn a_pass_that_meets_broken_settings_is_made_again_later() {
     agent.tool("grep", json!({"pattern": "other"})).ok();
     assert_eq!(parsed_on_demand(&mut agent), 0);
 }
+
+#[test]
+fn an_edit_of_a_large_file_parses_only_its_surroundings() {
+    let function = |n| format!("def f{n}(a):\n    return a + {n}\n");
+    let project = Project::with_files(&[("a.py", &String::from_iter((0..200).map(function)))]);
+    let mut agent = project.agent("a");
+    agent.tool("read", json!({"targets": ["a.py#f100"]})).ok();
+    let parsed = parsed_on_demand(&mut agent);
+    let mut replace = |old: &str, new: &str| {
+        let edits = json!([{"path": "a.py", "old": old, "new": new}]);
+        agent.tool("edit", json!({"edits": edits})).ok()
+    };
+    replace("a + 100", "a\ndef added():\n    pass");
+    assert!(replace("a + 150", "(a").contains("a.py:304 "));
+    replace("(a\n", "a\n");
+    let read = agent.tool("read", json!({"targets": ["a.py#f199"]})).ok();
+    assert!(read.contains("a.py:401-402"), "{read}");
+    // Only the broken text, and the one that mends it, are parsed whole.
+    assert!(parsed_on_demand(&mut agent) <= parsed + 2);
+}

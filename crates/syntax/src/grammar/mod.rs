@@ -26,6 +26,7 @@ pub mod tree;
 mod usages;
 
 use std::borrow::Cow;
+use std::iter::successors;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -208,6 +209,17 @@ impl Parser for Grammar {
             return Ok(Vec::new());
         };
         Ok(errors::of(&tree, text, scan, self.semicolons))
+    }
+
+    fn contexts(&self, text: &str, offsets: &[usize]) -> Option<Vec<Vec<u16>>> {
+        let text = self.prepared(text).ok()?;
+        let tree = parse(self.language, text.as_bytes(), &Deadline::start()).ok()?;
+        let root = Some(tree.root_node()).filter(|it| !it.has_error())?;
+        let context = |&offset: &usize| {
+            let innermost = root.descendant_for_byte_range(offset.saturating_sub(1), offset + 1);
+            Vec::from_iter(successors(innermost, Node::parent).map(|it| it.kind_id()))
+        };
+        Some(offsets.iter().map(context).collect())
     }
 
     fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {

@@ -99,6 +99,7 @@ pub(crate) fn tool(
             Undo::Job(undo) => return Ok(undo_reply(request, &undo)),
         },
     };
+    let sound = request.follow_edits(&outcome.files);
     let tests = request.start_nearest_tests(&outcome.files);
     guard.follow(change, &outcome);
     let dropped = request.dropped_by(&edits, &outcome);
@@ -112,14 +113,18 @@ pub(crate) fn tool(
         result.end_line();
         result.text += &line;
     }
+    let has_rename = !refactored.renames.is_empty();
+    let check = (outcome.transaction.is_some())
+        .then(|| request.check_edit(&reply::listed_files(&outcome), &sound, has_rename))
+        .unwrap_or_default();
     let mut text = reply::render(
         request,
         &outcome,
         &guard.renumbered.borrow(),
         &dropped,
         &result,
+        &check,
         only_renames,
-        !refactored.renames.is_empty(),
     );
     let unapplied = (memory.failed_batches.lock()).forget_outdated(request, &edits, &outcome);
     if let Some(note) = unapplied {

@@ -2,7 +2,7 @@
 
 use edit::{Action, EditedFile, Outcome};
 use workspace::text::{count, line_count};
-use workspace::{Dropped, Request};
+use workspace::{Dropped, EditCheck, Request};
 
 use super::{cells, new_errors};
 use crate::listing::line_span;
@@ -11,25 +11,27 @@ use crate::styled::Styled;
 const MAX_FILES: usize = 40;
 const MAX_PLACES: usize = 6;
 
+/// Lists the files of an edit, without the place that a moved one has left.
+pub(super) fn listed_files(outcome: &Outcome) -> Vec<&EditedFile> {
+    let moved = |gone: &EditedFile| {
+        outcome.files.iter().any(
+            |file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location),
+        )
+    };
+    let is_listed = |file: &&EditedFile| !(matches!(file.action, Action::Deleted) && moved(file));
+    outcome.files.iter().filter(is_listed).collect()
+}
+
 pub(super) fn render(
     request: &Request,
     outcome: &Outcome,
     renumbered: &[String],
     dropped: &[Dropped],
     result: &Styled,
+    check: &EditCheck,
     is_brief: bool,
-    has_rename: bool,
 ) -> Styled {
-    let moved = |gone: &EditedFile| {
-        outcome.files.iter().any(
-            |file| matches!(&file.action, Action::MovedFrom(source) if *source == gone.location),
-        )
-    };
-    let files: Vec<_> = outcome
-        .files
-        .iter()
-        .filter(|file| !(matches!(file.action, Action::Deleted) && moved(file)))
-        .collect();
+    let files = listed_files(outcome);
     let mut lines: Vec<String> = outcome
         .undid
         .iter()
@@ -61,10 +63,7 @@ pub(super) fn render(
     match outcome.transaction {
         None => lines.push("nothing changed".to_owned()),
         Some(id) => {
-            lines.extend(new_errors::lines(
-                request,
-                &request.check_edit(&files, has_rename),
-            ));
+            lines.extend(new_errors::lines(request, check));
             lines.extend(
                 (request.caller.command_line && outcome.undid.is_none())
                     .then(|| format!("transaction {}", request.show_id(id))),

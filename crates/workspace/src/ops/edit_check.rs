@@ -1,11 +1,12 @@
 //! Finds the errors that an edit brought in.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use edit::{Action, EditedFile};
 use lsp::{Checked, Diagnostic, Edited, Effort, Unavailable};
 use protocol::{OmissionReason, Omissions};
-use syntax::{ConflictMarker, ErrorKind, SyntaxError};
+use syntax::{ConflictMarker, ErrorKind, SyntaxError, TextEdit};
 use vfs::{Location, RelPath};
 
 use super::importers::{ChangedText, ImporterCheck};
@@ -14,6 +15,8 @@ use crate::Request;
 
 /// No further file is parsed after this long.
 const PARSING_TIMEOUT: Duration = Duration::from_secs(2);
+/// In a larger edit, the other files are parsed whole, within that time.
+const MAX_FOLLOWED: usize = 32;
 /// An edit checks this many importers.
 const MAX_IMPORTERS: usize = 50;
 
@@ -33,10 +36,34 @@ pub struct EditCheck {
     pub wait: Duration,
 }
 
+/// The edited files that are known to have no new syntax error, by their real paths.
+pub struct SoundFiles(Vec<PathBuf>);
+
 impl Request<'_> {
+    /// Brings what is cached of the edited files up to date, where that takes no whole parse. Call
+    /// this before anything asks about their new texts.
+    pub fn follow_edits(&self, files: &[EditedFile]) -> SoundFiles {
+        let syntax = &self.workspace.syntax;
+        let sound = parallel::map(&files[..files.len().min(MAX_FOLLOWED)], |file| {
+            let edit = TextEdit {
+                before: file.before.as_deref()?,
+                after: file.after.as_deref()?,
+                changed_lines: &file.changed_lines,
+            };
+            let real = &file.location.real;
+            syntax.follow_edit(real, &edit).then(|| real.clone())
+        });
+        SoundFiles(sound.into_iter().flatten().collect())
+    }
+
     /// Asks the servers that are running already, and parses the files that none of them checked.
     /// A rename gets as long as a question does, since only errors show the uses that a server missed.
-    pub fn check_edit(&self, files: &[&EditedFile], has_rename: bool) -> EditCheck {
+    pub fn check_edit(
+        &self,
+        files: &[&EditedFile],
+        sound: &SoundFiles,
+        has_rename: bool,
+    ) -> EditCheck {
         let (usual, longest) = (self.config.lsp.edit_wait.0, self.config.lsp.wait.0);
         let mut check = EditCheck {
             wait: match has_rename && !usual.is_zero() {
@@ -68,6 +95,7 @@ impl Request<'_> {
                 self.remaining_markers(&file.location, file.after.as_deref().unwrap_or_default());
             let found = match &answer {
                 Some(Ok(checked)) => checked.diagnostics.clone(),
+                _ if sound.0.contains(&file.location.real) => Vec::new(),
                 _ if started.elapsed() > PARSING_TIMEOUT => {
                     check.unparsed += 1;
                     Vec::new()

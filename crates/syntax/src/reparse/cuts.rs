@@ -1,0 +1,114 @@
+//! Chooses the lines that an edit cannot have affected.
+
+use std::ops::Range;
+
+use memchr::memmem;
+
+use super::TextEdit;
+use crate::lines::Lines;
+use crate::outline::Outline;
+use crate::symbol::Symbol;
+
+/// Runs of whole lines that both versions of a text have. Each lies between two sibling symbols that
+/// the edit did not touch. Those stay, so that the grammar shows what surrounds the cut.
+pub(crate) struct Cuts<'a> {
+    /// Each text comes with the bytes of the cuts in it, in order.
+    pub before: (Lines<'a>, Vec<Range<usize>>),
+    pub after: (Lines<'a>, Vec<Range<usize>>),
+}
+
+impl<'a> Cuts<'a> {
+    /// `outline` is that of the text before the edit.
+    pub fn choose(edit: &TextEdit<'a>, outline: &Outline) -> Self {
+        let (before, after) = (Lines::new(edit.before), Lines::new(edit.after));
+        let (mut old, mut new) = (Vec::new(), Vec::new());
+        for (stretch, start) in unchanged_stretches(edit, &after) {
+            for cut in cuts_within(&before, outline, &stretch) {
+                new.push(cut.start - stretch.start + start..cut.end - stretch.start + start);
+                old.push(cut);
+            }
+        }
+        Self {
+            before: (before, old),
+            after: (after, new),
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.before.1.iter().map(Range::len).sum()
+    }
+
+    /// Returns the index of the cut that holds an offset of the earlier text.
+    pub fn holding(&self, offset: usize) -> Option<usize> {
+        let index = self.before.1.partition_point(|it| it.end <= offset);
+        (self.before.1.get(index)?.start <= offset).then_some(index)
+    }
+
+    /// Maps an offset that lies in a cut to the edited text.
+    pub fn moved(&self, offset: usize) -> Option<usize> {
+        let index = self.holding(offset)?;
+        Some(offset - self.before.1[index].start + self.after.1[index].start)
+    }
+}
+
+/// Returns the bytes of the earlier text that lie between the changes, each with its new start.
+fn unchanged_stretches(edit: &TextEdit, after: &Lines) -> Vec<(Range<usize>, usize)> {
+    let firsts = edit
+        .changed_lines
+        .iter()
+        .map(|it| it.end().saturating_add(1));
+    let ends = edit.changed_lines.iter().map(|it| *it.start());
+    let lines = [1]
+        .into_iter()
+        .chain(firsts)
+        .zip(ends.chain([after.count() + 1]));
+    let mut searched = 0;
+    let locate = |(first, end): (usize, usize)| {
+        let text = after.slice(first, end - 1);
+        let start = searched + memmem::find(&edit.before.as_bytes()[searched..], text.as_bytes())?;
+        searched = start + text.len();
+        Some((start..searched, after.start_of(first)))
+    };
+    let stretches = lines.filter(|&(first, end)| first < end && end <= after.count() + 1);
+    stretches.filter_map(locate).collect()
+}
+
+/// Among the children of each parent, this cuts from the first that `stretch` holds to the last.
+fn cuts_within(text: &Lines, outline: &Outline, stretch: &Range<usize>) -> Vec<Range<usize>> {
+    let symbols = outline.symbols();
+    let first = symbols.partition_point(|it| it.bytes.start < stretch.start);
+    let inside = symbols[first..].iter();
+    let inside = inside.take_while(|it| it.bytes.start < stretch.end);
+    let mut anchors = Vec::from_iter(inside.filter(|it| {
+        text.start_of(it.start_line) >= stretch.start
+            && it.bytes.end < stretch.end
+            && margin(text, it).is_some()
+    }));
+    // A parent comes before its children, and so do the cuts among its siblings.
+    anchors.sort_by_key(|it| it.parent);
+    let mut cuts: Vec<Range<usize>> = Vec::new();
+    for siblings in
+        anchors.chunk_by(|a, b| a.parent == b.parent && margin(text, a) == margin(text, b))
+    {
+        if let [first, .., last] = siblings
+            && let cut = (text.start_of(first.end_line + 1)..text.start_of(last.start_line))
+            && let next = cuts.partition_point(|it| it.end <= cut.start)
+            && !cut.is_empty()
+            && cuts.get(next).is_none_or(|it| cut.end <= it.start)
+        {
+            cuts.insert(next, cut);
+        }
+    }
+    cuts
+}
+
+/// Returns the indentation of a symbol that has its lines to itself.
+fn margin<'a>(text: &Lines<'a>, symbol: &Symbol) -> Option<&'a str> {
+    let before = text
+        .text()
+        .get(text.start_of(symbol.start_line)..symbol.bytes.start)?;
+    let after = text
+        .text()
+        .get(symbol.bytes.end..text.start_of(symbol.end_line + 1))?;
+    (before.trim().is_empty() && matches!(after.trim(), "" | ";" | ",")).then_some(before)
+}
