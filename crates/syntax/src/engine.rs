@@ -27,6 +27,8 @@ use crate::store::Store;
 use crate::symbol::Symbol;
 
 const CACHED_WORDS: usize = 256;
+/// A shorter cut of an edited text saves little, and more often splits a statement.
+const MIN_CUT_BYTES: usize = 512;
 
 /// Parses each distinct text once. It is safe to share between threads.
 pub struct Syntax {
@@ -122,7 +124,7 @@ impl Syntax {
         else {
             return false;
         };
-        let cuts = Cuts::choose(edit, &outline);
+        let cuts = Cuts::choose(edit, &outline, MIN_CUT_BYTES);
         // Two excerpts are parsed, so they must be well under half of the text.
         if cuts.bytes() * 5 < edit.after.len() * 3 {
             return false;

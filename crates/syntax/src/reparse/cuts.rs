@@ -18,12 +18,12 @@ pub(crate) struct Cuts<'a> {
 }
 
 impl<'a> Cuts<'a> {
-    /// `outline` is that of the text before the edit.
-    pub fn choose(edit: &TextEdit<'a>, outline: &Outline) -> Self {
+    /// `outline` is that of the text before the edit. No cut is shorter than `min_bytes`.
+    pub fn choose(edit: &TextEdit<'a>, outline: &Outline, min_bytes: usize) -> Self {
         let (before, after) = (Lines::new(edit.before), Lines::new(edit.after));
         let (mut old, mut new) = (Vec::new(), Vec::new());
         for (stretch, start) in unchanged_stretches(edit, &after) {
-            for cut in cuts_within(&before, outline, &stretch) {
+            for cut in cuts_within(&before, outline, &stretch, min_bytes) {
                 new.push(cut.start - stretch.start + start..cut.end - stretch.start + start);
                 old.push(cut);
             }
@@ -66,15 +66,21 @@ fn unchanged_stretches(edit: &TextEdit, after: &Lines) -> Vec<(Range<usize>, usi
     let locate = |(first, end): (usize, usize)| {
         let text = after.slice(first, end - 1);
         let start = searched + memmem::find(&edit.before.as_bytes()[searched..], text.as_bytes())?;
-        searched = start + text.len();
-        Some((start..searched, after.start_of(first)))
+        // Where a blank line was added beside another, two stretches share the old one.
+        searched = start + after.slice(first, end.saturating_sub(2)).len();
+        Some((start..start + text.len(), after.start_of(first)))
     };
     let stretches = lines.filter(|&(first, end)| first < end && end <= after.count() + 1);
     stretches.filter_map(locate).collect()
 }
 
 /// Among the children of each parent, this cuts from the first that `stretch` holds to the last.
-fn cuts_within(text: &Lines, outline: &Outline, stretch: &Range<usize>) -> Vec<Range<usize>> {
+fn cuts_within(
+    text: &Lines,
+    outline: &Outline,
+    stretch: &Range<usize>,
+    min_bytes: usize,
+) -> Vec<Range<usize>> {
     let symbols = outline.symbols();
     let first = symbols.partition_point(|it| it.bytes.start < stretch.start);
     let inside = symbols[first..].iter();
@@ -93,7 +99,7 @@ fn cuts_within(text: &Lines, outline: &Outline, stretch: &Range<usize>) -> Vec<R
         if let [first, .., last] = siblings
             && let cut = (text.start_of(first.end_line + 1)..text.start_of(last.start_line))
             && let next = cuts.partition_point(|it| it.end <= cut.start)
-            && !cut.is_empty()
+            && cut.len() >= min_bytes
             && cuts.get(next).is_none_or(|it| cut.end <= it.start)
         {
             cuts.insert(next, cut);

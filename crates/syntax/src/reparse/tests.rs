@@ -64,7 +64,7 @@ fn compare_with_whole(path: &Path, before: &str, edits: &[Edit]) -> usize {
             after,
             changed_lines,
         };
-        let cuts = Cuts::choose(&edit, &earlier.outline);
+        let cuts = Cuts::choose(&edit, &earlier.outline, 1);
         let known = Earlier {
             outline: &earlier.outline,
             non_code: earlier.non_code.as_deref(),

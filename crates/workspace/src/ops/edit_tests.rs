@@ -86,13 +86,7 @@ impl Request<'_> {
         if changes.is_empty() {
             return None;
         }
-        let is_small = self
-            .vfs
-            .latest()
-            .ok()?
-            .files()
-            .nth(SMALL_PROJECT_FILES)
-            .is_none();
+        let is_small = !self.has_more_files_than(SMALL_PROJECT_FILES);
         // Without the index, each step would read the whole tree.
         if !is_small && self.workspace.search.status().phase != Phase::Ready {
             return None;

@@ -33,9 +33,12 @@ impl Request<'_> {
 
     /// Returns false while a large project is being indexed, when each search reads every file.
     pub fn are_neighbours_quick(&self) -> bool {
-        let is_large =
-            || (self.vfs.latest()).is_ok_and(|it| it.files().nth(MAX_UNINDEXED_FILES).is_some());
-        self.workspace.search.status().phase != Phase::Building || !is_large()
+        self.workspace.search.status().phase != Phase::Building
+            || !self.has_more_files_than(MAX_UNINDEXED_FILES)
+    }
+
+    pub(super) fn has_more_files_than(&self, count: usize) -> bool {
+        (self.vfs.latest()).is_ok_and(|it| it.files().nth(count).is_some())
     }
 
     pub fn neighbours(&self, definition: &Definition) -> Result<Neighbours> {
