@@ -124,11 +124,6 @@ impl Syntax {
         else {
             return false;
         };
-        let cuts = Cuts::choose(edit, &outline, MIN_CUT_BYTES);
-        // Two excerpts are parsed, so they must be well under half of the text.
-        if cuts.bytes() * 5 < edit.after.len() * 3 {
-            return false;
-        }
         let non_code = self.non_code.cached(path, edit.before);
         let imports = self.imports.cached(path, edit.before);
         let earlier = Earlier {
@@ -136,6 +131,11 @@ impl Syntax {
             non_code: non_code.as_ref().map(|it| &it.0[..]),
             imports: imports.as_ref().map(|it| &it[..]),
         };
+        let cuts = Cuts::choose(edit, &earlier, MIN_CUT_BYTES);
+        // Two excerpts are parsed, so they must be well under half of the text.
+        if cuts.bytes() * 5 < edit.after.len() * 3 {
+            return false;
+        }
         let Some(derived) = reparse::derive(own.parser, &cuts, earlier) else {
             tracing::debug!("parsing {} whole: an excerpt leaves doubt", path.display());
             return false;

@@ -81,6 +81,10 @@ impl FileChanges {
         served.map(|it| (&it.file, it.applied().into())).collect()
     }
 
+    pub(super) fn changes_at(&self, offset: usize) -> bool {
+        (self.changes.binary_search_by_key(&offset, |it| it.0.start)).is_ok()
+    }
+
     /// Returns where each change starts once all are applied.
     pub(super) fn new_starts(&self) -> Vec<usize> {
         let (mut added, mut removed) = (0, 0);
@@ -118,7 +122,7 @@ impl Refactoring {
     /// Returns whether a change starts at `offset` of `file`.
     pub(super) fn covers(&self, file: &Location, offset: usize) -> bool {
         let own = self.files.iter().find(|it| it.file.real == file.real);
-        own.is_some_and(|it| (it.changes.binary_search_by_key(&offset, |it| it.0.start)).is_ok())
+        own.is_some_and(|it| it.changes_at(offset))
     }
 
     /// Adds the changes of `other`, except those that touch a range which is changed already.

@@ -5,6 +5,7 @@
 mod changes;
 mod collision;
 mod moves;
+mod overrides;
 mod python;
 mod rename;
 mod request;

@@ -10,7 +10,7 @@ use vfs::{Location, RelPath};
 
 use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
 use super::request::Rename;
-use super::{collision, moves, python, structural};
+use super::{collision, moves, overrides, python, structural};
 use crate::error::{Reason, Unavailable};
 use crate::meanings::{Meaning, Mention};
 use crate::servers::{Servers, no_server};
@@ -102,7 +102,12 @@ fn plan(
         && session.spec.toolchain.matches_types_by_shape()
         && !session.connection.publishes_diagnostics()
     {
-        structural::complete(session, rename, &mut result, check_timeout)?;
+        if !rename.has_other_edits {
+            structural::complete(session, rename, &mut result, check_timeout)?;
+        }
+        if let Some(refusal) = overrides::find(session, rename, &result.files)? {
+            return Err(Failure::Refused(refusal));
+        }
     }
     Ok(result)
 }

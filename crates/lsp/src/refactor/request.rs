@@ -17,8 +17,8 @@ pub struct Rename<'a> {
     pub rivals: &'a [RelPath],
     /// The name may belong to a type.
     pub is_member: bool,
-    /// The call has other edits, which may remove the errors that the rename brings in.
-    pub may_break: bool,
+    /// The call edits other code too, so the errors of the rename alone say nothing.
+    pub has_other_edits: bool,
     /// Lists the files that import any of these, directly or not, the nearest first.
     pub importers: &'a dyn Fn(&[RelPath]) -> Vec<RelPath>,
     /// Outlines a file's text. The outline is empty where that fails.

@@ -12,13 +12,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use syntax::{Lines, Spelling};
+use syntax::{Kind, Lines, Spelling, Symbol};
 use vfs::{Location, RelPath};
 
 use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
-use super::python;
 use super::request::Rename;
 use super::trial::{NewError, Trials};
+use super::{collision, python};
 use crate::error::Reason;
 use crate::meanings;
 use crate::session::Session;
@@ -63,19 +63,18 @@ pub(super) fn complete(
         groups: HashMap::new(),
     };
     let all = search.occurrences();
-    let mut lasting: Vec<NewError> = Vec::new();
     loop {
         let files = search.affected_files(result);
         let mut errors = search.errors(result, &files, Instant::now() + pass_timeout)?;
-        let followed = result.followed.len();
-        while let Some(error) = errors.iter().find(|it| !has_place(&lasting, it)).cloned() {
-            let Some(needed) = search.needed_for(&error, result, &all)? else {
+        let is_complete = errors.is_empty();
+        while let Some(error) = errors.first() {
+            let Some(needed) = search.needed_for(error, result, &all)? else {
+                result.caveat = Some("time ran out before all types were made to match".into());
                 return Ok(());
             };
-            if needed.is_empty() && !rename.may_break {
-                return Err(search.refusal(&error));
+            if needed.is_empty() {
+                return Err(search.refusal(error));
             }
-            lasting.extend(needed.is_empty().then_some(error));
             for occurrence in needed {
                 search.follow(&occurrence, result)?;
             }
@@ -83,7 +82,7 @@ pub(super) fn complete(
             failing.dedup();
             errors = search.errors(result, &failing, search.until)?;
         }
-        if result.followed.len() == followed {
+        if is_complete {
             return Ok(());
         }
     }
@@ -202,13 +201,22 @@ impl Search<'_, '_> {
             }
         }
         let errors = self.errors(&tried, std::slice::from_ref(&error.file), self.until)?;
-        Ok(Some(!has_place(&errors, error)))
+        Ok(Some(!error.is_among(&errors)))
     }
 
     fn follow(&mut self, occurrence: &Occurrence, result: &mut Refactoring) -> Result<(), Failure> {
         result.merge(self.group(occurrence)?.to_vec())?;
         let line = Lines::new(&occurrence.text).line_at(occurrence.offset);
-        result.followed.push((occurrence.file.path.clone(), line));
+        let place = (occurrence.file.path.clone(), line);
+        if !result.followed.contains(&place) {
+            result.followed.push(place);
+        }
+        let (Occurrence { file, offset, .. }, new) = (occurrence, self.rename.new);
+        if !self.rename.rivals.is_empty()
+            && let Some(refusal) = collision::find(self.session, file, *offset, new, &result.files)?
+        {
+            return Err(Failure::Refused(refusal));
+        }
         match self.session.spec.toolchain {
             Toolchain::Python => python::complete(self.session, self.rename, result),
             _ => Ok(()),
@@ -220,7 +228,16 @@ impl Search<'_, '_> {
         if let Some(known) = self.groups.get(&key) {
             return Ok(known.clone());
         }
-        let group = Group::from(self.ask_for_group(occurrence)?);
+        let group = self.ask_for_group(occurrence)?;
+        let is_own = |it: &FileChanges| it.file.real == self.rename.file.real;
+        // A declaration file describes other code, which would keep the old name.
+        let group = match group
+            .iter()
+            .any(|it| is_declarations(&it.file) && !is_own(it))
+        {
+            true => Group::default(),
+            false => Group::from(group),
+        };
         for file in group.iter() {
             for (range, _) in &file.changes {
                 let key = (file.file.real.clone(), range.start);
@@ -266,6 +283,16 @@ impl Search<'_, '_> {
         }
         let quotes = ['"', '\'', '`'];
         let is_quoted = text[..*offset].ends_with(quotes) && text[end..].starts_with(quotes);
+        // An enum's value may be stored or sent elsewhere.
+        let is_enum = |it: &Symbol| it.kind == Kind::Enum && it.bytes.contains(offset);
+        if is_quoted
+            && (self.rename.outline)(file, text)
+                .symbols()
+                .iter()
+                .any(is_enum)
+        {
+            return Ok(Vec::new());
+        }
         Ok(
             match is_quoted || meanings::is_definition(self.session, file, text, *offset)? {
                 true => alone((*new).to_owned()),
@@ -284,7 +311,7 @@ impl Search<'_, '_> {
     }
 }
 
-/// A partial remedy can change an error's code, so only its place identifies it.
-fn has_place(errors: &[NewError], error: &NewError) -> bool {
-    (errors.iter()).any(|it| it.offset == error.offset && it.file.real == error.file.real)
+fn is_declarations(file: &Location) -> bool {
+    let endings = [".d.ts", ".d.mts", ".d.cts", ".pyi"];
+    (endings.iter()).any(|it| file.path.as_bytes().ends_with(it.as_bytes()))
 }

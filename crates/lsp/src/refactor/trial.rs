@@ -23,6 +23,13 @@ pub(super) struct NewError {
     pub raw: RawDiagnostic,
 }
 
+impl NewError {
+    /// A rename can change an error's code and its hints, so only its place identifies it.
+    pub fn is_among(&self, errors: &[Self]) -> bool {
+        (errors.iter()).any(|it| it.offset == self.offset && it.file.real == self.file.real)
+    }
+}
+
 /// Remembers the errors that each file has without any change.
 #[derive(Default)]
 pub(super) struct Trials {
@@ -45,10 +52,7 @@ impl Trials {
                 self.baselines.insert(error.file.real.clone(), own);
             }
         }
-        found.retain(|new| {
-            let is_same = |old: &NewError| old.offset == new.offset && old.raw.code == new.raw.code;
-            !self.baselines[&new.file.real].iter().any(is_same)
-        });
+        found.retain(|it| !it.is_among(&self.baselines[&it.file.real]));
         Ok(found)
     }
 }

@@ -95,6 +95,12 @@ fn one_call_may_rename_both_of_two_members_that_must_match() {
     let text =
         "interface A { size: 1 }\ninterface B { size: 1 }\nexport const f = (a: A): B => a;\n";
     let project = trusted(&[STRICT, ("a.ts", text)], LONG_WAITS);
+    let edits = ["A", "B"]
+        .map(|it| json!({"path": format!("a.ts#{it}.size"), "rename": it.to_lowercase()}));
+    assert_has(
+        &edit(&mut project.agent("a"), json!(edits)).err(),
+        &["must match"],
+    );
     let edits = ["A", "B"].map(|it| json!({"path": format!("a.ts#{it}.size"), "rename": "n"}));
     edit(&mut project.agent("a"), json!(edits)).ok();
     assert_eq!(project.read("a.ts"), text.replace("size", "n"));
@@ -119,4 +125,72 @@ fn a_protocols_method_takes_along_the_classes_that_satisfy_it() {
     let project = trusted(&[], LONG_WAITS);
     let reply = check(project, &files, "shapes.py#Sized.size", ["size", "weight"]);
     assert_has(&reply, &["also renamed, for the types to match: main.py:3"]);
+}
+
+#[test]
+fn nothing_is_followed_that_would_break_the_program_unseen() {
+    if lacks_typescript() {
+        return;
+    }
+    let task = "from threading import Thread\nfrom typing import Protocol\n\
+        class Task(Protocol):\n    def run(self) -> None: ...\n\
+        class Worker(Thread):\n    def run(self): ...\ntask: Task = Worker()\n";
+    let day = "export interface Sent { toJSON(): string }\n\
+        class Day extends Date { toJSON() { return '' } }\nconst sent: Sent = new Day();\n";
+    let job = "export interface Job { start(): number }\nclass Plain { start() { return 1 } }\n\
+        class Odd extends Plain { fresh() { return 2 } }\nconst job: Job = new Plain();\nnew Odd().start();\n";
+    let info =
+        "import { stat } from 'legacy';\ninterface Info { bytes: 1 }\nconst it: Info = stat();\n";
+    let files = [
+        STRICT,
+        ("task.py", task),
+        ("day.ts", day),
+        ("job.ts", job),
+        ("info.ts", info),
+        (
+            "lib.d.ts",
+            "declare module 'legacy' { export function stat(): { bytes: 1 } }\n",
+        ),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    let mut agent = project.agent("a");
+    for (target, reason) in [
+        (
+            "task.py#Task.run",
+            "task.py:6 overrides a member of a dependency",
+        ),
+        (
+            "task.py#Worker.run",
+            "task.py:6 overrides a member of a dependency",
+        ),
+        (
+            "day.ts#Sent.toJSON",
+            "day.ts:2 overrides a member of a dependency",
+        ),
+        ("job.ts#Job.start", "would collide"),
+        ("info.ts#Info.bytes", "would then report at info.ts:3"),
+    ] {
+        assert_has(&rename(&mut agent, target, "fresh").err(), &[reason]);
+    }
+}
+
+#[test]
+fn an_older_error_stops_no_rename_and_other_edits_keep_types_apart() {
+    if lacks_typescript() {
+        return;
+    }
+    let text = "class Cart { total = 1 }\nnew Cart().totals;\ninterface Box { size: 1 }\n\
+        interface Wire { size: 1 }\nexport const read = (it: Wire): Box => it;\n";
+    let project = trusted(&[STRICT, ("a.ts", text)], LONG_WAITS);
+    let mut agent = project.agent("a");
+    rename(&mut agent, "a.ts#Cart.total", "amount").ok();
+    let edits = json!([
+        {"path": "a.ts#Box.size", "rename": "weight"},
+        {"path": "a.ts", "old": "=> it", "new": "=> ({ weight: it.size })"},
+    ]);
+    edit(&mut agent, edits).ok();
+    assert_has(
+        &project.read("a.ts"),
+        &["Box { weight: 1 }", "Wire { size: 1 }"],
+    );
 }

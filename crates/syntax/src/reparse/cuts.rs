@@ -4,9 +4,8 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use super::TextEdit;
+use super::edit::{Earlier, TextEdit};
 use crate::lines::Lines;
-use crate::outline::Outline;
 use crate::symbol::Symbol;
 
 /// Runs of whole lines that both versions of a text have. Each lies between two sibling symbols that
@@ -18,12 +17,12 @@ pub(crate) struct Cuts<'a> {
 }
 
 impl<'a> Cuts<'a> {
-    /// `outline` is that of the text before the edit. No cut is shorter than `min_bytes`.
-    pub fn choose(edit: &TextEdit<'a>, outline: &Outline, min_bytes: usize) -> Self {
+    /// No cut is shorter than `min_bytes`.
+    pub fn choose(edit: &TextEdit<'a>, earlier: &Earlier, min_bytes: usize) -> Self {
         let (before, after) = (Lines::new(edit.before), Lines::new(edit.after));
         let (mut old, mut new) = (Vec::new(), Vec::new());
         for (stretch, start) in unchanged_stretches(edit, &after) {
-            for cut in cuts_within(&before, outline, &stretch, min_bytes) {
+            for cut in cuts_within(&before, earlier, &stretch, min_bytes) {
                 new.push(cut.start - stretch.start + start..cut.end - stretch.start + start);
                 old.push(cut);
             }
@@ -77,11 +76,11 @@ fn unchanged_stretches(edit: &TextEdit, after: &Lines) -> Vec<(Range<usize>, usi
 /// Among the children of each parent, this cuts from the first that `stretch` holds to the last.
 fn cuts_within(
     text: &Lines,
-    outline: &Outline,
+    earlier: &Earlier,
     stretch: &Range<usize>,
     min_bytes: usize,
 ) -> Vec<Range<usize>> {
-    let symbols = outline.symbols();
+    let symbols = earlier.outline.symbols();
     let first = symbols.partition_point(|it| it.bytes.start < stretch.start);
     let inside = symbols[first..].iter();
     let inside = inside.take_while(|it| it.bytes.start < stretch.end);
@@ -101,11 +100,30 @@ fn cuts_within(
             && let next = cuts.partition_point(|it| it.end <= cut.start)
             && cut.len() >= min_bytes
             && cuts.get(next).is_none_or(|it| cut.end <= it.start)
+            && !leaves_block(text, earlier, first, last)
         {
             cuts.insert(next, cut);
         }
     }
     cuts
+}
+
+/// Returns whether some code between two symbols is indented less than they are, as an `else` is.
+fn leaves_block(text: &Lines, earlier: &Earlier, first: &Symbol, last: &Symbol) -> bool {
+    let depth = margin(text, first).map_or(0, str::len);
+    let non_code = earlier.non_code.unwrap_or_default();
+    let is_code = |offset: usize| {
+        let next = non_code.get(non_code.partition_point(|it| it.end < offset));
+        next.is_none_or(|it| offset < it.start)
+    };
+    let mut offset = text.start_of(first.end_line + 1);
+    let between = text.slice(first.end_line + 1, last.start_line - 1);
+    between.split_inclusive('\n').any(|line| {
+        let indentation = line.len() - line.trim_start().len();
+        let start = offset;
+        offset += line.len();
+        indentation < depth.min(line.len()) && is_code(start + indentation)
+    })
 }
 
 /// Returns the indentation of a symbol that has its lines to itself.

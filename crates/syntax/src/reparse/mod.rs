@@ -4,18 +4,22 @@
 //! the earlier text, as a control.
 //!
 //! Invariant: a result is the one that parsing the whole text gives. There is none unless the control
-//! gives back the earlier outline, and each cut lies in the same syntax in both excerpts.
+//! gives back the earlier outline, and each cut lies in the same syntax and symbols in both.
 
 mod cuts;
+mod edit;
 mod excerpt;
 #[cfg(test)]
 mod tests;
 
-use std::ops::{Range, RangeInclusive};
+use std::iter::successors;
 
 use itertools::Itertools;
 
 pub(crate) use self::cuts::Cuts;
+pub(crate) use self::edit::Earlier;
+pub use self::edit::TextEdit;
+use self::edit::{Bytes, Derived};
 use self::excerpt::Excerpt;
 use crate::grammar::tree::sharing_parses;
 use crate::import::Import;
@@ -23,26 +27,7 @@ use crate::lines::Lines;
 use crate::outline::Outline;
 use crate::parser::Parser;
 use crate::prefilter::identifiers;
-use crate::symbol::{RawOutline, RawSymbol};
-
-/// What is known of one text.
-#[derive(Debug, PartialEq)]
-pub(crate) struct Analyses<O, N, I> {
-    pub outline: O,
-    pub non_code: Option<N>,
-    pub imports: Option<I>,
-}
-
-type Bytes = Range<usize>;
-pub(crate) type Earlier<'a> = Analyses<&'a Outline, &'a [Bytes], &'a [Import]>;
-pub(crate) type Derived = Analyses<Outline, Vec<Bytes>, Vec<Import>>;
-
-pub struct TextEdit<'a> {
-    pub before: &'a str,
-    pub after: &'a str,
-    /// The lines of `after` that differ, in order. A wrong list costs only time.
-    pub changed_lines: &'a [RangeInclusive<usize>],
-}
+use crate::symbol::{Kind, RawOutline, RawSymbol};
 
 /// Returns `None` if the edit may have brought in a syntax error, or changed what a cut means.
 pub(crate) fn derive(parser: &dyn Parser, cuts: &Cuts, earlier: Earlier) -> Option<Derived> {
@@ -68,6 +53,11 @@ pub(crate) fn derive(parser: &dyn Parser, cuts: &Cuts, earlier: Earlier) -> Opti
         return None;
     }
     let moved = |offset| cuts.moved(offset).unwrap_or(offset);
+    let outline = outline_with(edited.outline, after, &moved);
+    let mut pairs = cuts.before.1.iter().zip(&cuts.after.1);
+    if pairs.any(|(old, new)| owners(earlier.outline, old) != owners(&outline, new)) {
+        return None;
+    }
     let non_code = earlier.non_code.map(|all| {
         let kept = all.iter().filter_map(|it| {
             let start = cuts.moved(it.start)?;
@@ -76,11 +66,21 @@ pub(crate) fn derive(parser: &dyn Parser, cuts: &Cuts, earlier: Earlier) -> Opti
         Vec::from_iter(kept.merge_by(edited.non_code, |a, b| a.start <= b.start))
     });
     Some(Derived {
-        outline: outline_with(edited.outline, after, &moved),
+        outline,
         imports: (earlier.imports)
             .and_then(|it| imports(cuts, it, &control.imports, edited.imports)),
         non_code,
     })
+}
+
+/// Lists the symbols around a cut. The names and imports inside it may depend on them.
+fn owners<'a>(outline: &'a Outline, cut: &Bytes) -> Vec<(&'a str, Kind, Option<&'a str>)> {
+    let symbols = outline.symbols();
+    let last = symbols[..symbols.partition_point(|it| it.bytes.start < cut.start)].last();
+    successors(last, |it| outline.parent(it))
+        .filter(|it| cut.start < it.bytes.end)
+        .map(|it| (it.name.as_str(), it.kind, it.scope.as_deref()))
+        .collect()
 }
 
 /// Only the first of equal imports is kept. So this is `None` where the edit removes one that a cut

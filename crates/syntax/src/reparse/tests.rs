@@ -1,3 +1,4 @@
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use super::*;
@@ -64,12 +65,12 @@ fn compare_with_whole(path: &Path, before: &str, edits: &[Edit]) -> usize {
             after,
             changed_lines,
         };
-        let cuts = Cuts::choose(&edit, &earlier.outline, 1);
         let known = Earlier {
             outline: &earlier.outline,
             non_code: earlier.non_code.as_deref(),
             imports: earlier.imports.as_deref(),
         };
+        let cuts = Cuts::choose(&edit, &known, 1);
         let Some(derived) = derive(parser, &cuts, known).filter(|_| cuts.bytes() > 0) else {
             return false;
         };
@@ -113,4 +114,20 @@ fn an_import_that_a_cut_repeats_outlives_its_first_line() {
     let edit = (format!("import sys\n{rest}"), vec![1..=1]);
     let before = format!("import os\n{rest}");
     assert_eq!(compare_with_whole(Path::new("a.py"), &before, &[edit]), 1);
+}
+
+#[test]
+fn a_cut_keeps_to_one_block_whose_owner_stays_the_same() {
+    let functions = "  def a(): 1\n  def b(): 2\n  def c(): 3\n";
+    let python = format!("if x:\n{functions}else:\n{functions}y = 1\n");
+    let rust = "mod old {\n  fn a() {}\n  mod child;\n  fn b() {}\n}\n";
+    let terraform = "locals {\n  a = 1\n  b = 2\n  c = 3\n}\n";
+    for (path, before, old, new, lines) in [
+        ("a.py", &python[..], "y = 1", "else:\n  y = 1", 9..=10),
+        ("a.rs", rust, "old", "new", 1..=1),
+        ("a.tf", terraform, "locals", "inputs", 1..=1),
+    ] {
+        let edit = (before.replace(old, new), vec![lines]);
+        assert_eq!(compare_with_whole(Path::new(path), before, &[edit]), 0);
+    }
 }

@@ -10,6 +10,7 @@ mod subject;
 
 use edit::{Item, Outcome};
 use protocol::methods::edit::EditItem;
+use syntax::Language;
 
 pub use self::leftovers::{Leftover, LeftoverKind};
 use self::moves::MovePlan;
@@ -39,7 +40,15 @@ impl Request<'_> {
         items: &mut [Item],
     ) -> Result<Plan, (usize, Error)> {
         let mut plan = Plan::default();
-        let may_break = edits.iter().any(|it| it.rename.is_none());
+        let is_code = |path: &str| Language::of(path.as_ref()).is_some_and(Language::is_code);
+        let has_other_edits = items.iter().any(|it| match it {
+            Item::Replace { path, .. }
+            | Item::Write { path, .. }
+            | Item::Insert { path, .. }
+            | Item::Remove { path, .. }
+            | Item::Delete { path } => is_code(path),
+            Item::Move { .. } | Item::Rewrite(_) => false,
+        });
         for (index, edit) in edits.iter().enumerate() {
             let (earlier, rest) = items.split_at_mut(index);
             let (Some(Item::Rewrite(rewrite)), Some(target), Some(new)) =
@@ -48,10 +57,10 @@ impl Request<'_> {
                 continue;
             };
             let (mut planned, mut changes) =
-                (self.plan_rename(target, new, may_break)).map_err(|it| (index, it))?;
+                (self.plan_rename(target, new, has_other_edits)).map_err(|it| (index, it))?;
             for item in earlier {
                 if let Item::Rewrite(earlier) = item {
-                    planned.drop_repeated(&mut changes, earlier);
+                    (planned.drop_repeated(&mut changes, earlier)).map_err(|it| (index, it))?;
                 }
             }
             if let Some(other) = plan.renames.iter().find(|it| it.clashes_with(&planned)) {

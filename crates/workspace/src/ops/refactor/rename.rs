@@ -57,15 +57,32 @@ impl RenamePlan {
     }
 
     /// Drops the changes that an earlier rename of the call makes too, as it does for a member that
-    /// it had to take along.
-    pub fn drop_repeated(&mut self, own: &mut Rewrite, earlier: &Rewrite) {
+    /// it had to take along. Fails if the two change one place differently.
+    pub fn drop_repeated(&mut self, own: &mut Rewrite, earlier: &Rewrite) -> Result<()> {
         for file in &mut own.files {
-            if let Some(other) = earlier.files.iter().find(|it| it.path == file.path) {
-                file.changes.retain(|it| !other.changes.contains(it));
+            let Some(other) = earlier.files.iter().find(|it| it.path == file.path) else {
+                continue;
+            };
+            file.changes.retain(|it| !other.changes.contains(it));
+            let is_taken = |at| other.changes.iter().any(|it| it.0.start == at);
+            if let Some((range, _)) = file.changes.iter().find(|it| is_taken(it.0.start)) {
+                let (old, line) = (
+                    &self.result.old,
+                    Lines::new(&file.text).line_at(range.start),
+                );
+                let message = format!(
+                    "an earlier edit gives {old} at {}:{line} another name, and the two must match",
+                    file.path
+                );
+                return Err(Error::new(Kind::Conflict, message));
             }
         }
         own.files.retain(|it| !it.changes.is_empty());
         self.result.places = own.files.iter().map(|it| it.changes.len()).sum();
+        if own.files.is_empty() {
+            self.result.followed.clear();
+        }
+        Ok(())
     }
 
     pub fn describe(&self) -> String {
@@ -74,12 +91,11 @@ impl RenamePlan {
 }
 
 impl Request<'_> {
-    /// With `may_break`, a rename that brings in errors is planned all the same.
     pub(super) fn plan_rename(
         &self,
         target: &str,
         new: &str,
-        may_break: bool,
+        has_other_edits: bool,
     ) -> Result<(RenamePlan, Rewrite)> {
         let project = self.symbols()?;
         let subject = self.subject(&project, target)?;
@@ -96,7 +112,7 @@ impl Request<'_> {
             mentions: &mentions,
             rivals: &rivals,
             is_member: subject.may_be_member(&project),
-            may_break,
+            has_other_edits,
             importers: &|files| self.all_importers(files).unwrap_or_default(),
             outline: &|file, text| self.outline(&file.path, text).unwrap_or_default(),
         };
