@@ -235,7 +235,9 @@ fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext)
     let splice = match part {
         Part::Whole => Splice::new(range, new),
         Part::Lines(_) => parts::replace_lines(text, range, new),
-        Part::Symbol(_) => parts::replace_symbol(&lines, range, new),
+        Part::Symbol(_) => parts::replace_symbol(&lines, range, new, &|it| {
+            (context.find_literals)(&location, it)
+        }),
     };
     Ok(line_ends::splice(text, splice.range, &splice.new))
 }
@@ -265,7 +267,8 @@ fn insertion(
     };
     let comment = (context.find_comment)(&location, text, own.start + 1);
     let first_line = comment.map_or(own.start, |line| line - 1);
-    insert::beside_symbol(&lines, range, first_line, side, new).ok_or_else(|| {
+    let literals = |it: &str| (context.find_literals)(&location, it);
+    insert::beside_symbol(&lines, range, first_line, side, new, &literals).ok_or_else(|| {
         let problem = format!("#{name} shares its line with other code; quote that line as `old`");
         Error::bad_request("", &location.path, &problem)
     })

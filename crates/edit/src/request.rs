@@ -98,8 +98,12 @@ pub enum Part {
 /// Returns the bytes of a file's text that make up the one symbol with the given name.
 type SymbolFinder<'a> = &'a dyn Fn(&Location, &str, &str) -> Result<Range<usize>>;
 
-/// Returns the first line, counted from 1, of the comment directly above a line of a file's text.
+/// Returns the first line, counted from 1, of the comments and annotations above a line of a
+/// file's text.
 type CommentFinder = fn(&Location, &str, usize) -> Option<usize>;
+
+/// Returns the bytes of the strings and comments in some text that is meant for a file, in order.
+type LiteralFinder = fn(&Location, &str) -> Vec<Range<usize>>;
 
 /// May refuse an item that names some lines of a file's text, indexed from 0, without quoting them.
 /// The side is given if the item inserts beside those lines, and does not replace them.
@@ -120,6 +124,7 @@ pub struct EditContext<'a> {
     pub expected: &'a [(String, String)],
     pub find_symbol: SymbolFinder<'a>,
     pub find_comment: CommentFinder,
+    pub find_literals: LiteralFinder,
     pub guard: Option<ReplaceGuard<'a>>,
     pub cancel: &'a Cancel,
     pub around_write: WriteHook<'a>,

@@ -188,6 +188,12 @@ impl Syntax {
     }
 }
 
+/// Works as [`Syntax::non_code`] does, for a fragment that is not worth caching.
+pub fn non_code(path: &Path, text: &str) -> Result<Vec<Range<usize>>, Error> {
+    let (_, file_type) = recognise(path).ok_or(Error::NoGrammar)?;
+    Ok(file_type.parser.non_code(text)?)
+}
+
 impl Analysis for Outline {
     const NAME: &'static str = "outline";
     const MEMORY: u64 = 64 << 20;

@@ -14,6 +14,8 @@ pub struct Spelling {
     prefixes: &'static [&'static str],
     endings: &'static str,
     members_take_keywords: bool,
+    /// The marks before a name say what kind of thing it is, so a rename must keep them.
+    keeps_prefix: bool,
     /// These names have a meaning of their own, except in a file that defines or imports them.
     built_ins: &'static str,
     pub(crate) ignores_case: bool,
@@ -30,6 +32,7 @@ const PLAIN: Spelling = Spelling {
     prefixes: &[],
     endings: "",
     members_take_keywords: false,
+    keeps_prefix: false,
     built_ins: "",
     ignores_case: false,
     is_always_qualified: false,
@@ -236,6 +239,7 @@ static SPELLINGS: &[Spelling] = &[
         keywords: "",
         letters: "-",
         prefixes: &[".", "#", "$", "@", "%"],
+        keeps_prefix: true,
         ..PLAIN
     },
 ];
@@ -265,6 +269,17 @@ impl Spelling {
     /// Returns whether a keyword cannot name a member of a type, or else any other symbol.
     pub fn reserves(&self, word: &str, is_member: bool) -> bool {
         self.is_keyword(word) && !(is_member && self.members_take_keywords)
+    }
+
+    /// Returns whether `new` would make another kind of thing of `old`, as `gap` does of `--gap`.
+    pub fn changes_kind(&self, old: &str, new: &str) -> bool {
+        let marks = |name: &str| {
+            String::from_iter(
+                name.chars()
+                    .take_while(|it| it.is_ascii_punctuation() && *it != '_'),
+            )
+        };
+        self.keeps_prefix && marks(old) != marks(new)
     }
 
     pub fn is_identifier(&self, name: &str) -> bool {

@@ -23,6 +23,13 @@ pub(crate) enum NameRole {
     Key,
     /// The name is both a key and its value, as in `{ name }`.
     Shorthand,
+    /// The name is both an attribute and its value: in Vue's `:name`, in `{name}`, and in Svelte's
+    /// `bind:name`.
+    Bound,
+    Braced,
+    Directive,
+    /// The name declares a local and gives its value, as in Swift's `if let name`.
+    Rebinding,
     /// The name is part of a text, although the grammar gives that no node of its own.
     Text,
 }
@@ -47,6 +54,6 @@ impl Usage {
     /// Returns the local that the name means.
     pub fn means_local(&self) -> Option<&Local> {
         use NameRole::*;
-        (self.local.as_ref()).filter(|_| matches!(self.role, Plain | Value | Shorthand))
+        (self.local.as_ref()).filter(|_| !matches!(self.role, Use | Member | Field | Key | Text))
     }
 }

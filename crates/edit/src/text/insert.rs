@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
+use super::comments::is_comment;
 use super::indent::{self, is_blank};
 use super::lines::{LineIndex, split_end};
-use super::parts::{indented, is_comment};
-use super::{Splice, line_ends};
+use super::parts::{Literals, indented};
+use super::{Splice, line_ends, lists};
 use crate::Side;
 
 /// No style separates two definitions by more blank lines than this.
@@ -31,6 +32,7 @@ pub(crate) fn beside_symbol(
     first_line: usize,
     side: Side,
     new: &str,
+    literals: Literals,
 ) -> Option<Splice> {
     let text = lines.text();
     let bytes = bytes.start..bytes.start + text[bytes].trim_end().len();
@@ -54,7 +56,24 @@ pub(crate) fn beside_symbol(
     let gap = "\n".repeat(gap.min(MAX_GAP));
     let start = new.len() - new.trim_start().len();
     let start = new[..start].rfind('\n').map_or(0, |at| at + 1);
-    let body = indented(new[start..].trim_end(), indent::of(lines.body(own.start)));
+    let margin = indent::of(lines.body(own.start));
+    let body = indented(new[start..].trim_end(), margin, literals);
+    let (separator, _) = lists::split_separator(&text[bytes.end..]);
+    let is_last_item = separator != "," && lists::comma_above(lines, own.start).is_some();
+    if side == Side::After && is_last_item {
+        let end = lines.start(own.end);
+        let added = at(
+            text,
+            end,
+            &format!("{gap}{}\n", lists::terminated(&body, separator)),
+        );
+        let kept = &text[bytes.end + separator.len()..end];
+        return Some(Splice::new(bytes.end..end, format!(",{kept}{}", added.new)));
+    }
+    let body = match separator == "," || is_last_item {
+        true => lists::terminated(&body, ","),
+        false => body,
+    };
     Some(match side {
         Side::Before => at(text, lines.start(first_line), &format!("{body}\n{gap}")),
         Side::After => at(text, lines.start(own.end), &format!("{gap}{body}\n")),

@@ -1,12 +1,14 @@
 //! Finds and replaces text. Nothing here touches a file.
 
 pub(crate) mod closest;
+mod comments;
 pub(crate) mod exact;
 pub(crate) mod indent;
 pub(crate) mod insert;
 pub(crate) mod keys;
 pub(crate) mod line_ends;
 pub(crate) mod lines;
+mod lists;
 pub(crate) mod loose;
 pub(crate) mod non_ascii;
 pub(crate) mod overlay;

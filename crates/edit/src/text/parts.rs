@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use super::Splice;
+use super::comments::{is_comment, is_trailing_comment};
 use super::indent::{self, is_blank};
 use super::lines::{LineIndex, split_end};
+use super::{Splice, lists};
+
+/// Returns the bytes of the strings and comments in a new text, in order.
+pub(crate) type Literals<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
 
 /// Replaces the whole lines at `range`, and keeps the next line from joining the new text.
 pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splice {
@@ -17,31 +21,33 @@ pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splic
 
 /// Replaces exactly the symbol at `range`. `new` may come with the symbol's indentation or
 /// without, and may repeat whatever shares the symbol's first and last lines.
-pub(crate) fn replace_symbol(lines: &LineIndex, range: Range<usize>, new: &str) -> Splice {
+pub(crate) fn replace_symbol(
+    lines: &LineIndex,
+    range: Range<usize>,
+    new: &str,
+    literals: Literals,
+) -> Splice {
     let text = lines.text();
     let range = range.start..range.start + text[range].trim_end().len();
     let whole = lines.widen(&range);
     let before = &text[whole.start..range.start];
     let after = split_end(&text[range.end..whole.end]).0;
-    if is_blank(new) && is_blank(before) && is_blank(after) {
-        return Splice::new(whole, "");
+    let (separator, rest) = lists::split_separator(after);
+    if is_blank(new) && is_blank(before) && (is_blank(rest) || is_trailing_comment(rest)) {
+        return lists::remove(lines, whole, separator);
     }
     let new = new.trim_end();
+    let repeated = Some(after.trim_end()).filter(|it| new.ends_with(it));
+    let new = new
+        .strip_suffix(repeated.unwrap_or(separator))
+        .unwrap_or(new);
     if is_blank(before) {
         let new = without_repeated_comment(lines, lines.index_at(whole.start), new);
-        let new = new.strip_suffix(after.trim_end()).unwrap_or(new);
-        return Splice::new(whole.start..range.end, indented(new, before));
+        return Splice::new(whole.start..range.end, indented(new, before, literals));
     }
     let new = new.trim_start();
     let new = new.strip_prefix(before.trim_start()).unwrap_or(new);
-    Splice::new(range, new.strip_suffix(after.trim_end()).unwrap_or(new))
-}
-
-/// Returns whether a line starts or continues a comment, in any usual syntax.
-pub(super) fn is_comment(line: &str) -> bool {
-    let marks = ["//", "/*", "* ", "*/", "**", "# ", "##", "-- ", "---"];
-    let line = line.trim();
-    matches!(line, "*" | "#" | "--") || marks.iter().any(|mark| line.starts_with(mark))
+    Splice::new(range, new)
 }
 
 /// Drops the first lines of `new` if they repeat the comment above line `first`.
@@ -59,22 +65,54 @@ fn without_repeated_comment<'a>(lines: &LineIndex, first: usize, new: &'a str) -
 }
 
 /// Indents `new` by `indent`, if it was written from the left margin.
-pub(super) fn indented(new: &str, indent: &str) -> String {
-    let mut lines = new.lines().filter(|line| !is_blank(line));
-    let Some(first) = lines.next().filter(|first| indent::of(first).is_empty()) else {
+pub(super) fn indented(new: &str, indent: &str, literals: Literals) -> String {
+    let mut end = 0;
+    let mut lines = Vec::from_iter(new.split_inclusive('\n').map(|line| {
+        end += line.len();
+        (end - line.len(), line)
+    }));
+    lines.retain(|it| !is_blank(it.1));
+    if indent.is_empty() || !lines.first().is_some_and(is_at_margin) {
         return new.into();
-    };
-    let depths: Vec<usize> = lines.map(|line| indent::of(line).len()).collect();
-    let opens_block = first.trim_end().ends_with(':');
+    }
+    let first = lines.remove(0);
+    drop_verbatim(&mut lines, new, literals);
+    let depths = Vec::from_iter(lines.iter().map(|it| indent::of(it.1).len()));
+    let opens_block = first.1.trim_end().ends_with(':');
     let all_from_margin = depths.iter().any(|&depth| depth < indent.len())
         || (opens_block && depths.first() == Some(&indent.len()));
-    let mut out = String::new();
-    let mut is_first = true;
-    for line in new.split_inclusive('\n') {
-        if !is_blank(line) && (std::mem::take(&mut is_first) || all_from_margin) {
-            out.push_str(indent);
-        }
-        out.push_str(line);
+    let (mut out, mut copied) = (String::new(), 0);
+    for (start, _) in [first]
+        .into_iter()
+        .chain(lines.into_iter().filter(|_| all_from_margin))
+    {
+        out.extend([&new[copied..start], indent]);
+        copied = start;
     }
-    out
+    out + &new[copied..]
+}
+
+/// A line, with its offset.
+type Line<'a> = (usize, &'a str);
+
+fn is_at_margin(line: &Line) -> bool {
+    indent::of(line.1).is_empty()
+}
+
+/// Drops the lines of each string that reaches the margin, as a heredoc does. Indenting them would
+/// change its value.
+fn drop_verbatim(lines: &mut Vec<Line>, text: &str, literals: Literals) {
+    let at_margin = Vec::from_iter(lines.iter().filter(|it| is_at_margin(it)).map(|it| it.0));
+    if at_margin.is_empty() {
+        return;
+    }
+    let holds = |bytes: &Range<usize>, start: usize| bytes.start < start && start <= bytes.end;
+    let mut verbatim = literals(text);
+    verbatim.retain(|bytes| {
+        // Some grammars count its line end as part of a comment.
+        let literal = text[bytes.clone()].trim_end();
+        let is_line_comment = !literal.contains('\n') && is_comment(literal);
+        !is_line_comment && at_margin.iter().any(|&it| holds(bytes, it))
+    });
+    lines.retain(|line| !verbatim.iter().any(|it| holds(it, line.0)));
 }

@@ -4,6 +4,7 @@ mod checks;
 mod faults;
 mod insert;
 mod keys;
+mod neighbours;
 mod notebooks;
 mod retry;
 mod tool;

@@ -67,7 +67,7 @@ fn only_new_syntax_errors_are_reported() {
             json!({"path": "a.rs", "old": "fn broken", "new": "\nfn broken"})
         )
         .ok(),
-        "a.rs:2 edited, +1 line\n==> a.rs:1-4 of 7\n\nfn broken( {}\n\nfn fine() {\n"
+        "a.rs:1 edited, +1 line\n==> a.rs:1-3 of 7\n\nfn broken( {}\n\n"
     );
     let reply = edit(
         &mut agent,

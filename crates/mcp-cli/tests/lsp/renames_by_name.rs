@@ -4,6 +4,15 @@ use testkit::{Project, json};
 
 use crate::{assert_has, edit};
 
+/// Keeps one side of each `«A|B»`.
+fn choose(text: &str, side: usize) -> String {
+    let parts = text.split(['«', '»']).enumerate();
+    String::from_iter(parts.map(|(index, part)| match index % 2 {
+        0 => part,
+        _ => part.split('|').nth(side).unwrap(),
+    }))
+}
+
 #[test]
 fn each_use_is_renamed_and_nothing_else() {
     let project = Project::new();
@@ -14,9 +23,10 @@ fn each_use_is_renamed_and_nothing_else() {
             .map(|it| it.split_once('\n').unwrap_or((it, "")));
         let header = Vec::from_iter(files.next().unwrap().0.split(' '));
         let ([target, old, new], files) = (header.try_into().unwrap(), Vec::from_iter(files));
-        let before = |text: &str| text.replace(['¤', '§'], old) + "\n";
+        let before = |text: &str| choose(text, 0).replace(['¤', '§'], old) + "\n";
         let after = |text: &str| {
-            text.replace('¤', new)
+            choose(text, 1)
+                .replace('¤', new)
                 .replace('§', &format!("{old}: {new}"))
                 + "\n"
         };
@@ -85,4 +95,67 @@ fn a_member_of_a_dependencys_trait_is_refused() {
         let reply = edit(&mut agent, json!([{"path": path, "rename": "other"}])).err();
         assert_has(&reply, &[reason]);
     }
+}
+
+#[test]
+fn a_name_that_the_language_makes_from_the_old_one_is_listed() {
+    for (path, definition, name, user, text) in [
+        (
+            "a.cs",
+            "class RouteAttribute {}",
+            "RouteAttribute",
+            "b.cs",
+            "[Route] class B {}",
+        ),
+        (
+            "a.kt",
+            "class R { var lastSeen = 1 }",
+            "lastSeen",
+            "B.java",
+            "class B { int n = r.getLastSeen(); }",
+        ),
+        (
+            "a.rb",
+            "def ready?; end",
+            "ready?",
+            "b.rb",
+            "expect(a).to be_ready",
+        ),
+        (
+            "a.js",
+            "export const vFocus = {}",
+            "vFocus",
+            "b.vue",
+            "<template><p v-focus /></template>",
+        ),
+        (
+            "a.scss",
+            "$gap-size: 1px;",
+            "$gap-size",
+            "b.scss",
+            "a { top: $gap_size }",
+        ),
+    ] {
+        let project = Project::with_files(&[(path, definition), (user, text)]);
+        let new = if name.starts_with('$') {
+            "$fresh"
+        } else {
+            "fresh"
+        };
+        let edits = json!([{"path": format!("{path}#{name}"), "rename": new}]);
+        assert_has(
+            &edit(&mut project.agent("a"), edits).ok(),
+            &[&format!("{user}:1 {text}")],
+        );
+    }
+}
+
+#[test]
+fn a_custom_property_keeps_its_dashes() {
+    let project = Project::with_files(&[("a.css", ":root { --gap: 1px }")]);
+    let edits = json!([{"path": "a.css#--gap", "rename": "space"}]);
+    assert_has(
+        &edit(&mut project.agent("a"), edits).err(),
+        &["other marks"],
+    );
 }

@@ -90,11 +90,15 @@ pub fn find(
         introduced.insert(offset, first.clone());
     }
     let usage = |(offset, node): (&usize, &Option<Node>)| {
-        let outer = locals.range(..=(*offset, usize::MAX)).rev();
-        let in_scope = || outer.map(|it| it.1).find(|it| it.scope.contains(offset));
+        let role = node.as_ref().map(role_of).unwrap_or_default();
+        // A rebinding takes its value from outside itself.
+        let is_visible = |it: &&Local| role != NameRole::Rebinding || it.offset != *offset;
+        let outer = locals.range(..=(*offset, usize::MAX)).rev().map(|it| it.1);
+        let in_scope = outer.filter(|it| it.scope.contains(offset));
+        let mut candidates = introduced.get(offset).into_iter().chain(in_scope);
         Usage {
-            role: node.as_ref().map(role_of).unwrap_or_default(),
-            local: introduced.get(offset).or_else(in_scope).cloned(),
+            role,
+            local: candidates.find(is_visible).cloned(),
         }
     };
     Ok(offsets.iter().zip(&nodes).map(usage).collect())

@@ -12,6 +12,7 @@ use crate::lines::Lines;
 use crate::name::prefer;
 use crate::prefilter::{last_word, word_offsets};
 use crate::resolve::{Files, Resolved};
+use crate::symbol::Kind;
 
 /// Where an import takes a name from.
 #[derive(Debug, PartialEq, Eq)]
@@ -40,6 +41,8 @@ impl Definition {
     /// Returns whether the symbol belongs to a type, and so is named through a receiver.
     pub fn is_member(&self) -> bool {
         match self.outline.parent(&self.symbol) {
+            // A constructor's parameter can be a property too.
+            Some(parent) if parent.kind.is_callable() => self.symbol.kind == Kind::Property,
             Some(parent) => parent.kind.is_type() || parent.kind.extends_type(),
             None => self.outline.owner(&self.symbol).is_some(),
         }

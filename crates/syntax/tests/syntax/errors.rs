@@ -58,6 +58,7 @@ fn an_unclosed_bracket_is_found_beside_any_such_code() {
 fn valid_shell_that_the_grammar_rejects_has_no_errors() {
     for text in [
         "for i do\n  echo $i\ndone\n",
+        "case $1 in\n  a) echo a ;&\n  b) echo b ;;&\nesac\n",
         "if [ \"$a\" = x -o \\( \"$b\" = ~ -a -n \"$c\" \\) ]; then :; fi\n",
         "case $a in\n  ?*' '?*) : ;;\nesac\n",
         "n=$(($1 + 0)) 2>/dev/null && test \"$n\" = \"$1\"\n",

@@ -67,7 +67,10 @@ impl Request<'_> {
             find_comment: |file, text, line| {
                 let language = Language::of_text(file.path.as_path(), text)?;
                 let is_prose = !language.is_code() && !syntax::is_data(file.path.as_path());
-                syntax::comment_above(&Lines::new(text), line).filter(|_| !is_prose)
+                syntax::preamble_above(language, &Lines::new(text), line).filter(|_| !is_prose)
+            },
+            find_literals: |file, text| {
+                syntax::non_code(file.path.as_path(), text).unwrap_or_default()
             },
             guard,
             cancel: self.cancel,

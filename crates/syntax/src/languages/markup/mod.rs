@@ -5,6 +5,8 @@
 
 mod page;
 mod tags;
+mod template;
+mod usages;
 
 use std::ops::Range;
 
@@ -19,7 +21,7 @@ use crate::parser::within_limit;
 use crate::parser::{Parsed, Parser, SyntaxError};
 use crate::prefilter::Occurrence;
 use crate::symbol::RawOutline;
-use crate::usage::{NameRole, Usage};
+use crate::usage::Usage;
 
 pub static HTML: Language = Language {
     name: "HTML",
@@ -81,7 +83,7 @@ impl Parser for Markup {
     fn symbols(&self, text: &str) -> Parsed<RawOutline> {
         let page = self.read(text)?;
         let mut all = RawOutline::new(page.symbols, Vec::new());
-        for Embedded { bytes, parser } in page.embedded {
+        for Embedded { bytes, parser, .. } in page.embedded {
             let mut found = parser.symbols(&text[bytes.clone()])?;
             found
                 .symbols
@@ -99,7 +101,7 @@ impl Parser for Markup {
             Role::Mention => Import::new(Role::Mention, path, lines.line_at(*at)),
             role => Import::quoted(role.clone(), path, lines.line_at(*at)),
         }));
-        for Embedded { bytes, parser } in page.embedded {
+        for Embedded { bytes, parser, .. } in page.embedded {
             let above = lines.line_at(bytes.start) - 1;
             let found = parser.imports(&text[bytes])?.into_iter();
             all.extend(found.map(|it| Import {
@@ -115,7 +117,7 @@ impl Parser for Markup {
         let page = self.read(text)?;
         let mut code = page.code;
         let mut all = Vec::new();
-        for Embedded { bytes, parser } in page.embedded {
+        for Embedded { bytes, parser, .. } in page.embedded {
             all.extend(shifted(parser.non_code(&text[bytes.clone()])?, bytes.start));
             code.push(bytes);
         }
@@ -138,7 +140,7 @@ impl Parser for Markup {
         let is_template = |text: &str| self.0 == Flavor::Html && css::has_template_tags(text);
         let mistakes = page.mistakes.into_iter().filter(|_| !is_template(text));
         let mut all = Vec::from_iter(mistakes.map(|(it, kind)| SyntaxError::new(it, kind, &lines)));
-        for Embedded { bytes, parser } in page.embedded {
+        for Embedded { bytes, parser, .. } in page.embedded {
             let (above, source) = (lines.line_at(bytes.start) - 1, &text[bytes]);
             if !is_template(source) {
                 all.extend(
@@ -157,36 +159,7 @@ impl Parser for Markup {
     }
 
     fn usages(&self, text: &str, offsets: &[usize]) -> Parsed<Vec<Usage>> {
-        let (mut all, mut top_level) = (vec![None; offsets.len()], None);
-        for Embedded { bytes, parser } in self.read(text)?.embedded {
-            let [first, end] =
-                [bytes.start, bytes.end].map(|at| offsets.partition_point(|&it| it < at));
-            let inner = Vec::from_iter(offsets[first..end].iter().map(|it| it - bytes.start));
-            for (at, mut usage) in (first..).zip(parser.usages(&text[bytes.clone()], &inner)?) {
-                if let Some(local) = &mut usage.local {
-                    local.offset += bytes.start;
-                    if local.scope.end == usize::MAX {
-                        top_level = Some(local.clone());
-                    } else {
-                        local.scope =
-                            bytes.start + local.scope.start..bytes.start + local.scope.end;
-                    }
-                }
-                // A Vue template names the keys of `components` and of what `setup` returns.
-                if self.0 == Flavor::Vue && usage.role == NameRole::Shorthand {
-                    usage.role = NameRole::Plain;
-                }
-                all[at] = Some(usage);
-            }
-        }
-        let in_template = Usage {
-            role: NameRole::Plain,
-            local: top_level,
-        };
-        Ok(all
-            .into_iter()
-            .map(|it| it.unwrap_or(in_template.clone()))
-            .collect())
+        usages::find(text, self.read(text)?, self.0, offsets)
     }
 
     fn fingerprint(&self) -> u64 {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::tags::{Flavor, Tag, end_of_braces};
+use super::tags::{Attribute, Flavor, Tag, end_of_braces};
 use crate::import::Role;
 use crate::languages::{css, script};
 use crate::lexical::Mistake;
@@ -39,6 +39,15 @@ const MAX_TITLE_CHARACTERS: usize = 80;
 pub struct Embedded {
     pub bytes: Range<usize>,
     pub parser: &'static dyn Parser,
+    pub is_style: bool,
+}
+
+/// A step of the markup that matters to its code. Each start has an end.
+pub enum Event<'a> {
+    Start(Vec<Attribute<'a>>),
+    End,
+    /// An expression in the text, with its braces.
+    Braces(Range<usize>),
 }
 
 pub struct Page<'a> {
@@ -48,6 +57,7 @@ pub struct Page<'a> {
     pub code: Vec<Range<usize>>,
     /// The files and components that the markup names, with their offsets.
     pub links: Vec<(Role, &'a str, usize)>,
+    pub events: Vec<Event<'a>>,
     pub mistakes: Vec<(Mistake, ErrorKind)>,
     text: &'a str,
     flavor: Flavor,
@@ -61,6 +71,7 @@ impl<'a> Page<'a> {
             embedded: Vec::new(),
             code: Vec::new(),
             links: Vec::new(),
+            events: Vec::new(),
             mistakes: Vec::new(),
             text,
             flavor,
@@ -129,6 +140,7 @@ impl<'a> Page<'a> {
             .extend(script::parser_for("ts").map(|parser| Embedded {
                 bytes: bytes.clone(),
                 parser,
+                is_style: false,
             }));
         bytes.end
     }
@@ -161,6 +173,7 @@ impl<'a> Page<'a> {
                 .map_or(start + 1, |it| start + it + 2);
         };
         self.code.push(start..end);
+        self.events.push(Event::Braces(start..end));
         end
     }
 
@@ -176,6 +189,8 @@ impl<'a> Page<'a> {
         };
         let end = tag.bytes.end;
         if tag.is_end {
+            let name = start + 2..start + 2 + tag.name.len();
+            self.code.extend(self.is_component(&tag).then_some(name));
             match self
                 .open
                 .iter()
@@ -212,6 +227,7 @@ impl<'a> Page<'a> {
             true => self.raw_content(&tag),
             false => end,
         };
+        self.events.push(Event::Start(tag.attributes.clone()));
         self.open.push(tag);
         if is_empty {
             self.close(end);
@@ -266,6 +282,7 @@ impl<'a> Page<'a> {
             Some(parser) => self.embedded.push(Embedded {
                 bytes: bytes.clone(),
                 parser,
+                is_style: tag.is("style"),
             }),
             None if tag.is("template") || tag.is("script") && tag.get("lang").is_some() => {
                 self.code.push(bytes.clone())
@@ -275,11 +292,14 @@ impl<'a> Page<'a> {
         bytes.end
     }
 
+    fn is_component(&self, tag: &Tag) -> bool {
+        self.flavor != Flavor::Html
+            && (tag.name.starts_with(char::is_uppercase) || tag.name.contains(['-', '.']))
+    }
+
     fn attributes(&mut self, tag: &Tag<'a>) {
         let name_start = tag.bytes.start + 1;
-        let is_component =
-            tag.name.starts_with(char::is_uppercase) || tag.name.contains(['-', '.']);
-        if is_component && self.flavor != Flavor::Html {
+        if self.is_component(tag) {
             self.code.push(name_start..name_start + tag.name.len());
             self.links.extend((self.flavor == Flavor::Vue).then_some((
                 Role::Mention,
@@ -288,20 +308,15 @@ impl<'a> Page<'a> {
             )));
         }
         for it in &tag.attributes {
-            let value = it.value_start..it.value_start + it.value.len();
-            let holds_code = CODE_ATTRIBUTES
-                .iter()
-                .any(|start| it.name.starts_with(start))
-                || it.name == "ref";
-            if holds_code || it.value.contains('{') {
-                self.code.push(value);
+            if holds_code(it) || it.value.contains('{') {
+                self.code.push(it.value_bytes());
             }
             // These name a variable themselves: `{size}`, `:size`, `use:tooltip`.
             let is_directive = it.name.contains(':')
                 && (it.value.is_empty()
                     || self.flavor == Flavor::Svelte && !it.name.starts_with("on:"));
             if is_directive || it.name.contains(['{', '[']) {
-                self.code.push(it.start..it.start + it.name.len());
+                self.code.push(it.name_bytes());
             }
         }
         let loads = |it: &str| {
@@ -343,6 +358,7 @@ impl<'a> Page<'a> {
     /// Ends the innermost element at the offset `end`.
     fn close(&mut self, end: usize) {
         let Some(tag) = self.open.pop() else { return };
+        self.events.push(Event::End);
         let bytes = tag.bytes.start..end.max(tag.bytes.end);
         let is_block =
             self.flavor != Flavor::Html && self.open.is_empty() && tag.is("template style");
@@ -371,6 +387,13 @@ impl<'a> Page<'a> {
             );
         }
     }
+}
+
+pub fn holds_code(attribute: &Attribute) -> bool {
+    CODE_ATTRIBUTES
+        .iter()
+        .any(|it| attribute.name.starts_with(it))
+        || attribute.name == "ref"
 }
 
 /// Returns the start of an element's text, on one line and without tags.

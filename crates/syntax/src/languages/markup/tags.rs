@@ -28,12 +28,23 @@ pub struct Tag<'a> {
     pub closes_itself: bool,
 }
 
+#[derive(Clone)]
 pub struct Attribute<'a> {
     pub name: &'a str,
     pub start: usize,
     /// The value is empty if there is none, and has no quotes.
     pub value: &'a str,
     pub value_start: usize,
+}
+
+impl Attribute<'_> {
+    pub fn name_bytes(&self) -> Range<usize> {
+        self.start..self.start + self.name.len()
+    }
+
+    pub fn value_bytes(&self) -> Range<usize> {
+        self.value_start..self.value_start + self.value.len()
+    }
 }
 
 impl<'a> Tag<'a> {

@@ -75,6 +75,8 @@ const GAPS: &[Gap] = &[
     // To the shell, the arguments of a test are plain words, and so is a pattern.
     Gap::new(r"(?:^|[\s;&|(!])\[[ \t]+((?:[^\n\\]|\\.|\\\n)+?)\s\](?:[\s;&|)]|$)", "_"),
     Gap::new(r"(?:\bin|;;|;&)\s+\(?((?:[^\n\\();]|\\.|\\\n)+)\)", "_"),
+    // The last branch of a `case` may fall through too.
+    Gap::new(r"(;;?&)\s+esac\b", ";;"),
     Gap::new(r"\s(==?|=~)[ \t]", "_"),
     Gap::new(r"`([^`]+)`", "_"),
     Gap::new(r"\$\(\(({ROUND})\)\)", "1"),

@@ -25,11 +25,15 @@ pub struct Use {
 
 impl Use {
     pub fn change(&self, new: &str) -> (Range<usize>, String) {
-        let text = match self.usage.role {
-            NameRole::Shorthand => format!("{}: {new}", self.word.name),
-            _ => new.to_owned(),
-        };
-        (self.word.range(), text)
+        let (range, old) = (self.word.range(), &self.word.name);
+        match self.usage.role {
+            NameRole::Shorthand => (range, format!("{old}: {new}")),
+            NameRole::Bound => (range, format!("{old}=\"{new}\"")),
+            NameRole::Braced => (range.start - 1..range.end, format!("{old}={{{new}")),
+            NameRole::Directive => (range, format!("{old}={{{new}}}")),
+            NameRole::Rebinding => (range, format!("{old} = {new}")),
+            _ => (range, new.to_owned()),
+        }
     }
 
     /// Returns whether the scope around the name decides what it means.

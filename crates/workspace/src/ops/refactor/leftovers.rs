@@ -2,7 +2,9 @@
 
 use lsp::{Meaning, Mention};
 use protocol::{OmissionReason, Omissions};
-use syntax::{Language, Lines, Notebook, Occurrences, Project, Spelling, cell_name, is_notebook};
+use syntax::{
+    Derivation, Language, Lines, Notebook, Occurrences, Project, Spelling, cell_name, is_notebook,
+};
 use vfs::{Location, RelPath};
 
 use crate::{Request, Result};
@@ -39,6 +41,11 @@ impl Request<'_> {
     ) -> (Vec<Leftover>, Omissions) {
         let mut omitted = Omissions::default();
         let found = self.find_leftovers(name, (file, language), has_server, &mut omitted);
+        let found = found.and_then(|mut found| {
+            found.extend(self.derived_leftovers(name, language)?);
+            found.sort_by_key(|it| it.kind);
+            Ok(found)
+        });
         if found.is_err() {
             omitted.add(OmissionReason::UncheckedMentions, [self.show(&file.path)]);
         }
@@ -108,6 +115,35 @@ impl Request<'_> {
         };
         leftovers
             .sort_by_cached_key(|it| (it.kind, it.kind != LeftoverKind::Code && !is_quoted(it)));
+        Ok(leftovers)
+    }
+
+    /// Finds the lines that have a name which the language makes out of `name`.
+    fn derived_leftovers(&self, name: &str, language: Option<&Language>) -> Result<Vec<Leftover>> {
+        let (project, mut leftovers) = (self.symbols()?, Vec::new());
+        for derivation in language.into_iter().flat_map(Derivation::of) {
+            let Some(derived) = derivation.apply(name) else {
+                continue;
+            };
+            let mut files = project.files_with(&derived, Spelling::of("".as_ref()))?;
+            files.retain(|it| derivation.applies_in(it.as_path()));
+            files.truncate(MAX_FILES);
+            for found in project.occurrences(&derived, &files, &mut Vec::new())? {
+                let lines = Lines::new(&found.text);
+                leftovers.extend(found.words.iter().map(|word| Leftover {
+                    kind: if word.is_code {
+                        LeftoverKind::Code
+                    } else {
+                        LeftoverKind::Text
+                    },
+                    path: found.path.clone(),
+                    cell: None,
+                    line: lines.line_at(word.offset),
+                    text: lines.get(lines.line_at(word.offset)).to_owned(),
+                }));
+            }
+        }
+        leftovers.dedup_by(|a, b| a.path == b.path && a.line == b.line);
         Ok(leftovers)
     }
 

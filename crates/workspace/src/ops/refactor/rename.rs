@@ -218,6 +218,9 @@ impl Request<'_> {
         let problem = match new {
             _ if !spelling.is_identifier(new) => "is not an identifier",
             _ if spelling.reserves(new, subject.is_member) => "is a keyword",
+            _ if spelling.changes_kind(&subject.name, new) => {
+                "starts with other marks than the old name"
+            }
             _ if new == subject.name => "is its name already",
             _ => "",
         };

@@ -1,0 +1,89 @@
+//! An edit by symbol leaves what surrounds the symbol in working order.
+
+use testkit::{Project, Value, json};
+
+#[track_caller]
+fn check(target: &str, before: &str, mut edit: Value, after: &str) {
+    let (project, path) = (Project::new(), target.split('#').next().unwrap());
+    edit["path"] = target.into();
+    for line_end in ["\n", "\r\n"] {
+        project.write(path, before.replace('\n', line_end));
+        project.rpc().call("fs.edit", json!({"edits": [edit]}));
+        assert_eq!(project.read(path), after.replace('\n', line_end), "{edit}");
+    }
+}
+
+#[test]
+fn a_list_keeps_its_commas() {
+    let table = |columns: &str| format!("CREATE TABLE t (\n{columns});\n");
+    let before = table("  a int, -- one\n  b int -- two\n");
+    let insert = |side| json!({"insert": side, "new": "c int"});
+    for (name, edit, columns) in [
+        ("a", json!({"delete": true}), "  b int -- two\n"),
+        ("b", json!({"delete": true}), "  a int -- one\n"),
+        (
+            "a",
+            json!({"new": "a text,"}),
+            "  a text, -- one\n  b int -- two\n",
+        ),
+        (
+            "a",
+            insert("after"),
+            "  a int, -- one\n  c int,\n  b int -- two\n",
+        ),
+        (
+            "b",
+            insert("before"),
+            "  a int, -- one\n  c int,\n  b int -- two\n",
+        ),
+        (
+            "b",
+            insert("after"),
+            "  a int, -- one\n  b int, -- two\n  c int\n",
+        ),
+    ] {
+        check(&format!("q.sql#{name}"), &before, edit, &table(columns));
+    }
+    let before = "enum E {\n  A,\n  B;\n}\n";
+    let after = json!({"insert": "after", "new": "C // last"});
+    check(
+        "E.java#B",
+        before,
+        after,
+        "enum E {\n  A,\n  B,\n  C; // last\n}\n",
+    );
+    check(
+        "E.java#B",
+        before,
+        json!({"delete": true}),
+        "enum E {\n  A;\n}\n",
+    );
+}
+
+#[test]
+fn an_insertion_goes_above_the_statements_that_describe_a_function() {
+    let insert = |new| json!({"insert": "before", "new": new});
+    let ruby = "class A\n  def a\n  end\n@  # Counts.\n  sig do\n    returns(Integer)\n  end\n  def b\n  end\nend\n";
+    let [before, after] = ["", "  def c; end\n"].map(|it| ruby.replace('@', it));
+    check("a.rb#b", &before, insert("def c; end"), &after);
+
+    let elixir = "defmodule A do\n~  @doc \"\"\"\n  A badge.\n  \"\"\"\n  attr :n, :integer\n  slot :inner\n\n  def badge(a), do: a\nend\n";
+    let [before, after] = ["", "  def c, do: 1\n"].map(|it| elixir.replace('~', it));
+    check("a.ex#badge", &before, insert("def c, do: 1"), &after);
+}
+
+#[test]
+fn indenting_new_text_leaves_a_strings_value_alone() {
+    check(
+        "a.rb#f",
+        "class A\n  def f\n  end\nend\n",
+        json!({"new": "def f\n  <<-X\nraw\n  X\nend"}),
+        "class A\n  def f\n    <<-X\nraw\n  X\n  end\nend\n",
+    );
+    check(
+        "a.py#f",
+        "class A:\n    def f(self):\n        pass\n",
+        json!({"new": "def f(self):\n    '''One.\n    Two.'''\n    return '''a\nb\n c'''"}),
+        "class A:\n    def f(self):\n        '''One.\n        Two.'''\n        return '''a\nb\n c'''\n",
+    );
+}
