@@ -3,7 +3,7 @@
 //! Items that go by position (a file, lines or a symbol) refer to the text as it was before
 //! the call, and are applied first. The other items then apply in order.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Range;
 
 use crate::deadline::Deadline;
@@ -12,6 +12,7 @@ use crate::plan::{FileId, Plan};
 use crate::replace::{CallKeys, Replacement, Replacer};
 use crate::rewrite::{self, Tracked};
 use crate::structure::Planned;
+use crate::text::parts::Surroundings;
 use crate::text::{Splice, insert, line_ends, parts};
 use crate::{EditContext, Error, Item, Part, Result, Rewrite, Side};
 
@@ -74,6 +75,7 @@ fn plan_items(
         context,
         splices: BTreeMap::new(),
         displaced: HashSet::new(),
+        parts: count_parts(items),
     };
     for (index, error) in structured.failures {
         fail(index, error)?;
@@ -111,7 +113,21 @@ fn plan_items(
     second_pass.finish()
 }
 
+fn count_parts(items: &[Item]) -> HashMap<String, usize> {
+    let mut counts = HashMap::new();
+    for item in items {
+        if let Item::Write { path, .. } | Item::Insert { path, .. } | Item::Remove { path, .. } =
+            item
+        {
+            *counts.entry(path.clone()).or_default() += 1;
+        }
+    }
+    counts
+}
+
 struct FirstPass<'a, 'p> {
+    /// How many items replace, remove or insert beside a part of each path.
+    parts: HashMap<String, usize>,
     plan: &'a mut Plan<'p>,
     context: &'a EditContext<'a>,
     /// Each splice comes with the index of the item that asked for it, and an insertion's side.
@@ -155,7 +171,8 @@ impl FirstPass<'_, '_> {
                 if *part == Part::Whole && (displaced || !self.plan.draft(file).exists()) {
                     return Ok(Remaining::Everything);
                 }
-                let splice = replacement(self.plan.draft(file), part, new, self.context)?;
+                let is_alone = self.parts.get(path).is_none_or(|it| *it == 1);
+                let splice = replacement(self.plan.draft(file), part, new, self.context, is_alone)?;
                 self.splices
                     .entry(file)
                     .or_default()
@@ -169,7 +186,15 @@ impl FirstPass<'_, '_> {
                 new,
             } => {
                 let file = self.plan.content(path)?;
-                let splice = insertion(self.plan.draft(file), part, *side, new, self.context)?;
+                let is_alone = self.parts.get(path).is_none_or(|it| *it == 1);
+                let splice = insertion(
+                    self.plan.draft(file),
+                    part,
+                    *side,
+                    new,
+                    self.context,
+                    is_alone,
+                )?;
                 self.splices
                     .entry(file)
                     .or_default()
@@ -220,7 +245,13 @@ fn locate(draft: &mut Draft, part: &Part, context: &EditContext) -> Result<Range
 }
 
 /// Returns the splice that replaces `part` with `new`, if the caller's guard allows it.
-fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext) -> Result<Splice> {
+fn replacement(
+    draft: &mut Draft,
+    part: &Part,
+    new: &str,
+    context: &EditContext,
+    is_alone: bool,
+) -> Result<Splice> {
     let range = locate(draft, part, context)?;
     let location = draft.location.clone();
     let text = draft.text()?;
@@ -235,9 +266,10 @@ fn replacement(draft: &mut Draft, part: &Part, new: &str, context: &EditContext)
     let splice = match part {
         Part::Whole => Splice::new(range, new),
         Part::Lines(_) => parts::replace_lines(text, range, new),
-        Part::Symbol(_) => parts::replace_symbol(&lines, range, new, &|it| {
-            (context.find_literals)(&location, it)
-        }),
+        Part::Symbol(_) => {
+            let literals = &|it: &str| (context.find_literals)(&location, it);
+            parts::replace_symbol(&lines, range, new, Surroundings { literals, is_alone })
+        }
     };
     Ok(line_ends::splice(text, splice.range, &splice.new))
 }
@@ -249,6 +281,7 @@ fn insertion(
     side: Side,
     new: &str,
     context: &EditContext,
+    is_alone: bool,
 ) -> Result<Splice> {
     let range = locate(draft, part, context)?;
     let location = draft.location.clone();
@@ -267,8 +300,9 @@ fn insertion(
     };
     let comment = (context.find_comment)(&location, text, own.start + 1);
     let first_line = comment.map_or(own.start, |line| line - 1);
-    let literals = |it: &str| (context.find_literals)(&location, it);
-    insert::beside_symbol(&lines, range, first_line, side, new, &literals).ok_or_else(|| {
+    let literals = &|it: &str| (context.find_literals)(&location, it);
+    let surroundings = Surroundings { literals, is_alone };
+    insert::beside_symbol(&lines, range, first_line, side, new, surroundings).ok_or_else(|| {
         let problem = format!("#{name} shares its line with other code; quote that line as `old`");
         Error::bad_request("", &location.path, &problem)
     })
@@ -279,7 +313,7 @@ pub(crate) fn write_whole(draft: &mut Draft, new: &str, context: &EditContext) -
     if !draft.exists() {
         return draft.create(new);
     }
-    let splice = replacement(draft, &Part::Whole, new, context)?;
+    let splice = replacement(draft, &Part::Whole, new, context, true)?;
     draft.splice(&[splice])
 }
 

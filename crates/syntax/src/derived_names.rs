@@ -11,8 +11,9 @@ pub struct Derivation {
     from: &'static [&'static str],
     within: &'static str,
     derive: fn(&str) -> Option<String>,
-    /// In a file that uses the symbol, the derived name can mean nothing else.
-    pub(crate) is_certain: bool,
+    /// Tells from the text that starts with the derived name, in a file that uses the symbol, whether
+    /// it can mean nothing else.
+    pub(crate) is_certain: Option<fn(&str) -> bool>,
 }
 
 const SCRIPTS: &[&str] = &["TypeScript", "JavaScript", "Vue", "Svelte"];
@@ -26,18 +27,18 @@ const fn possible(
         from,
         within,
         derive,
-        is_certain: false,
+        is_certain: None,
     }
 }
 
 static DERIVATIONS: &[Derivation] = &[
     Derivation {
-        is_certain: true,
+        is_certain: Some(is_store),
         ..possible(SCRIPTS, "Svelte", |it| Some(format!("${it}")))
     },
     // This is the start of the setter `name_=`.
     Derivation {
-        is_certain: true,
+        is_certain: Some(|_| true),
         ..possible(&["Scala"], "Scala", |it| Some(format!("{it}_")))
     },
     possible(SCRIPTS, "Vue", |it| {
@@ -74,6 +75,25 @@ static DERIVATIONS: &[Derivation] = &[
     }),
     possible(&["CSS"], "CSS", |it| Some(it.replace('_', "-"))),
 ];
+
+/// Svelte's runes look like stores, but are always called, as in `$state(0)` and `$state.raw(0)`.
+fn is_store(text: &str) -> bool {
+    const RUNES: [&str; 7] = [
+        "$bindable",
+        "$derived",
+        "$effect",
+        "$host",
+        "$inspect",
+        "$props",
+        "$state",
+    ];
+    let rest = text[1..].trim_start_matches(|it: char| it.is_alphanumeric() || it == '.');
+    let name = text[..text.len() - rest.len()]
+        .split('.')
+        .next()
+        .unwrap_or_default();
+    !(RUNES.contains(&name) && rest.starts_with(['(', '<']))
+}
 
 impl Derivation {
     /// Lists the ways in which other code may spell a symbol of `language`.

@@ -15,6 +15,8 @@ pub(crate) enum NameRole {
     Use,
     /// The name means a variable that is in scope, and never a function or a type.
     Value,
+    /// The name means a type or a module, even beside a local variable of that name.
+    Type,
     /// The name follows a receiver.
     Member,
     /// The name means a field, and never a method.
@@ -54,6 +56,7 @@ impl Usage {
     /// Returns the local that the name means.
     pub fn means_local(&self) -> Option<&Local> {
         use NameRole::*;
-        (self.local.as_ref()).filter(|_| !matches!(self.role, Use | Member | Field | Key | Text))
+        (self.local.as_ref())
+            .filter(|_| !matches!(self.role, Use | Type | Member | Field | Key | Text))
     }
 }

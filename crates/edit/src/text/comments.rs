@@ -17,9 +17,10 @@ pub(super) fn is_trailing_comment(rest: &str) -> bool {
 /// Returns a line without its trailing comment and space.
 pub(super) fn code_of(line: &str) -> &str {
     let is_outside_quotes = |at: usize| {
-        ['"', '\'']
-            .iter()
-            .all(|it| line[..at].matches(*it).count() % 2 == 0)
+        let count = |mark: &str| line[..at].matches(mark).count();
+        // Rust's lifetimes start with an apostrophe too.
+        let apostrophes = count("'") - count("&'") - count("<'");
+        count("\"").is_multiple_of(2) && apostrophes.is_multiple_of(2)
     };
     let mut spaces = line.match_indices([' ', '\t']).map(|it| it.0);
     let comment = spaces.find(|&at| is_trailing_comment(&line[at + 1..]) && is_outside_quotes(at));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::comments::is_comment;
 use super::indent::{self, is_blank};
 use super::lines::{LineIndex, split_end};
-use super::parts::{Literals, indented};
+use super::parts::{Surroundings, indented};
 use super::{Splice, line_ends, lists};
 use crate::Side;
 
@@ -32,7 +32,10 @@ pub(crate) fn beside_symbol(
     first_line: usize,
     side: Side,
     new: &str,
-    literals: Literals,
+    Surroundings {
+        literals,
+        is_alone: may_reach,
+    }: Surroundings,
 ) -> Option<Splice> {
     let text = lines.text();
     let bytes = bytes.start..bytes.start + text[bytes].trim_end().len();
@@ -59,8 +62,9 @@ pub(crate) fn beside_symbol(
     let margin = indent::of(lines.body(own.start));
     let body = indented(new[start..].trim_end(), margin, literals);
     let (separator, _) = lists::split_separator(&text[bytes.end..]);
-    let is_last_item = separator != "," && lists::comma_above(lines, own.start).is_some();
-    if side == Side::After && is_last_item {
+    let is_last = lists::comma_before_last(lines, &bytes).is_some();
+    let is_item = (separator == "," || is_last) && lists::is_item(&body, separator);
+    if is_item && is_last && side == Side::After && may_reach {
         let end = lines.start(own.end);
         let added = at(
             text,
@@ -70,7 +74,7 @@ pub(crate) fn beside_symbol(
         let kept = &text[bytes.end + separator.len()..end];
         return Some(Splice::new(bytes.end..end, format!(",{kept}{}", added.new)));
     }
-    let body = match separator == "," || is_last_item {
+    let body = match is_item && !(is_last && side == Side::After) {
         true => lists::terminated(&body, ","),
         false => body,
     };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Splice;
 use super::comments::{code_of, is_comment};
-use super::indent::{self, is_blank};
+use super::indent::is_blank;
 use super::lines::LineIndex;
 
 /// Splits what follows a symbol into its `,` or `;`, if it has one, and the rest.
@@ -12,34 +12,54 @@ pub(super) fn split_separator(after: &str) -> (&str, &str) {
     after.split_at(usize::from(after.starts_with([',', ';'])))
 }
 
-/// Returns the offset of the comma that ends the code above `line`, which counts from 0. A comma on
-/// a line that is indented otherwise belongs to something else.
-pub(super) fn comma_above(lines: &LineIndex, line: usize) -> Option<usize> {
+/// If the symbol at `bytes` is the last item of a list, and has no comma of its own, this returns
+/// the offset of the comma before it.
+pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Option<usize> {
     let is_code = |it: &usize| !is_blank(lines.body(*it)) && !is_comment(lines.body(*it));
-    let above = (0..line).rev().find(is_code)?;
+    let own = lines.covering(bytes);
+    let ends_list = match split_separator(&lines.text()[bytes.end..]).0 {
+        "" => {
+            let below = (own.end..lines.count()).find(is_code)?;
+            lines.body(below).trim_start().starts_with([')', ']', '}'])
+        }
+        separator => separator == ";",
+    };
+    let above = (0..own.start).rev().find(is_code).filter(|_| ends_list)?;
     let code = code_of(lines.body(above));
-    let is_sibling = indent::of(code) == indent::of(lines.body(line));
-    (is_sibling && code.ends_with(',')).then(|| lines.start(above) + code.len() - 1)
+    code.ends_with(',')
+        .then(|| lines.start(above) + code.len() - 1)
 }
 
-/// Returns `item` with `separator` in place of its own.
+/// Returns whether a new text can be an item of a list that ends in `separator`. An attribute or a
+/// directive cannot, nor can a statement or a member that follows the list.
+pub(super) fn is_item(text: &str, separator: &str) -> bool {
+    let last = text.lines().next_back().unwrap_or_default().trim();
+    let code = code_of(last);
+    let is_annotation = code.starts_with('#') || code.starts_with('@') && !code.contains(' ');
+    let name = code
+        .split(['(', '=', ','])
+        .next()
+        .unwrap_or_default()
+        .trim();
+    let is_member = separator == ";" && (name.contains(' ') || code.ends_with('}'));
+    !is_comment(last) && !is_annotation && !is_member && !code.ends_with(';')
+}
+
+/// Returns `item` with `separator` after its code, in place of its own.
 pub(super) fn terminated(item: &str, separator: &str) -> String {
     let start = item.rfind('\n').map_or(0, |it| it + 1);
     let (code, rest) = item.split_at(start + code_of(&item[start..]).len());
-    match is_comment(&item[start..]) {
-        true => item.to_owned(),
-        false => format!("{}{separator}{rest}", code.trim_end_matches([',', ';'])),
-    }
+    format!("{}{separator}{rest}", code.trim_end_matches([',', ';']))
 }
 
-/// Removes a symbol that has `whole` lines to itself. If it is a list's last item, the one before
-/// it takes over its ending.
-pub(super) fn remove(lines: &LineIndex, whole: Range<usize>, separator: &str) -> Splice {
-    match comma_above(lines, lines.index_at(whole.start)).filter(|_| separator != ",") {
-        Some(at) => {
-            let between = &lines.text()[at + 1..whole.start];
-            Splice::new(at..whole.end, format!("{separator}{between}"))
-        }
-        None => Splice::new(whole, ""),
-    }
+/// Removes a list's last item, which has `whole` lines to itself. The one before it takes over its
+/// ending, in place of the comma at `comma`.
+pub(super) fn remove_last(
+    text: &str,
+    comma: usize,
+    whole: Range<usize>,
+    separator: &str,
+) -> Splice {
+    let between = &text[comma + 1..whole.start];
+    Splice::new(comma..whole.end, format!("{separator}{between}"))
 }

@@ -2,13 +2,21 @@
 
 use std::ops::Range;
 
-use super::comments::{is_comment, is_trailing_comment};
+use super::comments::{code_of, is_comment, is_trailing_comment};
 use super::indent::{self, is_blank};
 use super::lines::{LineIndex, split_end};
 use super::{Splice, lists};
 
 /// Returns the bytes of the strings and comments in a new text, in order.
-pub(crate) type Literals<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
+type Literals<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
+
+/// What an edit by symbol knows besides the file's text.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub literals: Literals<'a>,
+    /// No other item of the call names a part of this file, so the edit may reach a neighbour's comma.
+    pub is_alone: bool,
+}
 
 /// Replaces the whole lines at `range`, and keeps the next line from joining the new text.
 pub(crate) fn replace_lines(text: &str, range: Range<usize>, new: &str) -> Splice {
@@ -25,7 +33,7 @@ pub(crate) fn replace_symbol(
     lines: &LineIndex,
     range: Range<usize>,
     new: &str,
-    literals: Literals,
+    Surroundings { literals, is_alone }: Surroundings,
 ) -> Splice {
     let text = lines.text();
     let range = range.start..range.start + text[range].trim_end().len();
@@ -33,10 +41,30 @@ pub(crate) fn replace_symbol(
     let before = &text[whole.start..range.start];
     let after = split_end(&text[range.end..whole.end]).0;
     let (separator, rest) = lists::split_separator(after);
-    if is_blank(new) && is_blank(before) && (is_blank(rest) || is_trailing_comment(rest)) {
-        return lists::remove(lines, whole, separator);
+    let has_own_lines = is_blank(before) && (is_blank(rest) || is_trailing_comment(rest));
+    if is_blank(new) && has_own_lines {
+        match lists::comma_before_last(lines, &range) {
+            Some(comma) if is_alone => return lists::remove_last(text, comma, whole, separator),
+            // The list still needs its `;`.
+            Some(_) if !separator.is_empty() => {}
+            _ => return Splice::new(whole, ""),
+        }
     }
     let new = new.trim_end();
+    let last = new.lines().next_back().unwrap_or_default();
+    if has_own_lines && !is_blank(after) && !is_comment(last) && code_of(last) != last {
+        // The new text brings its own comment, which must follow the separator.
+        let new = without_repeated_comment(lines, lines.index_at(whole.start), new);
+        let new = match separator {
+            "" => indented(new, before, literals),
+            _ => lists::terminated(&indented(new, before, literals), separator),
+        };
+        return Splice::new(whole.start..range.end + after.len(), new);
+    }
+    let new = new
+        .strip_suffix(',')
+        .filter(|_| separator == ";")
+        .unwrap_or(new);
     let repeated = Some(after.trim_end()).filter(|it| new.ends_with(it));
     let new = new
         .strip_suffix(repeated.unwrap_or(separator))

@@ -87,3 +87,37 @@ fn indenting_new_text_leaves_a_strings_value_alone() {
         "class A:\n    def f(self):\n        '''One.\n        Two.'''\n        return '''a\nb\n c'''\n",
     );
 }
+
+#[test]
+fn what_is_no_item_of_a_list_neither_gains_nor_costs_a_comma() {
+    let after = |new| json!({"insert": "after", "new": new});
+    let python = "A = 1,\nB = 2\n";
+    check("a.py#B", python, json!({"delete": true}), "A = 1,\n");
+    check("a.py#B", python, after("C = 3"), "A = 1,\nB = 2\nC = 3\n");
+    let java = "enum E {\n  A,\n  B;\n}\n";
+    check(
+        "E.java#B",
+        java,
+        after("int z;"),
+        "enum E {\n  A,\n  B;\n  int z;\n}\n",
+    );
+    let rust = "enum E {\n    A, // old\n    B\n}\n";
+    let attribute = json!({"insert": "before", "new": "#[cfg(test)]"});
+    check(
+        "a.rs#A",
+        rust,
+        attribute,
+        &rust.replace("    A", "    #[cfg(test)]\n    A"),
+    );
+    check(
+        "a.rs#A",
+        rust,
+        json!({"new": "A // new"}),
+        &rust.replace("old", "new"),
+    );
+
+    let project = Project::with_files(&[("a.rs", "enum E {\n    A,\n    B,\n    C\n}\n")]);
+    let edits = ["a.rs#B", "a.rs#C"].map(|it| json!({"path": it, "delete": true}));
+    project.rpc().call("fs.edit", json!({"edits": edits}));
+    assert_eq!(project.read("a.rs"), "enum E {\n    A,\n}\n");
+}

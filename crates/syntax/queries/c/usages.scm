@@ -8,3 +8,4 @@
 (array_declarator declarator: (identifier) @local)
 [(function_definition) (compound_statement) (for_statement)] @scope
 (declaration declarator: (function_declarator) @scope)
+(type_identifier) @type

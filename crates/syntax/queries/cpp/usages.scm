@@ -3,3 +3,4 @@
 (for_range_loop declarator: (identifier) @local)
 [(lambda_expression) (for_range_loop) (catch_clause)] @scope
 (field_declaration declarator: (function_declarator) @scope)
+(namespace_identifier) @type

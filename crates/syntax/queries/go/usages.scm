@@ -14,3 +14,4 @@
 [(var_spec) (short_var_declaration) (range_clause)] @declaration
 [(function_declaration) (method_declaration) (func_literal) (function_type) (method_elem) (block)
  (if_statement) (for_statement) (expression_switch_statement)] @scope
+(type_identifier) @type

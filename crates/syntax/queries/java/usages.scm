@@ -15,3 +15,4 @@
 (local_variable_declaration) @declaration
 [(method_declaration) (constructor_declaration) (constructor_body) (lambda_expression) (block)
  (for_statement) (enhanced_for_statement) (catch_clause) (try_with_resources_statement)] @scope
+(type_identifier) @type

@@ -1,6 +1,7 @@
 ((_ left: (identifier) @_list right: (_ (string (string_content) @use))) (#eq? @_list "__all__"))
 (default_parameter value: (identifier) @use)
 (typed_default_parameter value: (identifier) @use)
+(type (identifier) @use)
 (attribute attribute: (_) @member)
 (keyword_argument name: (_) @key)
 (import_statement name: (dotted_name . (identifier) @key @import))

@@ -24,3 +24,6 @@
 [(let_declaration) (let_condition)] @declaration
 [(function_item) (function_signature_item) (closure_expression) (block) (match_arm)
  (for_expression) (if_expression) (while_expression)] @scope
+(type_identifier) @type
+(scoped_identifier path: (identifier) @type)
+(scoped_type_identifier path: (identifier) @type)

@@ -114,9 +114,10 @@ pub(crate) fn tool(
         result.text += &line;
     }
     let has_rename = !refactored.renames.is_empty();
-    let check = (outcome.transaction.is_some())
-        .then(|| request.check_edit(&reply::listed_files(&outcome), &sound, has_rename))
-        .unwrap_or_default();
+    let check = match outcome.transaction {
+        Some(_) => request.check_edit(&reply::listed_files(&outcome), &sound, has_rename),
+        None => Default::default(),
+    };
     let mut text = reply::render(
         request,
         &outcome,

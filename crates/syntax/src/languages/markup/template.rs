@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::page::{Event, holds_code};
 use super::tags::{Attribute, Flavor, end_of_braces};
+use crate::grammar::tree::sharing_parses;
 use crate::languages::script;
 use crate::parser::Parsed;
 use crate::usage::{Local, NameRole, Usage};
@@ -68,7 +69,18 @@ impl<'a> Template<'a> {
             "ts"
         };
         let found = match script::parser_for(language).filter(|_| !copied.is_empty()) {
-            Some(parser) => parser.usages(&self.script, &copied)?,
+            Some(parser) => sharing_parses(|| {
+                let (mut found, strings) = (
+                    parser.usages(&self.script, &copied)?,
+                    parser.non_code(&self.script)?,
+                );
+                for (usage, offset) in found.iter_mut().zip(&copied) {
+                    if strings.iter().any(|it| it.contains(offset)) {
+                        usage.role = NameRole::Text;
+                    }
+                }
+                Ok(found)
+            })?,
             None => Vec::new(),
         };
         let usage = |&offset: &usize| {

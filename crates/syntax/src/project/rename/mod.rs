@@ -9,10 +9,9 @@ use std::sync::Arc;
 use vfs::RelPath;
 
 use self::uses::Uses;
-use super::context::{Definition, ParsedFile, Project, Result};
-use crate::derived_names::Derivation;
+use super::context::{Definition, Project, Result};
 use crate::import::Role;
-use crate::language::{CodeRules, Language};
+use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::outline::Outline;
 use crate::prefilter::identifiers;
@@ -171,7 +170,7 @@ impl Project<'_> {
                 let line = Lines::new(&file.text).line_at(offset);
                 return Ok(ByName::Collision(file.path.clone(), line));
             }
-            let mut changes = self.derived_changes(file, renamed, new);
+            let mut changes = uses.derived_changes(new)?;
             changes.extend(found.iter().map(|it| it.change(new)));
             changes.sort_by_key(|it| it.0.start);
             changed.push(RenamedFile {
@@ -182,29 +181,6 @@ impl Project<'_> {
             });
         }
         Ok(ByName::Changes(changed))
-    }
-
-    /// Changes the names that are certainly made from the symbol's, in a file that uses it.
-    fn derived_changes(
-        &self,
-        file: &ParsedFile,
-        renamed: &Definition,
-        new: &str,
-    ) -> Vec<(Range<usize>, String)> {
-        let derivations = Language::of(renamed.path.as_path())
-            .into_iter()
-            .flat_map(Derivation::of);
-        let mut changes = Vec::new();
-        for it in derivations.filter(|it| it.is_certain && it.applies_in(file.path.as_path())) {
-            if let Some((old, new)) = it.apply(&renamed.symbol.name).zip(it.apply(new)) {
-                let words = self
-                    .occurrences_in(&file.path, file.text.clone(), &old)
-                    .words;
-                let in_code = words.iter().filter(|it| it.is_code);
-                changes.extend(in_code.map(|it| (it.range(), new.clone())));
-            }
-        }
-        changes
     }
 }
 

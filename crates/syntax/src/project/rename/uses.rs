@@ -8,7 +8,8 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::receivers::Receivers;
-use crate::language::CodeRules;
+use crate::derived_names::Derivation;
+use crate::language::{CodeRules, Language};
 use crate::prefilter::last_word;
 use crate::project::context::{Definition, ParsedFile, Project, Result};
 use crate::project::lookup::ImportSource;
@@ -91,13 +92,14 @@ impl<'a> Uses<'a> {
         // A constructor's named argument is a field only if no parameter takes it.
         let has_parameter = self.is_home() && all.iter().any(|it| self.other_local(it).is_some());
         all.retain(|it| {
-            let is_variable =
-                !self.renamed.symbol.kind.is_callable() && !self.renamed.symbol.kind.is_type();
+            let kind = self.renamed.symbol.kind;
+            let is_variable = !kind.is_callable() && !kind.is_type();
             match (it.usage.role, &it.word.receiver) {
                 _ if self.declared_at(it.word.offset).is_some() => true,
                 // A test gets a fixture through a parameter, and never through an object.
                 (_, Some(_)) if is_fixture && self.is_member => false,
                 (NameRole::Value | NameRole::Field, _) if !is_variable => false,
+                (NameRole::Type, _) if kind.is_callable() || kind == Kind::Variable => false,
                 (NameRole::Key, _) => {
                     is_variable
                         && self.is_member
@@ -118,6 +120,26 @@ impl<'a> Uses<'a> {
             }
         });
         Ok(all)
+    }
+
+    /// Changes the names that are certainly made from the symbol's.
+    pub fn derived_changes(&self, new: &str) -> Result<Vec<(Range<usize>, String)>> {
+        let language = Language::of(self.renamed.path.as_path());
+        let mut changes = Vec::new();
+        for derivation in language.into_iter().flat_map(Derivation::of) {
+            if let Some(is_certain) = derivation.is_certain
+                && derivation.applies_in(self.file.path.as_path())
+                && let Some(old) = derivation.apply(&self.renamed.symbol.name)
+                && let Some(new) = derivation.apply(new)
+            {
+                let mut uses = self.in_code(&old)?;
+                uses.retain(|it| {
+                    it.usage.role != NameRole::Key && is_certain(&self.file.text[it.word.offset..])
+                });
+                changes.extend(uses.iter().map(|it| it.change(&new)));
+            }
+        }
+        Ok(changes)
     }
 
     /// Returns the offsets of those `uses` whose receiver may be of any type, one for each receiver.
@@ -144,8 +166,8 @@ impl<'a> Uses<'a> {
         let is_rival = |it: &Use| match (it.usage.means_local(), self.is_member) {
             _ if self.spelling.is_always_qualified => false,
             (Some(local), _) if it.is_bare() => bare().any(|own| {
-                let is_hidden =
-                    own.usage.role != NameRole::Use && local.scope.contains(&own.word.offset);
+                let is_hidden = !matches!(own.usage.role, NameRole::Use | NameRole::Type)
+                    && local.scope.contains(&own.word.offset);
                 is_hidden && (!self.is_member || self.rules.implicit_self)
             }),
             (_, true) => {
