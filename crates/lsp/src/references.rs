@@ -1,6 +1,6 @@
 //! Asks a server for the exact references to a name.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use gen_lsp_types::{self as lsp, Position};
@@ -8,10 +8,12 @@ use vfs::{Location, RelPath};
 
 use crate::connection::Deadline;
 use crate::error::Reason;
+use crate::meanings;
 use crate::messages::RawLocation;
 use crate::position::{self, LineIndex, document_id};
 use crate::server::MAX_OPEN;
 use crate::session::Session;
+use crate::spec::Toolchain;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
@@ -82,10 +84,14 @@ pub(crate) fn find(
     let text = prepare(session, file, mentions, indexed_by)?;
     let encoding = session.connection.state().encoding;
     let position = LineIndex::new(&text, encoding).position(offset);
-    let found = ask(session, file, position, false)?;
+    let mut found = ask(session, file, position, false)?;
     // An empty list means either no uses or an unknown symbol. A known one has a declaration.
     if found.is_empty() && ask(session, file, position, true)?.is_empty() {
         return Err(Reason::unknown_symbol());
+    }
+
+    if session.spec.toolchain == Toolchain::Python {
+        add_uses_of_aliases(session, &mut found)?;
     }
 
     let mut by_file: HashMap<_, Vec<_>> = HashMap::new();
@@ -114,6 +120,47 @@ pub(crate) fn find(
         places,
         caveat: session.caveat(),
     })
+}
+
+/// pyright stops at `import name as alias`, so this asks about each such alias too.
+fn add_uses_of_aliases(session: &mut Session, found: &mut Vec<RawLocation>) -> Result<(), Reason> {
+    let (mut texts, mut followed, mut next) = (HashMap::new(), HashSet::new(), 0);
+    while let Some(RawLocation { uri, range }) = found.get(next) {
+        next += 1;
+        let (Some(real), start) = (position::path(uri), range.start) else {
+            continue;
+        };
+        let known = texts.entry(real).or_insert_with_key(|real| {
+            let file = session.vfs.resolve_path(real).ok()?;
+            let text = vfs::text::decode(&session.vfs.read(&file).ok()?.bytes)
+                .text
+                .into_owned();
+            text.contains(" as ").then_some((file, text))
+        });
+        let Some((file, text)) = known else {
+            continue;
+        };
+        let line = text.lines().nth(start.line as usize).unwrap_or_default();
+        let index = session.line_index(line);
+        let name = &line[index.offset(Position::new(0, start.character))..];
+        let after = name.trim_start_matches(|it: char| it.is_alphanumeric() || it == '_');
+        let Some(alias) = after.strip_prefix(" as ") else {
+            continue;
+        };
+        let alias = Position::new(
+            start.line,
+            index.position(line.len() - alias.len()).character,
+        );
+        // `with` and `except` have an `as` too, whose name is a variable.
+        if followed.insert((file.real.clone(), alias))
+            && session.open(file).is_ok()
+            && meanings::definitions(session, file, alias)?
+                == meanings::definitions(session, file, start)?
+        {
+            found.extend(ask(session, file, alias, false)?);
+        }
+    }
+    Ok(())
 }
 
 /// Opens the files that mention the name, because some servers search only the open documents, or

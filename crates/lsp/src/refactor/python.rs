@@ -99,6 +99,37 @@ pub(super) fn complete(
     }
 }
 
+/// A module may define a fallback for a name that it tries to import, and pyright takes the two for
+/// one symbol. The other module keeps its name, so the import gets an alias.
+pub(super) fn alias_imports(rename: &Rename, result: &mut Refactoring) {
+    for FileChanges {
+        file,
+        text,
+        changes,
+    } in &mut result.files
+    {
+        let outline = (rename.outline)(file, text);
+        let is_renamed = |it: &Symbol| {
+            it.parent.is_none()
+                && it.kind != Kind::Variable
+                && changes
+                    .iter()
+                    .any(|(range, _)| range.start == it.name_offset)
+        };
+        if !outline.symbols().iter().any(is_renamed) {
+            continue;
+        }
+        let lines = Lines::new(text);
+        for (range, new) in changes {
+            let before = &text[lines.start_of(lines.line_at(range.start))..range.start];
+            let is_import = before.trim_start().starts_with("from ") && before.contains(" import ");
+            if is_import && !before.ends_with(" as ") && !text[range.end..].starts_with(" as ") {
+                *new = format!("{} as {new}", rename.old);
+            }
+        }
+    }
+}
+
 /// Asks what each occurrence of `name` means. With `only_members`, it asks only about those that may
 /// define one.
 fn mentions(

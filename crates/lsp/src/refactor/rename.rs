@@ -85,7 +85,10 @@ fn plan(
         return Err(why_nothing(session, rename)?);
     }
     match session.spec.toolchain {
-        Toolchain::Python => python::complete(session, rename, &mut result)?,
+        Toolchain::Python => {
+            python::complete(session, rename, &mut result)?;
+            python::alias_imports(rename, &mut result);
+        }
         _ => follow_exports(session, &mut result, rename)?,
     }
     if file.real.extension().is_some_and(|it| it == "rs") && result.moves.is_empty() {

@@ -79,3 +79,24 @@ fn a_changed_script_without_an_extension_is_checked() {
         "{reply}"
     );
 }
+
+#[test]
+fn an_error_far_from_a_deleted_file_is_not_taken_for_an_older_one() {
+    let files = [
+        ("pyrightconfig.json", "{}"),
+        ("low.py", "def deep(): ...\n"),
+        ("middle.py", "from low import *\n"),
+        ("top.py", "import os\nfrom middle import deep\n"),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    project.commit("first");
+    std::fs::remove_file(project.path("low.py")).unwrap();
+    let reply = project
+        .agent("a")
+        .tool("code", json!({"op": "diagnostics"}))
+        .ok();
+    assert!(
+        reply.contains("top.py:2") && !reply.contains("did not cause"),
+        "{reply}"
+    );
+}

@@ -80,6 +80,29 @@ fn processes(project: &Project, word: &str) -> Vec<u32> {
 }
 
 #[test]
+fn references_go_through_an_imports_alias() {
+    let files = [
+        ("db.py", "def connect(): ...\n"),
+        ("api.py", "from db import connect as dial\ndial()\n"),
+        (
+            "main.py",
+            "from api import dial\nfrom db import connect\ndial()\nwith connect as it:\n    it\n",
+        ),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    let found = project
+        .agent("a")
+        .call("code.references", json!({"target": "db.py#connect"}));
+    let places = found["references"].as_array().unwrap().iter();
+    let places =
+        Vec::from_iter(places.map(|it| format!("{}:{}", it["path"].as_str().unwrap(), it["line"])));
+    assert_eq!(
+        places.join(" "),
+        "api.py:1 api.py:2 main.py:1 main.py:2 main.py:3 main.py:4"
+    );
+}
+
+#[test]
 fn nothing_starts_without_trust_and_the_reply_says_so() {
     let project = Project::with_files(&[
         ("shapes.py", SHAPES),

@@ -53,3 +53,21 @@ fn importers_that_nothing_updated_are_listed() {
         ],
     );
 }
+
+#[test]
+fn each_import_of_one_importer_is_listed() {
+    let user = "import m\n# from m\ndef f(user):\n    from m import a\n    return m.b(user)\n";
+    let project = Project::with_files(&[("m.py", "a = b = 1\n"), ("u.py", user)]);
+    let reply = edit(
+        &mut project.agent("a"),
+        json!([{"path": "m.py", "to": "n.py"}]),
+    )
+    .ok();
+    assert_has(
+        &reply,
+        &[
+            "2 imports not updated",
+            "u.py:1 import m\nu.py:4 from m import a",
+        ],
+    );
+}

@@ -354,3 +354,15 @@ fn a_servers_edits_obey_the_policy_and_never_meet_changed_text() {
     assert_eq!(result["files"].as_array().unwrap().len(), 2);
     assert_eq!(project.read("b.toy"), "new\n");
 }
+
+#[test]
+fn a_fallback_for_an_import_is_renamed_without_the_other_modules_name() {
+    let text =
+        "try:\n    from absent import dumps\nexcept ImportError:\n    def dumps(): ...\ndumps()\n";
+    let project = trusted(&[("a.py", text)], LONG_WAITS);
+    rename(&mut project.agent("a"), "a.py#dumps", "write").ok();
+    let expected = text
+        .replace("dumps", "write")
+        .replace("import write", "import dumps as write");
+    assert_eq!(project.read("a.py"), expected);
+}

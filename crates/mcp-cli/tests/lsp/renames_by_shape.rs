@@ -194,3 +194,18 @@ fn an_older_error_stops_no_rename_and_other_edits_keep_types_apart() {
         &["Box { weight: 1 }", "Wire { size: 1 }"],
     );
 }
+
+#[test]
+fn a_key_that_may_stand_for_an_optional_member_is_listed() {
+    if lacks_typescript() {
+        return;
+    }
+    let text = "interface Options { url: 1; tries?: number }\nconst loose = { url: 1 as const, tries: 3 };\n\
+        export const options: Options = loose;\ninterface Other { tries: 1 }\n";
+    let project = trusted(&[STRICT, ("a.ts", text)], LONG_WAITS);
+    let reply = rename(&mut project.agent("a"), "a.ts#Options.tries", "attempts").ok();
+    assert!(
+        reply.contains("may mean it:\na.ts:2 ") && !reply.contains("a.ts:4"),
+        "{reply}"
+    );
+}

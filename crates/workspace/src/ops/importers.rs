@@ -76,6 +76,7 @@ impl Request<'_> {
             )
         })?;
         let removed = changed.iter().filter(|it| it.after.is_none());
+        let is_any_gone = removed.clone().next().is_some();
         let removed = Vec::from_iter(removed.filter_map(|it| module_name(&it.file.path)));
         for ((file, mut checked), earlier) in failing.into_iter().zip(earlier) {
             let text = self.text_of(&file).unwrap_or_default();
@@ -88,11 +89,13 @@ impl Request<'_> {
                         .iter()
                         .any(|it| spelling.offsets(it, name).next().is_some())
                 };
-                // A server cannot be shown a file that is gone, so its earlier errors include these.
+                let is_likely = || effort == Effort::Full || names.iter().any(|it| has(it));
+                // A server cannot be shown a file that is gone, so its earlier errors include all
+                // that the loss has caused.
                 removed.iter().any(|it| has(it))
                     || match &earlier {
-                        Some(earlier) => !earlier.contains(error),
-                        None => effort == Effort::Full || names.iter().any(|it| has(it)),
+                        Some(earlier) => !earlier.contains(error) || is_any_gone && is_likely(),
+                        None => is_likely(),
                     }
             });
             check.older_errors += total - checked.diagnostics.len();
@@ -158,8 +161,7 @@ impl Request<'_> {
                     let mut direct = self.files_with_any(module_name(path).as_slice())?;
                     direct.retain(can_import);
                     let mut indirect = Vec::new();
-                    let exporters = direct.iter().filter(|it| mentioning.contains(*it));
-                    for file in exporters.take_while(|_| started.elapsed() <= wait) {
+                    for file in direct.iter().take_while(|_| started.elapsed() <= wait) {
                         let (next, further) = importers_of(&project, file, MAX_DEPTH - 1, omitted)?;
                         indirect.extend(next.into_iter().chain(further));
                     }

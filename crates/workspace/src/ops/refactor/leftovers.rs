@@ -3,7 +3,8 @@
 use lsp::{Meaning, Mention};
 use protocol::{OmissionReason, Omissions};
 use syntax::{
-    Derivation, Language, Lines, Notebook, Occurrences, Project, Spelling, cell_name, is_notebook,
+    Derivation, Language, Lines, Notebook, Occurrences, Project, Spelling, Word, cell_name,
+    is_notebook,
 };
 use vfs::{Location, RelPath};
 
@@ -202,15 +203,34 @@ impl Request<'_> {
         for found in all {
             // A name whose import is now broken leads only to that import.
             let is_imported = project.source_of(&found.path, &found.text, name).is_some();
+            let outline = self.outline(&found.path, &found.text).unwrap_or_default();
+            // A key of an untyped object leads only to itself, even where it stands for the member.
+            let is_key = |word: &Word| {
+                let holder = outline
+                    .symbols()
+                    .iter()
+                    .rfind(|it| it.bytes.contains(&word.offset));
+                word.receiver.as_deref() == Some("exports")
+                    || is_script(&found.path)
+                        && found.text[word.range().end..].starts_with(':')
+                        && !holder.is_some_and(|it| it.kind.is_type())
+            };
             found.words.retain(|word| {
                 !word.is_code
                     || match meanings.next() {
                         Some(Meaning::Other) => false,
-                        Some(Meaning::Local) => is_imported && word.receiver.is_none(),
+                        Some(Meaning::Local) => {
+                            is_imported && word.receiver.is_none() || is_key(word)
+                        }
                         _ => true,
                     }
             });
         }
         Ok(())
     }
+}
+
+fn is_script(path: &RelPath) -> bool {
+    let languages = Language::of(path.as_path()).zip(Language::of("a.js".as_ref()));
+    languages.is_some_and(|(own, script)| own.imports_from(script))
 }

@@ -15,7 +15,8 @@ use crate::ops::importers::{importers_of, module_name};
 /// The importers of this many moved files are looked up in one call.
 const MAX_MOVES: usize = 200;
 /// Of the lines that mention a moved file, the first with one of these is shown.
-const IMPORT_WORDS: [&str; 6] = ["import", "from", "require", "include", "use ", "mod "];
+const IMPORT_WORDS: &str =
+    "import from require require_once require_relative include include_once use mod source";
 
 #[derive(Default)]
 pub struct Moved {
@@ -120,23 +121,29 @@ impl Request<'_> {
                     continue;
                 };
                 let lines = Lines::new(&text);
-                let mentions = Spelling::of(path.as_path()).offsets(&text, &name);
-                let mentions = Vec::from_iter(mentions.map(|at| lines.line_at(at)));
-                let is_import =
-                    |line: &&usize| IMPORT_WORDS.iter().any(|it| lines.get(**line).contains(it));
-                // A file that the call edited, and that has lost the name, has dropped its import.
-                let line = match mentions.iter().find(is_import).or(mentions.first()) {
-                    Some(line) => *line,
-                    None if outcome.files.iter().all(|it| it.location.path != path) => 1,
-                    None => continue,
+                let spelling = Spelling::of(path.as_path());
+                let mut found =
+                    Vec::from_iter(spelling.offsets(&text, &name).map(|at| lines.line_at(at)));
+                let is_import = |line: &usize| {
+                    let code = lines.get(*line).trim_start();
+                    let has = |word: &str| spelling.offsets(code, word).next().is_some();
+                    IMPORT_WORDS.split(' ').any(has)
+                        && !["//", "# ", "* "].iter().any(|it| code.starts_with(it))
                 };
-                result.broken.push(Leftover {
+                match found.iter().any(is_import) {
+                    true => found.retain(is_import),
+                    false => found.truncate(1),
+                }
+                // A file that the call edited, and that has lost the name, has dropped its import.
+                let is_edited = outcome.files.iter().any(|it| it.location.path == path);
+                found.extend((found.is_empty() && !is_edited).then_some(1));
+                result.broken.extend(found.into_iter().map(|line| Leftover {
                     kind: LeftoverKind::Code,
                     text: lines.get(line).to_owned(),
-                    path,
+                    path: path.clone(),
                     cell: None,
                     line,
-                });
+                }));
             }
         }
         (result.broken).sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
