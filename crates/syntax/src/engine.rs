@@ -188,10 +188,10 @@ impl Syntax {
     }
 }
 
-/// Works as [`Syntax::non_code`] does, for a fragment that is not worth caching.
-pub fn non_code(path: &Path, text: &str) -> Result<Vec<Range<usize>>, Error> {
+/// Works as [`Syntax::non_code`] does, for a definition that is cut out of its file.
+pub fn non_code_in_fragment(path: &Path, text: &str) -> Result<Vec<Range<usize>>, Error> {
     let (_, file_type) = recognise(path).ok_or(Error::NoGrammar)?;
-    Ok(file_type.parser.non_code(text)?)
+    Ok(file_type.parser.non_code_in_fragment(text)?)
 }
 
 impl Analysis for Outline {

@@ -53,7 +53,7 @@ pub use data::format::has_keys;
 pub use data::layout::fills_its_lines;
 pub use derived_names::Derivation;
 pub use engine::Syntax;
-pub use engine::non_code;
+pub use engine::non_code_in_fragment;
 pub use error::{Error, ProjectError};
 pub use excerpt::{Cut, Piece, clip, render};
 pub use fold::{Detail, fold};

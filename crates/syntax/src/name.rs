@@ -92,6 +92,10 @@ impl Outline {
         let is_wanted =
             |it: &&Symbol| matches(it) && !self.parent(it).is_some_and(is_matching_type);
         let found = self.candidates(name).filter(is_wanted).collect();
+        // A test called `add()` is not the function that the brackets would otherwise mean.
+        let found = prefer(found, |it: &&Symbol| {
+            it.name == name.whole && it.name.ends_with(')')
+        });
         let found = prefer(found, |it| it.kind.is_definition());
         let found = prefer(found, |it| !it.kind.is_titled() || it.name == name.whole);
         prefer(found, |it| {

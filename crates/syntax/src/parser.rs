@@ -84,6 +84,11 @@ pub(crate) trait Parser: Sync {
         None
     }
 
+    /// Works as [`Parser::non_code`] does, for a definition that is cut out of its file.
+    fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
+        self.non_code(text)
+    }
+
     /// Returns the kinds of the syntax nodes around each of `offsets`, innermost first. It is `None`
     /// if the text has an error, or if the parser builds no tree.
     fn contexts(&self, _text: &str, _offsets: &[usize]) -> Option<Vec<Vec<u16>>> {

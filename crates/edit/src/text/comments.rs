@@ -1,5 +1,21 @@
 //! Recognises comments by the marks that most languages share.
 
+use std::ops::Range;
+
+/// Returns the bytes of the strings and comments in a new text, in order.
+pub(super) type Literals<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
+
+/// Splits a new text before the comment that ends it, and the space before that.
+pub(super) fn split_comment<'a>(text: &'a str, literals: Literals) -> (&'a str, &'a str) {
+    let last_line = text.rfind('\n').map_or(0, |it| it + 1);
+    let may_have_one = text[last_line..].contains(['/', '#', '-']);
+    let comment = may_have_one.then(|| literals(text).pop()).flatten();
+    let comment = comment.filter(|it| {
+        it.start > last_line && it.end >= text.len() && is_trailing_comment(&text[it.start..])
+    });
+    text.split_at(comment.map_or(text.len(), |it| text[..it.start].trim_end().len()))
+}
+
 /// Returns whether a line starts or continues a comment.
 pub(super) fn is_comment(line: &str) -> bool {
     let marks = ["//", "/*", "* ", "*/", "**", "# ", "##", "-- ", "---"];
@@ -14,7 +30,7 @@ pub(super) fn is_trailing_comment(rest: &str) -> bool {
         || rest.starts_with("/*") && rest.find("*/") == Some(rest.len() - 2)
 }
 
-/// Returns a line without its trailing comment and space.
+/// Returns a line without what looks like its trailing comment, and the space before that.
 pub(super) fn code_of(line: &str) -> &str {
     let is_outside_quotes = |at: usize| {
         let count = |mark: &str| line[..at].matches(mark).count();

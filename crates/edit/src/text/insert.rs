@@ -69,13 +69,13 @@ pub(crate) fn beside_symbol(
         let added = at(
             text,
             end,
-            &format!("{gap}{}\n", lists::terminated(&body, separator)),
+            &format!("{gap}{}\n", lists::terminated(&body, separator, literals)),
         );
         let kept = &text[bytes.end + separator.len()..end];
         return Some(Splice::new(bytes.end..end, format!(",{kept}{}", added.new)));
     }
     let body = match is_item && !(is_last && side == Side::After) {
-        true => lists::terminated(&body, ","),
+        true => lists::terminated(&body, ",", literals),
         false => body,
     };
     Some(match side {

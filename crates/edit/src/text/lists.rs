@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Splice;
-use super::comments::{code_of, is_comment};
+use super::comments::{Literals, code_of, is_comment, split_comment};
 use super::indent::is_blank;
 use super::lines::LineIndex;
 
@@ -35,7 +35,8 @@ pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Opti
 pub(super) fn is_item(text: &str, separator: &str) -> bool {
     let last = text.lines().next_back().unwrap_or_default().trim();
     let code = code_of(last);
-    let is_annotation = code.starts_with('#') || code.starts_with('@') && !code.contains(' ');
+    let is_annotation = code.starts_with('#') && (!code.starts_with("#[") || code.ends_with(']'))
+        || code.starts_with('@') && !code.contains(' ');
     let name = code
         .split(['(', '=', ','])
         .next()
@@ -46,9 +47,8 @@ pub(super) fn is_item(text: &str, separator: &str) -> bool {
 }
 
 /// Returns `item` with `separator` after its code, in place of its own.
-pub(super) fn terminated(item: &str, separator: &str) -> String {
-    let start = item.rfind('\n').map_or(0, |it| it + 1);
-    let (code, rest) = item.split_at(start + code_of(&item[start..]).len());
+pub(super) fn terminated(item: &str, separator: &str, literals: Literals) -> String {
+    let (code, rest) = split_comment(item, literals);
     format!("{}{separator}{rest}", code.trim_end_matches([',', ';']))
 }
 

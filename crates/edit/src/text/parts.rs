@@ -2,13 +2,10 @@
 
 use std::ops::Range;
 
-use super::comments::{code_of, is_comment, is_trailing_comment};
+use super::comments::{Literals, is_comment, is_trailing_comment, split_comment};
 use super::indent::{self, is_blank};
 use super::lines::{LineIndex, split_end};
 use super::{Splice, lists};
-
-/// Returns the bytes of the strings and comments in a new text, in order.
-type Literals<'a> = &'a dyn Fn(&str) -> Vec<Range<usize>>;
 
 /// What an edit by symbol knows besides the file's text.
 #[derive(Clone, Copy)]
@@ -51,13 +48,12 @@ pub(crate) fn replace_symbol(
         }
     }
     let new = new.trim_end();
-    let last = new.lines().next_back().unwrap_or_default();
-    if has_own_lines && !is_blank(after) && !is_comment(last) && code_of(last) != last {
+    if has_own_lines && !is_blank(after) && !split_comment(new, literals).1.is_empty() {
         // The new text brings its own comment, which must follow the separator.
         let new = without_repeated_comment(lines, lines.index_at(whole.start), new);
         let new = match separator {
             "" => indented(new, before, literals),
-            _ => lists::terminated(&indented(new, before, literals), separator),
+            _ => lists::terminated(&indented(new, before, literals), separator, literals),
         };
         return Splice::new(whole.start..range.end + after.len(), new);
     }

@@ -121,3 +121,34 @@ fn what_is_no_item_of_a_list_neither_gains_nor_costs_a_comma() {
     project.rpc().call("fs.edit", json!({"edits": edits}));
     assert_eq!(project.read("a.rs"), "enum E {\n    A,\n}\n");
 }
+
+#[test]
+fn new_text_is_read_by_the_rules_of_the_code_around_it() {
+    let new = |text| json!({"new": text});
+    let php = "<?php\nclass A\n{\n    function f()\n    {\n        return 1;\n    }\n}\n";
+    check(
+        "a.php#f",
+        php,
+        new("function f()\n{\n    return 2;\n}"),
+        &php.replace('1', "2"),
+    );
+    let vue = "<script>\n  function f() {\n    return 1\n  }\n</script>\n";
+    let text = "function f() {\n  return `a\nb`\n}";
+    check("a.vue#f", vue, new(text), &vue.replace('1', "`a\nb`"));
+    let object = "const o = {\n  a() {},\n  b() {},\n}\n";
+    let text = "a: () => `x // y`";
+    check("a.ts#a", object, new(text), &object.replace("a() {}", text));
+    check(
+        "a.py#N",
+        "N = 4  # noqa\n",
+        new("N = 8 // 2"),
+        "N = 8 // 2  # noqa\n",
+    );
+    let test = "function add() {}\ndescribe('add()', () => {})\n";
+    check(
+        "a.test.ts#add()",
+        test,
+        new("it('b', f)"),
+        "function add() {}\nit('b', f)\n",
+    );
+}

@@ -76,6 +76,8 @@ pub struct Quirks {
     pub guard: fn(&str) -> Parsed<Cow<'_, str>>,
     /// Blanks what would hide code from the grammar. It must keep every offset.
     pub prepare: fn(&str) -> Cow<'_, str>,
+    /// What must come before the code of a file, which is otherwise text.
+    pub opening: &'static str,
     /// The nodes that belong to the definition which precedes them.
     pub trailers: &'static [&'static str],
     /// Corrects the symbols that the query found, which are in the order of their names. It gets
@@ -87,6 +89,7 @@ impl Quirks {
     pub const NONE: Self = Self {
         guard: |text| Ok(Cow::Borrowed(text)),
         prepare: |text| Cow::Borrowed(text),
+        opening: "",
         trailers: &[],
         refine: |_, _| {},
     };
@@ -190,6 +193,14 @@ impl Parser for Grammar {
             },
         );
         Ok(ranges)
+    }
+
+    fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
+        let (opening, shift) = (self.quirks.opening, self.quirks.opening.len());
+        let found = self.non_code(&format!("{opening}{text}"))?.into_iter();
+        Ok(Vec::from_iter(found.map(|it| {
+            it.start.saturating_sub(shift)..it.end.saturating_sub(shift)
+        })))
     }
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {

@@ -47,6 +47,7 @@ static GRAMMAR: Grammar = Grammar {
         prepare: without_modifiers,
         trailers: &["getter", "setter"],
         refine: restore_modifiers,
+        ..Quirks::NONE
     },
 };
 

@@ -70,7 +70,7 @@ impl Request<'_> {
                 syntax::preamble_above(language, &Lines::new(text), line).filter(|_| !is_prose)
             },
             find_literals: |file, text| {
-                syntax::non_code(file.path.as_path(), text).unwrap_or_default()
+                syntax::non_code_in_fragment(file.path.as_path(), text).unwrap_or_default()
             },
             guard,
             cancel: self.cancel,

@@ -134,6 +134,14 @@ impl Parser for Markup {
         Ok(all)
     }
 
+    /// An element's text may be indented freely. Any other symbol is most likely a script's.
+    fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
+        match script::parser_for("ts").filter(|_| !text.trim_start().starts_with('<')) {
+            Some(parser) => parser.non_code(text),
+            None => Ok(Vec::new()),
+        }
+    }
+
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {
         let (page, lines) = (self.read(text)?, Lines::new(text));
         // A template's branches need not be whole, and its tags are in no language that we check.

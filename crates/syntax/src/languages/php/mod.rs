@@ -52,7 +52,10 @@ static GRAMMAR: Grammar = Grammar {
     semicolons: Semicolons::Required,
     gaps: Gaps::new(&[]),
     is_overload: None,
-    quirks: Quirks::NONE,
+    quirks: Quirks {
+        opening: "<?php ",
+        ..Quirks::NONE
+    },
 };
 
 static RULES: CodeRules = CodeRules {

@@ -130,6 +130,9 @@ impl<'a> Receivers<'a> {
         if path.first().is_some_and(|it| self.is_package(it)) {
             return false;
         }
+        if self.is_modules_alias(receiver) {
+            return true;
+        }
         match self.source_of(receiver) {
             Some(ImportSource::Files(files)) => !self.is_object(receiver, &files),
             Some(source) => source == ImportSource::Unresolved,
@@ -157,6 +160,19 @@ impl<'a> Receivers<'a> {
                     || self.file.text.lines().any(names_module)
             }
         }
+    }
+
+    /// Recognises the `db` of `import app.store as db`.
+    fn is_modules_alias(&self, name: &str) -> bool {
+        let lines = Lines::new(&self.file.text);
+        self.imports().iter().any(|(import, resolved)| {
+            let module = last_word(import.member.as_ref().unwrap_or(&import.path));
+            let alias = format!("{module} as {name}");
+            word_offsets(lines.get(import.line), &alias)
+                .next()
+                .is_some()
+                && matches!(resolved, Resolved::Files(files) if !self.is_object(module, files))
+        })
     }
 
     /// An import that is repeated is listed once, so this goes by the text of the line.
@@ -258,7 +274,13 @@ impl<'a> Receivers<'a> {
             .filter_map(|it| self.project.analyse(&self.project.syntax.outlines, it).ok());
         let is_imported_by_name = |import: &Import| {
             let line = Lines::new(&self.file.text).get(import.line);
-            !line.contains(&format!("* as {name}")) && !line.contains(&format!("{name} = "))
+            // Where a folder is a package, a path that ends in the name imports that package.
+            let has_packages = self.renamed.rules().is_some_and(|it| it.folder_scope);
+            let is_package =
+                has_packages && import.literal().is_some_and(|it| last_word(it) == name);
+            !is_package
+                && !line.contains(&format!("* as {name}"))
+                && !line.contains(&format!("{name} = "))
         };
         outlines.into_iter().any(|outline| {
             (outline.symbols().iter()).any(|it| {

@@ -99,7 +99,6 @@ impl<'a> Uses<'a> {
                 // A test gets a fixture through a parameter, and never through an object.
                 (_, Some(_)) if is_fixture && self.is_member => false,
                 (NameRole::Value | NameRole::Field, _) if !is_variable => false,
-                (NameRole::Type, _) if kind.is_callable() || kind == Kind::Variable => false,
                 (NameRole::Key, _) => {
                     is_variable
                         && self.is_member
@@ -194,7 +193,12 @@ impl<'a> Uses<'a> {
         let in_code = all.filter(|(word, usage)| {
             word.is_in_code(usage) || self.declared_at(word.offset).is_some()
         });
-        let with_receiver = |(mut word, usage): (Word, Usage)| {
+        let with_receiver = |(mut word, mut usage): (Word, Usage)| {
+            // A grammar may take a value for a type, as in Go's `table[index](1)`.
+            let kind = self.renamed.symbol.kind;
+            if usage.role == NameRole::Type && !kind.is_type() && kind != Kind::Module {
+                usage.role = NameRole::Plain;
+            }
             if usage.role == NameRole::Member && word.receiver.is_none() {
                 let before = text[..word.offset]
                     .trim_end()

@@ -6,16 +6,14 @@ use std::path::{Path, PathBuf};
 use edit::{FileRewrite, Rewrite};
 use lsp::{Refactoring, Refusal, Unavailable};
 use protocol::Omissions;
-use syntax::{ByName, Definition, Language, Lines, Project, Resolution, Spelling};
+use syntax::{Definition, Language, Lines, Project, Spelling};
 use vfs::{Location, RelPath};
 
 use super::leftovers::Leftover;
 use super::subject::Subject;
 use crate::ops::importers::importers_of;
-use crate::text::{LineRange, abridged_list};
 use crate::{Error, Kind, Request, Result};
 
-const LISTED_DEFINITIONS: usize = 10;
 /// A rename is tried on the importers of this many changed files, up to this many imports away.
 const MAX_IMPORTED_FILES: usize = 100;
 const MAX_IMPORT_DEPTH: usize = 8;
@@ -271,14 +269,6 @@ impl Request<'_> {
         Some(Lines::new(&subject.text).line_at(field.offset))
     }
 
-    fn collision(&self, new: &str, path: &RelPath, line: usize) -> Error {
-        let path = self.show(path);
-        let message = format!(
-            "{new} would collide with what has that name at {path}:{line}; choose another name"
-        );
-        Error::new(Kind::Conflict, message)
-    }
-
     fn refusal(&self, server: &str, refusal: Refusal, new: &str) -> Error {
         match refusal {
             Refusal::Server(message) => Error::new(
@@ -340,86 +330,6 @@ impl Request<'_> {
         }
         Ok(rewrite)
     }
-
-    fn rename_by_name(
-        &self,
-        subject: &Subject,
-        new: &str,
-        why: &Unavailable,
-        guesses: &mut Vec<(RelPath, usize)>,
-    ) -> Result<Rewrite> {
-        let (project, old) = (self.symbols()?, &subject.name);
-        let needs_server = |kind, problem: String| {
-            Error::new(
-                kind,
-                format!("{problem}, so renaming it takes a language server, but {why}"),
-            )
-        };
-        let renamed = match &subject.definition {
-            Some(definition) => Some(definition.clone()),
-            None => definition_used(&project, subject),
-        };
-        let Some(renamed) = renamed else {
-            let problem = format!("{old} is a field, a local name or one from outside the project");
-            return Err(needs_server(Kind::Unavailable, problem));
-        };
-        let is_defined = |it: &Definition| it.symbol.kind.is_definition();
-        if !is_defined(&renamed) && !project.definitions(old)?.found.iter().any(is_defined) {
-            let problem = match renamed.symbol.kind {
-                syntax::Kind::Declaration => format!(
-                    "{old} is only declared here, as a module's file or a foreign function is"
-                ),
-                kind => format!("the uses of a {} cannot be told by name", kind.as_str()),
-            };
-            return Err(needs_server(Kind::Unavailable, problem));
-        }
-        if let Some(sibling) = project.sibling_named(&renamed, new)? {
-            return Err(self.collision(new, &sibling.path, sibling.symbol.name_line));
-        }
-        let files = match project.rename_by_name(&renamed, new)? {
-            ByName::Changes(files) => files,
-            ByName::Collision(path, line) => return Err(self.collision(new, &path, line)),
-            ByName::Unparsed(files) => {
-                let files = abridged_list(files.iter().map(|it| self.show(it)), 3);
-                let problem = format!("{old} occurs in {files}, which could not be parsed");
-                return Err(needs_server(Kind::Unavailable, problem));
-            }
-            ByName::Ambiguous(all) => {
-                let mut error = needs_server(
-                    Kind::Ambiguous,
-                    format!("{old} has {} definitions", all.len()),
-                );
-                for it in all.iter().take(LISTED_DEFINITIONS) {
-                    let (path, name) = (self.show(&it.path), it.outline.qualified_name(&it.symbol));
-                    error.message += &format!("\n{path}:{} #{name}", LineRange::of(&it.symbol));
-                }
-                if all.len() > LISTED_DEFINITIONS {
-                    error.message += &format!("\nread #{old} lists them all");
-                }
-                return Err(error);
-            }
-        };
-        for file in &files {
-            let lines = Lines::new(&file.text);
-            guesses.extend(
-                file.guesses
-                    .iter()
-                    .map(|&at| (file.path.clone(), lines.line_at(at))),
-            );
-        }
-        guesses.dedup();
-        let rewrite = |it: syntax::RenamedFile| FileRewrite {
-            path: self.show(&it.path),
-            text: it.text,
-            changes: it.changes,
-        };
-        let target = project.file_named_after(&renamed, new);
-        Ok(Rewrite {
-            files: files.into_iter().map(rewrite).collect(),
-            moves: Vec::from_iter(target.map(|it| (self.show(&renamed.path), self.show(&it)))),
-            ..Rewrite::default()
-        })
-    }
 }
 
 /// Returns the trait of a dependency that `member` implements. rust-analyzer would rename the member
@@ -435,19 +345,6 @@ fn foreign_trait<'a>(project: &Project, member: &'a Definition) -> Result<Option
         it.symbol.kind == syntax::Kind::Trait && body.contains(&member.symbol.name)
     };
     Ok((!project.definitions(name)?.found.iter().any(declares_it)).then_some(name))
-}
-
-/// Returns the symbol of the project that a use of a name leads to.
-fn definition_used(project: &Project, subject: &Subject) -> Option<Definition> {
-    let (path, text) = (&subject.file.path, &subject.text);
-    let words = project
-        .occurrences_in(path, text.clone(), &subject.name)
-        .words;
-    let word = words.iter().find(|it| it.offset == subject.offset)?;
-    match project.resolve_word(path, text, word).ok()? {
-        Resolution::Symbols(all) => all.into_iter().find(|it| it.symbol.name == subject.name),
-        _ => None,
-    }
 }
 
 /// Removes a folder that holds nothing but empty folders.
