@@ -16,6 +16,8 @@ pub struct Spec {
     pub name: String,
     /// The program, then its arguments.
     pub command: Vec<String>,
+    /// A shell script that starts the server, and gets its command line as its arguments.
+    pub launcher: Option<&'static str>,
     /// The variables that the program gets besides the caller's.
     pub variables: Vec<(String, String)>,
     /// The extensions that the server serves, each with its LSP language id.
@@ -99,6 +101,7 @@ impl Spec {
         Spec {
             name: name.into(),
             command: command.iter().map(|word| word.as_ref().into()).collect(),
+            launcher: None,
             variables: Vec::new(),
             languages: extensions.iter().map(|it| with_id(it.as_ref())).collect(),
             dialect: Dialect::Standard,

@@ -32,6 +32,8 @@ impl Spec {
         vec![
             Spec {
                 dialect: Dialect::RustAnalyzer,
+                launcher: Some(include_str!("rust_analyzer.sh")),
+                variables: vec![("MCP_CLI_RUST_CRATES".into(), in_cache("rust-crates"))],
                 tracks_changes: true,
                 settings: json!({ "rust-analyzer": rust_analyzer }),
                 options: rust_analyzer,

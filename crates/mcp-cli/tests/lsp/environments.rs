@@ -125,3 +125,43 @@ fn doctor_names_the_missing_servers_of_this_projects_languages_alone() {
     assert_has(&shown, &["[WARN] gopls — missing, for 2 files"]);
     assert!(!shown.contains("rust-analyzer"), "{shown}");
 }
+
+#[test]
+fn rust_analyzer_needs_no_download_to_load_the_standard_library() {
+    if testkit::skip_unless_installed(&["rust-analyzer", "--version"]) {
+        return;
+    }
+    let package = |name: &str| format!("[package]\nname = '{name}'\nedition = '2021'\n");
+    let text = "pub fn old() {}\npub fn f() { core::run!(old) }\n";
+    let project = trusted(
+        &[("Cargo.toml", &package("a")), ("src/lib.rs", text)],
+        LONG_WAITS,
+    );
+    let library = project.home.join("library");
+    for (path, text) in [
+        (
+            "Cargo.toml",
+            "[workspace]\nmembers = ['core', 'std']\n".to_owned(),
+        ),
+        ("core/Cargo.toml", package("core")),
+        (
+            "core/src/lib.rs",
+            "#[macro_export]\nmacro_rules! run { ($f:ident) => { $f() } }\n".into(),
+        ),
+        (
+            "std/Cargo.toml",
+            package("std") + "[dependencies]\nnever-fetched = '1'\n",
+        ),
+        ("std/src/lib.rs", String::new()),
+    ] {
+        let path = library.join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+    let mut cli = project.command(testkit::program("mcp-cli"));
+    cli.env("RUST_SRC_PATH", library)
+        .env("CARGO_NET_OFFLINE", "true");
+    let reply =
+        testkit::Output::of(cli.args(["edit", "src/lib.rs#old", "--rename", "new"]), b"").ok();
+    assert_has(&reply, &["in 2 places (by rust-analyzer)"]);
+}

@@ -36,10 +36,16 @@ impl Request<'_> {
         };
         let policy = self.command_policy()?;
         let launch = |spec: &Spec, program: &Path| {
-            let mut command = self
-                .workspace
-                .commands
-                .command(&self.sandbox(), &policy, program)?
+            let command = |program: &Path| {
+                (self.workspace.commands).command(&self.sandbox(), &policy, program)
+            };
+            let command = match spec.launcher {
+                Some(script) => (command("/bin/sh".as_ref())?)
+                    .args(["-c", script, &spec.name])
+                    .args([program]),
+                None => command(program)?,
+            };
+            let mut command = command
                 .args(&spec.command[1..])
                 .envs(spec.variables.iter().cloned());
             if is_read_only || !spec.writes_project {
