@@ -366,3 +366,22 @@ fn a_fallback_for_an_import_is_renamed_without_the_other_modules_name() {
         .replace("import write", "import dumps as write");
     assert_eq!(project.read("a.py"), expected);
 }
+
+#[test]
+fn code_that_is_not_compiled_is_renamed_where_it_names_the_members_type() {
+    if skip_unless_installed(&["rust-analyzer", "--version"]) {
+        return;
+    }
+    let text = "pub enum Event { @ }\npub enum Other { Start }\npub fn f() -> Event { Event::@ }\n\
+        #[cfg(feature = \"off\")]\nfn g() { (Event::@, Other::Start); }\n";
+    let files = [
+        (
+            "Cargo.toml",
+            "[package]\nname = \"a\"\nedition = \"2021\"\n",
+        ),
+        ("src/lib.rs", text),
+        ("src/unused.rs", "use crate::Event;\nfn h() { Event::@; }\n"),
+    ];
+    let project = trusted(&files[..1], LONG_WAITS);
+    check(project, &files, "src/lib.rs#Event.Start", ["Start", "Open"]);
+}

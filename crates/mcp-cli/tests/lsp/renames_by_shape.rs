@@ -209,3 +209,19 @@ fn a_key_that_may_stand_for_an_optional_member_is_listed() {
         "{reply}"
     );
 }
+
+#[test]
+fn an_object_literals_method_takes_along_the_types_that_it_must_match() {
+    if lacks_typescript() {
+        return;
+    }
+    let text = "interface Tag { @(): 1 }\nconst own: { @(): 1 } = {\n  @() { return 1 },\n};\n\
+        export const tag: Tag = own;\n";
+    let files = [STRICT, ("a.ts", text)];
+    check(
+        trusted(&[], LONG_WAITS),
+        &files,
+        "a.ts:3:make",
+        ["make", "build"],
+    );
+}

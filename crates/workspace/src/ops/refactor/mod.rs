@@ -8,6 +8,7 @@ mod leftovers;
 mod moves;
 mod rename;
 mod subject;
+mod unresolved;
 
 use edit::{Item, Outcome};
 use protocol::methods::edit::EditItem;

@@ -156,7 +156,7 @@ impl Request<'_> {
         Some(direct)
     }
 
-    fn may_edit(&self, path: &str) -> bool {
+    pub(super) fn may_edit(&self, path: &str) -> bool {
         self.resolve(path).is_ok_and(|it| {
             let is_writable = it
                 .real

@@ -135,10 +135,12 @@ impl Request<'_> {
                 followed.clone_from(&refactoring.followed);
                 caveat.clone_from(&refactoring.caveat);
                 vacated.extend(refactoring.moves.iter().map(|it| it.0.clone()));
-                (
-                    Ok(refactoring.server.clone()),
-                    self.rewrite_of(refactoring)?,
-                )
+                let (server, mut rewrite) =
+                    (refactoring.server.clone(), self.rewrite_of(refactoring)?);
+                if let Some(definition) = &subject.definition {
+                    self.add_unresolved_uses(definition, new, &mut rewrite)?;
+                }
+                (Ok(server), rewrite)
             }
             Ok(Err((server, refusal))) => return Err(self.refusal(&server, refusal, new)),
             Err(why) if matches!(why.reason, lsp::Reason::Loading(_) | lsp::Reason::Busy) => {

@@ -23,8 +23,11 @@ pub(super) struct Subject {
 impl Subject {
     /// A name that is no symbol may be a field, unless it is a parameter or a local variable.
     pub fn may_be_member(&self, project: &Project) -> bool {
-        if self.is_member || self.definition.is_some() {
-            return self.is_member;
+        // The method of an object literal belongs to no type, but may have to match one.
+        if let Some(Definition { symbol, .. }) = &self.definition {
+            return self.is_member
+                || symbol.parent.is_some()
+                || symbol.kind == syntax::Kind::Method;
         }
         let mut found = project.occurrences_in(&self.file.path, self.text.clone(), &self.name);
         found.drop_locals();
