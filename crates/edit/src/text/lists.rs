@@ -30,6 +30,27 @@ pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Opti
         .then(|| lines.start(above) + code.len() - 1)
 }
 
+/// Widens an item that shares its line to the comma after it. The last item takes the comma before
+/// it, if `may_reach_back`.
+pub(super) fn with_comma(
+    text: &str,
+    bytes: &Range<usize>,
+    may_reach_back: bool,
+) -> Option<Range<usize>> {
+    let before = text[..bytes.start].trim_end_matches([' ', '\t']);
+    let previous = before.strip_suffix(',');
+    let Some(rest) = text[bytes.end..].strip_prefix(',') else {
+        return previous
+            .filter(|_| may_reach_back)
+            .map(|it| it.len()..bytes.end);
+    };
+    let ends_line = rest.lines().next().is_none_or(is_blank);
+    Some(match previous {
+        Some(_) if ends_line => before.len()..bytes.end + 1,
+        _ => bytes.start..text.len() - rest.trim_start().len(),
+    })
+}
+
 /// Returns whether a new text can be an item of a list that ends in `separator`. An attribute or a
 /// directive cannot, nor can a statement or a member that follows the list.
 pub(super) fn is_item(text: &str, separator: &str) -> bool {

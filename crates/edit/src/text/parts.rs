@@ -47,6 +47,12 @@ pub(crate) fn replace_symbol(
             _ => return Splice::new(whole, ""),
         }
     }
+    if is_blank(new)
+        && !has_own_lines
+        && let Some(item) = lists::with_comma(text, &range, is_alone)
+    {
+        return Splice::new(item, "");
+    }
     let new = new.trim_end();
     if has_own_lines && !is_blank(after) && !split_comment(new, literals).1.is_empty() {
         // The new text brings its own comment, which must follow the separator.

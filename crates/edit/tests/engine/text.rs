@@ -276,6 +276,27 @@ fn a_symbol_takes_new_text_with_or_without_its_surroundings() {
     }
 }
 
+#[test]
+fn deleting_an_item_that_shares_its_line_takes_one_comma() {
+    for (before, item, after) in [
+        ("const a = 1, b = 2;\n", "a = 1", "const b = 2;\n"),
+        ("const a = 1, b = 2;\n", "b = 2", "const a = 1;\n"),
+        ("const a = 1,\r\n  b = 2;\r\n", "a = 1", "const b = 2;\r\n"),
+        (
+            "enum E {\n  A, B,\n  C\n}\n",
+            "B",
+            "enum E {\n  A,\n  C\n}\n",
+        ),
+        (
+            "enum E {\n  A, B,\n  C\n}\n",
+            "A",
+            "enum E {\n  B,\n  C\n}\n",
+        ),
+    ] {
+        check(before, &[write("f", Part::Symbol(item.into()), "")], after);
+    }
+}
+
 /// Whatever is asked, an edit answers without a panic, and leaves alone what it does not match.
 #[test]
 fn random_edits_change_only_what_they_match() {
