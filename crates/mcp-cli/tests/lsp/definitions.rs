@@ -101,6 +101,59 @@ fn without_a_server_imports_decide_and_the_reply_says_so() {
 }
 
 #[test]
+fn without_a_server_aliases_and_default_exports_are_followed() {
+    let function = |name: &str, value: &str| format!("function {name}() {{ return '{value}' }}\n");
+    let (declared, named, listed, common, decoy) = (
+        "export default ".to_owned() + &function("a", "declared"),
+        function("b", "named") + "export default b;\n",
+        function("c", "listed") + "export { c as outer };\n",
+        function("d", "common") + "module.exports = d;\n",
+        ["one", "two", "three", "four", "five"]
+            .map(|it| function(it, "decoy"))
+            .concat(),
+    );
+    let project = Project::with_files(&[
+        ("a.js", &declared),
+        ("b.js", &named),
+        ("c.js", &listed),
+        ("d.js", &common),
+        ("e.js", "export default wrap(1);\n"),
+        ("decoy.js", &decoy),
+        (
+            "index.js",
+            "export { default as two } from './b';\nexport { outer as three } from './c';\n",
+        ),
+        (
+            "main.js",
+            "import one from './a';\nimport { two, three } from './index';\nimport five from './e';\n\
+             const four = require('./d');\none();\ntwo();\nthree();\nfour();\nfive();\n",
+        ),
+        ("lib/core.py", "def _load():\n    return 'private'\n"),
+        ("lib/__init__.py", "from .core import _load as load\n"),
+        (
+            "main.py",
+            "import lib\nfrom lib import load\nload()\nlib.load()\n",
+        ),
+    ]);
+    let mut agent = project.agent("a");
+    for (target, expected) in [
+        ("main.js:5", "'declared'"),
+        ("main.js:6", "'named'"),
+        ("main.js:7", "'listed'"),
+        ("main.js:8", "'common'"),
+        ("main.js:9", "e.js"),
+        ("main.py:3", "'private'"),
+        ("main.py:4:load", "'private'"),
+    ] {
+        let reply = code(&mut agent, "def", target);
+        assert!(
+            reply.contains(expected) && !reply.contains("decoy"),
+            "{target}: {reply}"
+        );
+    }
+}
+
+#[test]
 fn a_method_is_not_repeated_after_its_class() {
     let project = trusted(
         &[("shapes.py", crate::SHAPES), ("main.py", crate::MAIN)],

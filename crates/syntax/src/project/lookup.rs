@@ -5,12 +5,12 @@ use std::sync::Arc;
 use vfs::RelPath;
 
 use super::context::{Definition, Project, Result};
+use super::exports::{DEFAULT, aliased_by, imported_name};
 use super::words::Word;
 use crate::import::Role;
 use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::name::prefer;
-use crate::prefilter::{last_word, word_offsets};
 use crate::resolve::{Files, Resolved};
 use crate::symbol::Kind;
 
@@ -91,10 +91,21 @@ impl Project<'_> {
             Some(ImportSource::Files(files)) => files,
             _ => Vec::new(),
         };
+        if is_bare && !sources.is_empty() && imported_name(text, &word.name) == DEFAULT {
+            let found = self.exported_as(&sources, DEFAULT);
+            return Ok(match found.is_empty() {
+                true => Resolution::Module(sources),
+                false => Resolution::Symbols(found),
+            });
+        }
         let used = self.callees(path, text, line..=line)?.found.into_iter();
         let sure = Vec::from_iter(used.filter(|it| it.symbol.name == name));
         if !sure.is_empty() {
             return Ok(Resolution::Symbols(sure));
+        }
+        let exported = self.exported_as(&sources, name);
+        if is_bare && !word.is_qualifier && !exported.is_empty() {
+            return Ok(Resolution::Symbols(exported));
         }
         let mut found = self.definitions(name)?.found;
         found.retain(|it| {
@@ -106,6 +117,10 @@ impl Project<'_> {
             let is_in_scope = it.path == *path || !(is_bare && is_member);
             rules.is_some_and(|it| is_in_scope || it.implicit_self || it.unscoped_variants)
         });
+        // An alias on the way hides the definition from a search by name.
+        if found.is_empty() && !exported.is_empty() {
+            return Ok(Resolution::Symbols(exported));
+        }
         let is_module = is_bare && (word.is_qualifier || found.is_empty());
         if is_module && !sources.is_empty() && !found.iter().any(|it| it.symbol.kind.is_type()) {
             return Ok(Resolution::Module(sources));
@@ -119,15 +134,4 @@ impl Project<'_> {
             is_near && it.path == *path
         })))
     }
-}
-
-/// Returns the `name` of `name as alias`.
-fn aliased_by<'a>(text: &'a str, alias: &'a str) -> Option<&'a str> {
-    word_offsets(text, alias).find_map(|at| {
-        let before = text[..at].strip_suffix(" as ")?;
-        let line = before.rsplit('\n').next()?.trim_start();
-        let name = Some(last_word(before)).filter(|it| !it.is_empty())?;
-        let starts = ["import ", "from ", "use ", "pub use ", "export "];
-        (line == name || starts.iter().any(|it| line.starts_with(it))).then_some(name)
-    })
 }
