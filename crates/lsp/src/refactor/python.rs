@@ -1,16 +1,18 @@
 //! Completes a rename in Python.
 //!
-//! pyright leaves out the members that override the renamed one or that it overrides, and every file
-//! that the project's `include` setting does not name. It still knows what each name there means.
+//! pyright leaves out the members that override the renamed one or that it overrides, the same
+//! parameter of such methods, and every file that the project's `include` setting does not name. It
+//! still knows what each name there means.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use syntax::{Kind, Lines, Spelling, Symbol};
+use syntax::{Kind, Lines, Outline, Spelling, Symbol};
 use vfs::{Location, RelPath};
 
-use super::changes::{Failure, FileChanges, Refactoring, Refusal};
+use super::changes::{self, Failure, FileChanges, Refactoring, Refusal};
+use super::collision;
 use super::request::Rename;
 use crate::error::Reason;
 use crate::meanings;
@@ -26,6 +28,8 @@ struct Mention {
     definitions: Vec<Place>,
     /// If the mention defines a member, this holds its class and then the classes above that.
     classes: Vec<Place>,
+    /// If the mention defines a method's parameter instead, this is that method's name.
+    method: Option<String>,
 }
 
 impl Mention {
@@ -36,7 +40,7 @@ impl Mention {
     fn is_related(&self, other: &Self) -> bool {
         let descends =
             |a: &Self, b: &Self| b.classes.first().is_some_and(|it| a.classes.contains(it));
-        descends(self, other) || descends(other, self)
+        self.method == other.method && (descends(self, other) || descends(other, self))
     }
 }
 
@@ -67,7 +71,18 @@ pub(super) fn complete(
             break;
         }
         for it in found {
-            renamed.insert(it.place());
+            // The body may assign to a parameter, and its uses then have other definitions too.
+            if renamed.insert(it.place()) && it.method.is_some() {
+                let uses = changes::rename_at(session, &it.file, it.offset, rename.new)?.files;
+                if !rename.rivals.is_empty()
+                    && let Some(refusal) =
+                        collision::find(session, &it.file, it.offset, rename.new, &uses)?
+                {
+                    return Err(Failure::Refused(refusal));
+                }
+                renamed.extend(uses.iter().flat_map(starts));
+                result.merge(uses)?;
+            }
             let change = (
                 it.offset..it.offset + rename.old.len(),
                 rename.new.to_owned(),
@@ -154,7 +169,9 @@ fn mentions(
             let mut holders = outline.symbols().iter().rev().filter(holds);
             let after = text[offset + name.len()..].trim_start_matches(' ');
             let is_assigned = after.starts_with([':', '=']) && !after.starts_with("==");
+            let method = method_with_parameter(&outline, &text, offset);
             let class = match text[..offset].ends_with("self.") {
+                _ if method.is_some() => method.and_then(|it| outline.parent(it)),
                 true => holders
                     .find(|it| it.kind == Kind::Class)
                     .filter(|_| is_assigned),
@@ -181,10 +198,35 @@ fn mentions(
                 offset,
                 definitions,
                 classes,
+                method: method.map(|it| it.name.clone()),
             });
         }
     }
     Ok(all)
+}
+
+/// Returns the method whose parameter starts at `offset`. A constructor is left out, since it need
+/// not take what its base's does.
+fn method_with_parameter<'a>(
+    outline: &'a Outline,
+    text: &str,
+    offset: usize,
+) -> Option<&'a Symbol> {
+    let method = outline
+        .symbols()
+        .iter()
+        .rfind(|it| it.bytes.contains(&offset))?;
+    let header = text.get(method.name_offset..offset)?;
+    let count = |brackets: [char; 3]| header.matches(brackets).count();
+    let is_listed = header.matches('\n').count() <= method.signature_end_line - method.name_line
+        && count(['(', '[', '{']) == count([')', ']', '}']) + 1
+        && !header.trim_end().ends_with(['=', ':', '.', '|', '(']);
+    let is_overridable = method.kind.is_callable()
+        && outline
+            .parent(method)
+            .is_some_and(|it| it.kind == Kind::Class)
+        && !matches!(&*method.name, "__init__" | "__new__");
+    (is_listed && is_overridable).then_some(method)
 }
 
 /// A definition outside the project has no offset that a rename could change.

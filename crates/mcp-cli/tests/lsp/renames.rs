@@ -136,6 +136,29 @@ fn parameters_and_fields_are_renamed_by_a_server_alone() {
 }
 
 #[test]
+fn a_python_parameter_is_renamed_in_the_methods_overrides() {
+    let files = [
+        (
+            "base.py",
+            "class Base:\n    size = 1\n    def grow(self, @):\n        return @\n\
+             \x20   def other(self, size):\n        return size\nBase().grow(@=1)\n",
+        ),
+        (
+            "main.py",
+            "from base import Base\nclass Box(Base):\n    def grow(\n        self,  # (1)\n        @=None,\n    ):\n\
+             \x20       @ = @ or 1\n        return super().grow(@=@)\n\
+             class Bag:\n    def grow(self, size): ...\nBox().grow(@=2), Bag().grow(size=3)\n",
+        ),
+    ];
+    check(
+        trusted(&[], LONG_WAITS),
+        &files,
+        "base.py#Base.grow.size",
+        ["size", "amount"],
+    );
+}
+
+#[test]
 fn a_module_or_a_dependencys_name_is_refused_with_the_reason() {
     let files = [
         ("a.py", "import b, json\njson.dumps(b)\n"),

@@ -72,6 +72,39 @@ fn a_member_may_not_take_the_name_of_an_inherited_one() {
 }
 
 #[test]
+fn a_first_letter_that_would_change_a_uses_meaning_is_refused() {
+    let project = Project::with_files(&[
+        ("a.tsx", "function Card() {}\nconst a = <Card />;\n"),
+        ("b.tsx", "type Size = 1;\nconst b: Array<Size> = [];\n"),
+        ("go.mod", "module m\n"),
+        (
+            "lib/a.go",
+            "package lib\nfunc Load() {}\nfunc Save() { Save() }\n",
+        ),
+        (
+            "main.go",
+            "package main\nimport \"m/lib\"\nfunc main() { lib.Load() }\n",
+        ),
+        ("a.rb", "LIMIT = 1\ndef f; LIMIT; end\n"),
+        ("a.dart", "void fetch() {}\n"),
+        ("b.dart", "import 'a.dart';\nvoid main() { fetch(); }\n"),
+    ]);
+    let mut agent = project.agent("a");
+    for (path, new, problem) in [
+        ("#Card", "card", "HTML element at a.tsx:2"),
+        ("#Load", "load", "its package at main.go:3"),
+        ("#LIMIT", "limit", "no constant at a.rb:1"),
+        ("#fetch", "_fetch", "its library at b.dart:2"),
+    ] {
+        let reply = edit(&mut agent, json!([{"path": path, "rename": new}])).err();
+        assert_has(&reply, &[problem]);
+    }
+    for (path, new) in [("#Size", "size"), ("#Save", "save")] {
+        edit(&mut agent, json!([{"path": path, "rename": new}])).ok();
+    }
+}
+
+#[test]
 fn guesses_are_named_and_a_quoted_name_comes_before_prose() {
     let text = "class Cart:\n    def tally(self): ...\n# tally\nCart().tally()\nthing.tally()\ngetattr(thing, 'tally')\n";
     let project = Project::with_files(&[("a.py", text)]);

@@ -6,6 +6,7 @@
 mod by_name;
 mod leftovers;
 mod moves;
+mod new_name;
 mod rename;
 mod subject;
 mod unresolved;

@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use edit::{FileRewrite, Rewrite};
 use lsp::{Refactoring, Refusal, Unavailable};
 use protocol::Omissions;
-use syntax::{Definition, Language, Lines, Project, Spelling};
+use syntax::{Definition, Language, Lines, Spelling};
 use vfs::{Location, RelPath};
 
 use super::leftovers::Leftover;
-use super::subject::Subject;
 use crate::ops::importers::importers_of;
 use crate::{Error, Kind, Request, Result};
 
@@ -151,6 +150,7 @@ impl Request<'_> {
                 (Err(why), rewrite)
             }
         };
+        self.check_initial(&subject, new, &rewrite)?;
         rewrite.name = Some(subject.name.clone());
         let plan = RenamePlan {
             result: Renamed {
@@ -194,81 +194,6 @@ impl Request<'_> {
         let mut seen = BTreeSet::new();
         direct.retain(|it| seen.insert(it.clone()));
         Ok(direct)
-    }
-
-    /// Returns the new name, without the owners that `target` has too.
-    fn checked_name<'n>(
-        &self,
-        project: &Project,
-        subject: &Subject,
-        target: &str,
-        new: &'n str,
-    ) -> Result<&'n str> {
-        let owners = target
-            .strip_suffix(&subject.name)
-            .and_then(|it| it.rsplit_once('#'));
-        let new = (owners.and_then(|(_, owners)| new.strip_prefix(owners))).unwrap_or(new);
-        // The `$` of a PHP property, or the `@` of an Elixir attribute, is no part of its name.
-        let sigil = subject.text[..subject.offset]
-            .chars()
-            .next_back()
-            .filter(|it| "$@".contains(*it));
-        let new = sigil.and_then(|it| new.strip_prefix(it)).unwrap_or(new);
-        let spelling = Spelling::of_text(&subject.file.real, &subject.text);
-        let problem = match new {
-            _ if !spelling.is_identifier(new) => "is not an identifier",
-            _ if spelling.reserves(new, subject.is_member) => "is a keyword",
-            _ if spelling.changes_kind(&subject.name, new) => {
-                "starts with other marks than the old name"
-            }
-            _ if new == subject.name => "is its name already",
-            _ => "",
-        };
-        if !problem.is_empty() {
-            let shown = &new[..new.floor_char_boundary(100)];
-            return Err(Error::bad_params(format!(
-                "{shown:?} {problem}; choose another name"
-            )));
-        }
-        if let Some(definition) = &subject.definition
-            && let Some(name) = foreign_trait(project, definition)?
-        {
-            let message = format!(
-                "{} has its name from the trait {name}, which the project does not define",
-                subject.name
-            );
-            return Err(Error::new(Kind::Conflict, message));
-        }
-        let sibling = match &subject.definition {
-            Some(definition) => {
-                (project.sibling_named(definition, new)?).map(|it| (it.path, it.symbol.name_line))
-            }
-            None => self
-                .sibling_field(project, subject, new)
-                .map(|line| (subject.file.path.clone(), line)),
-        };
-        match sibling {
-            Some((path, line)) => Err(self.collision(new, &path, line)),
-            None => Ok(new),
-        }
-    }
-
-    /// Finds the line of a field `new`, in the type that declares `subject`.
-    fn sibling_field(&self, project: &Project, subject: &Subject, new: &str) -> Option<usize> {
-        let outline = self.outline(&subject.file.path, &subject.text).ok()?;
-        let holder = |at: usize| outline.symbols().iter().rfind(|it| it.bytes.contains(&at));
-        let owner = holder(subject.offset).filter(|it| it.kind.is_type())?;
-        let words = project
-            .occurrences_in(&subject.file.path, subject.text.clone(), new)
-            .words;
-        let field = words.iter().find(|it| {
-            let after = subject.text[it.range().end..].trim_start();
-            it.is_code
-                && holder(it.offset) == Some(owner)
-                && !it.is_qualifier
-                && after.starts_with([':', '?', '=', ';'])
-        })?;
-        Some(Lines::new(&subject.text).line_at(field.offset))
     }
 
     fn refusal(&self, server: &str, refusal: Refusal, new: &str) -> Error {
@@ -332,21 +257,6 @@ impl Request<'_> {
         }
         Ok(rewrite)
     }
-}
-
-/// Returns the trait of a dependency that `member` implements. rust-analyzer would rename the member
-/// alone, and find no error in that.
-fn foreign_trait<'a>(project: &Project, member: &'a Definition) -> Result<Option<&'a str>> {
-    let block = member.outline.parent(&member.symbol);
-    let block = block.filter(|it| it.kind == syntax::Kind::Impl);
-    let Some(name) = block.and_then(|it| it.scope.as_deref()?.rsplit(['.', ':']).next()) else {
-        return Ok(None);
-    };
-    let declares_it = |it: &Definition| {
-        let body = &it.text[it.symbol.bytes.clone()];
-        it.symbol.kind == syntax::Kind::Trait && body.contains(&member.symbol.name)
-    };
-    Ok((!project.definitions(name)?.found.iter().any(declares_it)).then_some(name))
 }
 
 /// Removes a folder that holds nothing but empty folders.
