@@ -15,6 +15,8 @@ use crate::socket::Listener;
 use crate::state::Daemon;
 
 const BUSY_RECHECK: Duration = Duration::from_secs(10);
+/// The daemon of a root that is gone, as a removed worktree is, stays idle for only this long.
+const ORPHAN_TIMEOUT: Duration = Duration::from_secs(15);
 /// Running requests get this long to finish at a stop.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -85,7 +87,7 @@ async fn until_drained(daemon: &Daemon, timeout: Option<Duration>, drain: &watch
         return std::future::pending().await;
     };
     loop {
-        until_idle(daemon, timeout).await;
+        let timeout = until_idle(daemon, timeout).await;
         drain.send_replace(());
         // A client that never reads its replies may keep its connection from ending.
         tokio::time::timeout(GRACE, drain.closed()).await.ok();
@@ -97,16 +99,21 @@ async fn until_drained(daemon: &Daemon, timeout: Option<Duration>, drain: &watch
     }
 }
 
-async fn until_idle(daemon: &Daemon, timeout: Duration) {
+/// Returns the idle time that has passed.
+async fn until_idle(daemon: &Daemon, timeout: Duration) -> Duration {
     loop {
         if daemon.workspace.has_running_jobs() {
             let _counts_as_activity = daemon.activity.begin();
             sleep(timeout.min(BUSY_RECHECK)).await;
             continue;
         }
+        let timeout = match daemon.root.exists() {
+            true => timeout,
+            false => timeout.min(ORPHAN_TIMEOUT),
+        };
         match timeout.checked_sub(daemon.activity.idle_for().unwrap_or_default()) {
-            Some(left) => sleep(left).await,
-            None => return,
+            Some(left) => sleep(left.min(ORPHAN_TIMEOUT)).await,
+            None => return timeout,
         }
     }
 }

@@ -76,17 +76,39 @@ fn a_sound_index_is_reused_and_a_damaged_one_rebuilt() {
 }
 
 #[test]
-fn an_index_cut_short_under_a_running_daemon_is_rebuilt() {
+fn an_index_that_is_damaged_under_a_running_daemon_is_rebuilt() {
     let project = project();
-    let (cut, pid) = (segments(&project), project.daemon_pid());
-    cut.iter().for_each(|path| fs::write(path, b"").unwrap());
+    let damages: [fn(fs::File); 2] = [
+        |file| file.set_len(0).unwrap(),
+        |file| {
+            let zeros = vec![0; file.metadata().unwrap().len() as usize - 100];
+            std::os::unix::fs::FileExt::write_all_at(&file, &zeros, 100).unwrap();
+        },
+    ];
+    for damage in damages {
+        let (old, pid) = (segments(&project), project.daemon_pid());
+        check_answers(&project);
+        for path in &old {
+            damage(fs::File::options().write(true).open(path).unwrap());
+        }
+        check_answers(&project);
+        testkit::wait_until("the damaged segments are replaced", || {
+            let now = segments(&project);
+            !now.is_empty() && now.iter().all(|path| !old.contains(path))
+        });
+        check_answers(&project);
+        assert_eq!(project.daemon_pid(), pid);
+    }
+}
+
+#[test]
+fn the_daemon_of_a_removed_root_exits() {
+    let project = project();
     check_answers(&project);
-    testkit::wait_until("the cut segments are replaced", || {
-        let now = segments(&project);
-        !now.is_empty() && now.iter().all(|path| !cut.contains(path))
-    });
-    check_answers(&project);
-    assert_eq!(project.daemon_pid(), pid);
+    let pid = project.daemon_pid();
+    fs::remove_dir_all(&project.root).unwrap();
+    testkit::wait_until("the daemon has exited", || !testkit::is_alive(pid));
+    fs::create_dir(&project.root).unwrap();
 }
 
 #[test]

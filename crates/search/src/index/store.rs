@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
-use std::time::UNIX_EPOCH;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -27,18 +27,25 @@ pub(super) struct StoredSegment {
     pub(super) id: SegmentId,
     pub(super) segment: Segment,
     pub(super) source_bytes: u64,
+    /// The file that is mapped, and when it was last written before a check.
+    file: Option<(File, Mutex<SystemTime>)>,
     is_intact: OnceLock<bool>,
     damaged: AtomicBool,
 }
 
 impl StoredSegment {
-    fn new(id: SegmentId, bytes: Bytes) -> Option<Arc<Self>> {
+    fn new(
+        id: SegmentId,
+        bytes: Bytes,
+        file: Option<(File, Mutex<SystemTime>)>,
+    ) -> Option<Arc<Self>> {
         let segment = Segment::open(bytes)?;
         let sizes = segment.documents.iter().map(|document| document.size);
         Some(Arc::new(Self {
             id,
             source_bytes: sizes.fold(0, u64::saturating_add),
             segment,
+            file,
             is_intact: OnceLock::new(),
             damaged: AtomicBool::new(false),
         }))
@@ -46,8 +53,26 @@ impl StoredSegment {
 
     fn open(id: SegmentId, path: &Path) -> Option<Arc<Self>> {
         let file = File::open(path).ok()?;
-        let length = Some(file.metadata().ok()?.len() as usize).filter(|&length| length > 0)?;
-        Self::new(id, Bytes::Mapped(Mapping::new(&file, length).ok()?))
+        let metadata = file.metadata().ok()?;
+        let length = Some(metadata.len() as usize).filter(|&length| length > 0)?;
+        let bytes = Bytes::Mapped(Mapping::new(&file, length).ok()?);
+        Self::new(id, bytes, Some((file, metadata.modified().ok()?.into())))
+    }
+
+    /// Another program's write shows through the mapping, so the checksum is then taken again.
+    fn was_overwritten(&self) -> bool {
+        let Some((file, checked)) = &self.file else {
+            return false;
+        };
+        let Ok(written) = file.metadata().and_then(|it| it.modified()) else {
+            return true;
+        };
+        let mut checked = checked.lock();
+        if written != *checked && !self.segment.is_intact() {
+            return true;
+        }
+        *checked = written;
+        false
     }
 
     /// Must be true before the segment is used. The first call reads all of it.
@@ -60,7 +85,7 @@ impl StoredSegment {
 
     /// Returns `None` if the segment proves damaged. Its files are then indexed again.
     pub(super) fn select(&self, plan: &Plan, across_blocks: bool) -> Option<Vec<Block>> {
-        let blocks = self.segment.select(plan, across_blocks);
+        let blocks = (self.segment.select(plan, across_blocks)).filter(|_| !self.was_overwritten());
         if blocks.is_none() {
             self.mark_damaged();
         }
@@ -175,7 +200,7 @@ impl Store {
             folder.write_segment(id, &bytes).ok()?;
             StoredSegment::open(id, &folder.segment_path(id)).filter(|it| it.verify())
         });
-        let stored = on_disk.or_else(|| StoredSegment::new(id, Bytes::Owned(bytes)))?;
+        let stored = on_disk.or_else(|| StoredSegment::new(id, Bytes::Owned(bytes), None))?;
         self.opened.lock().insert(id, Some(stored.clone()));
         Some(stored)
     }
