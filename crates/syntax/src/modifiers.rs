@@ -8,13 +8,13 @@ use regex::Regex;
 use crate::symbol::Symbol;
 
 /// The first alternatives skip comments and strings. The group is a decorator, an attribute or a
-/// keyword that exports.
+/// keyword of visibility.
 static MODIFIER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"//.*|/\*(?s:.*?)\*/|# .*|"(?:[^"\\]|\\.)*"|(@[\w.]+|#\[\s*[\w:]+|\b(?:export(?:\s+default)?|pub|public)\b)"#;
+    let pattern = r#"//.*|/\*(?s:.*?)\*/|# .*|"(?:[^"\\]|\\.)*"|(@[\w.]+|#\[\s*[\w:]+|\b(?:export(?:\s+default)?|pub|public|protected|private|fileprivate|internal)\b)"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
-/// Returns a symbol's decorators and attributes without their arguments, and its `export` or `pub`.
+/// Returns a symbol's decorators and attributes without their arguments, and its visibility.
 pub fn modifiers(text: &str, symbol: &Symbol) -> Vec<String> {
     let header = text.get(symbol.bytes.start..symbol.name_offset);
     let found = MODIFIER

@@ -365,3 +365,72 @@ fn adding_an_entry_and_deleting_it_gives_back_the_bytes() {
         assert_eq!(project.read(path), text);
     }
 }
+
+#[test]
+fn a_value_alone_goes_under_the_key_that_was_named() {
+    #[rustfmt::skip]
+    let cases = [
+        ("a.toml#d.serde", "[d]\nserde.workspace = true\n", "\"2\"", Ok("[d]\nserde = \"2\"\n")),
+        ("a.toml#\"a/b\"", "\"a/b\".v=1\n\"a/b\".f=2\n", "{ v = 3 }", Ok("\"a/b\"={ v = 3 }\n")),
+        ("a.toml#tool", "[tool.ruff]\na = 1\n", "b = 2", Err("under its `[header]`")),
+        ("a.yaml#w.env", "w:\n  env:\n    A: 1\n", "B: 2", Ok("w:\n  env:\n    B: 2\n")),
+        ("a.yaml#env", "env:\n  A: 1\n", "  B: 2\n  C: 3", Ok("env:\n  B: 2\n  C: 3\n")),
+        ("a.yaml#env", "env:\n  A: 1\n", "vars:\n  B: 2", Ok("vars:\n  B: 2\n")),
+        ("a.yaml#run", "run: make\n", "echo \"status: ok\"", Err("needs its quotes")),
+        ("a.yaml#a", "a: x\n", "#fff", Err("needs its quotes")),
+        ("a.yaml#a.x", "a: {x: 1, y: 2}\n", "hello, world", Err("needs its quotes")),
+        ("a.yaml#b", "a: 1\nb: 2", "b: |\n  x\n", Ok("a: 1\nb: |\n  x\n")),
+        ("a.yaml#a", "a: x\n    # deep\nb: 2\n", "|\n  x", Err("comment below")),
+        ("a.yaml#b", "a: 1\n# about b\nb: 2\n", "# about b\nb: 3", Ok("a: 1\n# about b\nb: 3\n")),
+    ];
+    for (path, text, new, expected) in cases {
+        let name = path.split('#').next().unwrap();
+        match (
+            edited(name, text, json!([{"path": path, "new": new}])),
+            expected,
+        ) {
+            (Err(message), Err(cause)) => assert!(message.contains(cause), "{message}"),
+            (found, expected) => {
+                assert_eq!(found.as_deref().ok(), expected.ok(), "{new}: {found:?}")
+            }
+        }
+    }
+}
+
+#[test]
+fn a_key_that_is_replaced_by_another_is_named() {
+    let project = Project::with_files(&[("a.yaml", "a: 1\nb: 2\n")]);
+    let mut agent = project.agent("a");
+    read(&mut agent, "a.yaml");
+    let edits =
+        json!([{"path": "a.yaml#a", "new": "Note: 1"}, {"path": "a.yaml#b", "new": "{c: 3}"}]);
+    let reply = agent.tool("edit", json!({"edits": edits})).ok();
+    assert!(
+        reply.contains("removed from a.yaml#a: its key") && !reply.contains("#b"),
+        "{reply}"
+    );
+}
+
+#[test]
+fn a_templates_tags_go_with_the_key_that_they_fill() {
+    let labels = "  labels:\n    app: x\n{{- include \"l\" . | nindent 4 }}\n";
+    let ports = "  ports:\n    {{- range .Ports }}\n    - {{ . }}\n{{- end }}\n";
+    let chart = format!(
+        "meta:\n{labels}{ports}    {{{{- if .Extra }}}}\n  extra: 1\n  {{{{- end }}}}\nspec: 1\n"
+    );
+    let edit = |edit: Value| edited("h.yaml", &chart, json!([edit])).unwrap();
+    for (key, gone) in [
+        ("labels", labels),
+        ("ports", ports),
+        ("labels.app", "    app: x\n"),
+    ] {
+        let found = edit(json!({"path": format!("h.yaml#meta.{key}"), "delete": true}));
+        assert_eq!(found, chart.replace(gone, ""));
+    }
+    assert_eq!(
+        edit(json!({"path": "h.yaml#meta", "delete": true})),
+        "spec: 1\n"
+    );
+    let found = edit(json!({"path": "h.yaml#meta.labels", "insert": "after", "new": "name: y"}));
+    assert_eq!(found, chart.replace("  ports:", "  name: y\n  ports:"));
+}

@@ -12,6 +12,7 @@ pub(crate) mod layout;
 pub(crate) mod lookup;
 pub(crate) mod parse;
 pub(crate) mod path;
+mod template;
 mod toml;
 pub(crate) mod tree;
 mod yaml;

@@ -1,13 +1,10 @@
 //! Parses a data file, whatever its format.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
 
 use super::format::Format;
 use super::tree::{MAX_DATA_BYTES, Tree};
-use super::{json, toml, yaml};
+use super::{json, template, toml, yaml};
 use crate::error::Error;
 
 pub(crate) fn parse(format: Format, text: &str) -> Result<Tree, Error> {
@@ -20,7 +17,7 @@ pub(crate) fn parse(format: Format, text: &str) -> Result<Tree, Error> {
         Format::Toml => toml::parse(text),
         Format::Yaml => match yaml::parse(text) {
             tree if tree.error.is_none() || tree.is_full() => tree,
-            _ => yaml::parse(&without_template_tags(text)),
+            _ => template::parse(text),
         },
     };
     match tree.is_full() {
@@ -38,16 +35,4 @@ pub(crate) fn without_markers(format: Format, text: &str) -> Cow<'_, str> {
         }
     }
     plain
-}
-
-/// Overwrites the tags of Helm or Jinja: with spaces where they fill a line, and else with a word.
-fn without_template_tags(text: &str) -> Cow<'_, str> {
-    static TAGS: LazyLock<Regex> = LazyLock::new(|| {
-        let tag = r"(?:\{\{(?:[^}]|\}[^}])*\}\}|\{%[^%]*%\})";
-        Regex::new(&format!(r"(?mR)(^(?:[ \t]*{tag})+[ \t]*$)|{tag}")).expect("a valid pattern")
-    });
-    TAGS.replace_all(text, |found: &Captures| {
-        let filler = if found.get(1).is_some() { " " } else { "_" };
-        filler.repeat(found[0].len())
-    })
 }

@@ -203,6 +203,7 @@ fn check(format: Format, name: &str) {
         let edits = Vec::from_iter(chosen.iter().enumerate().map(
             |(number, (path, operation, new))| KeyEdit {
                 number,
+                key: path,
                 entries: outline.find(path),
                 operation: match operation {
                     0 => Operation::Delete,
@@ -257,6 +258,7 @@ fn edited_yaml(text: &str, key: &str, operation: Operation) -> String {
     let file = DataFile::parse(Path::new("a.yaml"), text).unwrap();
     let edit = KeyEdit {
         number: 0,
+        key,
         entries: file.outline().find(key),
         operation,
     };

@@ -2,7 +2,7 @@
 
 use edit::{EditedFile, Outcome};
 use protocol::methods::edit::EditItem;
-use syntax::{Outline, Symbol};
+use syntax::{Kind, Outline, Symbol};
 
 use super::target::{Part, Target};
 use crate::Request;
@@ -20,7 +20,7 @@ impl Request<'_> {
     /// easy to forget that a symbol starts at its first decorator.
     pub fn dropped_by(&self, items: &[EditItem], outcome: &Outcome) -> Vec<Dropped> {
         let mut replaced = Vec::from_iter(items.iter().filter_map(|item| {
-            let new = item.new.as_deref().filter(|it| !it.trim().is_empty())?;
+            let new = item.new.as_deref().or(item.delete.then_some(""))?;
             let is_whole = item.old.as_deref().is_none_or(str::is_empty) && item.insert.is_none();
             let path = item
                 .path
@@ -37,8 +37,15 @@ impl Request<'_> {
         }));
         let mut dropped = Vec::new();
         for file in &outcome.files {
-            let items = Vec::from_iter(replaced.extract_if(.., |it| it.0 == file.location.real));
-            if !items.is_empty() && !syntax::has_keys(file.location.path.as_path()) {
+            let mut items =
+                Vec::from_iter(replaced.extract_if(.., |it| it.0 == file.location.real));
+            // Only YAML's values can be taken for keys.
+            let path = file.location.path.as_path();
+            let is_yaml = path
+                .extension()
+                .is_some_and(|it| it == "yaml" || it == "yml");
+            items.retain(|it| !syntax::has_keys(path) || is_yaml && it.2.contains(':'));
+            if !items.is_empty() {
                 let items = items.iter().map(|(_, name, new)| (name.as_str(), *new));
                 dropped.extend(self.dropped_from(file, items).unwrap_or_default());
             }
@@ -62,6 +69,21 @@ impl Request<'_> {
         );
         let compare = |(name, new): (&str, &str)| {
             let old = *old_outline.select(name).first()?;
+            let dropped = |name: &str, parts: Vec<String>| {
+                let target = format!("{}#{name}", self.show(path));
+                (!parts.is_empty()).then_some(Dropped { target, parts })
+            };
+            match old.kind {
+                Kind::Key if new_outline.find(name).is_empty() => {
+                    return dropped(
+                        name,
+                        vec!["its key, since `new` starts with another".into()],
+                    );
+                }
+                Kind::Rule => return dropped(name, lost_selectors(old, name, new)),
+                kind if kind.is_data() || new.trim().is_empty() => return None,
+                _ => {}
+            }
             let (mut parts, overloads) =
                 (syntax::modifiers(before, old), overloads(&old_outline, old));
             if parts.is_empty() && overloads == 0 {
@@ -96,11 +118,26 @@ impl Request<'_> {
                 parts.retain(|it| !it.ends_with("overload"));
                 parts.push(count(overloads, "overload signature"));
             }
-            let target = format!("{}#{name}", self.show(path));
-            (!parts.is_empty()).then_some(Dropped { target, parts })
+            dropped(&name, parts)
         };
         Some(items.filter_map(compare).collect())
     }
+}
+
+/// Lists the selectors of a CSS rule that neither the target nor the new text has.
+fn lost_selectors(rule: &Symbol, target: &str, new: &str) -> Vec<String> {
+    let named = Vec::from_iter(
+        target
+            .split(',')
+            .chain(new.split([',', '{', '}']))
+            .map(str::trim),
+    );
+    let is_named = |it: &&str| named.contains(it) || it.get(1..) == Some(target);
+    let selectors = rule.name.split(", ").filter(|_| rule.name.contains(", "));
+    selectors
+        .filter(|it| !is_named(it))
+        .map(str::to_owned)
+        .collect()
 }
 
 fn overloads(outline: &Outline, function: &Symbol) -> usize {

@@ -84,7 +84,7 @@ impl<'a> Planner<'a> {
         &self,
         number: usize,
         item: &'a Item,
-        key: &str,
+        key: &'a str,
         edits: &mut Vec<KeyEdit<'a>>,
         plan: &mut StructuredPlan,
     ) -> Result<bool> {
@@ -139,6 +139,7 @@ impl<'a> Planner<'a> {
         }
         edits.push(KeyEdit {
             number,
+            key,
             entries,
             operation,
         });

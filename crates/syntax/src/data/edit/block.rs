@@ -22,8 +22,20 @@ pub(super) fn splices(
     let children = Vec::from_iter(tree.children(parent));
     let owner = parent.map(|at| &tree.nodes[at]);
     let is_gone = |at| changes.get(at).is_some_and(Change::leaves_nothing);
+    // A template's tags may still give the owner entries.
+    let has_tags = |owner: &Node| {
+        let ends = children.first().zip(children.last());
+        ends.is_some_and(|(&first, &last)| {
+            let above = &text[owner.head_end..tree.nodes[first].bytes.start];
+            owner.bytes.end > tree.nodes[last].bytes.end
+                || above.lines().any(|it| it.trim_start().starts_with('{'))
+        })
+    };
     let emptied = owner.filter(|it| {
-        format == Format::Yaml && it.kind != Kind::Document && children.iter().all(is_gone)
+        format == Format::Yaml
+            && it.kind != Kind::Document
+            && children.iter().all(is_gone)
+            && !has_tags(it)
     });
     let mut splices = Vec::new();
     for (position, at) in children.iter().enumerate() {
@@ -219,7 +231,7 @@ pub(super) fn with_strip_indicator(text: &str, node: &Node) -> Option<String> {
         .then(|| format!("{before}{}-{after}", header.replace('+', "")))
 }
 
-fn opens_block_scalar(text: &str) -> bool {
+pub(super) fn opens_block_scalar(text: &str) -> bool {
     let is_indicator = |c: char| matches!(c, '+' | '-' | '0'..='9');
     (text.lines()).any(|line| line.trim_end_matches(is_indicator).ends_with(['|', '>']))
 }

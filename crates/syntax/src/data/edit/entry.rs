@@ -3,6 +3,9 @@
 //! The text may come with its indentation or without, and with its comma or without. In place of
 //! a key, it may be the value alone.
 
+use itertools::Itertools;
+
+use super::block::opens_block_scalar;
 use super::change::Entries;
 use crate::data::format::Format;
 use crate::data::layout::{indentation, line_start};
@@ -16,6 +19,8 @@ pub(super) struct Site<'a> {
     pub text: &'a str,
     pub tree: &'a Tree,
     pub at: usize,
+    /// The node's dotted key or header goes on for this many steps past the path that was asked for.
+    pub extra_steps: usize,
 }
 
 /// A text that has been parsed by itself.
@@ -32,15 +37,17 @@ impl Site<'_> {
     }
 
     pub fn inserted(&self, new: &str) -> Result<Entries, String> {
-        let new = &trimmed(new);
+        let (new, given) = (&trimmed(new), new);
         let is_scalar_or_keys = self.node().kind != Kind::Key && self.node().style == Style::Block;
         (self.entries(new))
             .or_else(|| is_scalar_or_keys.then(|| self.under_head(new))?)
+            .map(|it| self.with_final_line_end(it, given))
             .ok_or_else(|| self.expectation())
     }
 
     pub fn replacement(&self, new: &str) -> Result<Entries, String> {
-        let new = &trimmed(new);
+        let (new, given) = (trimmed(new), new);
+        let new = self.without_repeated_comment(&new);
         // In TOML, an array such as `["a"]` would pass for a header.
         let is_toml_key = self.format == Format::Toml && self.node().style == Style::Block;
         if let Some(entries) = is_toml_key.then(|| self.under_head(new)).flatten() {
@@ -48,12 +55,39 @@ impl Site<'_> {
         }
         (self.entries(new).filter(|_| !self.is_own_content(new)))
             .or_else(|| self.under_head(new))
+            .map(|it| self.with_final_line_end(it, given))
             .ok_or_else(|| match (self.node().style, self.node().kind) {
                 (Style::Flow | Style::Block, Kind::Key) => {
                     self.expectation() + ". A value alone will do too; a string needs its quotes"
                 }
                 _ => self.expectation(),
             })
+    }
+
+    /// Drops the first lines of `new` if they repeat the comment above the node.
+    fn without_repeated_comment<'n>(&self, new: &'n str) -> &'n str {
+        let is_comment = |line: &&str| {
+            ["#", "//"]
+                .iter()
+                .any(|it| line.trim_start().starts_with(it))
+        };
+        let comment = Vec::from_iter(new.split_inclusive('\n').take_while(is_comment));
+        let above = self.text[..line_start(self.text, self.node().bytes.start)].lines();
+        let above = above.rev().take(comment.len()).map(str::trim);
+        match above.eq(comment.iter().rev().map(|it| it.trim())) {
+            true => &new[comment.concat().len()..],
+            false => new,
+        }
+    }
+
+    /// At the end of a YAML file, a block scalar's value has a final line end only if the file does.
+    fn with_final_line_end(&self, mut entries: Entries, given: &str) -> Entries {
+        let ends_file = self.node().bytes.end == self.text.len();
+        let has_scalar = self.format == Format::Yaml && opens_block_scalar(&entries.text);
+        if ends_file && has_scalar && given.ends_with('\n') && entries.tail.is_empty() {
+            entries.text.push('\n');
+        }
+        entries
     }
 
     fn expectation(&self) -> String {
@@ -110,7 +144,7 @@ impl Site<'_> {
         };
         // In YAML's `{a: 1}`, a lone value would pass for a key that has none.
         let is_bare = |it: &Node| it.kind == Kind::Key && !new_has_colon(new, it, offset);
-        if !fits || self.format == Format::Yaml && nodes.first().is_some_and(is_bare) {
+        if !fits || self.format == Format::Yaml && nodes.iter().any(is_bare) {
             return None;
         }
         let last = nodes.last().filter(|_| node.kind != Kind::Document);
@@ -132,16 +166,63 @@ impl Site<'_> {
         if (self.format, node.style, node.kind) != (Format::Yaml, Style::Block, Kind::Key) {
             return false;
         }
-        let keys = self.parse(new).map_or_else(Vec::new, |it| it.nodes);
+        let Some(Parsed { nodes: keys, .. }) = self.parse(new) else {
+            return false;
+        };
         let is_given = |name: &String| keys.iter().any(|it| it.name == *name);
-        let mut children = self.tree.children(Some(self.at));
-        !is_given(&node.name) && children.any(|at| is_given(&self.tree.nodes[at].name))
+        let mut children = self
+            .tree
+            .children(Some(self.at))
+            .map(|at| &self.tree.nodes[at])
+            .peekable();
+        let is_mapping = children.peek().is_some_and(|it| it.kind == Kind::Key);
+        let first = keys.first().filter(|it| it.kind == Kind::Key);
+        // Another name for a mapping would have that mapping below it.
+        let is_flat = first.is_some_and(|it| {
+            !new.get(it.bytes.clone())
+                .unwrap_or_default()
+                .contains(['\n', '{'])
+        });
+        !is_given(&node.name)
+            && (self.is_prose(new)
+                || is_mapping && is_flat
+                || children.any(|it| is_given(&it.name)))
+    }
+
+    /// Recognises a YAML string that lacks its quotes. No one means `echo "status` as the key of
+    /// `echo "status: ok"`.
+    fn is_prose(&self, new: &str) -> bool {
+        let is_scalar = self.tree.children(Some(self.at)).next().is_none();
+        let key = new
+            .trim_start()
+            .split_once(": ")
+            .map_or("", |it| it.0.trim_end());
+        is_scalar
+            && key.contains(' ')
+            && key.starts_with(char::is_alphanumeric)
+            && !key.contains('\n')
+    }
+
+    /// Returns the key, dash or header that a value alone goes under.
+    fn head(&self) -> Option<String> {
+        let node = self.node();
+        let head = &self.text[node.bytes.start..node.head_end];
+        if self.extra_steps == 0 {
+            return Some(head.to_owned());
+        }
+        let path = head.strip_suffix('=')?;
+        let keys = toml_edit::Key::parse(path.trim()).ok()?;
+        let kept = keys.get(..keys.len().checked_sub(self.extra_steps)?)?;
+        let kept = kept.iter().map(toml_edit::Key::display_repr).join(".");
+        Some(kept + &head[path.trim_end().len()..])
     }
 
     /// Takes `value` as what follows the node's own key, dash or header.
     fn under_head(&self, value: &str) -> Option<Entries> {
-        let node = self.node();
-        let head = &self.text[node.bytes.start..node.head_end];
+        let (node, head) = (self.node(), self.head()?);
+        if value.lines().all(|it| it.trim_start().starts_with('#')) && node.style != Style::Table {
+            return None;
+        }
         let rest = &self.text[node.head_end..node.bytes.end];
         let own = self.own_indentation();
         let base = leading_space(value);
@@ -154,7 +235,7 @@ impl Site<'_> {
             (_, _, Kind::Document) => format!("---\n{value}"),
             (_, Style::Table, _) => format!("{own}{head}\n{value}"),
             (Format::Yaml, Style::Block, Kind::Item) => format!("{own}- {}", shifted("  ")),
-            (Format::Yaml, Style::Block, _) if is_block() => {
+            (Format::Yaml, Style::Block, _) if is_block() && !self.is_prose(value) => {
                 let first = self.tree.children(Some(self.at)).next();
                 let given =
                     first.and_then(|at| indentation(self.text, self.tree.nodes[at].bytes.start));

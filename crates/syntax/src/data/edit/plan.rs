@@ -11,6 +11,7 @@ use super::{block, flow};
 use crate::data::format::Format;
 use crate::data::layout::{fills_its_lines, line_start, next_line};
 use crate::data::parse::parse;
+use crate::data::path;
 use crate::data::tree::{Style, Tree};
 use crate::error::Error;
 use crate::outline::Outline;
@@ -28,6 +29,8 @@ pub struct DataFile<'a> {
 /// One edit of a key. Several `entries` are the parts of one TOML table.
 pub struct KeyEdit<'a> {
     pub number: usize,
+    /// The path that was asked for.
+    pub key: &'a str,
     /// They are symbols of the file's own outline.
     pub entries: Vec<&'a Symbol>,
     pub operation: Operation<'a>,
@@ -101,7 +104,7 @@ impl<'a> DataFile<'a> {
             Operation::InsertBefore(new) | Operation::InsertAfter(new) => {
                 let is_before = matches!(edit.operation, Operation::InsertBefore(_));
                 let at = if is_before { first } else { last };
-                let new = self.site(at).inserted(new).map_err(refuse)?;
+                let new = self.site(at, edit.key).inserted(new).map_err(refuse)?;
                 let change = changes.entry(at).or_default();
                 change.edit = edit.number;
                 match is_before {
@@ -117,7 +120,11 @@ impl<'a> DataFile<'a> {
             let fate = match new.trim() {
                 "" => Fate::Deleted,
                 _ if self.is_unchanged((first, last), new) => continue,
-                _ => Fate::Replaced(self.site(first).replacement(new).map_err(refuse)?),
+                _ => Fate::Replaced(
+                    self.site(first, edit.key)
+                        .replacement(new)
+                        .map_err(refuse)?,
+                ),
             };
             // Between brackets, each further entry is deleted with its own comma.
             let is_flow = self.tree.nodes[first].style == Style::Flow;
@@ -158,8 +165,13 @@ impl<'a> DataFile<'a> {
         Some(())
     }
 
-    fn site(&self, at: usize) -> Site<'_> {
+    fn site(&self, at: usize, key: &str) -> Site<'_> {
+        let own = Vec::from_iter(path::prefixes(
+            &self.outline.key_path(&self.outline.symbols()[at]),
+        ));
+        let is_asked = |it: &String| path::flatten(it) == path::flatten(key);
         Site {
+            extra_steps: own.iter().rev().position(is_asked).unwrap_or(0),
             format: self.format,
             text: self.text,
             tree: &self.tree,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
+use super::block::opens_block_scalar;
 use super::change::{Change, Fate, Refusal, Splice, apply};
 use crate::check::new_syntax_errors;
 use crate::data::format::Format;
@@ -48,6 +49,27 @@ pub(super) fn verify(
         }
         Err(error) => return refusal(0, format!("the result could not be checked: {error}")),
     };
+    for (splice, &end) in splices
+        .iter()
+        .zip(&ends)
+        .filter(|it| opens_block_scalar(&it.0.new))
+    {
+        let last = after
+            .nodes
+            .partition_point(|it| it.bytes.start < end)
+            .checked_sub(1);
+        let last = last.map(|at| &after.nodes[at].bytes);
+        let is_new = last.is_some_and(|it| it.start >= end - splice.new.len());
+        if is_new
+            && last
+                .and_then(|it| edited.get(end..it.end))
+                .is_some_and(|it| it.contains('#'))
+        {
+            let reason =
+                "the indented comment below would become part of that text. Quote both as `old`";
+            return refusal(end - 1, reason.to_owned());
+        }
+    }
     let moved = |offset: usize| {
         let passed = splices
             .partition_point(|it| it.range.end <= offset)
