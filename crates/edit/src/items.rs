@@ -268,6 +268,10 @@ fn replacement(
         Part::Lines(_) => parts::replace_lines(text, range, new),
         Part::Symbol(_) => {
             let literals = &|it: &str| (context.find_literals)(&location, it);
+            let annotations =
+                || (context.find_annotations)(&location, text, lines.index_at(range.start) + 1);
+            let first_line = new.trim().is_empty().then(annotations).flatten();
+            let range = first_line.map_or(range.start, |it| lines.start(it - 1))..range.end;
             parts::replace_symbol(&lines, range, new, Surroundings { literals, is_alone })
         }
     };

@@ -124,6 +124,8 @@ pub struct EditContext<'a> {
     pub expected: &'a [(String, String)],
     pub find_symbol: SymbolFinder<'a>,
     pub find_comment: CommentFinder,
+    /// This finds the annotations alone, which are deleted with their symbol.
+    pub find_annotations: CommentFinder,
     pub find_literals: LiteralFinder,
     pub guard: Option<ReplaceGuard<'a>>,
     pub cancel: &'a Cancel,

@@ -21,7 +21,7 @@ use crate::parser::{Parsed, Parser};
 use crate::store::Store;
 
 /// Raise this when a change to the code makes the same text and queries give another result.
-const FORMAT: u32 = 22;
+const FORMAT: u32 = 23;
 /// A shorter text is not stored on disk, because parsing it is about as fast as writing its entry.
 const MIN_STORED_BYTES: usize = 2048;
 /// The latest versions of this many files are tracked. Other entries stay until they are evicted.

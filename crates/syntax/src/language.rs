@@ -54,8 +54,8 @@ pub(crate) struct CodeRules {
     pub folder_scope: bool,
     /// An enum's members are named without the enum.
     pub unscoped_variants: bool,
-    /// A string such as `"{name}"` uses the variable `name`.
-    pub format_arguments: bool,
+    /// Tells from the text around a name in a string whether it is used there, as in `"{name}"`.
+    pub is_code_in_string: fn(&str, &str) -> bool,
     /// Tells from a file's path, and the text before and after a match, that it is a whole name.
     pub is_whole_name: fn(&RelPath, &str, &str) -> bool,
     pub calls: CallSyntax,

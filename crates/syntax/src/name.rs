@@ -16,6 +16,7 @@ pub struct Name<'a> {
     /// The parts before the last, outermost first.
     pub qualifiers: Vec<&'a str>,
     pub last: &'a str,
+    arity: Option<u8>,
 }
 
 impl<'a> Name<'a> {
@@ -26,11 +27,9 @@ impl<'a> Name<'a> {
             false => whole.trim_end_matches("()"),
         };
         // Elixir writes `total/2`.
-        let is_arity = |(_, count): &(&str, &str)| count.parse::<u8>().is_ok();
-        let bare = bare
-            .rsplit_once('/')
-            .filter(is_arity)
-            .map_or(bare, |it| it.0);
+        let counted = bare.rsplit_once('/');
+        let counted = counted.and_then(|(name, count)| Some((name, Some(count.parse().ok()?))));
+        let (bare, arity) = counted.unwrap_or((bare, None));
         // Ruby writes `Cart#total`, but JavaScript's `#total` is a name of its own.
         let parts = bare.split(['.', ':', '\\']).flat_map(|it| it.split("->"));
         let parts = parts.flat_map(|it| it.split(move |c| c == '#' && !it.starts_with('#')));
@@ -39,6 +38,7 @@ impl<'a> Name<'a> {
             whole,
             last: qualifiers.pop().unwrap_or(whole),
             qualifiers,
+            arity,
         }
     }
 
@@ -89,8 +89,13 @@ impl Outline {
             false => name.whole.ends_with(&it.name) && self.qualified_name(it) == name.whole,
         };
         let is_matching_type = |parent: &Symbol| parent.kind.is_type() && matches(parent);
-        let is_wanted =
-            |it: &&Symbol| matches(it) && !self.parent(it).is_some_and(is_matching_type);
+        let takes_arguments = |it: &Symbol| {
+            (name.arity.zip(it.arity))
+                .is_none_or(|(count, (min, max))| (min..=max).contains(&count))
+        };
+        let is_wanted = |it: &&Symbol| {
+            matches(it) && takes_arguments(it) && !self.parent(it).is_some_and(is_matching_type)
+        };
         let found = self.candidates(name).filter(is_wanted).collect();
         // A test called `add()` is not the function that the brackets would otherwise mean.
         let found = prefer(found, |it: &&Symbol| {

@@ -55,6 +55,7 @@ impl Outline {
                 parent,
                 bytes: raw.bytes,
                 name_offset: raw.name_offset,
+                arity: raw.arity,
             });
         }
         symbols.shrink_to_fit();

@@ -21,6 +21,14 @@ pub fn preamble_above(language: &Language, lines: &Lines, line: usize) -> Option
     std::iter::successors(above(&line), above).last()
 }
 
+/// Returns the first line of the annotations directly above `line`, which would pass to the next
+/// definition if that line's were deleted.
+pub fn annotations_above(language: &Language, lines: &Lines, line: usize) -> Option<usize> {
+    let (_, starts) = ANNOTATIONS.iter().find(|it| it.0 == language.name)?;
+    let above = |&line: &usize| annotation_above(starts, lines, line);
+    std::iter::successors(above(&line), above).last()
+}
+
 /// An annotation's later lines are indented further than it, close it, or lie in a heredoc.
 fn annotation_above(starts: &[&str], lines: &Lines, line: usize) -> Option<usize> {
     let depth = |text: &str| text.len() - text.trim_start().len();

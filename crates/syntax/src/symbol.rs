@@ -119,6 +119,8 @@ pub struct Symbol {
     pub name_line: usize,
     pub signature_end_line: usize,
     pub end_line: usize,
+    /// The fewest and the most arguments, where their number is part of a function's name.
+    pub arity: Option<(u8, u8)>,
 }
 
 /// A [`Symbol`] as a parser finds it, before its lines and its parent are known.
@@ -130,6 +132,7 @@ pub(crate) struct RawSymbol {
     pub name_offset: usize,
     /// An offset on the signature's last line.
     pub signature_end: usize,
+    pub arity: Option<(u8, u8)>,
 }
 
 impl RawSymbol {
@@ -141,6 +144,7 @@ impl RawSymbol {
             bytes,
             name_offset,
             signature_end: name_offset,
+            arity: None,
         }
     }
 
@@ -153,6 +157,7 @@ impl RawSymbol {
             bytes: symbol.bytes.clone(),
             name_offset: symbol.name_offset,
             signature_end: text.start_of(symbol.signature_end_line),
+            arity: symbol.arity,
         }
     }
 

@@ -71,6 +71,7 @@ impl Project {
             expected: &[],
             find_symbol: &find_literal,
             find_comment: |_, _, _| None,
+            find_annotations: |_, _, _| None,
             find_literals: |_, _| Vec::new(),
             guard: None,
             cancel: &self.cancel,

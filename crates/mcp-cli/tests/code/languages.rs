@@ -104,6 +104,72 @@ fn a_class_of_a_stylesheet_is_looked_for_in_markup() {
 }
 
 #[test]
+fn references_follow_each_languages_way_to_write_a_use() {
+    #[rustfmt::skip]
+    let cases = [
+        ("a.rb#price=", "def price=(v); end\na.price = 1 # used\na.price += 1 # used\na.price == 1 # other\nprice = 1 # other\n"),
+        ("a.sql#users", "CREATE TABLE users (id int);\nSELECT * FROM USERS; -- used\n"),
+        ("a.ex#badge", "def badge(a), do: a\ndef b(a) do\n~H\"\"\"\n<.badge used />\n{badge(used)}\nother badge\n\"\"\"\nend\n"),
+        ("a.tf#aws_vpc.main", "resource \"aws_vpc\" \"main\" {}\nx = aws_vpc.main.id # used\ny = aws_subnet.main.id # other\n"),
+    ];
+    let project = Project::new();
+    let mut agent = project.agent("a");
+    for (target, text) in cases {
+        project.write(target.split('#').next().unwrap(), text);
+        let reply = agent
+            .tool("code", json!({"op": "refs", "target": target}))
+            .ok();
+        for line in text
+            .lines()
+            .skip(1)
+            .filter(|it| it.contains("used") || it.contains("other"))
+        {
+            assert_eq!(reply.contains(line), line.contains("used"), "{reply}");
+        }
+    }
+}
+
+#[test]
+fn elixirs_functions_of_one_name_differ_by_their_arity() {
+    let (one, two) = (
+        "  def h(x), do: h(x, 0)\n",
+        "  def h(<<a, b>>, n \\\\ 0, m)\n  def h({a, b}, n, m), do: n\n",
+    );
+    let text = format!("defmodule A do\n{one}{two}end\n");
+    let project = Project::with_files(&[("a.ex", &text)]);
+    let error = project.cli(&["edit", "a.ex#h", "--delete"]).stderr;
+    assert!(
+        error.contains("(A.h/1)") && error.contains("(A.h/3)"),
+        "{error}"
+    );
+    assert_ne!(project.cli(&["read", "a.ex#h/4"]).code, Some(0));
+    for (target, gone) in [("a.ex#h/1", one), ("a.ex#h/2", two)] {
+        project.cli(&["edit", target, "--delete"]).ok();
+        assert_eq!(project.read("a.ex"), text.replace(gone, ""));
+        project.cli(&["edit", "--undo"]).ok();
+    }
+    project.cli(&["edit", "a.ex#h", "--rename", "go"]).ok();
+    assert_eq!(project.read("a.ex"), text.replace("h(", "go("));
+}
+
+#[test]
+fn a_deleted_function_takes_its_annotations_and_a_heredoc_keeps_its_margin() {
+    #[rustfmt::skip]
+    let cases = [
+        ("a.ex#a", "@doc false\nattr :x, :any\ndef a, do: 1\ndef b, do: 2\n", "", "def b, do: 2\n"),
+        ("a.rb#a", "# Sums.\nsig { void }\ndef a; end\ndef b; end\n", "", "# Sums.\ndef b; end\n"),
+        ("a.sh#a", "{\n  a() { :; }\n}\n", "a() {\n  cat <<E\n  x\nE\n}", "{\n  a() {\n    cat <<E\n  x\nE\n  }\n}\n"),
+    ];
+    let project = Project::new();
+    for (target, before, new, after) in cases {
+        let path = target.split('#').next().unwrap();
+        project.write(path, before);
+        project.cli(&["edit", target, "--new", new]).ok();
+        assert_eq!(project.read(path), after);
+    }
+}
+
+#[test]
 fn only_the_daemon_holds_grammars() {
     let has_grammar = |path: &Path| {
         let node = regex::bytes::Regex::new("heredoc_beginning|template_substitution").unwrap();

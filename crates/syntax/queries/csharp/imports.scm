@@ -12,3 +12,5 @@
 (is_expression right: (identifier) @mention)
 (constant_pattern (identifier) @mention)
 ((member_access_expression expression: (identifier) @mention) (#match? @mention "^[A-Z]"))
+((member_access_expression expression: (member_access_expression) @mention)
+ (#match? @mention "^[A-Z][A-Za-z0-9_.]*$"))

@@ -4,4 +4,4 @@
 ((call_expression function: (identifier) @_callee arguments: (arguments . (_) @path))
  (#eq? @_callee "require"))
 ((call_expression function: (member_expression) @_callee arguments: (arguments . (string) @path))
- (#eq? @_callee "import.meta.glob"))
+ (#any-of? @_callee "import.meta.glob" "Astro.glob"))

@@ -3,3 +3,5 @@
 (user_type . (type_identifier) @mention)
 (call_expression . (simple_identifier) @mention)
 ((simple_identifier) @mention (#match? @mention "^[A-Z]"))
+(infix_expression . (_) . (simple_identifier) @mention)
+(interpolated_identifier) @mention

@@ -1,5 +1,3 @@
 ((command name: (_) @_command . argument: (_) @path)
  (#any-of? @_command "." "\\." "source"))
-((command name: (_) @_command . argument: (_) @mention)
- (#any-of? @_command "bash" "sh" "exec"))
-((command name: (_) @mention) (#match? @mention "/"))
+(command name: (_) @program)

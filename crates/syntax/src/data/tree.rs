@@ -106,6 +106,7 @@ impl Tree {
                 start_line: line,
                 name_line: line,
                 signature_end_line: line,
+                arity: None,
                 end_line: line_at(node.bytes.end.saturating_sub(1)).max(line),
             }
         });

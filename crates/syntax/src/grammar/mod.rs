@@ -197,7 +197,24 @@ impl Parser for Grammar {
 
     fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
         let (opening, shift) = (self.quirks.opening, self.quirks.opening.len());
-        let found = self.non_code(&format!("{opening}{text}"))?.into_iter();
+        let whole = format!("{opening}{text}");
+        let mut found = self.non_code(&whole)?;
+        // A heredoc's first line and its terminator must keep their indentation too.
+        if text.contains("<<") {
+            let tree = parse(
+                self.language,
+                self.prepared(&whole)?.as_bytes(),
+                &Deadline::start(),
+            )?;
+            walk(&tree, |node| {
+                if node.kind() == "heredoc_redirect" {
+                    found.push(node.byte_range());
+                }
+                true
+            });
+            found.sort_by_key(|it| it.start);
+        }
+        let found = found.into_iter();
         Ok(Vec::from_iter(found.map(|it| {
             it.start.saturating_sub(shift)..it.end.saturating_sub(shift)
         })))

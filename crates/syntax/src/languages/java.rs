@@ -67,7 +67,7 @@ pub(super) static RULES: CodeRules = CodeRules {
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name: is_whole_with_sigil,
     calls: CallSyntax {
         is_bare_call,

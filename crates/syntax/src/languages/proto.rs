@@ -42,7 +42,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: true,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name: is_whole_word,
     calls: CallSyntax::USUAL,
     linkage: None,

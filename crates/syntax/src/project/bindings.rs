@@ -11,8 +11,33 @@ use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::resolve::{Files, Resolved};
 
+/// Where an import takes a name from.
+#[derive(Debug, PartialEq, Eq)]
+pub enum ImportSource {
+    Files(Vec<RelPath>),
+    /// A package outside the project, by its name.
+    Package(String),
+    Unresolved,
+}
+
+impl Project<'_> {
+    /// Returns the source of the import that binds `name` in a file, if one does.
+    pub fn source_of(&self, path: &RelPath, text: &str, name: &str) -> Option<ImportSource> {
+        let rules = CodeRules::of_text(path, text).filter(|it| it.linkage.is_none())?;
+        let (resolver, lines) = (rules.resolver.as_ref()?, Lines::new(text));
+        let imports = self.syntax.imports.analyse(path, text).ok()?;
+        let mut statements = imports.iter().filter(|it| it.role == Role::Import);
+        let import = statements.find(|it| (resolver.bound_names)(it, &lines).contains(&name))?;
+        Some(match (resolver.resolve)(&Files::new(self), path, import) {
+            Resolved::Files(files) => ImportSource::Files(files),
+            Resolved::External(package) => ImportSource::Package(package),
+            Resolved::Unresolved => ImportSource::Unresolved,
+        })
+    }
+}
+
 #[derive(Default)]
-pub struct Bindings {
+pub(super) struct Bindings {
     /// Every file that is imported.
     pub files: BTreeSet<RelPath>,
     /// The files that each name comes from. The set is empty for a name from outside the project.

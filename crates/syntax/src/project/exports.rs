@@ -2,8 +2,8 @@
 
 use vfs::RelPath;
 
+use super::bindings::ImportSource;
 use super::context::{Definition, ParsedFile, Project};
-use super::lookup::ImportSource;
 use crate::prefilter::{identifiers, last_word, word_offsets};
 use crate::symbol::Symbol;
 

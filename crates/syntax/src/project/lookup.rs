@@ -4,24 +4,14 @@ use std::sync::Arc;
 
 use vfs::RelPath;
 
+use super::bindings::ImportSource;
 use super::context::{Definition, Project, Result};
 use super::exports::{DEFAULT, aliased_by, imported_name};
 use super::words::Word;
-use crate::import::Role;
 use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::name::prefer;
-use crate::resolve::{Files, Resolved};
 use crate::symbol::Kind;
-
-/// Where an import takes a name from.
-#[derive(Debug, PartialEq, Eq)]
-pub enum ImportSource {
-    Files(Vec<RelPath>),
-    /// A package outside the project, by its name.
-    Package(String),
-    Unresolved,
-}
 
 /// What a name may mean.
 pub enum Resolution {
@@ -50,20 +40,6 @@ impl Definition {
 }
 
 impl Project<'_> {
-    /// Returns the source of the import that binds `name` in a file, if one does.
-    pub fn source_of(&self, path: &RelPath, text: &str, name: &str) -> Option<ImportSource> {
-        let rules = CodeRules::of_text(path, text).filter(|it| it.linkage.is_none())?;
-        let (resolver, lines) = (rules.resolver.as_ref()?, Lines::new(text));
-        let imports = self.syntax.imports.analyse(path, text).ok()?;
-        let mut statements = imports.iter().filter(|it| it.role == Role::Import);
-        let import = statements.find(|it| (resolver.bound_names)(it, &lines).contains(&name))?;
-        Some(match (resolver.resolve)(&Files::new(self), path, import) {
-            Resolved::Files(files) => ImportSource::Files(files),
-            Resolved::External(package) => ImportSource::Package(package),
-            Resolved::Unresolved => ImportSource::Unresolved,
-        })
-    }
-
     pub fn resolve_word(&self, path: &RelPath, text: &Arc<str>, word: &Word) -> Result<Resolution> {
         let own = self.parse(path, text.clone())?;
         let line = Lines::new(text).line_at(word.offset);

@@ -3,7 +3,7 @@
 //! Each question picks its files with a fresh text search, and takes their analyses from the cache
 //! by their current content. Only the import table spans the project, and it follows the change log.
 
-mod bindings;
+pub mod bindings;
 pub mod callees;
 pub mod calls;
 mod candidates;

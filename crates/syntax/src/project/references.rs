@@ -13,8 +13,9 @@ use crate::languages::code_rules;
 use crate::lines::Lines;
 use crate::origin::Origin;
 use crate::outline::Outline;
-use crate::prefilter::{is_whole_with_hyphens, is_whole_word, word_offsets};
+use crate::prefilter::{is_whole_with_hyphens, is_whole_word, last_word, word_offsets};
 use crate::resolve::Sources;
+use crate::spelling::Spelling;
 use crate::symbol::{Kind, Symbol};
 
 /// Files are read in batches of this many, until there are enough references.
@@ -70,9 +71,11 @@ pub struct Usages {
 impl Project<'_> {
     /// Returns more than `wanted` uses of the identifier `name`, or all that there are. Definitions
     /// and declarations are left out. With `like`, only files that could import that file count.
+    /// `definitions` are those that the name stands for, as far as they are known.
     pub fn references(
         &self,
         name: &str,
+        definitions: &[(&RelPath, &Symbol)],
         like: Option<&RelPath>,
         wanted: usize,
     ) -> Result<References> {
@@ -82,7 +85,13 @@ impl Project<'_> {
         }
         let language = like.and_then(|path| self.language_of(path));
         let counts = |rules| language.is_none_or(|it| it.code_rules() == Some(rules));
-        let mut files = self.files_containing(&[name])?;
+        let mut spellings = definitions.iter().map(|it| Spelling::of(it.0.as_path()));
+        let is_qualified =
+            !definitions.is_empty() && spellings.clone().all(|it| it.is_always_qualified);
+        let mut files = match spellings.find(|it| it.ignores_case) {
+            Some(spelling) => self.files_with(name, spelling)?,
+            None => self.files_containing(&[setter_name(name).unwrap_or(name)])?,
+        };
         files.retain(|path| self.rules_of(path).is_some_and(counts));
         files.sort_by_cached_key(Origin::sort_key);
         let mut batches = files.chunks(BATCH_FILES);
@@ -90,7 +99,11 @@ impl Project<'_> {
             && let Some(batch) = batches.next()
         {
             let found = self.find_in_each(batch, &mut all.unparsed, |it| self.uses_in(it, name));
-            all.found.extend(found?);
+            let is_other = |used: &Reference| {
+                is_qualified && definitions.iter().all(|it| names_another(&used.text, it.1))
+            };
+            all.found
+                .extend(found?.into_iter().filter(|it| !is_other(it)));
         }
         all.unread_files = batches.map(<[_]>::len).sum();
         Ok(all)
@@ -208,16 +221,25 @@ impl Project<'_> {
         let symbols = file.outline.symbols().iter().filter(introduces);
         let defined_at: Vec<_> = symbols.map(|it| it.name_offset).collect();
         let rules = CodeRules::of_text(path, text);
-        let formats = rules.is_some_and(|rules| rules.format_arguments);
-        let is_code = |at: usize| {
-            !non_code.contains(at)
-                || formats && is_format_argument(&text[..at], &text[at + name.len()..])
-        };
+        // Ruby calls the setter `price=` as `a.price = 1`.
+        let setter = setter_name(name);
+        let word = setter.unwrap_or(name);
         let is_whole_name = rules.map_or(is_whole_word as _, |it| it.is_whole_name);
-        let matches = memchr::memmem::find_iter(text.as_bytes(), name)
-            .filter(|&at| is_whole_name(path, &text[..at], &text[at + name.len()..]));
-        let uses = matches.filter(|at| is_code(*at) && !defined_at.contains(at));
-        Ok(uses.collect())
+        let is_use = |&at: &usize| {
+            let (before, after) = (&text[..at], &text[at + word.len()..]);
+            is_whole_name(path, before, after)
+                && (!non_code.contains(at)
+                    || rules.is_some_and(|it| (it.is_code_in_string)(before, after)))
+                && !defined_at.contains(&at)
+                && (setter.is_none() || before.ends_with(['.', ':']) && is_assignment(after))
+        };
+        let spelling = Spelling::of_text(path.as_path(), text);
+        Ok(match spelling.ignores_case {
+            true => spelling.offsets(text, word).filter(is_use).collect(),
+            false => memchr::memmem::find_iter(text.as_bytes(), word)
+                .filter(is_use)
+                .collect(),
+        })
     }
 
     /// Returns the rules of the files' languages, or of every language if there are no files.
@@ -238,10 +260,28 @@ fn selected_name(selector: &str) -> Option<&str> {
     (is_plain && !name.is_empty()).then_some(name)
 }
 
-/// Tells from the text around a name whether it is used as in `"{name}"` or `"{name:?}"`.
-pub(super) fn is_format_argument(before: &str, after: &str) -> bool {
-    let braces = before.len() - before.trim_end_matches('{').len();
-    braces % 2 == 1 && after.starts_with(['}', ':']) && !after.starts_with("::")
+fn setter_name(name: &str) -> Option<&str> {
+    name.strip_suffix('=')
+        .filter(|it| it.ends_with(|c: char| c.is_alphanumeric() || c == '_'))
+}
+
+/// Recognises `=` and `+=`, but not `==`, `=~` or `=>`.
+fn is_assignment(after: &str) -> bool {
+    let operator = after
+        .trim_start_matches(' ')
+        .trim_start_matches(['+', '-', '*', '/', '%', '|', '&', '^']);
+    operator
+        .strip_prefix('=')
+        .is_some_and(|it| !it.starts_with(['=', '~', '>']))
+}
+
+/// In Terraform, `aws_subnet.main` is no use of `aws_vpc.main`. An output is named by its module.
+fn names_another(line: &str, symbol: &Symbol) -> bool {
+    let owner = symbol.scope.as_deref().and_then(|it| it.rsplit('.').next());
+    word_offsets(line, &symbol.name).all(|at| {
+        let receiver = line[..at].strip_suffix('.').map(last_word);
+        receiver.is_some() && owner.is_some_and(|it| it != "output") && receiver != owner
+    })
 }
 
 impl Reference {

@@ -7,7 +7,6 @@ use vfs::RelPath;
 
 use super::context::{Project, Result, word_pattern};
 use super::mentions::Source;
-use super::references::is_format_argument;
 use crate::engine::NonCode;
 use crate::error::Error;
 use crate::language::CodeRules;
@@ -79,7 +78,7 @@ struct Scanner<'a> {
     text: &'a str,
     source: Source<'a>,
     non_code: Option<Arc<NonCode>>,
-    has_format_arguments: bool,
+    rules: Option<&'static CodeRules>,
 }
 
 impl Scanner<'_> {
@@ -93,7 +92,10 @@ impl Scanner<'_> {
             receiver: mention.receiver.map(str::to_owned),
             is_called: mention.is_called && !mention.lacks_brackets,
             is_qualifier: [".", "::", "->"].iter().any(|it| after.starts_with(it)),
-            is_code: !is_text || self.has_format_arguments && is_format_argument(before, after),
+            is_code: !is_text
+                || self
+                    .rules
+                    .is_some_and(|it| (it.is_code_in_string)(before, after)),
         }
     }
 }
@@ -164,7 +166,7 @@ impl Project<'_> {
             text,
             source: Source::new(path, text),
             non_code: rules.and_then(|_| self.syntax.non_code.analyse(path, text).ok()),
-            has_format_arguments: rules.is_some_and(|it| it.format_arguments),
+            rules,
         }
     }
 }

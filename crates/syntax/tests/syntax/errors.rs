@@ -128,6 +128,22 @@ fn brackets_that_the_preprocessor_pairs_are_not_called_mistakes() {
 }
 
 #[test]
+fn a_components_blocks_and_brackets_must_pair_up() {
+    #[rustfmt::skip]
+    let cases = [
+        ("svelte", "{#if a}\n{#each b as c}{/* if */ c}{/each}\n{:else}\n{/if}\n", vec![]),
+        ("svelte", "{#if a}\n{#each b as c}\n{/if}\n{/key}\n", vec![2, 4]),
+        ("vue", "<template>\n<p>{{ f(':)') }}</p>\n</template>\n", vec![]),
+        ("vue", "<template>\n<b>{{ total(3 }}</b>\n<p>\n</template>\n", vec![2, 3]),
+    ];
+    for (extension, text, expected) in cases {
+        let mut lines = Vec::from_iter(errors(extension, text).into_iter().map(|it| it.0));
+        lines.sort();
+        assert_eq!(lines, expected, "{text}");
+    }
+}
+
+#[test]
 fn a_conflict_is_reported_as_its_markers() {
     let conflict = "<<<<<<< HEAD\nf(1,\n=======\nf(2,\n>>>>>>> topic\n";
     let markers = [1, 3, 5].map(|line| (line, ConflictMarker));

@@ -14,7 +14,11 @@ fn definitions(fixture: &Fixture, name: &str) -> Vec<String> {
 }
 
 fn references(fixture: &Fixture, name: &str) -> Vec<String> {
-    let found = fixture.project().references(name, None, 100).unwrap().found;
+    let found = fixture
+        .project()
+        .references(name, &[], None, 100)
+        .unwrap()
+        .found;
     found
         .into_iter()
         .map(|it| format!("{}:{} {}", it.path, it.line, it.within.unwrap_or_default()))
@@ -167,7 +171,7 @@ total"#,
 fn references_stop_once_there_are_enough() {
     let fixture = Fixture::new("");
     (0..40).for_each(|n| fixture.write(&format!("{n}.py"), "used()\n"));
-    let some = fixture.project().references("used", None, 5).unwrap();
+    let some = fixture.project().references("used", &[], None, 5).unwrap();
     assert!(some.found.len() > 5 && some.unread_files > 0);
     assert_eq!(some.found.len() + some.unread_files, 40);
 }

@@ -1,6 +1,6 @@
 //! The imports of the languages that load files by path or by declared name, and bundlers' aliases.
 
-use mcp_cli_syntax::Direction::Forward;
+use mcp_cli_syntax::Direction::{Forward, Reverse};
 
 use crate::dependencies::{check, graph};
 use crate::fixture::Fixture;
@@ -295,4 +295,77 @@ import { tax } from '~~/shared/tax'
     );
     fixture.write("vite/lib/cart.ts", "");
     assert!(graph(&fixture, "vite/src/App.vue", Forward, 1).contains("> vite/lib/cart.ts"));
+}
+
+#[test]
+fn the_less_usual_ways_to_reach_a_file_are_followed() {
+    let fixture = Fixture::new(
+        r#"
+== sh/run.sh
+bash -e a.sh
+sudo env X=1 timeout 5 ./b.sh
+sudo cp ./c.sh /bin
+for f in ./*.sh; do . "$f"; done
+== sh/a.sh
+== sh/b.sh
+== sh/c.sh
+== zig/build.zig
+const m = b.createModule(.{ .root_source_file = b.path("root.zig") });
+_ = b.createModule(.{ .root_source_file = b.path("main.zig"), .imports = &.{ .{ .name = "lib", .module = m } } });
+== zig/main.zig
+const l = @import("lib");
+== zig/root.zig
+== nuxt/nuxt.config.ts
+export default defineNuxtConfig({})
+== nuxt/app/app.vue
+<script setup>import a from '~/a'</script>
+== nuxt/app/a.ts
+== nuxt/a.ts
+== css/a.scss
+.a { composes: b from "./b.css" }
+.c { @include meta.load-css("c"); content: "d" }
+== css/b.css
+== css/_c.scss
+== web/A.svelte
+{#await import('./B.svelte') then B}{/await}
+== web/B.svelte
+== rb/admin/cart.rb
+class Admin::Cart
+  def users = User.all
+end
+== rb/admin/user.rb
+module Admin; class User; end; end
+== rb/user.rb
+class User; end
+== cs/A/A.csproj
+== cs/A/Main.cs
+class Main { void F() { new Foo(); Shop.Deep.Query.Go(); } }
+== cs/A/Foo.cs
+class Foo {}
+== cs/B/B.csproj
+== cs/B/Foo.cs
+class Foo {}
+== cs/B/Query.cs
+namespace Shop.Deep;
+class Query {}
+== kt/main.kt
+fun main() = "$LIMIT" plus2 1
+== kt/limit.kt
+const val LIMIT = 1
+== kt/plus.kt
+infix fun String.plus2(a: Int) = a"#,
+    );
+    for (path, expected) in [
+        ("sh/run.sh", "\nsh/a.sh\nsh/b.sh\nunresolved $f"),
+        ("zig/main.zig", "\nzig/root.zig"),
+        ("nuxt/app/app.vue", "\nnuxt/app/a.ts"),
+        ("css/a.scss", "\ncss/_c.scss\ncss/b.css"),
+        ("web/A.svelte", "\nweb/B.svelte"),
+        ("rb/admin/cart.rb", "\nrb/user.rb"),
+        ("cs/A/Main.cs", "\ncs/A/Foo.cs\ncs/B/Query.cs"),
+        ("kt/main.kt", "\nkt/limit.kt\nkt/plus.kt"),
+    ] {
+        check(&fixture, path, expected);
+    }
+    assert_eq!(graph(&fixture, "sh/c.sh", Reverse, 1), "\nunresolved $f");
 }

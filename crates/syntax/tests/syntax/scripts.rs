@@ -53,7 +53,7 @@ def ship(): load()",
     let uses = || {
         let found = fixture
             .project()
-            .references("load", Some(&"store.py".into()), 9);
+            .references("load", &[], Some(&"store.py".into()), 9);
         Vec::from_iter(
             found
                 .unwrap()

@@ -69,6 +69,10 @@ impl Request<'_> {
                 let is_prose = !language.is_code() && !syntax::is_data(file.path.as_path());
                 syntax::preamble_above(language, &Lines::new(text), line).filter(|_| !is_prose)
             },
+            find_annotations: |file, text, line| {
+                let language = Language::of_text(file.path.as_path(), text)?;
+                syntax::annotations_above(language, &Lines::new(text), line)
+            },
             find_literals: |file, text| {
                 syntax::non_code_in_fragment(file.path.as_path(), text).unwrap_or_default()
             },

@@ -72,7 +72,8 @@ impl Request<'_> {
             [(location, _)] if !target.starts_with('#') => Some(&location.path),
             _ => None,
         };
-        let references = project.references(&name, defining_file, wanted)?;
+        let symbols = Vec::from_iter(definitions.iter().map(|(file, it)| (&file.path, it)));
+        let references = project.references(&name, &symbols, defining_file, wanted)?;
         let precision = Precision::ByName {
             asked: asked.clone(),
             definitions: definitions.len(),

@@ -237,9 +237,10 @@ pub fn select_symbol<'a>(outline: &'a Outline, file: &str, name: &str) -> Result
     }
     let place = |it: &&Symbol| {
         format!(
-            "{file}:{} ({})",
+            "{file}:{} ({}{})",
             crate::text::LineRange::of(it),
-            outline.qualified_name(it)
+            outline.qualified_name(it),
+            it.arity.map(|it| format!("/{}", it.1)).unwrap_or_default()
         )
     };
     let places = found.iter().map(place).collect::<Vec<_>>().join(", ");

@@ -7,6 +7,7 @@ use vfs::RelPath;
 use crate::declarations::DeclarationRules;
 use crate::grammar::tree::{line_of, text_of};
 use crate::import::{Import, Role};
+use crate::name::prefer;
 use crate::namespaces::{enclosing, named_after, names_after, qualify, split_last};
 use crate::resolve::{Files, Resolved, folders_above};
 
@@ -89,7 +90,11 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
                 let within = move |it: &String| DECLARED.find(files, &qualify(it, qualifier), name);
                 visible.0.iter().map(within)
             });
-            Resolved::Files(found.find(|it| !it.is_empty()).unwrap_or_default())
+            let found = found.find(|it| !it.is_empty()).unwrap_or_default();
+            // Projects that do not refer to each other may each have a type of one name.
+            Resolved::Files(prefer(found, |it| {
+                project_of(files, it) == project_of(files, from)
+            }))
         }
         _ => Resolved::NOTHING,
     }

@@ -43,7 +43,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name: is_whole_with_hyphens,
     calls: CallSyntax::USUAL,
     linkage: None,
@@ -84,14 +84,20 @@ impl Parser for Stylesheet {
             Lines::new(text),
         );
         let mut imports = Vec::new();
-        for (at, word) in words(&code).filter(|(at, _)| code[..*at].ends_with(b"@")) {
-            let length = match word {
-                b"import" | b"use" | b"forward" => code[at..]
-                    .iter()
-                    .take_while(|it| !b";{".contains(it))
-                    .count(),
-                _ => continue,
+        for (at, word) in words(&code) {
+            let is_import = match word {
+                b"import" | b"use" | b"forward" => code[..at].ends_with(b"@"),
+                b"composes" => code[at + word.len()..].trim_ascii_start().starts_with(b":"),
+                b"load" => code[at..].starts_with(b"load-css("),
+                _ => false,
             };
+            if !is_import {
+                continue;
+            }
+            let length = code[at..]
+                .iter()
+                .take_while(|it| !b";{}".contains(it))
+                .count();
             let statement = text.get(at..at + length).unwrap_or_default();
             let quoted = statement.split(['"', '\'']).skip(1).step_by(2);
             let mut paths =

@@ -51,7 +51,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: is_in_template,
     is_whole_name: is_whole_with_suffix,
     calls: CallSyntax {
         is_bare_call,
@@ -91,9 +91,15 @@ fn join_clauses(symbols: &mut Vec<RawSymbol>, text: &str) {
             symbol.bytes.start = start_of_attributes(&code, symbol.bytes.start);
         }
         if symbol.kind == Kind::Function {
+            symbol.arity = code
+                .get(symbol.name_offset + symbol.name.len()..)
+                .and_then(arity);
+            let most = |it: &RawSymbol| it.arity.map(|it| it.1);
             let continues = |first: &&mut RawSymbol| {
                 let between = code.get(first.bytes.end..symbol.bytes.start);
-                first.name == symbol.name && between.is_some_and(|it| it.trim_ascii().is_empty())
+                first.name == symbol.name
+                    && most(first) == most(&symbol)
+                    && between.is_some_and(|it| it.trim_ascii().is_empty())
             };
             match function.map(|it| &mut joined[it]).filter(continues) {
                 Some(first) => {
@@ -105,6 +111,40 @@ fn join_clauses(symbols: &mut Vec<RawSymbol>, text: &str) {
         joined.push(symbol);
     }
     *symbols = joined;
+}
+
+/// Counts the parameters that follow a function's name: without those that have defaults, and with.
+fn arity(code: &[u8]) -> Option<(u8, u8)> {
+    let rest = code.trim_ascii_start();
+    let Some(list) = rest.strip_prefix(b"(") else {
+        let is_empty = [&b","[..], b"do", b"when"]
+            .iter()
+            .any(|it| rest.starts_with(it));
+        return is_empty.then_some((0, 0));
+    };
+    let (mut depth, mut defaults) = (0, 0u8);
+    let mut count = u8::from(!list.trim_ascii_start().starts_with(b")"));
+    for at in 0..list.len() {
+        match list[at..] {
+            [b')', ..] if depth == 0 => return Some((count.saturating_sub(defaults), count)),
+            [b'(' | b'[' | b'{', ..] | [b'<', b'<', ..] => depth += 1,
+            [b')' | b']' | b'}', ..] | [b'>', b'>', ..] => depth -= 1,
+            [b',', ..] if depth == 0 => count = count.saturating_add(1),
+            [b'\\', b'\\', ..] if depth == 0 => defaults = defaults.saturating_add(1),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// `<.badge>` and `{total(a)}` are code in a `~H` template.
+fn is_in_template(before: &str, after: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let opening = line.trim_end_matches(|it: char| it.is_alphanumeric() || it == '.');
+    let is_tag = line.ends_with('.') && (opening.ends_with('<') || opening.ends_with("</"));
+    let is_open = |open: &str, close: &str| line.rfind(open) > line.rfind(close);
+    let is_call = after.starts_with('(') && (is_open("{", "}") || is_open("<%", "%>"));
+    (is_tag || is_call) && before.contains("~H")
 }
 
 /// Returns where the attributes above the definition at `start` begin. An attribute's later lines

@@ -3,6 +3,7 @@
 //! The scripts and stylesheets in a page go to their own parsers. All four share JavaScript's rules
 //! for names and imports.
 
+mod expressions;
 mod page;
 mod tags;
 mod template;
@@ -101,6 +102,18 @@ impl Parser for Markup {
             Role::Mention => Import::new(Role::Mention, path, lines.line_at(*at)),
             role => Import::quoted(role.clone(), path, lines.line_at(*at)),
         }));
+        for bytes in page.code {
+            let calls = text[bytes.clone()].match_indices("import(");
+            all.extend(calls.filter_map(|(at, call)| {
+                let (argument, _) =
+                    text[bytes.start + at + call.len()..bytes.end].split_once(')')?;
+                Some(Import::new(
+                    Role::Import,
+                    argument,
+                    lines.line_at(bytes.start + at),
+                ))
+            }));
+        }
         for Embedded { bytes, parser, .. } in page.embedded {
             let above = lines.line_at(bytes.start) - 1;
             let found = parser.imports(&text[bytes])?.into_iter();
@@ -146,7 +159,12 @@ impl Parser for Markup {
         let (page, lines) = (self.read(text)?, Lines::new(text));
         // A template's branches need not be whole, and its tags are in no language that we check.
         let is_template = |text: &str| self.0 == Flavor::Html && css::has_template_tags(text);
-        let mistakes = page.mistakes.into_iter().filter(|_| !is_template(text));
+        let in_expressions = expressions::mistakes(text, self.0, &page.events);
+        let mistakes = page
+            .mistakes
+            .into_iter()
+            .chain(in_expressions)
+            .filter(|_| !is_template(text));
         let mut all = Vec::from_iter(mistakes.map(|(it, kind)| SyntaxError::new(it, kind, &lines)));
         for Embedded { bytes, parser, .. } in page.embedded {
             let (above, source) = (lines.line_at(bytes.start) - 1, &text[bytes]);

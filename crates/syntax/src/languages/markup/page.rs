@@ -339,7 +339,8 @@ impl<'a> Page<'a> {
     /// Ends the elements that are nested deeper than `depth`, although no end tag came for them.
     fn close_down_to(&mut self, depth: usize, at: usize) {
         while let Some(tag) = self.open.get(depth..).and_then(<[_]>::last) {
-            if !tag.is(OPTIONAL_END) && !self.is_fragment() {
+            let needs_end = self.flavor == Flavor::Vue || !tag.is(OPTIONAL_END);
+            if needs_end && !self.is_fragment() {
                 let kind = if tag.is(RAW) {
                     ErrorKind::Unpaired
                 } else {

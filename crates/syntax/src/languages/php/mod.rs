@@ -63,7 +63,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name,
     calls: CallSyntax {
         member_operators: &["->", "::"],

@@ -88,15 +88,17 @@ pub fn resolve(files: &Files, from: &RelPath, import: &Import) -> Resolved {
 /// For `Shop::Cart::LIMIT`, the file of `Shop::Cart` will do.
 fn constant(files: &Files, import: &Import) -> Option<RelPath> {
     let written = import.path.replace("::", ".");
-    let scope = if written.starts_with('.') {
-        String::new()
+    // `class Admin::Cart` opens one scope, and does not see what `Admin` holds.
+    let depth = if written.starts_with('.') {
+        0
     } else {
-        import.within.join(".")
+        import.within.len()
     };
+    let scopes = Vec::from_iter((0..=depth).rev().map(|it| import.within[..it].join(".")));
     let mut names = enclosing(written.trim_start_matches('.')).filter(|it| !it.is_empty());
     names.find_map(|name| {
         let candidates = files.ending_with(&format!("{}.rb", snake_case(split_last(name).1)));
-        enclosing(&scope).find_map(|outer| {
+        scopes.iter().find_map(|outer| {
             let wanted = qualify(outer, name);
             let defines = |file: &&&RelPath| {
                 let outline = files.sources.outline(file);

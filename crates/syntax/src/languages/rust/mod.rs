@@ -91,7 +91,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: true,
+    is_code_in_string: is_format_argument,
     is_whole_name: is_whole_word,
     calls: CallSyntax::USUAL,
     linkage: None,
@@ -124,4 +124,10 @@ fn may_define(it: &Occurrence) -> bool {
     let follows = |text: &&str| it.before.ends_with(text);
     !it.line.starts_with("//")
         && (may_be_variant || ["static mut", "macro_rules!", "r#"].iter().any(follows))
+}
+
+/// Tells from the text around a name whether it is used as in `"{name}"` or `"{name:?}"`.
+fn is_format_argument(before: &str, after: &str) -> bool {
+    let braces = before.len() - before.trim_end_matches('{').len();
+    braces % 2 == 1 && after.starts_with(['}', ':']) && !after.starts_with("::")
 }

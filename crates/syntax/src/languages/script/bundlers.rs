@@ -63,10 +63,14 @@ impl Bundler {
                 bundler.is_svelte = true;
             } else if tool == "nuxt" {
                 let has_app = |it: &&str| {
-                    join(folder, &format!("app/{it}"))
-                        .is_some_and(|it| files.under(&it).next().is_some())
+                    let path = format!("app/{it}");
+                    files.find(folder, &path).is_some()
+                        || join(folder, &path).is_some_and(|it| files.under(&it).next().is_some())
                 };
-                let default = if ["app.vue", "pages", "components"].iter().any(has_app) {
+                let default = if ["app.vue", "pages", "components", "layouts"]
+                    .iter()
+                    .any(has_app)
+                {
                     "app"
                 } else {
                     "."

@@ -22,6 +22,11 @@ struct Imported(Vec<String>);
 struct Components(HashMap<String, Vec<RelPath>>);
 
 pub fn untied(files: &Files, file: &RelPath) -> Option<&'static str> {
+    if file.as_bytes().ends_with(b".html")
+        && folders_above(file).any(|it| it.file_name() == b"templates")
+    {
+        return Some("a template engine loads templates by their names");
+    }
     let is_automatic = |it: RelPath| {
         AUTOMATIC_FOLDERS
             .iter()

@@ -3,10 +3,12 @@
 mod bats;
 mod lexer;
 
+use tree_sitter::Node;
 use vfs::RelPath;
 
 use self::lexer::{mark_blocks, read_literal};
 use crate::call_syntax::{CallSite, CallSyntax};
+use crate::grammar::tree::text_of;
 use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query};
 use crate::import::{Import, Role};
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
@@ -46,7 +48,7 @@ static GRAMMAR: Grammar = Grammar {
     symbols: query!("shell/symbols"),
     imports: query!("shell/imports"),
     usages: query!("shell/usages"),
-    read_import: plain_import,
+    read_import,
     wrappers: &["declaration_command"],
     attributes: &[],
     non_code: &[
@@ -92,7 +94,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name,
     calls: CallSyntax {
         member_operators: &[],
@@ -102,12 +104,16 @@ static RULES: CodeRules = CodeRules {
     linkage: None,
     resolver: Some(Resolver {
         resolve,
-        word_in_importers: |_, file| file.as_path().file_stem(),
+        // A script may source another by a computed path.
+        word_in_importers: |_, file| {
+            let is_shell = Language::of(file.as_path()).is_some_and(|it| it.name == SHELL.name);
+            file.as_path().file_stem().filter(|_| !is_shell)
+        },
         bound_names: |_, _| Vec::new(),
         imports_assets: false,
         also_imports: can_be_run,
         declarations: None,
-        may_lead_to: |_, _, _, _| false,
+        may_lead_to,
         folder_module: None,
         runs_parents: false,
         untied: |_, _| None,
@@ -139,6 +145,44 @@ fn is_command(it: &CallSite) -> bool {
         it.after.starts_with('=') || it.before.ends_with("${") || it.name.starts_with('$');
     !is_variable
         && (is_first && !is_argument || RUNNERS.split(' ').any(|it| it == last_word(before)))
+}
+
+/// Finds the script that a command runs, after any shell or wrapper and its options.
+fn read_import(capture: &str, node: Node, text: &str, imports: &mut Vec<Import>) {
+    const SHELLS: [&str; 5] = ["bash", "sh", "dash", "ksh", "exec"];
+    const WRAPPERS: &str = "command env nice nohup setsid sudo time timeout xargs";
+    if capture != "program" {
+        return plain_import(capture, node, text, imports);
+    }
+    let mut has_shell = false;
+    for word in std::iter::successors(Some(node), Node::next_named_sibling) {
+        let written = text_of(word, text);
+        let is_option = word != node
+            && (written.starts_with('-')
+                || written.contains('=')
+                || written == "pipefail"
+                || written
+                    .trim_end_matches(['s', 'm', 'h'])
+                    .parse::<f32>()
+                    .is_ok());
+        let name = written.rsplit('/').next().unwrap_or(written);
+        if has_shell && written == "-c" {
+            return;
+        } else if SHELLS.contains(&name) {
+            has_shell = true;
+        } else if !is_option && !WRAPPERS.split(' ').any(|it| it == name) {
+            if has_shell || written.contains('/') {
+                plain_import("mention", word, text, imports);
+            }
+            return;
+        }
+    }
+}
+
+/// `. "$file"` is taken to stay within the folder above the script's.
+fn may_lead_to(_: &Files, from: &RelPath, import: &Import, file: &RelPath) -> bool {
+    let name = import.path.rsplit('/').next().unwrap_or_default();
+    import.role == Role::Import && name.contains('$') && file.is_within(&from.parent().parent())
 }
 
 /// A script can run one in another language, and source a file of settings.

@@ -37,7 +37,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: false,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name: is_whole_word,
     calls: CallSyntax::USUAL,
     linkage: None,

@@ -13,7 +13,7 @@ use crate::grammar::{Gap, Gaps, Grammar, Quirks, Semicolons, plain_import, query
 use crate::import::Import;
 use crate::language::{CodeRules, Content, FileType, ForeignUsers, Language, Resolver};
 use crate::lexical::{Dialect, Lexer, Quoted};
-use crate::prefilter::{identifiers, is_whole_word};
+use crate::prefilter::is_whole_word;
 use crate::resolve::{Files, Resolved, folders_above};
 
 pub static ZIG: Language = Language {
@@ -62,7 +62,7 @@ static RULES: CodeRules = CodeRules {
     implicit_self: true,
     folder_scope: false,
     unscoped_variants: false,
-    format_arguments: false,
+    is_code_in_string: |_, _| false,
     is_whole_name: is_whole_word,
     calls: CallSyntax::USUAL,
     linkage: None,
@@ -88,6 +88,12 @@ static RULES: CodeRules = CodeRules {
 /// The groups are the variable that holds a module, the module's name, and its root file.
 static MODULE: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r#"(?:(\w+)\s*=\s*\w+\.(?:create|add)Module\(|addModule\()\s*(?:"([^"]+)")?[^;]*?root_source_file\s*=[^";]*"([^"]+)""#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// Matches `addImport("name", variable)`, and `.{ .name = "name", .module = variable }`.
+static NAMING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#""([^"\n]+)"\s*,\s*(?:\.module\s*=\s*)?(\w+)\s*,?\s*[)}]"#;
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -137,13 +143,9 @@ fn modules(files: &Files, folder: &RelPath) -> Modules {
         HashMap::new(),
     );
     for module in MODULE.captures_iter(&script) {
-        // A variable is given a name in `addImport("name", variable)`, or a field like it.
-        let given = module.get(1).into_iter().flat_map(|variable| {
-            let lines = script
-                .lines()
-                .filter(move |it| identifiers(it).last() == Some(variable.as_str()));
-            lines.filter_map(|it| it.split('"').nth(1))
-        });
+        let variable = module.get(1).map(|it| it.as_str());
+        let namings = NAMING.captures_iter(&script).map(|it| it.extract().1);
+        let given = namings.filter_map(|[name, own]| (Some(own) == variable).then_some(name));
         let names = given.chain(module.get(2).map(|it| it.as_str()));
         roots.extend(names.map(|name| (name.to_owned(), module[3].to_owned())));
     }

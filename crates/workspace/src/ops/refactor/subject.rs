@@ -139,7 +139,7 @@ impl Request<'_> {
 fn is_one_symbol(file: &Location, outline: &Outline, symbols: &[&Symbol]) -> bool {
     let language = Language::of(&file.real).map_or("", |it| it.name);
     let name = |it: &Symbol| outline.qualified_name(it);
-    ["Python", "TypeScript", "JavaScript"].contains(&language)
+    ["Python", "TypeScript", "JavaScript", "Elixir"].contains(&language)
         && symbols.iter().all(|it| name(it) == name(symbols[0]))
 }
 
