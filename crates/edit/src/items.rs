@@ -13,7 +13,7 @@ use crate::replace::{CallKeys, Replacement, Replacer};
 use crate::rewrite::{self, Tracked};
 use crate::structure::Planned;
 use crate::text::parts::Surroundings;
-use crate::text::{Splice, insert, line_ends, parts};
+use crate::text::{Splice, insert, line_ends, parts, statements};
 use crate::{EditContext, Error, Item, Part, Result, Rewrite, Side};
 
 /// Planning goes on after an item fails, until this many have, so that one reply names them all.
@@ -266,6 +266,13 @@ fn replacement(
     let splice = match part {
         Part::Whole => Splice::new(range, new),
         Part::Lines(_) => parts::replace_lines(text, range, new),
+        Part::Symbol(name)
+            if new.trim().is_empty() && !statements::is_detachable(&lines, &range) =>
+        {
+            let problem =
+                format!("#{name} shares its statement with other code; quote that as `old`");
+            return Err(Error::bad_request("", &location.path, &problem));
+        }
         Part::Symbol(_) => {
             let literals = &|it: &str| (context.find_literals)(&location, it);
             let annotations =

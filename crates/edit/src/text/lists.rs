@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::Splice;
 use super::comments::{Literals, code_of, is_comment, split_comment};
-use super::indent::is_blank;
+use super::indent::{self, is_blank};
 use super::lines::LineIndex;
 
 /// Splits what follows a symbol into its `,` or `;`, if it has one, and the rest.
@@ -19,8 +19,12 @@ pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Opti
     let own = lines.covering(bytes);
     let ends_list = match split_separator(&lines.text()[bytes.end..]).0 {
         "" => {
-            let below = (own.end..lines.count()).find(is_code)?;
-            lines.body(below).trim_start().starts_with([')', ']', '}'])
+            // A list without brackets ends where the indentation does.
+            let below = (own.end..lines.count())
+                .find(is_code)
+                .map_or("", |it| lines.body(it));
+            below.trim_start().starts_with([')', ']', '}'])
+                || indent::of(below).len() < indent::of(lines.body(own.start)).len()
         }
         separator => separator == ";",
     };
@@ -28,6 +32,13 @@ pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Opti
     let code = code_of(lines.body(above));
     code.ends_with(',')
         .then(|| lines.start(above) + code.len() - 1)
+}
+
+/// In a list whose lines start with their commas, this returns the offset of the comma after `end`.
+pub(super) fn leading_comma_after(text: &str, end: usize) -> Option<usize> {
+    let (rest, below) = text[end..].split_once('\n')?;
+    let next = below.trim_start();
+    (is_blank(code_of(rest)) && next.starts_with(',')).then_some(text.len() - next.len())
 }
 
 /// Widens an item that shares its line to the comma after it. The last item takes the comma before
@@ -64,7 +75,12 @@ pub(super) fn is_item(text: &str, separator: &str) -> bool {
         .unwrap_or_default()
         .trim();
     let is_member = separator == ";" && (name.contains(' ') || code.ends_with('}'));
-    !is_comment(last) && !is_annotation && !is_member && !code.ends_with(';')
+    // Zig's functions lie among the fields of a struct.
+    let is_function = text
+        .split('(')
+        .next()
+        .is_some_and(|it| it.split_whitespace().rev().nth(1) == Some("fn") && !it.contains(':'));
+    !is_function && !is_comment(last) && !is_annotation && !is_member && !code.ends_with(';')
 }
 
 /// Returns `item` with `separator` after its code, in place of its own.

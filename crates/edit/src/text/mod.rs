@@ -14,6 +14,7 @@ pub(crate) mod non_ascii;
 pub(crate) mod overlay;
 pub(crate) mod parts;
 pub(crate) mod sequences;
+pub(crate) mod statements;
 
 use std::ops::Range;
 

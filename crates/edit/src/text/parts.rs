@@ -40,6 +40,12 @@ pub(crate) fn replace_symbol(
     let (separator, rest) = lists::split_separator(after);
     let has_own_lines = is_blank(before) && (is_blank(rest) || is_trailing_comment(rest));
     if is_blank(new) && has_own_lines {
+        if let Some(comma) = lists::leading_comma_after(text, range.end) {
+            return Splice::new(
+                whole.start..comma + 1,
+                format!("{} ", &text[whole.end..comma]),
+            );
+        }
         match lists::comma_before_last(lines, &range) {
             Some(comma) if is_alone => return lists::remove_last(text, comma, whole, separator),
             // The list still needs its `;`.

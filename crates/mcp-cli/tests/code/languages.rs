@@ -153,11 +153,20 @@ fn elixirs_functions_of_one_name_differ_by_their_arity() {
 }
 
 #[test]
-fn a_deleted_function_takes_its_annotations_and_a_heredoc_keeps_its_margin() {
+fn an_edit_by_symbol_leaves_the_code_around_it_its_meaning() {
     #[rustfmt::skip]
     let cases = [
         ("a.ex#a", "@doc false\nattr :x, :any\ndef a, do: 1\ndef b, do: 2\n", "", "def b, do: 2\n"),
         ("a.rb#a", "# Sums.\nsig { void }\ndef a; end\ndef b; end\n", "", "# Sums.\ndef b; end\n"),
+        ("a.rb#e", "attr_reader :d,\n  :e\nhas_many :x\n", "", "attr_reader :d\nhas_many :x\n"),
+        ("a.swift#b", "enum E { case a, b(Int, Int), c }\n", "", "enum E { case a, c }\n"),
+        ("a.swift#y", "var x = 1, y: Int = 2\n", "y = 3", "var x = 1, y = 3\n"),
+        ("a.sql#i", "CREATE TABLE i (x int)\nUPDATE a SET x = 2\n", "", "UPDATE a SET x = 2\n"),
+        ("a.sql#a", "CREATE TABLE z (\n    a int\n  , b int\n);\n", "", "CREATE TABLE z (\n    b int\n);\n"),
+        ("a.tf#b", "locals {\n  b = 1\n}\n", "b = <<E\n#!/bin/sh\nE", "locals {\n  b = <<E\n#!/bin/sh\nE\n}\n"),
+        ("a.scala#f", "object A {\n  val f = 1\n}\n", "val f = s\"\"\"\nhi\n\"\"\"", "object A {\n  val f = s\"\"\"\nhi\n\"\"\"\n}\n"),
+        ("a.html#p", "<div>\n  <b id=\"p\"></b>\n</div>\n", "<pre id=\"p\">\nb\n</pre>", "<div>\n  <pre id=\"p\">\nb\n</pre>\n</div>\n"),
+        ("a.sh#l", "alias l=ls k=kk\n", "l=dir", "alias l=dir k=kk\n"),
         ("a.sh#a", "{\n  a() { :; }\n}\n", "a() {\n  cat <<E\n  x\nE\n}", "{\n  a() {\n    cat <<E\n  x\nE\n  }\n}\n"),
     ];
     let project = Project::new();
@@ -166,6 +175,24 @@ fn a_deleted_function_takes_its_annotations_and_a_heredoc_keeps_its_margin() {
         project.write(path, before);
         project.cli(&["edit", target, "--new", new]).ok();
         assert_eq!(project.read(path), after);
+    }
+}
+
+#[test]
+fn a_part_of_a_statement_is_not_deleted() {
+    let project = Project::new();
+    for (target, text) in [
+        ("a.sh#H", "[ -z \"$H\" ] && H=1\necho next\n"),
+        ("a.sh#H", "[ -z \"$H\" ] &&\n  H=1\necho next\n"),
+        ("a.rb#X", "X, Y = 1, 2\n"),
+        ("a.rb#B", "A = B = 1\n"),
+        ("a.rb#p", "private attr_reader :p\n"),
+        ("a.scala#c", "object A {\n  val (c, d) = (1, 2)\n}\n"),
+        ("a.go#b", "package p\nvar a, b = 1, 2\n"),
+    ] {
+        project.write(target.split('#').next().unwrap(), text);
+        let error = project.cli(&["edit", target, "--delete"]).stderr;
+        assert!(error.contains("shares its statement"), "{text}: {error}");
     }
 }
 

@@ -147,6 +147,7 @@ fn what_a_replaced_symbol_loses_is_named() {
         ("a.ts", "export default function f() {}\n", "export const f = () => 1;", Some("a.ts#f: default")),
         ("a.ts", "export const f = () => 1;\n", "export function f() {}", None),
         ("a.rs", "#[cfg(test)]\npub fn f() {}\n", "fn f() {}", Some("a.rs#f: #[cfg], pub")),
+        ("a.yaml", "f: !Sub a\n", "b", Some("a.yaml#f: !Sub")),
         ("a.rb", "private def f\nend\n", "def f\n  1\nend", Some("a.rb#f: private")),
         ("a.css", "f,\n.b { top: 0 }\n", "f { top: 1px }", Some("a.css#f: .b")),
         ("a.css", "f,\n.b { top: 0 }\n", "", Some("a.css#f: .b")),

@@ -416,3 +416,54 @@ fn a_whole_notebook_can_be_written_as_cells() {
     assert_eq!(sources(&text), ["y = 2"]);
     assert!(text.contains("\"other\""), "{text}");
 }
+
+fn cells_after(cell: &Value, edits: Value) -> Value {
+    let notebook = json!({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4});
+    let project = Project::with_files(&[("m.ipynb", &notebook.to_string())]);
+    project.rpc().call("fs.edit", json!({"edits": edits}));
+    project.read("m.ipynb").parse::<Value>().unwrap()["cells"].take()
+}
+
+#[test]
+fn the_lines_of_an_old_are_those_from_before_the_call() {
+    let cell = json!({"cell_type": "raw", "metadata": {}, "source": "a = 1\nb = 1\nc = 1"});
+    for (other, expected) in [
+        (
+            json!({"path": "m.ipynb#cell1:2", "insert": "before", "new": "z = 1"}),
+            "a = 1\nz = 1\nb = 9\nc = 1",
+        ),
+        (
+            json!({"path": "m.ipynb#cell1:1", "new": ""}),
+            "b = 9\nc = 1",
+        ),
+        (
+            json!({"path": "m.ipynb", "old": "a = 1", "new": "1\n1"}),
+            "1\n1\nb = 9\nc = 1",
+        ),
+    ] {
+        let edits = json!([other, {"path": "m.ipynb#cell1:2", "old": "1", "new": "9"}]);
+        assert_eq!(cells_after(&cell, edits)[0]["source"], expected);
+    }
+}
+
+#[test]
+fn a_split_cells_attachments_stay_with_their_link() {
+    let link = "![a](attachment:a.png)";
+    let attachments = json!({"a.png": {"image/png": "AAAA"}});
+    let cell = json!({"cell_type": "markdown", "attachments": attachments, "metadata": {}, "source": link});
+    let new = format!("# %%\nimport a\n# %% [markdown]\nIntro\n# %% [markdown]\n{link}\n# %%\nb");
+    let cells = cells_after(&cell, json!([{"path": "m.ipynb#cell1", "new": new}]));
+    let sources = Vec::from_iter(cells.as_array().unwrap().iter().map(|it| &it["source"]));
+    assert_eq!(sources, ["import a", "Intro", link, "b"]);
+    assert_eq!(cells[2], cell);
+}
+
+#[test]
+fn an_objects_address_gives_way_to_its_html() {
+    let data = json!({"text/plain": "<pandas.Styler at 0x7f>", "text/html": "<td>needle</td>"});
+    let outputs = json!([{"output_type": "display_data", "metadata": {}, "data": data}]);
+    let cell = json!({"cell_type": "code", "metadata": {}, "source": "a", "outputs": outputs});
+    let notebook = json!({"cells": [cell], "nbformat": 4, "nbformat_minor": 4});
+    let project = Project::with_files(&[("m.ipynb", &notebook.to_string())]);
+    assert!(project.cli(&["read", "m.ipynb"]).ok().contains("needle"));
+}

@@ -1,5 +1,8 @@
 (function_definition name: (_) @name body: (_) @body) @function
-((command name: (_) @_command . argument: [(word) @name (concatenation . (word) @name)]) @macro
+((command name: (_) @_command . argument: [(word) @name (concatenation . (word) @name)] .) @macro
+ (#eq? @_command "alias")
+ (#match? @name "^[^-=][^=]*="))
+((command name: (_) @_command argument: [(word) @name (concatenation . (word) @name)] @macro)
  (#eq? @_command "alias")
  (#match? @name "^[^-=][^=]*="))
 

@@ -113,7 +113,7 @@ impl<'tree> Captures<'tree> {
         if kind == Kind::Function && scope.is_some() {
             kind = Kind::Method;
         }
-        let bytes = bytes_of(if extent::is_shared(node) { name } else { node });
+        let bytes = extent::own_part(node, name).unwrap_or_else(|| bytes_of(node));
         let signature_end = match body {
             Some(body) => body.start_byte(),
             None if let Some(last) = self.signature => last.end_byte().saturating_sub(1),

@@ -36,18 +36,25 @@ pub fn of(
     first_attribute.unwrap_or(node).start_byte()..end(last_trailer.unwrap_or(node))
 }
 
-/// Returns whether `node` defines several names whose parts are interleaved, as `var a, b = 1, 2`
-/// and `a = b = 1` do. Each of those symbols then covers only its name.
-pub fn is_shared(node: Node) -> bool {
+/// If `node` defines several names, this returns the part that is `name`'s own. Where the parts are
+/// interleaved, as in `var a, b = 1, 2` and `a = b = 1`, that is only the name.
+pub fn own_part(node: Node, name: Node) -> Option<Range<usize>> {
     let is_assignment = |node: Node| node.kind() == "assignment";
-    let lists_names = [
-        "var_spec",
-        "const_spec",
-        "property_declaration",
-        "enum_entry",
-    ];
-    lists_names.contains(&node.kind()) && has_several(node, "name")
-        || is_assignment(node) && node.child_by_field_name("right").is_some_and(is_assignment)
+    let is_shared = match node.kind() {
+        "var_spec" | "const_spec" => has_several(node, "name"),
+        "property_declaration" | "enum_entry" if has_several(node, "name") => {
+            let mut cursor = node.walk();
+            let rest =
+                (node.children(&mut cursor)).skip_while(|it| it.end_byte() < name.end_byte());
+            let last = rest
+                .take_while(|it| it.kind() != ",")
+                .filter(|it| !it.is_extra())
+                .last();
+            return Some(name.start_byte()..last.unwrap_or(name).end_byte());
+        }
+        _ => is_assignment(node) && node.child_by_field_name("right").is_some_and(is_assignment),
+    };
+    is_shared.then(|| name.byte_range())
 }
 
 /// Returns false for `let a, b` and for Go's bracketed groups, which wrap several definitions.

@@ -109,7 +109,27 @@ macro_rules! query {
 }
 pub(crate) use query;
 
+/// These nodes may hold code, but indenting any of their lines would change their value.
+const VERBATIM: [&str; 3] = [
+    "heredoc_redirect",
+    "heredoc_template",
+    "interpolated_string",
+];
+
 impl Grammar {
+    /// Returns the bytes of the comments, the strings, and the nodes of the kinds in `others`.
+    fn literals(&self, text: &str, others: &[&str]) -> Parsed<Vec<Range<usize>>> {
+        let (text, mut ranges) = (self.prepared(text)?, Vec::new());
+        let tree = parse(self.language, text.as_bytes(), &Deadline::start())?;
+        walk(&tree, |node| {
+            let is_literal = node.is_named()
+                && (self.non_code.contains(&node.kind()) || others.contains(&node.kind()));
+            ranges.extend(is_literal.then(|| node.byte_range()));
+            !is_literal
+        });
+        Ok(ranges)
+    }
+
     /// Returns the text that the grammar is given, except to check its syntax.
     fn prepared<'t>(&self, text: &'t str) -> Parsed<Cow<'t, str>> {
         Ok(match (self.quirks.guard)(text)? {
@@ -183,38 +203,14 @@ impl Parser for Grammar {
     }
 
     fn non_code(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
-        let (text, mut ranges) = (self.prepared(text)?, Vec::new());
-        walk(
-            &parse(self.language, text.as_bytes(), &Deadline::start())?,
-            |node| {
-                let is_code = !node.is_named() || !self.non_code.contains(&node.kind());
-                ranges.extend((!is_code).then(|| node.byte_range()));
-                is_code
-            },
-        );
-        Ok(ranges)
+        self.literals(text, &[])
     }
 
     fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
         let (opening, shift) = (self.quirks.opening, self.quirks.opening.len());
-        let whole = format!("{opening}{text}");
-        let mut found = self.non_code(&whole)?;
-        // A heredoc's first line and its terminator must keep their indentation too.
-        if text.contains("<<") {
-            let tree = parse(
-                self.language,
-                self.prepared(&whole)?.as_bytes(),
-                &Deadline::start(),
-            )?;
-            walk(&tree, |node| {
-                if node.kind() == "heredoc_redirect" {
-                    found.push(node.byte_range());
-                }
-                true
-            });
-            found.sort_by_key(|it| it.start);
-        }
-        let found = found.into_iter();
+        let found = self
+            .literals(&format!("{opening}{text}"), &VERBATIM)?
+            .into_iter();
         Ok(Vec::from_iter(found.map(|it| {
             it.start.saturating_sub(shift)..it.end.saturating_sub(shift)
         })))

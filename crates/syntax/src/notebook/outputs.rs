@@ -102,8 +102,10 @@ impl Outputs {
         });
         // Python's `<Markdown object>` says nothing that the next type does not.
         let shown = Vec::from_iter(shown);
-        let is_placeholder =
-            |text: &str| text.starts_with("<IPython.") && text.trim_end().ends_with("object>");
+        let is_placeholder = |text: &str| {
+            let is_object = text.trim_end().ends_with("object>") || text.contains(" at 0x");
+            text.starts_with('<') && is_object && !text.contains("</")
+        };
         let shown = (shown.iter().find(|(_, text)| !is_placeholder(text))).or(shown.first());
         self.push(shown.map_or("", |(_, text)| text));
         for &at in bundle {

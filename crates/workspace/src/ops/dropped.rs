@@ -39,12 +39,12 @@ impl Request<'_> {
         for file in &outcome.files {
             let mut items =
                 Vec::from_iter(replaced.extract_if(.., |it| it.0 == file.location.real));
-            // Only YAML's values can be taken for keys.
+            // Only YAML has tags, and values that can be taken for keys.
             let path = file.location.path.as_path();
             let is_yaml = path
                 .extension()
                 .is_some_and(|it| it == "yaml" || it == "yml");
-            items.retain(|it| !syntax::has_keys(path) || is_yaml && it.2.contains(':'));
+            items.retain(|it| !syntax::has_keys(path) || is_yaml && !it.2.trim().is_empty());
             if !items.is_empty() {
                 let items = items.iter().map(|(_, name, new)| (name.as_str(), *new));
                 dropped.extend(self.dropped_from(file, items).unwrap_or_default());
@@ -78,6 +78,21 @@ impl Request<'_> {
                     return dropped(
                         name,
                         vec!["its key, since `new` starts with another".into()],
+                    );
+                }
+                Kind::Key => {
+                    let value = before[old.bytes.clone()]
+                        .lines()
+                        .next()?
+                        .split_once(": ")?
+                        .1;
+                    let tag = value
+                        .split_whitespace()
+                        .next()
+                        .filter(|it| it.starts_with('!'))?;
+                    return dropped(
+                        name,
+                        Vec::from_iter((!new.contains('!')).then(|| tag.into())),
                     );
                 }
                 Kind::Rule => return dropped(name, lost_selectors(old, name, new)),

@@ -26,6 +26,31 @@ struct Source {
     originals: Originals,
     /// The last item that changed it.
     edit: Option<usize>,
+    /// The lines that each item's `old` is looked for in, by the item's index.
+    scopes: BTreeMap<usize, Range<usize>>,
+}
+
+impl Source {
+    /// Makes changes that are in order, and moves the scopes along.
+    fn change<'n>(&mut self, changes: impl Iterator<Item = (&'n Range<usize>, &'n str)>) {
+        let (mut edited, mut copied) = (String::new(), 0);
+        for (range, new) in changes {
+            edited.push_str(&self.text[copied..range.start]);
+            let (start, end) = (edited.len(), edited.len() + range.len());
+            for scope in self.scopes.values_mut().filter(|it| it.end > start) {
+                let moved = |offset: usize| offset.max(end) - end + start + new.len();
+                let first = if scope.start >= end {
+                    moved(scope.start)
+                } else {
+                    scope.start.min(start)
+                };
+                *scope = first..moved(scope.end);
+            }
+            edited.push_str(new);
+            copied = range.end;
+        }
+        self.text = edited + &self.text[copied..];
+    }
 }
 
 struct Planner<'a> {
@@ -70,6 +95,7 @@ impl Request<'_> {
                 text,
                 originals,
                 edit: None,
+                scopes: BTreeMap::new(),
             }
         };
         let mut planner = Planner {
@@ -82,6 +108,9 @@ impl Request<'_> {
             splices: BTreeMap::new(),
             inexact: false,
         };
+        items
+            .iter()
+            .for_each(|&(index, item)| planner.note_scope(index, item));
         for quotes in [false, true] {
             for &(index, item) in items {
                 if matches!(item, Item::Replace { .. }) == quotes {
@@ -143,6 +172,21 @@ fn without_cells(name: &str, why: &NotANotebook, items: &[(usize, &Item)]) -> St
 }
 
 impl Planner<'_> {
+    /// Records the lines that an `old` is confined to. A range that is not valid fails in its turn.
+    fn note_scope(&mut self, index: usize, item: &Item) {
+        if let Item::Replace {
+            part: Part::Symbol(name),
+            ..
+        } = item
+            && let Some(part) = self.draft.notebook.part(name)
+            && part.lines.is_some()
+            && part.cells.start < self.sources.len()
+            && let Ok(bytes) = self.bytes(part.cells.start, &part)
+        {
+            self.sources[part.cells.start].scopes.insert(index, bytes);
+        }
+    }
+
     /// Returns false for an item that is about the notebook's JSON.
     fn add(&mut self, index: usize, item: &Item) -> Result<bool> {
         self.file.check_deadline()?;
@@ -222,15 +266,22 @@ impl Planner<'_> {
         (self.draft.delete(index, cells)).map_err(|it| refused(&self.name, &it))
     }
 
-    /// The first cell keeps its id, metadata and outputs, unless `new` gives it another type.
+    /// The first cell's id, metadata and outputs pass to the first new cell of its type, or to the
+    /// one that shows its attachments.
     fn replace(&mut self, index: usize, cells: Range<usize>, new: &str) -> Result<()> {
         let (first, own) = (cells.start, &self.sources[cells.start].text);
         let own_type = self.draft.notebook.cells[first].cell_type.clone();
         // A source that starts with a marker has it as text.
         let given = split_cells(new).filter(|_| split_cells(own).is_none());
         let mut given = given.unwrap_or_else(|| vec![(&own_type[..], new.to_owned())]);
-        let is_kept = given[0].0 == own_type;
-        if is_kept {
+        let mut alike = (0..given.len()).filter(|&at| given[at].0 == own_type);
+        let has_attachment = |&at: &usize| given[at].1.contains("attachment:");
+        let heir = alike.clone().find(has_attachment).or_else(|| alike.next());
+        let is_kept = heir.is_some();
+        if let Some(heir) = heir {
+            for (kind, source) in given.drain(..heir) {
+                self.draft.insert(index, first, kind, &source);
+            }
             let (_, new) = given.remove(0);
             let whole = 0..own.len();
             self.check_seen(first, &Part::Whole, &whole, None)?;
@@ -309,10 +360,8 @@ impl Planner<'_> {
                 return Err((a.2.max(b.2), Error::BadRequest(problem.into())));
             }
             let source = &mut self.sources[cell];
-            for (range, new, index) in splices.into_iter().rev() {
-                source.text.replace_range(range, &new);
-                source.edit = Some(index);
-            }
+            source.change(splices.iter().map(|it| (&it.0, &it.1[..])));
+            source.edit = splices.first().map(|it| it.2);
         }
         Ok(())
     }
@@ -330,7 +379,10 @@ impl Planner<'_> {
             Ok(Haystack {
                 name: self.target(cell),
                 text: &self.sources[cell].text,
-                scope: self.bytes(cell, part)?,
+                scope: match self.sources[cell].scopes.get(&index) {
+                    Some(scope) => scope.clone(),
+                    None => self.bytes(cell, part)?,
+                },
             })
         };
         let haystacks = cells.iter().map(haystack).collect::<Result<Vec<_>>>()?;
@@ -358,12 +410,8 @@ impl Planner<'_> {
         self.inexact |= found.inexact;
         for run in found.splices.chunk_by(|a, b| a.0 == b.0) {
             let source = &mut self.sources[cells[run[0].0]];
-            let (mut edited, mut copied) = (String::new(), 0);
-            for (_, range, new) in run {
-                edited.extend([&source.text[copied..range.start], new]);
-                copied = range.end;
-            }
-            (source.text, source.edit) = (edited + &source.text[copied..], Some(index));
+            source.change(run.iter().map(|it| (&it.1, &it.2[..])));
+            source.edit = Some(index);
         }
         Ok(true)
     }

@@ -50,7 +50,8 @@ impl Site<'_> {
         let new = self.without_repeated_comment(&new);
         // In TOML, an array such as `["a"]` would pass for a header.
         let is_toml_key = self.format == Format::Toml && self.node().style == Style::Block;
-        if let Some(entries) = is_toml_key.then(|| self.under_head(new)).flatten() {
+        let value = || self.under_head(self.value_of_last_step(new).unwrap_or(new));
+        if let Some(entries) = is_toml_key.then(value).flatten() {
             return Ok(entries);
         }
         (self.entries(new).filter(|_| !self.is_own_content(new)))
@@ -58,10 +59,18 @@ impl Site<'_> {
             .map(|it| self.with_final_line_end(it, given))
             .ok_or_else(|| match (self.node().style, self.node().kind) {
                 (Style::Flow | Style::Block, Kind::Key) => {
-                    self.expectation() + ". A value alone will do too; a string needs its quotes"
+                    self.expectation() + ". A value alone will do too; a string needs its quotes, and an object its braces"
                 }
                 _ => self.expectation(),
             })
+    }
+
+    /// Returns the value of `b = 1`, where that is given for the dotted key `a.b`.
+    fn value_of_last_step<'n>(&self, new: &'n str) -> Option<&'n str> {
+        let (key, value) = new.split_once('=')?;
+        let head = self.head()?;
+        let (_, last) = head.strip_suffix('=')?.rsplit_once('.')?;
+        (key.trim() == last.trim()).then_some(value)
     }
 
     /// Drops the first lines of `new` if they repeat the comment above the node.
@@ -160,33 +169,33 @@ impl Site<'_> {
         })
     }
 
-    /// Returns whether `new`, which is a YAML mapping, is the node's value instead of its successor.
+    /// Returns whether `new`, which has keys, is meant as the node's value instead of its successor.
     fn is_own_content(&self, new: &str) -> bool {
         let node = self.node();
-        if (self.format, node.style, node.kind) != (Format::Yaml, Style::Block, Kind::Key) {
-            return false;
-        }
-        let Some(Parsed { nodes: keys, .. }) = self.parse(new) else {
+        let is_key = node.kind == Kind::Key && node.style != Style::Table;
+        let Some(Parsed { nodes: keys, .. }) = is_key.then(|| self.parse(new)).flatten() else {
             return false;
         };
         let is_given = |name: &String| keys.iter().any(|it| it.name == *name);
-        let mut children = self
-            .tree
-            .children(Some(self.at))
-            .map(|at| &self.tree.nodes[at])
-            .peekable();
-        let is_mapping = children.peek().is_some_and(|it| it.kind == Kind::Key);
-        let first = keys.first().filter(|it| it.kind == Kind::Key);
+        let children = Vec::from_iter(
+            self.tree
+                .children(Some(self.at))
+                .map(|at| &self.tree.nodes[at]),
+        );
+        let has_child = |name: &String| children.iter().any(|it| it.name == *name);
+        if is_given(&node.name) {
+            return keys.len() > 1 && keys.iter().all(|it| has_child(&it.name));
+        }
+        let is_mapping = children.first().is_some_and(|it| it.kind == Kind::Key);
         // Another name for a mapping would have that mapping below it.
-        let is_flat = first.is_some_and(|it| {
-            !new.get(it.bytes.clone())
-                .unwrap_or_default()
-                .contains(['\n', '{'])
-        });
-        !is_given(&node.name)
-            && (self.is_prose(new)
-                || is_mapping && is_flat
-                || children.any(|it| is_given(&it.name)))
+        let is_flat = |first: &Node| {
+            let text = new.get(first.bytes.clone()).unwrap_or_default();
+            first.kind == Kind::Key && !text.contains(['\n', '{'])
+        };
+        let is_yaml_block = (self.format, node.style) == (Format::Yaml, Style::Block);
+        keys.iter().any(|it| has_child(&it.name))
+            || is_yaml_block
+                && (self.is_prose(new) || is_mapping && keys.first().is_some_and(is_flat))
     }
 
     /// Recognises a YAML string that lacks its quotes. No one means `echo "status` as the key of

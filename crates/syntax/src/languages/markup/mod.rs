@@ -151,7 +151,15 @@ impl Parser for Markup {
     fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
         match script::parser_for("ts").filter(|_| !text.trim_start().starts_with('<')) {
             Some(parser) => parser.non_code(text),
-            None => Ok(Vec::new()),
+            None => Ok(Vec::from_iter(["pre", "textarea"].iter().flat_map(
+                |name| {
+                    let starts =
+                        Vec::from_iter(text.match_indices(&format!("<{name}")).map(|it| it.0));
+                    let element =
+                        move |at: usize| Some(at..at + text[at..].find(&format!("</{name}>"))?);
+                    starts.into_iter().filter_map(element)
+                },
+            ))),
         }
     }
 

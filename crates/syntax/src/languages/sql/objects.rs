@@ -23,7 +23,8 @@ const OBJECTS: [(Kind, &str); 5] = [
 const MAX_MODIFIERS: usize = 24;
 const CONSTRAINTS: &str = "constraint primary foreign unique check exclude like period";
 /// At the start of a line, these show that the statement before lacks its semicolon.
-const STATEMENTS: &str = "create alter drop insert grant";
+const STATEMENTS: &str =
+    "create alter drop insert grant update delete merge truncate exec execute declare print";
 const MAX_NESTING: usize = 8;
 
 struct Token {
@@ -222,7 +223,7 @@ impl Statements<'_> {
                 .tokens
                 .get(at + 1)
                 .is_some_and(|it| it.starts_line && !it.is_indented);
-            let is_action = self.is(at, "do instead also on");
+            let is_action = self.is(at, "do instead also on as for");
             if self.is(at, ";")
                 || self.starts_other(at + 1)
                 || starts_line && self.is(at + 1, STATEMENTS) && !is_action
