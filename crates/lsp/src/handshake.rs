@@ -7,7 +7,7 @@ use lsp_server::{ErrorCode, Request, Response};
 use serde_json::{Value, from_value, json};
 
 use crate::position::{Encoding, uri};
-use crate::spec::Spec;
+use crate::spec::{Spec, Toolchain};
 use crate::state::State;
 
 const ENCODINGS: [PositionEncodingKind; 2] =
@@ -29,7 +29,7 @@ pub(crate) fn initialize_params(spec: &Spec, root: &Path) -> Value {
         root_uri: Some(uri(root)),
         workspace_folders_initialize_params: folders,
         initialization_options: Some(spec.options.clone()),
-        capabilities: capabilities(),
+        capabilities: capabilities(spec),
         ..Default::default()
     });
     // This is clangd's older name for `positionEncodings`.
@@ -37,10 +37,12 @@ pub(crate) fn initialize_params(spec: &Spec, root: &Path) -> Value {
     params
 }
 
-fn capabilities() -> lsp::ClientCapabilities {
+fn capabilities(spec: &Spec) -> lsp::ClientCapabilities {
     let mut all = lsp::ClientCapabilities::default();
     all.general.get_or_insert_default().position_encodings = Some(ENCODINGS.into());
-    all.window.get_or_insert_default().work_done_progress = Some(true);
+    // pyright's progress counts unchecked files, and so never ends until it is asked to check them.
+    let reports_loading = spec.toolchain != Toolchain::Python;
+    all.window.get_or_insert_default().work_done_progress = Some(reports_loading);
     all.experimental = Some(json!({ "serverStatusNotification": true }));
 
     let workspace = all.workspace.get_or_insert_default();

@@ -19,7 +19,7 @@ use crate::position::{LineIndex, document_id, uri};
 use crate::published;
 use crate::report::{self, Diagnostic};
 use crate::server::{Document, Documents, MAX_OPEN, Server};
-use crate::spec::{Dialect, Spec};
+use crate::spec::{Dialect, Spec, Toolchain};
 
 /// A larger file is not sent to a server.
 const MAX_BYTES: u64 = 4 << 20;
@@ -125,6 +125,11 @@ impl<'a> Session<'a> {
                 self.close(&real);
                 self.documents.generation += 1;
             } else if !was_open {
+                // Where an editable install leads to the file, pyright takes it for a library's, and
+                // checks its importers again only after a change.
+                if self.spec.toolchain == Toolchain::Python {
+                    self.send_did_change(&real);
+                }
                 self.outdate_others(&real);
             }
         }
@@ -162,6 +167,11 @@ impl<'a> Session<'a> {
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
         for (file, text) in texts {
+            if self.spec.toolchain == Toolchain::Python
+                && !self.documents.open.contains_key(&file.real)
+            {
+                self.open(file).ok();
+            }
             self.set_text(&file.real, text);
         }
         let result = work(self);
@@ -199,19 +209,27 @@ impl<'a> Session<'a> {
             self.send_did_open(real);
             self.outdate_others(real);
         } else if document.text != *text {
-            documents.last_version += 1;
-            (document.text, document.version) = (text.clone(), documents.last_version);
-            document.was_edited = true;
-            if self.spec.dialect == Dialect::Standard && !self.spec.publishes_only_changes {
-                self.connection.state().published.remove(real);
-            }
-            let id = lsp::VersionedTextDocumentIdentifier::new(document.version, document_id(real));
-            let change = lsp::TextDocumentContentChangeWholeDocument::new(text.to_string());
-            let params = lsp::DidChangeTextDocumentParams::new(id, vec![change.into()]);
-            self.connection
-                .notify::<lsp::DidChangeTextDocumentNotification>(params);
+            document.text = text.clone();
+            self.send_did_change(real);
             self.outdate_others(real);
         }
+    }
+
+    fn send_did_change(&mut self, real: &Path) {
+        let documents = &mut *self.documents;
+        let Some(document) = documents.open.get_mut(real) else {
+            return;
+        };
+        documents.last_version += 1;
+        (document.version, document.was_edited) = (documents.last_version, true);
+        if self.spec.dialect == Dialect::Standard && !self.spec.publishes_only_changes {
+            self.connection.state().published.remove(real);
+        }
+        let id = lsp::VersionedTextDocumentIdentifier::new(document.version, document_id(real));
+        let change = lsp::TextDocumentContentChangeWholeDocument::new(document.text.to_string());
+        let params = lsp::DidChangeTextDocumentParams::new(id, vec![change.into()]);
+        self.connection
+            .notify::<lsp::DidChangeTextDocumentNotification>(params);
     }
 
     /// Records that a document has changed, which outdates every document but itself.

@@ -77,6 +77,7 @@ pub use project::calls::{Call, CallPath, Gaps, Reach, ReachingTest, ReachingTest
 pub use project::context::{Definition, Matches, Project, TextSearch};
 pub use project::definitions::Definitions;
 pub use project::dependencies::{Dependencies, Direction, Edge, Unresolved};
+pub use project::exports::aliased_by;
 pub use project::lookup::Resolution;
 pub use project::references::{ForeignUses, Reference, References, Usage, Usages};
 pub use project::rename::{ByName, RenamedFile};

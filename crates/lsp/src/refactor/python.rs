@@ -1,7 +1,7 @@
 //! Completes a rename in Python.
 //!
 //! pyright leaves out the members that override the renamed one or that it overrides, the same
-//! parameter of such methods, and every file that the project's `include` setting does not name. It
+//! parameter of such methods and of overloads, and every file that the project's `include` setting does not name. It
 //! still knows what each name there means.
 
 use std::collections::HashSet;
@@ -28,8 +28,9 @@ struct Mention {
     definitions: Vec<Place>,
     /// If the mention defines a member, this holds its class and then the classes above that.
     classes: Vec<Place>,
-    /// If the mention defines a method's parameter instead, this is that method's name.
-    method: Option<String>,
+    /// If the mention defines a parameter instead, this is its function's name. A function that cannot
+    /// be overridden then stands in `classes` itself, which ties its overloads together.
+    function: Option<String>,
 }
 
 impl Mention {
@@ -40,7 +41,7 @@ impl Mention {
     fn is_related(&self, other: &Self) -> bool {
         let descends =
             |a: &Self, b: &Self| b.classes.first().is_some_and(|it| a.classes.contains(it));
-        self.method == other.method && (descends(self, other) || descends(other, self))
+        self.function == other.function && (descends(self, other) || descends(other, self))
     }
 }
 
@@ -72,7 +73,7 @@ pub(super) fn complete(
         }
         for it in found {
             // The body may assign to a parameter, and its uses then have other definitions too.
-            if renamed.insert(it.place()) && it.method.is_some() {
+            if renamed.insert(it.place()) && it.function.is_some() {
                 let uses = changes::rename_at(session, &it.file, it.offset, rename.new)?.files;
                 if !rename.rivals.is_empty()
                     && let Some(refusal) =
@@ -169,9 +170,14 @@ fn mentions(
             let mut holders = outline.symbols().iter().rev().filter(holds);
             let after = text[offset + name.len()..].trim_start_matches(' ');
             let is_assigned = after.starts_with([':', '=']) && !after.starts_with("==");
-            let method = method_with_parameter(&outline, &text, offset);
+            let function = function_with_parameter(&outline, &text, offset);
             let class = match text[..offset].ends_with("self.") {
-                _ if method.is_some() => method.and_then(|it| outline.parent(it)),
+                // A constructor need not take what its base's does.
+                _ if let Some(function) = function => (outline.parent(function))
+                    .filter(|it| {
+                        it.kind == Kind::Class && !matches!(&*function.name, "__init__" | "__new__")
+                    })
+                    .or(Some(function)),
                 true => holders
                     .find(|it| it.kind == Kind::Class)
                     .filter(|_| is_assigned),
@@ -198,35 +204,35 @@ fn mentions(
                 offset,
                 definitions,
                 classes,
-                method: method.map(|it| it.name.clone()),
+                function: function.map(|it| it.name.clone()),
             });
         }
     }
     Ok(all)
 }
 
-/// Returns the method whose parameter starts at `offset`. A constructor is left out, since it need
-/// not take what its base's does.
-fn method_with_parameter<'a>(
+/// Returns the function whose parameter starts at `offset`. For an overload, that is its
+/// implementation.
+fn function_with_parameter<'a>(
     outline: &'a Outline,
     text: &str,
     offset: usize,
 ) -> Option<&'a Symbol> {
-    let method = outline
+    let holder = outline
         .symbols()
         .iter()
         .rfind(|it| it.bytes.contains(&offset))?;
-    let header = text.get(method.name_offset..offset)?;
+    let header = text.get(holder.name_offset..offset)?;
     let count = |brackets: [char; 3]| header.matches(brackets).count();
-    let is_listed = header.matches('\n').count() <= method.signature_end_line - method.name_line
+    let is_listed = header.matches('\n').count() <= holder.signature_end_line - holder.name_line
         && count(['(', '[', '{']) == count([')', ']', '}']) + 1
-        && !header.trim_end().ends_with(['=', ':', '.', '|', '(']);
-    let is_overridable = method.kind.is_callable()
-        && outline
-            .parent(method)
-            .is_some_and(|it| it.kind == Kind::Class)
-        && !matches!(&*method.name, "__init__" | "__new__");
-    (is_listed && is_overridable).then_some(method)
+        && !header.trim_end().ends_with(['=', ':', '.', '|']);
+    let function = outline
+        .parent(holder)
+        .filter(|_| outline.is_overload(holder));
+    function
+        .or(Some(holder))
+        .filter(|it| is_listed && it.kind.is_callable())
 }
 
 /// A definition outside the project has no offset that a rename could change.

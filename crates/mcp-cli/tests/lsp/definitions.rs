@@ -154,6 +154,52 @@ fn without_a_server_aliases_and_default_exports_are_followed() {
 }
 
 #[test]
+fn without_a_server_a_qualifier_or_its_absence_rules_out_other_symbols() {
+    #[rustfmt::skip]
+    let project = Project::with_files(&[
+        ("pkg/__init__.py", "from .core import load as fetch\n"),
+        ("pkg/core.py", "def load(): 'right'\n"),
+        ("pkg/other.py", "def fetch(): 'wrong'\ndef open(): 'wrong'\n"),
+        (".ignore", ".venv\n"),
+        (".venv/lib/python3.11/site-packages/dep/__init__.py", "from .a import real as go\n"),
+        (".venv/lib/python3.11/site-packages/dep/a.py", "def real(): 'right'\ndef go(): 'wrong'\n"),
+        ("main.py", "import pkg\nfrom dep import go\npkg.fetch()\ngo()\nopen()\n"),
+        ("a.rs", "pub struct Cart;\nimpl Cart { pub fn new() { right } }\n"),
+        ("b.rs", "pub struct Basket;\nimpl Basket { pub fn new() { wrong } }\npub fn read() { wrong }\n"),
+        ("main.rs", "mod a;\nmod b;\nuse a::Cart as Basket;\nfn f() { Basket::new(); std::fs::read(); }\n"),
+        ("a.ex", "defmodule Shop.Cart do\n  def total(a), do: :right\nend\n"),
+        ("b.ex", "defmodule Basket do\n  def total(a), do: :wrong\n  def map(a), do: :wrong\nend\n"),
+        ("main.ex", "alias Shop.Cart, as: Basket\nBasket.total(1)\nEnum.map(1)\n"),
+        ("a.cs", "namespace Shop;\nclass Cart { static void Make() { right(); } }\n"),
+        ("b.cs", "namespace Admin;\nclass Basket { static void Make() { wrong(); } }\n"),
+        ("main.cs", "using Basket = Shop.Cart;\nclass M { void F() { Basket.Make(); } }\n"),
+        ("a.rb", "module Admin\n  class Cart\n    def self.build = :right\n  end\nend\n"),
+        ("b.rb", "module Shop\n  class Cart\n    def self.build = :wrong\n  end\nend\n"),
+        ("main.rb", "Admin::Cart.build\n"),
+    ]);
+    let mut agent = project.agent("a");
+    for (target, is_found) in [
+        ("main.py:3:fetch", true),
+        ("main.py:4:go", true),
+        ("main.py:5:open", false),
+        ("main.rs:4:new", true),
+        ("main.rs:4:read", false),
+        ("main.ex:2:total", true),
+        ("main.ex:3:map", false),
+        ("main.cs:2:Make", true),
+        ("main.rb:1:build", true),
+    ] {
+        let reply = agent
+            .tool("code", json!({"op": "def", "target": target}))
+            .text;
+        assert!(
+            reply.replace("pyright", "").contains("right") == is_found && !reply.contains("wrong"),
+            "{target}: {reply}"
+        );
+    }
+}
+
+#[test]
 fn a_method_is_not_repeated_after_its_class() {
     let project = trusted(
         &[("shapes.py", crate::SHAPES), ("main.py", crate::MAIN)],

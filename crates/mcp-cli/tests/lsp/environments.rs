@@ -67,6 +67,41 @@ fn each_part_of_a_project_gets_the_python_environment_that_its_manager_made() {
 }
 
 #[test]
+fn a_change_to_an_editable_install_reaches_the_environment_that_uses_it() {
+    let files = [
+        (".gitignore", ".venv\n"),
+        ("libs/shared.py", "def helper(x: int): ...\n"),
+        ("api/main.py", "from shared import helper\nhelper(1)\n"),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    project.commit("first");
+    make_environment(&project, &project.path("api/.venv"), "own");
+    let versions = std::fs::read_dir(project.path("api/.venv/lib")).unwrap();
+    let packages = versions
+        .flatten()
+        .next()
+        .unwrap()
+        .path()
+        .join("site-packages");
+    project.write(
+        packages.join("shared.pth"),
+        project.path("libs").to_str().unwrap(),
+    );
+    let mut agent = project.agent("a");
+    assert!(code(&mut agent, "diagnostics", "api").starts_with("0 errors"));
+    project.write("libs/shared.py", "def helper(x: str): ...\n");
+    assert_has(
+        &code(&mut agent, "diagnostics", "api"),
+        &["api/main.py:2 error"],
+    );
+    project.stop();
+    assert_has(
+        &code(&mut project.agent("b"), "diagnostics", ""),
+        &["api/main.py:2 error"],
+    );
+}
+
+#[test]
 fn a_projects_interpreter_runs_only_after_trust_and_only_in_the_sandbox() {
     let project = Project::with_files(&[
         ("a.py", "import os\n"),

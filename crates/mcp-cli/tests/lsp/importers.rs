@@ -100,3 +100,54 @@ fn an_error_far_from_a_deleted_file_is_not_taken_for_an_older_one() {
         "{reply}"
     );
 }
+
+#[test]
+fn a_change_is_followed_through_signatures_aliases_and_variables() {
+    if testkit::skip_unless_installed(&["typescript-language-server", "--version"]) {
+        return;
+    }
+    #[rustfmt::skip]
+    let files = [
+        ("tsconfig.json", "{}"),
+        ("a.ts", "export interface User { age: number }\nexport default function make(n: number) { return n }\n"),
+        ("g.d.ts", "declare function track(n: number): void\n"),
+        ("b.ts", "import make, { User } from './a'\nexport function save(u: User) {}\nexport const item = make(1 as any)\n"),
+        ("index.ts", "export { default as build } from './a'\n"),
+        ("u1.ts", "import { save } from './b'\nsave({ age: 1 })\n"),
+        ("u2.ts", "import { item } from './b'\nexport const n: number = item\n"),
+        ("u3.ts", "import { build } from './index'\nbuild(1)\n"),
+        ("u4.ts", "track(1)\n"),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    project.commit("first");
+    let mut agent = project.agent("a");
+    code(&mut agent, "diagnostics", "a.ts");
+    let change = |path| json!({"path": path, "old": "number", "new": "string", "all": true});
+    let after_edit = edit(&mut agent, json!([change("a.ts"), change("g.d.ts")])).ok();
+    for reply in [after_edit, code(&mut agent, "diagnostics", "")] {
+        assert_has(&reply, &["u1.ts:2", "u2.ts:2", "u3.ts:2", "u4.ts:1"]);
+    }
+}
+
+#[test]
+fn a_go_packages_importers_are_checked_when_one_of_its_files_goes() {
+    if testkit::skip_unless_installed(&["gopls", "version"]) {
+        return;
+    }
+    let files = [
+        ("go.mod", "module m\ngo 1.19\n"),
+        ("lib/a.go", "package lib\n"),
+        ("lib/h.go", "package lib\nfunc Help() {}\n"),
+        (
+            "main.go",
+            "package main\nimport \"m/lib\"\nfunc main() { lib.Help() }\n",
+        ),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    project.commit("first");
+    std::fs::remove_file(project.path("lib/h.go")).unwrap();
+    assert_has(
+        &code(&mut project.agent("a"), "diagnostics", ""),
+        &["main.go:3 error"],
+    );
+}

@@ -71,3 +71,24 @@ fn each_import_of_one_importer_is_listed() {
         ],
     );
 }
+
+#[test]
+fn a_moved_files_own_imports_and_those_of_a_go_package_are_listed() {
+    let project = Project::with_files(&[
+        ("pkg/core.py", ""),
+        ("pkg/mid.py", "from .lost import a\nfrom .core import b\n"),
+        ("go.mod", "module m\n"),
+        ("impl/i.go", "package impl\n"),
+        ("main.go", "package main\nimport \"m/impl\"\n"),
+    ]);
+    let edits = json!([{"path": "pkg/mid.py", "to": "other/mid.py"}, {"path": "impl/i.go", "to": "real/i.go"}]);
+    let reply = edit(&mut project.agent("a"), edits).ok();
+    assert_has(
+        &reply,
+        &[
+            "2 imports not updated",
+            "main.go:2 import",
+            "other/mid.py:2 from",
+        ],
+    );
+}

@@ -159,6 +159,15 @@ fn a_python_parameter_is_renamed_in_the_methods_overrides() {
 }
 
 #[test]
+fn a_python_parameter_is_renamed_in_each_overload() {
+    let text = "from typing import overload\n@overload\ndef f(¤: int) -> int: ...\n@overload\n\
+        def f(¤: str) -> str: ...\ndef f(¤):\n    return ¤\ndef g(size): ...\nf(¤=1), g(size=2)\n";
+    let project = trusted(&[("a.py", &text.replace('¤', "size"))], LONG_WAITS);
+    rename(&mut project.agent("a"), "a.py:6:size", "amount").ok();
+    assert_eq!(project.read("a.py"), text.replace('¤', "amount"));
+}
+
+#[test]
 fn a_module_or_a_dependencys_name_is_refused_with_the_reason() {
     let files = [
         ("a.py", "import b, json\njson.dumps(b)\n"),

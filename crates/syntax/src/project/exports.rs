@@ -99,12 +99,21 @@ fn default_variable(line: &str) -> Option<&str> {
 }
 
 /// Returns the `name` of `name as alias`, in an import or an export.
-pub(super) fn aliased_by<'a>(text: &'a str, alias: &'a str) -> Option<&'a str> {
+pub fn aliased_by<'a>(text: &'a str, alias: &'a str) -> Option<&'a str> {
     word_offsets(text, alias).find_map(|at| {
-        let before = text[..at].strip_suffix(" as ")?;
+        // C# writes `using alias = name;`.
+        if text[..at].ends_with("using ") {
+            let (name, _) = text[at + alias.len()..]
+                .strip_prefix(" = ")?
+                .split_once(';')?;
+            return Some(last_word(name)).filter(|it| !it.is_empty());
+        }
+        let before = [" as ", ", as: "]
+            .iter()
+            .find_map(|it| text[..at].strip_suffix(it))?;
         let line = before.rsplit('\n').next()?.trim_start();
         let name = Some(last_word(before)).filter(|it| !it.is_empty())?;
-        let starts = ["import ", "from ", "use ", "pub use ", "export "];
+        let starts = ["import ", "from ", "use ", "pub use ", "export ", "alias "];
         (line == name || starts.iter().any(|it| line.starts_with(it))).then_some(name)
     })
 }

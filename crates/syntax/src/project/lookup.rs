@@ -5,12 +5,13 @@ use std::sync::Arc;
 use vfs::RelPath;
 
 use super::bindings::ImportSource;
-use super::context::{Definition, Project, Result};
+use super::context::{Definition, ParsedFile, Project, Result};
 use super::exports::{DEFAULT, aliased_by, imported_name};
 use super::words::Word;
 use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::name::prefer;
+use crate::spelling::Spelling;
 use crate::symbol::Kind;
 
 /// What a name may mean.
@@ -53,9 +54,9 @@ impl Project<'_> {
             return Ok(Resolution::Local(local.offset));
         }
         let imported = word.receiver.as_deref().unwrap_or(&word.name);
-        let name = match is_bare {
-            true => aliased_by(text, &word.name).unwrap_or(&word.name),
-            false => &word.name,
+        let (name, owner) = match aliased_by(text, imported) {
+            Some(original) if is_bare => (original, None),
+            original => (&word.name[..], original.or(word.receiver.as_deref())),
         };
         let source = (self.source_of(path, text, imported))
             .or_else(|| self.source_of(path, text, aliased_by(text, imported)?));
@@ -76,12 +77,17 @@ impl Project<'_> {
         }
         let used = self.callees(path, text, line..=line)?.found.into_iter();
         let sure = Vec::from_iter(used.filter(|it| it.symbol.name == name));
-        if !sure.is_empty() {
+        if !sure.is_empty() && owner == word.receiver.as_deref() {
             return Ok(Resolution::Symbols(sure));
         }
         let exported = self.exported_as(&sources, name);
-        if is_bare && !word.is_qualifier && !exported.is_empty() {
+        let is_type = |name: &str| name.starts_with(char::is_uppercase);
+        let is_free = owner.map_or(!word.is_qualifier, |it| !is_type(it));
+        if is_free && !exported.is_empty() {
             return Ok(Resolution::Symbols(exported));
+        }
+        if sources.is_empty() && self.is_the_languages_own(&own, word, owner)? {
+            return Ok(Resolution::Symbols(Vec::new()));
         }
         let mut found = self.definitions(name)?.found;
         found.retain(|it| {
@@ -102,12 +108,58 @@ impl Project<'_> {
             return Ok(Resolution::Module(sources));
         }
         let found = prefer(found, |it| {
-            word.receiver.is_some() && it.outline.owner(&it.symbol) == word.receiver.as_deref()
+            owner.is_some()
+                && it
+                    .outline
+                    .owner(&it.symbol)
+                    .and_then(|it| it.rsplit('.').next())
+                    == owner
         });
+        let written = written_path(text, word);
+        let found = prefer(found, |it| it.outline.find(written).contains(&&it.symbol));
         let found = prefer(found, |it| sources.contains(&it.path));
         let is_near = is_bare || word.is_on_self();
         Ok(Resolution::Symbols(prefer(found, |it| {
             is_near && it.path == *path
         })))
     }
+
+    /// Recognises a name that no import binds as built in, as `open`, `JSON.parse` and
+    /// `std::fs::read` are. A symbol of the project that has that name is then another one.
+    fn is_the_languages_own(
+        &self,
+        file: &ParsedFile,
+        word: &Word,
+        owner: Option<&str>,
+    ) -> Result<bool> {
+        let ParsedFile {
+            path,
+            text,
+            outline,
+        } = file;
+        let written = written_path(text, word);
+        Ok(match owner {
+            None => {
+                let has_own_scope =
+                    CodeRules::of_text(path, text).is_some_and(|it| !it.folder_scope);
+                has_own_scope
+                    && Spelling::of(path.as_path()).is_built_in(&word.name)
+                    && outline.find(&word.name).is_empty()
+            }
+            Some(_) if ["std::", "core::"].iter().any(|it| written.starts_with(it)) => true,
+            Some(owner) => {
+                owner.starts_with(char::is_uppercase)
+                    && !word.is_on_self()
+                    && written.starts_with(owner)
+                    && self.definitions(owner)?.found.is_empty()
+            }
+        })
+    }
+}
+
+/// Returns a word with all the qualifiers that are written before it, as in `Admin::Cart.build`.
+fn written_path<'a>(text: &'a str, word: &Word) -> &'a str {
+    let is_in_path = |it: char| it.is_alphanumeric() || "_.:\\".contains(it);
+    let start = text[..word.offset].trim_end_matches(is_in_path).len();
+    &text[start..word.range().end]
 }

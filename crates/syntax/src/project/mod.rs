@@ -11,7 +11,7 @@ pub mod context;
 mod cycles;
 pub mod definitions;
 pub mod dependencies;
-mod exports;
+pub mod exports;
 mod importers;
 mod imports;
 pub mod lookup;

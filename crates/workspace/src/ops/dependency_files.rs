@@ -79,6 +79,17 @@ impl Request<'_> {
             let paths = walk.flatten().map(|it| it.into_path());
             let mut paths = Vec::from_iter(paths.take(20 * MAX_READ).filter(|it| is_alike(it)));
             paths.sort_by_cached_key(|it| (it.iter().count(), it.clone()));
+            // A package's entry may export the name as an alias.
+            let entry = paths.iter().find(|it| {
+                it.file_stem()
+                    .is_some_and(|it| it == "__init__" || it == "index")
+            });
+            let entry = entry.and_then(|it| self.text_of(&self.vfs.resolve_path(it).ok()?).ok());
+            let name = entry
+                .as_deref()
+                .and_then(|it| syntax::aliased_by(it, name))
+                .filter(|it| *it != "default")
+                .unwrap_or(name);
             let likely = paths.iter().take(MAX_READ).filter_map(|real| {
                 self.check_cancelled().ok()?;
                 let text = self.text_of(&self.vfs.resolve_path(real).ok()?).ok()?;

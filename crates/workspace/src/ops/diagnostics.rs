@@ -6,7 +6,8 @@ use lsp::{Diagnostic, Effort, Severity, Unavailable};
 use protocol::{OmissionReason, Omissions};
 use vfs::{Location, RelPath};
 
-use super::importers::{ChangedText, ImporterCheck};
+use super::affected::ChangedText;
+use super::importers::ImporterCheck;
 use super::symbols::find_symbols;
 use super::syntax_check::{MARKER_SOURCE, diagnostic, without_masks};
 use super::target::{Part, Target};

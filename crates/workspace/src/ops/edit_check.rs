@@ -9,7 +9,8 @@ use protocol::{OmissionReason, Omissions};
 use syntax::{ConflictMarker, ErrorKind, SyntaxError, TextEdit};
 use vfs::{Location, RelPath};
 
-use super::importers::{ChangedText, ImporterCheck};
+use super::affected::ChangedText;
+use super::importers::ImporterCheck;
 use super::syntax_check::{diagnostic, without_masks};
 use crate::Request;
 

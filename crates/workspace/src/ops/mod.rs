@@ -1,5 +1,6 @@
 //! The operations, as methods of [`Request`](crate::Request), with one module for each area.
 
+mod affected;
 mod calls;
 mod changes;
 mod checkpoints;

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use edit::{Action, Item, Outcome, Rewrite};
 use lsp::Unavailable;
 use protocol::{OmissionReason, Omissions};
-use syntax::{Language, Lines, Spelling};
+use syntax::{Direction, Language, Lines, Spelling, Unresolved};
 use vfs::{Location, RelPath};
 
 use super::leftovers::{Leftover, LeftoverKind};
 use crate::Request;
-use crate::ops::importers::{importers_of, module_name};
+use crate::ops::affected::{importers_of, module_name};
 
 /// The importers of this many moved files are looked up in one call.
 const MAX_MOVES: usize = 200;
@@ -22,7 +22,7 @@ const IMPORT_WORDS: &str =
 pub struct Moved {
     /// The servers that updated imports.
     pub servers: BTreeSet<String>,
-    /// The files that imported a moved file and no longer do, each with its first mention of that.
+    /// The imports of the moved files, and in them, that no longer lead where they did.
     pub broken: Vec<Leftover>,
     /// Why no server updated them.
     pub reasons: Vec<Unavailable>,
@@ -34,6 +34,8 @@ pub(super) struct MovePlan {
     result: Moved,
     /// Each moved file, where it goes, and the files that import it.
     moves: Vec<(Location, Location, Vec<RelPath>)>,
+    /// Each file of code that changes its folder, and its imports that lead nowhere even before.
+    unresolved: Vec<(RelPath, BTreeSet<String>)>,
 }
 
 impl Request<'_> {
@@ -67,6 +69,13 @@ impl Request<'_> {
             if is_code(&from) && (!importers.is_empty() || from.real.parent() != to.real.parent()) {
                 to_ask.push((from.clone(), to.clone()));
                 last = Some(item);
+            }
+            if is_code(&from) && from.real.parent() != to.real.parent() {
+                let known = self
+                    .unresolved_imports(&from.path)
+                    .into_iter()
+                    .map(|it| it.import);
+                plan.unresolved.push((from.path.clone(), known.collect()));
             }
             plan.moves.push((from, to, importers));
         }
@@ -146,9 +155,36 @@ impl Request<'_> {
                 }));
             }
         }
+        for (from, known) in &plan.unresolved {
+            let path = now(from);
+            let text = self
+                .resolve_listed(&path)
+                .and_then(|it| self.text_of(&it))
+                .unwrap_or_default();
+            let lines = Lines::new(&text);
+            let broken = self
+                .unresolved_imports(&path)
+                .into_iter()
+                .filter(|it| !known.contains(&it.import));
+            result.broken.extend(broken.map(|it| Leftover {
+                kind: LeftoverKind::Code,
+                text: lines.get(it.line).to_owned(),
+                path: it.path,
+                cell: None,
+                line: it.line,
+            }));
+        }
         (result.broken).sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
         (result.broken).dedup_by(|a, b| (&a.path, a.line) == (&b.path, b.line));
         result
+    }
+
+    fn unresolved_imports(&self, path: &RelPath) -> BTreeSet<Unresolved> {
+        let found = self
+            .symbols()
+            .ok()
+            .and_then(|it| it.dependencies(path, Direction::Forward, 1).ok());
+        found.unwrap_or_default().unresolved
     }
 
     fn direct_importers(&self, path: &RelPath, omitted: &mut Omissions) -> Option<Vec<RelPath>> {

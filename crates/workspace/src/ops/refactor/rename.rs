@@ -10,7 +10,7 @@ use syntax::{Definition, Language, Lines, Spelling};
 use vfs::{Location, RelPath};
 
 use super::leftovers::Leftover;
-use crate::ops::importers::importers_of;
+use crate::ops::affected::importers_of;
 use crate::{Error, Kind, Request, Result};
 
 /// A rename is tried on the importers of this many changed files, up to this many imports away.
