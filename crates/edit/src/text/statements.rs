@@ -23,8 +23,9 @@ pub(crate) fn is_detachable(lines: &LineIndex, bytes: &Range<usize>) -> bool {
         || after.starts_with([';', '}', ')', '<', '#', '?'])
         || symbol.ends_with([';', '}']) && !is_redirection;
     let is_item = after.starts_with(',') || before.ends_with(',') && ends;
-    // In `a, b = 1, 2`, each name gets its value by its position.
+    // In `a, b = 1, 2`, each name gets its value by its position. In an enum, it does not.
     let has_distant_value = symbol.chars().all(|it| it.is_alphanumeric() || it == '_')
+        && !before.contains('{')
         && after
             .split(['}', ';'])
             .next()

@@ -280,6 +280,7 @@ fn a_symbol_takes_new_text_with_or_without_its_surroundings() {
 fn deleting_an_item_that_shares_its_line_takes_one_comma() {
     for (before, item, after) in [
         ("const a = 1, b = 2;\n", "a = 1", "const b = 2;\n"),
+        ("enum E { A, B = 2 }\n", "A", "enum E { B = 2 }\n"),
         ("const a = 1, b = 2;\n", "b = 2", "const a = 1;\n"),
         ("const a = 1,\r\n  b = 2;\r\n", "a = 1", "const b = 2;\r\n"),
         (
