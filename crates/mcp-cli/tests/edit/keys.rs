@@ -375,6 +375,7 @@ fn a_value_alone_goes_under_the_key_that_was_named() {
         ("a.toml#v.workspace", "v.workspace = true\n", "workspace = false", Ok("v.workspace = false\n")),
         ("a.json#s", "{\"s\": {\"a\": 1}}", "\"a\": 1, \"b\": 3", Err("its braces")),
         ("a.yaml#i", "i:\n  i: a\n  tag: 1\n", "i: b\ntag: 2", Ok("i:\n  i: b\n  tag: 2\n")),
+        ("a.toml#p", "[p]\na = 1\nb = 2 # about b\n", "a = 3", Ok("[p]\na = 3\n")),
         ("a.toml#tool", "[tool.ruff]\na = 1\n", "b = 2", Err("under its `[header]`")),
         ("a.yaml#w.env", "w:\n  env:\n    A: 1\n", "B: 2", Ok("w:\n  env:\n    B: 2\n")),
         ("a.yaml#env", "env:\n  A: 1\n", "  B: 2\n  C: 3", Ok("env:\n  B: 2\n  C: 3\n")),

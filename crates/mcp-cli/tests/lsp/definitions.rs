@@ -200,6 +200,35 @@ fn without_a_server_a_qualifier_or_its_absence_rules_out_other_symbols() {
 }
 
 #[test]
+fn without_a_server_a_field_leads_to_its_declaration() {
+    let project = Project::new();
+    let mut agent = project.agent("a");
+    #[rustfmt::skip]
+    let cases = [
+        ("a.py", "class A:\n  def __init__(self):\n    self.size = 1\n  def f(self):\n    self.size = 2\n", 3),
+        ("a.py", "class A:\n  size: int\n", 2),
+        ("a.ts", "type T = {\n  size?: number }\n", 2),
+        ("a.ts", "class A {\n  f(size: 1) {}\n  constructor(private size: 1) {}\n}\n", 3),
+        ("a.go", "package p\ntype A struct {\n  size int\n}\nvar b = ", 3),
+        ("a.rs", "struct A {\n  pub size: u8,\n}\nconst B: u8 = ", 2),
+        ("a.rb", "class A\n  def size=(v); end\nend\n", 2),
+    ];
+    for (path, text, line) in cases {
+        let text = format!("{text}c.size");
+        project.write(path, &text);
+        let reply = code(
+            &mut agent,
+            "def",
+            &format!("{path}:{}:size", text.lines().count()),
+        );
+        assert!(
+            reply.starts_with(&format!("==> {path}:{line}")) && reply.matches("==>").count() == 1,
+            "{reply}"
+        );
+    }
+}
+
+#[test]
 fn a_method_is_not_repeated_after_its_class() {
     let project = trusted(
         &[("shapes.py", crate::SHAPES), ("main.py", crate::MAIN)],

@@ -92,3 +92,34 @@ fn a_moved_files_own_imports_and_those_of_a_go_package_are_listed() {
         ],
     );
 }
+
+#[test]
+fn scripts_pages_and_mocks_that_name_a_moved_file_are_listed() {
+    let project = Project::with_files(&[
+        ("bin/common.sh", ""),
+        ("bin/run.sh", "cd\n. \"$DIR/common.sh\"\n"),
+        ("app.js", ""),
+        (
+            "index.html",
+            "<title>My app</title>\n<script src=\"app.js\"></script>\n",
+        ),
+        ("app.test.js", "import './app.js'\njest.mock('./app.js')\n"),
+        ("b.test.js", "jest.mock('./app.js')\n"),
+    ]);
+    let edits = json!([
+        {"path": "bin/common.sh", "to": "lib/common.sh"},
+        {"path": "app.js", "to": "js/app.js"},
+        {"path": "app.test.js", "old": "import './", "new": "import './js/"},
+    ]);
+    let reply = edit(&mut project.agent("a"), edits).ok();
+    assert_has(
+        &reply,
+        &[
+            "4 imports not",
+            "bin/run.sh:2",
+            "index.html:2",
+            "app.test.js:2",
+            "b.test.js:1",
+        ],
+    );
+}

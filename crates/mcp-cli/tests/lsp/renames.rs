@@ -168,6 +168,24 @@ fn a_python_parameter_is_renamed_in_each_overload() {
 }
 
 #[test]
+fn a_name_that_an_importer_exports_is_refused() {
+    if skip_unless_installed(&["typescript-language-server", "--version"]) {
+        return;
+    }
+    let files = [
+        ("tsconfig.json", "{}"),
+        ("u.ts", "export function load() {}\n"),
+        (
+            "m.ts",
+            "import { load } from './u'\nexport const config = load()\n",
+        ),
+    ];
+    let project = trusted(&files, LONG_WAITS);
+    let reply = rename(&mut project.agent("a"), "u.ts#load", "config").err();
+    assert_has(&reply, &["would collide", "m.ts:2"]);
+}
+
+#[test]
 fn a_module_or_a_dependencys_name_is_refused_with_the_reason() {
     let files = [
         ("a.py", "import b, json\njson.dumps(b)\n"),

@@ -105,6 +105,22 @@ fn a_first_letter_that_would_change_a_uses_meaning_is_refused() {
 }
 
 #[test]
+fn a_setter_and_one_of_several_arities_need_a_server() {
+    let project = Project::with_files(&[
+        ("a.rb", "def discount=(v); end\n"),
+        ("a.ex", "def fetch(a), do: a\ndef fetch(a, b), do: b\n"),
+    ]);
+    for path in ["a.rb#discount=", "a.ex#fetch/2"] {
+        let reply = edit(
+            &mut project.agent("a"),
+            json!([{"path": path, "rename": "other"}]),
+        )
+        .err();
+        assert_has(&reply, &["takes a language server"]);
+    }
+}
+
+#[test]
 fn guesses_are_named_and_a_quoted_name_comes_before_prose() {
     let text = "class Cart:\n    def tally(self): ...\n# tally\nCart().tally()\nthing.tally()\ngetattr(thing, 'tally')\n";
     let project = Project::with_files(&[("a.py", text)]);

@@ -4,6 +4,9 @@
 (object_creation_expression (initializer_expression (assignment_expression left: (identifier) @key)))
 (implicit_object_creation_expression (initializer_expression (assignment_expression left: (identifier) @key)))
 (anonymous_object_creation_expression (identifier) @key . "=")
+(_ type: (identifier) @type)
+(method_declaration returns: (identifier) @type)
+(type_argument_list (identifier) @type)
 
 (parameter name: (_) @local)
 (implicit_parameter) @local

@@ -1,5 +1,6 @@
 (label (identifier) @key)
 (field_formal_parameter name: (_) @use)
+(field_initializer name: (_) @use)
 
 (formal_parameter (identifier) @local)
 (initialized_variable_declaration name: (_) @local)

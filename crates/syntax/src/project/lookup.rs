@@ -19,6 +19,8 @@ pub enum Resolution {
     /// A parameter or a local variable, which is introduced at this offset.
     Local(usize),
     Symbols(Vec<Definition>),
+    /// The file and the offset of each field of that name.
+    Fields(Vec<(RelPath, usize)>),
     /// A module of the project.
     Module(Vec<RelPath>),
     /// The symbol `name` of a package.
@@ -102,6 +104,13 @@ impl Project<'_> {
         // An alias on the way hides the definition from a search by name.
         if found.is_empty() && !exported.is_empty() {
             return Ok(Resolution::Symbols(exported));
+        }
+        if found.is_empty() && !is_bare {
+            // Ruby's `a.price = 1` calls `price=`.
+            found = self.definitions(&format!("{name}="))?.found;
+            if found.is_empty() {
+                return Ok(Resolution::Fields(self.fields_named(path, word)?));
+            }
         }
         let is_module = is_bare && (word.is_qualifier || found.is_empty());
         if is_module && !sources.is_empty() && !found.iter().any(|it| it.symbol.kind.is_type()) {

@@ -12,6 +12,7 @@ mod cycles;
 pub mod definitions;
 pub mod dependencies;
 pub mod exports;
+mod fields;
 mod importers;
 mod imports;
 pub mod lookup;

@@ -123,6 +123,11 @@ impl Request<'_> {
                 "{target} is not a place in a current file. def takes a.rs:12, a.rs:12:5 or a.rs:12:name"
             ))
         })?;
+        if syntax::is_notebook(file.path.as_path()) {
+            let message =
+                "def does not look into notebooks. Read #name for a name that a cell uses";
+            return Err(Error::new(Kind::Unsupported, message));
+        }
         let text = self.text_of(&file)?;
         let outline = self.outline(&file.path, &text).unwrap_or_default();
         let (defined, name) = (outline.select(&name), syntax::Name::new(&name));
@@ -199,10 +204,10 @@ impl Request<'_> {
             scope: self.scope_of(&it.path),
             symbol: Some((it.outline, it.symbol)),
         };
-        let of_module = |path: RelPath| {
-            let module = self.resolve_listed(&path).ok()?;
-            let text = self.text_of(&module).ok()?;
-            Some(self.destination(position, word, module, text, 0))
+        let of_place = |(path, offset): (RelPath, usize)| {
+            let file = self.resolve_listed(&path).ok()?;
+            let text = self.text_of(&file).ok()?;
+            Some(self.destination(position, word, file, text, offset))
         };
         let candidates = match project.resolve_word(&file.path, text, word) {
             Err(syntax::ProjectError::Parse { .. }) => {
@@ -216,7 +221,11 @@ impl Request<'_> {
                 vec![self.destination(position, word, file.clone(), text.clone(), at)]
             }
             Resolution::Symbols(all) => all.into_iter().map(of_symbol).collect(),
-            Resolution::Module(files) => files.into_iter().filter_map(of_module).collect(),
+            Resolution::Fields(all) => all.into_iter().filter_map(of_place).collect(),
+            Resolution::Module(files) => files
+                .into_iter()
+                .filter_map(|it| of_place((it, 0)))
+                .collect(),
             Resolution::Package { package, name } => {
                 let found = self.definitions_in_package(file, &package, &name);
                 obstacle =

@@ -87,6 +87,14 @@ pub(super) fn splices(
     splices
 }
 
+/// The comment after an entry of several lines is about its last key, and goes if that key does.
+fn has_other_last_key(old: &str, new: &str) -> bool {
+    fn last_key(text: &str) -> Option<&str> {
+        Some(text.rsplit_once('\n')?.1.split_once([':', '='])?.0.trim())
+    }
+    last_key(old).is_some_and(|it| Some(it) != last_key(new))
+}
+
 /// Returns whether an empty line follows `first`, and `second` has several lines as well.
 fn is_spaced(text: &str, first: &Node, second: &Node) -> bool {
     blank_line_at(text, next_line(text, first.bytes.end)).is_some()
@@ -148,6 +156,7 @@ impl Entry<'_> {
                 Some((header, rest)) if opens_block_scalar(new) && !old.trim().is_empty() => {
                     put(start..comment.end, &format!("{header}{old}\n{rest}"));
                 }
+                _ if has_other_last_key(&text[start..end], new) => put(start..comment.end, new),
                 _ => put(start..end, new),
             }
         }

@@ -153,9 +153,11 @@ impl Project<'_> {
             let symbols = file.outline.symbols().iter().filter(is_other);
             definitions.extend(symbols.map(|it| file.definition(it)));
         }
-        // Elixir's functions of one name and several arities are renamed together.
+        // Elixir's functions of one name are renamed together, unless one arity was named.
         definitions.dedup_by(|a, b| {
-            a.symbol.arity.is_some() && (&a.path, a.symbol.parent) == (&b.path, b.symbol.parent)
+            renamed.symbol.arity.is_none()
+                && a.symbol.arity.is_some()
+                && (&a.path, a.symbol.parent) == (&b.path, b.symbol.parent)
         });
         if definitions.len() > 1 {
             return Ok(ByName::Ambiguous(definitions));

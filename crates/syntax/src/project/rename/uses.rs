@@ -91,11 +91,20 @@ impl<'a> Uses<'a> {
         let is_hidden = self.is_another_bare_name();
         // A constructor's named argument is a field only if no parameter takes it.
         let has_parameter = self.is_home() && all.iter().any(|it| self.other_local(it).is_some());
+        // C# names properties after their types, and `Color.Red` may then mean either.
+        let is_also_a_type = self.is_member
+            && !self.renamed.symbol.kind.is_type()
+            && (all.iter()).any(|it| it.usage.role == NameRole::Type && it.is_bare());
         all.retain(|it| {
             let kind = self.renamed.symbol.kind;
             let is_variable = !kind.is_callable() && !kind.is_type();
             match (it.usage.role, &it.word.receiver) {
                 _ if self.declared_at(it.word.offset).is_some() => true,
+                (role, None)
+                    if is_also_a_type && (role == NameRole::Type || it.word.is_qualifier) =>
+                {
+                    false
+                }
                 // A test gets a fixture through a parameter, and never through an object.
                 (_, Some(_)) if is_fixture && self.is_member => false,
                 (NameRole::Value | NameRole::Field, _) if !is_variable => false,
@@ -196,7 +205,11 @@ impl<'a> Uses<'a> {
         let with_receiver = |(mut word, mut usage): (Word, Usage)| {
             // A grammar may take a value for a type, as in Go's `table[index](1)`.
             let kind = self.renamed.symbol.kind;
-            if usage.role == NameRole::Type && !kind.is_type() && kind != Kind::Module {
+            if usage.role == NameRole::Type
+                && !kind.is_type()
+                && kind != Kind::Module
+                && !self.is_member
+            {
                 usage.role = NameRole::Plain;
             }
             if usage.role == NameRole::Member && word.receiver.is_none() {

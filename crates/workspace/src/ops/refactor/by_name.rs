@@ -48,6 +48,10 @@ impl Request<'_> {
             return Err(self.collision(new, &sibling.path, sibling.symbol.name_line));
         }
         let files = match project.rename_by_name(&renamed, new)? {
+            ByName::Changes(files) if files.is_empty() => {
+                let problem = format!("{old} is not spelt that way where it is used");
+                return Err(needs_server(Kind::Unavailable, problem));
+            }
             ByName::Changes(files) => files,
             ByName::Collision(path, line) => return Err(self.collision(new, &path, line)),
             ByName::Unparsed(files) => {

@@ -3,6 +3,7 @@
 //! Each is worked out on the project as it is before the call, and becomes one item for the editor.
 //! What it did not reach is looked for after the call is written.
 
+mod broken_imports;
 mod by_name;
 mod leftovers;
 mod moves;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use edit::{FileRewrite, Rewrite};
-use syntax::{Definition, Language, Lines, Project, Spelling};
+use syntax::{Definition, Language, Lines, Project, Spelling, Symbol};
 
 use super::subject::Subject;
 use crate::{Error, Kind, Request, Result};
@@ -82,6 +82,45 @@ impl Request<'_> {
                 && after.starts_with([':', '?', '=', ';'])
         })?;
         Some(Lines::new(&subject.text).line_at(field.offset))
+    }
+
+    /// Refuses a name that a file defines at its top level, if that file imports the symbol. A server
+    /// may merge the two without a word.
+    pub(super) fn check_imports(
+        &self,
+        subject: &Subject,
+        new: &str,
+        rewrite: &Rewrite,
+    ) -> Result<()> {
+        let project = self.symbols()?;
+        for FileRewrite { path, text, .. } in
+            rewrite.files.iter().filter(|it| it.text.contains(new))
+        {
+            let path = self.resolve(path)?.path;
+            let is_aliased = text.contains(&format!("{} as ", subject.name));
+            if subject.is_member
+                || is_aliased
+                || project.source_of(&path, text, &subject.name).is_none()
+            {
+                continue;
+            }
+            let outline = self.outline(&path, text).unwrap_or_default();
+            let is_rival = |it: &&Symbol| {
+                it.name == new
+                    && it.parent.is_none()
+                    && it.scope.is_none()
+                    && it.kind.is_definition()
+            };
+            if let Some(rival) = outline
+                .symbols()
+                .iter()
+                .find(is_rival)
+                .filter(|_| subject.definition.is_some())
+            {
+                return Err(self.collision(new, &path, rival.name_line));
+            }
+        }
+        Ok(())
     }
 
     /// Refuses a name whose first letter would change the meaning of one of its uses.

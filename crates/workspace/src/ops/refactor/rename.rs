@@ -150,6 +150,7 @@ impl Request<'_> {
                 (Err(why), rewrite)
             }
         };
+        self.check_imports(&subject, new, &rewrite)?;
         self.check_initial(&subject, new, &rewrite)?;
         rewrite.name = Some(subject.name.clone());
         let plan = RenamePlan {

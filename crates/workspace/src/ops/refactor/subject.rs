@@ -63,7 +63,10 @@ impl Request<'_> {
         let all = outline.select(&name);
         let symbol = match all[..] {
             // A property's getter and setter share a name.
-            [first, ..] if is_one_symbol(&file, &outline, &all) => first,
+            [first, _, ..] if is_one_symbol(&file, &outline, &all) => &Symbol {
+                arity: None,
+                ..first.clone()
+            },
             _ => select_symbol(&outline, &shown, &name)?,
         };
         self.subject_of(file, text, &outline, symbol)
