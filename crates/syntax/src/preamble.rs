@@ -23,9 +23,10 @@ pub fn preamble_above(language: &Language, lines: &Lines, line: usize) -> Option
 
 /// Returns the first line of the annotations directly above `line`, which would pass to the next
 /// definition if that line's were deleted.
-pub fn annotations_above(language: &Language, lines: &Lines, line: usize) -> Option<usize> {
+pub fn annotations_above(language: &Language, text: &str, line: usize) -> Option<usize> {
     let (_, starts) = ANNOTATIONS.iter().find(|it| it.0 == language.name)?;
-    let above = |&line: &usize| annotation_above(starts, lines, line);
+    let lines = Lines::new(text);
+    let above = |&line: &usize| annotation_above(starts, &lines, line);
     std::iter::successors(above(&line), above).last()
 }
 

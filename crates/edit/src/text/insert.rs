@@ -61,22 +61,29 @@ pub(crate) fn beside_symbol(
     let start = new[..start].rfind('\n').map_or(0, |at| at + 1);
     let margin = indent::of(lines.body(own.start));
     let body = indented(new[start..].trim_end(), margin, literals);
+    let (separator, _) = lists::split_separator(&text[bytes.end..]);
     let next_comma = lists::leading_comma_after(text, bytes.end);
     let has_leading_comma = lines.body(own.start).trim_start().starts_with(',');
-    if (has_leading_comma || next_comma.is_some()) && lists::is_item(&body, ",") {
-        let item = body
-            .trim_start_matches([' ', '\t', ','])
-            .trim_end_matches(',');
+    if (has_leading_comma || next_comma.is_some())
+        && separator.is_empty()
+        && lists::is_item(&body, ",")
+    {
+        let item = body.trim_start_matches([' ', '\t', ',']);
         let comma_line = next_comma.map_or(own.start, |it| lines.index_at(it));
         return Some(match side {
-            Side::Before => at(text, lines.start(first_line), &format!("{margin}{item},")),
+            Side::Before => {
+                let item = lists::terminated(item, ",", literals);
+                at(text, lines.start(first_line), &format!("{margin}{item}"))
+            }
             Side::After => {
-                let margin = indent::of(lines.body(comma_line));
+                let (margin, item) = (
+                    indent::of(lines.body(comma_line)),
+                    lists::terminated(item, "", literals),
+                );
                 at(text, lines.start(own.end), &format!("{margin}, {item}"))
             }
         });
     }
-    let (separator, _) = lists::split_separator(&text[bytes.end..]);
     let is_last = lists::comma_before_last(lines, &bytes).is_some();
     let is_item = (separator == "," || is_last) && lists::is_item(&body, separator);
     if is_item && is_last && side == Side::After && may_reach {

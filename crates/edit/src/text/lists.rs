@@ -19,12 +19,8 @@ pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Opti
     let own = lines.covering(bytes);
     let ends_list = match split_separator(&lines.text()[bytes.end..]).0 {
         "" => {
-            // A list without brackets ends where the indentation does.
-            let below = (own.end..lines.count())
-                .find(is_code)
-                .map_or("", |it| lines.body(it));
-            below.trim_start().starts_with([')', ']', '}'])
-                || indent::of(below).len() < indent::of(lines.body(own.start)).len()
+            let below = (own.end..lines.count()).find(is_code)?;
+            lines.body(below).trim_start().starts_with([')', ']', '}'])
         }
         separator => separator == ";",
     };
@@ -32,6 +28,21 @@ pub(super) fn comma_before_last(lines: &LineIndex, bytes: &Range<usize>) -> Opti
     let code = code_of(lines.body(above));
     code.ends_with(',')
         .then(|| lines.start(above) + code.len() - 1)
+}
+
+/// If the symbol at `bytes` ends a list without brackets, on a line that continues its statement,
+/// this returns the offset of the comma before it.
+pub(super) fn comma_before_continuation(lines: &LineIndex, bytes: &Range<usize>) -> Option<usize> {
+    let (own, depth) = (lines.covering(bytes), |line| {
+        indent::of(lines.body(line)).len()
+    });
+    let has_comma =
+        |line: &usize| code_of(lines.body(*line)).ends_with(',') && !is_comment(lines.body(*line));
+    let first = (0..own.start).rev().take_while(has_comma).last()?;
+    let is_last = is_blank(code_of(&lines.text()[bytes.end..lines.start(own.end)]));
+    let above = own.start - 1;
+    (is_last && depth(first) < depth(own.start))
+        .then(|| lines.start(above) + code_of(lines.body(above)).len() - 1)
 }
 
 /// In a list whose lines start with their commas, this returns the offset of the comma after `end`.

@@ -39,6 +39,12 @@ pub(crate) fn replace_symbol(
     let after = split_end(&text[range.end..whole.end]).0;
     let (separator, rest) = lists::split_separator(after);
     let has_own_lines = is_blank(before) && (is_blank(rest) || is_trailing_comment(rest));
+    // The commas around an element are prose.
+    let is_element = text[range.clone()].starts_with('<');
+    if is_blank(new) && is_element {
+        let fills_lines = has_own_lines && separator.is_empty();
+        return Splice::new(if fills_lines { whole } else { range }, "");
+    }
     if is_blank(new) && has_own_lines {
         if let Some(comma) = lists::leading_comma_after(text, range.end) {
             return Splice::new(
@@ -46,7 +52,8 @@ pub(crate) fn replace_symbol(
                 format!("{} ", &text[whole.end..comma]),
             );
         }
-        match lists::comma_before_last(lines, &range) {
+        let comma = lists::comma_before_last(lines, &range);
+        match comma.or_else(|| lists::comma_before_continuation(lines, &range)) {
             Some(comma) if is_alone => return lists::remove_last(text, comma, whole, separator),
             // The list still needs its `;`.
             Some(_) if !separator.is_empty() => {}

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::comments::{code_of, is_comment};
 use super::lines::LineIndex;
 
-/// Returns whether the symbol at `bytes` is an element, a whole statement, or a whole item of a list.
+/// Returns whether the symbol at `bytes` is an element, a section, a whole statement, or a whole
+/// item of a list.
 pub(crate) fn is_detachable(lines: &LineIndex, bytes: &Range<usize>) -> bool {
     let (text, own) = (lines.text(), lines.covering(bytes));
     let symbol = text[bytes.clone()].trim_end();
@@ -20,6 +21,7 @@ pub(crate) fn is_detachable(lines: &LineIndex, bytes: &Range<usize>) -> bool {
     let is_redirection = after.trim_start_matches(char::is_numeric).starts_with('>');
     let ends = after.is_empty()
         || is_comment(after)
+        || after.starts_with("--")
         || after.starts_with([';', '}', ')', '<', '#', '?'])
         || symbol.ends_with([';', '}']) && !is_redirection;
     let is_item = after.starts_with(',') || before.ends_with(',') && ends;
@@ -30,5 +32,5 @@ pub(crate) fn is_detachable(lines: &LineIndex, bytes: &Range<usize>) -> bool {
             .split(['}', ';'])
             .next()
             .is_some_and(|it| it.contains('='));
-    symbol.starts_with('<') || (starts && ends || is_item) && !has_distant_value
+    symbol.starts_with(['<', '#']) || (starts && ends || is_item) && !has_distant_value
 }

@@ -18,6 +18,8 @@ fn new_text_takes_the_place_indentation_and_spacing_of_its_neighbour() {
         ("a.py", class, "#A.g", "after", method, format!("{class}\n    def h(self):\n        return 1\n")),
         ("a.py", top, "#f", "after", "def g():\n    pass\n", format!("{top}\n\ndef g():\n    pass\n")),
         ("a.sql", "CREATE TABLE z (\n    a int\n  , b int\n);\n", "#a", "after", "n int", "CREATE TABLE z (\n    a int\n  , n int\n  , b int\n);\n".into()),
+        ("a.sql", "CREATE TABLE z (\n    a int\n  , b int\n);\n", "#a", "before", "n int -- note", "CREATE TABLE z (\n    n int, -- note\n    a int\n  , b int\n);\n".into()),
+        ("a.py", "class A:\n    a = 1,\n    b = 2\n", "#b", "after", "c = 3", "class A:\n    a = 1,\n    b = 2\n    c = 3\n".into()),
         ("a.zig", "const A = struct {\n    a: u8,\n};\n", "#a", "after", "fn g() void {}", "const A = struct {\n    a: u8,\n    fn g() void {}\n};\n".into()),
         ("a.rs", "const A: u8 = 1;\n\nfn f() {}\n", "#A", "after", "const B: u8 = 2;", "const A: u8 = 1;\nconst B: u8 = 2;\n\nfn f() {}\n".into()),
         ("a.rs", "enum E {\n    A, // first\n}\n", "#E.A", "after", "B,", "enum E {\n    A, // first\n    B,\n}\n".into()),

@@ -175,6 +175,9 @@ fn without_a_server_a_qualifier_or_its_absence_rules_out_other_symbols() {
         ("main.cs", "using Basket = Shop.Cart;\nclass M { void F() { Basket.Make(); } }\n"),
         ("a.rb", "module Admin\n  class Cart\n    def self.build = :right\n  end\nend\n"),
         ("b.rb", "module Shop\n  class Cart\n    def self.build = :wrong\n  end\nend\n"),
+        ("star.py", "from pkg.own import *\nfilter(1)\n"),
+        ("pkg/own.py", "def filter(a): 'right'\n"),
+        ("t.rs", "trait D { fn decode() { right } }\nfn f<T: D>() { T::decode() }\n"),
         ("main.rb", "Admin::Cart.build\n"),
     ]);
     let mut agent = project.agent("a");
@@ -188,6 +191,8 @@ fn without_a_server_a_qualifier_or_its_absence_rules_out_other_symbols() {
         ("main.ex:3:map", false),
         ("main.cs:2:Make", true),
         ("main.rb:1:build", true),
+        ("star.py:2:filter", true),
+        ("t.rs:2:decode", true),
     ] {
         let reply = agent
             .tool("code", json!({"op": "def", "target": target}))

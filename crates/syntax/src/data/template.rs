@@ -23,6 +23,8 @@ static CONTROL: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"\{[{%]-?\s*(?:(end\w*)|if|range|with|define|block|for|macro|raw)\b";
     Regex::new(pattern).expect("a valid pattern")
 });
+static ELSE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\s*\{[{%]-?\s*(?:else|elif)\b").expect("a valid pattern"));
 static INDENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\bn?indent[ (](\d+)").expect("a valid pattern"));
 
@@ -76,7 +78,12 @@ fn end_with_tags(text: &str, node: &Node, lines: &[TagLine]) -> usize {
     for line in after(end) {
         let is_idle = |it: &str| it.trim().is_empty() || it.trim().starts_with('#');
         let is_inside = line.column > column || line.depths.0 > base;
-        if !is_inside || line.depths.1 < base || !text[passed..line.start].lines().all(is_idle) {
+        let turns_outer_block = line.depths.0 == base && ELSE.is_match(&text[line.start..line.end]);
+        if !is_inside
+            || turns_outer_block
+            || line.depths.1 < base
+            || !text[passed..line.start].lines().all(is_idle)
+        {
             break;
         }
         passed = line.end;

@@ -11,6 +11,7 @@ use super::words::Word;
 use crate::language::CodeRules;
 use crate::lines::Lines;
 use crate::name::prefer;
+use crate::prefilter::word_offsets;
 use crate::spelling::Spelling;
 use crate::symbol::Kind;
 
@@ -62,6 +63,7 @@ impl Project<'_> {
         };
         let source = (self.source_of(path, text, imported))
             .or_else(|| self.source_of(path, text, aliased_by(text, imported)?));
+        let is_unbound = source.is_none();
         let sources = match source {
             Some(ImportSource::Package(package)) => {
                 let name = name.to_owned();
@@ -88,7 +90,7 @@ impl Project<'_> {
         if is_free && !exported.is_empty() {
             return Ok(Resolution::Symbols(exported));
         }
-        if sources.is_empty() && self.is_the_languages_own(&own, word, owner)? {
+        if is_unbound && self.is_the_languages_own(&own, word, owner)? {
             return Ok(Resolution::Symbols(Vec::new()));
         }
         let mut found = self.definitions(name)?.found;
@@ -152,12 +154,22 @@ impl Project<'_> {
                 let has_own_scope =
                     CodeRules::of_text(path, text).is_some_and(|it| !it.folder_scope);
                 has_own_scope
+                    && !text
+                        .lines()
+                        .any(|it| it.ends_with("import *") || it.ends_with("::*;"))
                     && Spelling::of(path.as_path()).is_built_in(&word.name)
                     && outline.find(&word.name).is_empty()
             }
             Some(_) if ["std::", "core::"].iter().any(|it| written.starts_with(it)) => true,
             Some(owner) => {
+                // A type parameter stands alone where it is declared.
+                let is_qualifier = |at: usize| {
+                    [".", "::"]
+                        .iter()
+                        .any(|it| text[at + owner.len()..].starts_with(it))
+                };
                 owner.starts_with(char::is_uppercase)
+                    && word_offsets(text, owner).all(is_qualifier)
                     && !word.is_on_self()
                     && written.starts_with(owner)
                     && self.definitions(owner)?.found.is_empty()

@@ -71,7 +71,7 @@ impl Request<'_> {
             },
             find_annotations: |file, text, line| {
                 let language = Language::of_text(file.path.as_path(), text)?;
-                syntax::annotations_above(language, &Lines::new(text), line)
+                syntax::annotations_above(language, text, line)
             },
             find_literals: |file, text| {
                 syntax::non_code_in_fragment(file.path.as_path(), text).unwrap_or_default()

@@ -48,6 +48,12 @@ impl Site<'_> {
     pub fn replacement(&self, new: &str) -> Result<Entries, String> {
         let (new, given) = (trimmed(new), new);
         let new = self.without_repeated_comment(&new);
+        if self.is_ambiguous(new) {
+            let key = &self.node().name;
+            return Err(format!(
+                "`new` could go under {key} or in its place. Start it with `{key}:` to keep that key, or else delete the key and insert `new` after it"
+            ));
+        }
         // In TOML, an array such as `["a"]` would pass for a header.
         let is_toml_key = self.format == Format::Toml && self.node().style == Style::Block;
         let value = || self.under_head(self.value_of_last_step(new).unwrap_or(new));
@@ -186,16 +192,33 @@ impl Site<'_> {
         if is_given(&node.name) {
             return keys.len() > 1 && keys.iter().all(|it| has_child(&it.name));
         }
-        let is_mapping = children.first().is_some_and(|it| it.kind == Kind::Key);
-        // Another name for a mapping would have that mapping below it.
+        let is_yaml_block = (self.format, node.style) == (Format::Yaml, Style::Block);
+        let is_deeper = leading_space(new).len() > self.own_indentation().len();
+        keys.iter().any(|it| has_child(&it.name))
+            || is_yaml_block && (self.is_prose(new) || is_deeper && self.is_mapping())
+    }
+
+    fn is_mapping(&self) -> bool {
+        let first = self.tree.children(Some(self.at)).next();
+        first.is_some_and(|at| self.tree.nodes[at].kind == Kind::Key)
+    }
+
+    /// In place of a YAML mapping, `k: v` may be its new content as well as its successor.
+    fn is_ambiguous(&self, new: &str) -> bool {
+        let node = self.node();
+        let is_key =
+            (self.format, node.style, node.kind) == (Format::Yaml, Style::Block, Kind::Key);
+        let keys = (is_key && self.is_mapping())
+            .then(|| self.parse(new))
+            .flatten()
+            .map_or_else(Vec::new, |it| it.nodes);
         let is_flat = |first: &Node| {
             let text = new.get(first.bytes.clone()).unwrap_or_default();
-            first.kind == Kind::Key && !text.contains(['\n', '{'])
+            (first.kind, first.style) == (Kind::Key, Style::Block) && !text.contains(['\n', '{'])
         };
-        let is_yaml_block = (self.format, node.style) == (Format::Yaml, Style::Block);
-        keys.iter().any(|it| has_child(&it.name))
-            || is_yaml_block
-                && (self.is_prose(new) || is_mapping && keys.first().is_some_and(is_flat))
+        keys.first().is_some_and(is_flat)
+            && keys.iter().all(|it| it.name != node.name)
+            && !self.is_own_content(new)
     }
 
     /// Recognises a YAML string that lacks its quotes. No one means `echo "status` as the key of

@@ -1,6 +1,6 @@
 //! Finds the imports that a move has broken, by comparing them before and after.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use edit::{Action, EditedFile, Outcome};
 use protocol::{OmissionReason, Omissions};
@@ -158,11 +158,14 @@ fn lines_naming(file: &RelPath, importer: &RelPath, text: &str) -> Vec<usize> {
 /// Returns the lines that still quote a path to `file` which an import has given up, as a mock may.
 fn lines_with_replaced_path(file: &RelPath, before: &str, after: &str) -> Vec<usize> {
     let name = module_name(file).unwrap_or_default();
-    let quoted = |text| str::split(text, ['"', '\'', '`']);
-    let is_replaced = |path: &str| {
-        let count = |text| quoted(text).filter(|it| *it == path).count();
-        path.contains('/') && path.contains(&name) && count(after) < count(before)
+    let quoted = |text| {
+        str::split(text, ['"', '\'', '`']).filter(|it| it.contains('/') && it.contains(&name))
     };
+    let mut lost = HashMap::<_, isize>::new();
+    for (text, step) in [(before, 1), (after, -1)] {
+        quoted(text).for_each(|path| *lost.entry(path).or_default() += step);
+    }
+    let is_replaced = |path| lost.get(path).is_some_and(|it| *it > 0);
     let lines = after.lines().zip(1..);
     lines
         .filter(|it| quoted(it.0).any(is_replaced))
