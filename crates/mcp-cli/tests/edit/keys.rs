@@ -377,6 +377,8 @@ fn a_value_alone_goes_under_the_key_that_was_named() {
         ("a.yaml#i", "i:\n  i: a\n  tag: 1\n", "i: b\ntag: 2", Ok("i:\n  i: b\n  tag: 2\n")),
         ("a.toml#p", "[p]\na = 1\nb = 2 # about b\n", "a = 3", Ok("[p]\na = 3\n")),
         ("a.yaml#a", "{{- if .x }}\na: 1\n  {{- else }}\nb: 2\n{{- end }}\n", "3", Ok("{{- if .x }}\na: 3\n  {{- else }}\nb: 2\n{{- end }}\n")),
+        ("a.json#npm/", "{\"npm/\": 1}", "2", Ok("{\"npm/\": 2}")),
+        ("a.yaml#a[0].b", "a:\n  - b: 1\n", "b:\n      c: 2", Ok("a:\n  - b:\n      c: 2\n")),
         ("a.toml#tool", "[tool.ruff]\na = 1\n", "b = 2", Err("under its `[header]`")),
         ("a.yaml#w.env", "w:\n  env:\n    A: 1\n", "B: 2", Err("under env or in its place")),
         ("a.yaml#env", "env:\n  A: 1\n", "  B: 2\n  C: 3", Ok("env:\n  B: 2\n  C: 3\n")),

@@ -24,10 +24,14 @@ impl Request<'_> {
         let Some(named) = edit.path.as_deref().filter(|path| !path.is_empty()) else {
             return bad("`path` is missing");
         };
+        let names_key = |path: &str| {
+            path.split_once('#')
+                .is_some_and(|it| syntax::has_keys(it.0.as_ref()))
+        };
         if let Some(folder) = [Some(named), edit.to.as_deref()]
             .into_iter()
             .flatten()
-            .find(|path| path.ends_with('/'))
+            .find(|path| path.ends_with('/') && !names_key(path))
         {
             return bad(&format!(
                 "{folder} is a folder; name a file in it, and its folders are made as needed"

@@ -13,6 +13,9 @@ use crate::data::parse::parse;
 use crate::data::tree::{Node, Style, Tree};
 use crate::symbol::Kind;
 
+/// Text that is written from the left margin indents its first level by this much at most.
+const MAX_INDENT_STEP: usize = 4;
+
 /// The node that new text goes beside, or replaces.
 pub(super) struct Site<'a> {
     pub format: Format,
@@ -324,7 +327,8 @@ impl Site<'_> {
         let is_in_place = match (node.style, node.kind) {
             (Style::Flow, _) => least(new) >= Some(own),
             (_, Kind::Key) => {
-                least(new) > Some(own) && least(new) == least(&self.text[node.bytes.clone()])
+                let is_as_before = least(new) == least(&self.text[node.bytes.clone()]);
+                least(new) > Some(own) && (is_as_before || least(new) > Some(MAX_INDENT_STEP))
             }
             _ => false,
         };
