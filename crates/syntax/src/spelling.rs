@@ -57,12 +57,26 @@ static SPELLINGS: &[Spelling] = &[
         keywords: "False None True and as assert async await break class continue def del elif else \
             except finally for from global if import in is lambda nonlocal not or pass raise \
             return try while with yield",
-        built_ins: "ConnectionError Exception IndexError KeyError NotImplementedError OSError \
-            PermissionError RuntimeError SyntaxError TimeoutError TypeError ValueError Warning abs \
-            all any ascii bin bool bytes callable chr compile complex dict dir enumerate eval exec \
-            exit filter float format getattr hash help hex id input int iter len list map max min \
-            next object open ord pow print property range repr reversed round set slice sorted str \
-            sum tuple type vars zip",
+        built_ins: "ArithmeticError AssertionError AttributeError BaseException \
+            BaseExceptionGroup BlockingIOError BrokenPipeError BufferError BytesWarning \
+            ChildProcessError ConnectionAbortedError ConnectionError ConnectionRefusedError \
+            ConnectionResetError DeprecationWarning EOFError Ellipsis EncodingWarning \
+            EnvironmentError Exception ExceptionGroup FileExistsError FileNotFoundError \
+            FloatingPointError FutureWarning GeneratorExit IOError ImportError ImportWarning \
+            IndentationError IndexError InterruptedError IsADirectoryError KeyError \
+            KeyboardInterrupt LookupError MemoryError ModuleNotFoundError NameError \
+            NotADirectoryError NotImplemented NotImplementedError OSError OverflowError \
+            PendingDeprecationWarning PermissionError ProcessLookupError RecursionError \
+            ReferenceError ResourceWarning RuntimeError RuntimeWarning StopAsyncIteration \
+            StopIteration SyntaxError SyntaxWarning SystemError SystemExit TabError TimeoutError \
+            TypeError UnboundLocalError UnicodeDecodeError UnicodeEncodeError UnicodeError \
+            UnicodeTranslateError UnicodeWarning UserWarning ValueError Warning ZeroDivisionError \
+            abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable chr \
+            classmethod compile complex delattr dict dir divmod enumerate eval exec exit filter \
+            float format frozenset getattr globals hasattr hash help hex id input int isinstance \
+            issubclass iter len list locals map max memoryview min next object oct open ord pow \
+            print property quit range repr reversed round set setattr slice sorted staticmethod \
+            str sum super tuple type vars zip",
         ..PLAIN
     },
     Spelling {

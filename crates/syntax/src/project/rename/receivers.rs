@@ -156,10 +156,24 @@ impl<'a> Receivers<'a> {
                         && self.imports_symbols_file(line)
                 };
                 ["exports", "window", "globalThis"].contains(&receiver)
-                    || stem.iter().any(|it| it == receiver)
+                    || stem.iter().any(|it| it == receiver) && !self.is_on_local(word)
                     || self.file.text.lines().any(names_module)
             }
         }
+    }
+
+    /// Returns whether the receiver is a parameter or a local variable.
+    fn is_on_local(&self, word: &Word) -> bool {
+        let (ParsedFile { path, text, .. }, receiver) =
+            (self.file, word.receiver.as_deref().unwrap_or_default());
+        let mut others = self.project.occurrences_in(path, text.clone(), receiver);
+        let own = others
+            .words
+            .iter()
+            .map(|it| it.offset)
+            .rfind(|it| *it < word.offset);
+        others.drop_locals();
+        others.words.iter().all(|it| Some(it.offset) != own)
     }
 
     /// Recognises the `db` of `import app.store as db`.
