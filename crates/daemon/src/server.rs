@@ -107,7 +107,7 @@ async fn until_idle(daemon: &Daemon, timeout: Duration) -> Duration {
             sleep(timeout.min(BUSY_RECHECK)).await;
             continue;
         }
-        let timeout = match daemon.root.exists() {
+        let timeout = match daemon.workspace.root().exists() {
             true => timeout,
             false => timeout.min(ORPHAN_TIMEOUT),
         };

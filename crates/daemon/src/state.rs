@@ -1,6 +1,6 @@
 //! What all connections share.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -14,7 +14,6 @@ use crate::metrics::Metrics;
 use crate::sessions::Sessions;
 
 pub(crate) struct Daemon {
-    pub(crate) root: PathBuf,
     pub(crate) workspace: Workspace,
     pub(crate) sessions: Sessions,
     pub(crate) metrics: Metrics,
@@ -36,7 +35,6 @@ impl Daemon {
         let tools_changed = watch::Sender::new(());
         let announce = tools_changed.clone();
         Ok(Arc::new(Self {
-            root: root.to_owned(),
             workspace: Workspace::open(home, root, move || announce.send_replace(()))?,
             sessions: Sessions::default(),
             metrics: Metrics::default(),

@@ -137,6 +137,10 @@ struct FirstPass<'a, 'p> {
 }
 
 impl FirstPass<'_, '_> {
+    fn is_alone(&self, path: &str) -> bool {
+        self.parts.get(path).is_none_or(|it| *it == 1)
+    }
+
     fn visit(&mut self, index: usize, item: &Item) -> Result<Remaining> {
         match item {
             Item::Move { path, .. } | Item::Delete { path } => {
@@ -171,7 +175,7 @@ impl FirstPass<'_, '_> {
                 if *part == Part::Whole && (displaced || !self.plan.draft(file).exists()) {
                     return Ok(Remaining::Everything);
                 }
-                let is_alone = self.parts.get(path).is_none_or(|it| *it == 1);
+                let is_alone = self.is_alone(path);
                 let splice = replacement(self.plan.draft(file), part, new, self.context, is_alone)?;
                 self.splices
                     .entry(file)
@@ -186,7 +190,7 @@ impl FirstPass<'_, '_> {
                 new,
             } => {
                 let file = self.plan.content(path)?;
-                let is_alone = self.parts.get(path).is_none_or(|it| *it == 1);
+                let is_alone = self.is_alone(path);
                 let splice = insertion(
                     self.plan.draft(file),
                     part,

@@ -188,7 +188,6 @@ impl<'a> Session<'a> {
     }
 
     pub fn set_text(&mut self, real: &Path, text: &Arc<str>) {
-        let needs_reopening = !self.spec.tracks_changes && !self.connection.publishes_diagnostics();
         let documents = &mut *self.documents;
         let Some(document) = documents.open.get_mut(real) else {
             let document = Document {
@@ -203,16 +202,17 @@ impl<'a> Session<'a> {
             return self.send_did_open(real);
         };
         document.last_used = Instant::now();
-        if document.text != *text && needs_reopening {
-            document.text = text.clone();
+        if document.text == *text {
+            return;
+        }
+        document.text = text.clone();
+        if self.spec.tracks_changes || self.connection.publishes_diagnostics() {
+            self.send_did_change(real);
+        } else {
             self.send_did_close(real);
             self.send_did_open(real);
-            self.outdate_others(real);
-        } else if document.text != *text {
-            document.text = text.clone();
-            self.send_did_change(real);
-            self.outdate_others(real);
         }
+        self.outdate_others(real);
     }
 
     fn send_did_change(&mut self, real: &Path) {
@@ -291,7 +291,8 @@ impl<'a> Session<'a> {
     }
 
     /// Makes the server rebuild each of these documents for which another file has changed, unless it
-    /// does so when asked. They are reopened, as only that is sure to be answered if the diagnostics are the same.
+    /// does so when asked. They are reopened, as only that is sure to be answered if the diagnostics
+    /// are the same.
     pub fn rebuild(&mut self, reals: &[&PathBuf]) -> Result<(), Reason> {
         let (open, generation) = (&self.documents.open, self.documents.generation);
         let mut outdated = reals.to_vec();

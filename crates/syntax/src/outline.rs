@@ -171,4 +171,9 @@ impl Outline {
     pub fn enclosing(&self, line: usize) -> Option<&Symbol> {
         self.holders(line).next()
     }
+
+    /// Returns the innermost symbol that holds the byte at `offset`.
+    pub fn innermost_at(&self, offset: usize) -> Option<&Symbol> {
+        self.symbols.iter().rfind(|it| it.bytes.contains(&offset))
+    }
 }

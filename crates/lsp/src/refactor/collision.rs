@@ -10,7 +10,8 @@ use std::sync::Arc;
 use syntax::Lines;
 use vfs::{Location, RelPath};
 
-use super::changes::{FileChanges, Refusal};
+use super::changes::{Failure, FileChanges, Refusal};
+use super::request::Rename;
 use crate::error::Reason;
 use crate::session::Session;
 use crate::{position, references};
@@ -18,8 +19,24 @@ use crate::{position, references};
 /// The text of each file that uses a symbol, and the offsets of the uses.
 type Uses = BTreeMap<PathBuf, (Arc<str>, BTreeSet<usize>)>;
 
-/// `offset` is where the symbol is in `file` before the changes.
-pub(super) fn find(
+/// Refuses the changes to `files` if the new name collides. `offset` is where the symbol is in `file`
+/// before them.
+pub(super) fn check(
+    session: &mut Session,
+    rename: &Rename,
+    (file, offset): (&Location, usize),
+    files: &[FileChanges],
+) -> Result<(), Failure> {
+    if rename.rivals.is_empty() {
+        return Ok(());
+    }
+    match find(session, file, offset, rename.new, files)? {
+        Some(refusal) => Err(Failure::Refused(refusal)),
+        None => Ok(()),
+    }
+}
+
+fn find(
     session: &mut Session,
     file: &Location,
     offset: usize,

@@ -1,8 +1,8 @@
 //! Completes a rename in Python.
 //!
 //! pyright leaves out the members that override the renamed one or that it overrides, the same
-//! parameter of such methods and of overloads, and every file that the project's `include` setting does not name. It
-//! still knows what each name there means.
+//! parameter of such methods and of overloads, and every file that the project's `include` setting
+//! does not name. It still knows what each name there means.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -75,12 +75,7 @@ pub(super) fn complete(
             // The body may assign to a parameter, and its uses then have other definitions too.
             if renamed.insert(it.place()) && it.function.is_some() {
                 let uses = changes::rename_at(session, &it.file, it.offset, rename.new)?.files;
-                if !rename.rivals.is_empty()
-                    && let Some(refusal) =
-                        collision::find(session, &it.file, it.offset, rename.new, &uses)?
-                {
-                    return Err(Failure::Refused(refusal));
-                }
+                collision::check(session, rename, (&it.file, it.offset), &uses)?;
                 renamed.extend(uses.iter().flat_map(starts));
                 result.merge(uses)?;
             }
@@ -218,10 +213,7 @@ fn function_with_parameter<'a>(
     text: &str,
     offset: usize,
 ) -> Option<&'a Symbol> {
-    let holder = outline
-        .symbols()
-        .iter()
-        .rfind(|it| it.bytes.contains(&offset))?;
+    let holder = outline.innermost_at(offset)?;
     let header = text.get(holder.name_offset..offset)?;
     let count = |brackets: [char; 3]| header.matches(brackets).count();
     let is_listed = header.matches('\n').count() <= holder.signature_end_line - holder.name_line

@@ -94,11 +94,8 @@ fn plan(
     if file.real.extension().is_some_and(|it| it == "rs") && result.moves.is_empty() {
         follow_other_crates(session, (&file, offset), rename, &mut result)?;
     }
-    if !rename.rivals.is_empty()
-        && result.moves.is_empty()
-        && let Some(refusal) = collision::find(session, &file, offset, rename.new, &result.files)?
-    {
-        return Err(Failure::Refused(refusal));
+    if result.moves.is_empty() {
+        collision::check(session, rename, (&file, offset), &result.files)?;
     }
     // A server that publishes would take too long for each trial.
     if rename.is_member

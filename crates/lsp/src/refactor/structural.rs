@@ -211,12 +211,8 @@ impl Search<'_, '_> {
         if !result.followed.contains(&place) {
             result.followed.push(place);
         }
-        let (Occurrence { file, offset, .. }, new) = (occurrence, self.rename.new);
-        if !self.rename.rivals.is_empty()
-            && let Some(refusal) = collision::find(self.session, file, *offset, new, &result.files)?
-        {
-            return Err(Failure::Refused(refusal));
-        }
+        let Occurrence { file, offset, .. } = occurrence;
+        collision::check(self.session, self.rename, (file, *offset), &result.files)?;
         match self.session.spec.toolchain {
             Toolchain::Python => python::complete(self.session, self.rename, result),
             _ => Ok(()),

@@ -57,12 +57,13 @@ impl Project<'_> {
             return Ok(Resolution::Local(local.offset));
         }
         let imported = word.receiver.as_deref().unwrap_or(&word.name);
-        let (name, owner) = match aliased_by(text, imported) {
+        let original = aliased_by(text, imported);
+        let (name, owner) = match original {
             Some(original) if is_bare => (original, None),
-            original => (&word.name[..], original.or(word.receiver.as_deref())),
+            _ => (&word.name[..], original.or(word.receiver.as_deref())),
         };
         let source = (self.source_of(path, text, imported))
-            .or_else(|| self.source_of(path, text, aliased_by(text, imported)?));
+            .or_else(|| self.source_of(path, text, original?));
         let is_unbound = source.is_none();
         let sources = match source {
             Some(ImportSource::Package(package)) => {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use lsp::Effort;
 use protocol::{OmissionReason, Omissions};
-use syntax::{Direction, Kind, Language, Lines, Project, Spelling, TextSearch};
+use syntax::{Dependencies, Direction, Kind, Language, Lines, Project, Spelling, TextSearch};
 use vfs::{Location, RelPath};
 
 use crate::{Request, Result};
@@ -218,10 +218,7 @@ pub(super) fn importers_of(
     omitted: &mut Omissions,
 ) -> Result<(Vec<RelPath>, Vec<RelPath>)> {
     let found = project.dependencies(path, Direction::Reverse, depth)?;
-    let denied = found
-        .denied
-        .saturating_sub(omitted.count(OmissionReason::Denied));
-    omitted.add_unnamed(OmissionReason::Denied, denied);
+    note_denied(&found, omitted);
     let (direct, indirect): (Vec<_>, Vec<_>) =
         found.edges.into_iter().partition(|it| it.to == *path);
     let doubtful = (found.unresolved.into_iter().map(|it| it.path))
@@ -232,6 +229,12 @@ pub(super) fn importers_of(
         direct.into_iter().map(|it| it.from).collect(),
         indirect.collect(),
     ))
+}
+
+/// Several walks may pass the same denied files, so the largest count stands.
+pub(super) fn note_denied(found: &Dependencies, omitted: &mut Omissions) {
+    let known = omitted.count(OmissionReason::Denied);
+    omitted.add_unnamed(OmissionReason::Denied, found.denied.saturating_sub(known));
 }
 
 /// Returns the word by which imports name a file.

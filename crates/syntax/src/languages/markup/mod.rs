@@ -149,18 +149,17 @@ impl Parser for Markup {
 
     /// An element's text may be indented freely. Any other symbol is most likely a script's.
     fn non_code_in_fragment(&self, text: &str) -> Parsed<Vec<Range<usize>>> {
-        match script::parser_for("ts").filter(|_| !text.trim_start().starts_with('<')) {
-            Some(parser) => parser.non_code(text),
-            None => Ok(Vec::from_iter(["pre", "textarea"].iter().flat_map(
-                |name| {
-                    let starts =
-                        Vec::from_iter(text.match_indices(&format!("<{name}")).map(|it| it.0));
-                    let element =
-                        move |at: usize| Some(at..at + text[at..].find(&format!("</{name}>"))?);
-                    starts.into_iter().filter_map(element)
-                },
-            ))),
+        if let Some(parser) =
+            script::parser_for("ts").filter(|_| !text.trim_start().starts_with('<'))
+        {
+            return parser.non_code(text);
         }
+        let mut verbatim = Vec::new();
+        for (open, close) in [("<pre", "</pre>"), ("<textarea", "</textarea>")] {
+            let element = |(at, _)| Some(at..at + text[at..].find(close)?);
+            verbatim.extend(text.match_indices(open).filter_map(element));
+        }
+        Ok(verbatim)
     }
 
     fn syntax_errors(&self, text: &str) -> Parsed<Vec<SyntaxError>> {

@@ -246,10 +246,7 @@ impl<'a> Uses<'a> {
     fn is_meant_by(&self, local: &Local) -> bool {
         let asks_for_fixture = || {
             let outline = &self.file.outline;
-            let holder = outline
-                .symbols()
-                .iter()
-                .rfind(|it| it.bytes.contains(&local.offset));
+            let holder = outline.innermost_at(local.offset);
             holder.is_some_and(|it| {
                 let header = self
                     .file
@@ -280,8 +277,7 @@ impl<'a> Uses<'a> {
 
     /// Without a receiver, a member can be named only where its language or its type's body allows.
     fn is_in_scope(&self, word: &Word) -> bool {
-        let symbols = self.file.outline.symbols().iter();
-        let innermost = symbols.rev().find(|it| it.bytes.contains(&word.offset));
+        let innermost = self.file.outline.innermost_at(word.offset);
         !self.is_member
             || self.renamed.symbol.kind == Kind::Variant
             || self.rules.implicit_self && self.receivers.may_inherit(word)

@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use edit::{Action, EditedFile, Outcome};
-use protocol::{OmissionReason, Omissions};
+use protocol::Omissions;
 use syntax::{Dependencies, Direction, Language, Lines, Reference, Spelling};
 use vfs::{Location, RelPath};
 
 use super::leftovers::{Leftover, LeftoverKind};
 use crate::Request;
-use crate::ops::affected::module_name;
+use crate::ops::affected::{module_name, note_denied};
 
 /// Of the lines that mention a moved file, those with one of these or with its whole name are shown.
 const IMPORT_WORDS: &str =
@@ -33,10 +33,7 @@ impl Request<'_> {
         omitted: &mut Omissions,
     ) -> Option<ImportsBefore> {
         let found = self.imports_of(&from.path, Direction::Reverse)?;
-        let denied = found
-            .denied
-            .saturating_sub(omitted.count(OmissionReason::Denied));
-        omitted.add_unnamed(OmissionReason::Denied, denied);
+        note_denied(&found, omitted);
         let own = (from.real.parent() != to.real.parent())
             .then(|| self.imports_of(&from.path, Direction::Forward));
         Some(ImportsBefore {
@@ -66,13 +63,8 @@ impl Request<'_> {
                 .and_then(|it| self.text_of(&it))
                 .unwrap_or_default();
             let lines = Lines::new(&text);
-            broken.extend(find(&text).into_iter().map(|line| Leftover {
-                kind: LeftoverKind::Code,
-                text: lines.get(line).to_owned(),
-                path: path.clone(),
-                cell: None,
-                line,
-            }));
+            let leftover = |line| Leftover::at(LeftoverKind::Code, &path, &lines, line);
+            broken.extend(find(&text).into_iter().map(leftover));
         };
         // Another file may have taken a moved one's place.
         for before in moves.iter().filter(|it| !it.file.real.exists()) {

@@ -32,6 +32,18 @@ pub struct Leftover {
     pub text: String,
 }
 
+impl Leftover {
+    pub(super) fn at(kind: LeftoverKind, path: &RelPath, lines: &Lines, line: usize) -> Self {
+        Self {
+            kind,
+            path: path.clone(),
+            cell: None,
+            line,
+            text: lines.get(line).to_owned(),
+        }
+    }
+}
+
 impl Request<'_> {
     /// `file` defined `name`. With `has_server`, code that now resolves to anything is left out.
     pub(super) fn leftovers(
@@ -99,13 +111,11 @@ impl Request<'_> {
             }));
             places.sort();
             places.dedup_by_key(|it| it.0);
-            leftovers.extend(places.into_iter().map(|(line, kind)| Leftover {
-                kind,
-                path: found.path.clone(),
-                cell: None,
-                line,
-                text: lines.get(line).to_owned(),
-            }));
+            leftovers.extend(
+                places
+                    .into_iter()
+                    .map(|(line, kind)| Leftover::at(kind, &found.path, &lines, line)),
+            );
         }
         // A string that ends with the name, as a key or a path does, matters more than prose.
         let is_quoted = |it: &Leftover| {
@@ -131,16 +141,12 @@ impl Request<'_> {
             files.truncate(MAX_FILES);
             for found in project.occurrences(&derived, &files, &mut Vec::new())? {
                 let lines = Lines::new(&found.text);
-                leftovers.extend(found.words.iter().map(|word| Leftover {
-                    kind: if word.is_code {
-                        LeftoverKind::Code
-                    } else {
-                        LeftoverKind::Text
-                    },
-                    path: found.path.clone(),
-                    cell: None,
-                    line: lines.line_at(word.offset),
-                    text: lines.get(lines.line_at(word.offset)).to_owned(),
+                leftovers.extend(found.words.iter().map(|word| {
+                    let kind = match word.is_code {
+                        true => LeftoverKind::Code,
+                        false => LeftoverKind::Text,
+                    };
+                    Leftover::at(kind, &found.path, &lines, lines.line_at(word.offset))
                 }));
             }
         }
@@ -172,6 +178,18 @@ impl Request<'_> {
         Some(leftovers)
     }
 
+    /// Asks the server of `file` whether it resolves each of `mentions` of `name`.
+    pub(super) fn meanings_of(
+        &self,
+        name: &str,
+        file: &Location,
+        mentions: &[Mention],
+    ) -> Result<Vec<Meaning>> {
+        self.with_servers(|servers, call| {
+            servers.meanings_to(call, call.setup.timing.answer, &[file], name, &[], mentions)
+        })
+    }
+
     /// The symbol no longer has `name`, so whatever a server still resolves is another one.
     fn drop_other_meanings(
         &self,
@@ -189,27 +207,14 @@ impl Request<'_> {
                 offset: it.offset,
             })
         }));
-        let meanings = self.with_servers(|servers, call| {
-            servers.meanings_to(
-                call,
-                call.setup.timing.answer,
-                &[file],
-                name,
-                &[],
-                &mentions,
-            )
-        })?;
-        let mut meanings = meanings.into_iter();
+        let mut meanings = self.meanings_of(name, file, &mentions)?.into_iter();
         for found in all {
             // A name whose import is now broken leads only to that import.
             let is_imported = project.source_of(&found.path, &found.text, name).is_some();
             let outline = self.outline(&found.path, &found.text).unwrap_or_default();
             // A key of an untyped object leads only to itself, even where it stands for the member.
             let is_key = |word: &Word| {
-                let holder = outline
-                    .symbols()
-                    .iter()
-                    .rfind(|it| it.bytes.contains(&word.offset));
+                let holder = outline.innermost_at(word.offset);
                 word.receiver.as_deref() == Some("exports")
                     || is_script(&found.path)
                         && found.text[word.range().end..].starts_with(':')

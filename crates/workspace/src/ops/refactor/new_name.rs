@@ -69,15 +69,16 @@ impl Request<'_> {
     /// Finds the line of a field `new`, in the type that declares `subject`.
     fn sibling_field(&self, project: &Project, subject: &Subject, new: &str) -> Option<usize> {
         let outline = self.outline(&subject.file.path, &subject.text).ok()?;
-        let holder = |at: usize| outline.symbols().iter().rfind(|it| it.bytes.contains(&at));
-        let owner = holder(subject.offset).filter(|it| it.kind.is_type())?;
+        let owner = outline
+            .innermost_at(subject.offset)
+            .filter(|it| it.kind.is_type())?;
         let words = project
             .occurrences_in(&subject.file.path, subject.text.clone(), new)
             .words;
         let field = words.iter().find(|it| {
             let after = subject.text[it.range().end..].trim_start();
             it.is_code
-                && holder(it.offset) == Some(owner)
+                && outline.innermost_at(it.offset) == Some(owner)
                 && !it.is_qualifier
                 && after.starts_with([':', '?', '=', ';'])
         })?;
@@ -92,16 +93,15 @@ impl Request<'_> {
         new: &str,
         rewrite: &Rewrite,
     ) -> Result<()> {
-        let project = self.symbols()?;
+        if subject.is_member || subject.definition.is_none() {
+            return Ok(());
+        }
+        let (project, aliased) = (self.symbols()?, format!("{} as ", subject.name));
         for FileRewrite { path, text, .. } in
             rewrite.files.iter().filter(|it| it.text.contains(new))
         {
             let path = self.resolve(path)?.path;
-            let is_aliased = text.contains(&format!("{} as ", subject.name));
-            if subject.is_member
-                || is_aliased
-                || project.source_of(&path, text, &subject.name).is_none()
-            {
+            if text.contains(&aliased) || project.source_of(&path, text, &subject.name).is_none() {
                 continue;
             }
             let outline = self.outline(&path, text).unwrap_or_default();
@@ -111,12 +111,7 @@ impl Request<'_> {
                     && it.scope.is_none()
                     && it.kind.is_definition()
             };
-            if let Some(rival) = outline
-                .symbols()
-                .iter()
-                .find(is_rival)
-                .filter(|_| subject.definition.is_some())
-            {
+            if let Some(rival) = outline.symbols().iter().find(is_rival) {
                 return Err(self.collision(new, &path, rival.name_line));
             }
         }

@@ -164,10 +164,7 @@ fn inner_name<'a>(
         .words;
     words.retain(|it| it.is_code && owner.bytes.contains(&it.offset));
     let is_direct = |word: &&Word| {
-        let innermost = outline
-            .symbols()
-            .iter()
-            .rfind(|it| it.bytes.contains(&word.offset));
+        let innermost = outline.innermost_at(word.offset);
         word.receiver.is_none() && innermost == Some(owner)
     };
     let on_self = || {

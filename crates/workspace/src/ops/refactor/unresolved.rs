@@ -57,16 +57,7 @@ impl Request<'_> {
                 file,
                 offset: it.offset,
             }));
-            let meanings = self.with_servers(|servers, call| {
-                servers.meanings_to(
-                    call,
-                    call.setup.timing.answer,
-                    &[&home],
-                    old,
-                    &[],
-                    &mentions,
-                )
-            })?;
+            let meanings = self.meanings_of(old, &home, &mentions)?;
             let unknown = found
                 .words
                 .iter()
